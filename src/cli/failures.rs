@@ -1,0 +1,33 @@
+//! The flags that say what a failure is.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::ingest::{Failures, Labels, Trace};
+use crate::query::Selector;
+
+/// What a failure is.
+#[derive(Args, Clone, Debug)]
+pub struct FailureFlags {
+    /// The events that are failures [default: level>=error]
+    #[arg(long, value_name = "SELECTOR")]
+    pub target: Option<String>,
+    /// A CSV of run,failed[,failed_at], for failures that the log does not show; overrides --target
+    #[arg(long, value_name = "FILE")]
+    pub labels: Option<PathBuf>,
+}
+
+impl FailureFlags {
+    /// The target where no flag names one.
+    pub const DEFAULT_TARGET: &str = "level>=error";
+
+    /// What the flags say, or else that a failure is what matches `default`.
+    pub fn resolve(&self, trace: &Trace, default: &str) -> Result<Failures> {
+        Ok(match &self.labels {
+            Some(path) => Failures::Labels(Labels::read(path, trace.options())?),
+            None => Failures::Target(Selector::parse_closed(self.target.as_deref().unwrap_or(default), trace.options().zone)?),
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! The command line: one file for each command, which turns flags into a library call and writes the
+//! result. Only this module prints, and only [`exit_code`] decides how the program ends.
+
+pub mod console;
+mod diagnose;
+mod diff;
+mod failures;
+mod query;
+mod skew;
+mod sink;
+mod source;
+mod spans;
+mod sql;
+mod summary;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+pub use failures::FailureFlags;
+pub use sink::{Sink, require_not_input};
+pub use source::{Opened, Reading, Source};
+
+/// Find out why a multi-agent or distributed system failed, from its logs
+#[derive(Debug, Parser)]
+#[command(
+    name = "backtrail",
+    version,
+    max_term_width = 110,
+    after_help = "Examples:
+  backtrail summary logs/
+  backtrail diagnose logs/
+  backtrail query logs/ -k 'level>=error' -C 5
+
+The exit code is 0 for success, 1 for no match or a failed check, and 2 for an error."
+)]
+pub struct Cli {
+    /// What to do.
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+/// The commands. Each one's description stands with its flags.
+#[derive(Debug, Subcommand)]
+#[allow(missing_docs, clippy::large_enum_variant)]
+pub enum Command {
+    Summary(summary::Summary),
+    Query(query::Query),
+    Spans(spans::Spans),
+    Sql(sql::Sql),
+    Skew(skew::Skew),
+    Diagnose(diagnose::Diagnose),
+    Diff(diff::Diff),
+}
+
+/// How a command that ran to its end came out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    /// All is well.
+    Success = 0,
+    /// Nothing matched, or a check failed.
+    Negative = 1,
+}
+
+impl Outcome {
+    /// Success if something holds.
+    pub fn of(holds: bool) -> Self {
+        if holds { Self::Success } else { Self::Negative }
+    }
+}
+
+/// Reads `20%`, or `0.2`.
+fn share(text: &str) -> Result<f64> {
+    let (number, scale) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let value = number.trim().parse::<f64>().ok().filter(|value| *value >= 0.0 && (scale > 1.0 || *value <= 1.0));
+    value.map(|value| value / scale).ok_or_else(|| anyhow::anyhow!("write a share such as 20% or 0.2"))
+}
+
+/// Runs the command that the program's arguments name.
+pub fn run() -> Result<Outcome> {
+    match Cli::parse().command {
+        Command::Summary(command) => command.run(),
+        Command::Query(command) => command.run(),
+        Command::Spans(command) => command.run(),
+        Command::Sql(command) => command.run(),
+        Command::Skew(command) => command.run(),
+        Command::Diagnose(command) => command.run(),
+        Command::Diff(command) => command.run(),
+    }
+}
+
+/// Says what went wrong, if anything did, and gives the exit code. A closed pipe is success.
+pub fn exit_code(result: Result<Outcome>) -> ExitCode {
+    console::hide_progress();
+    let is_closed_pipe = |cause: &(dyn std::error::Error + 'static)| {
+        cause.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+    };
+    match result {
+        Ok(outcome) => ExitCode::from(outcome as u8),
+        Err(error) if error.chain().any(is_closed_pipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            console::error(error);
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Files to events. Nothing else in the library reads a trace. This module uses `trace` and `query`.
+//!
+//! A [`Trace`] is read either in any order, on all cores ([`Trace::scan`]), or as one
+//! [`Timeline`]. A [`Request`] says what the caller needs, so that the reader can skip the rest.
+
+mod chunks;
+mod driver;
+mod fields;
+mod formats;
+mod inputs;
+mod labels;
+mod marks;
+mod options;
+mod outlet;
+pub mod parquet;
+mod prefilter;
+mod report;
+mod request;
+mod sorter;
+mod source;
+mod stream;
+pub mod templates;
+mod timeline;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+pub use formats::{FormatName, Layout, MAX_DEPTH};
+pub use labels::{Failures, Label, Labels};
+pub use options::{FieldMap, MAX_RECORD, Options, RunBy, Shift};
+pub use report::{FileReport, Skipped};
+pub use request::Request;
+pub use timeline::Timeline;
+
+use crate::query::hint::Examples;
+use crate::trace::{Event, Tag};
+use crate::{Error, Result};
+use inputs::Input;
+use request::Plan;
+use sorter::Sorter;
+use templates::{Miner, Templates};
+
+/// How far the reading of a trace has come, in bytes of its files.
+#[derive(Debug, Default)]
+pub struct Progress {
+    /// Read so far, in the present pass.
+    pub done: AtomicU64,
+    /// The size of all files.
+    pub total: AtomicU64,
+}
+
+/// Some files, and how to read them as events.
+pub struct Trace {
+    options: Options,
+    inputs: Vec<Input>,
+    names: Arc<[String]>,
+    reports: Mutex<Vec<FileReport>>,
+    templates: OnceLock<Result<Arc<Templates>, String>>,
+    anchor: OnceLock<i64>,
+    progress: Arc<Progress>,
+}
+
+impl Trace {
+    /// Lists the files under some paths, where `-` is the standard input. None is read yet.
+    pub fn open(paths: &[PathBuf], options: Options) -> Result<Self> {
+        let inputs = inputs::list(paths, &options)?;
+        let progress = Arc::new(Progress::default());
+        progress.total.store(inputs.iter().map(|input| input.size).sum(), Ordering::Relaxed);
+        Ok(Self {
+            names: inputs.iter().map(|input| input.name.clone()).collect(),
+            reports: Mutex::new(vec![FileReport::default(); inputs.len()]),
+            options,
+            inputs,
+            templates: OnceLock::new(),
+            anchor: OnceLock::new(),
+            progress,
+        })
+    }
+
+    /// How the trace is read.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The names of the input files, by index.
+    pub fn files(&self) -> &Arc<[String]> {
+        &self.names
+    }
+
+    /// The progress of reading, for another thread to show.
+    pub fn progress(&self) -> Arc<Progress> {
+        self.progress.clone()
+    }
+
+    /// What reading has found out about each file so far, by index.
+    pub fn reports(&self) -> Vec<FileReport> {
+        self.reports.lock().expect("no holder panics").clone()
+    }
+
+    /// Whether a path is one of the input files, under any name.
+    pub fn has_input(&self, path: &Path) -> bool {
+        std::fs::metadata(path).is_ok_and(|metadata| self.inputs.iter().any(|input| input.is(&metadata)))
+    }
+
+    /// Makes it possible to read the trace more than once, by saving what a pipe delivers.
+    pub fn make_rewindable(&self) -> Result<()> {
+        self.inputs.iter().try_for_each(Input::spool)
+    }
+
+    /// Fails if sibling folders repeat the same file names and nothing says whether each is a run.
+    pub fn require_clear_runs(&self) -> Result<()> {
+        match inputs::twins(&self.inputs).filter(|_| self.options.run_by == RunBy::Source) {
+            None => Ok(()),
+            Some([first, second]) => Err(Error::request(format!(
+                "{first} and {second} look like two runs; say --run-by dir if each folder is a run, or --run-by none if all are one"
+            ))),
+        }
+    }
+
+    /// Uses saved templates, and mines none.
+    pub fn use_templates(&self, templates: Arc<Templates>) {
+        _ = self.templates.set(Ok(templates));
+    }
+
+    /// The templates, if they have been mined or given.
+    pub fn mined_templates(&self) -> Option<Arc<Templates>> {
+        self.templates.get()?.clone().ok()
+    }
+
+    /// The templates of the trace's messages, mined on first use from every event.
+    pub fn templates(&self) -> Result<&Arc<Templates>> {
+        let mine = || self.shapes().map(|miner| Arc::new(miner.finish())).map_err(|error| error.to_string());
+        self.templates.get_or_init(mine).as_ref().map_err(Error::request)
+    }
+
+    fn shapes(&self) -> Result<Miner> {
+        self.make_rewindable()?;
+        self.fold(&Request::tags([Tag::MESSAGE]).unfiltered(), |miner: &mut Miner, event| miner.add(event.get(Tag::MESSAGE)), Miner::merge)
+    }
+
+    /// Gives traces that are to be compared one set of templates, mined from them all, if they need any.
+    pub fn share_templates(traces: &[&Trace]) -> Result<()> {
+        traces.iter().try_for_each(|trace| trace.make_rewindable())?;
+        let request = Request::tags([Tag::ACTION]).sampled();
+        let lacks_actions = |trace: &&Trace| trace.fold(&request, |lacks: &mut bool, event| *lacks |= event.get(Tag::ACTION).is_empty(), |a, b| a || b).unwrap_or(false);
+        if traces.len() > 1 && traces.iter().any(lacks_actions) {
+            let miner = traces.iter().try_fold(Miner::default(), |all, trace| trace.shapes().map(|miner| all.merge(miner)))?;
+            let templates = Arc::new(miner.finish());
+            traces.iter().for_each(|trace| trace.use_templates(templates.clone()));
+        }
+        Ok(())
+    }
+
+    /// Calls `visit` with each event that passes the filter, in no order. Each thread has a state
+    /// of its own, and all are returned.
+    pub fn scan<S: Send>(
+        &self,
+        request: &Request,
+        start: impl Fn() -> S + Sync,
+        visit: impl Fn(&mut S, &Event) -> Result<()> + Sync,
+    ) -> Result<Vec<S>> {
+        driver::scan(&Plan::new(self, request)?, &start, &visit)
+    }
+
+    /// Like [`Trace::scan`], for a state that cannot fail and whose parts can be merged.
+    pub fn fold<S: Default + Send>(
+        &self,
+        request: &Request,
+        add: impl Fn(&mut S, &Event) + Sync,
+        merge: impl Fn(S, S) -> S,
+    ) -> Result<S> {
+        let parts = self.scan(request, S::default, |state, event| {
+            add(state, event);
+            Ok(())
+        })?;
+        Ok(parts.into_iter().reduce(merge).unwrap_or_default())
+    }
+
+    /// The events that pass the filter, in the order of time and then of the input.
+    pub fn timeline(&self, request: &Request) -> Result<Timeline> {
+        self.noted_timeline(request, |_, _| true)
+    }
+
+    /// The same, of the events for which `note` returns true. It runs on the reader's threads, and
+    /// what it writes becomes the event's [`Tag::NOTE`].
+    pub fn noted_timeline(
+        &self,
+        request: &Request,
+        note: impl Fn(&Event, &mut String) -> bool + Sync,
+    ) -> Result<Timeline> {
+        let sorter = Sorter::new(self.names.clone(), request, self.options.memory);
+        let lanes = self.scan(request, || sorter.lane(), |lane, event| lane.add(event, &note))?;
+        Ok(sorter.finish(lanes))
+    }
+
+    /// Why no event passed the filter, judged from the start of each file.
+    pub fn explain_no_match(&self) -> Vec<String> {
+        let request = Request::everything().also(self.options.filter.tags()).unfiltered().sampled();
+        let examples = self.fold(&request, Examples::add, Examples::merge);
+        examples.map(|examples| examples.explain(&self.options.filter)).unwrap_or_default()
+    }
+
+    /// Why none of some selectors matched, judged from the start of each file.
+    pub fn explain_idle(&self, selectors: &[crate::query::Selector]) -> Vec<String> {
+        let filter = crate::query::Filter { keep: selectors.to_vec(), ..Default::default() };
+        let request = Request::everything().also(filter.tags()).sampled();
+        let examples = self.fold(&request, Examples::add, Examples::merge);
+        examples.map(|examples| examples.explain_selectors(selectors)).unwrap_or_default()
+    }
+}

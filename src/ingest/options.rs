@@ -1,0 +1,150 @@
+//! How a trace is to be read: what the flags common to all commands say.
+
+use std::str::FromStr;
+
+use globset::{Glob, GlobMatcher};
+
+use super::{FormatName, Layout};
+use crate::query::Filter;
+use crate::trace::time::{self, TimeFormat, Zone};
+use crate::trace::{Field, Tag};
+use crate::{Error, Result};
+
+/// The largest record, such as a line with its continuations, in bytes.
+pub const MAX_RECORD: usize = 64 << 20;
+
+/// How a trace is to be read. The default recognises everything from the content.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Which events to keep.
+    pub filter: Filter,
+    /// What makes a run.
+    pub run_by: RunBy,
+    /// The zone of times that name none.
+    pub zone: Zone,
+    /// Corrections to the clocks of some files.
+    pub shifts: Vec<Shift>,
+    /// The format of every file.
+    pub format: Option<FormatName>,
+    /// The words of dotted keys.
+    pub layout: Option<Layout>,
+    /// The start of each record, with a named group for each field.
+    pub regex: Option<regex::Regex>,
+    /// How times are spelled.
+    pub time_format: Option<TimeFormat>,
+    /// The encoding of files with no byte order mark.
+    pub encoding: Option<&'static encoding_rs::Encoding>,
+    /// Fields that become tags of another name.
+    pub maps: Vec<FieldMap>,
+    /// Whether a line that cannot be read is an error.
+    pub strict: bool,
+    /// Whether to pass on each record of a pipe as it arrives, in order.
+    pub live: bool,
+    /// The bytes of events that a timeline holds before it spills to a temporary file.
+    pub memory: usize,
+    /// The bytes that a thread reads at a time. The default keeps a chunk in a core's own cache.
+    pub chunk: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            filter: Filter::default(),
+            run_by: RunBy::Source,
+            zone: Zone::UTC,
+            shifts: Vec::new(),
+            format: None,
+            layout: None,
+            regex: None,
+            time_format: None,
+            encoding: None,
+            maps: Vec::new(),
+            strict: false,
+            live: false,
+            memory: 192 << 20,
+            chunk: 256 << 10,
+        }
+    }
+}
+
+/// What makes a run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum RunBy {
+    /// The source's own runs, where it has any; all other events are one run.
+    #[default]
+    Source,
+    /// All input is one run.
+    None,
+    /// Each folder is one.
+    Dir,
+    /// Each file is one.
+    File,
+    /// Each value of a field is one.
+    Field(Field),
+}
+
+impl FromStr for RunBy {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Ok(match text {
+            "none" => Self::None,
+            "dir" => Self::Dir,
+            "file" => Self::File,
+            _ => Self::Field(text.parse()?),
+        })
+    }
+}
+
+/// `GLOB=DURATION`: a correction to the clock of some files.
+#[derive(Clone, Debug)]
+pub struct Shift {
+    glob: GlobMatcher,
+    /// What is added to their times.
+    pub nanos: i64,
+}
+
+impl Shift {
+    /// Whether the glob matches a path, or its last components.
+    pub fn covers(&self, path: &str) -> bool {
+        let mut tails = [path].into_iter().chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
+        tails.any(|tail| self.glob.is_match(tail))
+    }
+
+    /// The glob as it was typed.
+    pub fn glob(&self) -> &str {
+        self.glob.glob().glob()
+    }
+}
+
+impl FromStr for Shift {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (glob, duration) =
+            text.rsplit_once('=').ok_or_else(|| Error::request("write GLOB=DURATION, such as 'seller*.log=-2s'"))?;
+        Ok(Self {
+            glob: Glob::new(glob).map_err(Error::request)?.compile_matcher(),
+            nanos: time::parse_duration(duration)?,
+        })
+    }
+}
+
+/// `TAG=FIELD`: a field of the source that becomes a tag of another name.
+#[derive(Clone, Debug)]
+pub struct FieldMap {
+    /// The tag.
+    pub tag: Tag,
+    /// The field's name.
+    pub field: String,
+}
+
+impl FromStr for FieldMap {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (tag, field) = text.split_once('=').ok_or_else(|| Error::request("write TAG=FIELD, such as agent=host"))?;
+        let tag = Field::parse(tag)?.tag;
+        Ok(Self { tag: tag.alias_of().unwrap_or(tag), field: field.trim().to_owned() })
+    }
+}

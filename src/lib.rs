@@ -1,0 +1,18 @@
+//! Finds out why a multi-agent or distributed system failed, from its logs.
+//!
+//! Recorded files become one timeline of events, and one selector language picks events from it.
+//! Everything else is those two and one idea of its own. `docs/architecture.md` has the map.
+
+#![deny(missing_docs)]
+#![forbid(unsafe_code)]
+
+pub mod cli;
+pub mod diagnose;
+mod error;
+pub mod ingest;
+pub mod output;
+pub mod query;
+pub mod threads;
+pub mod trace;
+
+pub use error::{Error, Result};

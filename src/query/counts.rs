@@ -1,0 +1,64 @@
+//! Counts of events by the values of some fields. Memory follows the groups, not the events.
+
+use std::borrow::Cow;
+use std::hash::{BuildHasher, Hasher};
+
+use hashbrown::HashTable;
+use smallvec::SmallVec;
+
+use crate::trace::{Event, Field};
+
+struct Group {
+    hash: u64,
+    values: Box<[Box<str>]>,
+    count: u64,
+}
+
+/// How many events have each combination of values.
+#[derive(Default)]
+pub struct Counts {
+    groups: HashTable<Group>,
+}
+
+impl Counts {
+    /// Counts one event by its values of these fields.
+    #[inline]
+    pub fn add_event(&mut self, event: &Event, fields: &[Field]) {
+        match fields {
+            [one] => self.add(&[one.value(event)], 1),
+            [first, second] => self.add(&[first.value(event), second.value(event)], 1),
+            _ => self.add(&fields.iter().map(|field| field.value(event)).collect::<SmallVec<[Cow<str>; 8]>>(), 1),
+        }
+    }
+
+    /// Counts a combination of values some more times.
+    #[inline]
+    pub fn add<S: AsRef<str>>(&mut self, values: &[S], count: u64) {
+        let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+        values.iter().for_each(|value| hasher.write(value.as_ref().as_bytes()));
+        let hash = hasher.finish();
+        let is_same = |group: &Group| {
+            group.hash == hash && group.values.iter().zip(values).all(|(known, value)| **known == *value.as_ref())
+        };
+        match self.groups.find_mut(hash, is_same) {
+            Some(group) => group.count += count,
+            None => {
+                let values = values.iter().map(|value| value.as_ref().into()).collect();
+                self.groups.insert_unique(hash, Group { hash, values, count }, |group| group.hash);
+            }
+        }
+    }
+
+    /// Adds up the counts of two parts of a trace.
+    pub fn merge(mut self, other: Self) -> Self {
+        other.groups.into_iter().for_each(|group| self.add(&group.values, group.count));
+        self
+    }
+
+    /// The groups, the largest first, and equal ones by their values.
+    pub fn sorted(&self) -> Vec<(&[Box<str>], u64)> {
+        let mut groups: Vec<_> = self.groups.iter().map(|group| (&*group.values, group.count)).collect();
+        groups.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(b.0)));
+        groups
+    }
+}

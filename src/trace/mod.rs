@@ -1,0 +1,19 @@
+//! What an event is: its tags, level, time and routing key, and the two ways to hold many of them.
+//! This module uses no other part of the library.
+
+mod batch;
+mod event;
+mod field;
+pub mod frame;
+pub mod key;
+mod level;
+pub mod number;
+mod tag;
+pub mod text;
+pub mod time;
+
+pub use batch::Batch;
+pub use event::{Event, Sighting};
+pub use field::Field;
+pub use level::{Level, LevelSet};
+pub use tag::{Tag, fold_name};
