@@ -41,8 +41,12 @@ impl DiagnosisFlags {
         let diagnosis = Diagnosis::of(&history);
         match failures.target() {
             _ if !diagnosis.causes.is_empty() => {}
-            Some(target) if self.failures.target.is_some() => trace.explain_idle(std::slice::from_ref(target)).into_iter().for_each(console::hint),
-            _ => console::hint("--target says what a failure is; for one that logs no error, give --labels or --baseline"),
+            Some(target) if self.failures.target.is_some() => {
+                trace.explain_idle(std::slice::from_ref(target)).into_iter().for_each(console::hint)
+            }
+            _ => console::hint(
+                "--target says what a failure is; for one that logs no error, give --labels or --baseline",
+            ),
         }
         Ok((history, diagnosis, verdict))
     }
@@ -72,17 +76,43 @@ impl Diagnose {
         let (history, diagnosis, _) = self.flags.diagnose(&trace, &self.source, &self.sink)?;
         if self.sink.form() == Form::Table {
             let has_runs = history.labels().nth(1).is_some();
-            self.sink.write(zone, |out, look| diagnosis.causes.iter().take(self.top).zip(1..).try_for_each(|(cause, rank)| describe(cause, rank, has_runs, look, out)))?;
+            self.sink.write(zone, |out, look| {
+                diagnosis
+                    .causes
+                    .iter()
+                    .take(self.top)
+                    .zip(1..)
+                    .try_for_each(|(cause, rank)| describe(cause, rank, has_runs, look, out))
+            })?;
             if diagnosis.causes.len() > self.top {
-                console::note(format_args!("{} more; --top shows them", counted(diagnosis.causes.len() - self.top, "cause")));
+                console::note(format_args!(
+                    "{} more; --top shows them",
+                    counted(diagnosis.causes.len() - self.top, "cause")
+                ));
             }
         } else {
-            let ranked = diagnosis.runs.iter().flat_map(|(run, suspects)| suspects.iter().zip(1usize..).map(move |(suspect, rank)| (run, rank, suspect)));
+            let ranked = diagnosis.runs.iter().flat_map(|(run, suspects)| {
+                suspects.iter().zip(1usize..).map(move |(suspect, rank)| (run, rank, suspect))
+            });
             let rows = ranked.map(|(run, rank, suspect)| {
                 let event = &suspect.event;
-                [run.into(), rank.into(), (&event.agent).into(), (&event.action).into(), Cell::time(event.time), (&event.file).into(), event.file_line.into(), (&event.message).into(), (&suspect.reason).into()]
+                [
+                    run.into(),
+                    rank.into(),
+                    (&event.agent).into(),
+                    (&event.action).into(),
+                    Cell::time(event.time),
+                    (&event.file).into(),
+                    event.file_line.into(),
+                    (&event.message).into(),
+                    (&suspect.reason).into(),
+                ]
             });
-            self.sink.rows(zone, &["run", "rank", "agent", "action", "time", "file", "file_line", "message", "reason"], rows)?;
+            self.sink.rows(
+                zone,
+                &["run", "rank", "agent", "action", "time", "file", "file_line", "message", "reason"],
+                rows,
+            )?;
         }
         if diagnosis.passing_runs == 0 && diagnosis.causes.iter().any(|cause| cause.suspect.is_weak) {
             console::hint("there is no passing run to compare with; --baseline would show what is missing or slow");
@@ -95,17 +125,40 @@ impl Diagnose {
 
 fn describe(cause: &Cause, rank: usize, has_runs: bool, look: Look, out: &mut dyn Write) -> Result<()> {
     let bold = if look.colour { anstyle::Style::new().bold() } else { anstyle::Style::new() };
-    let runs = if has_runs { format!(" in {}: {}", counted(cause.runs.len(), "run"), listed(&cause.runs, 3)) } else { String::new() };
+    let runs = if has_runs {
+        format!(" in {}: {}", counted(cause.runs.len(), "run"), listed(&cause.runs, 3))
+    } else {
+        String::new()
+    };
     let heading = format!("{} ({}{runs})", listed(&cause.agents, 3), counted(cause.failures, "failure"));
-    writeln!(out, "{}{bold}Cause {rank}: {}{bold:#}\n{}.\n", if rank > 1 { "\n" } else { "" }, visible(&heading), visible(&cause.suspect.reason))?;
+    writeln!(
+        out,
+        "{}{bold}Cause {rank}: {}{bold:#}\n{}.\n",
+        if rank > 1 { "\n" } else { "" },
+        visible(&heading),
+        visible(&cause.suspect.reason)
+    )?;
     let mut rows = Rows::new(out, Form::Table, look, &["time", "agent", "level", "event", "source", ""]);
     for step in &cause.chain {
         let (event, role) = (&step.event, (!step.role.is_empty()).then(|| format!("<- {}", step.role)));
-        rows.push(&[Cell::time(event.time), (&event.agent).into(), (&event.level).into(), shorten(&event.gist(), 64).into_owned().into(), event.source().into(), role.into()])?;
+        rows.push(&[
+            Cell::time(event.time),
+            (&event.agent).into(),
+            (&event.level).into(),
+            shorten(&event.gist(), 64).into_owned().into(),
+            event.source().into(),
+            role.into(),
+        ])?;
     }
     rows.flush()?;
     for (other, place) in cause.others.iter().zip(0..) {
-        writeln!(out, "{}Less likely: {} ({}).", if place == 0 { "\n" } else { "" }, visible(&other.reason), visible(&other.event.source()))?;
+        writeln!(
+            out,
+            "{}Less likely: {} ({}).",
+            if place == 0 { "\n" } else { "" },
+            visible(&other.reason),
+            visible(&other.event.source())
+        )?;
     }
     Ok(())
 }

@@ -44,17 +44,31 @@ impl Diff {
             let unit = if difference.change == Change::Latency { "ms" } else { "events" };
             let action = if for_people { shorten(&example.action, 60).into_owned() } else { example.action };
             let percent = difference.ratio().map(|ratio| (ratio * 100.0).round());
-            [difference.change.name().into(), difference.role.clone().into(), action.into(), example.level.into(), before, after, unit.into(), percent.into(), example.file.into(), example.file_line.into()]
+            [
+                difference.change.name().into(),
+                difference.role.clone().into(),
+                action.into(),
+                example.level.into(),
+                before,
+                after,
+                unit.into(),
+                percent.into(),
+                example.file.into(),
+                example.file_line.into(),
+            ]
         };
         if !found.is_empty() || !for_people || self.sink.path().is_some() {
-            let columns = ["change", "agent", "action", "level", "baseline", "value", "unit", "percent", "file", "file_line"];
+            let columns =
+                ["change", "agent", "action", "level", "baseline", "value", "unit", "percent", "file", "file_line"];
             self.sink.rows(self.source.reading.zone, &columns, found.iter().map(row))?;
         }
         if found.is_empty() {
             console::note("nothing differs by more than the baselines do among themselves");
         }
         if history.baseline_runs() < 3 {
-            console::hint("three or more baseline runs show how much passing runs vary, and make smaller changes visible");
+            console::hint(
+                "three or more baseline runs show how much passing runs vary, and make smaller changes visible",
+            );
         }
         let fails = |difference: &Difference, limit: f64| match (difference.change, difference.ratio()) {
             (Change::Count, Some(ratio)) => ratio.abs() > limit,

@@ -27,7 +27,10 @@ impl FailureFlags {
     pub fn resolve(&self, trace: &Trace, default: &str) -> Result<Failures> {
         Ok(match &self.labels {
             Some(path) => Failures::Labels(Labels::read(path, trace.options())?),
-            None => Failures::Target(Selector::parse_closed(self.target.as_deref().unwrap_or(default), trace.options().zone)?),
+            None => Failures::Target(Selector::parse_closed(
+                self.target.as_deref().unwrap_or(default),
+                trace.options().zone,
+            )?),
         })
     }
 }

@@ -31,7 +31,11 @@ pub struct Skew {
 
 /// The value of the `--shift` that corrects a clock, if it needs one.
 fn shift(clock: &Clock) -> Option<String> {
-    let size = if clock.shift % MILLISECOND == 0 { format!("{}ms", clock.shift / MILLISECOND) } else { format!("{}ns", clock.shift) };
+    let size = if clock.shift % MILLISECOND == 0 {
+        format!("{}ms", clock.shift / MILLISECOND)
+    } else {
+        format!("{}ns", clock.shift)
+    };
     (clock.shift != 0).then(|| format!("{}={size}", globset::escape(&clock.file)))
 }
 
@@ -40,14 +44,20 @@ impl Skew {
         ensure!(self.from.len() == self.to.len(), "give one --to for each --from");
         let (trace, reading) = (self.source.open()?, &self.source.reading);
         self.sink.check(&[&trace], [])?;
-        let ends = |(from, to): (&String, &String)| Ok(Ends::new(reading.selector(from)?, reading.selector(to)?, None, false));
+        let ends =
+            |(from, to): (&String, &String)| Ok(Ends::new(reading.selector(from)?, reading.selector(to)?, None, false));
         let pairs: Vec<Ends> = self.from.iter().zip(&self.to).map(ends).collect::<Result<_>>()?;
         let skew = skew::Skew::of(&trace, &pairs)?;
         let rows = skew.clocks.iter().map(|clock| {
             let [least, most] = clock.ahead.map(|nanos| Cell::from(nanos.map(millis)));
             [(&clock.file).into(), clock.pairs.into(), least, most, millis(clock.shift).into(), shift(clock).into()]
         });
-        let flags: Vec<String> = skew.clocks.iter().filter_map(shift).map(|value| format!("--shift '{}'", value.replace('\'', r"'\''"))).collect();
+        let flags: Vec<String> = skew
+            .clocks
+            .iter()
+            .filter_map(shift)
+            .map(|value| format!("--shift '{}'", value.replace('\'', r"'\''")))
+            .collect();
         let columns = ["file", "pairs", "min_offset_ms", "max_offset_ms", "shift_ms", "shift"];
         self.sink.rows(reading.zone, &columns, rows)?;
         match skew.clocks.first() {
@@ -55,7 +65,11 @@ impl Skew {
                 pairs.iter().flat_map(|ends| trace.explain_idle(&ends.selectors)).for_each(console::hint);
                 console::note("no cause has its effect in another file");
             }
-            Some(reference) => console::note(format_args!("an offset is how far a clock is ahead of {}'s; {} before the cause", reference.file, counted(skew.reversed, "effect"))),
+            Some(reference) => console::note(format_args!(
+                "an offset is how far a clock is ahead of {}'s; {} before the cause",
+                reference.file,
+                counted(skew.reversed, "effect")
+            )),
         }
         if !flags.is_empty() && self.sink.form() == Form::Table && self.sink.path().is_none() {
             self.sink.write(reading.zone, |out, _| Ok(writeln!(out, "\n{}", visible(&flags.join(" ")))?))?;

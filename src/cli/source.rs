@@ -137,8 +137,13 @@ impl Source {
             (options.filter.since, options.filter.until) = (None, None);
             let plain = Trace::open(paths, options.clone())?;
             let run_by = if plain.require_clear_runs().is_err() { RunBy::Dir } else { options.run_by.clone() };
-            let shifts: Vec<Shift> = shifts.into_iter().filter(|shift| plain.files().iter().any(|file| shift.covers(file))).collect();
-            if shifts.is_empty() && run_by == options.run_by { Ok(Opened(plain)) } else { Opened::new(paths, Options { run_by, shifts, ..options }) }
+            let shifts: Vec<Shift> =
+                shifts.into_iter().filter(|shift| plain.files().iter().any(|file| shift.covers(file))).collect();
+            if shifts.is_empty() && run_by == options.run_by {
+                Ok(Opened(plain))
+            } else {
+                Opened::new(paths, Options { run_by, shifts, ..options })
+            }
         };
         paths.iter().map(open).collect()
     }

@@ -38,7 +38,9 @@ impl SpanFlags {
         let (Some(from), Some(to)) = (&self.from, &self.to) else { return self.find_timed(trace, request) };
         let ends = Ends::new(reading.selector(from)?, reading.selector(to)?, self.by.as_ref(), labelled);
         let mut pairer = Pairer::new(&ends, self.pair);
-        let noted = trace.noted_timeline(&request.only_for(&ends.selectors).also(ends.tags()), |event, note| ends.note(event, note))?;
+        let noted = trace.noted_timeline(&request.only_for(&ends.selectors).also(ends.tags()), |event, note| {
+            ends.note(event, note)
+        })?;
         noted.into_iter().try_for_each(|batch| batch.map(|batch| pairer.add(&batch)))?;
         let spans = pairer.finish();
         if spans.unusable > 0 {

@@ -76,8 +76,11 @@ fn failures(history: &History) -> Vec<(Failure, usize)> {
     for (run, number) in history.runs.iter().zip(0..).filter(|(run, _)| run.has_failed()) {
         let shown: Vec<u32> = run.events.iter().copied().filter(|at| history.node(*at).is_target).collect();
         let alike = shown.chunks(shown.len().div_ceil(LOOKED_INTO).max(1));
-        all.extend(alike.map(|some| (Failure { run: number, event: Some(some[0]), time: history.node(some[0]).end() }, some.len())));
-        let unshown = Failure { run: number, event: None, time: run.label.and_then(|label| label.failed_at).unwrap_or(i64::MAX) };
+        all.extend(alike.map(|some| {
+            (Failure { run: number, event: Some(some[0]), time: history.node(some[0]).end() }, some.len())
+        }));
+        let unshown =
+            Failure { run: number, event: None, time: run.label.and_then(|label| label.failed_at).unwrap_or(i64::MAX) };
         all.extend(shown.is_empty().then_some((unshown, 1)));
     }
     all
@@ -86,12 +89,18 @@ fn failures(history: &History) -> Vec<(Failure, usize)> {
 impl Inquiry<'_> {
     fn suspect(&self, candidate: &Candidate, failure: Failure) -> Suspect {
         let mut event = self.history.sighting(candidate.event);
-        if let Evidence::Missing(follower) = &candidate.evidence && self.history.node(candidate.event).agent != candidate.agent {
+        if let Evidence::Missing(follower) = &candidate.evidence
+            && self.history.node(candidate.event).agent != candidate.agent
+        {
             event.agent = self.history.agents.name(candidate.agent).into();
             event.action = self.history.actions.name(self.history.kinds[follower.kind as usize].action).into();
         }
         let is_weak = candidate.strength < WEAK;
-        Suspect { event, reason: self.reason(candidate, failure) + if is_weak { " (weak evidence)" } else { "" }, is_weak }
+        Suspect {
+            event,
+            reason: self.reason(candidate, failure) + if is_weak { " (weak evidence)" } else { "" },
+            is_weak,
+        }
     }
 
     /// What suspects have in common if they are the same thing: an error is itself, too.
@@ -105,27 +114,42 @@ impl Inquiry<'_> {
             for (place, candidate) in case.suspects.iter().enumerate().take(NAMED) {
                 // A failure's first suspect comes before any other failure's second.
                 let score = candidate.score * if place == 0 { 2.0 } else { 1.0 };
-                let kept = best.entry((candidate.agent, self.identity(candidate))).or_insert((score, candidate, case.failure));
+                let kept =
+                    best.entry((candidate.agent, self.identity(candidate))).or_insert((score, candidate, case.failure));
                 *kept = if score > kept.0 { (score, candidate, case.failure) } else { *kept };
             }
         }
         let mut ranked: Vec<_> = best.into_values().collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1.event, self.subject(a.1)).cmp(&(b.1.event, self.subject(b.1)))));
+        ranked.sort_by(|a, b| {
+            b.0.total_cmp(&a.0).then((a.1.event, self.subject(a.1)).cmp(&(b.1.event, self.subject(b.1))))
+        });
         ranked.into_iter().take(NAMED).map(|(_, candidate, failure)| self.suspect(candidate, failure)).collect()
     }
 
     fn cause(&self, cases: &[&Case]) -> Cause {
         let history = self.history;
-        let best = cases.iter().copied().reduce(|best, case| if case.suspects[0].score > best.suspects[0].score { case } else { best }).unwrap_or(cases[0]);
+        let best = cases
+            .iter()
+            .copied()
+            .reduce(|best, case| if case.suspects[0].score > best.suspects[0].score { case } else { best })
+            .unwrap_or(cases[0]);
         let (first, failure) = (&best.suspects[0], best.failure);
         let walk = failure.event.map(|event| self.walk(event, failure.time)).unwrap_or_default();
-        let runs: BTreeSet<(bool, u32)> = cases.iter().map(|case| (case.failure.run != failure.run, case.failure.run)).collect();
-        let agents: BTreeSet<(bool, u32)> = cases.iter().map(|case| (case.suspects[0].agent != first.agent, case.suspects[0].agent)).collect();
-        let is_worth_naming = |other: &&Candidate| other.score > first.score * 0.4 && !matches!(other.evidence, Evidence::Itself);
+        let runs: BTreeSet<(bool, u32)> =
+            cases.iter().map(|case| (case.failure.run != failure.run, case.failure.run)).collect();
+        let agents: BTreeSet<(bool, u32)> =
+            cases.iter().map(|case| (case.suspects[0].agent != first.agent, case.suspects[0].agent)).collect();
+        let is_worth_naming =
+            |other: &&Candidate| other.score > first.score * 0.4 && !matches!(other.evidence, Evidence::Itself);
         Cause {
             suspect: self.suspect(first, failure),
             chain: self.chain(first, failure, &walk, &best.suspects),
-            others: best.suspects[1..].iter().filter(is_worth_naming).take(2).map(|other| self.suspect(other, failure)).collect(),
+            others: best.suspects[1..]
+                .iter()
+                .filter(is_worth_naming)
+                .take(2)
+                .map(|other| self.suspect(other, failure))
+                .collect(),
             failures: cases.iter().map(|case| case.weight).sum(),
             runs: runs.into_iter().map(|(_, run)| history.runs[run as usize].name.clone()).collect(),
             agents: agents.into_iter().map(|(_, agent)| history.agents.name(agent).into()).collect(),
@@ -141,30 +165,57 @@ impl Diagnosis {
             return Self::default();
         }
         let (inquiry, mut cases) = (Inquiry::new(history), Vec::new());
-        let look_into = |(failure, weight): &(Failure, usize)| Case { failure: *failure, weight: *weight, suspects: inquiry.suspects(*failure) };
+        let look_into = |(failure, weight): &(Failure, usize)| Case {
+            failure: *failure,
+            weight: *weight,
+            suspects: inquiry.suspects(*failure),
+        };
         let parts = failures.chunks(64).map(Ok::<_, std::convert::Infallible>);
-        let Ok(()) = threads::map_in_order(parts, |part| Ok(part.iter().map(look_into).collect::<Vec<_>>()), |part| {
-            cases.extend(part);
-            Ok(())
-        });
+        let Ok(()) = threads::map_in_order(
+            parts,
+            |part| Ok(part.iter().map(look_into).collect::<Vec<_>>()),
+            |part| {
+                cases.extend(part);
+                Ok(())
+            },
+        );
         // A failure that is the first suspect of another has the same cause as that one has.
-        let first_suspects: HashMap<u32, Candidate> = cases.iter().filter_map(|case| Some((case.failure.event?, case.suspects[0].clone()))).collect();
+        let first_suspects: HashMap<u32, Candidate> =
+            cases.iter().filter_map(|case| Some((case.failure.event?, case.suspects[0].clone()))).collect();
         for case in &mut cases {
             for _ in 0..8 {
                 let top = &case.suspects[0];
-                let deeper = first_suspects.get(&top.event).filter(|deeper| matches!(top.evidence, Evidence::Unusual) && deeper.event != top.event && deeper.strength >= WEAK);
+                let deeper = first_suspects.get(&top.event).filter(|deeper| {
+                    matches!(top.evidence, Evidence::Unusual) && deeper.event != top.event && deeper.strength >= WEAK
+                });
                 let Some(deeper) = deeper else { break };
                 case.suspects.insert(0, Candidate::outranking(deeper, top));
             }
         }
-        let blamed: hashbrown::HashSet<u32> = cases.iter().map(|case| &case.suspects[0]).filter(|top| matches!(top.evidence, Evidence::Unusual)).map(|top| top.event).collect();
+        let blamed: hashbrown::HashSet<u32> = cases
+            .iter()
+            .map(|case| &case.suspects[0])
+            .filter(|top| matches!(top.evidence, Evidence::Unusual))
+            .map(|top| top.event)
+            .collect();
         let mut groups: HashMap<_, Vec<&Case>> = HashMap::new();
         for case in &cases {
-            let own = case.failure.event.filter(|event| blamed.contains(event)).map(|event| (history.node(event).kind, false));
+            let own = case
+                .failure
+                .event
+                .filter(|event| blamed.contains(event))
+                .map(|event| (history.node(event).kind, false));
             groups.entry(own.unwrap_or_else(|| inquiry.identity(&case.suspects[0]))).or_default().push(case);
         }
         let mut causes: Vec<Cause> = groups.values().map(|cases| inquiry.cause(cases)).collect();
-        causes.sort_by_key(|cause| (cause.suspect.is_weak, std::cmp::Reverse(cause.failures), cause.chain[0].place, cause.suspect.reason.clone()));
+        causes.sort_by_key(|cause| {
+            (
+                cause.suspect.is_weak,
+                std::cmp::Reverse(cause.failures),
+                cause.chain[0].place,
+                cause.suspect.reason.clone(),
+            )
+        });
         let of_run = |cases: &[Case]| (history.runs[cases[0].failure.run as usize].name.clone(), inquiry.of_run(cases));
         let mut runs: Vec<_> = cases.chunk_by(|a, b| a.failure.run == b.failure.run).map(of_run).collect();
         runs.sort_by(|a, b| crate::trace::number::order(&a.0, &b.0));

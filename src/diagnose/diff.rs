@@ -62,7 +62,11 @@ impl History {
             return (node.nanos > 0).then(|| millis(node.nanos));
         }
         let last_with = |value: u32| self.links.split(value, at).0.last().copied();
-        let subjects = self.links.links_of(at).skip(1).filter(|value| self.links.value(*value).agent.is_some() || self.links.value(*value).share < 0.3);
+        let subjects = self
+            .links
+            .links_of(at)
+            .skip(1)
+            .filter(|value| self.links.value(*value).agent.is_some() || self.links.value(*value).share < 0.3);
         let before = subjects.filter_map(last_with).chain(last_with(values[0])).max()?;
         Some(millis(node.time - self.node(before).time))
     }
@@ -70,7 +74,9 @@ impl History {
     /// By kind, the sample of each of some runs.
     fn samples(&self, runs: &[&Run]) -> Vec<Vec<(usize, Sample)>> {
         let mut samples: Vec<Vec<(usize, Sample)>> = vec![Vec::new(); self.kinds.len()];
-        for (number, at) in runs.iter().enumerate().flat_map(|(number, run)| run.events.iter().map(move |at| (number, *at))) {
+        for (number, at) in
+            runs.iter().enumerate().flat_map(|(number, run)| run.events.iter().map(move |at| (number, *at)))
+        {
             let of_kind = &mut samples[self.node(at).kind as usize];
             if of_kind.last().is_none_or(|(run, _)| *run != number) {
                 of_kind.push((number, Vec::new()));
@@ -87,7 +93,8 @@ fn mean(values: &[f64]) -> f64 {
 
 /// How far beyond the values of some baselines another may lie by chance: fewer baselines, further.
 fn tolerance(values: &[f64]) -> (f64, f64, f64) {
-    let (low, high) = values.iter().fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(*value), high.max(*value)));
+    let (low, high) =
+        values.iter().fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(*value), high.max(*value)));
     (low, high, (high - low) * (0.5 + 8.0 / values.len() as f64))
 }
 
@@ -96,8 +103,12 @@ fn count_change(baseline: &[f64], trace: &[f64]) -> Option<[f64; 2]> {
     // One or two baselines do not show how a count varies, so it is taken to vary as chance arrivals do.
     let room = if baseline.len() < 3 { room.max(2.0 * usual.sqrt()) } else { room };
     let by_run = found > high + room || found < low - room;
-    let spread = |values: &[f64]| values.iter().map(|value| (value - mean(values)).powi(2)).sum::<f64>() / (values.len() * (values.len() - 1)) as f64;
-    let by_mean = baseline.len().min(trace.len()) >= 8 && (found - usual).abs() > 5.0 * (spread(baseline) + spread(trace)).sqrt();
+    let spread = |values: &[f64]| {
+        values.iter().map(|value| (value - mean(values)).powi(2)).sum::<f64>()
+            / (values.len() * (values.len() - 1)) as f64
+    };
+    let by_mean =
+        baseline.len().min(trace.len()) >= 8 && (found - usual).abs() > 5.0 * (spread(baseline) + spread(trace)).sqrt();
     ((by_run || by_mean) && (found - usual).abs() > LEAST_CHANGE * usual).then_some([usual, found])
 }
 
@@ -131,16 +142,29 @@ pub fn differences(history: &History) -> Vec<Difference> {
     let (usual, found) = (history.samples(&baselines), history.samples(&runs));
     let is_serious = |kind: usize| history.kinds[kind].level >= Some(Level::Warning);
     // If baselines often have a kind that no other has, one more such kind is no news.
-    let loners: hashbrown::HashSet<usize> = usual.iter().filter(|samples| samples.len() == 1).map(|samples| samples[0].0).collect();
+    let loners: hashbrown::HashSet<usize> =
+        usual.iter().filter(|samples| samples.len() == 1).map(|samples| samples[0].0).collect();
     let new_is_usual = baselines.len() > 1 && loners.len() * runs.len() * 20 > baselines.len();
     let mut differences = Vec::new();
     for (kind, (usual, found)) in usual.iter().zip(&found).enumerate() {
-        let counts = |samples: &[(usize, Sample)], runs: usize| samples.iter().map(|(_, sample)| sample.len() as f64).chain(std::iter::repeat(0.0)).take(runs).collect::<Vec<_>>();
+        let counts = |samples: &[(usize, Sample)], runs: usize| {
+            samples
+                .iter()
+                .map(|(_, sample)| sample.len() as f64)
+                .chain(std::iter::repeat(0.0))
+                .take(runs)
+                .collect::<Vec<_>>()
+        };
         let (before, after) = (counts(usual, baselines.len()), counts(found, runs.len()));
         let events = || found.iter().chain(usual.iter().filter(|_| found.is_empty())).flat_map(|(_, sample)| sample);
         let mut report = |change, values, example: Option<&(Option<f64>, At)>| {
             let role = history.roles.name(history.kinds[kind].role).into();
-            differences.extend(example.map(|(_, at)| Difference { change, role, example: history.sighting(*at), values }));
+            differences.extend(example.map(|(_, at)| Difference {
+                change,
+                role,
+                example: history.sighting(*at),
+                values,
+            }));
         };
         if usual.is_empty() {
             let is_news = !new_is_usual || is_serious(kind) || found.len() > 2 || mean(&after) >= 5.0;
@@ -151,7 +175,9 @@ pub fn differences(history: &History) -> Vec<Difference> {
             report(Change::Count, values, events().next());
         }
         let is_span = events().any(|(_, at)| history.node(*at).nanos > 0);
-        if let Some(values) = latency_change(usual, found, if is_span { millis(MILLISECOND) } else { JITTER }).filter(|_| !found.is_empty()) {
+        if let Some(values) = latency_change(usual, found, if is_span { millis(MILLISECOND) } else { JITTER })
+            .filter(|_| !found.is_empty())
+        {
             report(Change::Latency, values, events().max_by(|a, b| a.0.unwrap_or(0.0).total_cmp(&b.0.unwrap_or(0.0))));
         }
     }

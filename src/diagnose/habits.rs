@@ -33,7 +33,8 @@ impl Usual {
     /// By how much a duration is longer than usual, if it is far longer.
     pub fn excess(self, nanos: i64) -> Option<i64> {
         const JITTER: i64 = 5_000_000;
-        (nanos > self.median.saturating_mul(3).max(self.longest.saturating_mul(2)).saturating_add(JITTER)).then(|| nanos - self.median)
+        (nanos > self.median.saturating_mul(3).max(self.longest.saturating_mul(2)).saturating_add(JITTER))
+            .then(|| nanos - self.median)
     }
 
     /// How far so many cases can be trusted, from 0 to 1.
@@ -72,8 +73,15 @@ impl History {
     pub(super) fn sequel(&self, at: At, value: u32, reach: usize) -> impl Iterator<Item = At> {
         let ((before, after), node) = (self.links.split(value, at), self.node(at));
         // Events of one time in different files may be in either order.
-        let tied = before.iter().rev().take(reach).take_while(|other| self.node(**other).time == node.time).filter(|other| self.node(**other).agent != node.agent);
-        tied.filter(|other| self.node(**other).kind != node.kind).chain(after.iter().take(reach).take_while(|later| self.node(**later).kind != node.kind)).copied()
+        let tied = before
+            .iter()
+            .rev()
+            .take(reach)
+            .take_while(|other| self.node(**other).time == node.time)
+            .filter(|other| self.node(**other).agent != node.agent);
+        tied.filter(|other| self.node(**other).kind != node.kind)
+            .chain(after.iter().take(reach).take_while(|later| self.node(**later).kind != node.kind))
+            .copied()
     }
 }
 
@@ -99,14 +107,24 @@ impl Habits {
             passing().flat_map(|run| &run.events).for_each(|at| by_kind[history.node(*at).kind as usize].push(*at));
         } else {
             let troubled = troubled(history);
-            (0..history.nodes.len()).filter(|at| !troubled[*at]).for_each(|at| by_kind[history.nodes[at].kind as usize].push(at as At));
+            (0..history.nodes.len())
+                .filter(|at| !troubled[*at])
+                .for_each(|at| by_kind[history.nodes[at].kind as usize].push(at as At));
         }
-        let sample = |events: &Vec<At>| events.iter().copied().step_by(events.len().div_ceil(SAMPLES).max(1)).collect::<Vec<At>>();
+        let sample = |events: &Vec<At>| {
+            events.iter().copied().step_by(events.len().div_ceil(SAMPLES).max(1)).collect::<Vec<At>>()
+        };
         let samples: Vec<Vec<At>> = by_kind.iter().map(sample).collect();
-        let own_durations = |events: &Vec<At>| events.iter().map(|at| history.node(*at).nanos).filter(|nanos| *nanos > 0).collect::<Vec<_>>();
+        let own_durations = |events: &Vec<At>| {
+            events.iter().map(|at| history.node(*at).nanos).filter(|nanos| *nanos > 0).collect::<Vec<_>>()
+        };
         Self {
             followers: followers(history, samples.iter().flatten().copied()),
-            durations: samples.iter().map(own_durations).map(|nanos| (!nanos.is_empty()).then(|| Usual::of(nanos))).collect(),
+            durations: samples
+                .iter()
+                .map(own_durations)
+                .map(|nanos| (!nanos.is_empty()).then(|| Usual::of(nanos)))
+                .collect(),
             passing_with: passing_with.into_iter().map(|(count, _)| count).collect(),
             passing_runs: passing().count(),
         }
@@ -119,7 +137,10 @@ impl Habits {
 
     /// The pairs of kinds of which the second usually follows the first.
     pub fn orders(&self) -> hashbrown::HashSet<(u32, u32)> {
-        self.followers.iter().flat_map(|((kind, ..), followers)| followers.iter().map(|follower| (*kind, follower.kind))).collect()
+        self.followers
+            .iter()
+            .flat_map(|((kind, ..), followers)| followers.iter().map(|follower| (*kind, follower.kind)))
+            .collect()
     }
 
     /// How far an event's absence from the passing runs sets it apart, from 0 to 1.
@@ -134,9 +155,21 @@ fn troubled(history: &History) -> Vec<bool> {
     for failure in (0..history.nodes.len() as At).filter(|at| history.node(*at).is_target) {
         troubled[failure as usize] = true;
         let own = history.links.values_of(failure).first().copied();
-        let is_private = |value: &u32| Some(*value) == own || history.links.value(*value).share < 0.25 && history.links.value(*value).agent.is_none() && is_personal(history, *value, failure);
+        let is_private = |value: &u32| {
+            Some(*value) == own
+                || history.links.value(*value).share < 0.25
+                    && history.links.value(*value).agent.is_none()
+                    && is_personal(history, *value, failure)
+        };
         for value in history.links.links_of(failure).filter(is_private) {
-            history.links.split(value, failure).0.iter().rev().take(2 * HORIZON).for_each(|at| troubled[*at as usize] = true);
+            history
+                .links
+                .split(value, failure)
+                .0
+                .iter()
+                .rev()
+                .take(2 * HORIZON)
+                .for_each(|at| troubled[*at as usize] = true);
         }
     }
     troubled
@@ -144,7 +177,9 @@ fn troubled(history: &History) -> Vec<bool> {
 
 /// Whether no other agent of the failing one's role has had a value lately.
 fn is_personal(history: &History, value: u32, failure: At) -> bool {
-    let is_peer = |at: &At| history.kind(*at).role == history.kind(failure).role && history.node(*at).agent != history.node(failure).agent;
+    let is_peer = |at: &At| {
+        history.kind(*at).role == history.kind(failure).role && history.node(*at).agent != history.node(failure).agent
+    };
     !history.links.split(value, failure).0.iter().rev().take(HORIZON).any(is_peer)
 }
 
@@ -158,7 +193,8 @@ fn followers(history: &History, events: impl Iterator<Item = At>) -> HashMap<Cha
             for later in history.sequel(at, value, HORIZON).map(|later| history.node(later)) {
                 if !seen.contains(&later.kind) {
                     seen.push(later.kind);
-                    let (delays, by_same_agent, _) = tally.followers.entry(later.kind).or_insert((Vec::new(), 0, later.agent));
+                    let (delays, by_same_agent, _) =
+                        tally.followers.entry(later.kind).or_insert((Vec::new(), 0, later.agent));
                     delays.push(later.time - node.time);
                     *by_same_agent += usize::from(later.agent == node.agent);
                 }
@@ -167,7 +203,13 @@ fn followers(history: &History, events: impl Iterator<Item = At>) -> HashMap<Cha
     }
     let reliable = |Tally { chances, followers }| {
         let usual = followers.into_iter().filter(|(_, (delays, ..))| delays.len() as f64 >= RELIABLE * chances as f64);
-        let follower = |(kind, (delays, same, agent)): (u32, (Vec<i64>, usize, u32))| Follower { kind, by_same_agent: same * 2 > delays.len(), delay: Usual::of(delays), chances, agent };
+        let follower = |(kind, (delays, same, agent)): (u32, (Vec<i64>, usize, u32))| Follower {
+            kind,
+            by_same_agent: same * 2 > delays.len(),
+            delay: Usual::of(delays),
+            chances,
+            agent,
+        };
         let mut followers: Vec<Follower> = usual.map(follower).collect();
         followers.sort_by_key(|follower| (follower.delay.median, follower.kind));
         followers

@@ -107,8 +107,17 @@ impl History {
             self.batches.push((start, batch));
         }
         for run in &mut self.runs[first_run..] {
-            let first_match = run.events.iter().map(|at| self.nodes[*at as usize]).find(|node| node.is_target).map(|node| node.is_timed.then_some(node.time));
-            run.label = if is_baseline { Some(Label { failed: false, failed_at: None }) } else { failures.and_then(|failures| failures.label(&run.name, first_match)) };
+            let first_match = run
+                .events
+                .iter()
+                .map(|at| self.nodes[*at as usize])
+                .find(|node| node.is_target)
+                .map(|node| node.is_timed.then_some(node.time));
+            run.label = if is_baseline {
+                Some(Label { failed: false, failed_at: None })
+            } else {
+                failures.and_then(|failures| failures.label(&run.name, first_match))
+            };
         }
         Ok(())
     }
@@ -118,7 +127,11 @@ impl History {
         if agent as usize == self.agent_roles.len() {
             self.agent_roles.push(self.roles.id(&role(event.get(Tag::AGENT))));
         }
-        let kind = Kind { role: self.agent_roles[agent as usize], action: self.actions.id(event.kind()), level: event.level() };
+        let kind = Kind {
+            role: self.agent_roles[agent as usize],
+            action: self.actions.id(event.kind()),
+            level: event.level(),
+        };
         let number = *self.kind_numbers.entry(kind).or_insert_with(|| {
             self.kinds.push(kind);
             self.kinds.len() as u32 - 1
@@ -147,7 +160,10 @@ impl History {
 
     /// Takes every run that is no baseline for a failed one whose log does not show the failure.
     pub fn assume_failed(&mut self) {
-        self.runs.iter_mut().filter(|run| !run.is_baseline).for_each(|run| run.label = Some(Label { failed: true, failed_at: None }));
+        self.runs
+            .iter_mut()
+            .filter(|run| !run.is_baseline)
+            .for_each(|run| run.label = Some(Label { failed: true, failed_at: None }));
     }
 
     #[inline]
@@ -176,7 +192,10 @@ impl History {
     pub fn around(&self, event: u32, before: usize, after: usize) -> Vec<(u32, Sighting)> {
         let events = &self.runs[self.node(event).run as usize].events;
         let place = events.partition_point(|at| *at < event);
-        events[place.saturating_sub(before)..events.len().min(place + after + 1)].iter().map(|at| (*at, self.sighting(*at))).collect()
+        events[place.saturating_sub(before)..events.len().min(place + after + 1)]
+            .iter()
+            .map(|at| (*at, self.sighting(*at)))
+            .collect()
     }
 
     /// Copies of some events.

@@ -55,8 +55,16 @@ fn is_id(word: &str) -> bool {
     let digits = word.bytes().filter(u8::is_ascii_digit).count();
     match word.as_bytes() {
         _ if digits == 0 => false,
-        [b'0'..=b'9', ..] => word.len() >= 8 && !word.contains('.') && !(word.len() >= 10 && word.as_bytes()[4] == b'-' && word.as_bytes()[7] == b'-'),
-        [first, ..] => first.is_ascii_alphabetic() && !(word.contains('.') && word.len() < 12) && !matches!(word.as_bytes(), [b'v', _]),
+        [b'0'..=b'9', ..] => {
+            word.len() >= 8
+                && !word.contains('.')
+                && !(word.len() >= 10 && word.as_bytes()[4] == b'-' && word.as_bytes()[7] == b'-')
+        }
+        [first, ..] => {
+            first.is_ascii_alphabetic()
+                && !(word.contains('.') && word.len() < 12)
+                && !matches!(word.as_bytes(), [b'v', _])
+        }
         [] => false,
     }
 }
@@ -65,7 +73,11 @@ fn is_id(word: &str) -> bool {
 type Found = (u64, u32, Option<u32>);
 
 /// Calls `visit` with each of an event's values, the name that makes a bare number one, and its agent.
-pub(super) fn each_value<'a>(history: &History, event: &Event<'a>, mut visit: impl FnMut(&'a str, &'a str, Option<u32>)) {
+pub(super) fn each_value<'a>(
+    history: &History,
+    event: &Event<'a>,
+    mut visit: impl FnMut(&'a str, &'a str, Option<u32>),
+) {
     let mut offer = |name: &'a str, word: &'a str, is_sure: bool| match history.agents.find(word) {
         _ if word.is_empty() => {}
         Some(agent) => visit("", word, Some(agent)),
@@ -73,10 +85,15 @@ pub(super) fn each_value<'a>(history: &History, event: &Event<'a>, mut visit: im
         None if is_sure => visit(name, word, None),
         None => {}
     };
-    let names_id = |name: &str| name.len() > 2 && ["_id", "Id", "ID", ".id", "-id"].iter().any(|ending| name.ends_with(ending));
+    let names_id =
+        |name: &str| name.len() > 2 && ["_id", "Id", "ID", ".id", "-id"].iter().any(|ending| name.ends_with(ending));
     offer("", event.get(Tag::AGENT), true);
     offer("", event.get(Tag::RESOURCE), true);
-    for (tag, value) in event.other_tags().iter().filter(|(tag, value)| ![Tag::CONTEXT, Tag::PROTOCOL, Tag::HOST].contains(tag) && value.len() <= 128) {
+    for (tag, value) in event
+        .other_tags()
+        .iter()
+        .filter(|(tag, value)| ![Tag::CONTEXT, Tag::PROTOCOL, Tag::HOST].contains(tag) && value.len() <= 128)
+    {
         match Tag::LINKS.contains(tag) {
             true => offer("", value, true),
             false => offer(tag.name(), value, names_id(tag.name())),
@@ -96,9 +113,20 @@ fn find(history: &History, start: At, batch: &Batch) -> (Vec<Found>, Vec<u32>) {
         let (run, mut own) = (history.node(start + ends.len() as At).run, SmallVec::<[Found; MAX_VALUES]>::new());
         each_value(history, event, |name, word, agent| {
             let hash = hasher.hash_one((run, name, word));
-            let stem = if word.len() >= 16 { word.split(['-', '_']).next().filter(|stem| stem.len() < 8) } else { word.split(|c: char| c.is_ascii_digit()).next() };
+            let stem = if word.len() >= 16 {
+                word.split(['-', '_']).next().filter(|stem| stem.len() < 8)
+            } else {
+                word.split(|c: char| c.is_ascii_digit()).next()
+            };
             if own.len() < MAX_VALUES && own.iter().all(|(other, ..)| *other != hash) {
-                own.push((hash, agent.map_or_else(|| hasher.hash_one((name, stem)) as u32, |agent| history.agent_roles[agent as usize]), agent));
+                own.push((
+                    hash,
+                    agent.map_or_else(
+                        || hasher.hash_one((name, stem)) as u32,
+                        |agent| history.agent_roles[agent as usize],
+                    ),
+                    agent,
+                ));
             }
         });
         all.extend(own);
@@ -123,9 +151,14 @@ impl Links {
             }
             Ok::<(), std::convert::Infallible>(())
         };
-        let Ok(()) = threads::map_in_order(history.batches.iter().map(Ok), |(start, batch)| Ok(find(history, *start, batch)), number_values);
+        let Ok(()) = threads::map_in_order(
+            history.batches.iter().map(Ok),
+            |(start, batch)| Ok(find(history, *start, batch)),
+            number_values,
+        );
         // The counts become each value's start, and move to its end as its events are filled in.
-        let (mut with_value, mut ends, mut total) = (vec![0; links.of_event.len()], std::mem::take(&mut links.value_ends), 0);
+        let (mut with_value, mut ends, mut total) =
+            (vec![0; links.of_event.len()], std::mem::take(&mut links.value_ends), 0);
         ends.iter_mut().for_each(|count| total += std::mem::replace(count, total));
         for at in 0..history.nodes.len() as At {
             for value in links.values_of(at) {
@@ -136,7 +169,8 @@ impl Links {
         (links.with_value, links.value_ends) = (with_value, ends);
         for value in 0..links.values.len() {
             let events = links.events_with(value as u32);
-            links.values[value].share = events.len() as f32 / history.runs[history.node(events[0]).run as usize].events.len() as f32;
+            links.values[value].share =
+                events.len() as f32 / history.runs[history.node(events[0]).run as usize].events.len() as f32;
         }
         links
     }
@@ -154,7 +188,9 @@ impl Links {
 
     /// Those of them that link it to anything.
     pub fn links_of(&self, at: At) -> impl Iterator<Item = u32> {
-        let links = |(place, value): &(usize, &u32)| *place == 0 || self.value(**value).share < EVERYWHERE || self.events_with(**value).len() < 20;
+        let links = |(place, value): &(usize, &u32)| {
+            *place == 0 || self.value(**value).share < EVERYWHERE || self.events_with(**value).len() < 20
+        };
         self.values_of(at).iter().enumerate().filter(links).map(|(_, value)| *value)
     }
 

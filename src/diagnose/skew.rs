@@ -7,8 +7,8 @@ use hashbrown::HashMap;
 
 use crate::ingest::{Request, Trace};
 use crate::query::spans::{Ends, marks};
-use crate::trace::text::Interner;
 use crate::trace::Tag;
+use crate::trace::text::Interner;
 use crate::{Error, Result};
 
 /// What is known of one file's clock, in nanoseconds.
@@ -49,26 +49,39 @@ fn settle(delays: &Delays, shifts: &mut [Option<i64>], backwards: bool) -> Resul
             return Ok(());
         }
     }
-    Err(Error::request("no constant shifts put every effect after its cause: a clock drifts or was set, or the selectors pair the wrong events"))
+    Err(Error::request(
+        "no constant shifts put every effect after its cause: a clock drifts or was set, or the selectors pair the wrong events",
+    ))
 }
 
 impl Skew {
     /// Pairs the first cause with the first effect of the same captures, the second with the second,
     /// and so on, whatever their times say.
     pub fn of(trace: &Trace, pairs: &[Ends]) -> Result<Self> {
-        let (mut files, mut delays, mut counts, mut reversed) = (Interner::default(), Delays::new(), HashMap::<usize, u64>::new(), 0);
+        let (mut files, mut delays, mut counts, mut reversed) =
+            (Interner::default(), Delays::new(), HashMap::<usize, u64>::new(), 0);
         trace.make_rewindable()?;
         for ends in pairs {
             let mut waiting: HashMap<String, VecDeque<(bool, usize, i64)>> = HashMap::new();
-            let noted = trace.noted_timeline(&Request::tags([Tag::FILE]).in_runs().only_for(&ends.selectors), |event, note| ends.note(event, note))?;
+            let noted = trace
+                .noted_timeline(&Request::tags([Tag::FILE]).in_runs().only_for(&ends.selectors), |event, note| {
+                    ends.note(event, note)
+                })?;
             noted.each(|event| {
                 for (mark, time) in marks(event).filter_map(|mark| Some((mark, event.time?))) {
-                    let (file, queue) = (files.id(event.get(Tag::FILE)) as usize, waiting.entry_ref(mark.key).or_default());
-                    let Some((_, other_file, other_time)) = queue.pop_front_if(|(is_start, ..)| *is_start != mark.is_start) else {
+                    let (file, queue) =
+                        (files.id(event.get(Tag::FILE)) as usize, waiting.entry_ref(mark.key).or_default());
+                    let Some((_, other_file, other_time)) =
+                        queue.pop_front_if(|(is_start, ..)| *is_start != mark.is_start)
+                    else {
                         queue.push_back((mark.is_start, file, time));
                         continue;
                     };
-                    let (edge, delay) = if mark.is_start { ((file, other_file), other_time - time) } else { ((other_file, file), time - other_time) };
+                    let (edge, delay) = if mark.is_start {
+                        ((file, other_file), other_time - time)
+                    } else {
+                        ((other_file, file), time - other_time)
+                    };
                     if file != other_file {
                         delays.entry(edge).and_modify(|least| *least = delay.min(*least)).or_insert(delay);
                         [file, other_file].into_iter().for_each(|file| *counts.entry(file).or_default() += 1);
@@ -81,12 +94,14 @@ impl Skew {
         order.sort_by_key(|file| (std::cmp::Reverse(counts[file]), files.name(*file as u32)));
         let Some(&reference) = order.first() else { return Ok(Self { clocks: Vec::new(), reversed }) };
         let bound = |backwards| {
-            let mut shifts: Vec<Option<i64>> = (0..files.count()).map(|file| (file == reference).then_some(0)).collect();
+            let mut shifts: Vec<Option<i64>> =
+                (0..files.count()).map(|file| (file == reference).then_some(0)).collect();
             settle(&delays, &mut shifts, backwards).map(|()| shifts)
         };
         // A file must be shifted by at least `least`, and by at most the negative of `most`.
         let (least, most) = (bound(false)?, bound(true)?);
-        let mut shifts: Vec<Option<i64>> = most.iter().map(|most| Some(most.map_or(0, |most| (-most).min(0)))).collect();
+        let mut shifts: Vec<Option<i64>> =
+            most.iter().map(|most| Some(most.map_or(0, |most| (-most).min(0)))).collect();
         settle(&delays, &mut shifts, false)?;
         let clock = |file: usize| Clock {
             file: files.name(file as u32).into(),

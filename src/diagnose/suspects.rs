@@ -94,11 +94,19 @@ impl<'h> Inquiry<'h> {
         while let Some((Reverse(cost), at)) = queue.pop().filter(|_| walk.len() < WALKED) {
             for value in links.links_of(at).filter(|value| followed.insert(*value)) {
                 // The more events share a value, the less it says.
-                let step = 100 + if links.value(value).agent.is_some() { 0 } else { (links.value(value).share * 200.0) as u32 };
+                let step = 100
+                    + if links.value(value).agent.is_some() { 0 } else { (links.value(value).share * 200.0) as u32 };
                 let events = links.events_with(value);
                 let earlier = &events[..events.partition_point(|other| history.node(*other).time <= until)];
                 let near = links.split(value, at).0.len().min(earlier.len());
-                for (age, other) in earlier.iter().rev().take(PER_LINK).chain(earlier[..near].iter().rev().take(PER_LINK / 4)).zip(0..).map(|(other, age)| (age, *other)) {
+                for (age, other) in earlier
+                    .iter()
+                    .rev()
+                    .take(PER_LINK)
+                    .chain(earlier[..near].iter().rev().take(PER_LINK / 4))
+                    .zip(0..)
+                    .map(|(other, age)| (age, *other))
+                {
                     let cost = cost + step + age;
                     if walk.get(&other).is_none_or(|(known, _)| f64::from(cost) / 100.0 < *known) {
                         walk.insert(other, (f64::from(cost) / 100.0, at));
@@ -116,7 +124,11 @@ impl<'h> Inquiry<'h> {
         let walk = failure.event.map(|event| self.walk(event, failure.time)).unwrap_or_default();
         let run = &history.runs[failure.run as usize].events;
         let before = &run[..run.partition_point(|at| history.node(*at).time <= failure.time).max(1)];
-        let mut events: Vec<At> = if failure.event.is_some() { walk.keys().copied().collect() } else { before[before.len().saturating_sub(UNLINKED)..].to_vec() };
+        let mut events: Vec<At> = if failure.event.is_some() {
+            walk.keys().copied().collect()
+        } else {
+            before[before.len().saturating_sub(UNLINKED)..].to_vec()
+        };
         events.sort_unstable();
         let mut found = Vec::new();
         for at in events {
@@ -150,24 +162,52 @@ impl<'h> Inquiry<'h> {
     /// What should have followed an event before the failure and did not, or did so far too late.
     fn broken_habits(&self, at: At, failure: Failure, found: &mut Vec<Candidate>) {
         let (history, node) = (self.history, self.history.node(at));
-        if let Some(usual) = self.habits.durations[node.kind as usize].filter(|usual| usual.excess(node.nanos).is_some() && failure.event != Some(at)) {
+        if let Some(usual) = self.habits.durations[node.kind as usize]
+            .filter(|usual| usual.excess(node.nanos).is_some() && failure.event != Some(at))
+        {
             found.push(self.candidate(at, Evidence::Late(node.nanos, None, usual), BROKEN_HABIT * usual.trust()));
         }
         for value in history.links.links_of(at) {
             let followers = self.habits.after(history, at, value);
-            let sequel: smallvec::SmallVec<[At; 96]> = history.sequel(at, value, if followers.is_empty() { 0 } else { 96 }).collect();
+            let sequel: smallvec::SmallVec<[At; 96]> =
+                history.sequel(at, value, if followers.is_empty() { 0 } else { 96 }).collect();
             // Once its kind has come round again, or the link is crowded, an absence proves nothing.
-            let is_conclusive = || sequel.len() < 96 && history.links.split(value, at).1.iter().take(96).find(|later| history.node(**later).kind == node.kind).is_none_or(|again| history.node(*again).time > failure.time);
-            for follower in followers.iter().filter(|follower| node.time.saturating_add(follower.delay.median) <= failure.time || !node.is_timed) {
-                let strength = BROKEN_HABIT * follower.delay.trust() * (follower.delay.cases as f64 / follower.chances as f64).powi(4);
+            let is_conclusive = || {
+                sequel.len() < 96
+                    && history
+                        .links
+                        .split(value, at)
+                        .1
+                        .iter()
+                        .take(96)
+                        .find(|later| history.node(**later).kind == node.kind)
+                        .is_none_or(|again| history.node(*again).time > failure.time)
+            };
+            for follower in followers
+                .iter()
+                .filter(|follower| node.time.saturating_add(follower.delay.median) <= failure.time || !node.is_timed)
+            {
+                let strength = BROKEN_HABIT
+                    * follower.delay.trust()
+                    * (follower.delay.cases as f64 / follower.chances as f64).powi(4);
                 match sequel.iter().find(|later| history.node(**later).kind == follower.kind) {
                     None if is_conclusive() => {
-                        let (agent, when) = (self.who_should(at, value, follower), node.time.saturating_add(follower.delay.median));
-                        found.push(Candidate { agent, when, ..self.candidate(at, Evidence::Missing(follower.clone()), strength) });
+                        let (agent, when) =
+                            (self.who_should(at, value, follower), node.time.saturating_add(follower.delay.median));
+                        found.push(Candidate {
+                            agent,
+                            when,
+                            ..self.candidate(at, Evidence::Missing(follower.clone()), strength)
+                        });
                     }
-                    Some(&later) if node.is_timed && follower.delay.excess(history.node(later).time - node.time).is_some() => {
+                    Some(&later)
+                        if node.is_timed && follower.delay.excess(history.node(later).time - node.time).is_some() =>
+                    {
                         let late = Evidence::Late(history.node(later).time - node.time, Some(at), follower.delay);
-                        found.push(Candidate { when: node.time + follower.delay.median, ..self.candidate(later, late, strength) });
+                        found.push(Candidate {
+                            when: node.time + follower.delay.median,
+                            ..self.candidate(later, late, strength)
+                        });
                     }
                     _ => {}
                 }
@@ -184,50 +224,99 @@ impl<'h> Inquiry<'h> {
         let has_role = |agent: &u32| history.agent_roles[*agent as usize] == history.kinds[follower.kind as usize].role;
         let named = |at: At| links.values_of(at).iter().filter_map(|value| links.value(*value).agent).find(has_role);
         let (before, after) = links.split(value, at);
-        named(at).or_else(|| after.iter().take(PER_LINK).rev().chain(before.iter().rev().take(PER_LINK)).find_map(|other| named(*other))).unwrap_or(follower.agent)
+        named(at)
+            .or_else(|| {
+                after
+                    .iter()
+                    .take(PER_LINK)
+                    .rev()
+                    .chain(before.iter().rev().take(PER_LINK))
+                    .find_map(|other| named(*other))
+            })
+            .unwrap_or(follower.agent)
     }
 
     /// The suspects that need no passing run: the failure itself, and who last dealt with it.
     fn last_resort(&self, failure: Failure, before: &[At]) -> Vec<Candidate> {
         let (history, links) = (self.history, &self.history.links);
-        let Some(event) = failure.event else { return before.last().map(|last| self.candidate(*last, Evidence::LastContact, 0.2)).into_iter().collect() };
+        let Some(event) = failure.event else {
+            return before.last().map(|last| self.candidate(*last, Evidence::LastContact, 0.2)).into_iter().collect();
+        };
         let node = history.node(event);
         let is_close = |value: &u32| links.value(*value).agent.is_some() || links.value(*value).share < 0.3;
-        let is_other = |at: &&At| history.node(**at).agent != node.agent && (history.kind(**at).role != history.kind(event).role || links.values_of(**at).contains(&links.values_of(event)[0]));
-        let contacts = links.links_of(event).filter(is_close).filter_map(|value| links.split(value, event).0.iter().rev().take(PER_LINK).find(is_other));
-        let own: Vec<i64> = links.split(links.values_of(event)[0], event).0.iter().rev().take(6).map(|at| history.node(*at).time).collect();
+        let is_other = |at: &&At| {
+            history.node(**at).agent != node.agent
+                && (history.kind(**at).role != history.kind(event).role
+                    || links.values_of(**at).contains(&links.values_of(event)[0]))
+        };
+        let contacts = links
+            .links_of(event)
+            .filter(is_close)
+            .filter_map(|value| links.split(value, event).0.iter().rev().take(PER_LINK).find(is_other));
+        let own: Vec<i64> = links
+            .split(links.values_of(event)[0], event)
+            .0
+            .iter()
+            .rev()
+            .take(6)
+            .map(|at| history.node(*at).time)
+            .collect();
         // An agent that fails after a long silence was most likely waiting for another.
-        let has_waited = own.first().zip(own.last()).is_some_and(|(last, first)| node.time - last > 2 * (last - first) && node.time - last > 20_000_000);
+        let has_waited = own
+            .first()
+            .zip(own.last())
+            .is_some_and(|(last, first)| node.time - last > 2 * (last - first) && node.time - last > 20_000_000);
         let contact = contacts.max_by_key(|at| (links.values_of(**at).contains(&links.values_of(event)[0]), **at));
-        let contact = contact.map(|at| self.candidate(*at, Evidence::LastContact, LAST_CONTACT * if has_waited { 1.0 } else { 0.5 }));
-        contact.into_iter().chain([self.candidate(event, Evidence::Itself, OWN_ERROR * if has_waited { 0.4 } else { 1.0 })]).collect()
+        let contact = contact
+            .map(|at| self.candidate(*at, Evidence::LastContact, LAST_CONTACT * if has_waited { 1.0 } else { 0.5 }));
+        contact
+            .into_iter()
+            .chain([self.candidate(event, Evidence::Itself, OWN_ERROR * if has_waited { 0.4 } else { 1.0 })])
+            .collect()
     }
 
     /// Scores each candidate, and keeps the best for each thing that went wrong.
     fn weigh(&self, found: &mut Vec<Candidate>, failure: Failure, walk: &Walk) {
         let history = self.history;
-        let excess = |candidate: &Candidate| if let Evidence::Late(nanos, _, usual) = candidate.evidence { usual.excess(nanos) } else { None };
+        let excess = |candidate: &Candidate| {
+            if let Evidence::Late(nanos, _, usual) = candidate.evidence { usual.excess(nanos) } else { None }
+        };
         let longest = found.iter().filter_map(excess).max().unwrap_or(1);
-        let has_errors = found.iter().any(|candidate| matches!(candidate.evidence, Evidence::Unusual) && candidate.strength > WEAK * 1.5);
+        let has_errors = found
+            .iter()
+            .any(|candidate| matches!(candidate.evidence, Evidence::Unusual) && candidate.strength > WEAK * 1.5);
         let failing = failure.event.map(|event| history.node(event).agent);
         for candidate in found.iter_mut() {
             let is_habit = matches!(candidate.evidence, Evidence::Missing(_) | Evidence::Late(..));
             // A delay matters as far as it accounts for the time until the failure.
             let wait = if failure.event.is_some() { (failure.time - candidate.when).max(longest / 2) } else { longest };
-            candidate.strength *= excess(candidate).map_or(1.0, |excess| (3.0 * excess as f64 / wait.max(1) as f64).min(1.0));
+            candidate.strength *=
+                excess(candidate).map_or(1.0, |excess| (3.0 * excess as f64 / wait.max(1) as f64).min(1.0));
             candidate.strength *= match failing {
                 Some(agent) if is_habit && agent == candidate.agent => 0.5,
                 // With no link to go by, a long run always has some step that is late or left out.
-                None if is_habit => if has_errors { 0.5 } else { 0.8 },
+                None if is_habit => {
+                    if has_errors {
+                        0.5
+                    } else {
+                        0.8
+                    }
+                }
                 _ => 1.0,
             };
-            let anchor = if let Evidence::Late(_, Some(anchor), _) = candidate.evidence { anchor } else { candidate.event };
-            candidate.score = candidate.strength * PER_HOP.powf(walk.get(&anchor).map_or(0.0, |(hops, _)| (hops - 1.0).max(0.0)));
+            let anchor =
+                if let Evidence::Late(_, Some(anchor), _) = candidate.evidence { anchor } else { candidate.event };
+            candidate.score =
+                candidate.strength * PER_HOP.powf(walk.get(&anchor).map_or(0.0, |(hops, _)| (hops - 1.0).max(0.0)));
         }
         // Of the signs of one thing, the nearest to it is kept, with the best score of any.
-        let subject = |candidate: &Candidate| (candidate.agent, self.subject(candidate), std::mem::discriminant(&candidate.evidence));
+        let subject = |candidate: &Candidate| {
+            (candidate.agent, self.subject(candidate), std::mem::discriminant(&candidate.evidence))
+        };
         let nearness = |candidate: &Candidate| match candidate.evidence {
-            Evidence::Missing(_) => (history.node(candidate.event).agent == candidate.agent, i64::from(candidate.event)),
+            Evidence::Missing(_) => {
+                (history.node(candidate.event).agent == candidate.agent, i64::from(candidate.event))
+            }
             Evidence::Late(_, anchor, _) => (true, anchor.map_or(0, i64::from)),
             _ => (true, -i64::from(candidate.event)),
         };
@@ -235,20 +324,29 @@ impl<'h> Inquiry<'h> {
         for candidate in found.drain(..) {
             let kept = best.entry(subject(&candidate)).or_insert_with(|| candidate.clone());
             let (score, strength) = (kept.score.max(candidate.score), kept.strength.max(candidate.strength));
-            let is_better = candidate.score > 1.5 * kept.score || candidate.score * 1.5 > kept.score && nearness(&candidate) > nearness(kept);
+            let is_better = candidate.score > 1.5 * kept.score
+                || candidate.score * 1.5 > kept.score && nearness(&candidate) > nearness(kept);
             *kept = Candidate { score, strength, ..if is_better { candidate } else { kept.clone() } };
         }
         found.extend(best.into_values());
         found.sort_by_key(|candidate| (candidate.when, candidate.event, self.subject(candidate)));
         // Other things being equal, what came first is the cause.
-        found.iter_mut().filter(|candidate| candidate.strength >= WEAK).zip(0..).for_each(|(candidate, place)| candidate.score *= 0.97f64.powi(place.min(8)));
+        found
+            .iter_mut()
+            .filter(|candidate| candidate.strength >= WEAK)
+            .zip(0..)
+            .for_each(|(candidate, place)| candidate.score *= 0.97f64.powi(place.min(8)));
         found.sort_by(|a, b| b.score.total_cmp(&a.score));
         found.truncate(COMPARED);
     }
 
     /// The kind of event that a candidate is about.
     pub fn subject(&self, candidate: &Candidate) -> u32 {
-        if let Evidence::Missing(follower) = &candidate.evidence { follower.kind } else { self.history.node(candidate.event).kind }
+        if let Evidence::Missing(follower) = &candidate.evidence {
+            follower.kind
+        } else {
+            self.history.node(candidate.event).kind
+        }
     }
 
     fn explains(&self, cause: &Candidate, effect: &Candidate) -> bool {
@@ -259,17 +357,30 @@ impl<'h> Inquiry<'h> {
         let is_earlier = match (&cause.evidence, &effect.evidence) {
             (Evidence::Itself | Evidence::LastContact, _) => false,
             // An agent's own trouble explains a step that it left out, even if it was logged later.
-            (Evidence::Unusual, Evidence::Missing(_)) if cause.agent == effect.agent && cause.event > effect.event => return cause.strength > effect.strength,
+            (Evidence::Unusual, Evidence::Missing(_)) if cause.agent == effect.agent && cause.event > effect.event => {
+                return cause.strength > effect.strength;
+            }
             (Evidence::Missing(_), Evidence::Unusual) if cause.agent == effect.agent => false,
             _ if is_habit(cause) && is_habit(effect) && usually_precedes(second, first) => false,
-            _ => is_habit(cause) && is_habit(effect) && usually_precedes(first, second) || (cause.when, cause.event) < (effect.when, effect.event),
+            _ => {
+                is_habit(cause) && is_habit(effect) && usually_precedes(first, second)
+                    || (cause.when, cause.event) < (effect.when, effect.event)
+            }
         };
         let shares_value = || {
             let own = links.values_of(effect.event)[0];
-            let lately = links.split(own, effect.event).0.iter().rev().take(4).filter(|at| history.node(**at).agent == effect.agent);
-            let names_cause = |at: &At| links.values_of(*at).iter().any(|value| links.value(*value).agent == Some(cause.agent));
+            let lately = links
+                .split(own, effect.event)
+                .0
+                .iter()
+                .rev()
+                .take(4)
+                .filter(|at| history.node(**at).agent == effect.agent);
+            let names_cause =
+                |at: &At| links.values_of(*at).iter().any(|value| links.value(*value).agent == Some(cause.agent));
             let is_telling = |value: &u32| links.value(*value).agent.is_some() || links.value(*value).share < 0.3;
-            links.links_of(cause.event).filter(is_telling).any(|value| links.values_of(effect.event).contains(&value)) || lately.into_iter().any(names_cause)
+            links.links_of(cause.event).filter(is_telling).any(|value| links.values_of(effect.event).contains(&value))
+                || lately.into_iter().any(names_cause)
         };
         is_earlier && cause.strength >= 0.6 * effect.strength && shares_value()
     }
@@ -277,7 +388,11 @@ impl<'h> Inquiry<'h> {
     /// Passes each candidate's score on to the one that explains it, from the last effect backwards.
     fn shift_blame(&self, found: &mut [Candidate]) {
         let count = found.len();
-        let explainer = |effect: usize| (0..count).filter(|cause| *cause != effect && self.explains(&found[*cause], &found[effect])).max_by(|a, b| found[*a].score.total_cmp(&found[*b].score));
+        let explainer = |effect: usize| {
+            (0..count)
+                .filter(|cause| *cause != effect && self.explains(&found[*cause], &found[effect]))
+                .max_by(|a, b| found[*a].score.total_cmp(&found[*b].score))
+        };
         let explainers: Vec<Option<usize>> = (0..count).map(explainer).collect();
         let scores: Vec<f64> = found.iter().map(|candidate| candidate.score).collect();
         for effect in (0..count).filter(|effect| explainers[*effect].is_some()) {

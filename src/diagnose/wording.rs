@@ -4,9 +4,9 @@ use super::causes::Step;
 use super::history::At;
 use super::links::each_value;
 use super::suspects::{Candidate, Evidence, Failure, Inquiry, Walk};
+use crate::trace::Level;
 use crate::trace::text::{counted, shorten};
 use crate::trace::time::spell_duration;
-use crate::trace::Level;
 
 impl Inquiry<'_> {
     fn action(&self, kind: u32) -> String {
@@ -17,8 +17,14 @@ impl Inquiry<'_> {
     fn shared(&self, first: At, second: At) -> Option<String> {
         let (history, mut words, mut shared) = (self.history, Vec::new(), Vec::new());
         each_value(history, &history.event(second), |_, word, _| words.push(word));
-        each_value(history, &history.event(first), |_, word, agent| shared.extend((words.contains(&word) && word != history.agent_name(first)).then_some((agent.is_none(), word))));
-        shared.into_iter().min_by_key(|(is_thing, word)| (*is_thing, !word.contains(|c: char| c.is_ascii_digit()))).map(|(_, word)| shorten(word, 44).into())
+        each_value(history, &history.event(first), |_, word, agent| {
+            shared
+                .extend((words.contains(&word) && word != history.agent_name(first)).then_some((agent.is_none(), word)))
+        });
+        shared
+            .into_iter()
+            .min_by_key(|(is_thing, word)| (*is_thing, !word.contains(|c: char| c.is_ascii_digit())))
+            .map(|(_, word)| shorten(word, 44).into())
     }
 
     /// The suspect's last event before this one that had to do with the failing agent.
@@ -26,19 +32,35 @@ impl Inquiry<'_> {
         let (history, links) = (self.history, &self.history.links);
         let (own, failing) = (links.values_of(candidate.event)[0], links.values_of(failure)[0]);
         let earlier = links.split(own, candidate.event).0.iter().rev().take(24);
-        let mut own_events = [&candidate.event].into_iter().chain(earlier).filter(|at| history.node(**at).agent == candidate.agent);
-        let has_id = |at: &&At| links.links_of(**at).any(|value| links.value(value).share < 0.3 && value != own && links.values_of(failure).contains(&value));
-        own_events.clone().find(|at| links.values_of(**at).contains(&failing)).or_else(|| own_events.find(has_id)).copied().filter(|_| own != failing)
+        let mut own_events =
+            [&candidate.event].into_iter().chain(earlier).filter(|at| history.node(**at).agent == candidate.agent);
+        let has_id = |at: &&At| {
+            links.links_of(**at).any(|value| {
+                links.value(value).share < 0.3 && value != own && links.values_of(failure).contains(&value)
+            })
+        };
+        own_events
+            .clone()
+            .find(|at| links.values_of(**at).contains(&failing))
+            .or_else(|| own_events.find(has_id))
+            .copied()
+            .filter(|_| own != failing)
     }
 
     pub(super) fn reason(&self, candidate: &Candidate, failure: Failure) -> String {
         let (history, node) = (self.history, self.history.node(candidate.event));
-        let (agent, action, runs) = (history.agents.name(candidate.agent), self.action(node.kind), self.habits.passing_runs);
+        let (agent, action, runs) =
+            (history.agents.name(candidate.agent), self.action(node.kind), self.habits.passing_runs);
         let before = match failure.time.saturating_sub(node.end()) {
-            gap @ 1.. if node.is_timed && failure.time < i64::MAX => format!(" {} before the failure", spell_duration(gap)),
+            gap @ 1.. if node.is_timed && failure.time < i64::MAX => {
+                format!(" {} before the failure", spell_duration(gap))
+            }
             _ => String::new(),
         };
-        let link = failure.event.and_then(|failure| self.shared(self.bridge(candidate, failure)?, failure)).map_or(String::new(), |value| format!(", after dealing with {value}"));
+        let link = failure
+            .event
+            .and_then(|failure| self.shared(self.bridge(candidate, failure)?, failure))
+            .map_or(String::new(), |value| format!(", after dealing with {value}"));
         match &candidate.evidence {
             Evidence::Unusual => {
                 let what = match history.kind(candidate.event).level {
@@ -54,45 +76,101 @@ impl Inquiry<'_> {
                 format!("{agent} logged {what}{action}{before}{link}{rarity}")
             }
             Evidence::Missing(follower) => {
-                let whose = if node.agent == candidate.agent { String::new() } else { format!("{}'s ", history.agent_name(candidate.event)) };
-                let soon = if node.is_timed { format!(" within {}", spell_duration(follower.delay.longest.max(1_000_000))) } else { String::new() };
-                format!("{agent} never logged {} after {whose}{action}; elsewhere it follows{soon} ({} of {} times)", self.action(follower.kind), follower.delay.cases, follower.chances)
+                let whose = if node.agent == candidate.agent {
+                    String::new()
+                } else {
+                    format!("{}'s ", history.agent_name(candidate.event))
+                };
+                let soon = if node.is_timed {
+                    format!(" within {}", spell_duration(follower.delay.longest.max(1_000_000)))
+                } else {
+                    String::new()
+                };
+                format!(
+                    "{agent} never logged {} after {whose}{action}; elsewhere it follows{soon} ({} of {} times)",
+                    self.action(follower.kind),
+                    follower.delay.cases,
+                    follower.chances
+                )
             }
             Evidence::Late(nanos, after, usual) => {
-                let what = after.map_or_else(|| format!("for {action}"), |after| format!("from {} to {action}", self.action(history.node(after).kind)));
-                format!("{agent} took {} {what}, which usually takes {}", spell_duration(*nanos), spell_duration(usual.median))
+                let what = after.map_or_else(
+                    || format!("for {action}"),
+                    |after| format!("from {} to {action}", self.action(history.node(after).kind)),
+                );
+                format!(
+                    "{agent} took {} {what}, which usually takes {}",
+                    spell_duration(*nanos),
+                    spell_duration(usual.median)
+                )
             }
-            Evidence::Itself => format!("{agent} failed with {action}, and nothing that is linked to it before that is unusual"),
-            Evidence::LastContact if failure.event.is_none() => format!("{agent} logged the last event, {action}; nothing in the run is unusual"),
+            Evidence::Itself => {
+                format!("{agent} failed with {action}, and nothing that is linked to it before that is unusual")
+            }
+            Evidence::LastContact if failure.event.is_none() => {
+                format!("{agent} logged the last event, {action}; nothing in the run is unusual")
+            }
             Evidence::LastContact => {
-                let about = failure.event.and_then(|failure| self.shared(candidate.event, failure)).unwrap_or_else(|| "it".into());
+                let about = failure
+                    .event
+                    .and_then(|failure| self.shared(candidate.event, failure))
+                    .unwrap_or_else(|| "it".into());
                 format!("{agent} was the last to deal with {about}, in {action}{before}")
             }
         }
     }
 
     /// The few events that lead from a suspect to the failure, in order.
-    pub(super) fn chain(&self, candidate: &Candidate, failure: Failure, walk: &Walk, others: &[Candidate]) -> Vec<Step> {
+    pub(super) fn chain(
+        &self,
+        candidate: &Candidate,
+        failure: Failure,
+        walk: &Walk,
+        others: &[Candidate],
+    ) -> Vec<Step> {
         let history = self.history;
         let anchor = if let Evidence::Late(_, Some(anchor), _) = candidate.evidence { anchor } else { candidate.event };
         let bridge = failure.event.and_then(|failure| self.bridge(candidate, failure));
         let mut events = vec![candidate.event, anchor];
         events.extend(bridge);
-        events.extend(std::iter::successors(Some(bridge.unwrap_or(anchor)), |at| Some(walk.get(at)?.1).filter(|next| next != at)).take(5));
+        events.extend(
+            std::iter::successors(Some(bridge.unwrap_or(anchor)), |at| Some(walk.get(at)?.1).filter(|next| next != at))
+                .take(5),
+        );
         if let Some(failure) = failure.event {
             // The failing agent's own last word with the suspect shows what it was waiting for.
-            let names_suspect = |at: &&At| history.node(**at).agent == history.node(failure).agent && history.links.values_of(**at)[1..].iter().any(|value| history.links.value(*value).agent == Some(candidate.agent));
-            events.extend(history.links.split(history.links.values_of(failure)[0], failure).0.iter().rev().take(24).find(names_suspect));
+            let names_suspect = |at: &&At| {
+                history.node(**at).agent == history.node(failure).agent
+                    && history.links.values_of(**at)[1..]
+                        .iter()
+                        .any(|value| history.links.value(*value).agent == Some(candidate.agent))
+            };
+            events.extend(
+                history
+                    .links
+                    .split(history.links.values_of(failure)[0], failure)
+                    .0
+                    .iter()
+                    .rev()
+                    .take(24)
+                    .find(names_suspect),
+            );
             events.push(failure);
         } else {
-            let later = others.iter().filter(|other| matches!(other.evidence, Evidence::Unusual) && other.event > candidate.event && other.strength >= candidate.strength * 0.6);
+            let later = others.iter().filter(|other| {
+                matches!(other.evidence, Evidence::Unusual)
+                    && other.event > candidate.event
+                    && other.strength >= candidate.strength * 0.6
+            });
             events.extend(later.map(|other| other.event).take(3));
         }
         events.sort_unstable();
         events.dedup();
         let role = |at: At| match &candidate.evidence {
             _ if Some(at) == failure.event => "failure".into(),
-            Evidence::Missing(follower) if at == candidate.event => format!("no {} follows", self.action(follower.kind)),
+            Evidence::Missing(follower) if at == candidate.event => {
+                format!("no {} follows", self.action(follower.kind))
+            }
             Evidence::Late(..) if at == candidate.event => "late".into(),
             _ if at == candidate.event => "suspect".into(),
             _ => String::new(),

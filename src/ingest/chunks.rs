@@ -12,9 +12,9 @@ use std::sync::{Arc, Mutex};
 
 use bumpalo::Bump;
 use crossbeam_channel::{Receiver, Sender, bounded};
-use memchr::memchr_iter;
 
 use super::formats::{self, Format};
+use super::marks::Breaks;
 use super::outlet::Outlet;
 use super::prefilter::Prefilter;
 use super::report::FileReport;
@@ -43,7 +43,7 @@ impl Reader {
 #[derive(Default)]
 pub(super) struct Scratch {
     buffer: Vec<u8>,
-    lower: Vec<u8>,
+    breaks: Breaks,
     arena: Bump,
     /// The thread's own reader of the input with this index.
     reader: Option<(usize, Reader)>,
@@ -163,7 +163,7 @@ impl Chunks {
         sink: &mut dyn FnMut(&Event) -> Result<()>,
     ) -> Result<Option<FileReport>> {
         let name = &plan.trace.names[self.index];
-        let Scratch { buffer, lower, arena, reader: own } = scratch;
+        let Scratch { buffer, breaks, arena, reader: own } = scratch;
         buffer.resize(HEADROOM + plan.trace.options.chunk, 0);
         let Some((filled, (from_previous, to_next))) =
             self.take(plan, &mut buffer[HEADROOM..]).map_err(Error::io(name))?
@@ -189,9 +189,10 @@ impl Chunks {
         if is_too_long(bytes) {
             return Err(Error::at(name, handover.line, formats::too_long(limit)));
         }
+        breaks.survey(whole);
         let mut next = Some(Handover {
             rest: rest.to_vec(),
-            line: handover.line + memchr_iter(b'\n', whole).count() as u64,
+            line: handover.line + breaks.count,
             position: handover.position + whole.len() as u64,
             retry_at: (rest.len() * 2).min(limit + 1),
             reader: None,
@@ -207,7 +208,7 @@ impl Chunks {
         arena.reset();
         let mut out = Outlet::new(plan, self.index, arena, &mut reader.clock, sink);
         (out.line, out.order) = (handover.line, Event::place(self.index, handover.position));
-        self.parse(whole, &mut *reader.format, lower, &mut out);
+        self.parse(whole, &mut *reader.format, breaks, &mut out);
         if filled.is_last {
             reader.format.finish(&mut out);
         }
@@ -224,12 +225,12 @@ impl Chunks {
         outcome
     }
 
-    fn parse<'a>(&self, bytes: &'a [u8], format: &mut dyn Format, lower: &mut Vec<u8>, out: &mut Outlet<'a, '_>) {
+    fn parse<'a>(&self, bytes: &'a [u8], format: &mut dyn Format, breaks: &mut Breaks, out: &mut Outlet<'a, '_>) {
         let mut text = simdutf8::compat::from_utf8(bytes).unwrap_or_else(|error| {
-            out.report.not_utf8 = Some(out.line + memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count() as u64);
+            out.report.not_utf8 = Some(out.line + breaks.before(error.valid_up_to()));
             out.keep(&String::from_utf8_lossy(bytes))
         });
-        if memchr::memchr2(0, 0x1b, bytes).is_some() {
+        if !breaks.is_plain && memchr::memchr2(0, 0x1b, bytes).is_some() {
             text = out.keep(&uncoloured(text));
             // After a crash, a run of NULs may stand between half a line and the next record.
             while let Some(start) = memchr::memmem::find(text.as_bytes(), b"\0\0")
@@ -243,14 +244,16 @@ impl Chunks {
                 text = text[start..].trim_start_matches('\0');
             }
         }
-        let hits = self.prefilter.as_ref().map(|prefilter| prefilter.hits(text.as_bytes(), lower));
+        let hits = self.prefilter.as_ref().map(|prefilter| prefilter.hits(text.as_bytes()));
         let Some(stretches) = hits.and_then(|hits| format.records_at(text, &hits)) else {
             return format.read(text, out);
         };
-        let mut reached = 0;
+        if text.as_ptr() != bytes.as_ptr() {
+            breaks.survey(text.as_bytes());
+        }
+        let first_line = out.line;
         for stretch in stretches {
-            out.line += memchr_iter(b'\n', &text.as_bytes()[reached..stretch.start]).count() as u64;
-            reached = stretch.end;
+            out.line = first_line + breaks.before(stretch.start);
             format.read(&text[stretch], out);
         }
     }

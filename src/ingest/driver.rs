@@ -12,9 +12,6 @@ use crate::trace::Event;
 use crate::trace::text::listed;
 use crate::{Error, Result};
 
-/// Below this many bytes, a second thread costs more than it saves.
-const SMALL: u64 = 128 << 10;
-
 #[derive(Default)]
 struct Queue {
     next: usize,
@@ -92,8 +89,7 @@ pub(super) fn scan<S: Send>(
         outcome.inspect_err(|_| pass.has_failed.store(true, Ordering::Relaxed)).map(|()| state)
     };
     trace.progress.done.store(0, Ordering::Relaxed);
-    let is_small = trace.progress.total.load(Ordering::Relaxed) < SMALL.min(trace.options.chunk as u64);
-    let threads = if is_small || trace.options.live { 1 } else { crate::threads::count() };
+    let threads = if trace.is_small() || trace.options.live { 1 } else { crate::threads::count() };
     let mut outcomes = crate::threads::run(threads, work);
     outcomes.sort_by_key(|outcome| {
         outcome.as_ref().err().map(|(index, error)| (*index, error.to_string().len(), error.to_string()))

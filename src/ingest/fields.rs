@@ -11,7 +11,7 @@ use super::outlet::Outlet;
 use super::request::Plan;
 use crate::Result;
 use crate::trace::time::{Day, Stamp};
-use crate::trace::{Event, Tag, fold_name};
+use crate::trace::{Event, Level, Tag, fold_name};
 
 /// The most lists of names whose bindings one thread remembers.
 const REMEMBERED: usize = 4096;
@@ -143,6 +143,10 @@ impl Binding {
         }
         for (field, tag) in &self.stand_ins {
             out.event.set_default(*tag, value(*field));
+        }
+        if let [b'1'..=b'6', b'0'] = out.event.get(Tag::LEVEL).as_bytes() {
+            let level = Level::ALL.into_iter().find(|level| level.number() == out.event.get(Tag::LEVEL));
+            out.event.set(Tag::LEVEL, level.map_or("", Level::name));
         }
         if self.key.is_some() {
             out.event.set_default(Tag::ROUTING_KEY, Event::EMPTY_KEY);

@@ -31,19 +31,34 @@ impl Labels {
     pub fn read(path: &Path, like: &Options) -> Result<Self> {
         let maps = vec![FieldMap { tag: Tag::TIME, field: "failed_at".into() }];
         let (zone, encoding, time_format) = (like.zone, like.encoding, like.time_format.clone());
-        let options = Options { format: Some(FormatName::Csv), strict: true, run_by: RunBy::Source, maps, zone, encoding, time_format, ..Options::default() };
+        let options = Options {
+            format: Some(FormatName::Csv),
+            strict: true,
+            run_by: RunBy::Source,
+            maps,
+            zone,
+            encoding,
+            time_format,
+            ..Options::default()
+        };
         let (file, verdict, mut by_run) = (path.display().to_string(), Tag::named("failed")?, HashMap::new());
         for batch in Trace::open(&[path.into()], options)?.timeline(&Request::tags([Tag::RUN, verdict]))? {
             batch?.try_each(|row| {
                 let wrong = |problem: String| Err(Error::at(&file, row.file_line, problem));
                 let failed = match (row.get(Tag::RUN), &*row.get(verdict).to_lowercase()) {
-                    ("", _) | (_, "") => return wrong("a label needs the columns `run` and `failed`, both filled".into()),
+                    ("", _) | (_, "") => {
+                        return wrong("a label needs the columns `run` and `failed`, both filled".into());
+                    }
                     (_, "true" | "yes" | "y" | "t" | "1" | "1.0" | "failed" | "fail") => true,
                     (_, "false" | "no" | "n" | "f" | "0" | "0.0" | "passed" | "pass") => false,
                     (_, other) => return wrong(format!("`failed` is `{other}`; write true or false")),
                 };
-                match by_run.insert(row.get(Tag::RUN).to_owned(), Label { failed, failed_at: row.time.filter(|_| failed) }) {
-                    Some(earlier) if earlier.failed != failed => wrong(format!("run `{}` has two labels that disagree", row.get(Tag::RUN))),
+                match by_run
+                    .insert(row.get(Tag::RUN).to_owned(), Label { failed, failed_at: row.time.filter(|_| failed) })
+                {
+                    Some(earlier) if earlier.failed != failed => {
+                        wrong(format!("run `{}` has two labels that disagree", row.get(Tag::RUN)))
+                    }
                     _ => Ok(()),
                 }
             })?;
@@ -53,7 +68,12 @@ impl Labels {
 
     /// The label of a run. One that is a file may be labelled without its ending.
     pub fn of(&self, run: &str) -> Option<Label> {
-        let stems = run.match_indices('.').map(|(at, _)| &run[..at]).rev().take(2).filter(|stem| run[stem.len() + 1..].starts_with(char::is_alphabetic));
+        let stems = run
+            .match_indices('.')
+            .map(|(at, _)| &run[..at])
+            .rev()
+            .take(2)
+            .filter(|stem| run[stem.len() + 1..].starts_with(char::is_alphabetic));
         [run].into_iter().chain(stems).find_map(|name| self.by_run.get(name)).copied()
     }
 }
@@ -85,18 +105,28 @@ impl Failures {
     /// Says what was used and how many runs failed by it. Labels that fit no run are an error.
     pub fn describe<'r>(&self, runs: impl Iterator<Item = (&'r str, Option<Label>)> + Clone) -> Result<String> {
         let count = |test: fn(Option<Label>) -> bool| runs.clone().filter(|(_, label)| test(*label)).count();
-        let (known, unknown, failed) = (count(|label| label.is_some()), count(|label| label.is_none()), count(|label| label.is_some_and(|label| label.failed)));
+        let (known, unknown, failed) = (
+            count(|label| label.is_some()),
+            count(|label| label.is_none()),
+            count(|label| label.is_some_and(|label| label.failed)),
+        );
         let by = match self {
             Self::Target(target) => format!("the target `{target}`"),
             Self::Labels(labels) if known == 0 => {
                 let mut labelled: Vec<&String> = labels.by_run.keys().collect();
                 labelled.sort();
                 let (labelled, found) = (listed(labelled, 2), listed(runs.map(|(name, _)| name), 2));
-                return Err(Error::in_file(&labels.file, format_args!("no label names a run: the labels are for {labelled}, and the runs are {found}; see --run-by")));
+                return Err(Error::in_file(
+                    &labels.file,
+                    format_args!(
+                        "no label names a run: the labels are for {labelled}, and the runs are {found}; see --run-by"
+                    ),
+                ));
             }
             Self::Labels(labels) => format!("the labels in {}", labels.file),
         };
-        let rest = if unknown > 0 { format!("; {} with no label left out", counted(unknown, "run")) } else { String::new() };
+        let rest =
+            if unknown > 0 { format!("; {} with no label left out", counted(unknown, "run")) } else { String::new() };
         Ok(format!("{failed} of {} failed, by {by}{rest}", counted(known, "run")))
     }
 }

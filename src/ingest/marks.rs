@@ -1,61 +1,145 @@
-//! Finds every one of a few bytes in a text, 64 bytes at a time. Fields are a few bytes long, and a
-//! call of `memchr` for each would cost more than the search.
+//! Searches of a whole chunk, 64 bytes at a time, with the widest vectors that the processor has.
+//! Fields are a few bytes long: a call of `memchr` for each would cost more than the search, and so
+//! would a branch that depends on each one's length.
 
-use wide::u8x32;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 
-/// The positions of some bytes, in order.
-pub(super) struct Marks<'a, const N: usize> {
-    text: &'a [u8],
-    wanted: [u8; N],
-    block: usize,
-    bits: u64,
+/// Calls `visit` with the position and the bytes of each block. The last is padded with spaces, and
+/// each has two bytes more than it covers.
+#[inline(always)]
+fn each_block(text: &[u8], mut visit: impl FnMut(usize, &[u8; 66])) {
+    let mut at = 0;
+    while let Some(block) = text[at..].first_chunk::<66>() {
+        visit(at, block);
+        at += 64;
+    }
+    for at in (at..text.len()).step_by(64) {
+        let mut block = [b' '; 66];
+        block[..text.len() - at].copy_from_slice(&text[at..]);
+        visit(at, &block);
+    }
 }
 
-impl<'a, const N: usize> Marks<'a, N> {
+/// The positions of every one of three bytes, and then the text's length.
+pub(super) fn find(text: &str, wanted: [u8; 3], room: &mut Vec<u32>) -> usize {
     #[inline(always)]
-    pub fn new(text: &'a str, wanted: [u8; N]) -> Self {
-        let mut marks = Self { text: text.as_bytes(), wanted, block: 0, bits: 0 };
-        marks.seek(0);
-        marks
+    fn search<S: Simd>(simd: S, text: &[u8], [a, b, c]: [u8; 3], room: &mut Vec<u32>) -> usize {
+        let mut count = 0;
+        each_block(
+            text,
+            #[inline(always)]
+            |at, block| {
+                let bytes = u8x64::from_slice(simd, &block[..64]);
+                let mut bits = (bytes.simd_eq(a) | bytes.simd_eq(b) | bytes.simd_eq(c)).to_bitmask();
+                if room.len() < count + 80 {
+                    room.resize(2 * count + 80, 0);
+                }
+                // Twelve at a time, found or not: the surplus is overwritten by the next block.
+                let (found, mut slots) = (bits.count_ones() as usize, room[count..].as_chunks_mut::<12>().0.iter_mut());
+                while let Some(slots) = slots.next().filter(|_| bits != 0) {
+                    for slot in slots {
+                        *slot = at as u32 + bits.trailing_zeros();
+                        bits &= bits.wrapping_sub(1);
+                    }
+                }
+                count += found;
+            },
+        );
+        count
     }
+    let count = dispatch!(Level::new(), simd => search(simd, text.as_bytes(), wanted, room));
+    room.resize(room.len().max(count + 1), 0);
+    room[count] = text.len() as u32;
+    count + 1
+}
 
-    /// Goes on from a position.
-    #[inline(always)]
-    pub fn seek(&mut self, position: usize) {
-        self.block = position;
-        let rest = self.text.get(position..).unwrap_or(&[]);
-        self.bits = match rest.first_chunk::<64>() {
-            Some(block) => self.search(block),
-            None => self.search_end(rest),
-        };
-    }
+/// Where a text's line breaks are, and whether it needs cleaning.
+#[derive(Default)]
+pub(super) struct Breaks {
+    /// For each block, its line breaks as bits, and how many are before it.
+    blocks: Vec<(u64, u64)>,
+    pub count: u64,
+    /// Whether every byte is ASCII, and none a NUL or an escape.
+    pub is_plain: bool,
+}
 
-    #[inline(always)]
-    fn search(&self, block: &[u8; 64]) -> u64 {
-        let [low, high]: [u8x32; 2] = bytemuck::cast(*block);
-        let hits = |half: u8x32| {
-            self.wanted.iter().fold(u8x32::splat(0), |hits, byte| hits | half.simd_eq(u8x32::splat(*byte))).to_bitmask()
-        };
-        u64::from(hits(low)) | u64::from(hits(high)) << 32
-    }
-
-    fn search_end(&self, rest: &[u8]) -> u64 {
-        let mut block = [0; 64];
-        block[..rest.len()].copy_from_slice(rest);
-        self.search(&block)
-    }
-
-    /// The next position, or the text's length once there is none.
-    #[inline(always)]
-    pub fn next(&mut self) -> usize {
-        while self.bits == 0 {
-            if self.block + 64 >= self.text.len() {
-                return self.text.len();
-            }
-            self.seek(self.block + 64);
+impl Breaks {
+    pub fn survey(&mut self, text: &[u8]) {
+        #[inline(always)]
+        fn search<S: Simd>(simd: S, text: &[u8], blocks: &mut [(u64, u64)]) -> (u64, bool) {
+            let (mut count, mut odd) = (0, 0);
+            each_block(
+                text,
+                #[inline(always)]
+                |at, block| {
+                    let bytes = u8x64::from_slice(simd, &block[..64]);
+                    let bits = bytes.simd_eq(b'\n').to_bitmask();
+                    odd |= ((bytes - 1).simd_gt(126) | bytes.simd_eq(0x1b)).to_bitmask();
+                    blocks[at / 64] = (bits, count);
+                    count += u64::from(bits.count_ones());
+                },
+            );
+            (count, odd == 0)
         }
-        let position = self.block + self.bits.trailing_zeros() as usize;
-        self.bits &= self.bits - 1;
-        position
+        self.blocks.resize(text.len().div_ceil(64), (0, 0));
+        (self.count, self.is_plain) = dispatch!(Level::new(), simd => search(simd, text, &mut self.blocks));
     }
+
+    /// How many line breaks are before a position.
+    #[inline]
+    pub fn before(&self, at: usize) -> u64 {
+        self.blocks
+            .get(at / 64)
+            .map_or(self.count, |(bits, before)| before + u64::from((bits & !(u64::MAX << (at % 64))).count_ones()))
+    }
+}
+
+/// What a byte is to [`trigrams`]: a small letter, a digit, or else a space.
+pub(super) fn folded(byte: u8) -> u8 {
+    if byte.is_ascii_alphanumeric() { byte | 0x20 } else { b' ' }
+}
+
+/// Calls `visit` with each position at which the three [`folded`] bytes are one of some triples.
+pub(super) fn trigrams(text: &[u8], wanted: &[[u8; 3]], visit: &mut dyn FnMut(usize)) {
+    #[inline(always)]
+    fn search<S: Simd>(simd: S, text: &[u8], wanted: &[[u8; 3]], visit: &mut dyn FnMut(usize)) {
+        let has_spaces = wanted.as_flattened().contains(&b' ');
+        each_block(
+            text,
+            #[inline(always)]
+            |at, block| {
+                let mut bytes = [u8x64::splat(simd, 0); 3];
+                for (offset, bytes) in bytes.iter_mut().enumerate() {
+                    let raw = u8x64::from_slice(simd, &block[offset..offset + 64]);
+                    *bytes = raw | 0x20;
+                    if has_spaces {
+                        *bytes = ((*bytes - b'a').simd_lt(26) | (raw - b'0').simd_lt(10))
+                            .select(*bytes, u8x64::splat(simd, b' '));
+                    }
+                }
+                let mut bits = 0;
+                for [a, b, c] in wanted {
+                    bits |= (bytes[0].simd_eq(*a) & bytes[1].simd_eq(*b) & bytes[2].simd_eq(*c)).to_bitmask();
+                }
+                while bits != 0 {
+                    visit(at + bits.trailing_zeros() as usize);
+                    bits &= bits - 1;
+                }
+            },
+        );
+    }
+    dispatch!(Level::new(), simd => search(simd, text, wanted, visit));
+}
+
+/// How many of 16 bytes come before the first quote, backslash or line break.
+#[inline(always)]
+pub(super) fn before_string_end(block: &[u8; 16]) -> usize {
+    #[inline(always)]
+    fn search<S: Simd>(simd: S, block: &[u8; 16]) -> u64 {
+        let bytes = fearless_simd::u8x16::from_slice(simd, block);
+        (bytes.simd_eq(b'"') | bytes.simd_eq(b'\\') | bytes.simd_eq(b'\n')).to_bitmask()
+    }
+    // Every processor has vectors this wide, so nothing is left to decide when the program runs.
+    (dispatch!(Level::baseline(), simd => search(simd, block)) | 1 << 16).trailing_zeros() as usize
 }

@@ -98,6 +98,11 @@ impl Trace {
         self.reports.lock().expect("no holder panics").clone()
     }
 
+    /// Whether the files are so small that a second thread or a search would cost more than it saves.
+    fn is_small(&self) -> bool {
+        self.progress.total.load(Ordering::Relaxed) < self.options.chunk as u64 / 2
+    }
+
     /// Whether a path is one of the input files, under any name.
     pub fn has_input(&self, path: &Path) -> bool {
         std::fs::metadata(path).is_ok_and(|metadata| self.inputs.iter().any(|input| input.is(&metadata)))
@@ -136,16 +141,25 @@ impl Trace {
 
     fn shapes(&self) -> Result<Miner> {
         self.make_rewindable()?;
-        self.fold(&Request::tags([Tag::MESSAGE]).unfiltered(), |miner: &mut Miner, event| miner.add(event.get(Tag::MESSAGE)), Miner::merge)
+        self.fold(
+            &Request::tags([Tag::MESSAGE]).unfiltered(),
+            |miner: &mut Miner, event| miner.add(event.get(Tag::MESSAGE)),
+            Miner::merge,
+        )
     }
 
     /// Gives traces that are to be compared one set of templates, mined from them all, if they need any.
     pub fn share_templates(traces: &[&Trace]) -> Result<()> {
         traces.iter().try_for_each(|trace| trace.make_rewindable())?;
         let request = Request::tags([Tag::ACTION]).sampled();
-        let lacks_actions = |trace: &&Trace| trace.fold(&request, |lacks: &mut bool, event| *lacks |= event.get(Tag::ACTION).is_empty(), |a, b| a || b).unwrap_or(false);
+        let lacks_actions = |trace: &&Trace| {
+            trace
+                .fold(&request, |lacks: &mut bool, event| *lacks |= event.get(Tag::ACTION).is_empty(), |a, b| a || b)
+                .unwrap_or(false)
+        };
         if traces.len() > 1 && traces.iter().any(lacks_actions) {
-            let miner = traces.iter().try_fold(Miner::default(), |all, trace| trace.shapes().map(|miner| all.merge(miner)))?;
+            let miner =
+                traces.iter().try_fold(Miner::default(), |all, trace| trace.shapes().map(|miner| all.merge(miner)))?;
             let templates = Arc::new(miner.finish());
             traces.iter().for_each(|trace| trace.use_templates(templates.clone()));
         }

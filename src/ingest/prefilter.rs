@@ -1,69 +1,87 @@
 //! Finds the few records of a chunk that can match, by searching its raw text.
 
-use memchr::memmem::Finder;
-
+use super::formats::Format;
+use super::marks::{self, folded};
 use super::request::Plan;
 use crate::query::{Needle, Selector};
 
 /// Above this many hits for each line, finding the records costs more than parsing them all.
 const MAX_HITS: f64 = 0.4;
+const MAX_NEEDLES: usize = 24;
 
-/// One needle for each selector that an event may match.
+/// Needles, one of which stands in every record that can match.
 pub(super) struct Prefilter {
-    finders: Vec<(Finder<'static>, bool)>,
+    /// Three bytes of each needle, which are looked for first.
+    trigrams: Vec<[u8; 3]>,
+    /// Each needle, and where those bytes are in it. A whole word has a space at each end.
+    needles: Vec<(Vec<u8>, usize, bool)>,
 }
 
 impl Prefilter {
     /// Chooses the needles that are rarest in the start of a file, if any are rare enough to help.
-    /// `escape` is text that the format may put in the place of any letter.
-    pub fn choose(plan: &Plan, sample: &[u8], agent: &str, escape: Option<&str>) -> Option<Self> {
-        if plan.demands.is_empty() {
-            return None;
-        }
-        let agent = agent.to_ascii_lowercase();
+    pub fn choose(plan: &Plan, sample: &[u8], agent: &str, format: &dyn Format) -> Option<Self> {
+        let (agent, sample) = (agent.to_ascii_lowercase(), &sample[..sample.len().min(32 << 10)]);
+        let is_usable = |needle: &Needle| needle.is_word() || !agent.contains(&needle.text.to_ascii_lowercase());
         let rarest = |selector: &Selector| {
-            let usable =
-                selector.needles().into_iter().filter(|needle| !agent.contains(&needle.text.to_ascii_lowercase()));
-            let hits = |needle: &Needle| Self::of([needle]).hits(sample, &mut Vec::new()).len();
-            usable
-                .map(|needle| (hits(&needle), needle))
-                .min_by_key(|(hits, needle)| (*hits, needle.any_case, usize::MAX - needle.text.len()))
+            let choices =
+                selector.needles(format.level_spellings()).into_iter().filter(|choice| choice.iter().all(is_usable));
+            let hits = |choice: &[Needle]| Self::of(choice, &[]).hits(sample).len();
+            choices
+                .map(|choice| (hits(&choice), choice))
+                .min_by_key(|(hits, choice)| (*hits, choice.len(), usize::MAX - choice[0].text.len()))
         };
-        let choices =
-            plan.demands.iter().filter_map(|selectors| selectors.iter().map(rarest).collect::<Option<Vec<_>>>());
-        let distinct = |mut choice: Vec<(usize, Needle)>| {
-            choice.sort_by(|a, b| a.1.text.cmp(&b.1.text));
-            choice.dedup();
-            (choice.iter().map(|(hits, _)| hits).sum::<usize>(), choice)
-        };
-        let (hits, choice) = choices.map(distinct).min_by_key(|(hits, _)| *hits)?;
-        let lines = memchr::memchr_iter(b'\n', sample).count();
-        let escape = escape.map(|text| Needle { text: text.into(), any_case: false });
-        (hits as f64 <= lines as f64 * MAX_HITS && choice.len() <= 12)
-            .then(|| Self::of(choice.iter().map(|(_, needle)| needle).chain(&escape)))
-    }
-
-    fn of<'n>(needles: impl IntoIterator<Item = &'n Needle>) -> Self {
-        Self {
-            finders: needles
+        let for_all = |selectors: &&[Selector]| {
+            let mut needles: Vec<Needle> = selectors
+                .iter()
+                .map(rarest)
+                .collect::<Option<Vec<_>>>()?
                 .into_iter()
-                .map(|needle| (Finder::new(&needle.text).into_owned(), needle.any_case))
-                .collect(),
-        }
+                .flat_map(|(_, choice)| choice)
+                .collect();
+            needles.extend(format.escape().map(|text| Needle { text: text.into(), any_case: false }));
+            needles.sort();
+            needles.dedup();
+            let prefilter = (needles.len() <= MAX_NEEDLES).then(|| Self::of(&needles, sample))?;
+            Some((prefilter.hits(sample).len(), prefilter))
+        };
+        let (hits, prefilter) = plan.demands.iter().filter_map(for_all).min_by_key(|(hits, _)| *hits)?;
+        (hits as f64 <= memchr::memchr_iter(b'\n', sample).count() as f64 * MAX_HITS).then_some(prefilter)
     }
 
-    /// The positions of all needles, in order. `lower` is room for the text in lower case.
-    pub fn hits(&self, text: &[u8], lower: &mut Vec<u8>) -> Vec<usize> {
-        if self.finders.iter().any(|(_, any_case)| *any_case) {
-            lower.clear();
-            // This also changes some bytes that are no letters, but to none that a needle could miss.
-            lower.extend(text.iter().map(|byte| byte | 0x20));
-        }
-        let mut hits = Vec::new();
-        for (finder, any_case) in &self.finders {
-            hits.extend(finder.find_iter(if *any_case { lower } else { text }));
-        }
-        hits.sort();
+    fn of(needles: &[Needle], sample: &[u8]) -> Self {
+        let trigram = |text: &[u8], at: usize| [0, 1, 2].map(|offset| folded(text[at + offset]));
+        let with_rarest = |needle: &Needle| {
+            let text = needle.text.as_bytes();
+            let cost = |at: &usize| {
+                let mut count = 0;
+                marks::trigrams(sample, &[trigram(text, *at)], &mut |_| count += 1);
+                (count, trigram(text, *at).contains(&b' '))
+            };
+            (text.to_vec(), (0..text.len() - 2).min_by_key(cost).unwrap_or(0), needle.any_case)
+        };
+        let needles: Vec<_> = needles.iter().map(with_rarest).collect();
+        Self { trigrams: needles.iter().map(|(text, at, _)| trigram(text, *at)).collect(), needles }
+    }
+
+    /// A position inside each needle of a text, in order.
+    pub fn hits(&self, text: &[u8]) -> Vec<usize> {
+        // A word at the very start has nothing before it, so the first record is always read.
+        let mut hits =
+            vec![0; usize::from(!text.is_empty() && self.needles.iter().any(|(needle, ..)| needle[0] == b' '))];
+        marks::trigrams(text, &self.trigrams, &mut |at| {
+            let stands_here = |(needle, offset, any_case): &(Vec<u8>, usize, bool)| {
+                let rest = at.checked_sub(*offset).and_then(|start| text.get(start..)).unwrap_or(&[]);
+                if *any_case {
+                    needle.iter().zip(rest.iter().chain(b" ")).filter(|(a, b)| folded(**a) == folded(**b)).count()
+                        == needle.len()
+                } else {
+                    rest.starts_with(needle)
+                }
+            };
+            if self.needles.iter().any(stands_here) {
+                hits.push(at + 1);
+            }
+        });
         hits
     }
 }

@@ -131,10 +131,10 @@ impl<'t> Plan<'t> {
         named.extend(aliases.iter().map(|(_, standard)| standard));
         named.sort_unstable();
         named.dedup();
-        let demands: Vec<&[Selector]> = [&filter.keep[..], &request.wanted]
-            .into_iter()
-            .filter(|list| !list.is_empty() && !options.strict && !request.thorough)
-            .collect();
+        // In a small trace there is nothing to gain, and every line that cannot be read is counted.
+        let is_thorough = options.strict || request.thorough || trace.is_small();
+        let demands: Vec<&[Selector]> =
+            [&filter.keep[..], &request.wanted].into_iter().filter(|list| !list.is_empty() && !is_thorough).collect();
         Ok(Self {
             levels: demands.iter().fold(LevelSet::ALL, |levels, list| levels.and(Selector::levels_of(list))),
             sample: request.sampled.then(|| (SAMPLE.0 / trace.inputs.len() as u64).max(SAMPLE.1)),

@@ -82,8 +82,11 @@ pub(super) fn open(plan: &Plan, index: usize) -> Result<(Option<Source>, FileRep
         .collect::<Vec<_>>()
         .join(", ");
     let in_order = clock.needs_order() || found.format.needs_order() || trace.options.live;
-    let prefilter = Prefilter::choose(plan, &stream.head[found.offset..], &input.agent, found.format.escape())
-        .filter(|_| !in_order);
+    // Choosing needles for a small file would take longer than parsing it.
+    let is_worth_searching = !in_order && (!stream.is_whole || stream.head.len() > trace.options.chunk);
+    let prefilter = is_worth_searching
+        .then(|| Prefilter::choose(plan, &stream.head[found.offset..], &input.agent, &*found.format))
+        .flatten();
     clock.rewind();
     let chunks = Chunks::new(
         plan,

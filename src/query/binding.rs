@@ -149,7 +149,7 @@ impl Binding {
         let differs = |(word, tag): (&Word, Tag)| match &word.pattern {
             Pattern::Text(text) if !word.sees_separators => {
                 let value = event.get(tag);
-                value != text && text.len() < 64 && value.len() < 64
+                !crate::trace::text::same(value, text) && text.len() < 64 && value.len() < 64
             }
             _ => false,
         };

@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, Hasher};
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
+use crate::trace::text::same;
 use crate::trace::{Event, Field};
 
 struct Group {
@@ -38,7 +39,7 @@ impl Counts {
         values.iter().for_each(|value| hasher.write(value.as_ref().as_bytes()));
         let hash = hasher.finish();
         let is_same = |group: &Group| {
-            group.hash == hash && group.values.iter().zip(values).all(|(known, value)| **known == *value.as_ref())
+            group.hash == hash && group.values.iter().zip(values).all(|(known, value)| same(known, value.as_ref()))
         };
         match self.groups.find_mut(hash, is_same) {
             Some(group) => group.count += count,

@@ -20,6 +20,6 @@ mod witness;
 pub use condition::Operator;
 pub use counts::Counts;
 pub use filter::Filter;
-pub use needles::Needle;
+pub use needles::{Needle, Spellings};
 pub use selector::{Captures, Guard, Selector};
 pub use summary::{Extent, Summary};

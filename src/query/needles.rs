@@ -4,19 +4,50 @@
 use regex_syntax::hir::{Hir, HirKind};
 
 use super::Selector;
-use super::condition::Test;
+use super::condition::{Operator, Test};
 use super::pattern::Pattern;
 use super::selector::Term;
 use crate::trace::key::LEVEL_WORD;
 use crate::trace::{Level, LevelSet, Tag};
 
 /// Letters, digits and hyphens that stand in the raw record of every event that matches.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Needle {
     /// The text; in lower case if its case does not count.
     pub text: String,
     /// Whether the record may have it in any case.
     pub any_case: bool,
+}
+
+impl Needle {
+    /// Whether it is a whole word, with a space at each end for any byte that is no letter or digit.
+    pub fn is_word(&self) -> bool {
+        self.text.starts_with(' ')
+    }
+}
+
+/// How a format's records may spell a level.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Spellings {
+    /// By a name.
+    Names,
+    /// By a name or a number.
+    NamesAndNumbers,
+    /// Not at all: the level may follow from something else.
+    Implied,
+}
+
+/// Needles of which one is in any spelling of any of some levels.
+fn level_needles(levels: impl Iterator<Item = Level>, spellings: Spellings) -> Option<Vec<Needle>> {
+    let words = levels.flat_map(|level| {
+        level.spellings().iter().copied().chain((spellings == Spellings::NamesAndNumbers).then(|| level.number()))
+    });
+    let mut needles: Vec<_> = words
+        .map(|word| Needle { text: word.get(..3).map_or_else(|| format!(" {word} "), str::to_owned), any_case: true })
+        .collect();
+    needles.sort();
+    needles.dedup();
+    Some(needles).filter(|needles| spellings != Spellings::Implied && !needles.is_empty())
 }
 
 /// The parts of a text that no format escapes, a key does not change, and no time could supply.
@@ -39,8 +70,9 @@ fn required(hir: &Hir) -> Vec<String> {
 }
 
 impl Selector {
-    /// Texts that a matching event's record contains, unless its agent is named after its file.
-    pub fn needles(&self) -> Vec<Needle> {
+    /// Sets of texts. A matching event's record contains one of each set, unless its agent is named
+    /// after its file.
+    pub fn needles(&self, spellings: Spellings) -> Vec<Vec<Needle>> {
         let mut needles = Vec::new();
         for term in &self.terms {
             match term {
@@ -57,14 +89,26 @@ impl Selector {
                         let in_level = |needle: &Needle| {
                             Level::ALL.iter().any(|level| level.name().contains(&needle.text.to_ascii_uppercase()))
                         };
-                        needles
-                            .extend(parts.filter(|needle| !in_level(needle) && Level::parse(&needle.text).is_none()));
+                        needles.extend(
+                            parts
+                                .filter(|needle| !in_level(needle) && Level::parse(&needle.text).is_none())
+                                .map(|needle| vec![needle]),
+                        );
+                        let is_named = |level: &Level| matches!(&word.pattern, Pattern::Text(text) if level.name().eq_ignore_ascii_case(text));
+                        needles.extend(level_needles(Level::ALL.into_iter().filter(is_named), spellings));
                     }
                 }
                 Term::Condition(condition) => {
                     let is_derived =
                         [Tag::TIME, Tag::TEMPLATE, Tag::RUN, Tag::FILE, Tag::FILE_LINE].contains(&condition.field.tag);
                     let texts = match &condition.test {
+                        Test::Level(operator, wanted) if *operator != Operator::Unequal => {
+                            needles.extend(level_needles(
+                                Level::ALL.into_iter().filter(|level| operator.holds(level.cmp(wanted))),
+                                spellings,
+                            ));
+                            continue;
+                        }
                         _ if is_derived || condition.is_level() => continue,
                         Test::Fits(pattern, true) => pattern.pieces().into_iter().map(str::to_owned).collect(),
                         Test::Regex(regex, true) => {
@@ -72,7 +116,7 @@ impl Selector {
                         }
                         _ => continue,
                     };
-                    needles.extend(texts.iter().flat_map(|text| safe_parts(text, false)));
+                    needles.extend(texts.iter().flat_map(|text| safe_parts(text, false)).map(|needle| vec![needle]));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! What one word of a binding key, or one value of a condition, may be: text, a glob or a capture.
 
-use crate::trace::number;
+use crate::trace::{number, text};
 
 /// A test of one word or value.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,7 +68,7 @@ impl Pattern {
     pub fn fits(&self, text: &str) -> bool {
         match self {
             Self::Any => true,
-            Self::Text(wanted) => wanted == text,
+            Self::Text(wanted) => text::same(wanted, text),
             Self::Glob(pieces) => glob(pieces, text),
             Self::Capture { .. } => self.captured(text).is_some(),
         }

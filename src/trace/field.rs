@@ -45,8 +45,12 @@ impl Field {
     }
 
     /// The value as text; empty if the event has none.
-    #[inline]
+    #[inline(always)]
     pub fn value<'a>(&self, event: &Event<'a>) -> Cow<'a, str> {
+        if self.tag <= Tag::MESSAGE { event.get(self.tag).into() } else { self.rarer_value(event) }
+    }
+
+    fn rarer_value<'a>(&self, event: &Event<'a>) -> Cow<'a, str> {
         match (self.tag, &self.pair) {
             (Tag::TIME, _) => event.time.map(time::rfc3339).unwrap_or_default().into(),
             (Tag::FILE_LINE, _) => event.file_line.to_string().into(),

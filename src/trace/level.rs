@@ -21,33 +21,39 @@ impl Level {
     /// All levels, the least serious first.
     pub const ALL: [Level; 6] = [Self::Trace, Self::Debug, Self::Info, Self::Warning, Self::Error, Self::Fatal];
 
-    /// Reads any spelling. The numbers are those of pino and bunyan.
+    /// The level's spellings, in lower case.
+    pub fn spellings(self) -> &'static [&'static str] {
+        match self {
+            Self::Trace => &["trace", "verbose", "finest", "finer", "trc", "vrb", "trce", "v", "t"],
+            Self::Debug => &["debug", "fine", "dbg", "dbug", "debu", "d"],
+            Self::Info => &["info", "information", "informational", "notice", "inf", "i"],
+            Self::Warning => &["warning", "warn", "wrn", "w"],
+            Self::Error => &["error", "err", "erro", "severe", "e"],
+            Self::Fatal => &["fatal", "critical", "crit", "panic", "emerg", "emergency", "alert", "ftl", "fata", "f"],
+        }
+    }
+
+    /// The level's number in the fields of pino and bunyan.
+    pub fn number(self) -> &'static str {
+        ["10", "20", "30", "40", "50", "60"][self as usize]
+    }
+
+    /// Reads any spelling.
     #[inline]
     pub fn parse(text: &str) -> Option<Level> {
         match text {
             "INFO" | "info" => Some(Self::Info),
+            "DEBUG" | "debug" => Some(Self::Debug),
+            "ERROR" | "error" => Some(Self::Error),
+            "WARNING" | "WARN" | "warn" => Some(Self::Warning),
             "" => None,
             _ => Self::parse_rare(text),
         }
     }
 
     fn parse_rare(text: &str) -> Option<Level> {
-        let mut buffer = [0; 13];
-        let lower = buffer.get_mut(..text.len())?;
-        lower.copy_from_slice(text.as_bytes());
-        lower.make_ascii_lowercase();
-        Some(match &*lower {
-            b"trace" | b"verbose" | b"finest" | b"finer" | b"trc" | b"vrb" | b"trce" | b"v" | b"t" | b"10" => {
-                Self::Trace
-            }
-            b"debug" | b"fine" | b"dbg" | b"dbug" | b"debu" | b"d" | b"20" => Self::Debug,
-            b"info" | b"information" | b"informational" | b"notice" | b"inf" | b"i" | b"30" => Self::Info,
-            b"warning" | b"warn" | b"wrn" | b"w" | b"40" => Self::Warning,
-            b"error" | b"err" | b"erro" | b"eror" | b"severe" | b"e" | b"50" => Self::Error,
-            b"fatal" | b"critical" | b"crit" | b"panic" | b"emerg" | b"emergency" | b"alert" | b"ftl" | b"fata"
-            | b"f" | b"60" => Self::Fatal,
-            _ => return None,
-        })
+        let fits = |level: &Level| level.spellings().iter().any(|spelling| spelling.eq_ignore_ascii_case(text));
+        Self::ALL.into_iter().filter(|_| text.len() <= 13 && text.as_bytes()[0].is_ascii_alphabetic()).find(fits)
     }
 
     /// The one spelling that events carry.

@@ -40,6 +40,23 @@ pub fn shorten(text: &str, width: usize) -> Cow<'_, str> {
     line.chars().take_while(fits).chain(['…']).collect::<String>().into()
 }
 
+/// Whether two texts are equal. Most tags are so short that a call of `memcmp` would cost more.
+#[inline(always)]
+pub fn same(left: &str, right: &str) -> bool {
+    fn ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+        (left.first_chunk::<N>() == right.first_chunk()) & (left.last_chunk::<N>() == right.last_chunk())
+    }
+    let (left, right) = (left.as_bytes(), right.as_bytes());
+    left.len() == right.len()
+        && match left.len() {
+            0..4 => left.iter().eq(right),
+            4..8 => ends::<4>(left, right),
+            8..=16 => ends::<8>(left, right),
+            17..=32 => ends::<16>(left, right),
+            _ => left == right,
+        }
+}
+
 /// `1 line`, `2 lines`.
 pub fn counted<N: Display>(count: N, noun: &str) -> String {
     let count = count.to_string();
@@ -112,7 +129,7 @@ impl Interner {
     /// The number of a text that has one.
     #[inline]
     pub fn find(&self, name: &str) -> Option<u32> {
-        self.table.find(self.hasher.hash_one(name), |id| self.name(*id) == name).copied()
+        self.table.find(self.hasher.hash_one(name), |id| same(self.name(*id), name)).copied()
     }
 
     /// The text of a number.

@@ -11,7 +11,7 @@ use memchr::{memchr, memrchr};
 
 use super::{Fit, Format, Sample, lines};
 use crate::ingest::fields::{Binding, Fields, claim, guess_time};
-use crate::ingest::marks::Marks;
+use crate::ingest::marks;
 use crate::ingest::outlet::Outlet;
 use crate::trace::time::Stamp;
 use crate::trace::{Tag, fold_name};
@@ -37,6 +37,7 @@ struct Csv {
     /// The column of the message, whose spaces count.
     message: Option<usize>,
     cells: Vec<Cell>,
+    marks: Vec<u32>,
 }
 
 /// A binding belongs to one plan, so a copy of the format starts without it.
@@ -99,12 +100,15 @@ impl Dialect {
 
     /// Splits the row at `start` into `cells`, as far as they reach. Gives the number of fields, the
     /// row's end and the line breaks inside it; no fields if a quote is never closed.
-    #[inline(always)]
-    fn split(self, text: &str, start: usize, marks: &mut Marks<3>, cells: &mut [Cell]) -> (usize, usize, u64) {
+    /// `marks` are the positions of the separators, quotes and line breaks from there on.
+    fn split(self, text: &str, start: usize, marks: &mut &[u32], cells: &mut [Cell]) -> (usize, usize, u64) {
+        let pass = |marks: &mut &[u32], until: usize| {
+            *marks = &marks[marks.iter().take_while(|mark| **mark as usize <= until).count()..]
+        };
         let (bytes, mut count, mut breaks) = (text.as_bytes(), 0, 0);
         let mut cell = Cell { start: start as u32, ..Cell::default() };
         loop {
-            let mark = marks.next();
+            let mark = marks.split_off_first().map_or(text.len(), |mark| *mark as usize);
             let byte = bytes.get(mark).copied().unwrap_or(b'\n');
             if byte == b'"' {
                 match self.quoted(bytes, mark) {
@@ -112,11 +116,11 @@ impl Dialect {
                     Quoted::Until(close) => {
                         cell = Cell { start: mark as u32 + 1, end: close as u32, is_quoted: true };
                         breaks += lines::breaks(&bytes[mark..close]);
-                        marks.seek(close + 1);
+                        pass(marks, close);
                     }
                     Quoted::Unclosed => {
                         let end = lines::end(text, mark);
-                        marks.seek(end + 1);
+                        pass(marks, end);
                         return (0, end, breaks);
                     }
                 }
@@ -136,7 +140,9 @@ impl Dialect {
     /// The fields of one line.
     fn row(self, line: &str) -> Vec<&str> {
         let mut cells = vec![Cell::default(); 1 + line.bytes().filter(|byte| *byte == self.separator).count()];
-        let (count, ..) = self.split(line, 0, &mut Marks::new(line, [self.separator, b'\n', b'"']), &mut cells);
+        let mut marks = Vec::new();
+        let found = marks::find(line, [self.separator, b'\n', b'"'], &mut marks);
+        let (count, ..) = self.split(line, 0, &mut &marks[..found], &mut cells);
         cells[..count].iter().map(|cell| line[cell.start as usize..cell.end as usize].trim()).collect()
     }
 
@@ -200,6 +206,7 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
         cells: vec![Cell::default(); names.len()],
         names: names.into_iter().map(|name| without_guard(name).to_owned()).collect(),
         fields: Fields::new(time.into_iter().collect()),
+        marks: Vec::new(),
         binding: Lazy::default(),
         dialect,
     };
@@ -216,17 +223,16 @@ fn without_guard(value: &str) -> &str {
 
 impl Csv {
     #[inline(always)]
-    fn value<'a>(&self, text: &'a str, column: usize, arena: &'a bumpalo::Bump) -> &'a str {
-        let cell = self.cells[column];
+    fn value<'a>(&self, text: &'a str, cell: Cell, column: usize, arena: &'a bumpalo::Bump) -> &'a str {
         let value = &text[cell.start as usize..cell.end as usize];
         match value.as_bytes() {
             [b'('..=255, .., b'!'..=255] | [] if !cell.is_quoted => value,
-            _ => self.tidy(value, column, arena),
+            _ => self.tidy(value, cell, column, arena),
         }
     }
 
-    fn tidy<'a>(&self, value: &'a str, column: usize, arena: &'a bumpalo::Bump) -> &'a str {
-        without_guard(match self.cells[column].is_quoted {
+    fn tidy<'a>(&self, value: &'a str, cell: Cell, column: usize, arena: &'a bumpalo::Bump) -> &'a str {
+        without_guard(match cell.is_quoted {
             true if memchr::memchr2(b'"', b'\r', value.as_bytes()).is_some() => {
                 arena.alloc_str(&value.replace("\"\"", "\"").replace("\r\n", "\n"))
             }
@@ -265,8 +271,32 @@ impl Format for Csv {
             return;
         };
         let (separator, arena) = (self.dialect.separator, out.arena);
-        let (mut start, mut marks) = (0, Marks::new(text, [separator, b'\n', b'"']));
+        let (mut room, bytes, columns) = (std::mem::take(&mut self.marks), text.as_bytes(), self.cells.len());
+        let found = marks::find(text, [separator, b'\n', b'"'], &mut room);
+        let (mut start, mut marks) = (0, &room[..found]);
         while start < text.len() {
+            // Nearly every row has as many separators as the header, no quotes, and some text.
+            if let Some((row @ [inner @ .., end], rest)) = marks.split_at_checked(columns)
+                && inner.iter().fold(bytes.get(*end as usize) == Some(&b'\n'), |all, mark| {
+                    all & (bytes[*mark as usize] == separator)
+                })
+                && bytes[start..*end as usize].iter().any(|byte| *byte > b' ' && *byte != separator)
+            {
+                let cell = |column: usize| Cell {
+                    start: column.checked_sub(1).map_or(start as u32, |before| row[before] + 1),
+                    end: row[column],
+                    is_quoted: false,
+                };
+                if binding.fill(
+                    #[inline(always)]
+                    |column| self.value(text, cell(column), column, arena),
+                    out,
+                ) {
+                    out.emit();
+                }
+                (start, marks, out.line) = (*end as usize + 1, rest, out.line + 1);
+                continue;
+            }
             let (count, end, breaks) = self.dialect.split(text, start, &mut marks, &mut self.cells);
             let row = &text[start..end];
             if row.bytes().all(|byte| byte == separator || byte <= b' ' || byte == b'"')
@@ -281,13 +311,13 @@ impl Format for Csv {
                 } else {
                     format!("the row has {count} fields, and the header {}", self.cells.len())
                 });
-            } else if binding.fill(|column| self.value(text, column, arena), out) {
+            } else if binding.fill(|column| self.value(text, self.cells[column], column, arena), out) {
                 out.emit();
             }
             out.line += breaks + u64::from(end < text.len());
             start = end + 1;
         }
-        self.binding.0 = Some(binding);
+        (self.binding.0, self.marks) = (Some(binding), room);
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {

@@ -4,8 +4,9 @@
 use std::ops::Range;
 
 use super::{Fit, Format, Sample, lines, text};
-use crate::ingest::marks::Marks;
+use crate::ingest::marks;
 use crate::ingest::outlet::Outlet;
+use crate::query::Spellings;
 use crate::trace::Tag;
 use crate::trace::key::LEVEL_WORD;
 use crate::trace::time::{Day, MILLISECOND, SECOND, Stamp};
@@ -14,8 +15,9 @@ const CONSOLE: &str = "[x] Sent '";
 
 #[derive(Clone, Default)]
 struct Keys {
-    /// The last `Y.M.D.h.m.`, and the instant at which that minute starts.
-    minute: (Vec<u8>, i64),
+    /// The last `Y.M.D.h.m` as [`packed`] gives it, and the instant at which that minute starts.
+    minute: (u128, i64),
+    marks: Vec<u32>,
 }
 
 /// The key in a line: all of it, or what follows the publisher's prompt.
@@ -87,7 +89,7 @@ fn split(key: &str) -> Option<([&str; 8], Option<Stamp>, &str)> {
 /// A line of another format that quotes a key has more than a word before the first dot.
 #[inline]
 fn is_agent_type(word: &str) -> bool {
-    word.bytes().all(|b| b > b'"' && !matches!(b, b',' | b';' | b'='))
+    word.bytes().fold(true, |all, b| all & (b > b'"') & (b != b',') & (b != b';') & (b != b'='))
 }
 
 /// Fills the tags that the event lacks from a text, if that is a dotted key. Returns whether it is.
@@ -102,45 +104,51 @@ pub(in crate::ingest) fn fill_from_key<'a>(key: &'a str, out: &mut Outlet<'a, '_
     true
 }
 
-impl Keys {
-    /// Reads the line at `start` if it is an ordinary key, and gives the line's end.
-    #[inline(always)]
-    fn read_quickly<'a>(
-        &mut self,
-        text: &'a str,
-        start: usize,
-        marks: &mut Marks<2>,
-        out: &mut Outlet<'a, '_>,
-    ) -> Option<usize> {
-        let (bytes, mut at, mut words) = (text.as_bytes(), start, [""; 8]);
-        marks.seek(start);
-        for (index, word) in words.iter_mut().enumerate() {
-            let dot = marks.next();
-            if bytes.get(dot) != Some(&b'.') {
-                return None;
-            }
-            (*word, at) = (&text[at..dot], dot + 1);
-            if index == LEVEL_WORD && out.rejects_level(word) {
-                return Some(lines::end(text, at));
-            }
-        }
-        if !self.minute.0.is_empty() && bytes[at..].starts_with(&self.minute.0) {
-            at += self.minute.0.len();
-        } else {
-            let from = at;
-            let stamp = minute(bytes, &mut at).filter(|_| out.clock.is_steady())?;
-            self.minute.1 = out.clock.resolve(stamp)?;
-            bytes[from..at].clone_into(&mut self.minute.0);
-        }
-        let time =
-            self.minute.1 + seconds(bytes, &mut at).filter(|_| bytes[at - 1] == b'.' && is_agent_type(words[0]))?;
-        let end = lines::end(text, at);
-        out.event.time = Some(time);
-        Tag::KEY_WORDS.into_iter().zip(words).for_each(|(tag, word)| out.event.set(tag, word));
-        out.event.set(Tag::MESSAGE, lines::bare(&text[at..end]));
-        out.emit();
-        Some(end)
+/// A text of 1 to 16 bytes as one number, made with no branch on its length.
+#[inline(always)]
+fn packed(bytes: &[u8], start: u32, end: u32) -> Option<u128> {
+    let unused = 16u32.checked_sub(end - start).filter(|unused| *unused < 16)?;
+    Some(u128::from_le_bytes(*bytes[..end as usize].last_chunk()?) >> (8 * unused))
+}
+
+/// The number of one to three digits between two marks, read with no branch on its length.
+#[inline(always)]
+fn short_number(bytes: &[u8], before: u32, end: u32) -> Option<i64> {
+    let unused = 4u32.checked_sub(end - before - 1).filter(|unused| (1..4).contains(unused))?;
+    let digits = (u32::from_le_bytes(*bytes[..end as usize].last_chunk()?) ^ 0x3030_3030) & u32::MAX << (8 * unused);
+    let [_, hundreds, tens, ones] = digits.to_le_bytes().map(i64::from);
+    ((digits.wrapping_add(0x7676_7676) | digits) & 0x8080_8080 == 0).then_some(hundreds * 100 + tens * 10 + ones)
+}
+
+/// Reads a line if it is an ordinary key. `dots` are its first fifteen.
+#[inline(always)]
+fn read_quickly<'a>(
+    text: &'a str,
+    line: Range<usize>,
+    dots: &[u32; 15],
+    last: &mut (u128, i64),
+    out: &mut Outlet<'a, '_>,
+) -> Option<()> {
+    let bytes = text.as_bytes();
+    let word = |index: usize| {
+        &text[index.checked_sub(1).map_or(line.start, |before| dots[before] as usize + 1)..dots[index] as usize]
+    };
+    if out.rejects_level(word(LEVEL_WORD)) {
+        return Some(());
     }
+    let spelled = packed(bytes, dots[7] + 1, dots[12])?;
+    if spelled != last.0 {
+        let stamp = minute(bytes, &mut (dots[7] as usize + 1)).filter(|_| out.clock.is_steady())?;
+        *last = (spelled, out.clock.resolve(stamp)?);
+    }
+    let second = short_number(bytes, dots[12], dots[13]).filter(|second| *second <= 60 && is_agent_type(word(0)))?;
+    out.event.time = Some(last.1 + second * SECOND + short_number(bytes, dots[13], dots[14])? * MILLISECOND);
+    for (index, tag) in Tag::KEY_WORDS.into_iter().enumerate() {
+        out.event.set(tag, word(index));
+    }
+    out.event.set(Tag::MESSAGE, lines::bare(&text[dots[14] as usize + 1..line.end]));
+    out.emit();
+    Some(())
 }
 
 fn read_slowly<'a>(line: &'a str, is_ended: bool, out: &mut Outlet<'a, '_>) {
@@ -159,20 +167,25 @@ impl Format for Keys {
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
-        let (mut start, mut marks) = (0, Marks::new(text, [b'.', b'\n']));
+        let count = marks::find(text, [b'.', b'\n', b'\n'], &mut self.marks);
+        let (mut start, mut marks, bytes) = (0, &self.marks[..count], text.as_bytes());
+        let is_dot = |mark: &u32| bytes.get(*mark as usize) == Some(&b'.');
         while start < text.len() {
-            if matches!(text.as_bytes()[start], b' ' | b'[') {
-                let line = &text[start..lines::end(text, start)];
-                start += line.len() - without_prompt(line).len();
+            let dots = marks.first_chunk::<15>().filter(|dots| dots.iter().fold(true, |all, mark| all & is_dot(mark)));
+            let rest = &marks[dots.map_or(0, |dots| dots.len())..];
+            let more = rest.iter().take_while(|mark| is_dot(mark)).count();
+            let end = rest[more] as usize;
+            let line = without_prompt(&text[start..end]);
+            if dots.and_then(|dots| read_quickly(text, end - line.len()..end, dots, &mut self.minute, out)).is_none() {
+                read_slowly(lines::bare(line), end < text.len(), out);
             }
-            let end = self.read_quickly(text, start, &mut marks, out).unwrap_or_else(|| {
-                let end = lines::end(text, start);
-                read_slowly(lines::bare(&text[start..end]), end < text.len(), out);
-                end
-            });
             out.line += u64::from(end < text.len());
-            start = end + 1;
+            (start, marks) = (end + 1, &rest[more + 1..]);
         }
+    }
+
+    fn level_spellings(&self) -> Spellings {
+        Spellings::Names
     }
 
     fn records_at(&self, text: &str, hits: &[usize]) -> Option<Vec<Range<usize>>> {

@@ -24,6 +24,7 @@ pub use layout::Layout;
 use super::outlet::Outlet;
 use super::stream::readable;
 use super::{MAX_RECORD, Options};
+use crate::query::Spellings;
 
 pub(super) const EMPTY: &str = "empty";
 pub(super) const LABELS: &str = "labels of runs";
@@ -103,6 +104,11 @@ pub(super) trait Format: Fork + Send + Sync {
     /// Text that the format may put in the place of any letter.
     fn escape(&self) -> Option<&'static str> {
         None
+    }
+
+    /// How the raw text gives a level.
+    fn level_spellings(&self) -> Spellings {
+        Spellings::NamesAndNumbers
     }
 
     /// Whether a record can depend on those of earlier chunks.

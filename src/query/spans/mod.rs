@@ -89,7 +89,7 @@ impl Spans {
         self.labels.push_str(labels);
         let last = self.list.last();
         let again = |names: &mut Interner, last: Option<u32>, name| {
-            last.filter(|id| names.name(*id) == name).unwrap_or_else(|| names.id(name))
+            last.filter(|id| crate::trace::text::same(names.name(*id), name)).unwrap_or_else(|| names.id(name))
         };
         self.list.push(Span {
             start: event.time,

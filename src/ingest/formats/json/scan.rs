@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
+use crate::ingest::marks;
 use bumpalo::Bump;
-use wide::u8x16;
 
 /// How deep objects and arrays may nest.
 pub const MAX_DEPTH: usize = 128;
@@ -49,11 +49,8 @@ pub fn string(bytes: &[u8], start: usize) -> Option<Value> {
     let (mut at, mut has_escapes) = (start, false);
     loop {
         let rest = bytes.get(at..)?;
-        at += match rest.first_chunk::<16>().map(|block| u8x16::from(*block)) {
-            Some(block) => {
-                let is = |byte| block.simd_eq(u8x16::splat(byte));
-                ((is(b'"') | is(b'\\') | is(b'\n')).to_bitmask() | 1 << 16).trailing_zeros() as usize
-            }
+        at += match rest.first_chunk::<16>() {
+            Some(block) => marks::before_string_end(block),
             None => rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | b'\n'))?,
         };
         match bytes.get(at)? {

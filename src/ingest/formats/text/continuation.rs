@@ -60,15 +60,9 @@ pub(super) fn continues(before: Line, line: Line, style: &Style) -> bool {
     is_same_prefix
         && (indent > 1 && (is_java_frame(text) || is_python_frame(text))
             || is_same_time && is_java_frame(text) && !is_bare
-            || indent > indent_before + 1 && (is_same_time || is_python_frame(text_before))
+            || indent > indent_before + 1
+                && (is_python_frame(text_before) || is_same_time && text_before.ends_with([':', '{', '[', '(']))
             || indent + 1 < indent_before && !is_java_frame(text_before) && names_exception(text)
             || OPENINGS[1..].iter().any(|opening| text.starts_with(opening))
-            || is_same_time && !is_bare && (text.starts_with(OPENINGS[0]) || text.is_empty())
-            || is_same_time
-                && !is_bare
-                && names_exception(text)
-                && text
-                    .split(':')
-                    .next()
-                    .is_some_and(|name| name.contains('.') && (name.ends_with("Exception") || name.ends_with("Error"))))
+            || is_same_time && !is_bare && (text.starts_with(OPENINGS[0]) || text.is_empty()))
 }

@@ -87,7 +87,7 @@ impl<'a> Header<'a> {
     /// The header of a line, if it has one.
     pub fn of(line: &'a str, style: &Style) -> Option<Self> {
         let mut header = Self::default();
-        let (severity, is_structured, from) = priority(line).unwrap_or_default();
+        let (severity, is_structured, from) = priority(line).filter(|_| style.has_coded_levels).unwrap_or_default();
         match &style.clocking {
             Clocking::Bare => return (!line.starts_with([' ', '\t']) && !line.is_empty()).then_some(header),
             Clocking::Untimed => {
@@ -99,7 +99,9 @@ impl<'a> Header<'a> {
                 let (stamp, time, word) = find_time(line, from.max(indent), clocking, style.time_words.clone())
                     .filter(|_| indent <= style.indent)?;
                 header = Self { stamp: Some(stamp), time_word: word, level: severity, end: time.end, time, ..header };
-                header.read_prefix(&line[from..header.time.start]);
+                if style.has_coded_levels || header.time.start > 1 {
+                    header.read_prefix(&line[from..header.time.start]);
+                }
             }
         }
         if is_structured {

@@ -13,6 +13,7 @@ use regex::Regex;
 
 use super::{Fit, Format, Sample, lines};
 use crate::ingest::outlet::Outlet;
+use crate::query::Spellings;
 use crate::trace::Tag;
 use continuation::continues;
 use header::Header;
@@ -200,6 +201,10 @@ impl Format for Text {
         }
         first.inspect(|(line, header)| self.emit(line, header, out));
         out.line = number;
+    }
+
+    fn level_spellings(&self) -> Spellings {
+        if self.style.is_access || self.style.has_coded_levels { Spellings::Implied } else { Spellings::Names }
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {

@@ -38,6 +38,8 @@ pub(super) struct Style {
     pub usual_level_token: Option<usize>,
     /// Whether levels are single letters.
     pub letters: bool,
+    /// Whether a level may be syslog's number or glog's letter, at the start of a line.
+    pub has_coded_levels: bool,
     pub has_loggers: bool,
     /// Whether brackets with a request's ids follow the logger.
     pub has_requests: bool,
@@ -60,6 +62,7 @@ impl Default for Style {
             level_tokens: 0,
             usual_level_token: None,
             letters: false,
+            has_coded_levels: true,
             has_loggers: false,
             has_requests: false,
             is_syslog: false,
@@ -124,6 +127,9 @@ impl Style {
             sample.lines.iter().enumerate().filter_map(|(at, line)| Some((at, Header::of(line, style)?))).collect()
         };
         let plain = headers(&Self { is_access: true, ..self.clone() });
+        self.has_coded_levels = plain.iter().any(|(at, header)| {
+            sample.lines[*at].starts_with('<') || header.time.start == 1 && !header.level.is_empty()
+        });
         let most = |count: usize| count > 0 && count * 2 >= plain.len();
         let count =
             |test: &dyn Fn(usize, &Header) -> bool| plain.iter().filter(|(at, header)| test(*at, header)).count();
