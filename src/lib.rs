@@ -11,6 +11,7 @@ pub mod diagnose;
 mod error;
 pub mod ingest;
 pub mod output;
+pub mod plot;
 pub mod query;
 pub mod threads;
 pub mod trace;

@@ -5,6 +5,8 @@ pub mod console;
 mod diagnose;
 mod diff;
 mod failures;
+mod plot;
+pub mod predictor;
 mod query;
 mod sink;
 mod skew;
@@ -52,6 +54,20 @@ pub enum Command {
     Skew(skew::Skew),
     Diagnose(diagnose::Diagnose),
     Diff(diff::Diff),
+    Plot(plot::Plot),
+    Train(predictor::Train),
+    Predict(predictor::Predict),
+    Evaluate(predictor::Evaluate),
+}
+
+impl Command {
+    /// For a command that draws risk: the trace, the model, and what marks the failures.
+    pub fn risk_inputs(&self) -> Option<(&Source, &std::path::Path, &FailureFlags)> {
+        match self {
+            Self::Plot(command) => command.risk_inputs(),
+            _ => None,
+        }
+    }
 }
 
 /// How a command that ran to its end came out.
@@ -87,6 +103,8 @@ pub fn run() -> Result<Outcome> {
         Command::Skew(command) => command.run(),
         Command::Diagnose(command) => command.run(),
         Command::Diff(command) => command.run(),
+        Command::Plot(command) => command.run(),
+        Command::Train(_) | Command::Predict(_) | Command::Evaluate(_) => predictor::hand_over(),
     }
 }
 

@@ -113,20 +113,14 @@ impl Spans {
 
     fn stats(&self, spans: &spans::Spans) -> Result<Outcome> {
         let by = self.spans.by.as_ref().map(|field| field.name.as_str());
-        let columns: Vec<&str> =
-            by.into_iter().chain(["count", "unfinished", "mean_ms", "p50_ms", "p95_ms", "p99_ms", "max_ms"]).collect();
+        let columns: Vec<&str> = by.into_iter().chain(spans::Stats::COLUMNS).collect();
         let mut groups = spans.stats();
         groups.retain(|(_, stats)| stats.count + stats.unfinished > 0);
         if groups.is_empty() && by.is_none() {
             groups.push(("", spans::Stats::of(Vec::new(), 0)));
         }
         let rows = groups.iter().map(|(group, stats)| {
-            let figures = (0..5).map(|at| stats.figures.map_or(Cell::Missing, |figures| Cell::rounded(figures[at])));
-            by.map(|_| Cell::from(*group))
-                .into_iter()
-                .chain([stats.count.into(), stats.unfinished.into()])
-                .chain(figures)
-                .collect::<Vec<_>>()
+            by.map(|_| Cell::from(*group)).into_iter().chain(Cell::of_stats(stats)).collect::<Vec<_>>()
         });
         self.sink.rows(self.source.reading.zone, &columns, rows)?;
         Ok(Outcome::of(!spans.list.is_empty()))

@@ -60,7 +60,12 @@ impl Request {
 
     /// Every event has a [kind](crate::trace::Event::kind): those with no action get a template.
     pub fn with_kinds(self) -> Self {
-        Self { kinds: true, ..self }.with([Tag::ACTION])
+        self.also_kinds().with([Tag::ACTION])
+    }
+
+    /// The same, but only while reading.
+    pub fn also_kinds(self) -> Self {
+        Self { kinds: true, ..self }.also([Tag::ACTION])
     }
 
     /// Events that belong to no run are left out.
@@ -125,7 +130,7 @@ impl<'t> Plan<'t> {
         let templates = named.contains(&Tag::TEMPLATE);
         if templates || request.kinds {
             named.push(Tag::MESSAGE);
-            trace.make_rewindable()?;
+            trace.templates.get().is_none().then(|| trace.make_rewindable()).transpose()?;
         }
         let aliases: Vec<_> = named.iter().filter_map(|tag| Some((*tag, tag.alias_of()?))).collect();
         named.extend(aliases.iter().map(|(_, standard)| standard));

@@ -128,7 +128,9 @@ impl Lane<'_> {
         if request.every_tag {
             self.batch.push(event, event.tags().chain(noted));
         } else {
-            let template = (request.kinds && !request.kept.contains(&Tag::TEMPLATE)).then_some(Tag::TEMPLATE);
+            let template =
+                (request.kinds && request.kept.contains(&Tag::ACTION) && !request.kept.contains(&Tag::TEMPLATE))
+                    .then_some(Tag::TEMPLATE);
             self.batch.push(
                 event,
                 request.kept.iter().copied().chain(template).map(|tag| (tag, event.get(tag))).chain(noted),

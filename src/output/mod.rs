@@ -14,6 +14,7 @@ use std::io::{self, Write};
 
 pub use table::level_style;
 
+use crate::query::spans::Stats;
 use crate::trace::time::Zone;
 use crate::trace::{Event, Field, Tag, number};
 
@@ -59,6 +60,12 @@ impl<'a> Cell<'a> {
     /// A number to six decimals, which spares the reader a float's noise.
     pub fn rounded(value: f64) -> Self {
         Self::from((value * 1e6).round() / 1e6)
+    }
+
+    /// The cells under [`Stats::COLUMNS`].
+    pub fn of_stats(stats: &Stats) -> impl Iterator<Item = Self> + use<'a> {
+        let figures = stats.figures.map_or([f64::NAN; 5], |figures| figures).map(Self::rounded);
+        [stats.count.into(), stats.unfinished.into()].into_iter().chain(figures)
     }
 
     /// An event's value of a field.

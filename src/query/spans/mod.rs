@@ -69,7 +69,40 @@ pub struct Stats {
     pub figures: Option<[f64; 5]>,
 }
 
+/// One of the figures of a group of spans.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[allow(missing_docs)]
+pub enum Statistic {
+    Mean,
+    P50,
+    P95,
+    P99,
+    Max,
+}
+
+impl Statistic {
+    /// Its name.
+    pub fn name(self) -> &'static str {
+        Stats::COLUMNS[2 + self as usize].trim_end_matches("_ms")
+    }
+}
+
 impl Stats {
+    /// The names of the counts and figures in a result.
+    pub const COLUMNS: [&str; 7] = ["count", "unfinished", "mean_ms", "p50_ms", "p95_ms", "p99_ms", "max_ms"];
+
+    /// One figure, if any span finished.
+    pub fn get(&self, statistic: Statistic) -> Option<f64> {
+        self.figures.map(|figures| figures[statistic as usize])
+    }
+
+    /// The figures of some spans.
+    pub fn of_spans(spans: Vec<&Span>) -> Self {
+        let finished: Vec<i64> = spans.iter().filter_map(|span| span.nanos).collect();
+        let unfinished = spans.len() - finished.len();
+        Self::of(finished, unfinished as u64)
+    }
+
     /// The figures of some durations.
     pub fn of(mut nanos: Vec<i64>, unfinished: u64) -> Self {
         nanos.sort_unstable();
@@ -118,6 +151,11 @@ impl Spans {
     /// No spans yet, labelled as [`Spans::add_timed`] labels them.
     pub fn timed() -> Self {
         Self { label_names: vec!["agent".into(), "action".into()], ..Self::default() }
+    }
+
+    /// The first and the last start.
+    pub fn starts(&self) -> Option<(i64, i64)> {
+        self.list.first()?.start.zip(self.list.iter().rev().find_map(|span| span.start))
     }
 
     /// The values of a span's labels, in the order of [`Spans::label_names`].

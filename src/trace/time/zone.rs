@@ -112,3 +112,20 @@ impl FromStr for Zone {
         }
     }
 }
+
+impl std::fmt::Display for Zone {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Fixed(0) => f.write_str("UTC"),
+            Self::Fixed(seconds) => write!(
+                f,
+                "UTC{}{:02}:{:02}",
+                if *seconds < 0 { '-' } else { '+' },
+                seconds.abs() / 3600,
+                seconds.abs() / 60 % 60
+            ),
+            Self::Named(zone) => f.write_str(zone.name()),
+            Self::Local => f.write_str("local time"),
+        }
+    }
+}

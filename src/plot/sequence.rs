@@ -1,0 +1,149 @@
+//! A message sequence chart: a lane for each agent, and a row for each event.
+
+use hashbrown::HashMap;
+use plotters::style::text_anchor::HPos;
+
+use super::Chart;
+use super::picture::{ALERT, AMBER, BLUE, GREY, GRID, INK, MARGIN, PALE, Picture, Shape, TEXT, label, text_width};
+use crate::diagnose::words_of;
+use crate::output::Cell;
+use crate::trace::text::{Interner, counted};
+use crate::trace::time::{Zone, spell_duration};
+use crate::trace::{Batch, Event, Field, Level, Sighting, Tag};
+
+const ROW: f64 = 24.0;
+
+/// Where an event's message goes.
+#[derive(Clone, Copy)]
+enum Arrow<'a> {
+    /// To the agent that it names as its receiver.
+    Sent(&'a str),
+    /// To a later event: a child span, or one that names this event's agent as this names its own.
+    Answered(usize),
+}
+
+fn arrows<'a>(events: &[Event<'a>]) -> Vec<(usize, Arrow<'a>)> {
+    let spans: HashMap<&str, usize> = events
+        .iter()
+        .enumerate()
+        .map(|(row, event)| (event.get(Tag::SPAN_ID), row))
+        .filter(|(id, _)| !id.is_empty())
+        .collect();
+    let names = |event: &Event, agent: &str| {
+        words_of(event.get(Tag::MESSAGE))
+            .chain(event.other_tags().iter().map(|(_, value)| *value))
+            .any(|word| word == agent)
+    };
+    // For each pair of agents, the last event of the first that names the second and has no answer yet.
+    let (mut arrows, mut waiting) = (Vec::new(), HashMap::<(&str, &str), usize>::new());
+    let mut agents: Vec<&str> = events.iter().map(|event| event.get(Tag::AGENT)).collect();
+    agents.sort_unstable();
+    agents.dedup();
+    for (row, event) in events.iter().enumerate() {
+        let own = event.get(Tag::AGENT);
+        if !event.get(Tag::RECEIVER).is_empty() {
+            arrows.push((row, Arrow::Sent(event.get(Tag::RECEIVER))));
+        } else if let Some(&parent) = spans.get(event.get(Tag::PARENT_ID)) {
+            arrows.extend((events[parent].get(Tag::AGENT) != own).then_some((parent, Arrow::Answered(row))));
+        } else {
+            for other in agents.iter().copied().filter(|other| *other != own && names(event, other)) {
+                match waiting.remove(&(other, own)) {
+                    Some(earlier) => arrows.push((earlier, Arrow::Answered(row))),
+                    None => _ = waiting.insert((own, other), row),
+                }
+            }
+        }
+    }
+    arrows
+}
+
+/// Draws some events, with a lane for each value of `by`, or for each agent.
+pub fn chart(batch: &Batch, by: Option<&Field>, zone: Zone) -> Chart {
+    let (events, agent): (Vec<Event>, _) =
+        ((0..batch.len()).map(|row| batch.event(row)).collect(), Field::from(Tag::AGENT));
+    let (by, mut lanes) = (by.unwrap_or(&agent), Interner::default());
+    let own: Vec<u32> = events.iter().map(|event| lanes.id(&by.value(event))).collect();
+    // A receiver is where it was last seen, or will be next.
+    let mut lane_of = |row: usize, receiver: &str| {
+        let seen = (0..=row).rev().chain(row..events.len()).find(|other| events[*other].get(Tag::AGENT) == receiver);
+        seen.map(|other| own[other]).or_else(|| (by.tag == Tag::AGENT).then(|| lanes.id(receiver)))
+    };
+    let end_of = |(row, arrow): (usize, Arrow)| match arrow {
+        Arrow::Sent(receiver) => Some((row, lane_of(row, receiver)?, row)),
+        Arrow::Answered(later) => Some((row, own[later], later)),
+    };
+    let arrows: Vec<(usize, u32, usize)> =
+        arrows(&events).into_iter().filter_map(end_of).filter(|(row, lane, _)| own[*row] != *lane).collect();
+    let start = events.iter().find_map(|event| event.time);
+    let (left, pitch) =
+        (if start.is_some() { 100.0 } else { MARGIN }, (640.0 / lanes.count() as f64).clamp(96.0, 150.0));
+    let x = |lane: u32| left + pitch * (f64::from(lane) + 0.5);
+    let notes: Vec<String> = events
+        .iter()
+        .map(|event| crate::trace::text::shorten(&Sighting::of(event).gist(), 64).into_owned())
+        .map(|note| label(&note, 440.0))
+        .collect();
+    let column = left + pitch * lanes.count() as f64;
+    let title = format!(
+        "Sequence of {}{}",
+        counted(events.len(), "event"),
+        start.map_or(String::new(), |time| format!(" from {} ({zone})", zone.spell(time)))
+    );
+    let mut picture = Picture::titled(
+        &title,
+        (column + notes.iter().map(|note| text_width(note, TEXT)).fold(0.0, f64::max) + 2.0 * MARGIN).max(560.0),
+    );
+    let (top, y) = (56.0, |row: usize| 86.0 + ROW * row as f64);
+    picture.size.1 = y(events.len());
+    let right = picture.size.0 - MARGIN;
+    picture.shapes.extend(
+        (0..events.len())
+            .step_by(2)
+            .map(|row| Shape::Block((MARGIN, y(row) - ROW / 2.0), (right, y(row) + ROW / 2.0), PALE)),
+    );
+    for (name, lane) in lanes.names().zip(0..) {
+        picture.text(
+            label(if name.is_empty() { "(none)" } else { name }, pitch - 8.0),
+            (x(lane), top),
+            HPos::Center,
+            INK,
+        );
+        picture.line((x(lane), top + 12.0), (x(lane), y(events.len()) - ROW / 2.0), GRID, 2.0);
+    }
+    for &(row, lane, later) in &arrows {
+        let (from, side) = ((x(own[row]), y(row)), if lane > own[row] { -1.0 } else { 1.0 });
+        let to = (x(lane) + side * if later == row { 1.0 } else { 5.0 }, y(later));
+        picture.line(from, to, GREY, 1.25);
+        picture.arrowhead(from, to, GREY);
+    }
+    for (row, (event, note)) in events.iter().zip(notes).enumerate() {
+        let (at, is_error) = ((x(own[row]), y(row)), event.level() >= Some(Level::Error));
+        match event.level() {
+            _ if is_error => picture.cross(at, ALERT),
+            level => picture.shapes.push(Shape::Dot(at, 4.0, if level == Some(Level::Warning) { AMBER } else { BLUE })),
+        }
+        picture.text(note, (column, at.1), HPos::Left, if is_error { ALERT } else { INK });
+        event.time.zip(start).into_iter().for_each(|(time, start)| {
+            picture.text(format!("+{}", spell_duration(time - start)), (left - 8.0, at.1), HPos::Right, GREY)
+        });
+    }
+    let row = |(row, event): (usize, &Event)| {
+        let to = arrows.iter().find(|(from, ..)| *from == row).map(|(_, lane, _)| lanes.name(*lane).to_owned());
+        let event = Sighting::of(event);
+        vec![
+            Cell::time(event.time),
+            lanes.name(own[row]).to_owned().into(),
+            to.into(),
+            event.action.into(),
+            event.level.into(),
+            event.message.into(),
+            event.file.into(),
+            event.file_line.into(),
+        ]
+    };
+    Chart::new(
+        picture,
+        &["time", "lane", "to", "action", "level", "message", "file", "file_line"],
+        events.iter().enumerate().map(row).collect(),
+    )
+}

@@ -1,0 +1,192 @@
+//! A trace as the predictor sees it: for each run, its steps in the order in which they became known.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use anyhow::Result;
+use backtrail::ingest::templates::mask;
+use backtrail::ingest::{Failures, Label, Request, RunBy, Trace};
+use backtrail::query::Selector;
+use backtrail::trace::text::{Interner, role};
+use backtrail::trace::{Event, Level, Tag};
+
+/// What an event is, apart from when it happened and which instance logged it.
+#[derive(Clone, Debug)]
+pub struct Sort {
+    /// Its level and its action or template, with ids masked.
+    pub kind: String,
+    pub level: Option<Level>,
+    /// Its agent's role, its resource's role, and the role with the kind.
+    pub traits: [String; 3],
+    /// Whether it is what the model is to foresee, and so hidden from it.
+    pub is_hidden: bool,
+    /// Whether it counts as a failure now.
+    pub is_failure: bool,
+}
+
+/// One event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Step {
+    /// When it was known: for a span, at its end. Without times, its place.
+    pub time: i64,
+    /// The numbers of its file, of its sort and of its agent in [`Runs`].
+    pub file: u32,
+    pub file_line: u32,
+    pub sort: u32,
+    pub agent: u32,
+    /// The size of a span's duration, or 0.
+    pub duration: u8,
+    pub is_timed: bool,
+}
+
+pub struct Run {
+    pub name: String,
+    pub steps: Vec<Step>,
+    pub label: Option<Label>,
+    /// When it failed, if that is known.
+    pub failures: Vec<i64>,
+}
+
+#[derive(Default)]
+pub struct Runs {
+    pub list: Vec<Run>,
+    pub sorts: Vec<Sort>,
+    pub agents: Interner,
+    pub files: Interner,
+}
+
+/// A stretch of time by its size: 0 for none, then one more for each factor of three from 1 ms.
+pub fn size_of_time(nanos: i64) -> u8 {
+    if nanos < 1_000_000 { 0 } else { 1 + ((nanos / 1_000_000) as u64).ilog(3).min(13) as u8 }
+}
+
+impl Runs {
+    /// Reads a trace. Events that match `hidden` become no input; `failures` labels the runs.
+    pub fn read(trace: &Trace, hidden: Option<&Selector>, failures: Option<&Failures>) -> Result<Self> {
+        let marks = [hidden, failures.and_then(Failures::target)];
+        let request = Request::tags([Tag::AGENT, Tag::FILE, Tag::DURATION]).in_runs().also_kinds().also([
+            Tag::AGENT_TYPE,
+            Tag::LEVEL,
+            Tag::RESOURCE,
+        ]);
+        let by_file = trace.options().run_by == RunBy::File;
+        let timeline =
+            trace.noted_timeline(
+                &request.also(marks.iter().flatten().flat_map(|selector| selector.tags())),
+                |event, note| {
+                    note.extend(marks.map(|selector| {
+                        if selector.is_some_and(|selector| selector.matches(event)) { '+' } else { '-' }
+                    }));
+                    describe(event, by_file, note);
+                    true
+                },
+            )?;
+        let (mut runs, mut names, mut notes) = (Self::default(), Interner::default(), Interner::default());
+        // Spans wait here until their end, when their status and duration are known.
+        let (mut open, mut place) = (BinaryHeap::<Reverse<(Step, usize)>>::new(), 0);
+        timeline.each(|event| {
+            let (run, sort) = (names.id(event.run()) as usize, notes.id(event.get(Tag::NOTE)));
+            runs.list.extend((run == runs.list.len()).then(|| Run {
+                name: event.run().into(),
+                steps: Vec::new(),
+                label: None,
+                failures: Vec::new(),
+            }));
+            runs.sorts.extend((sort as usize == runs.sorts.len()).then(|| sort_of(event.get(Tag::NOTE))));
+            place += 1;
+            let (time, nanos) = (
+                event.time.unwrap_or(place),
+                event.duration().filter(|_| event.time.is_some()).map(|nanos| nanos.max(0)),
+            );
+            while let Some(&Reverse((step, run))) = open.peek().filter(|Reverse((step, _))| step.time <= time) {
+                runs.list[run].steps.push(step);
+                open.pop();
+            }
+            let step = Step {
+                time: time.saturating_add(nanos.unwrap_or(0)),
+                file: runs.files.id(event.get(Tag::FILE)),
+                file_line: event.file_line as u32,
+                agent: runs.agents.id(event.get(Tag::AGENT)),
+                duration: nanos.map_or(0, |nanos| 1 + size_of_time(nanos)),
+                is_timed: event.time.is_some(),
+                sort,
+            };
+            if step.time > time { open.push(Reverse((step, run))) } else { runs.list[run].steps.push(step) }
+        })?;
+        open.into_sorted_vec().into_iter().rev().for_each(|Reverse((step, run))| runs.list[run].steps.push(step));
+        for run in &mut runs.list {
+            run.failures = run
+                .steps
+                .iter()
+                .filter(|step| runs.sorts[step.sort as usize].is_failure)
+                .map(|step| step.time)
+                .collect();
+            run.label =
+                failures.and_then(|failures| failures.label(&run.name, run.failures.first().map(|time| Some(*time))));
+            run.failures.extend(run.label.and_then(|label| label.failed_at).filter(|_| marks[1].is_none()));
+        }
+        // Neither the dates of runs nor the order of their files may decide which are held out.
+        runs.list.sort_by(|a, b| backtrail::trace::number::order(&a.name, &b.name));
+        Ok(runs)
+    }
+
+    pub fn sort(&self, step: &Step) -> &Sort {
+        &self.sorts[step.sort as usize]
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = (&str, Option<Label>)> + Clone {
+        self.list.iter().map(|run| (run.name.as_str(), run.label))
+    }
+}
+
+impl Run {
+    pub fn has_failed(&self) -> bool {
+        self.label.is_some_and(|label| label.failed)
+    }
+
+    /// How many of its steps came before its first failure.
+    pub fn before_failure(&self) -> usize {
+        self.failures
+            .first()
+            .map_or(self.steps.len(), |failure| self.steps.partition_point(|step| step.time < *failure))
+    }
+}
+
+/// Writes an event's level, role, resource and kind, a line each.
+fn describe(event: &Event, by_file: bool, note: &mut String) {
+    let (agent, kind) = (event.get(Tag::AGENT), event.kind());
+    // An agent that is named after its run's file would give away the run.
+    let agent = Some(event.get(Tag::AGENT_TYPE))
+        .filter(|kind| !kind.is_empty())
+        .unwrap_or(if by_file && event.run().contains(agent) { "" } else { agent });
+    for part in
+        [event.get(Tag::LEVEL), agent, event.get(Tag::RESOURCE)].map(|part| &part[..part.floor_char_boundary(64)])
+    {
+        note.push_str(&if part.bytes().any(|b| b.is_ascii_digit() || b == b'\n') {
+            role(part).replace('\n', " ").into()
+        } else {
+            std::borrow::Cow::from(part)
+        });
+        note.push('\n');
+    }
+    // `step2` is an action of its own, and `GET /tasks/8f3a91` is not.
+    if kind.bytes().filter(u8::is_ascii_digit).count() > 3 {
+        let mut masked = String::new();
+        mask(kind, &mut masked);
+        note.push_str(if masked == "<*>" { kind.trim_end_matches(|c: char| !c.is_alphabetic()) } else { &masked });
+    } else {
+        note.push_str(kind);
+    }
+}
+
+fn sort_of(note: &str) -> Sort {
+    let mut parts = note[2..].splitn(4, '\n');
+    let [level, role, resource, action] = [(); 4].map(|()| parts.next().unwrap_or(""));
+    Sort {
+        kind: format!("{level} {action}").trim_start().into(),
+        level: Level::parse(level),
+        traits: [format!("role {role}"), format!("resource {resource}"), format!("{role}: {action}")],
+        is_hidden: note.starts_with('+'),
+        is_failure: note[1..].starts_with('+'),
+    }
+}
