@@ -6,10 +6,12 @@
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
+pub mod check;
 pub mod cli;
 pub mod diagnose;
 mod error;
 pub mod ingest;
+pub mod model;
 pub mod output;
 pub mod plot;
 pub mod query;

@@ -1,10 +1,13 @@
 //! The command line: one file for each command, which turns flags into a library call and writes the
 //! result. Only this module prints, and only [`exit_code`] decides how the program ends.
 
+mod check;
 pub mod console;
 mod diagnose;
 mod diff;
 mod failures;
+mod model;
+mod mutate;
 mod plot;
 pub mod predictor;
 mod query;
@@ -58,6 +61,9 @@ pub enum Command {
     Train(predictor::Train),
     Predict(predictor::Predict),
     Evaluate(predictor::Evaluate),
+    Check(check::Check),
+    Mutate(mutate::Mutate),
+    Model(model::Model),
 }
 
 impl Command {
@@ -104,6 +110,9 @@ pub fn run() -> Result<Outcome> {
         Command::Diagnose(command) => command.run(),
         Command::Diff(command) => command.run(),
         Command::Plot(command) => command.run(),
+        Command::Check(command) => command.run(),
+        Command::Mutate(command) => command.run(),
+        Command::Model(command) => command.run(),
         Command::Train(_) | Command::Predict(_) | Command::Evaluate(_) => predictor::hand_over(),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -140,7 +141,7 @@ impl Source {
             let shifts: Vec<Shift> =
                 shifts.into_iter().filter(|shift| plain.files().iter().any(|file| shift.covers(file))).collect();
             if shifts.is_empty() && run_by == options.run_by {
-                Ok(Opened(plain))
+                Ok(Opened(Arc::new(plain)))
             } else {
                 Opened::new(paths, Options { run_by, shifts, ..options })
             }
@@ -150,7 +151,7 @@ impl Source {
 }
 
 /// A trace that says what reading it found, once the command is done with it.
-pub struct Opened(Trace);
+pub struct Opened(Arc<Trace>);
 
 impl Opened {
     /// Opens a trace, and shows the progress of reading it.
@@ -159,7 +160,12 @@ impl Opened {
         if !trace.options().live {
             console::show_progress(trace.progress());
         }
-        Ok(Self(trace))
+        Ok(Self(Arc::new(trace)))
+    }
+
+    /// The trace, for a thread that may outlive the command.
+    pub fn shared(&self) -> Arc<Trace> {
+        self.0.clone()
     }
 
     /// The outcome of a search that found so many events. If none, says why.

@@ -8,11 +8,11 @@ use smallvec::SmallVec;
 
 use super::history::{At, History};
 use crate::threads;
+use crate::trace::text::{is_id, words_of};
 use crate::trace::{Batch, Event, Tag};
 
-/// The most values that one event has, and how much of a message is searched for them.
+/// The most values that one event has.
 const MAX_VALUES: usize = 12;
-const SEARCHED: usize = 1024;
 /// A value that this share of a run's events has links nothing.
 const EVERYWHERE: f32 = 0.8;
 
@@ -35,38 +35,6 @@ pub(super) struct Links {
     event_ends: Vec<u32>,
     with_value: Vec<At>,
     value_ends: Vec<u32>,
-}
-
-/// The words of a message that could be names or ids.
-pub fn words_of(message: &str) -> impl Iterator<Item = &str> {
-    let message = &message[..message.floor_char_boundary(SEARCHED)];
-    let is_inside = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'@' | b'.' | 0x80..);
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        at += message.as_bytes()[at..].iter().position(|byte| is_inside(*byte))?;
-        let start = at;
-        at += message.as_bytes()[at..].iter().take_while(|byte| is_inside(**byte)).count();
-        Some(message[start..at].trim_end_matches('.'))
-    })
-}
-
-/// Whether a word tells one thing from others of its sort, unlike a count, a size or a version.
-fn is_id(word: &str) -> bool {
-    let digits = word.bytes().filter(u8::is_ascii_digit).count();
-    match word.as_bytes() {
-        _ if digits == 0 => false,
-        [b'0'..=b'9', ..] => {
-            word.len() >= 8
-                && !word.contains('.')
-                && !(word.len() >= 10 && word.as_bytes()[4] == b'-' && word.as_bytes()[7] == b'-')
-        }
-        [first, ..] => {
-            first.is_ascii_alphabetic()
-                && !(word.contains('.') && word.len() < 12)
-                && !matches!(word.as_bytes(), [b'v', _])
-        }
-        [] => false,
-    }
 }
 
 /// A value's hash, its role, and its agent.

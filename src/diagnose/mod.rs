@@ -16,4 +16,3 @@ mod wording;
 
 pub use causes::{Cause, Diagnosis, Step, Suspect};
 pub use history::History;
-pub use links::words_of;

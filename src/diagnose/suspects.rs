@@ -152,7 +152,9 @@ impl<'h> Inquiry<'h> {
         let strength = match self.history.kind(at).level {
             _ if failure.event == Some(at) => return None,
             Some(Level::Error | Level::Fatal) => ERROR * novelty,
-            Some(Level::Warning) => NOVELTY * novelty * novelty * if runs > 0.0 { 1.2 } else { 0.9 },
+            Some(Level::Warning) => {
+                NOVELTY * novelty * novelty * if runs > 0.0 { 0.9 + runs / (runs + 10.0) } else { 0.9 }
+            }
             _ if node.is_target => ERROR * novelty,
             _ => NOVELTY * runs / (runs + 2.0) * f64::from(u8::from(is_new)),
         };
@@ -295,13 +297,7 @@ impl<'h> Inquiry<'h> {
             candidate.strength *= match failing {
                 Some(agent) if is_habit && agent == candidate.agent => 0.5,
                 // With no link to go by, a long run always has some step that is late or left out.
-                None if is_habit => {
-                    if has_errors {
-                        0.5
-                    } else {
-                        0.8
-                    }
-                }
+                None if is_habit => (if has_errors { 0.5 } else { 0.8 }) * self.tightness(candidate),
                 _ => 1.0,
             };
             let anchor =
@@ -335,9 +331,21 @@ impl<'h> Inquiry<'h> {
             .iter_mut()
             .filter(|candidate| candidate.strength >= WEAK)
             .zip(0..)
-            .for_each(|(candidate, place)| candidate.score *= 0.97f64.powi(place.min(8)));
+            .for_each(|(candidate, place)| candidate.score *= 0.9f64.powi(place.min(8)));
         found.sort_by(|a, b| b.score.total_cmp(&a.score));
         found.truncate(COMPARED);
+    }
+
+    /// How closely a step is tied to what it should follow, from 0 to 1. One that follows late and
+    /// in another agent is at the end of many others, any of which may be the one that failed.
+    fn tightness(&self, candidate: &Candidate) -> f64 {
+        let (Evidence::Missing(Follower { delay, .. }) | Evidence::Late(_, _, delay)) = &candidate.evidence else {
+            return 1.0;
+        };
+        let run = &self.history.runs[self.history.node(candidate.event).run as usize].events;
+        let length = self.history.node(run[run.len() - 1]).time.saturating_sub(self.history.node(run[0]).time).max(1);
+        let is_own = self.history.node(candidate.event).agent == candidate.agent;
+        (1.0 + 10.0 * delay.longest as f64 / length as f64).powf(-0.5) * if is_own { 1.0 } else { 0.8 }
     }
 
     /// The kind of event that a candidate is about.

@@ -33,6 +33,7 @@ pub use report::{FileReport, Skipped};
 pub use request::Request;
 pub use timeline::Timeline;
 
+use crate::query::Extent;
 use crate::query::hint::Examples;
 use crate::trace::{Event, Tag};
 use crate::{Error, Result};
@@ -206,6 +207,26 @@ impl Trace {
         let sorter = Sorter::new(self.names.clone(), request, self.options.memory);
         let lanes = self.scan(request, || sorter.lane(), |lane, event| lane.add(event, &note))?;
         Ok(sorter.finish(lanes))
+    }
+
+    /// Each run's name, with the first and the last time in it. A span lasts until its end.
+    pub fn run_times(&self) -> Result<Vec<(String, Option<(i64, i64)>)>> {
+        type Runs = hashbrown::HashMap<String, Extent>;
+        let add = |runs: &mut Runs, event: &Event| {
+            let times = event.time.map(|time| (time, time.saturating_add(event.duration().unwrap_or(0).max(0))));
+            runs.entry_ref(event.run()).or_default().add(Extent { events: 1, times });
+        };
+        let merge = |mut all: Runs, part: Runs| {
+            part.into_iter().for_each(|(run, extent)| all.entry(run).or_default().add(extent));
+            all
+        };
+        let mut runs: Vec<_> = self
+            .fold(&Request::tags([Tag::DURATION]).in_runs(), add, merge)?
+            .into_iter()
+            .map(|(run, extent)| (run, extent.times))
+            .collect();
+        runs.sort();
+        Ok(runs)
     }
 
     /// Why no event passed the filter, judged from the start of each file.

@@ -5,6 +5,7 @@ mod csv;
 pub mod destination;
 pub mod events;
 mod jsonl;
+pub mod junit;
 pub mod overview;
 pub mod parquet;
 mod table;
@@ -173,6 +174,16 @@ impl<'w> Rows<'w> {
         let (encoder, mut bytes) = (encoder(form, columns), Vec::new());
         encoder.iter().for_each(|encoder| encoder.start(&mut bytes));
         Self { out, encoder, table: table::Table::new(columns, look), bytes }
+    }
+
+    /// Goes on with a result whose header has been written.
+    pub fn continued(out: &'w mut dyn Write, form: Form, look: Look, columns: &[&str]) -> Self {
+        Self { bytes: Vec::new(), ..Self::new(out, form, look, columns) }
+    }
+
+    /// Adds a line of text below the rows so far, for people.
+    pub fn remark(&mut self, line: &str) -> io::Result<()> {
+        self.flush().and_then(|()| writeln!(self.out, "{line}"))
     }
 
     /// Adds a row.

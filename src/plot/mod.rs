@@ -3,6 +3,7 @@
 
 mod axis;
 mod curves;
+pub mod graph;
 pub mod latency;
 pub mod load;
 mod paint;

@@ -5,8 +5,8 @@ use plotters::style::text_anchor::HPos;
 
 use super::Chart;
 use super::picture::{ALERT, AMBER, BLUE, GREY, GRID, INK, MARGIN, PALE, Picture, Shape, TEXT, label, text_width};
-use crate::diagnose::words_of;
 use crate::output::Cell;
+use crate::trace::text::words_of;
 use crate::trace::text::{Interner, counted};
 use crate::trace::time::{Zone, spell_duration};
 use crate::trace::{Batch, Event, Field, Level, Sighting, Tag};

@@ -32,23 +32,13 @@ pub(super) struct Slots<'c> {
 impl Clocking {
     /// Finds when a trace's runs start and end. With `is_aligned`, they are laid over each other.
     pub fn of(trace: &Trace, is_aligned: bool) -> Result<Self> {
-        type Runs = HashMap<String, (i64, i64)>;
-        fn widen(runs: &mut Runs, run: &str, (first, last): (i64, i64)) {
-            runs.entry_ref(run)
-                .and_modify(|times| *times = (times.0.min(first), times.1.max(last)))
-                .or_insert((first, last));
-        }
         trace.make_rewindable()?;
-        let add = |runs: &mut Runs, event: &Event| {
-            let times = event.time.map(|time| (time, time.saturating_add(event.duration().unwrap_or(0).max(0))));
-            times.into_iter().for_each(|times| widen(runs, if is_aligned { event.run() } else { "" }, times));
-        };
-        let request = Request::tags([Tag::DURATION, Tag::RUN]);
-        let runs = trace.fold(&if is_aligned { request.in_runs() } else { request }, add, |mut all, part| {
-            part.iter().for_each(|(run, times)| widen(&mut all, run, *times));
-            all
-        })?;
-        Ok(Self { zone: trace.options().zone, runs, is_aligned })
+        let (runs, zone) =
+            (trace.run_times()?.into_iter().filter_map(|(run, times)| Some((run, times?))), trace.options().zone);
+        if is_aligned {
+            return Ok(Self { zone, runs: runs.collect(), is_aligned });
+        }
+        Ok(Self::between(runs.map(|(_, times)| times).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))), zone))
     }
 
     /// The clock between two instants.
@@ -134,9 +124,7 @@ impl Slots<'_> {
             Ok(())
         };
         let mut groups: HashMap<String, HashMap<u32, [u64; 3]>> = HashMap::new();
-        for (names, counts) in
-            trace.scan(&if self.clocking.is_aligned { request.in_runs() } else { request }, Default::default, add)?
-        {
+        for (names, counts) in trace.scan(&request.in_runs(), Default::default, add)? {
             for ((group, slot), count) in counts {
                 let sum = groups.entry_ref(by.map_or("", |_| names.name(group))).or_default().entry(slot).or_default();
                 (0..3).for_each(|at| sum[at] += count[at]);

@@ -1,22 +1,119 @@
 //! Made-up failures: passing runs with something changed. Where no run failed, the network learns
 //! to tell these from the real ones. Where some did, a few teach it that a new kind is evidence.
 
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
 use fastrand::Rng;
+use hashbrown::{HashMap, HashSet};
 
 use crate::features::Symbol;
+use crate::runs::LONGEST_GAP;
 
 /// A passing run with an event of a kind that no run has had, and that event's place.
 pub fn with_stranger(run: &[Symbol], random: &mut Rng) -> (Vec<Symbol>, usize) {
     let (mut changed, place) = (run.to_vec(), random.usize(0..=run.len()));
     let beside = run.get(place).or(run.last()).copied().unwrap_or_default();
-    let traits = [beside.traits[0].filter(|_| random.bool()), beside.traits[1], None];
+    let traits = std::array::from_fn(|at| beside.traits[at].filter(|_| at < 2 && random.bool()));
     changed.insert(place, Symbol { kind: u32::MAX, rarity: 2, severity: random.u8(0..3), traits, ..beside });
     (changed, place)
 }
 
+/// What the passing runs are like, as far as making up failures needs it.
+pub struct Normal {
+    /// One event of each kind.
+    strays: Vec<Symbol>,
+    /// The kinds whose count varies by itself, such as reads of a file, and so says nothing.
+    free: HashSet<u32>,
+    /// A hash of each run's counts of the other kinds.
+    counts: HashSet<u64>,
+    /// For each kind that follows another at once, the longest gap between them.
+    gaps: HashMap<(u32, u32), u8>,
+}
+
+fn hash_of_counts(run: &[Symbol], counts: impl Fn(u32) -> bool) -> u64 {
+    let hasher = foldhash::quality::FixedState::default();
+    run.iter()
+        .filter(|symbol| counts(symbol.kind))
+        .fold(0, |sum, symbol| sum.wrapping_add(hasher.hash_one(symbol.kind)))
+}
+
+/// The kinds for which most runs that differ have a twin that differs in that kind's count alone.
+fn free_kinds<'r>(runs: impl Iterator<Item = &'r [Symbol]>, kinds: impl Iterator<Item = u32>) -> HashSet<u32> {
+    let distinct: HashMap<u64, &[Symbol]> = runs.map(|run| (hash_of_counts(run, |_| true), run)).collect();
+    let is_free = |kind: &u32| {
+        let mut twins: HashMap<u64, usize> = HashMap::new();
+        let with_it = distinct.values().filter(|run| run.iter().any(|symbol| symbol.kind == *kind));
+        with_it.for_each(|run| *twins.entry(hash_of_counts(run, |other| other != *kind)).or_default() += 1);
+        let twinned: usize = twins.values().filter(|count| **count > 1).sum();
+        twinned >= 4 && twinned * 3 >= twins.values().sum()
+    };
+    kinds.filter(is_free).collect()
+}
+
+impl Normal {
+    fn has_counts(&self, run: &[Symbol]) -> bool {
+        self.counts.contains(&hash_of_counts(run, |kind| !self.free.contains(&kind)))
+    }
+    pub fn of<'r>(runs: impl Iterator<Item = &'r [Symbol]> + Clone) -> Self {
+        let strays: BTreeMap<u32, Symbol> = runs.clone().flatten().map(|symbol| (symbol.kind, *symbol)).collect();
+        let mut gaps = HashMap::<_, u8>::new();
+        for pair in runs.clone().flat_map(|run| run.windows(2)) {
+            gaps.entry((pair[0].kind, pair[1].kind))
+                .and_modify(|gap| *gap = pair[1].gap.max(*gap))
+                .or_insert(pair[1].gap);
+        }
+        let free = free_kinds(runs.clone(), strays.keys().copied());
+        let counts = runs.map(|run| hash_of_counts(run, |kind| !free.contains(&kind))).collect();
+        Self { strays: strays.into_values().collect(), free, counts, gaps }
+    }
+
+    /// A run that is changed only in ways in which passing runs differ from each other. Without
+    /// these, the network would learn to spot any change, and not what matters.
+    pub fn variation(&self, run: &[Symbol], random: &mut Rng) -> Vec<Symbol> {
+        let is_harmless = |changed: &Vec<Symbol>| self.has_counts(changed);
+        let mut varied =
+            (0..4).map(|_| change(run, &self.strays, random).0).find(is_harmless).unwrap_or_else(|| run.to_vec());
+        for place in 1..varied.len() {
+            if random.u8(..4) == 0 && self.gaps.contains_key(&(varied[place].kind, varied[place - 1].kind)) {
+                varied.swap(place - 1, place);
+            }
+            if let Some(longest) =
+                self.gaps.get(&(varied[place - 1].kind, varied[place].kind)).filter(|_| random.u8(..4) == 0)
+            {
+                varied[place].gap = random.u8(..=*longest);
+            }
+        }
+        varied
+    }
+
+    /// A run with two neighbours in an order, or with a gap between them, that no passing run has.
+    fn disorder(&self, run: &[Symbol], random: &mut Rng) -> Option<(Vec<Symbol>, usize)> {
+        let (mut changed, place) = (run.to_vec(), random.choice(1..run.len())?);
+        let (first, second) = (run[place - 1].kind, run[place].kind);
+        if random.bool() {
+            changed[place].gap =
+                Some(self.gaps.get(&(first, second))? + random.u8(3..6)).filter(|gap| *gap <= LONGEST_GAP)?;
+            return Some((changed, place));
+        }
+        changed.swap(place - 1, place);
+        (!self.gaps.contains_key(&(second, first))).then_some((changed, place - 1))
+    }
+
+    /// A changed run, and the place at which the change first shows. A change that gives the counts
+    /// of another passing run is no departure.
+    pub fn departure(&self, run: &[Symbol], random: &mut Rng) -> (Vec<Symbol>, usize) {
+        let departs = |(changed, _): &(Vec<Symbol>, usize)| !self.has_counts(changed);
+        let run = if random.bool() { self.variation(run, random) } else { run.to_vec() };
+        let disordered = (random.u8(..6) == 0).then(|| self.disorder(&run, random)).flatten();
+        disordered
+            .or_else(|| (0..8).map(|_| change(&run, &self.strays, random)).find(departs))
+            .unwrap_or_else(|| with_stranger(&run, random))
+    }
+}
+
 /// A passing run that is changed as a fault might change it, and the place at which that first shows.
-/// `others` are the passing runs, from which a stray event may come.
-pub fn departure(run: &[Symbol], others: &[&[Symbol]], random: &mut Rng) -> (Vec<Symbol>, usize) {
+fn change(run: &[Symbol], strays: &[Symbol], random: &mut Rng) -> (Vec<Symbol>, usize) {
     if run.len() < 2 {
         return with_stranger(run, random);
     }
@@ -38,8 +135,8 @@ pub fn departure(run: &[Symbol], others: &[&[Symbol]], random: &mut Rng) -> (Vec
             place = places[0];
             changed.retain(|symbol| symbol.kind != kind);
         }
-        7 | 8 => changed.insert(random.usize(place..=run.len().min(place + 8)), run[place]),
-        _ => match random.choice(others).and_then(|other| random.choice(*other)) {
+        7 => changed.insert(random.usize(place..=run.len().min(place + 8)), run[place]),
+        _ => match random.choice(strays) {
             Some(stray) => changed.insert(place, Symbol { time: run[place].time, ..*stray }),
             None => return with_stranger(run, random),
         },

@@ -8,7 +8,7 @@ use std::ops::Range;
 use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::runs::{Run, Runs, Step, size_of_time};
+use crate::runs::{Run, Runs, Step, TRAITS, size_of_time};
 
 /// The most kinds, and the most traits, that get a token.
 const MAX_WORDS: usize = 2000;
@@ -41,7 +41,7 @@ pub struct Symbol {
     pub time: i64,
     /// A number for its kind, which has tokens only if it is below the vocabulary's count.
     pub kind: u32,
-    pub traits: [Option<u16>; 3],
+    pub traits: [Option<u16>; TRAITS],
     /// 0 for most levels, 1 for a warning, 2 for an error.
     pub severity: u8,
     /// 0 if passing runs often have its kind, 1 if they seldom do, 2 if none has.
@@ -116,7 +116,8 @@ impl Vocabulary {
 
     /// How many tokens there are in each of the two bags.
     pub fn sizes(&self) -> [i64; 2] {
-        [WORDS + self.kinds.len() + self.traits.len(), 2 * 9 + (COUNTED + 1) * self.kinds.len()].map(|size| size as i64)
+        [WORDS + self.kinds.len() + self.traits.len(), 2 * 9 + (COUNTED + 1) * self.kinds.len() + self.traits.len()]
+            .map(|size| size as i64)
     }
 }
 
@@ -136,7 +137,7 @@ impl<'a> Speller<'a> {
             let next = kinds.len() as u32;
             let symbol = Symbol {
                 kind: *kinds.entry(&sort.kind).or_insert(next),
-                traits: [0, 1, 2].map(|at| traits.get(sort.traits[at].as_str()).map(|number| *number as u16)),
+                traits: sort.traits.each_ref().map(|word| traits.get(word.as_str()).map(|number| *number as u16)),
                 severity: sort.level.map_or(0, |level| (level as u8).clamp(2, 4) - 2),
                 ..Symbol::default()
             };
@@ -199,9 +200,14 @@ impl Counts {
                 if nth > COUNTED { share } else { sign as f32 },
             )
         });
+        // Warnings and errors come in many rare kinds, so where they come from is counted too.
+        let traits = symbol.traits[2..].iter().flatten().filter(|_| symbol.severity > 0 && nth == 1);
+        let traits = traits.map(|word| (18 + (COUNTED + 1) * self.kinds + usize::from(*word), share));
         // Ordinary kinds are many, and would drown the rest.
-        for (token, weight) in
-            own.into_iter().chain([(2 * grade + usize::from(nth > 1), share * if grade == 0 { 0.1 } else { 1.0 })])
+        for (token, weight) in own
+            .into_iter()
+            .chain(traits)
+            .chain([(2 * grade + usize::from(nth > 1), share * if grade == 0 { 0.1 } else { 1.0 })])
         {
             bags.iter_mut().for_each(|bags| bags.add(token, weight));
             self.keeps_totals.then(|| *self.totals.entry(token).or_default() += weight);

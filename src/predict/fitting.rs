@@ -18,7 +18,9 @@ const MAX_EPOCHS: usize = 60;
 const UPDATES: (usize, usize) = (24, 120);
 /// After this many epochs with no gain the rate of learning is cut, and after twice as many it ends.
 const PATIENCE: usize = 3;
-const DROPOUT: f32 = 0.1;
+/// The share of tokens that training leaves out, and the weight of the highest risk in a passing run.
+const DROPOUT: f32 = 0.25;
+const PEAK: f64 = 0.3;
 
 /// A piece of a run, and what the network should say of it.
 #[derive(Clone)]
@@ -59,13 +61,13 @@ fn loss(network: &Network, setting: &Setting, examples: &[&Example], mut random:
                 (f32::from(u8::from(truth)), weight);
         }
     }
-    let logits = network.forward(&sheet, setting.remembers.then(|| network.blank()).as_ref(), 0).0.view([-1]);
-    logits.binary_cross_entropy_with_logits(
-        &Tensor::from_slice(&wanted),
-        Some(Tensor::from_slice(&weights)),
-        None,
-        Reduction::Sum,
-    )
+    let logits = network.forward(&sheet, setting.remembers.then(|| network.blank()).as_ref(), 0).0;
+    let [wanted, weights] = [wanted, weights].map(|values| Tensor::from_slice(&values).view_as(&logits));
+    let each = logits.binary_cross_entropy_with_logits(&wanted, Some(&weights), None, Reduction::Sum);
+    // One step that is too high is a false alarm, so a passing run's highest counts as well.
+    let quiet = (1.0f64 - &wanted) * &weights;
+    let peaks = (logits.select(2, 0) - quiet.select(2, 0).eq(0.0) * 30.0).amax([1], false).softplus();
+    each + (peaks * quiet.select(2, 0).sum_dim_intlist(1, false, None::<Kind>)).sum(None::<Kind>) * PEAK
 }
 
 /// Examples of about one length together, so that little is padding.
@@ -97,7 +99,7 @@ pub fn fit(
     let (mut random, store) = (Rng::with_seed(seed), nn::VarStore::new(Device::Cpu));
     let values =
         store.root().var_copy("values", &Tensor::from_slice(&Network::random(setting.vocabulary, &mut random)));
-    let mut rate = 0.006;
+    let mut rate = 0.004;
     let mut optimizer = nn::AdamW { wd: 0.05, ..Default::default() }.build(&store, rate)?;
     // The mean of the recent values is steadier than the last of them.
     let mut mean = values.detach().copy();

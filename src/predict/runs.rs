@@ -16,8 +16,9 @@ pub struct Sort {
     /// Its level and its action or template, with ids masked.
     pub kind: String,
     pub level: Option<Level>,
-    /// Its agent's role, its resource's role, and the role with the kind.
-    pub traits: [String; 3],
+    /// What it shares with other sorts, so that one never seen still means something: its agent's
+    /// role, its resource's role, the role with the action, its class, and how its template starts.
+    pub traits: [String; TRAITS],
     /// Whether it is what the model is to foresee, and so hidden from it.
     pub is_hidden: bool,
     /// Whether it counts as a failure now.
@@ -55,9 +56,14 @@ pub struct Runs {
     pub files: Interner,
 }
 
+/// The largest size of a time.
+pub const LONGEST_GAP: u8 = 14;
+/// How many traits a sort has.
+pub const TRAITS: usize = 5;
+
 /// A stretch of time by its size: 0 for none, then one more for each factor of three from 1 ms.
 pub fn size_of_time(nanos: i64) -> u8 {
-    if nanos < 1_000_000 { 0 } else { 1 + ((nanos / 1_000_000) as u64).ilog(3).min(13) as u8 }
+    if nanos < 1_000_000 { 0 } else { 1 + ((nanos / 1_000_000) as u64).ilog(3).min(u32::from(LONGEST_GAP) - 1) as u8 }
 }
 
 impl Runs {
@@ -68,6 +74,7 @@ impl Runs {
             Tag::AGENT_TYPE,
             Tag::LEVEL,
             Tag::RESOURCE,
+            Tag::CLASS,
         ]);
         let by_file = trace.options().run_by == RunBy::File;
         let timeline =
@@ -152,15 +159,15 @@ impl Run {
     }
 }
 
-/// Writes an event's level, role, resource and kind, a line each.
+/// Writes an event's level, role, resource, class and kind, a line each.
 fn describe(event: &Event, by_file: bool, note: &mut String) {
     let (agent, kind) = (event.get(Tag::AGENT), event.kind());
     // An agent that is named after its run's file would give away the run.
     let agent = Some(event.get(Tag::AGENT_TYPE))
         .filter(|kind| !kind.is_empty())
         .unwrap_or(if by_file && event.run().contains(agent) { "" } else { agent });
-    for part in
-        [event.get(Tag::LEVEL), agent, event.get(Tag::RESOURCE)].map(|part| &part[..part.floor_char_boundary(64)])
+    for part in [event.get(Tag::LEVEL), agent, event.get(Tag::RESOURCE), event.get(Tag::CLASS)]
+        .map(|part| &part[..part.floor_char_boundary(64)])
     {
         note.push_str(&if part.bytes().any(|b| b.is_ascii_digit() || b == b'\n') {
             role(part).replace('\n', " ").into()
@@ -180,12 +187,19 @@ fn describe(event: &Event, by_file: bool, note: &mut String) {
 }
 
 fn sort_of(note: &str) -> Sort {
-    let mut parts = note[2..].splitn(4, '\n');
-    let [level, role, resource, action] = [(); 4].map(|()| parts.next().unwrap_or(""));
+    let mut parts = note[2..].splitn(5, '\n');
+    let [level, role, resource, class, action] = [(); 5].map(|()| parts.next().unwrap_or(""));
+    let opening: Vec<&str> = action.split(' ').filter(|word| !word.contains(['<', '['])).take(3).collect();
     Sort {
         kind: format!("{level} {action}").trim_start().into(),
         level: Level::parse(level),
-        traits: [format!("role {role}"), format!("resource {resource}"), format!("{role}: {action}")],
+        traits: [
+            format!("role {role}"),
+            format!("resource {resource}"),
+            format!("{role}: {action}"),
+            format!("class {level} {class}"),
+            format!("start {level} {}", opening.join(" ")),
+        ],
         is_hidden: note.starts_with('+'),
         is_failure: note[1..].starts_with('+'),
     }

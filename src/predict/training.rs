@@ -12,7 +12,7 @@ use backtrail::threads;
 use backtrail::trace::text::counted;
 use fastrand::Rng;
 
-use crate::departures::{departure, with_stranger};
+use crate::departures::{Normal, with_stranger};
 use crate::episodes::{Calibration, Episode, Figures, episodes, threshold};
 use crate::features::{CONTEXT, Counts, Speller, Symbol, Vocabulary};
 use crate::fitting::{Example, Setting, fit};
@@ -36,6 +36,7 @@ struct Course<'a> {
     horizon: Option<i64>,
     window: Option<i64>,
     has_failures: bool,
+    normal: Normal,
 }
 
 impl Course<'_> {
@@ -109,7 +110,11 @@ impl Course<'_> {
             real.iter().filter(|example| example.verdict == Some(false)).map(|example| &example.symbols[..]).collect();
         for symbols in passing.iter().filter(|_| !self.has_failures || random.u8(..8) == 0).collect::<Vec<_>>() {
             let (changed, place) =
-                if self.has_failures { with_stranger(symbols, random) } else { departure(symbols, &passing, random) };
+                if self.has_failures { with_stranger(symbols, random) } else { self.normal.departure(symbols, random) };
+            examples
+                .extend((!self.has_failures && random.bool()).then(|| {
+                    self.whole(self.normal.variation(symbols, random).into(), false, 1.0, |_, _| Some(false))
+                }));
             examples.push(self.whole(changed.into(), true, if self.has_failures { 0.1 } else { 1.0 }, |step, _| {
                 (step >= place).then_some(true)
             }));
@@ -260,8 +265,12 @@ pub fn train(all: &Runs, flags: &Train) -> Result<(Model, Vec<Figures>)> {
     let runs: Vec<&Run> = all.list.iter().filter(|run| run.label.is_some()).collect();
     let (window, vocabulary) = (window(&runs, flags.horizon)?, Vocabulary::of(all, &runs));
     let (speller, mut random) = (Speller::new(&vocabulary, all), Rng::with_seed(flags.seed));
-    let symbols = runs.iter().map(|run| speller.symbols(&run.steps, !run.has_failed()).into()).collect();
+    let symbols: Vec<Arc<[Symbol]>> =
+        runs.iter().map(|run| speller.symbols(&run.steps, !run.has_failed()).into()).collect();
     let course = Course {
+        normal: Normal::of(
+            symbols.iter().map(|symbols| &symbols[..]).filter(|_| !runs.iter().any(|run| run.has_failed())),
+        ),
         has_failures: runs.iter().any(|run| run.has_failed()),
         all,
         runs,
@@ -285,9 +294,8 @@ pub fn train(all: &Runs, flags: &Train) -> Result<(Model, Vec<Figures>)> {
     let mut verdicts: Vec<_> =
         course.runs.iter().zip(&logits).map(|(run, logits)| (logits.verdict, run.has_failed(), 1.0)).collect();
     if !course.has_failures {
-        let passing: Vec<&[Symbol]> = course.symbols.iter().map(|symbols| &symbols[..]).collect();
         let departures: Vec<Arc<[Symbol]>> =
-            passing.iter().map(|symbols| departure(symbols, &passing, &mut random).0.into()).collect();
+            course.symbols.iter().map(|symbols| course.normal.departure(symbols, &mut random).0.into()).collect();
         verdicts.extend(
             course.held_out_logits(&members, &departures, &parts)?.iter().map(|logits| (logits.verdict, true, 1.0)),
         );

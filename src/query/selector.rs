@@ -170,6 +170,11 @@ impl Selector {
         Ok(Self { text: text.to_owned(), zone, terms, plain, names, own_guards, guards })
     }
 
+    /// Whether a text is conditions and nothing else.
+    pub fn is_conditions(text: &str) -> bool {
+        split(text).is_ok_and(|terms| !terms.is_empty() && terms.iter().all(|term| condition::split(term).is_some()))
+    }
+
     /// The names of the captures with their slots.
     pub fn names(&self) -> impl Iterator<Item = (usize, &str)> {
         self.names.iter().map(String::as_str).enumerate().filter(|(_, name)| !name.starts_with('\0'))

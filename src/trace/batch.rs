@@ -157,8 +157,7 @@ impl Batch {
     #[inline]
     pub fn is_one_input(&self, rows: Range<usize>) -> bool {
         rows.is_empty()
-            || self.rows[rows.start].order >> Event::POSITION_BITS
-                == self.rows[rows.end - 1].order >> Event::POSITION_BITS
+            || Event::input_of(self.rows[rows.start].order) == Event::input_of(self.rows[rows.end - 1].order)
     }
 
     /// Puts the events in the timeline's order.

@@ -19,7 +19,7 @@ impl<'a> Event<'a> {
     /// The value of `routing_key` for a source's own key that is empty, which is not the same as none.
     pub const EMPTY_KEY: &'static str = "\0";
 
-    pub(super) const POSITION_BITS: u32 = 40;
+    const POSITION_BITS: u32 = 40;
 
     /// The `order` of an event at some position within the input file of this index.
     pub fn place(input: usize, position: u64) -> u64 {
@@ -29,7 +29,20 @@ impl<'a> Event<'a> {
     /// The index of the input file that the event was read from.
     #[inline]
     pub fn input(&self) -> usize {
-        (self.order >> Self::POSITION_BITS) as usize
+        Self::input_of(self.order)
+    }
+
+    /// The index of the input file of an event with this `order`.
+    #[inline]
+    pub fn input_of(order: u64) -> usize {
+        (order >> Self::POSITION_BITS) as usize
+    }
+
+    /// The event with another value for one tag.
+    pub fn with(mut self, tag: Tag, value: &'a str) -> Self {
+        self.others.retain(|(other, _)| *other != tag);
+        self.set(tag, value);
+        self
     }
 
     /// The value of a tag.

@@ -34,6 +34,11 @@ impl Field {
         self.pair.as_deref()
     }
 
+    /// The value of `msg.NAME` in a message; empty if it has none.
+    pub fn pair_in<'a>(message: &'a str, name: &str) -> &'a str {
+        pair_value(message, name)
+    }
+
     /// The tags that a reader must supply for this field.
     pub fn tags(&self) -> impl Iterator<Item = Tag> + use<> {
         [self.tag].into_iter().chain(self.pair.is_some().then_some(Tag::MESSAGE))

@@ -101,6 +101,38 @@ pub fn role(name: &str) -> String {
     role
 }
 
+/// The words at the start of a message that could be names or ids.
+pub fn words_of(message: &str) -> impl Iterator<Item = &str> {
+    let message = &message[..message.floor_char_boundary(1024)];
+    let is_inside = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'@' | b'.' | 0x80..);
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        at += message.as_bytes()[at..].iter().position(|byte| is_inside(*byte))?;
+        let start = at;
+        at += message.as_bytes()[at..].iter().take_while(|byte| is_inside(**byte)).count();
+        Some(message[start..at].trim_end_matches('.'))
+    })
+}
+
+/// Whether a word tells one thing from others of its sort, unlike a count, a size or a version.
+pub fn is_id(word: &str) -> bool {
+    let digits = word.bytes().filter(u8::is_ascii_digit).count();
+    match word.as_bytes() {
+        _ if digits == 0 => false,
+        [b'0'..=b'9', ..] => {
+            word.len() >= 8
+                && !word.contains('.')
+                && !(word.len() >= 10 && word.as_bytes()[4] == b'-' && word.as_bytes()[7] == b'-')
+        }
+        [first, ..] => {
+            first.is_ascii_alphabetic()
+                && !(word.contains('.') && word.len() < 12)
+                && !matches!(word.as_bytes(), [b'v', _])
+        }
+        [] => false,
+    }
+}
+
 /// Numbers texts from 0 in the order in which they are first seen.
 #[derive(Clone, Default)]
 pub struct Interner {

@@ -1,0 +1,169 @@
+//! The timed state machine that every kind of check compiles to. Its transitions are selectors, and
+//! an instance is a state with the values captured so far.
+
+use super::dialogue::Dialogue;
+use super::guard::Guard;
+use super::values::Value;
+use crate::query::{Operator, Selector};
+use crate::trace::Field;
+
+/// A set of a machine's variables, as bits.
+pub type Variables = u64;
+
+/// A selector, and where what it captures goes. A match gives one value for each of `captures`,
+/// then of `guards`, then of `fields`.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    /// The selector.
+    pub selector: Selector,
+    /// What people call it.
+    pub label: String,
+    /// Each capture's slot in the selector, and its variable.
+    pub captures: Vec<(usize, usize)>,
+    /// Each comparison with an earlier capture: the slot, the operator, and the variable.
+    pub guards: Vec<(usize, Operator, usize)>,
+    /// Fields that are read into variables, and may be missing.
+    pub fields: Vec<(Field, usize)>,
+    /// In a scenario, the number of its step; `None` for what must never happen.
+    pub step: Option<usize>,
+}
+
+impl Pattern {
+    /// The variables that it captures.
+    pub fn variables(&self) -> Variables {
+        self.captures.iter().fold(0, |set, (_, variable)| set | 1 << variable)
+    }
+}
+
+/// A way from one state to another.
+#[derive(Clone, Debug, Default)]
+pub struct Transition {
+    /// The index of its pattern.
+    pub pattern: usize,
+    /// The state that it leads to.
+    pub to: usize,
+    /// The variables that it sets anew, and does not compare.
+    pub fresh: Variables,
+    /// A variable that then takes another's value.
+    pub copy: Option<(usize, usize)>,
+    /// Whether the deadline of the state before it still stands.
+    pub keeps_clock: bool,
+    /// How often it may be taken in one group.
+    pub at_most: Option<usize>,
+}
+
+/// One state.
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    /// What people call it.
+    pub name: String,
+    /// The variables that have a value here.
+    pub bound: Variables,
+    /// Whether an instance may end here.
+    pub is_final: bool,
+    /// The ways on; the first that fits is taken.
+    pub transitions: Vec<Transition>,
+    /// The patterns that fail an instance here.
+    pub never: Vec<usize>,
+    /// How long an instance may stay, in nanoseconds.
+    pub within: Option<i64>,
+    /// Where it goes when its deadline passes, if that is no failure.
+    pub timeout: Option<usize>,
+}
+
+/// What makes a machine strict: every event in its scope must be one that it allows.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// The patterns of the events in scope.
+    pub patterns: Vec<usize>,
+    /// The variables that tell instances apart.
+    pub identity: Variables,
+    /// The variable by which instances share one verdict.
+    pub group: usize,
+    /// The variables in which the instances of one group must agree.
+    pub shared: Variables,
+    /// The variable that holds the instant by which the next event is due.
+    pub deadline: Option<usize>,
+    /// A variable and a value: a group in which it has any other value is passed over.
+    pub own: Option<(usize, String)>,
+}
+
+/// One check.
+#[derive(Clone, Debug, Default)]
+pub struct Machine {
+    /// Its name.
+    pub name: String,
+    /// The names of its variables.
+    pub variables: Vec<String>,
+    /// Its patterns.
+    pub patterns: Vec<Pattern>,
+    /// Its states. The transitions of the first start instances, and its `never` holds for a whole run.
+    pub states: Vec<State>,
+    /// How long an instance may take in all.
+    pub within: Option<i64>,
+    /// Whether an event advances only the oldest instance that it could.
+    pub exclusive: bool,
+    /// Whether one instance that passes is enough.
+    pub expects_some: bool,
+    /// Variables whose values must differ.
+    pub distinct: Vec<usize>,
+    /// Values with their classes.
+    pub values: Vec<Value>,
+    /// What must hold once its variables have values.
+    pub guards: Vec<Guard>,
+    /// Its scope, if it is strict.
+    pub scope: Option<Scope>,
+    /// The protocol that it comes from, if it does.
+    pub dialogue: Option<Dialogue>,
+}
+
+impl Machine {
+    /// The number of a variable, which is new if the name is.
+    pub(super) fn variable(&mut self, name: &str) -> Result<usize, String> {
+        if let Some(known) = self.variables.iter().position(|known| known == name) {
+            return Ok(known);
+        }
+        self.variables.push(name.into());
+        Some(self.variables.len() - 1)
+            .filter(|last| *last < Variables::BITS as usize)
+            .ok_or(format!("more than {} captures", Variables::BITS))
+    }
+
+    /// Adds a pattern, and gives its index.
+    pub(super) fn add_pattern(&mut self, selector: Selector, step: Option<usize>) -> Result<usize, String> {
+        let captures =
+            selector.names().map(|(slot, name)| Ok((slot, self.variable(name)?))).collect::<Result<_, String>>()?;
+        let guards = selector
+            .guards()
+            .iter()
+            .map(|guard| Ok((guard.slot, guard.operator, self.variable(&guard.name)?)))
+            .collect::<Result<_, String>>()?;
+        self.patterns.push(Pattern {
+            label: selector.to_string(),
+            selector,
+            captures,
+            guards,
+            fields: Vec::new(),
+            step,
+        });
+        Ok(self.patterns.len() - 1)
+    }
+
+    /// Whether any of it depends on time.
+    pub fn has_deadlines(&self) -> bool {
+        self.within.is_some() || self.states.iter().any(|state| state.within.is_some())
+    }
+
+    /// Whether it has no steps, and only says what a run must never have.
+    pub fn is_prohibition(&self) -> bool {
+        self.states[0].transitions.is_empty()
+    }
+
+    /// The variables that every pattern captures: events that differ in them never meet in an instance.
+    pub fn common(&self) -> Variables {
+        self.scope.as_ref().map_or_else(
+            || self.patterns.iter().fold(Variables::MAX, |common, pattern| common & pattern.variables()),
+            |scope| 1 << scope.group,
+        )
+    }
+}
