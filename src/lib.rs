@@ -15,6 +15,7 @@ pub mod model;
 pub mod output;
 pub mod plot;
 pub mod query;
+pub mod replay;
 pub mod threads;
 pub mod trace;
 

@@ -85,7 +85,7 @@ impl Client {
             None => return self.fail(agent, "receivedSaleConfirmation", book, "no answer"),
             Some("confirmation") => agent.info("receivedSaleConfirmation", book, &format!("seller: {seller}")),
             Some(_) => {
-                work(30);
+                work(40);
                 agent.log(Level::Warning, "receivedBook", book, &format!("book: {book} is unavailable"));
                 return None;
             }

@@ -10,7 +10,10 @@ mod services;
 
 use std::fmt::Write;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
+use backtrail::replay::{Address, Publisher};
+use backtrail::trace::time::Zone;
 use clap::{Parser, ValueEnum};
 
 use market::{Fault, Market};
@@ -62,7 +65,13 @@ fn main() -> anyhow::Result<()> {
         "{} is not empty",
         flags.folder.display()
     );
-    let listener: Option<agents::Listener> = None; // PUBLISHER
+    let connect = |url: &String| Publisher::open(Address::parse(url, &flags.exchange)?, Zone::UTC).map(Mutex::new);
+    let listener = flags.amqp.as_ref().map(connect).transpose()?.map(|publisher| -> agents::Listener {
+        Arc::new(move |event| {
+            let mut publisher = publisher.lock().expect("no holder panics");
+            publisher.send(event).and_then(|()| publisher.finish()).expect("the broker takes the event");
+        })
+    });
     let play = |folder: PathBuf, seed: u64, fault: Option<Fault>| {
         let market = Market::open(agents::Platform::new(&folder, listener.clone()), seed, flags.patience, fault);
         match flags.case {

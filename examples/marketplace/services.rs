@@ -39,7 +39,7 @@ pub fn mailbox(agent: &mut Agent, mut fault: Option<Fault>) {
     while let Some(parcel) = agent.serve() {
         let (client, book) = (&parcel.words[0], &parcel.words[1]);
         agent.info("storedBook", book, &format!("client: {client} seller: {}", parcel.from));
-        work(4);
+        work(20);
         if fault.take() != Some(Fault::MailboxLoses) {
             agent.info("deliveredBook", book, &format!("client: {client}"));
             agent.send(client, "delivery", &[]);

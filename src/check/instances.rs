@@ -99,12 +99,16 @@ impl Instances {
         let mut watched = vec![Vec::new(); machine.patterns.len()];
         let mut watches = vec![Vec::new(); machine.states.len()];
         for (state, watches) in machine.states.iter().zip(&mut watches).skip(1) {
-            let in_scope = machine.scope.iter().flat_map(|scope| &scope.patterns);
-            for pattern in
-                state.transitions.iter().map(|transition| &transition.pattern).chain(&state.never).chain(in_scope)
+            let in_scope = machine.scope.iter().flat_map(|_| 0..machine.patterns.len());
+            for pattern in state
+                .transitions
+                .iter()
+                .map(|transition| transition.pattern)
+                .chain(state.never.iter().copied())
+                .chain(in_scope)
             {
-                let watch = watch(*pattern, state.bound);
-                [&mut *watches, &mut watched[*pattern]]
+                let watch = watch(pattern, state.bound);
+                [&mut *watches, &mut watched[pattern]]
                     .into_iter()
                     .filter(|list| !list.contains(&watch))
                     .for_each(|list| list.push(watch));

@@ -71,7 +71,7 @@ fn against_spec(spec: &Spec, trace: &Trace, settings: Settings) -> Result<Vec<Ve
 fn find_instead(verdicts: &mut [Verdict], trace: &Trace) -> Result<()> {
     let violations = verdicts.iter_mut().flat_map(|verdict| verdict.violations.iter_mut().take(1000));
     let mut waiting: Vec<&mut Violation> = violations.filter(|violation| violation.awaited.is_some()).collect();
-    let mut by_agent: HashMap<String, Vec<(usize, String, (i64, u64))>> = HashMap::new();
+    let mut by_agent: HashMap<String, Vec<_>> = HashMap::new();
     for (index, violation) in waiting.iter().enumerate() {
         violation.awaited.iter().for_each(|(agent, after)| {
             by_agent.entry_ref(agent).or_default().push((index, violation.run.clone(), *after))

@@ -6,11 +6,15 @@ pub mod console;
 mod diagnose;
 mod diff;
 mod failures;
+mod manual;
 mod model;
 mod mutate;
 mod plot;
 pub mod predictor;
 mod query;
+mod record;
+mod replay;
+mod report;
 mod sink;
 mod skew;
 mod source;
@@ -58,12 +62,17 @@ pub enum Command {
     Diagnose(diagnose::Diagnose),
     Diff(diff::Diff),
     Plot(plot::Plot),
+    Report(report::Report),
     Train(predictor::Train),
     Predict(predictor::Predict),
     Evaluate(predictor::Evaluate),
     Check(check::Check),
     Mutate(mutate::Mutate),
     Model(model::Model),
+    Replay(replay::Replay),
+    Record(record::Record),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 impl Command {
@@ -71,6 +80,7 @@ impl Command {
     pub fn risk_inputs(&self) -> Option<(&Source, &std::path::Path, &FailureFlags)> {
         match self {
             Self::Plot(command) => command.risk_inputs(),
+            Self::Report(command) => command.risk_inputs(),
             _ => None,
         }
     }
@@ -113,6 +123,11 @@ pub fn run() -> Result<Outcome> {
         Command::Check(command) => command.run(),
         Command::Mutate(command) => command.run(),
         Command::Model(command) => command.run(),
+        Command::Report(command) => command.run(),
+        Command::Replay(command) => command.run(),
+        Command::Record(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
         Command::Train(_) | Command::Predict(_) | Command::Evaluate(_) => predictor::hand_over(),
     }
 }

@@ -42,6 +42,9 @@ use request::Plan;
 use sorter::Sorter;
 use templates::{Miner, Templates};
 
+/// A run's name, with the times of its first and its last event.
+pub type RunTimes = (String, Option<(i64, i64)>);
+
 /// How far the reading of a trace has come, in bytes of its files.
 #[derive(Debug, Default)]
 pub struct Progress {
@@ -210,7 +213,7 @@ impl Trace {
     }
 
     /// Each run's name, with the first and the last time in it. A span lasts until its end.
-    pub fn run_times(&self) -> Result<Vec<(String, Option<(i64, i64)>)>> {
+    pub fn run_times(&self) -> Result<Vec<RunTimes>> {
         type Runs = hashbrown::HashMap<String, Extent>;
         let add = |runs: &mut Runs, event: &Event| {
             let times = event.time.map(|time| (time, time.saturating_add(event.duration().unwrap_or(0).max(0))));

@@ -42,10 +42,12 @@ pub struct Dialogue {
 
 /// A state of the dialogue, and how much of a word has been shown on the way to it.
 type Node = (usize, usize);
+/// A node, and the move that leads to it.
+type Onward = (Node, Option<Move>);
 
 impl Dialogue {
     /// The markings and positions in a word from which the rest of the word can be sent, and the end reached.
-    fn search(&self, word: &[Symbol]) -> Vec<((usize, usize), Vec<((usize, usize), Option<Move>)>)> {
+    fn search(&self, word: &[Symbol]) -> Vec<(Node, Vec<Onward>)> {
         let (mut nodes, mut queue, mut seen) = (Vec::new(), VecDeque::from([(0, 0)]), BTreeSet::from([(0, 0)]));
         while let Some((marking, at)) = queue.pop_front() {
             let fitting =
@@ -84,7 +86,7 @@ impl Dialogue {
     /// The moves of a shortest dialogue that shows a word, with each message received as soon as may be.
     pub fn moves_behind(&self, word: &[Symbol]) -> Vec<Move> {
         let nodes: HashMap<_, _> = self.search(word).into_iter().collect();
-        let mut came_from: HashMap<Node, Option<(Node, Option<Move>)>> = HashMap::from([((0, 0), None)]);
+        let mut came_from: HashMap<Node, Option<Onward>> = HashMap::from([((0, 0), None)]);
         let mut queue = VecDeque::from([(0, 0)]);
         while let Some(node) = queue.pop_front() {
             if node.1 == word.len() && self.is_final[node.0] {
@@ -210,23 +212,16 @@ pub(super) fn compile(protocol: Protocol, zone: Zone) -> Result<Machine, String>
         .flat_map(|(from, role)| role.rules.iter().flat_map(|rule| &rule.sends).map(move |send| (from, send.to)))
         .collect();
     channels.dedup();
-    let patterns: BTreeSet<usize> = channels
-        .into_iter()
-        .map(|(from, to)| pattern(&mut machine, protocol, ("*", from, to), None, zone))
-        .collect::<Result<_, _>>()?;
+    // Any message between the roles is in scope, so one that no transition takes is a violation.
+    for (from, to) in channels {
+        pattern(&mut machine, protocol, ("*", from, to), None, zone)?;
+    }
     let roles: Vec<usize> = protocol.roles.iter().map(|role| machine.variable(&role.name)).collect::<Result<_, _>>()?;
     let (group, many) = (machine.variable("conversation")?, protocol.many.map_or(0, |many| 1 << roles[many]));
     let (deadline, own) =
         (Some(machine.variable("\0deadline")?), Some((machine.variable("\0protocol")?, protocol.name.clone())));
     let shared = roles.iter().fold(0, |set, role| set | 1 << role) & !many;
-    machine.scope = Some(Scope {
-        patterns: patterns.into_iter().collect(),
-        identity: 1 << group | many,
-        group,
-        shared,
-        deadline,
-        own,
-    });
+    machine.scope = Some(Scope { identity: 1 << group | many, group, shared, deadline, own });
     Ok(Machine { dialogue: Some(dialogue), ..machine })
 }
 

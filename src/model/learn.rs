@@ -32,6 +32,9 @@ struct Rule {
     crowd: usize,
 }
 
+/// An event that has a value: its time, its kind and field, and its number.
+type Mention = (Option<i64>, End, usize);
+
 /// What has been read of a trace.
 #[derive(Default)]
 pub struct Learner {
@@ -40,8 +43,8 @@ pub struct Learner {
     names: Vec<String>,
     fields: Interner,
     agents: HashSet<String>,
-    /// For each value in each run, its events: the time, the kind, the field and the event's number.
-    links: HashMap<(String, String), Vec<(Option<i64>, End, usize)>>,
+    /// For each value in each run, the events that have it.
+    links: HashMap<(String, String), Vec<Mention>>,
     errors: Vec<u32>,
     events: usize,
 }

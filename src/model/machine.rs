@@ -74,8 +74,6 @@ pub struct State {
 /// What makes a machine strict: every event in its scope must be one that it allows.
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
-    /// The patterns of the events in scope.
-    pub patterns: Vec<usize>,
     /// The variables that tell instances apart.
     pub identity: Variables,
     /// The variable by which instances share one verdict.

@@ -97,11 +97,6 @@ pub(super) fn compile(spanned: &Spanned<Table>, context: &Context) -> Result<Mac
         State { bound: 0b111, within: context.duration(&table.within)?, ..state("on its way", &[arrive]) },
         State { is_final: true, ..state("disposed of", &[]) },
     ];
-    machine.scope = Some(Scope {
-        patterns: (0..machine.patterns.len()).collect(),
-        identity: 1 << agent,
-        group: agent,
-        ..Scope::default()
-    });
+    machine.scope = Some(Scope { identity: 1 << agent, group: agent, ..Scope::default() });
     Ok(machine)
 }

@@ -8,6 +8,7 @@ mod jsonl;
 pub mod junit;
 pub mod overview;
 pub mod parquet;
+pub mod report;
 mod table;
 
 use std::borrow::Cow;

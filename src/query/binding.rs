@@ -130,6 +130,24 @@ impl Binding {
         tags.chain([Tag::ROUTING_KEY, Tag::LEVEL]).collect()
     }
 
+    /// Two keys for a broker, which knows none of our additions. The first has `*` for each glob and
+    /// capture, and serves an exchange that matches whole keys. The second also has it for each word
+    /// that may be the level, whose case must not count.
+    pub fn broker_keys(&self) -> [String; 2] {
+        [false, true].map(|is_wide| {
+            let mut words = Vec::new();
+            for (number, segment) in self.segments.iter().enumerate() {
+                words.extend((number > 0).then_some("#"));
+                let may_be_level = |index, text| number > 0 || index == LEVEL_WORD || Level::parse(text).is_some();
+                words.extend(segment.iter().enumerate().map(|(index, word)| match &word.pattern {
+                    Pattern::Text(text) if !(is_wide && may_be_level(index, text)) => text,
+                    _ => "*",
+                }));
+            }
+            words.join(".")
+        })
+    }
+
     /// The levels that a built key can have and match.
     pub fn levels(&self) -> LevelSet {
         self.segments[0]

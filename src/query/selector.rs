@@ -199,6 +199,16 @@ impl Selector {
         self.terms.iter().flat_map(tags).collect()
     }
 
+    /// Binding keys with which a broker routes at least the messages that this selects.
+    pub fn broker_keys(&self) -> Vec<String> {
+        let keys = self
+            .terms
+            .iter()
+            .find_map(|term| if let Term::Key(binding) = term { Some(binding.broker_keys()) } else { None });
+        keys.filter(|keys| keys.iter().all(|key| key.len() <= crate::trace::key::MAX_BYTES))
+            .map_or_else(|| vec!["#".into()], Vec::from)
+    }
+
     /// The levels that a matching event can have, if it has no routing key of its own.
     pub(super) fn levels(&self) -> LevelSet {
         self.terms.iter().fold(LevelSet::ALL, |levels, term| {

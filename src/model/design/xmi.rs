@@ -25,6 +25,11 @@ fn plain<'a>(element: Node<'a, '_>, name: &str) -> Option<&'a str> {
         .map(|attribute| attribute.value())
 }
 
+/// Whether a `joinSpec` says only what any join does. Editors write `true` into each new one.
+fn is_plain_join(spec: Node) -> bool {
+    matches!(plain(spec, "value"), Some("true" | "and"))
+}
+
 /// The first activity that has nodes.
 pub(in crate::model) fn read(file: &str, document: &Document) -> Result<Activity> {
     let is_node = |element: &Node| {
@@ -57,7 +62,10 @@ pub(in crate::model) fn read(file: &str, document: &Document) -> Result<Activity
             "DecisionNode" => Sort::Decision,
             "MergeNode" => Sort::Merge,
             "ForkNode" => Sort::Fork,
-            "JoinNode" if !element.children().any(|child| child.has_tag_name("joinSpec")) => Sort::Join,
+            "JoinNode" if element.children().filter(|child| child.has_tag_name("joinSpec")).all(is_plain_join) => {
+                Sort::Join
+            }
+            "JoinNode" => return Err(refuse(element, "has a joinSpec, which is not supported")),
             "CentralBufferNode" | "ActivityParameterNode" => Sort::Object,
             other if other.ends_with("Action") && !element.children().any(|child| child.has_tag_name("handler")) => {
                 Sort::Action

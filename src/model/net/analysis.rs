@@ -128,10 +128,8 @@ impl Analyst<'_> {
         }
         let names =
             (0..unfired.len()).filter(|transition| unfired[*transition]).map(|transition| self.name(transition));
-        self.graph
-            .is_complete()
-            .then(|| (Some(false), Some(self.witness(0, format!("never enabled: {}", listed(names, 6))))))
-            .unwrap_or_default()
+        let witness = self.graph.is_complete().then(|| self.witness(0, format!("never enabled: {}", listed(names, 6))));
+        self.answer(witness, false)
     }
 
     /// Follows, for up to 64 transitions at a time, from which components each can still fire.
