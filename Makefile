@@ -30,7 +30,7 @@ test: $(HAS_TORCH) $(RABBITMQ)/.done $(CACHE)/python/.done
 	$(PYTHON) -m ruff check --no-cache scripts benches
 	$(PYTHON) -m ruff format --no-cache --check scripts benches
 	$(PYTHON) -m mypy --cache-dir $(CACHE)/mypy
-	sh scripts/chromium.sh
+	sh scripts/debian.sh chromium
 	cargo test $(BUILD)
 
 debug: $(HAS_TORCH)
@@ -53,7 +53,8 @@ try-install: dist
 
 # The checks on public data that the project may not hold: make accept DATA=FOLDER
 accept: release debug $(CACHE)/peers/.done
-	$(PEERS) scripts/accept.py "$(RELEASE)/backtrail" "$(DEBUG)/examples" "$(DATA)" $(ONLY)
+	sh scripts/debian.sh maude
+	JAVA_HOME=$(CACHE)/peers/lib/jvm $(PEERS) scripts/accept.py "$(RELEASE)/backtrail" "$(DEBUG)/examples" "$(DATA)" $(ONLY)
 
 experiment: debug
 	for system in shopping signing; do folder=$$(mktemp -d) && \
@@ -61,6 +62,7 @@ experiment: debug
 
 # make bench [ONLY="query check"] [DATA=FOLDER]; the rows on public data need DATA.
 bench: release $(CACHE)/peers/.done $(RABBITMQ)/.done
+	sh scripts/debian.sh spin
 	rustc --edition 2024 -O benches/data.rs -o "$(RELEASE)/bench-data"
 	$(PEERS) benches/run.py "$(RELEASE)" "$(CACHE)/bench" "$(DATA)" $(ONLY)
 

@@ -80,7 +80,9 @@ pub fn chart(batch: &Batch, by: Option<&Field>, zone: Zone) -> Chart {
     let x = |lane: u32| left + pitch * (f64::from(lane) + 0.5);
     let notes: Vec<String> = events
         .iter()
-        .map(|event| crate::trace::text::shorten(&Sighting::of(event).gist(), 64).into_owned())
+        .map(Sighting::of)
+        .map(|event| if by.is_some() { format!("{}: {}", event.agent, event.gist()) } else { event.gist() })
+        .map(|note| crate::trace::text::shorten(&note, 64).into_owned())
         .map(|note| label(&note, 440.0))
         .collect();
     let column = left + pitch * lanes.count() as f64;

@@ -132,7 +132,7 @@ impl Analyst<'_> {
         self.answer(witness, false)
     }
 
-    /// Follows, for up to 64 transitions at a time, from which components each can still fire.
+    /// Follows from which components each transition can still fire, a bit for each.
     fn live(&self, deadlock: &Answer, quasi_live: &Answer) -> Answer {
         if quasi_live.0 == Some(false) || !self.graph.is_complete() {
             let shown = [quasi_live.1.clone(), deadlock.1.clone().filter(|_| !self.net.transitions.is_empty())]
@@ -142,28 +142,30 @@ impl Analyst<'_> {
             return self.answer(shown, false);
         }
         let (blocks, mut first) = (self.net.transitions.len().div_ceil(64), None::<(usize, usize)>);
-        let mut can_fire: Vec<Vec<u64>> = vec![Vec::new(); blocks];
+        let every = |block: usize| u64::MAX >> (64 - (self.net.transitions.len() - 64 * block).min(64));
+        let (all, mut bits, mut can_fire) = (Vec::from_iter((0..blocks).map(every)), vec![0; blocks], Vec::new());
         each_component(&self.graph, |members| {
-            for (block, can_fire) in can_fire.iter_mut().enumerate().filter(|_| members.len() < self.graph.states()) {
-                can_fire.resize(self.graph.states(), 0);
-                let (all, mut bits) = (u64::MAX >> (64 - (self.net.transitions.len() - 64 * block).min(64)), 0);
-                for state in members.iter().map(|state| *state as usize) {
-                    bits |= self.graph.successors(state).iter().fold(0, |bits, next| bits | can_fire[*next as usize]);
-                    if bits == all {
-                        break;
-                    }
-                    self.graph.packing.each_enabled(self.graph.words(state), |transition| {
-                        bits |= u64::from(transition / 64 == block) << (transition % 64)
-                    });
-                }
-                members.iter().for_each(|state| can_fire[*state as usize] = bits);
-                let dead = members
-                    .iter()
-                    .min()
-                    .filter(|_| bits != all)
-                    .map(|state| (*state as usize, 64 * block + bits.trailing_ones() as usize));
-                first = first.into_iter().chain(dead).min();
+            if members.len() == self.graph.states() {
+                return;
             }
+            can_fire.resize(self.graph.states() * blocks, 0);
+            bits.fill(0);
+            for state in members.iter().map(|state| *state as usize) {
+                for next in self.graph.successors(state) {
+                    bits.iter_mut().zip(&can_fire[*next as usize * blocks..]).for_each(|(bits, more)| *bits |= more);
+                }
+                if bits == all {
+                    break;
+                }
+                self.graph.packing.each_enabled(self.graph.words(state), |transition| {
+                    bits[transition / 64] |= 1 << (transition % 64)
+                });
+            }
+            members.iter().for_each(|state| can_fire[*state as usize * blocks..][..blocks].copy_from_slice(&bits));
+            let dead = (0..blocks)
+                .find(|block| bits[*block] != all[*block])
+                .map(|block| 64 * block + bits[block].trailing_ones() as usize);
+            first = first.into_iter().chain(members.iter().min().map(|state| *state as usize).zip(dead)).min();
         });
         self.answer(
             first.map(|(state, transition)| {

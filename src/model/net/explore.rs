@@ -111,11 +111,18 @@ impl Graph {
         *table.slot(hash(&self.markings), |_| false) = hash(&self.markings) >> 32 << 32 | 1;
         let (mut next, mut origins, mut record) =
             (Vec::<u64>::new(), Vec::<(u32, u64)>::new(), self.packing.in_every_field(self.max_tokens));
+        let mut next_probe = 1 << 18;
         while self.ends.len() < self.states() {
             let bytes = 8 * (self.markings.len() + table.0.len()) + 4 * self.targets.len() + 24 * self.states();
             if self.states() > limits.states || bytes > limits.bytes || self.targets.len().max(self.states()) > 1 << 31
             {
                 return Some(Ending::Limit);
+            }
+            if self.states() > next_probe {
+                next_probe *= 8;
+                if let Some(pump) = self.probe() {
+                    return Some(pump);
+                }
             }
             let (block, mut fits) = (self.ends.len()..self.states().min(self.ends.len() + BLOCK), true);
             next.clear();
@@ -167,18 +174,49 @@ impl Graph {
         const LOOKED_AT: usize = 400;
         let mut path: Vec<usize> = self.ancestors(state).take(LOOKED_AT).collect();
         path.reverse();
-        let covers = |later: usize, earlier: usize| {
-            self.words(later).iter().zip(self.words(earlier)).all(|(word, other)| self.packing.covers(*word, *other))
-        };
+
         // A counter that drains slowly sets many records, so only some get the search of all pairs.
         let first = if self.max_tokens < 64 || self.max_tokens.is_power_of_two() { 1 } else { path.len() - 1 };
         (first..path.len()).find_map(|later| {
             path[..later]
                 .iter()
                 .rev()
-                .find(|earlier| covers(path[later], **earlier))
+                .find(|earlier| self.covers(path[later], **earlier))
                 .map(|earlier| Ending::Unbounded(*earlier, path[later]))
         })
+    }
+
+    /// Looks for such a pair on random walks, since a wide net may have its first one far deeper than
+    /// a breadth-first search gets. The walk that finds one stays in the graph, as its witness.
+    fn probe(&mut self) -> Option<Ending> {
+        const LENGTH: usize = 200;
+        let (known, mut random, mut enabled) = (self.states(), fastrand::Rng::with_seed(0), Vec::new());
+        for _ in 0..known / 2048 {
+            let mut state = random.usize(..known);
+            for _ in 0..LENGTH {
+                let mut marking = self.words(state).to_vec();
+                enabled.clear();
+                self.packing.each_enabled(&marking, |transition| enabled.push(transition));
+                if !random.choice(&enabled).is_some_and(|transition| self.packing.fire(&mut marking, *transition)) {
+                    break;
+                }
+                self.markings.extend(marking);
+                self.parents.push(state as u32);
+                state = self.states() - 1;
+                match self.ancestors(state).skip(1).take(LENGTH).find(|earlier| self.covers(state, *earlier)) {
+                    Some(earlier) if self.words(earlier) == self.words(state) => state = earlier,
+                    Some(earlier) => return Some(Ending::Unbounded(earlier, state)),
+                    None => {}
+                }
+            }
+            self.markings.truncate(known * self.packing.words);
+            self.parents.truncate(known);
+        }
+        None
+    }
+
+    fn covers(&self, later: usize, earlier: usize) -> bool {
+        self.words(later).iter().zip(self.words(earlier)).all(|(word, other)| self.packing.covers(*word, *other))
     }
 
     fn ancestors(&self, state: usize) -> impl Iterator<Item = usize> {
