@@ -13,7 +13,8 @@ def of(net: Path) -> str:
         f"byte {names[name]} = {place.findtext('{*}initialMarking/{*}text', '0').strip()};"
         for name, place in places.items()
     ]
-    guards, effects = defaultdict(list), defaultdict(list)
+    guards: dict[str | None, list[str]] = defaultdict(list)
+    effects: dict[str | None, list[str]] = defaultdict(list)
     for arc in root.findall(".//{*}arc"):
         source, target, weight = arc.get("source"), arc.get("target"), int(arc.findtext("{*}inscription/{*}text", "1"))
         if source in names:

@@ -117,7 +117,7 @@ def growth() -> None:
         "sql": ["select agent, count(*) from events group by agent"],
         "skew": ["--from", "CLIENT.{c}.askBuy.#", "--to", "SELLER.*.receivedBuy.# msg.client={c}"],
         "diagnose": [],
-        "diff": ["--baseline", trace("keys", 20_000)],
+        "diff": ["--baseline", trace("keys", 20_000), "--"],
         "plot latency": [*SPAN, "-o", WORK / "out.svg"],
         "plot timeline": ["-o", WORK / "out.svg"],
         "report": ["-o", WORK / "out.html"],
@@ -139,7 +139,7 @@ def broker() -> None:
         ports = [str(held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]) for _ in range(3)]
     url, folder = f"amqp://127.0.0.1:{ports[0]}", trace("keys", 200_000, 1)
     with subprocess.Popen(["sh", HERE.parent / "scripts/broker.sh", WORK, *ports], stdin=subprocess.PIPE):
-        record = [BACKTRAIL, "record", "--amqp", url, "--count"]
+        record: list[str | Path] = [BACKTRAIL, "record", "--amqp", url, "--count"]
         for _ in range(120):
             time.sleep(0.5)
             if subprocess.run([*record, "0"], capture_output=True, check=False).returncode == 0:

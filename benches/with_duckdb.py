@@ -17,13 +17,13 @@ SOURCES = {
     "jsonl": f"from read_json('{folder}/*', format = 'newline_delimited', columns = {NAMED | {'line': 'INT'}})",
     "text": f"""select left(line, 23)::timestamp as time, trim(line[25:29]) as level, line[instr(line, ' - ') + 3:]
         as message from read_csv('{folder}/*', delim = '\t', {RAW}, columns = {{'line': 'VARCHAR'}})""",
-    "parquet": f"from '{folder}/*'",
+    "parquet": f"from read_parquet('{folder}/*')",
 }
 IN_ORDER = "select agent, action, message from events where {} order by time"
 
 
 def scenario(name: str, first: str, second: str, limit: int) -> str:
-    return f"""select '{name}' as name, count(*) filter (b.time <= a.time + interval {limit} ms) as passed,
+    return f"""select '{name}' as name, count(*) filter (b.time <= a.time + to_milliseconds({limit})) as passed,
         count(*) - passed as failed from (from steps where action = '{first}') a
         asof left join (from steps where action = '{second}') b
         on a.agent = b.agent and a.client = b.client and a.time <= b.time"""

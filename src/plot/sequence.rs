@@ -81,7 +81,7 @@ pub fn chart(batch: &Batch, by: Option<&Field>, zone: Zone) -> Chart {
     let notes: Vec<String> = events
         .iter()
         .map(Sighting::of)
-        .map(|event| if by.is_some() { format!("{}: {}", event.agent, event.gist()) } else { event.gist() })
+        .map(|event| if by.tag != Tag::AGENT { format!("{}: {}", event.agent, event.gist()) } else { event.gist() })
         .map(|note| crate::trace::text::shorten(&note, 64).into_owned())
         .map(|note| label(&note, 440.0))
         .collect();
