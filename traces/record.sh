@@ -22,7 +22,7 @@ for case in 1 2 3 4 5 6 7 8 9; do "$market" "cases/$case" --case $case; done
 pack train --runs 150 --fault seller-dies --patience 400 --seed 1
 pack test --runs 45 --fault seller-dies --patience 400 --seed 2
 pack passing --runs 40 --patience 400 --seed 3
-pack faults --runs 24 --every 1 --patience 400 --seed 4 --fault \
+pack faults --runs 24 --every 1 --patience 800 --seed 4 --fault \
   seller-dies,seller-vanishes,seller-forgets,seller-stalls,seller-slow,directory-dies,directory-ignores,mailbox-loses
 cp "$scratch/faults/labels.csv" faults-labels.csv
 "$built/examples/shopping" shopping

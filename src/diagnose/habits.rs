@@ -10,6 +10,8 @@ const HORIZON: usize = 24;
 const SAMPLES: usize = 300;
 /// How often a step must follow for its absence to mean something.
 const RELIABLE: f64 = 0.9;
+/// How many nanoseconds a scheduler alone may move an event by.
+pub(super) const JITTER: i64 = 5_000_000;
 
 /// A kind of event, the role of one of its values, and whether that value is its own agent.
 type Channel = (u32, u32, bool);
@@ -32,7 +34,6 @@ impl Usual {
 
     /// By how much a duration is longer than usual, if it is far longer.
     pub fn excess(self, nanos: i64) -> Option<i64> {
-        const JITTER: i64 = 5_000_000;
         (nanos > self.median.saturating_mul(3).max(self.longest.saturating_mul(2)).saturating_add(JITTER))
             .then(|| nanos - self.median)
     }
@@ -135,12 +136,16 @@ impl Habits {
         self.followers.get(&history.channel(at, value)).map_or(&[], Vec::as_slice)
     }
 
-    /// The pairs of kinds of which the second usually follows the first.
-    pub fn orders(&self) -> hashbrown::HashSet<(u32, u32)> {
-        self.followers
-            .iter()
-            .flat_map(|((kind, ..), followers)| followers.iter().map(|follower| (*kind, follower.kind)))
-            .collect()
+    /// The pairs of kinds of which the second usually follows the first, each with its shortest usual delay.
+    pub fn orders(&self) -> HashMap<(u32, u32), i64> {
+        let mut orders = HashMap::new();
+        for ((kind, ..), followers) in &self.followers {
+            for follower in followers {
+                let delay = orders.entry((*kind, follower.kind)).or_insert(i64::MAX);
+                *delay = follower.delay.median.min(*delay);
+            }
+        }
+        orders
     }
 
     /// How far an event's absence from the passing runs sets it apart, from 0 to 1.

@@ -2,9 +2,10 @@
 //! This module uses `trace`, `query` and `ingest`, and needs no spec and no model.
 //!
 //! A [`History`] holds the events and what links them. `habits` learns from the passing runs and
-//! stretches what usually follows what. `suspects` walks back from each failure and weighs what it
-//! finds against those habits, and `causes` puts failures with one cause together.
+//! stretches what usually follows what. `suspects` walks back from each failure and holds what it
+//! finds against those habits, `blame` ranks that, and `causes` puts failures with one cause together.
 
+mod blame;
 mod causes;
 pub mod diff;
 mod habits;

@@ -1,23 +1,19 @@
-//! The suspects of one failure: walks back along its links, collects what is unusual there, and
-//! moves the blame from each effect to what explains it.
+//! The suspects of one failure: walks back along its links, and collects what is unusual there.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::habits::{Follower, Habits, Usual};
+use super::habits::{Follower, Habits, JITTER, Usual};
 use super::history::{At, History};
 use crate::trace::Level;
 
-/// How many events of one link the walk takes, how many in all, and how many suspects are compared.
+/// How many events of one link the walk takes, and how many in all.
 const PER_LINK: usize = 24;
 const WALKED: usize = 240;
-const COMPARED: usize = 24;
 /// How many events before a failure that no event shows are looked at.
 const UNLINKED: usize = 20_000;
-/// What is left of a suspect's weight after each link between it and the failure.
-const PER_HOP: f64 = 0.85;
 
 /// The weight of each sort of evidence, at its best.
 const ERROR: f64 = 4.0;
@@ -59,7 +55,7 @@ pub(super) struct Candidate {
     pub agent: u32,
     pub evidence: Evidence,
     /// When it happened, or should have.
-    when: i64,
+    pub when: i64,
     pub strength: f64,
     pub score: f64,
 }
@@ -77,7 +73,7 @@ pub(super) type Walk = HashMap<At, (f64, At)>;
 pub(super) struct Inquiry<'h> {
     pub history: &'h History,
     pub habits: Habits,
-    orders: HashSet<(u32, u32)>,
+    pub orders: HashMap<(u32, u32), i64>,
 }
 
 impl<'h> Inquiry<'h> {
@@ -189,11 +185,17 @@ impl<'h> Inquiry<'h> {
                 .iter()
                 .filter(|follower| node.time.saturating_add(follower.delay.median) <= failure.time || !node.is_timed)
             {
+                // The long half of a cycle is the wait for the next job, which need not come.
+                let is_idling = self
+                    .orders
+                    .get(&(follower.kind, node.kind))
+                    .is_some_and(|back| back.saturating_mul(3) < follower.delay.median);
                 let strength = BROKEN_HABIT
+                    * if is_idling { 0.4 } else { 1.0 }
                     * follower.delay.trust()
                     * (follower.delay.cases as f64 / follower.chances as f64).powi(4);
                 match sequel.iter().find(|later| history.node(**later).kind == follower.kind) {
-                    None if is_conclusive() => {
+                    None if is_conclusive() && !self.came_just_before(at, value, follower) => {
                         let (agent, when) =
                             (self.who_should(at, value, follower), node.time.saturating_add(follower.delay.median));
                         found.push(Candidate {
@@ -215,6 +217,14 @@ impl<'h> Inquiry<'h> {
                 }
             }
         }
+    }
+
+    /// Whether another agent's step, which usually follows an event at once, won the race with it this time.
+    fn came_just_before(&self, at: At, value: u32, follower: &Follower) -> bool {
+        let (history, earliest) = (self.history, self.history.node(at).time.saturating_sub(JITTER));
+        let before = history.links.split(value, at).0.iter().rev().take(PER_LINK).map(|at| history.node(*at));
+        !follower.by_same_agent
+            && before.take_while(|node| node.time >= earliest).any(|node| node.kind == follower.kind)
     }
 
     /// The agent that should have logged what did not follow an event.
@@ -275,142 +285,5 @@ impl<'h> Inquiry<'h> {
             .into_iter()
             .chain([self.candidate(event, Evidence::Itself, OWN_ERROR * if has_waited { 0.4 } else { 1.0 })])
             .collect()
-    }
-
-    /// Scores each candidate, and keeps the best for each thing that went wrong.
-    fn weigh(&self, found: &mut Vec<Candidate>, failure: Failure, walk: &Walk) {
-        let history = self.history;
-        let excess = |candidate: &Candidate| {
-            if let Evidence::Late(nanos, _, usual) = candidate.evidence { usual.excess(nanos) } else { None }
-        };
-        let longest = found.iter().filter_map(excess).max().unwrap_or(1);
-        let has_errors = found
-            .iter()
-            .any(|candidate| matches!(candidate.evidence, Evidence::Unusual) && candidate.strength > WEAK * 1.5);
-        let failing = failure.event.map(|event| history.node(event).agent);
-        for candidate in found.iter_mut() {
-            let is_habit = matches!(candidate.evidence, Evidence::Missing(_) | Evidence::Late(..));
-            // A delay matters as far as it accounts for the time until the failure.
-            let wait = if failure.event.is_some() { (failure.time - candidate.when).max(longest / 2) } else { longest };
-            candidate.strength *=
-                excess(candidate).map_or(1.0, |excess| (3.0 * excess as f64 / wait.max(1) as f64).min(1.0));
-            candidate.strength *= match failing {
-                Some(agent) if is_habit && agent == candidate.agent => 0.5,
-                // With no link to go by, a long run always has some step that is late or left out.
-                None if is_habit => (if has_errors { 0.5 } else { 0.8 }) * self.tightness(candidate),
-                _ => 1.0,
-            };
-            let anchor =
-                if let Evidence::Late(_, Some(anchor), _) = candidate.evidence { anchor } else { candidate.event };
-            candidate.score =
-                candidate.strength * PER_HOP.powf(walk.get(&anchor).map_or(0.0, |(hops, _)| (hops - 1.0).max(0.0)));
-        }
-        // Of the signs of one thing, the nearest to it is kept, with the best score of any.
-        let subject = |candidate: &Candidate| {
-            (candidate.agent, self.subject(candidate), std::mem::discriminant(&candidate.evidence))
-        };
-        let nearness = |candidate: &Candidate| match candidate.evidence {
-            Evidence::Missing(_) => {
-                (history.node(candidate.event).agent == candidate.agent, i64::from(candidate.event))
-            }
-            Evidence::Late(_, anchor, _) => (true, anchor.map_or(0, i64::from)),
-            _ => (true, -i64::from(candidate.event)),
-        };
-        let mut best: HashMap<_, Candidate> = HashMap::new();
-        for candidate in found.drain(..) {
-            let kept = best.entry(subject(&candidate)).or_insert_with(|| candidate.clone());
-            let (score, strength) = (kept.score.max(candidate.score), kept.strength.max(candidate.strength));
-            let is_better = candidate.score > 1.5 * kept.score
-                || candidate.score * 1.5 > kept.score && nearness(&candidate) > nearness(kept);
-            *kept = Candidate { score, strength, ..if is_better { candidate } else { kept.clone() } };
-        }
-        found.extend(best.into_values());
-        found.sort_by_key(|candidate| (candidate.when, candidate.event, self.subject(candidate)));
-        // Other things being equal, what came first is the cause.
-        found
-            .iter_mut()
-            .filter(|candidate| candidate.strength >= WEAK)
-            .zip(0..)
-            .for_each(|(candidate, place)| candidate.score *= 0.9f64.powi(place.min(8)));
-        found.sort_by(|a, b| b.score.total_cmp(&a.score));
-        found.truncate(COMPARED);
-    }
-
-    /// How closely a step is tied to what it should follow, from 0 to 1. One that follows late and
-    /// in another agent is at the end of many others, any of which may be the one that failed.
-    fn tightness(&self, candidate: &Candidate) -> f64 {
-        let (Evidence::Missing(Follower { delay, .. }) | Evidence::Late(_, _, delay)) = &candidate.evidence else {
-            return 1.0;
-        };
-        let run = &self.history.runs[self.history.node(candidate.event).run as usize].events;
-        let length = self.history.node(run[run.len() - 1]).time.saturating_sub(self.history.node(run[0]).time).max(1);
-        let is_own = self.history.node(candidate.event).agent == candidate.agent;
-        (1.0 + 10.0 * delay.longest as f64 / length as f64).powf(-0.5) * if is_own { 1.0 } else { 0.8 }
-    }
-
-    /// The kind of event that a candidate is about.
-    pub fn subject(&self, candidate: &Candidate) -> u32 {
-        if let Evidence::Missing(follower) = &candidate.evidence {
-            follower.kind
-        } else {
-            self.history.node(candidate.event).kind
-        }
-    }
-
-    fn explains(&self, cause: &Candidate, effect: &Candidate) -> bool {
-        let (history, links) = (self.history, &self.history.links);
-        let (first, second) = (self.subject(cause), self.subject(effect));
-        let is_habit = |candidate: &Candidate| matches!(candidate.evidence, Evidence::Missing(_) | Evidence::Late(..));
-        let usually_precedes = |a, b| self.orders.contains(&(a, b)) && !self.orders.contains(&(b, a));
-        let is_earlier = match (&cause.evidence, &effect.evidence) {
-            (Evidence::Itself | Evidence::LastContact, _) => false,
-            // An agent's own trouble explains a step that it left out, even if it was logged later.
-            (Evidence::Unusual, Evidence::Missing(_)) if cause.agent == effect.agent && cause.event > effect.event => {
-                return cause.strength > effect.strength;
-            }
-            (Evidence::Missing(_), Evidence::Unusual) if cause.agent == effect.agent => false,
-            _ if is_habit(cause) && is_habit(effect) && usually_precedes(second, first) => false,
-            _ => {
-                is_habit(cause) && is_habit(effect) && usually_precedes(first, second)
-                    || (cause.when, cause.event) < (effect.when, effect.event)
-            }
-        };
-        let shares_value = || {
-            let own = links.values_of(effect.event)[0];
-            let lately = links
-                .split(own, effect.event)
-                .0
-                .iter()
-                .rev()
-                .take(4)
-                .filter(|at| history.node(**at).agent == effect.agent);
-            let names_cause =
-                |at: &At| links.values_of(*at).iter().any(|value| links.value(*value).agent == Some(cause.agent));
-            let is_telling = |value: &u32| links.value(*value).agent.is_some() || links.value(*value).share < 0.3;
-            links.links_of(cause.event).filter(is_telling).any(|value| links.values_of(effect.event).contains(&value))
-                || lately.into_iter().any(names_cause)
-        };
-        is_earlier && cause.strength >= 0.6 * effect.strength && shares_value()
-    }
-
-    /// Passes each candidate's score on to the one that explains it, from the last effect backwards.
-    fn shift_blame(&self, found: &mut [Candidate]) {
-        let count = found.len();
-        let explainer = |effect: usize| {
-            (0..count)
-                .filter(|cause| *cause != effect && self.explains(&found[*cause], &found[effect]))
-                .max_by(|a, b| found[*a].score.total_cmp(&found[*b].score))
-        };
-        let explainers: Vec<Option<usize>> = (0..count).map(explainer).collect();
-        let scores: Vec<f64> = found.iter().map(|candidate| candidate.score).collect();
-        for effect in (0..count).filter(|effect| explainers[*effect].is_some()) {
-            let root = std::iter::successors(Some(effect), |at| explainers[*at]).take(count + 1).enumerate().last();
-            // Candidates that explain each other in a ring keep their scores.
-            if let Some((_, root)) = root.filter(|(steps, _)| *steps < count) {
-                found[root].score = found[root].score.max(scores[effect]);
-                found[effect].score = scores[effect].min(scores[root]) * 0.6;
-            }
-        }
-        found.sort_by(|a, b| b.score.total_cmp(&a.score));
     }
 }

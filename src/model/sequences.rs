@@ -84,7 +84,8 @@ fn words(machine: &Machine, loops: usize) -> Result<Vec<Vec<Symbol>>> {
             .transitions
             .iter()
             .map(|transition| (Some(transition.pattern), transition.to))
-            .chain(state.timeout.filter(|_| at != 0).map(|to| (None, to)));
+            // Once a dialogue may have ended, no trace shows whether a deadline still passed.
+            .chain(state.timeout.filter(|_| at != 0 && !state.is_final).map(|to| (None, to)));
         let is_allowed =
             |(symbol, _): &(Symbol, usize)| path.iter().filter(|step| **step == (at, *symbol)).count() < loops;
         open.extend(onwards.filter(is_allowed).map(|(symbol, to)| (to, [&path[..], &[(at, symbol)]].concat())));

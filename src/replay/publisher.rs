@@ -15,10 +15,12 @@ use crate::{Error, Result};
 
 /// The most messages that may wait for their confirms.
 const WINDOW: usize = 4096;
+/// How many messages that are due go to the socket together. Each such turn wakes another thread.
+const BURST: usize = 512;
 
 /// A connection over which events are published in order.
 pub struct Publisher {
-    /// A message is queued for the socket when its future is first polled, so many can be under way.
+    unsent: Vec<Boxed<lapin::Result<Confirmation>>>,
     unconfirmed: VecDeque<Boxed<lapin::Result<Confirmation>>>,
     confirmed: u64,
     zone: Zone,
@@ -43,7 +45,7 @@ impl Publisher {
         link.runtime
             .block_on(link.channel.confirm_select(ConfirmSelectOptions::default()))
             .map_err(|cause| link.lost(cause))?;
-        Ok(Self { unconfirmed: VecDeque::new(), confirmed: 0, zone, link })
+        Ok(Self { unsent: Vec::new(), unconfirmed: VecDeque::new(), confirmed: 0, zone, link })
     }
 
     /// How many events, from the first on with none missing, the broker has confirmed.
@@ -51,7 +53,7 @@ impl Publisher {
         self.confirmed
     }
 
-    /// Sends an event. Its confirm comes later.
+    /// Sends an event, at the latest with the next pause. Its confirm comes later.
     pub fn send(&mut self, event: &Event) -> Result<()> {
         if self.unconfirmed.len() >= WINDOW {
             self.settle(WINDOW / 2)?;
@@ -59,21 +61,31 @@ impl Publisher {
         let (mut key, body) = (key::routing_key(event, self.zone), body(event, self.zone));
         key.truncate(key.floor_char_boundary(key::MAX_BYTES));
         let (channel, exchange) = (self.link.channel.clone(), self.link.address.exchange.as_str().into());
-        let mut sending = async move {
+        let sending = async move {
             channel
                 .basic_publish(exchange, key.into(), BasicPublishOptions::default(), &body, BasicProperties::default())
                 .await?
                 .await
+        };
+        self.unsent.push(sending.boxed());
+        if self.unsent.len() >= BURST {
+            self.flush();
         }
-        .boxed();
-        let outcome = future::block_on(future::poll_once(&mut sending));
-        self.unconfirmed.push_back(outcome.map_or(sending, |outcome| future::ready(outcome).boxed()));
         Ok(())
+    }
+
+    /// A message is queued for the socket when its future is first polled, so many can be under way.
+    fn flush(&mut self) {
+        for mut sending in self.unsent.drain(..) {
+            let outcome = future::block_on(future::poll_once(&mut sending));
+            self.unconfirmed.push_back(outcome.map_or(sending, |outcome| future::ready(outcome).boxed()));
+        }
     }
 
     /// Waits, and fails as soon as the broker is lost meanwhile.
     pub fn pause(&mut self, length: Duration) -> Result<()> {
         let start = Instant::now();
+        self.flush();
         while let Some(left) = length.checked_sub(start.elapsed()) {
             if !self.link.is_open() {
                 return self.finish().and(Err(self.link.lost("the connection was closed")));
@@ -85,6 +97,7 @@ impl Publisher {
 
     /// Waits until everything is confirmed.
     pub fn finish(&mut self) -> Result<()> {
+        self.flush();
         self.settle(0)
     }
 

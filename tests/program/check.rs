@@ -86,7 +86,8 @@ fn value_classes_and_guards_judge_the_library() {
         format!("borrow,l{case},{book},,,{member},{before}\nissued,l{case},,,{date},,{after}\n")
     };
     let lines: String = searches.into_iter().zip(1..).map(search).chain(loans.into_iter().zip(1..).map(loan)).collect();
-    let scratch = Scratch::with("a.csv", format!("action,case,book,available,date,member,count\n{lines}"));
+    let lines: String = lines.lines().zip(1_700_000_000..).map(|(line, time)| format!("{time},{line}\n")).collect();
+    let scratch = Scratch::with("a.csv", format!("time,action,case,book,available,date,member,count\n{lines}"));
     let failed: Vec<String> = scratch
         .rows("check specs/library.toml a.csv --violations")
         .iter()

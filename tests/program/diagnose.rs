@@ -89,7 +89,7 @@ fn diff_finds_a_slow_step_and_a_dropped_one_and_nothing_else() {
         scratch.table("diff one.csv --baseline traces/passing.csv.gz", "change,action")
     };
     let (slow, dropped) = (diff("faults", "run-004"), diff("faults", "run-002"));
-    assert!(slow.contains("slower,sentBook"), "{slow}");
+    assert!(slow.contains("latency,sentBook"), "{slow}");
     assert!(dropped.contains(",sentBook"), "{dropped}");
     assert_eq!(diff("test", "run-001"), "");
 }

@@ -80,7 +80,7 @@ fn two_accepted_participants_may_end_differently() {
             .iter()
             .all(|(word, count)| steps.matches(word).count() == *count)
     };
-    assert!(sequences.iter().any(|row| row["kind"] == "cts" && is_wanted(&row["steps"])));
+    assert!(sequences.iter().any(|row| row["kind"] == "cts" && is_wanted(&row["event_after"])));
 }
 
 #[test]

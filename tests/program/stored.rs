@@ -14,5 +14,5 @@ fn a_trace_and_a_spec_of_version_1() {
 
 #[test]
 fn a_spec_from_a_later_release_is_refused() {
-    Scratch::with("s.toml", "version = 99\n").refuses("check s.toml traces/cases/1", "version");
+    Scratch::with("s.toml", "version = 99\n").refuses("check s.toml traces/cases/1", "for a newer backtrail");
 }

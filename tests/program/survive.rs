@@ -53,7 +53,7 @@ fn log_text_is_no_formula_markup_or_control_sequence() {
     let scratch = Scratch::with("a.jsonl", r#"{"action":"<a>\u001b[2J","message":"=1+1","n":-5}"#);
     scratch.ok("query a.jsonl --columns message,n -o a.csv");
     assert_eq!(scratch.read("a.csv"), "message,n\n'=1+1,-5\n");
-    assert_eq!(scratch.ok("query a.csv -k message==1+1 --count"), "1\n");
+    assert_eq!(scratch.ok("query a.csv -k 'message~^=1' --count"), "1\n");
     assert!(!scratch.ok("query a.jsonl").contains('\u{1b}'));
     scratch.write("s.toml", "[[scenario]]\nname = 's'\nsteps = ['action={a}', 'action=end']");
     assert!(!scratch.run("check s.toml a.jsonl --junit j.xml").out.contains('\u{1b}'));

@@ -174,11 +174,11 @@ type Recogniser = fn(&Sample) -> Option<Fit>;
 
 /// The formats, those with the surest marks first.
 const FORMATS: [(FormatName, Recogniser); 11] = [
+    (FormatName::Rabbitmq, broker::recognise),
     (FormatName::Keys, keys::recognise),
     (FormatName::Container, wrapped::recognise),
     (FormatName::Xes, xes::recognise),
     (FormatName::Acl, acl::recognise),
-    (FormatName::Rabbitmq, broker::recognise),
     (FormatName::Otlp, otlp::recognise),
     (FormatName::Jaeger, jaeger::recognise),
     (FormatName::Json, json::recognise),
