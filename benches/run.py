@@ -134,6 +134,11 @@ def growth() -> None:
         )
 
 
+def broker_seconds() -> float:
+    [pid] = (file.read_text().strip() for file in WORK.glob("data/*.pid"))
+    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / 100
+
+
 def broker() -> None:
     with ExitStack() as held:
         ports = [str(held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]) for _ in range(3)]
@@ -147,6 +152,8 @@ def broker() -> None:
         header("200,000 messages")
         ours = [BACKTRAIL, "replay", folder, "--speed", "max", "--amqp", url]
         compare("publishing, with confirms", ours, {"pika": python("with_pika.py", url, *folder.iterdir())}, str)
+        before, seconds = broker_seconds(), once(ours).seconds
+        print(f"\nIn a replay of {seconds:.1f} s, the broker used {broker_seconds() - before:.1f} s of CPU.")
         with subprocess.Popen(
             [*record, str(MILLION), "-o", WORK / "recording.jsonl"], stderr=subprocess.PIPE
         ) as recorder:

@@ -23,10 +23,10 @@ IN_ORDER = "select agent, action, message from events where {} order by time"
 
 
 def scenario(name: str, first: str, second: str, limit: int) -> str:
-    return f"""select '{name}' as name, count(*) filter (b.time <= a.time + to_milliseconds({limit})) as passed,
-        count(*) - passed as failed from (from steps where action = '{first}') a
-        asof left join (from steps where action = '{second}') b
-        on a.agent = b.agent and a.client = b.client and a.time <= b.time"""
+    return f"""select '{name}' as name, count(*) filter (next <= time + to_milliseconds({limit})) as passed,
+        count(*) - passed as failed from (select *, lead(if(action = '{second}', time, null) ignore nulls)
+        over (partition by agent, client order by time, action = '{second}') as next
+        from steps where action in ('{first}', '{second}')) where action = '{first}'"""
 
 
 JOBS = {

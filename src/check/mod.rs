@@ -59,9 +59,12 @@ fn against_spec(spec: &Spec, trace: &Trace, settings: Settings) -> Result<Vec<Ve
         }
     }
     let request = matcher.request().only_for(&matcher.selectors());
-    trace
-        .noted_timeline(&request, |event, note| matcher.note(event, note))?
-        .try_for_each(|batch| batch.map(|batch| monitor.add(&batch)))?;
+    let timeline = trace.noted_timeline(&request, |event, note| matcher.note(event, note))?;
+    // One thread merges the next batch while another monitors this one.
+    crate::threads::map_in_order(timeline, Ok, |batch| {
+        monitor.add(&batch);
+        Ok(())
+    })?;
     let mut verdicts = monitor.finish();
     find_instead(&mut verdicts, trace)?;
     Ok(verdicts)

@@ -122,8 +122,9 @@ impl Check {
         trace.require_clear_runs()?;
         self.sink.check(&[&trace], [&self.spec.spec])?;
         self.junit.iter().try_for_each(|path| require_not_input(path, &[&trace], [&self.spec.spec]))?;
-        let settings =
-            Settings { partial: self.partial, kept: if self.violations || self.follow { usize::MAX } else { 50 } };
+        let is_shown = self.sink.form() == Form::Table || self.junit.is_some();
+        let kept = if self.violations || self.follow { usize::MAX } else { 50 * usize::from(is_shown) };
+        let settings = Settings { partial: self.partial, kept };
         let verdicts =
             if self.follow { self.follow(&model, &trace, settings)? } else { check::check(&model, &trace, settings)? };
         self.junit.iter().try_for_each(|path| {

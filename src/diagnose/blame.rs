@@ -131,6 +131,11 @@ impl Inquiry<'_> {
                 cause.agent != effect.agent
                     && cause.when.saturating_add(step.delay.longest - step.delay.median) < effect.when
             }
+            // Both steps came, so their real order counts: they may belong to different jobs.
+            (Evidence::Late(..), Evidence::Late(..)) => {
+                let end = |candidate: &Candidate| history.node(candidate.event).end();
+                (cause.when, cause.event) < (effect.when, effect.event) && end(cause) <= end(effect)
+            }
             _ if is_habit(cause) && is_habit(effect) && usually_precedes(second, first) => false,
             _ => {
                 is_habit(cause) && is_habit(effect) && usually_precedes(first, second)

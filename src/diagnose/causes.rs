@@ -186,7 +186,9 @@ impl Diagnosis {
             for _ in 0..8 {
                 let top = &case.suspects[0];
                 let deeper = first_suspects.get(&top.event).filter(|deeper| {
-                    matches!(top.evidence, Evidence::Unusual) && deeper.event != top.event && deeper.strength >= WEAK
+                    let is_evidence =
+                        deeper.strength >= WEAK || !matches!(deeper.evidence, Evidence::Itself | Evidence::LastContact);
+                    matches!(top.evidence, Evidence::Unusual) && deeper.event != top.event && is_evidence
                 });
                 let Some(deeper) = deeper else { break };
                 case.suspects.insert(0, Candidate::outranking(deeper, top));

@@ -11,7 +11,7 @@ use crate::trace::{Event, Field};
 
 struct Group {
     hash: u64,
-    values: Box<[Box<str>]>,
+    values: SmallVec<[Box<str>; 2]>,
     count: u64,
 }
 

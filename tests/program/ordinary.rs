@@ -70,6 +70,29 @@ fn a_stack_trace_is_one_event() {
 }
 
 #[test]
+fn a_programs_own_words_for_levels() {
+    let log = |usual: &str, rare: &str| format!("{}{rare} bad\n", format!("{usual} ready\n").repeat(500));
+    let logs = [
+        ("2026-03-04 10:00:01.123 UTC [1] LOG: ", "2026-03-04 13:00:02.000 +03 [1] ERROR: "),
+        ("2026-03-04 10:00:01 0 [Note]", "2026-03-04 10:00:02 0 [ERROR]"),
+        ("1:M 04 Mar 2026 10:00:01.123 *", "1:M 04 Mar 2026 10:00:02.000 #"),
+    ];
+    for (usual, rare) in logs {
+        reads(log(usual, rare), "-k 'level>=warning'", "time,message", "2026-03-04T10:00:02.000Z,bad");
+        reads(log(usual, rare), "-k level=info --limit 1", "message", "ready");
+    }
+    reads(log("2026-03-04 10:00:01 [12]", "2026-03-04 10:00:02 [12] ERROR:"), "-k level=error", "message", "bad");
+    reads(
+        log("2026-03-04 10:00:01 [System] INFO", "2026-03-04 10:00:02 [System] ERROR"),
+        "-k level=error",
+        "message",
+        "bad",
+    );
+    let mac = "Jul  1 09:00:55 mac kernel[0]: wake\nJul  1 09:01:05 mac launchd[1] (a[3]): gone\nJul  1 09:01:06 mac Dock[44] <Error>: bad\n";
+    reads(mac, "", "agent,level,message", "kernel,,wake | launchd,,gone | Dock,ERROR,bad");
+}
+
+#[test]
 fn wrappers_are_removed() {
     reads("\x1b[2m2026-01-01T10:00:00Z\x1b[0m \x1b[31mERROR\x1b[0m boom\n", "", "level,message", "ERROR,boom");
     reads(

@@ -26,7 +26,8 @@ pub(super) fn end(text: &str, at: usize) -> usize {
 /// A line without its carriage return.
 #[inline]
 pub(super) fn bare(line: &str) -> &str {
-    line.strip_suffix('\r').unwrap_or(line)
+    // `strip_suffix` would call `memcmp` for each line.
+    if line.as_bytes().last() == Some(&b'\r') { &line[..line.len() - 1] } else { line }
 }
 
 /// Calls `read` with each line that is not blank, and keeps up the outlet's line.

@@ -272,7 +272,11 @@ impl<'a> Cursor<'a> {
         let spaced = self.spaces();
         let (seconds, length) = offset(&self.text[self.at..])?;
         // After a space, `-12` or `Z` is more likely the start of the message.
-        if spaced && length < 5 && !matches!(self.peek(), b'A'..=b'Y') && self.at + length < self.text.len() {
+        let is_plain = matches!(
+            self.text[self.at..],
+            [b'A'..=b'Y', ..] | [b'+' | b'-', b'0', b'0'..=b'9', b' ', ..] | [b'+' | b'-', b'1', _, b' ', b'[', ..]
+        );
+        if spaced && length < 5 && !is_plain && self.at + length < self.text.len() {
             return None;
         }
         self.at += length;

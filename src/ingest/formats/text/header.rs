@@ -141,7 +141,7 @@ impl<'a> Header<'a> {
         self.end = line.len() - message.strip_prefix("- ").unwrap_or(message).trim_start_matches('\u{feff}').len();
     }
 
-    /// RFC 3164: `host program[process]:`. A level is taken only from the message's first word.
+    /// RFC 3164: `host program[process]:`. A level is taken only from `<Error>:` or the message's first word.
     fn read_syslog(&mut self, line: &'a str) {
         let Some(host) = tokens::at(line, self.end) else { return };
         if host.sort == Sort::Word {
@@ -160,8 +160,12 @@ impl<'a> Header<'a> {
         }
         let is_marked = |token: &Token| token.sort != Sort::Word || !token.text.bytes().any(|b| b.is_ascii_lowercase());
         if self.level.is_empty() {
-            self.level =
-                tokens::at(line, self.end).filter(is_marked).and_then(|token| token.level(false)).unwrap_or("");
+            let angled = colon.and_then(|colon| tokens::at(rest, rest[..colon].rfind(" <")?));
+            self.level = angled
+                .or_else(|| tokens::at(line, self.end))
+                .filter(is_marked)
+                .and_then(|token| token.level(false))
+                .unwrap_or("");
         }
     }
 
@@ -169,7 +173,13 @@ impl<'a> Header<'a> {
     fn read_level(&mut self, line: &'a str, style: &Style) {
         let (mut before, mut at) = (SmallVec::<[Token; REACH]>::new(), self.end);
         let mut found = None;
-        while let Some(token) = tokens::at(line, at).filter(|_| before.len() < style.level_tokens.max(1)) {
+        // Where most lines have no level, one may still follow a process number or a thread.
+        let is_in_reach = |before: &[Token]| {
+            let is_field = |token: &Token| token.sort == Sort::Bracket || token.is_number();
+            before.len() < style.level_tokens.max(1)
+                || style.level_tokens == 0 && before.len() < 4 && before.iter().all(is_field)
+        };
+        while let Some(token) = tokens::at(line, at).filter(|_| is_in_reach(&before)) {
             let is_usual = Some(before.len()) == style.usual_level_token;
             let is_marked = |level: &&str| {
                 is_usual
@@ -180,6 +190,11 @@ impl<'a> Header<'a> {
             found = token
                 .level(style.letters && (is_usual || style.is_learning))
                 .filter(is_marked)
+                .or_else(|| {
+                    Some(token.text).filter(|text| {
+                        style.has_dialect && (is_usual || style.is_learning) && tokens::dialect_level(text).is_some()
+                    })
+                })
                 .map(|level| (token, level));
             if found.is_some() {
                 break;

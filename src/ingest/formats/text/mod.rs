@@ -98,6 +98,9 @@ impl Text {
         {
             ((logger, method), (level, message)) = (source.trim().split_once(' ').unwrap_or((source, "")), second);
         }
+        if self.style.has_dialect {
+            level = tokens::dialect_level(level).unwrap_or(level);
+        }
         if self.style.is_access {
             message = message.trim_start_matches([']', ' ']);
             level = read_request(message, out);
@@ -204,7 +207,11 @@ impl Format for Text {
     }
 
     fn level_spellings(&self) -> Spellings {
-        if self.style.is_access || self.style.has_coded_levels { Spellings::Implied } else { Spellings::Names }
+        if self.style.is_access || self.style.has_coded_levels || self.style.has_dialect {
+            Spellings::Implied
+        } else {
+            Spellings::Names
+        }
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {

@@ -38,6 +38,8 @@ pub(super) struct Style {
     pub usual_level_token: Option<usize>,
     /// Whether levels are single letters.
     pub letters: bool,
+    /// Whether the level's place may hold a word that is no level elsewhere.
+    pub has_dialect: bool,
     /// Whether a level may be syslog's number or glog's letter, at the start of a line.
     pub has_coded_levels: bool,
     pub has_loggers: bool,
@@ -62,6 +64,7 @@ impl Default for Style {
             level_tokens: 0,
             usual_level_token: None,
             letters: false,
+            has_dialect: false,
             has_coded_levels: true,
             has_loggers: false,
             has_requests: false,
@@ -145,8 +148,8 @@ impl Style {
         if matches!(self.clocking, Clocking::Bare) || self.is_access || self.has_two_lines || self.is_syslog {
             return self;
         }
-        for letters in [false, true] {
-            let open = headers(&Self { level_tokens: REACH, letters, is_learning: true, ..self.clone() });
+        for (letters, has_dialect) in [(false, false), (true, false), (false, true)] {
+            let open = headers(&Self { level_tokens: REACH, letters, has_dialect, is_learning: true, ..self.clone() });
             let (usual, count) = commonest(open.iter().filter_map(|(_, header)| header.level_token));
             let is_shouted = |(_, header): &(usize, Header)| {
                 header.level_token.is_some() && !header.level.bytes().any(|b| b.is_ascii_lowercase())
@@ -165,6 +168,8 @@ impl Style {
                 break;
             }
         }
+        let spoken = headers(&Self { has_dialect: true, ..self.clone() });
+        self.has_dialect = spoken.iter().any(|(_, header)| tokens::dialect_level(header.level).is_some());
         let open = headers(&Self { has_loggers: true, ..self.clone() });
         let loggers = || open.iter().map(|(_, header)| header).filter(|header| !header.logger.is_empty());
         let is_sure = |header: &&Header| header.logger.contains(['.', '_']) || header.logger.contains("::");
@@ -183,9 +188,13 @@ fn is_syslog(line: &str, header: &Header) -> bool {
     else {
         return false;
     };
-    let Some(program) =
-        tokens::at(line, host.end).filter(|program| program.sort == Sort::Label && program.level(true).is_none())
-    else {
+    let Some(program) = tokens::at(line, host.end).filter(|program| {
+        let has_process = program.sort == Sort::Word
+            && program.text.ends_with(']')
+            && line[program.end..].starts_with([' '])
+            && line[program.end + 1..].starts_with(['(', '<']);
+        (program.sort == Sort::Label || has_process) && program.level(true).is_none()
+    }) else {
         return false;
     };
     line.starts_with('<')

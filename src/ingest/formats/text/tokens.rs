@@ -24,6 +24,17 @@ pub(super) struct Token<'a> {
     pub end: usize,
 }
 
+/// The level that some programs mean by an everyday word or a sign. It counts only in the level's own place.
+pub(super) fn dialect_level(text: &str) -> Option<&'static str> {
+    let level = match text {
+        "LOG" | "Note" | "System" | "Default" | "*" => Level::Info,
+        "#" => Level::Warning,
+        "Fault" => Level::Fatal,
+        _ => return None,
+    };
+    Some(level.name())
+}
+
 /// The token at or after a position.
 #[inline]
 pub(super) fn at(line: &str, mut start: usize) -> Option<Token<'_>> {
