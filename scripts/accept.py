@@ -225,7 +225,7 @@ def engines() -> None:
         "SELLER*.*.*.error.#",
         "*.seller1.#.book2.#",
         '"*.o\'hara.#"',
-        "'message=a\"b'",
+        "message='a\"b'",
         "*.5%_.#",
     ]
     for key in [*keys, r"message=c\\d", "level>=warning agent=client*", r"message~price:\s1\d", "msg.price<12"]:

@@ -23,38 +23,23 @@ pub fn with_stranger(run: &[Symbol], random: &mut Rng) -> (Vec<Symbol>, usize) {
 pub struct Normal {
     /// One event of each kind.
     strays: Vec<Symbol>,
-    /// The kinds whose count varies by itself, such as reads of a file, and so says nothing.
-    free: HashSet<u32>,
-    /// A hash of each run's counts of the other kinds.
+    /// A hash of each run's counts of kinds.
     counts: HashSet<u64>,
     /// For each kind that follows another at once, the longest gap between them.
     gaps: HashMap<(u32, u32), u8>,
 }
 
-fn hash_of_counts(run: &[Symbol], counts: impl Fn(u32) -> bool) -> u64 {
+fn hash_of_counts(run: &[Symbol]) -> u64 {
     let hasher = foldhash::quality::FixedState::default();
-    run.iter()
-        .filter(|symbol| counts(symbol.kind))
-        .fold(0, |sum, symbol| sum.wrapping_add(hasher.hash_one(symbol.kind)))
-}
-
-/// The kinds for which most runs that differ have a twin that differs in that kind's count alone.
-fn free_kinds<'r>(runs: impl Iterator<Item = &'r [Symbol]>, kinds: impl Iterator<Item = u32>) -> HashSet<u32> {
-    let distinct: HashMap<u64, &[Symbol]> = runs.map(|run| (hash_of_counts(run, |_| true), run)).collect();
-    let is_free = |kind: &u32| {
-        let mut twins: HashMap<u64, usize> = HashMap::new();
-        let with_it = distinct.values().filter(|run| run.iter().any(|symbol| symbol.kind == *kind));
-        with_it.for_each(|run| *twins.entry(hash_of_counts(run, |other| other != *kind)).or_default() += 1);
-        let twinned: usize = twins.values().filter(|count| **count > 1).sum();
-        twinned >= 4 && twinned * 3 >= twins.values().sum()
-    };
-    kinds.filter(is_free).collect()
+    run.iter().fold(0, |sum, symbol| sum.wrapping_add(hasher.hash_one(symbol.kind)))
 }
 
 impl Normal {
-    fn has_counts(&self, run: &[Symbol]) -> bool {
-        self.counts.contains(&hash_of_counts(run, |kind| !self.free.contains(&kind)))
+    /// Whether some passing run has each kind as often as this one has.
+    pub fn has_counts(&self, run: &[Symbol]) -> bool {
+        self.counts.contains(&hash_of_counts(run))
     }
+
     pub fn of<'r>(runs: impl Iterator<Item = &'r [Symbol]> + Clone) -> Self {
         let strays: BTreeMap<u32, Symbol> = runs.clone().flatten().map(|symbol| (symbol.kind, *symbol)).collect();
         let mut gaps = HashMap::<_, u8>::new();
@@ -63,9 +48,7 @@ impl Normal {
                 .and_modify(|gap| *gap = pair[1].gap.max(*gap))
                 .or_insert(pair[1].gap);
         }
-        let free = free_kinds(runs.clone(), strays.keys().copied());
-        let counts = runs.map(|run| hash_of_counts(run, |kind| !free.contains(&kind))).collect();
-        Self { strays: strays.into_values().collect(), free, counts, gaps }
+        Self { strays: strays.into_values().collect(), counts: runs.map(hash_of_counts).collect(), gaps }
     }
 
     /// A run that is changed only in ways in which passing runs differ from each other. Without

@@ -43,7 +43,10 @@ pub struct Model {
     pub alarm: Decision,
     /// The verdict on a finished run, unless it learnt from one long trace.
     pub verdict: Option<Decision>,
-    /// The hashes of the passing runs' counts of kinds, for a baseline.
+    /// What counts of kinds that no passing run had add to the verdict's logit, where no run failed:
+    /// the logarithm of how rare that is among passing runs.
+    pub new_counts: f32,
+    /// The hashes of the passing runs' counts of kinds.
     pub count_vectors: BTreeSet<u32>,
 }
 
@@ -95,7 +98,10 @@ impl Model {
             let logits = per_step(runs, run, &scored.steps);
             let (decision, logit) = self.verdict.map_or_else(
                 || (self.alarm, logits.iter().copied().fold(f32::MIN, f32::max)),
-                |verdict| (verdict, scored.verdict),
+                |verdict| {
+                    let is_new = self.new_counts > 0.0 && !self.count_vectors.contains(&count_vector(runs, run));
+                    (verdict, scored.verdict + if is_new { self.new_counts } else { 0.0 })
+                },
             );
             Forecast {
                 alarm: logits.iter().position(|logit| *logit >= self.alarm.threshold),

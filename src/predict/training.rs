@@ -293,12 +293,20 @@ pub fn train(all: &Runs, flags: &Train) -> Result<(Model, Vec<Figures>)> {
     let logits = course.held_out_logits(&members, &course.symbols, &parts)?;
     let mut verdicts: Vec<_> =
         course.runs.iter().zip(&logits).map(|(run, logits)| (logits.verdict, run.has_failed(), 1.0)).collect();
+    let mut new_counts = 0.0;
     if !course.has_failures {
+        // A run that is alone with its counts would have been new, had it been held out.
+        let vectors: Vec<_> = course.runs.iter().map(|run| count_vector(all, run)).collect();
+        let mut sharing = hashbrown::HashMap::<_, usize>::new();
+        vectors.iter().for_each(|vector| *sharing.entry(vector).or_default() += 1);
+        let lone: Vec<usize> = (0..vectors.len()).filter(|run| sharing[&vectors[*run]] == 1).collect();
+        new_counts = ((vectors.len() + 1) as f32 / (lone.len() + 1) as f32).ln();
+        lone.into_iter().for_each(|run| verdicts[run].0 += new_counts);
         let departures: Vec<Arc<[Symbol]>> =
             course.symbols.iter().map(|symbols| course.normal.departure(symbols, &mut random).0.into()).collect();
-        verdicts.extend(
-            course.held_out_logits(&members, &departures, &parts)?.iter().map(|logits| (logits.verdict, true, 1.0)),
-        );
+        for (logits, run) in course.held_out_logits(&members, &departures, &parts)?.iter().zip(&departures) {
+            verdicts.push((logits.verdict + if course.normal.has_counts(run) { 0.0 } else { new_counts }, true, 1.0));
+        }
     }
     let risks: Vec<Vec<f32>> =
         course.runs.iter().zip(&logits).map(|(run, logits)| per_step(course.all, run, &logits.steps)).collect();
@@ -326,6 +334,7 @@ pub fn train(all: &Runs, flags: &Train) -> Result<(Model, Vec<Figures>)> {
         alarm,
         verdict,
         count_vectors,
+        new_counts,
         target: None,
         templates: Default::default(),
     };

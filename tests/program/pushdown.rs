@@ -24,7 +24,7 @@ const SELECTORS: &[&str] = &[
     "agent=zoé",
     "agent!=ann",
     "message~boom",
-    "'message=say \"hi\"'",
+    "message='say \"hi\"'",
     "message=a/b",
     "message=one,two",
     "message~(?i)error",
