@@ -57,7 +57,8 @@ impl Inquiry<'_> {
             Evidence::Missing(_) => {
                 (history.node(candidate.event).agent == candidate.agent, i64::from(candidate.event))
             }
-            Evidence::Late(_, anchor, _) => (true, anchor.map_or(0, i64::from)),
+            // Of several late steps of one kind, the first is where the delay began.
+            Evidence::Late(_, anchor, _) => (true, anchor.map_or(0, i64::from) - (i64::from(candidate.event) << 31)),
             _ => (true, -i64::from(candidate.event)),
         };
         let mut best: HashMap<_, Candidate> = HashMap::new();
