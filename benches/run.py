@@ -203,7 +203,7 @@ def predict(data: Path) -> None:
 def nets(data: Path) -> None:
     header("Petri nets")
     states = re.compile(r"(\d+) states, stored|^(\d+),", re.MULTILINE)
-    for name in ("HouseConstruction-PT-00005", "Kanban-PT-00005", "Peterson-PT-3", "RobotManipulation-PT-00010"):
+    for name in ("HouseConstruction-PT-00005", "Kanban-PT-00005", "Peterson-PT-3"):
         (WORK / "net.pml").write_text(promela.of(data / f"nets/{name}.pnml"))
         build = "spin -o2 -a net.pml && cc -O2 -DSAFETY -DNOREDUCE -DNOCLAIM -DMEMLIM=12000 -w -o pan pan.c"
         subprocess.run(build, shell=True, cwd=WORK, check=True, stdout=subprocess.DEVNULL)

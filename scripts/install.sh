@@ -4,7 +4,7 @@
 set -eu
 built=$1 prefix=$2
 mkdir -p "$prefix/bin" "$prefix/lib/backtrail" "$prefix/share/doc/backtrail"
-install "$built/backtrail" "$built/backtrail-predict" "$prefix/bin"
+install -s "$built/backtrail" "$built/backtrail-predict" "$prefix/bin"
 
 # MKL loads the code for the processor at hand while it runs, so ldd does not list that.
 torch=$(cd "$LIBTORCH/lib" && pwd -P)
