@@ -10,7 +10,13 @@ install -s "$built/backtrail" "$built/backtrail-predict" "$prefix/bin"
 torch=$(cd "$LIBTORCH/lib" && pwd -P)
 for library in $(ldd "$built/backtrail-predict" | awk '{ print $3 }') \
   "$torch"/libmkl_def.so.* "$torch"/libmkl_avx*.so.* "$torch"/libmkl_mc3.so.* "$torch"/libmkl_vml_*.so.*; do
-  case $(realpath -q "$library") in "$torch"/*) [ ! -f "$library" ] || install -m 644 "$library" "$prefix/lib/backtrail" ;; esac
+  real=$(realpath -qe "$library") || continue
+  case $real in "$torch"/*) install -m 644 "$real" "$prefix/lib/backtrail" ;; esac
+done
+# One library may be asked for by several names.
+for link in "$torch"/*.so*; do
+  real=$(basename "$(realpath "$link")")
+  if [ -L "$link" ] && [ -f "$prefix/lib/backtrail/$real" ]; then ln -sf "$real" "$prefix/lib/backtrail/${link##*/}"; fi
 done
 
 "$built/backtrail" man "$prefix/share/man/man1"
