@@ -10,7 +10,7 @@ use super::{FailureFlags, Opened, Outcome, Sink, Source, console};
 use crate::diagnose::{Cause, Diagnosis, History};
 use crate::ingest::Trace;
 use crate::output::{Cell, Form, Look, Rows};
-use crate::trace::text::{counted, listed, shorten, visible};
+use crate::trace::text::{counted, shorten, visible};
 
 /// What a diagnosis starts from. The report and the chart of a chain take these flags too.
 #[derive(Args, Debug)]
@@ -75,14 +75,13 @@ impl Diagnose {
         let (trace, zone) = (self.source.open_runs()?, self.source.reading.zone);
         let (history, diagnosis, _) = self.flags.diagnose(&trace, &self.source, &self.sink)?;
         if self.sink.form() == Form::Table {
-            let has_runs = history.labels().nth(1).is_some();
             self.sink.write(zone, |out, look| {
                 diagnosis
                     .causes
                     .iter()
                     .take(self.top)
                     .zip(1..)
-                    .try_for_each(|(cause, rank)| describe(cause, rank, has_runs, look, out))
+                    .try_for_each(|(cause, rank)| describe(cause, rank, &history, look, out))
             })?;
             if diagnosis.causes.len() > self.top {
                 console::note(format_args!(
@@ -123,14 +122,9 @@ impl Diagnose {
     }
 }
 
-fn describe(cause: &Cause, rank: usize, has_runs: bool, look: Look, out: &mut dyn Write) -> Result<()> {
+fn describe(cause: &Cause, rank: usize, history: &History, look: Look, out: &mut dyn Write) -> Result<()> {
     let bold = if look.colour { anstyle::Style::new().bold() } else { anstyle::Style::new() };
-    let runs = if has_runs {
-        format!(" in {}: {}", counted(cause.runs.len(), "run"), listed(&cause.runs, 3))
-    } else {
-        String::new()
-    };
-    let heading = format!("{} ({}{runs})", listed(&cause.agents, 3), counted(cause.failures, "failure"));
+    let heading = cause.heading(history);
     writeln!(
         out,
         "{}{bold}Cause {rank}: {}{bold:#}\n{}.\n",

@@ -13,6 +13,11 @@ const LATELY: usize = 48;
 /// What is left of a suspect's weight after each link between it and the failure.
 const PER_HOP: f64 = 0.85;
 
+/// Whether what speaks against a candidate is a step that is missing or late.
+fn is_habit(candidate: &Candidate) -> bool {
+    matches!(candidate.evidence, Evidence::Missing(_) | Evidence::Late(..))
+}
+
 impl Inquiry<'_> {
     /// Scores each candidate, and keeps the best for each thing that went wrong.
     pub fn weigh(&self, found: &mut Vec<Candidate>, failure: Failure, walk: &Walk) {
@@ -27,7 +32,7 @@ impl Inquiry<'_> {
         let failing = failure.event.map(|event| history.node(event).agent);
         let partners = failure.event.map(|event| self.partners(event));
         for candidate in found.iter_mut() {
-            let is_habit = matches!(candidate.evidence, Evidence::Missing(_) | Evidence::Late(..));
+            let is_habit = is_habit(candidate);
             // A delay matters as far as it accounts for the time until the failure.
             let wait = if failure.event.is_some() { (failure.time - candidate.when).max(longest / 2) } else { longest };
             candidate.strength *=
@@ -84,7 +89,7 @@ impl Inquiry<'_> {
     /// The agents that lately dealt with a failing one: they name each other, or share a rare value with its failure.
     fn partners(&self, failure: At) -> HashSet<u32> {
         let (history, links) = (self.history, &self.history.links);
-        let is_close = |value: &u32| links.value(*value).agent.is_some() || links.value(*value).share < 0.1;
+        let is_close = |value: &u32| links.is_particular(*value, 0.1);
         let lately = links
             .links_of(failure)
             .filter(is_close)
@@ -119,7 +124,6 @@ impl Inquiry<'_> {
     fn explains(&self, cause: &Candidate, effect: &Candidate) -> bool {
         let (history, links) = (self.history, &self.history.links);
         let (first, second) = (self.subject(cause), self.subject(effect));
-        let is_habit = |candidate: &Candidate| matches!(candidate.evidence, Evidence::Missing(_) | Evidence::Late(..));
         let usually_precedes = |a, b| self.orders.contains_key(&(a, b)) && !self.orders.contains_key(&(b, a));
         let is_earlier = match (&cause.evidence, &effect.evidence) {
             (Evidence::Itself | Evidence::LastContact, _) => false,
@@ -154,7 +158,7 @@ impl Inquiry<'_> {
                 .filter(|at| history.node(**at).agent == effect.agent);
             let names_cause =
                 |at: &At| links.values_of(*at).iter().any(|value| links.value(*value).agent == Some(cause.agent));
-            let is_telling = |value: &u32| links.value(*value).agent.is_some() || links.value(*value).share < 0.3;
+            let is_telling = |value: &u32| links.is_particular(*value, 0.3);
             links.links_of(cause.event).filter(is_telling).any(|value| links.values_of(effect.event).contains(&value))
                 || lately.into_iter().any(names_cause)
         };

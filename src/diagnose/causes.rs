@@ -8,6 +8,7 @@ use super::history::History;
 use super::suspects::{Candidate, Evidence, Failure, Inquiry, WEAK};
 use crate::threads;
 use crate::trace::Sighting;
+use crate::trace::text::{counted, listed};
 
 /// The most suspects that are named for a run.
 const NAMED: usize = 10;
@@ -154,6 +155,17 @@ impl Inquiry<'_> {
             runs: runs.into_iter().map(|(_, run)| history.runs[run as usize].name.clone()).collect(),
             agents: agents.into_iter().map(|(_, agent)| history.agents.name(agent).into()).collect(),
         }
+    }
+}
+
+impl Cause {
+    /// Who is to blame for how many failures, and in which runs if the history has several.
+    pub fn heading(&self, history: &History) -> String {
+        let runs = history
+            .labels()
+            .nth(1)
+            .map(|_| format!(" in {}: {}", counted(self.runs.len(), "run"), listed(&self.runs, 3)));
+        format!("{} ({}{})", listed(&self.agents, 3), counted(self.failures, "failure"), runs.unwrap_or_default())
     }
 }
 

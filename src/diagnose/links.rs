@@ -104,6 +104,11 @@ fn find(history: &History, start: At, batch: &Batch) -> (Vec<Found>, Vec<u32>) {
 }
 
 impl Links {
+    /// Whether a value names an agent, or is had by less than some share of the events.
+    pub fn is_particular(&self, value: u32, share: f32) -> bool {
+        self.value(value).agent.is_some() || self.value(value).share < share
+    }
+
     pub fn of(history: &History) -> Self {
         let (mut links, mut numbers) = (Self::default(), HashMap::<u64, u32>::new());
         let number_values = |(found, ends): (Vec<Found>, Vec<u32>)| {

@@ -255,7 +255,7 @@ impl<'h> Inquiry<'h> {
             return before.last().map(|last| self.candidate(*last, Evidence::LastContact, 0.2)).into_iter().collect();
         };
         let node = history.node(event);
-        let is_close = |value: &u32| links.value(*value).agent.is_some() || links.value(*value).share < 0.3;
+        let is_close = |value: &u32| links.is_particular(*value, 0.3);
         let is_other = |at: &&At| {
             history.node(**at).agent != node.agent
                 && (history.kind(**at).role != history.kind(event).role

@@ -9,7 +9,7 @@ use crate::check::Verdict;
 use crate::check::coverage::Coverage;
 use crate::diagnose::{Cause, Diagnosis, History};
 use crate::trace::Sighting;
-use crate::trace::text::{counted, listed, shorten, visible};
+use crate::trace::text::{listed, shorten, visible};
 use crate::trace::time::Zone;
 use crate::{Error, Result};
 
@@ -69,20 +69,6 @@ impl Report<'_> {
 
     fn text(&self, text: &str) -> String {
         shorten(text, 2000).lines().map(visible).collect::<Vec<_>>().join("\n")
-    }
-
-    fn heading(&self, cause: &Cause) -> String {
-        let runs = self
-            .history
-            .labels()
-            .nth(1)
-            .map(|_| format!(" in {}: {}", counted(cause.runs.len(), "run"), listed(&cause.runs, 3)));
-        self.text(&format!(
-            "{} ({}{})",
-            listed(&cause.agents, 3),
-            counted(cause.failures, "failure"),
-            runs.unwrap_or_default()
-        ))
     }
 
     fn missing(&self, coverage: &Coverage) -> String {

@@ -267,11 +267,11 @@ pub fn train(all: &Runs, flags: &Train) -> Result<(Model, Vec<Figures>)> {
     let (speller, mut random) = (Speller::new(&vocabulary, all), Rng::with_seed(flags.seed));
     let symbols: Vec<Arc<[Symbol]>> =
         runs.iter().map(|run| speller.symbols(&run.steps, !run.has_failed()).into()).collect();
+    let has_failures = runs.iter().any(|run| run.has_failed());
+    let vectors: Vec<u32> = runs.iter().filter(|run| !run.has_failed()).map(|run| count_vector(all, run)).collect();
     let course = Course {
-        normal: Normal::of(
-            symbols.iter().map(|symbols| &symbols[..]).filter(|_| !runs.iter().any(|run| run.has_failed())),
-        ),
-        has_failures: runs.iter().any(|run| run.has_failed()),
+        normal: Normal::of(symbols.iter().map(|symbols| &symbols[..]).filter(|_| !has_failures)),
+        has_failures,
         all,
         runs,
         symbols,
@@ -296,7 +296,7 @@ pub fn train(all: &Runs, flags: &Train) -> Result<(Model, Vec<Figures>)> {
     let mut new_counts = 0.0;
     if !course.has_failures {
         // A run that is alone with its counts would have been new, had it been held out.
-        let vectors: Vec<_> = course.runs.iter().map(|run| count_vector(all, run)).collect();
+
         let mut sharing = hashbrown::HashMap::<_, usize>::new();
         vectors.iter().for_each(|vector| *sharing.entry(vector).or_default() += 1);
         let lone: Vec<usize> = (0..vectors.len()).filter(|run| sharing[&vectors[*run]] == 1).collect();
@@ -325,7 +325,7 @@ pub fn train(all: &Runs, flags: &Train) -> Result<(Model, Vec<Figures>)> {
         episode.steps.clone().find(|step| risks[episode.run][*step] >= alarm.threshold)
     });
     let figures = verdict.map(of_verdicts).into_iter().chain([of_alarms]).collect();
-    let count_vectors = course.runs.iter().filter(|run| !run.has_failed()).map(|run| count_vector(all, run)).collect();
+
     let model = Model {
         members,
         vocabulary: vocabulary.clone(),
@@ -333,7 +333,7 @@ pub fn train(all: &Runs, flags: &Train) -> Result<(Model, Vec<Figures>)> {
         horizon: flags.horizon,
         alarm,
         verdict,
-        count_vectors,
+        count_vectors: vectors.into_iter().collect(),
         new_counts,
         target: None,
         templates: Default::default(),
