@@ -43,9 +43,10 @@ def expect(what: str, holds: bool, measured: object = "") -> None:
 
 
 def unpack(name: str) -> Path:
-    if not (WORK / name).exists():
+    folder = WORK / Path(name).name
+    if not folder.exists():
         subprocess.run(["tar", "-xJf", DATA / f"{name}.tar.xz", "-C", WORK], check=True)
-    return WORK / name
+    return folder
 
 
 def paper() -> None:
@@ -116,6 +117,36 @@ def counts() -> None:
         expect(
             f"jade: {protocol} mutants", survivors == ["0", "0"], {name: s["surviving"] for name, s in scores.items()}
         )
+
+
+def count_matches(trace: Path, selector: str) -> int:
+    return int(run("query", trace, "-k", selector, "--count").stdout)
+
+
+def incidents() -> None:
+    """Each archive loads whole with no flags, and each sort of event has the tags that analyses need."""
+    lacking = {
+        "tickets": [
+            "file=*spans.csv duration_ms!=*",
+            "file=*spans.csv action!=*",
+            "file=*logs.csv level!=*",
+            "file=*logs.csv span_id!=*",
+            "file=*logs.csv message=*stream*stdout*",
+            "agent!=ts-*",
+            "time<2023-01-01",
+        ],
+        "delays": ["duration_ms!=*", "action!=*", "span_id!=*"],
+        "cluster": ["agent!=*"],
+    }
+    for name, selectors in lacking.items():
+        archive = DATA / f"incidents/{name}.tar.xz"
+        loaded = run("query", archive, "--count")
+        passed_over = re.findall(r"passed over.*", loaded.stderr)
+        is_whole = loaded.returncode == 0 and all("1 file" in note and "causes.csv" in note for note in passed_over)
+        expect(f"incidents: {name} loads whole", is_whole, f"{loaded.stdout.strip()} events")
+        for selector in selectors:
+            found = count_matches(unpack(f"incidents/{name}"), f"file!=*causes.csv {selector}")
+            expect(f"incidents: no event of {name} has {selector}", found == 0, found or "")
 
 
 def evaluation(train: Sequence[object], test: Sequence[object], seed: int) -> dict[tuple[str, str], Row]:
@@ -215,6 +246,9 @@ def engines() -> None:
     odd = [
         {"time": "2026-01-02T03:04:05Z", "agent": name, "message": name} for name in ["o'hara", 'a"b', "5%_", "c\\d"]
     ]
+    values = ["900ms", "2.5s", "1m30s", "n/a", "503", "99", "1.10", "1.1", "1GiB", "900MB", "warn", "crit", "-3", "1e3"]
+    for value in [*values, "2026-03-04T12:00:00+02:00"]:
+        odd.append({"time": "2026-01-02T03:04:05Z", "agent": "typed", "v": value, "took_ms": value})
     (WORK / "odd.jsonl").write_text("".join(json.dumps(event) + "\n" for event in odd))
     run("query", market, "odd.jsonl", "-o", "parts/", "--partition", "day").check_returncode()
     spark = SparkSession.builder.master("local[1]").config("spark.driver.host", "127.0.0.1")
@@ -228,7 +262,9 @@ def engines() -> None:
         "message='a\"b'",
         "*.5%_.#",
     ]
-    for key in [*keys, r"message=c\\d", "level>=warning agent=client*", r"message~price:\s1\d", "msg.price<12"]:
+    conditions = [r"message=c\\d", "level>=warning agent=client*", r"message~price:\s1\d", "msg.price<12"]
+    typed = ["v>2s", "v<2s", "v>=500", "v<100", "v=1.10", "v!=1.1", "v>950MB", "v>=error", "v>m", "v<2026-03-04T10:30"]
+    for key in [*keys, *conditions, *typed, "took_ms>100ms"]:
         wanted = sorted((row["agent"], int(row["file_line"])) for row in rows("query", market, "odd.jsonl", "-k", key))
         duck, jvm = (run("query", "parts", "-k", key, "--to-sql", engine).stdout for engine in ("duckdb", "spark"))
         source = f"read_parquet('{WORK}/parts/*/*.parquet', hive_partitioning = true)"
@@ -250,7 +286,7 @@ def market() -> None:
 
 
 CHECKS: list[Callable[[], None]] = [paper, topics, loghub, counts, designs, nets, maude, engines, market]
-for check in [*CHECKS, hdfs, openstack, early]:
+for check in [*CHECKS, incidents, hdfs, openstack, early]:
     if check.__name__ in sys.argv[4:] or not sys.argv[4:]:
         check()
 sys.exit(f"missed: {'; '.join(missed)}" if missed else 0)

@@ -110,10 +110,16 @@ impl<'a, 's> Outlet<'a, 's> {
         self.plan.wants(tag) || self.llm_agents.is_some() && LlmAgents::KEYS.contains(&tag)
     }
 
+    /// Whether events of some levels are of no use to the caller.
+    #[inline]
+    pub fn can_reject_levels(&self) -> bool {
+        self.plan.levels != LevelSet::ALL && self.wrapping.is_none()
+    }
+
     /// Whether an event of this level, with no routing key of its own, is of no use to the caller.
     #[inline]
     pub fn rejects_level(&self, level: &str) -> bool {
-        self.plan.levels != LevelSet::ALL && !self.plan.levels.contains(Level::parse(level)) && self.wrapping.is_none()
+        self.can_reject_levels() && !self.plan.levels.contains(Level::parse(level))
     }
 
     /// Sets the event's time from a field.

@@ -1,10 +1,8 @@
 //! Finds the few records of a chunk that can match, by searching its raw text.
 
-use std::ops::RangeInclusive;
-
 use super::formats::Format;
-use super::marks::{self, folded};
 use super::request::Plan;
+use super::simd::{Trigrams, folded};
 use crate::query::{Needle, Selector};
 
 /// Above this many hits for each line, finding the records costs more than parsing them all.
@@ -16,11 +14,10 @@ const SAMPLE: usize = 32 << 10;
 
 /// Needles, one of which stands in every record that can match.
 pub(super) struct Prefilter {
-    /// Three bytes of each needle, which are looked for first.
-    trigrams: Vec<[u8; 3]>,
+    /// Three bytes of each needle, which are looked for first. The needles say nothing of a line that
+    /// does not start as usual, so such a line is a hit too.
+    trigrams: Trigrams,
     needles: Vec<Placed>,
-    /// The needles say nothing of a line that starts with another byte, so such a line is a hit.
-    usual_line_start: Option<RangeInclusive<u8>>,
 }
 
 /// A needle, and where its trigram is in it. A whole word has a space at each end.
@@ -68,7 +65,8 @@ impl Prefilter {
             if needles.len() > MAX_NEEDLES {
                 return None;
             }
-            let prefilter = Self { usual_line_start: format.usual_line_start(), ..Self::of(&needles, sample) };
+            let mut prefilter = Self::of(&needles, sample);
+            prefilter.trigrams.usual_line_start = format.usual_line_start();
             Some((prefilter.hits(sample).len(), prefilter))
         };
         let (hits, prefilter) = plan.demands.iter().filter_map(for_all).min_by_key(|(hits, _)| *hits)?;
@@ -81,7 +79,7 @@ impl Prefilter {
             let text = needle.text.as_bytes();
             let cost = |at: &usize| {
                 let mut count = 0;
-                marks::trigrams(sample, &[trigram(text, *at)], None, &mut |_| count += 1);
+                Trigrams::new(&[trigram(text, *at)]).find(sample, |_| count += 1);
                 (count, trigram(text, *at).contains(&b' '))
             };
             let offset = (0..text.len() - 2).min_by_key(cost).unwrap_or(0);
@@ -91,7 +89,7 @@ impl Prefilter {
         let mut trigrams: Vec<[u8; 3]> = needles.iter().map(|needle| trigram(&needle.text, needle.offset)).collect();
         trigrams.sort_unstable();
         trigrams.dedup();
-        Self { trigrams, needles, usual_line_start: None }
+        Self { trigrams: Trigrams::new(&trigrams), needles }
     }
 
     /// A position inside each needle of a text, in order.
@@ -99,17 +97,16 @@ impl Prefilter {
         let mut hits = Vec::new();
         // Nothing stands before the first word and the first line to find them by.
         let has_words = self.needles.iter().any(|needle| needle.text[0] == b' ');
-        if !text.is_empty() && (has_words || self.usual_line_start.is_some()) {
+        let usual_line_start = self.trigrams.usual_line_start.as_ref();
+        if !text.is_empty() && (has_words || usual_line_start.is_some()) {
             hits.push(0);
         }
-        let is_before_odd_line = |at: usize| {
-            let is_odd = |usual: &RangeInclusive<u8>| text.get(at + 1).is_some_and(|first| !usual.contains(first));
-            text[at] == b'\n' && self.usual_line_start.as_ref().is_some_and(is_odd)
+        let is_before_odd_line = |at: usize| match (usual_line_start, text.get(at + 1)) {
+            (Some(usual), Some(first)) => text[at] == b'\n' && !usual.contains(first),
+            _ => false,
         };
-        marks::trigrams(text, &self.trigrams, self.usual_line_start.clone(), &mut |at| {
-            if at < text.len()
-                && (is_before_odd_line(at) || self.needles.iter().any(|needle| needle.stands_at(text, at)))
-            {
+        self.trigrams.find(text, |at| {
+            if is_before_odd_line(at) || self.needles.iter().any(|needle| needle.stands_at(text, at)) {
                 hits.push(at + 1);
             }
         });

@@ -57,6 +57,10 @@ pub(super) fn look(trace: &Trace, index: usize, peek: bool) -> Result<Opened> {
     let found = loop {
         let reason = match recognition::recognise(&stream.head, stream.is_whole, trace, index) {
             Ok(found) => break found,
+            Err(Unread::CarriageReturns) => {
+                stream.end_lines_at_carriage_returns().map_err(Error::io(&input.name))?;
+                continue;
+            }
             Err(reason) => reason,
         };
         if stream.is_cut && matches!(reason, Unread::Empty | Unread::Unknown | Unread::Unfinished) {

@@ -46,7 +46,7 @@ pub(super) struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn of(event: &Event<'a>, zone: Zone, tags_only: bool) -> Self {
         Self { words: Words::of(event, zone, tags_only), level: event.get(Tag::LEVEL) }
     }

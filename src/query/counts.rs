@@ -52,15 +52,14 @@ impl Counts {
             hasher.write(value.as_ref().as_bytes());
         }
         let hash = hasher.finish();
-        let known = self.groups.find_mut(
-            hash,
-            #[inline(always)]
-            |group| group.hash == hash && group.has(values),
-        );
-        match known {
-            Some(group) => group.count += count,
-            None => self.insert(hash, values, count),
+        // `find_mut` would call a closure for each event, which is not inlined.
+        for group in self.groups.iter_hash_mut(hash) {
+            if group.hash == hash && group.has(values) {
+                group.count += count;
+                return;
+            }
         }
+        self.insert(hash, values, count);
     }
 
     #[cold]

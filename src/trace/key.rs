@@ -33,30 +33,44 @@ static NUMBERS: LazyLock<Vec<String>> = LazyLock::new(|| (0..=2262).map(|n: u32|
 impl<'a> Words<'a> {
     /// The routing key of an event. With `tags_only`, a built key stops after its eighth word,
     /// which spares a caller that looks no further the work of spelling the time.
-    #[inline]
+    #[inline(always)]
     pub fn of(event: &Event<'a>, zone: Zone, tags_only: bool) -> Self {
         let mut words = Self::default();
         if let Some(key) = event.own_key() {
-            words.list.extend(key.split('.').filter(|_| !key.is_empty()));
+            words.push_own_key(key);
             return words;
         }
         words.push_tags(event);
         if !tags_only {
             words.push_time(event, zone);
-            let message = event.get(Tag::MESSAGE);
-            let end = message.bytes().take(MAX_BYTES).position(|b| b.is_ascii_whitespace());
-            words.list.extend(message[..end.unwrap_or(message.ceil_char_boundary(MAX_BYTES))].split('.'));
+            words.push_message_start(event.get(Tag::MESSAGE));
         }
-        if words.list.iter().map(|word| word.len() + 1).sum::<usize>() > MAX_BYTES + 1 {
+        let bytes_with_dots: usize = words.list.iter().map(|word| word.len() + 1).sum();
+        if bytes_with_dots > MAX_BYTES + 1 {
             words.cut();
         }
         words
     }
 
-    #[inline]
+    fn push_own_key(&mut self, key: &'a str) {
+        if !key.is_empty() {
+            self.list.extend(key.split('.'));
+        }
+    }
+
+    #[inline(always)]
     fn push_tags(&mut self, event: &Event<'a>) {
-        self.list.extend_from_slice(&Tag::KEY_WORDS.map(|tag| event.get(tag)));
+        for tag in Tag::KEY_WORDS {
+            self.list.push(event.get(tag));
+        }
         self.tags = Tag::KEY_WORDS.len();
+    }
+
+    /// A key ends at the message's first space.
+    fn push_message_start(&mut self, message: &'a str) {
+        let first_space = message.bytes().take(MAX_BYTES).position(|byte| byte.is_ascii_whitespace());
+        let end = first_space.unwrap_or(message.ceil_char_boundary(MAX_BYTES));
+        self.list.extend(message[..end].split('.'));
     }
 
     fn push_time(&mut self, event: &Event, zone: Zone) {

@@ -206,8 +206,24 @@ fn a_zone_with_several_meanings_needs_the_flag() {
 }
 
 #[test]
-fn lines_that_end_in_a_carriage_return_alone_are_named() {
-    Scratch::with("a.csv", "time,agent\r1778051289,a\r1778051290,b\r").refuses("query a.csv", "carriage return");
+fn lines_may_end_in_a_carriage_return_alone() {
+    let scratch = Scratch::with("a.csv", "time,agent\r1778051289,a\r1778051290,b\r");
+    assert_eq!(scratch.events("a.csv", "agent,file_line"), "a,2 | b,3");
+}
+
+#[test]
+fn an_indented_error_is_not_lost_in_the_record_before_it() {
+    let log =
+        "2026-01-06 07:08:09 INFO baking\n    ERROR: oven is cold\n2026-01-06 07:08:10 INFO limits\n    ERROR = 40\n";
+    assert_eq!(Scratch::with("a.log", log).events("a.log", "level,file_line"), "INFO,1 | ERROR,2 | INFO,3");
+}
+
+#[test]
+fn a_crash_among_rows_or_keys_is_an_error() {
+    let table = "time,level,message\n1778051289,INFO,on\npanic: no flour\n1778051290,INFO,on\n";
+    assert_eq!(Scratch::with("a.csv", table).events("a.csv -k level=error", "message"), "panic: no flour");
+    let keys = "A.a.on.INFO.C.m.1.r.2026.1.6.7.8.9.0.on\nSegmentation fault\n";
+    assert_eq!(Scratch::with("a.log", keys).events("a.log -k level=error", "message"), "Segmentation fault");
 }
 
 #[test]

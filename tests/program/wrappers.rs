@@ -125,3 +125,9 @@ fn the_firehose_copies_count_once_under_their_own_key() {
     };
     reads(copy("publish.bread") + &copy("deliver.shop"), "", "exchange,routing_key,message", "bread,rye.done,hi");
 }
+
+#[test]
+fn a_platform_names_its_processes_in_brackets() {
+    let log = "2026-01-06T07:08:09+00:00 app[web.1]: up\n2026-01-06T07:08:10+00:00 host[web.2]: Error R14 (memory)\n";
+    assert_eq!(Scratch::with("a.log", log).events("a.log", "agent,level"), "web.1, | web.2,ERROR");
+}

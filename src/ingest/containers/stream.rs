@@ -64,6 +64,21 @@ impl Compression {
     }
 }
 
+/// Reads each carriage return as a line feed.
+struct LineFeeds(Reader);
+
+impl Read for LineFeeds {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        for byte in &mut buffer[..count] {
+            if *byte == b'\r' {
+                *byte = b'\n';
+            }
+        }
+        Ok(count)
+    }
+}
+
 /// An open input.
 pub(in crate::ingest) struct Stream {
     /// The bytes that have been looked at.
@@ -96,6 +111,13 @@ impl Stream {
         Ok(stream)
     }
 
+    /// Goes on with a text whose lines end in a carriage return alone, as a spreadsheet saves "CSV for
+    /// Macintosh", as if they ended in line feeds.
+    pub fn end_lines_at_carriage_returns(&mut self) -> io::Result<()> {
+        let text = self.take_from(0);
+        self.read_through("CR line ends", Box::new(LineFeeds(text)))
+    }
+
     /// Opens an input as bytes.
     pub fn unpacked(raw: Raw) -> io::Result<Self> {
         Self::decompressed(raw, false, None)
@@ -109,9 +131,10 @@ impl Stream {
         let mut stream =
             Self { head: Vec::new(), is_whole: false, is_cut: false, stored, layers: Vec::new(), rest, is_live };
         stream.look(FIRST_LOOK)?;
-        while let Some(compression) = Compression::of(&stream.head)
-            && stream.layers.len() < MAX_COMPRESSIONS
-        {
+        while let Some(compression) = Compression::of(&stream.head) {
+            if stream.layers.len() == MAX_COMPRESSIONS {
+                return Err(io::Error::other(format!("compressed more than the limit of {MAX_COMPRESSIONS} times")));
+            }
             let decoder = compression.decoder(stream.take_from(0))?;
             stream.read_through(compression.name(), decoder)?;
         }

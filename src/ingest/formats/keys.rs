@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::loose::{self, Keep};
 use super::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::marks;
 use crate::ingest::outlet::Outlet;
+use crate::ingest::simd;
 use crate::query::Spellings;
 use crate::trace::key::LEVEL_WORD;
 use crate::trace::time::{Day, MILLISECOND, SECOND, Stamp};
@@ -192,7 +192,7 @@ impl Format for Keys {
 
     fn read_stretch<'a>(&mut self, whole: &'a str, stretch: Range<usize>, out: &mut Outlet<'a, '_>) -> usize {
         let text = &whole[stretch.clone()];
-        let count = marks::find(text, [b'.', b'\n', b'\n'], &mut self.marks);
+        let count = simd::positions(text, [b'.', b'\n', b'\n'], &mut self.marks);
         let mut marks = &self.marks[..count];
         let mut start = 0;
         let is_dot = |mark: &u32| text.as_bytes().get(*mark as usize) == Some(&b'.');

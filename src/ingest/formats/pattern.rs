@@ -40,7 +40,7 @@ pub(super) fn recognise_producer(sample: &Sample) -> Option<Fit> {
 
 impl Pattern {
     /// Passes on the record of a line that matches, and gives those of the lines after it that are not part of it.
-    fn emit<'a>(&mut self, line: &'a str, tail: &'a str, out: &mut Outlet<'a, '_>) -> &'a str {
+    fn emit<'a>(&mut self, line: &'a str, mut tail: &'a str, out: &mut Outlet<'a, '_>) -> &'a str {
         let Some(found) = self.regex.captures(line) else { return tail };
         let mut record = Vec::new();
         for (name, group) in self.regex.capture_names().zip(found.iter()) {
@@ -48,16 +48,25 @@ impl Pattern {
                 record.push((name, group.map_or("", |group| group.as_str().trim())));
             }
         }
+        let mut last_line = out.line;
         if !record.iter().any(|(name, _)| matches!(*name, "message" | "msg")) {
-            record.push(("message", line[found.get_match().end()..].trim()));
+            let mut message = line[found.get_match().end()..].trim();
+            // A header that fills its line has its message on the next.
+            let (next, after_next) = lines::split_first(tail);
+            if message.is_empty() && !loose::is_marked(next) {
+                message = next.trim();
+                tail = after_next;
+                last_line += 1;
+            }
+            record.push(("message", message));
         }
         // The level is needed to see where the record ends, so none is rejected by it.
         let binding = self.fields.binding(record.iter().map(|(name, _)| *name), out);
         if !binding.is_some_and(|binding| binding.fill_any_level(|field| record[field].1, out)) {
             return tail;
         }
-        let open = Record::logged(out.event.level(), out.event.get(Tag::MESSAGE), out.line);
-        let strays = loose::append_continuation(open, tail, out.line + 1, out);
+        let open = Record::logged(out.event.level(), out.event.get(Tag::MESSAGE), last_line);
+        let strays = loose::append_continuation(open, tail, last_line + 1, out);
         out.emit();
         strays
     }

@@ -35,7 +35,7 @@ impl fmt::Display for Unread {
             Self::Labels => "labels of runs",
             Self::Binary => "not text",
             Self::Utf16 => "UTF-16 with no byte order mark; say --encoding utf-16le or utf-16be",
-            Self::CarriageReturns => "its lines end in a carriage return alone; convert it with `tr '\\r' '\\n'`",
+            Self::CarriageReturns => "its lines end in a carriage return alone",
             Self::Unfinished => "the JSON is cut short before its first record ends",
             Self::Unknown => "no known format",
         })

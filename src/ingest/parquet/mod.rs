@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bumpalo::Bump;
 use polars::error::{PolarsError, PolarsResult};
-use polars_arrow::array::{PrimitiveArray, StaticArray, Utf8ViewArray};
+use polars_arrow::array::{Array, PrimitiveArray, StaticArray, Utf8ViewArray};
 use polars_arrow::bitmap::Bitmap;
 
 use super::containers::Stream;
@@ -124,6 +124,9 @@ impl RowGroups {
         let may_be_copy = plan.drops_copies && own.file.is_some();
         let message = names.iter().position(|name| *name == Tag::MESSAGE.name()).filter(|_| may_be_copy);
         own.file.take_if(|_| !may_be_copy && !plan.wants(Tag::FILE));
+        if own.file.is_none() && !plan.wants(Tag::FILE_LINE) {
+            own.file_line = None;
+        }
         let partition = partition.into_iter().map(|(_, value)| value).collect();
         Ok(Self { index, file, columns, partition, own, binding, message, next: AtomicUsize::new(0) })
     }
@@ -149,8 +152,11 @@ impl RowGroups {
         }
         let decoded = self.decode(Rows { group, mask: mask.as_ref() }).map_err(damaged)?;
         let first_line = 1 + groups[..number].iter().map(|group| group.num_rows() as u64).sum::<u64>();
-        let mask = mask.unwrap_or_else(|| Bitmap::new_with_value(true, group.num_rows()));
-        self.emit(plan, &decoded, mask.true_idx_iter().map(|row| first_line + row as u64), sink).map(Some)
+        let lines: Vec<u64> = match mask {
+            Some(mask) => mask.true_idx_iter().map(|row| first_line + row as u64).collect(),
+            None => (first_line..).take(group.num_rows()).collect(),
+        };
+        self.emit(plan, &decoded, &lines, sink).map(Some)
     }
 
     fn decode(&self, rows: Rows) -> PolarsResult<Decoded> {
@@ -183,24 +189,29 @@ impl RowGroups {
     #[inline(always)]
     fn value<'a>(&'a self, decoded: &'a Decoded, row: usize, field: usize) -> &'a str {
         match decoded.texts.get(field) {
-            Some(texts) => texts.as_ref().and_then(|texts| texts.get(row)).unwrap_or(""),
+            Some(Some(texts)) if texts.validity().is_none_or(|present| present.get_bit(row)) => texts.value(row),
+            Some(_) => "",
             None => &self.partition[field - self.columns.len()],
         }
     }
 
     /// Passes on the decoded rows, which have these numbers in the file.
-    fn emit(&self, plan: &Plan, decoded: &Decoded, lines: impl Iterator<Item = u64>, sink: Sink) -> Result<FileReport> {
+    fn emit(&self, plan: &Plan, decoded: &Decoded, lines: &[u64], sink: Sink) -> Result<FileReport> {
         let options = &plan.trace.options;
         let is_wall_time = self.time_column().is_some_and(Column::is_wall_time);
         let arena = Bump::new();
         let mut clock = Clock::new(options.zone, options.time_format.clone());
         let mut out = Outlet::new(plan, self.index, &arena, &mut clock, sink);
         let own_name = out.file();
-        for (row, line) in lines.enumerate() {
+        for (row, &line) in lines.iter().enumerate() {
             out.line = line;
             out.order = Event::place(self.index, line);
-            let value = |field: usize| self.value(decoded, row, field);
-            if !self.binding.fill(value, &mut out) {
+            let is_of_use = self.binding.fill(
+                #[inline(always)]
+                |field| self.value(decoded, row, field),
+                &mut out,
+            );
+            if !is_of_use {
                 continue;
             }
             if let Some(time) = decoded.times.as_ref().and_then(|times| times.get(row)) {
@@ -213,7 +224,7 @@ impl RowGroups {
             let file_line =
                 decoded.file_lines.as_ref().and_then(|lines| lines.get(row)).map_or(line, |line| line as u64);
             if let Some((file, message)) = file.zip(self.message)
-                && out.is_copy(file, file_line, value(message))
+                && out.is_copy(file, file_line, self.value(decoded, row, message))
             {
                 out.event.clear();
                 continue;

@@ -167,7 +167,10 @@ impl Binding {
     /// Fills the outlet's event from a record's values. Returns false if the record is of no use.
     #[inline(always)]
     pub fn fill<'a>(&self, value: impl Fn(usize) -> &'a str, out: &mut Outlet<'a, '_>) -> bool {
-        if self.level.is_some_and(|field| out.rejects_level(value(field))) {
+        if let Some(field) = self.level
+            && out.can_reject_levels()
+            && out.rejects_level(value(field))
+        {
             out.event.clear();
             return false;
         }

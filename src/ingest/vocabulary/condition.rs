@@ -51,7 +51,9 @@ fn fits(wanted: &str, value: &str) -> bool {
         wanted.len() == value.len() && wanted.bytes().zip(value).all(agree)
     };
     let value = value.as_bytes();
-    if let Some(end) = wanted.strip_prefix('*') {
+    if let Some(part) = wanted.strip_prefix('*').and_then(|rest| rest.strip_suffix('*')) {
+        part.is_empty() || value.windows(part.len()).any(|window| is_same(part, window))
+    } else if let Some(end) = wanted.strip_prefix('*') {
         is_same(end, &value[value.len().saturating_sub(end.len())..])
     } else if let Some(start) = wanted.strip_suffix('*') {
         is_same(start, &value[..start.len().min(value.len())])
@@ -67,6 +69,7 @@ mod tests {
     #[test]
     fn values_fit_by_their_case_digits_and_ends() {
         assert!(fits("false", "FALSE") && fits("5##", "503") && fits("*_duration", "req_duration") && fits("*", ""));
+        assert!(fits("*failed*", "it FAILED twice") && !fits("*failed*", "fail"));
         assert!(!fits("5##", "50") && !fits("5##", "5xx") && !fits("http*", "htt"));
     }
 }

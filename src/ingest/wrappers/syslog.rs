@@ -82,6 +82,13 @@ fn traditional(line: &str, time_word: usize) -> Option<Frame<'_>> {
         frame.level = Some(level);
         frame.source.name = program;
     }
-    frame.context.extend(process.split(']').next().filter(|process| !process.is_empty()));
+    let process = process.split(']').next().unwrap_or("");
+    // A platform that gathers the logs of its processes names each, as in `app[web.1]`.
+    if frame.source.host.is_empty() && process.starts_with(char::is_alphabetic) {
+        frame.context.push(frame.source.name);
+        frame.source.name = process;
+    } else if !process.is_empty() {
+        frame.context.push(process);
+    }
     Some(frame)
 }

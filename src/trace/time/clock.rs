@@ -210,6 +210,10 @@ impl Clock {
     fn seconds_east(&mut self, offset: Offset, wall: i64) -> Option<i32> {
         let name = match offset {
             Offset::Seconds(seconds) => return Some(seconds),
+            Offset::Named(zone) => {
+                let (instant, _) = Zone::Named(zone).instants(wall);
+                return Some(((wall - instant) / SECOND) as i32);
+            }
             Offset::Ambiguous(name) => name,
         };
         let own_offset = self.zone.offset_at(wall);
@@ -328,6 +332,9 @@ mod tests {
             "2026/3/24 10:15:07.250",
             "24.03.2026 10:15:07,250",
             "3/24/2026 10:15:07.250 AM",
+            "2026-03-24 1:15:07.250 p.m. +03:00",
+            "2026-03-24 오후 7:15:07.250 Asia/Seoul",
+            "24-Mar-2026 11:15:07.250 Europe/Berlin",
             "24/Mar/2026:07:15:07.25 -0300",
             "Mar 24, 2026 10:15:07.250 am",
             "Tue Mar 24 11:15:07.250 CET 2026",

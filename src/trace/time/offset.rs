@@ -1,5 +1,7 @@
-//! The zone that a stamp names: `Z`, `+02:00`, `CET`, `GMT-3`, or a name such as `CST` that has
-//! several meanings.
+//! The zone that a stamp names: `Z`, `+02:00`, `CET`, `GMT-3`, `Europe/Paris`, or a name such as `CST`
+//! that has several meanings.
+
+use chrono_tz::Tz;
 
 /// Names that mean one offset everywhere, in minutes east of UTC.
 const NAMES: &[(&str, i32)] = &[
@@ -56,6 +58,8 @@ const AMBIGUOUS_NAMES: &[(&str, &[i32])] = &[
 pub enum Offset {
     /// So many seconds east of UTC.
     Seconds(i32),
+    /// A zone of the IANA database.
+    Named(Tz),
     /// A name that only `--zone` can settle.
     Ambiguous(AmbiguousName),
 }
@@ -87,6 +91,11 @@ impl Offset {
             let (seconds, length) = signed_hours(rest)?;
             return Some((Self::Seconds(seconds), length));
         }
+        if rest.starts_with(b"/")
+            && let Some(named) = Self::scan_iana_name(text)
+        {
+            return Some(named);
+        }
         if name.len() > 4 || matches!(rest.first(), Some(b'_' | b'0'..=b'9')) {
             return None;
         }
@@ -96,6 +105,13 @@ impl Offset {
         }
         let index = AMBIGUOUS_NAMES.iter().position(|(known, _)| known.as_bytes() == name)?;
         Some((Self::Ambiguous(AmbiguousName(index as u8)), name_length))
+    }
+
+    #[cold]
+    fn scan_iana_name(text: &[u8]) -> Option<(Self, usize)> {
+        let length = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"/_-+".contains(byte)).count();
+        let zone = str::from_utf8(&text[..length]).ok()?.parse().ok()?;
+        Some((Self::Named(zone), length))
     }
 }
 

@@ -56,6 +56,33 @@ const MONTHS: [&str; 12] = [
 ];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
+/// The half of the day that an hour from 1 to 12 is in.
+#[derive(Clone, Copy)]
+enum Half {
+    Morning,
+    Afternoon,
+}
+
+/// The names of the halves that follow a time, in any case.
+const HALVES_AFTER: &[(&str, Half)] = &[
+    ("am", Half::Morning),
+    ("a.m.", Half::Morning),
+    ("a. m.", Half::Morning),
+    ("pm", Half::Afternoon),
+    ("p.m.", Half::Afternoon),
+    ("p. m.", Half::Afternoon),
+];
+
+/// In Chinese, Japanese and Korean they come before it.
+const HALVES_BEFORE: &[(&str, Half)] = &[
+    ("上午", Half::Morning),
+    ("午前", Half::Morning),
+    ("오전", Half::Morning),
+    ("下午", Half::Afternoon),
+    ("午後", Half::Afternoon),
+    ("오후", Half::Afternoon),
+];
+
 /// What may stand between a date and its time of day, where a log has them as two fields.
 const BETWEEN_FIELDS: &[u8] = b"\t|;:,[]()<>";
 
@@ -203,6 +230,7 @@ impl<'a> Cursor<'a> {
     /// `10:15`, `10:15:00.123 PM`, and after a date also `10.15.00` and `101500`.
     fn time_of_day(&mut self, day: Day) -> Option<i64> {
         let is_dated = matches!(day, Day::Full(..) | Day::Unordered(..));
+        let half_before = self.half_before();
         let (first, count) = self.digits()?;
         let (mut hour, minute, second) = match count {
             6 if is_dated => (first / 10_000, first / 100 % 100, Some(first % 100)),
@@ -231,21 +259,45 @@ impl<'a> Cursor<'a> {
                 .or_else(|| c.fraction()),
             _ => c.fraction(),
         });
-        let afternoon = self.attempt(|c| {
-            c.spaces();
-            if c.text[c.at..].starts_with("\u{202f}".as_bytes()) {
-                c.at += 3;
+        if hour <= 12 {
+            match half_before.or_else(|| self.attempt(Self::half_after)) {
+                Some(Half::Morning) => hour %= 12,
+                Some(Half::Afternoon) => hour = hour % 12 + 12,
+                None => {}
             }
-            let word = c.letters();
-            [b"am", b"pm"]
-                .iter()
-                .position(|half| half.eq_ignore_ascii_case(word))
-                .filter(|_| hour <= 12 && !matches!(c.peek(), b':' | b'_'))
-        });
-        if let Some(half) = afternoon {
-            hour = hour % 12 + 12 * half as u64;
         }
         Some(clock_time(hour, minute, second.unwrap_or(0))? + fraction.unwrap_or(0))
+    }
+
+    /// Passes a text, in any case, if it comes next.
+    fn eat_text(&mut self, text: &str) -> bool {
+        let next = self.text.get(self.at..self.at + text.len());
+        let is_next = next.is_some_and(|next| next.eq_ignore_ascii_case(text.as_bytes()));
+        if is_next {
+            self.at += text.len();
+        }
+        is_next
+    }
+
+    fn half_before(&mut self) -> Option<Half> {
+        if self.peek().is_ascii() {
+            return None;
+        }
+        let (_, half) = HALVES_BEFORE.iter().find(|(name, _)| self.eat_text(name))?;
+        self.spaces();
+        Some(*half)
+    }
+
+    fn half_after(&mut self) -> Option<Half> {
+        const NARROW_SPACE: &str = "\u{202f}";
+        self.spaces();
+        self.eat_text(NARROW_SPACE);
+        if !matches!(self.peek(), b'a' | b'A' | b'p' | b'P') {
+            return None;
+        }
+        let (_, half) = HALVES_AFTER.iter().find(|(name, _)| self.eat_text(name))?;
+        let goes_on = self.peek().is_ascii_alphabetic() || matches!(self.peek(), b':' | b'_');
+        if goes_on { None } else { Some(*half) }
     }
 
     fn zone(&mut self) -> Option<Offset> {

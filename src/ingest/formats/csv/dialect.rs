@@ -8,7 +8,7 @@ use std::ops::Range;
 use memchr::memchr;
 
 use crate::ingest::formats::lines;
-use crate::ingest::marks;
+use crate::ingest::simd;
 
 /// How a table's fields are delimited.
 #[derive(Clone, Copy)]
@@ -124,7 +124,7 @@ impl Dialect {
     /// The first rows of a text, with their cells trimmed.
     pub fn rows(self, text: &str, most: usize) -> Vec<Row<'_>> {
         let mut room = Vec::new();
-        let count = marks::find(text, [self.separator, b'\n', b'"'], &mut room);
+        let count = simd::positions(text, [self.separator, b'\n', b'"'], &mut room);
         let mut marks = &room[..count];
         let mut cells = vec![Cell::default(); count];
         let mut rows = Vec::new();

@@ -13,9 +13,10 @@ use memchr::{memchr, memrchr};
 
 pub(super) use header::is_labels;
 
+use super::loose::{self, Keep};
 use super::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::marks;
 use crate::ingest::outlet::Outlet;
+use crate::ingest::simd;
 use crate::ingest::vocabulary::{self, Binding, Fields, Naming, Role, role_of_name};
 use crate::query::Spellings;
 use crate::trace::{Level, Tag};
@@ -145,6 +146,8 @@ impl Csv {
             // Neither says anything.
         } else if split.count == 0 {
             out.skip("a quote is never closed");
+        } else if split.count < columns && split.breaks == 0 && loose::is_crash(row) {
+            loose::read(lines::bare(row), Keep::Errors, out);
         } else if split.count != columns && !self.is_tolerable(row, &split, split.end < text.len(), has_time) {
             out.skip(format_args!("the row has {} fields, and the header {columns}", split.count));
         } else {
@@ -196,7 +199,7 @@ impl Format for Csv {
         let Some(binding) = self.binding.0.take().or_else(|| self.fields.binding(names, out)) else { return };
         let arena = out.arena;
         let mut room = std::mem::take(&mut self.marks);
-        let count = marks::find(text, [self.dialect.separator, b'\n', b'"'], &mut room);
+        let count = simd::positions(text, [self.dialect.separator, b'\n', b'"'], &mut room);
         let mut marks = &room[..count];
         let mut start = 0;
         let has_notations = !self.notations.is_empty();
@@ -258,6 +261,6 @@ impl Format for Csv {
     }
 
     fn level_spellings(&self) -> Option<Spellings> {
-        self.spells_levels_out.then_some(Spellings { has_letters: true, cues: &[], least: Level::Trace })
+        self.spells_levels_out.then_some(Spellings { has_letters: true, cues: loose::ERROR_CUES, least: Level::Trace })
     }
 }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::ingest::marks;
+use crate::ingest::simd;
 use bumpalo::Bump;
 
 /// How deep objects and arrays may nest.
@@ -50,7 +50,7 @@ pub fn string(bytes: &[u8], start: usize) -> Option<Value> {
     loop {
         let rest = bytes.get(at..)?;
         at += match rest.first_chunk::<16>() {
-            Some(block) => marks::before_string_end(block),
+            Some(block) => simd::before_string_end(block),
             None => rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | b'\n'))?,
         };
         match bytes.get(at)? {

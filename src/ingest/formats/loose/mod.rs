@@ -29,8 +29,15 @@ pub(super) enum Keep {
 }
 
 /// One of these is in nearly every crash.
-pub(super) const ERROR_CUES: &[(Level, &str)] =
-    &[(Level::Error, "xception"), (Level::Error, "panic"), (Level::Error, "Traceback")];
+pub(super) const ERROR_CUES: &[(Level, &str)] = &[
+    (Level::Error, "xception"),
+    (Level::Error, "panic"),
+    (Level::Error, "Traceback"),
+    (Level::Error, "Segmentation"),
+    (Level::Error, "terminate called"),
+    (Level::Error, "core dumped"),
+    (Level::Error, "Killed"),
+];
 
 /// Reads whole lines that are no records of their file's format, and keeps up the outlet's line.
 pub(super) fn read<'a>(text: &'a str, keep: Keep, out: &mut Outlet<'a, '_>) {
@@ -219,9 +226,14 @@ pub(in crate::ingest) fn read_inner<'a>(text: &'a str, fixed: &[Tag], out: &mut 
     own_time
 }
 
+/// Whether a line starts a crash, or an exception's stack trace.
+pub(super) fn is_crash(line: &str) -> bool {
+    Crash::of(line).is_some()
+}
+
 /// Whether a line has a time, a level or a crash's opening of its own.
 pub(in crate::ingest) fn is_marked(line: &str) -> bool {
-    Header::loose(line).is_some() || Crash::of(line).is_some()
+    Header::loose(line).is_some() || is_crash(line)
 }
 
 /// Whether enough of a sample's lines have a level or a crash for it to be a log, whatever its name.

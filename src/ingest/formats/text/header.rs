@@ -60,7 +60,7 @@ impl<'a> Header<'a> {
         // A level may be aligned to the right, but what is indented further belongs to the line before.
         let indent = line.len() - line.trim_start_matches(' ').len();
         if indent > 2 || line[indent..].starts_with('\t') {
-            return None;
+            return Self::of_indented_failure(line);
         }
         let time = times::in_words(line, indent, &Clocking::Dated, 0..=3)
             .or_else(|| times::in_words(line, indent, &Clocking::TimeOfDay, 0..=0))
@@ -77,6 +77,26 @@ impl<'a> Header<'a> {
         Self::of_level(line).filter(|header| indent == 0 || tokens::is_in_capitals(header.level) && header.end > 0)
     }
 
+    /// The header of an indented line that starts as a warning or an error does, which must not be lost in
+    /// the record before it.
+    fn of_indented_failure(line: &'a str) -> Option<Self> {
+        let indent = line.len() - line.trim_ascii_start().len();
+        let header = match times::in_words(line, indent, &Clocking::Dated, 0..=0) {
+            Some(time) => Self::around(time, line, &LOOSE),
+            None => {
+                let token = tokens::at(line, indent)?;
+                let mut header = Self::default();
+                header.take_level(token, token.level(false).filter(|level| *level == token.text)?, &[], line);
+                header
+            }
+        };
+        let is_failure = tokens::is_in_capitals(header.level) && Level::parse(header.level) >= Some(Level::Warning);
+        // `ERROR = 40` and `ERROR: 0` are lines of code or of a table.
+        let message = line[header.end..].trim_ascii_start();
+        let has_words = !message.starts_with('=') && message.contains(char::is_alphabetic);
+        (is_failure && has_words).then_some(header)
+    }
+
     /// The header of a line whose first word is a level, however it is written.
     pub fn of_first_word(line: &'a str) -> Option<Self> {
         let token = tokens::at(line, 0).filter(|_| !line.starts_with([' ', '\t']))?;
@@ -91,6 +111,9 @@ impl<'a> Header<'a> {
         let whole_line = |level| Self { level, ..Self::default() };
         if let Some((level, end)) = runners_mark(line) {
             return Some(Self { end, ..whole_line(level) });
+        }
+        if starts_with_error_code(line) {
+            return Some(whole_line(Level::Error.name()));
         }
         let mut before = SmallVec::<[Token; 3]>::new();
         while before.len() < 3 {
@@ -377,4 +400,10 @@ fn runners_mark(line: &str) -> Option<(&str, usize)> {
     };
     let level = mark.split(' ').next()?;
     Level::parse(level).map(|_| (level, line.len() - message.len()))
+}
+
+/// Whether a line starts as `Error R14 (out of memory)` or `Error 1045: denied` does.
+fn starts_with_error_code(line: &str) -> bool {
+    let Some(code) = line.strip_prefix("Error ").and_then(|rest| tokens::at(rest, 0)) else { return false };
+    code.text.ends_with(|c: char| c.is_ascii_digit()) && tokens::is_in_capitals(code.text)
 }

@@ -60,6 +60,8 @@ pub(super) fn between(line: &str, mut start: usize, separator: u8) -> Option<Tok
     let mut depth = 0usize;
     while let Some(&byte) = bytes.get(end) {
         match byte {
+            // Most bytes are these, and a test for them is cheaper than the jump to an arm below.
+            b'a'..=b'z' => {}
             // Tomcat's loggers go on in brackets, which do not pair up once they are abbreviated.
             b'[' if depth == 0 && end > start && bytes[end - 1] == b'.' => {
                 end += bytes[end..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count();
@@ -151,8 +153,9 @@ impl<'a> Token<'a> {
     pub fn is_name(&self) -> bool {
         let is_allowed = |b: u8| b.is_ascii_alphanumeric() || b"_.$:-/<>@#".contains(&b) || b >= 0x80;
         // Tomcat's `a.b.[localhost].[/]` and .NET's `A.B[14]` go on in brackets.
-        let start = match self.text.split_once('[') {
-            Some((start, _)) if start.ends_with('.') || self.text.ends_with(']') && self.shape == Shape::Word => start,
+        let start = match self.text.bytes().position(|byte| byte == b'[') {
+            Some(open) if self.text[..open].ends_with('.') => &self.text[..open],
+            Some(open) if self.text.ends_with(']') && self.shape == Shape::Word => &self.text[..open],
             _ => self.text,
         };
         // Spring cuts a long name at the front, which may leave a dot there.

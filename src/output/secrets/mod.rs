@@ -3,139 +3,16 @@
 //! The analysis sees the real values, so masking changes no verdict. A secret is known by its shape or
 //! by the name before it. Once known, it is masked wherever it stands, with or without that name.
 
+mod recognition;
+
 use std::collections::{BTreeSet, HashMap};
 use std::ops::{Bound, Range};
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
 use regex::Regex;
 
 use crate::trace::{Event, Tag};
-
-/// The ends of the names of values that are secret. `max_tokens` and `token_count` are not.
-const NAMES: &str = "pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie|signature\
-    |(?:api|access|secret|private|auth|license|licence|account|signing|encryption|master|subscription)[-_. ]?key(?:[-_]?id)?\
-    |j?session[-_]?(?:id|key)|[-_.](?:pass|pw|sig|auth)|(?-u:\\b)(?:pass|pw|sig|auth)";
-
-/// Shapes that are secret wherever they stand. Where one has a group, that is the secret.
-const SHAPES: &[&str] = &[
-    r"://[^\s/:@]*:([^\s/]+|[0-9]*[^\s0-9/@][^\s@]*)@[^\s@/]",
-    r"(?i-u:bearer|basic) +([A-Za-z0-9+/_.~-]*[0-9+/_.~-][A-Za-z0-9+/_.~-]*=*|[A-Za-z]{16,}=*|[A-Za-z]+=+)",
-    r"(?i-u:--(?:password|passwd|token|secret|api-key)|identified by) +['\x22]?([^\s'\x22]+)",
-    r" (?:-u|--user) +['\x22]?[^\s:]+:([^\s'\x22]+)",
-    r"eyJ[A-Za-z0-9_-]{6,}\.[A-Za-z0-9_-]{6,}\.[A-Za-z0-9_-]*",
-    r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:(.+?))(?:-----END|$)",
-    r"(?:AKIA|ASIA)[0-9A-Z]{16}",
-    r"(?-u:\b)(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[srp]k_live_|[srp]k_test_|AIza|hf_|npm_|pypi-|ya29\.)[A-Za-z0-9_.-]{16,}",
-    r"hooks\.slack\.com/services/([A-Za-z0-9/]+)",
-];
-
-/// A secret shorter than this is masked only after its name: it would also be found in innocent words.
-const SHORTEST_BARE: usize = 6;
-/// Words that stand after a secret's name in a sentence, or for a value that is not given.
-const NO_SECRETS: &[&str] = &[
-    "true",
-    "false",
-    "null",
-    "none",
-    "nil",
-    "yes",
-    "no",
-    "ok",
-    "is",
-    "not",
-    "was",
-    "has",
-    "the",
-    "expired",
-    "invalid",
-    "missing",
-    "required",
-    "failed",
-    "refused",
-    "denied",
-    "error",
-    "unknown",
-    "empty",
-    "undefined",
-    "bearer",
-    "basic",
-];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Kind {
-    Secret,
-    Email,
-}
-
-static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-    // Quotes may be escaped, where JSON stands inside JSON.
-    let value = r#"\\?"((?:[^"\\\n]|\\[^"\n])*)|'([^'\n]*)|(?:(?i-u:bearer|basic|token|digest) +)?([^\s,;&"'\\<>]+)"#;
-    Regex::new(&format!(r#"(?i:{NAMES})\\?["']? ?(?:=>|[:=]|%3[dD]) ?\[?(?:{value})"#)).expect("the pattern is valid")
-});
-static SHAPED: LazyLock<Vec<Regex>> =
-    LazyLock::new(|| SHAPES.iter().map(|shape| Regex::new(shape).expect("the pattern is valid")).collect());
-static EMAIL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[\w.+-]+(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}(?-u:\b)").expect("the pattern is valid")
-});
-static SECRET_TAG: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(&format!("(?i:{NAMES})$")).expect("the pattern is valid"));
-
-/// One of these is in each of the [`NAMES`].
-const NAME_CUES: &str = "pass|pw|secret|token|credential|auth|cookie|sig|key|session";
-/// One of these is in each of the [`SHAPES`], and in each e-mail address.
-const SHAPE_CUES: &str = "@|%40|bearer|basic|identified|--pass|--token|--secret|--api-key| -u |--user|-----BEGIN|eyJ\
-    |AKIA|ASIA|ghp_|gho_|ghu_|ghs_|ghr_|github_pat|glpat-|xox|sk-|k_live_|k_test_|AIza|hf_|npm_|pypi-|ya29|hooks.";
-
-/// Nearly all messages have no cue, and need no other search.
-fn has_cue(text: &str) -> bool {
-    /// From the end of `auth` to the colon of `\"authorization\" :`.
-    const REACH: usize = 13;
-    static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let cues = NAME_CUES.split('|').chain(SHAPE_CUES.split('|'));
-        AhoCorasick::builder().ascii_case_insensitive(true).build(cues).expect("the cues are few")
-    });
-    CUES.find_overlapping_iter(text).any(|cue| {
-        let is_of_name = cue.pattern().as_usize() < NAME_CUES.split('|').count();
-        let has_separator = text.as_bytes()[cue.end()..].iter().take(REACH).any(|byte| b":=%".contains(byte));
-        !is_of_name || has_separator
-    })
-}
-
-/// Where the secrets in a text are, by their names and shapes alone.
-fn find(text: &str) -> Vec<(Range<usize>, Kind)> {
-    let mut found = Vec::new();
-    if !has_cue(text) {
-        return found;
-    }
-    for captures in [&*NAMED].into_iter().chain(&*SHAPED).flat_map(|regex| regex.captures_iter(text)) {
-        let secret = captures.iter().skip(1).flatten().next().unwrap_or(captures.get_match());
-        // Brackets and a full stop after a value are those of the sentence around it.
-        let is_quoted = text[..secret.start()].ends_with(['"', '\'']);
-        let value = if is_quoted { secret.as_str() } else { secret.as_str().trim_end_matches([')', ']', '}', '.']) };
-        if is_secret(value) {
-            found.push((secret.start()..secret.start() + value.len(), Kind::Secret));
-        }
-    }
-    // In `user:password@host.example` and `ssh://git@host.example`, what follows is a host.
-    let is_in_url = |start: usize| {
-        text[..start]
-            .rsplit([' ', '?', '&', '='])
-            .next()
-            .and_then(|word| word.split_once("://"))
-            .is_some_and(|(_, rest)| !rest.contains('/'))
-    };
-    found.extend(
-        EMAIL.find_iter(text).filter(|email| !is_in_url(email.start())).map(|email| (email.range(), Kind::Email)),
-    );
-    found
-}
-
-fn is_secret(value: &str) -> bool {
-    let is_masked =
-        value.bytes().all(|byte| byte == b'*') || value.starts_with("secret-") || value.starts_with("email-");
-    !is_masked && !NO_SECRETS.iter().any(|word| word.eq_ignore_ascii_case(value))
-}
+use recognition::{SHORTEST_BARE, find, is_email, is_secret_name, may_be_secret};
 
 /// The secrets of a trace.
 #[derive(Default)]
@@ -152,8 +29,8 @@ impl Secrets {
             self.add_text(event.get(tag));
         }
         for (tag, value) in event.other_tags() {
-            let is_named = *self.secret_tags.entry(*tag).or_insert_with(|| SECRET_TAG.is_match(tag.name()));
-            if is_named && is_secret(value) {
+            let is_named = *self.secret_tags.entry(*tag).or_insert_with(|| is_secret_name(tag.name()));
+            if is_named && may_be_secret(value) {
                 // `Bearer abc` has its secret in the last word.
                 self.add_value(value.rsplit(' ').next().unwrap_or(value));
                 self.add_value(value);
@@ -164,7 +41,7 @@ impl Secrets {
     }
 
     fn add_text(&mut self, text: &str) {
-        for (place, _) in find(text) {
+        for place in find(text) {
             self.add_value(&text[place]);
         }
     }
@@ -207,7 +84,8 @@ impl Secrets {
 pub struct Masker {
     secrets: Secrets,
     numbers: HashMap<String, usize>,
-    counts: HashMap<Kind, usize>,
+    /// How many placeholders there are of each word.
+    counts: HashMap<&'static str, usize>,
 }
 
 impl Masker {
@@ -224,7 +102,7 @@ impl Masker {
     /// A text without its secrets.
     pub fn mask(&mut self, text: &str) -> String {
         let mut found = self.known_in(text);
-        found.extend(find(text).into_iter().map(|(place, _)| (place.clone(), text[place].to_owned())));
+        found.extend(find(text).into_iter().map(|place| (place.clone(), text[place].to_owned())));
         found.sort_by_key(|(place, _)| (place.start, std::cmp::Reverse(place.end)));
         let mut masked = String::with_capacity(text.len());
         let mut reached = 0;
@@ -255,9 +133,8 @@ impl Masker {
     }
 
     fn placeholder(&mut self, value: String) -> String {
-        let is_email = EMAIL.find(&value).is_some_and(|email| email.len() == value.len());
-        let (kind, word) = if is_email { (Kind::Email, "email") } else { (Kind::Secret, "secret") };
-        let count = self.counts.entry(kind).or_default();
+        let word = if is_email(&value) { "email" } else { "secret" };
+        let count = self.counts.entry(word).or_default();
         let number = self.numbers.entry(value).or_insert_with(|| {
             *count += 1;
             *count
