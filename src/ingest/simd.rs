@@ -8,24 +8,28 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16, u8x64};
 
 const BLOCK: usize = 64;
+/// Trigrams are looked for in several blocks at once, which share the cost of the loop over them.
+const BLOCKS_IN_STRIPE: usize = 4;
+const STRIPE: usize = BLOCKS_IN_STRIPE * BLOCK;
 /// A block comes with the two bytes after it, since a trigram may start at its last byte.
 const OVERLAP: usize = 2;
 const ESCAPE: u8 = 0x1b;
 /// The bit that makes a capital letter small. Digits have it already.
 const SMALL: u8 = 0x20;
 
-/// Calls `visit` with the position and the bytes of each block. The last is padded with spaces.
+/// Calls `visit` with the position and the bytes of each block or stripe, which has the [`OVERLAP`]
+/// at its end. The last is padded with spaces.
 #[inline(always)]
-fn each_block(text: &[u8], mut visit: impl FnMut(usize, &[u8; BLOCK + OVERLAP])) {
+fn each_window<const SIZE: usize>(text: &[u8], mut visit: impl FnMut(usize, &[u8; SIZE])) {
     let mut at = 0;
-    while let Some(block) = text[at..].first_chunk() {
-        visit(at, block);
-        at += BLOCK;
+    while let Some(window) = text[at..].first_chunk() {
+        visit(at, window);
+        at += SIZE - OVERLAP;
     }
-    for at in (at..text.len()).step_by(BLOCK) {
-        let mut block = [b' '; BLOCK + OVERLAP];
-        block[..text.len() - at].copy_from_slice(&text[at..]);
-        visit(at, &block);
+    for at in (at..text.len()).step_by(SIZE - OVERLAP) {
+        let mut window = [b' '; SIZE];
+        window[..text.len() - at].copy_from_slice(&text[at..]);
+        visit(at, &window);
     }
 }
 
@@ -43,10 +47,10 @@ fn write_positions<S: Simd>(simd: S, text: &[u8], [a, b, c]: [u8; 3], room: &mut
     /// So many positions are written at a time, found or not. The next block overwrites the surplus.
     const AT_ONCE: usize = 12;
     let mut count = 0;
-    each_block(
+    each_window(
         text,
         #[inline(always)]
-        |at, block| {
+        |at, block: &[u8; BLOCK + OVERLAP]| {
             let bytes = u8x64::from_slice(simd, &block[..BLOCK]);
             let mut bits = (bytes.simd_eq(a) | bytes.simd_eq(b) | bytes.simd_eq(c)).to_bitmask();
             let needed = count + BLOCK + AT_ONCE;
@@ -102,10 +106,10 @@ impl Breaks {
         let blocks = &mut self.blocks[..];
         let mut count = 0;
         let mut odd_bits = 0;
-        each_block(
+        each_window(
             text,
             #[inline(always)]
-            |at, block| {
+            |at, block: &[u8; BLOCK + OVERLAP]| {
                 let bytes = u8x64::from_slice(simd, &block[..BLOCK]);
                 let bits = bytes.simd_eq(b'\n').to_bitmask();
                 // Taking one away turns NUL into 255.
@@ -145,13 +149,6 @@ pub(super) struct Trigrams {
 #[repr(align(64))]
 struct Repeated([[u8; BLOCK]; 3]);
 
-/// A block in which something was found, with a bit for each place.
-#[derive(Clone, Copy, Default)]
-struct Found {
-    at: usize,
-    bits: u64,
-}
-
 impl Trigrams {
     pub fn new(wanted: &[[u8; 3]]) -> Self {
         Self {
@@ -164,39 +161,54 @@ impl Trigrams {
     /// Calls `visit` with each place, in order.
     pub fn find(&self, text: &[u8], mut visit: impl FnMut(usize)) {
         // A piece's places are noted first, since a call inside the search would spill its registers.
-        const PIECE: usize = 256 * BLOCK;
-        let mut found = [Found::default(); PIECE / BLOCK + 1];
+        const PIECE: usize = 64 * STRIPE;
+        let mut found = [Found::default(); PIECE / STRIPE + 1];
         for start in (0..text.len()).step_by(PIECE) {
             let end = text.len().min(start + PIECE);
             let piece = &text[start..text.len().min(end + OVERLAP)];
-            let count = self.find_blocks(piece, &mut found);
-            for &Found { at, mut bits } in &found[..count] {
-                while bits != 0 {
-                    let place = start + at + bits.trailing_zeros() as usize;
-                    if place < end {
-                        visit(place);
+            let count = self.find_stripes(piece, &mut found);
+            for stripe in &found[..count] {
+                stripe.each_place(|place| {
+                    if start + place < end {
+                        visit(start + place);
                     }
-                    bits = without_lowest(bits);
-                }
+                });
             }
         }
     }
 
-    /// Each case has a call of its own, and so gets a loop with no test of the case in it. A slice of a
-    /// fixed length spares it the loop over the trigrams too.
+    /// Each case has a call of its own, and so gets a loop with no test of the case in it.
     #[inline(never)]
-    fn find_blocks(&self, text: &[u8], found: &mut [Found]) -> usize {
+    fn find_stripes(&self, text: &[u8], found: &mut [Found]) -> usize {
         let level = Level::new();
-        match (&self.wanted[..], self.has_spaces, &self.usual_line_start) {
-            (one @ [_], false, None) => dispatch!(level, simd => search(simd, text, &one[..1], false, None, found)),
-            (two @ [_, _], false, None) => dispatch!(level, simd => search(simd, text, &two[..2], false, None, found)),
-            (many, false, None) => dispatch!(level, simd => search(simd, text, many, false, None, found)),
-            (many, _, usual) => dispatch!(level, simd => search(simd, text, many, true, usual.as_ref(), found)),
+        let wanted = &self.wanted[..];
+        match (self.has_spaces, &self.usual_line_start) {
+            (false, None) => dispatch!(level, simd => search(simd, text, wanted, false, None, found)),
+            (true, None) => dispatch!(level, simd => search(simd, text, wanted, true, None, found)),
+            (_, Some(usual)) => dispatch!(level, simd => search(simd, text, wanted, true, Some(usual), found)),
         }
     }
 }
 
-/// Notes the blocks in which something is found, and returns how many they are.
+/// A stripe in which something was found, with a bit for each place.
+#[derive(Clone, Copy, Default)]
+struct Found {
+    at: usize,
+    blocks: [u64; BLOCKS_IN_STRIPE],
+}
+
+impl Found {
+    fn each_place(&self, mut visit: impl FnMut(usize)) {
+        for (block, mut bits) in self.blocks.into_iter().enumerate() {
+            while bits != 0 {
+                visit(self.at + block * BLOCK + bits.trailing_zeros() as usize);
+                bits = without_lowest(bits);
+            }
+        }
+    }
+}
+
+/// Notes the stripes in which something is found, and returns how many they are.
 #[inline(always)]
 fn search<S: Simd>(
     simd: S,
@@ -207,34 +219,64 @@ fn search<S: Simd>(
     found: &mut [Found],
 ) -> usize {
     let mut count = 0;
-    each_block(
+    each_window(
         text,
         #[inline(always)]
-        |at, block| {
-            let first = fold(simd, &block[..BLOCK], folds_to_spaces);
-            let second = fold(simd, &block[1..BLOCK + 1], folds_to_spaces);
-            let third = fold(simd, &block[2..], folds_to_spaces);
-            let mut least_difference = u8x64::splat(simd, u8::MAX);
-            for Repeated([a, b, c]) in wanted {
-                let difference = (first ^ u8x64::from_slice(simd, a))
-                    | (second ^ u8x64::from_slice(simd, b))
-                    | (third ^ u8x64::from_slice(simd, c));
-                least_difference = least_difference.min(difference);
+        |at, stripe: &[u8; STRIPE + OVERLAP]| {
+            let mut blocks = trigram_bits(simd, stripe, wanted, folds_to_spaces);
+            let mut any_bits = 0;
+            for (block, bits) in blocks.iter_mut().enumerate() {
+                if let Some(usual) = usual_line_start {
+                    *bits |= odd_line_bits(simd, &stripe[block * BLOCK..], usual);
+                }
+                any_bits |= *bits;
             }
-            let mut bits = least_difference.simd_eq(0).to_bitmask();
-            if let Some(usual) = usual_line_start {
-                let is_break = u8x64::from_slice(simd, &block[..BLOCK]).simd_eq(b'\n');
-                let above_start = u8x64::from_slice(simd, &block[1..BLOCK + 1]) - *usual.start();
-                let is_unusual = above_start.simd_gt(usual.end() - usual.start());
-                bits |= (is_break & is_unusual).to_bitmask();
-            }
-            if bits != 0 {
-                found[count] = Found { at, bits };
+            if any_bits != 0 {
+                found[count] = Found { at, blocks };
                 count += 1;
             }
         },
     );
     count
+}
+
+/// For each block of a stripe, a bit for each place at which one of the trigrams stands.
+#[inline(always)]
+fn trigram_bits<S: Simd>(
+    simd: S,
+    stripe: &[u8; STRIPE + OVERLAP],
+    wanted: &[Repeated],
+    folds_to_spaces: bool,
+) -> [u64; BLOCKS_IN_STRIPE] {
+    let mut blocks = [[u8x64::splat(simd, 0); 3]; BLOCKS_IN_STRIPE];
+    for (block, shifted) in blocks.iter_mut().enumerate() {
+        for (shift, bytes) in shifted.iter_mut().enumerate() {
+            *bytes = fold(simd, &stripe[block * BLOCK + shift..][..BLOCK], folds_to_spaces);
+        }
+    }
+    let mut least_differences = [u8x64::splat(simd, u8::MAX); BLOCKS_IN_STRIPE];
+    for Repeated([a, b, c]) in wanted {
+        for (least, [first, second, third]) in least_differences.iter_mut().zip(&blocks) {
+            let difference = (*first ^ u8x64::from_slice(simd, a))
+                | (*second ^ u8x64::from_slice(simd, b))
+                | (*third ^ u8x64::from_slice(simd, c));
+            *least = least.min(difference);
+        }
+    }
+    let mut bits = [0; BLOCKS_IN_STRIPE];
+    for (bits, least) in bits.iter_mut().zip(least_differences) {
+        *bits = least.simd_eq(0).to_bitmask();
+    }
+    bits
+}
+
+/// A bit for each line break in a text's first block that no byte of a range follows.
+#[inline(always)]
+fn odd_line_bits<S: Simd>(simd: S, text: &[u8], usual_start: &RangeInclusive<u8>) -> u64 {
+    let is_break = u8x64::from_slice(simd, &text[..BLOCK]).simd_eq(b'\n');
+    let above_start = u8x64::from_slice(simd, &text[1..BLOCK + 1]) - *usual_start.start();
+    let is_unusual = above_start.simd_gt(usual_start.end() - usual_start.start());
+    (is_break & is_unusual).to_bitmask()
 }
 
 /// [`folded`] for a block. Where no trigram has a space, it does not matter what other bytes become.

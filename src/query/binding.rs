@@ -5,7 +5,7 @@
 
 use super::pattern::Pattern;
 use super::selector::{Captures, with_capture};
-use crate::trace::key::{LEVEL_WORD, Words, plain};
+use crate::trace::key::{LEVEL_WORD, WordBuffer, Words, plain};
 use crate::trace::time::Zone;
 use crate::trace::{Event, Level, LevelSet, Tag};
 
@@ -40,15 +40,15 @@ pub(super) fn split(text: &str) -> Vec<&str> {
 }
 
 /// An event's key, with what is needed to find its level word.
-pub(super) struct Subject<'a> {
-    pub words: Words<'a>,
+pub(super) struct Subject<'w, 'a> {
+    pub words: Words<'w, 'a>,
     level: &'a str,
 }
 
-impl<'a> Subject<'a> {
-    #[inline(always)]
-    pub fn of(event: &Event<'a>, zone: Zone, tags_only: bool) -> Self {
-        Self { words: Words::of(event, zone, tags_only), level: event.get(Tag::LEVEL) }
+impl<'w, 'a> Subject<'w, 'a> {
+    #[inline]
+    pub fn of(event: &'w Event<'a>, zone: Zone, tags_only: bool, buffer: &'w mut WordBuffer<'a>) -> Self {
+        Self { words: Words::of(event, zone, tags_only, buffer), level: event.get(Tag::LEVEL) }
     }
 
     /// In a source's own key, the level word is whichever spells the event's level.
@@ -158,7 +158,8 @@ impl Binding {
     /// Whether the event matches, if each capture may take any word.
     #[inline]
     pub fn fits(&self, event: &Event, zone: Zone) -> bool {
-        !self.is_ruled_out(event) && self.rest_fits(&Subject::of(event, zone, self.tags_only), 0, 0)
+        !self.is_ruled_out(event)
+            && self.rest_fits(&Subject::of(event, zone, self.tags_only, &mut WordBuffer::new()), 0, 0)
     }
 
     /// Most events differ from a plain word in one of their first tags, which is quick to see.
@@ -201,12 +202,12 @@ impl Binding {
         captures: &mut Captures<'a>,
         found: &mut dyn FnMut(&mut Captures<'a>) -> bool,
     ) -> bool {
-        self.place(&Subject::of(event, zone, self.tags_only), 0, 0, captures, found)
+        self.place(&Subject::of(event, zone, self.tags_only, &mut WordBuffer::new()), 0, 0, captures, found)
     }
 
     fn place<'a>(
         &self,
-        subject: &Subject<'a>,
+        subject: &Subject<'_, 'a>,
         index: usize,
         from: usize,
         captures: &mut Captures<'a>,

@@ -98,7 +98,9 @@ fn explain(selector: &Selector, events: &[Event]) -> String {
     let (repair, reason) = match parse(term).as_ref().map(|alone| &alone.terms[0]) {
         Some(Term::Condition(condition)) => explain_condition(term, condition, events),
         _ => {
-            let repairs = events.iter().filter_map(|event| repair_key(term, &Subject::of(event, selector.zone, false)));
+            let repair_for =
+                |event| repair_key(term, &Subject::of(event, selector.zone, false, &mut key::WordBuffer::new()));
+            let repairs = events.iter().filter_map(repair_for);
             let example = key::routing_key(&events[0], selector.zone);
             let shape = if events[0].own_key().is_some() {
                 ""

@@ -9,6 +9,7 @@ use super::condition::{Condition, Operator, Test};
 use super::pattern::Pattern;
 use super::selector::Term;
 use super::{Filter, Selector};
+use crate::trace::key::WordBuffer;
 use crate::trace::quantity::Dimension;
 use crate::trace::time::Zone;
 use crate::trace::{Event, Field, Level, Tag};
@@ -26,7 +27,8 @@ const LETTER: &str = r"[^.\x01]";
 
 /// An event's routing key in the form that the predicates match.
 pub fn match_key(event: &Event, zone: Zone) -> String {
-    let subject = Subject::of(event, zone, false);
+    let mut buffer = WordBuffer::new();
+    let subject = Subject::of(event, zone, false, &mut buffer);
     let mut key = String::new();
     for index in 0..subject.words.list.len() {
         key.push(if subject.is_level(index) { '\u{1}' } else { '.' });

@@ -59,6 +59,12 @@ impl<'a> Event<'a> {
         }
     }
 
+    /// The values of [`Tag::KEY_WORDS`], which have the first slots.
+    #[inline]
+    pub fn key_words(&self) -> &[&'a str] {
+        &self.slots[..Tag::KEY_WORDS.len()]
+    }
+
     /// Gives a tag its value. A tag that is not standard keeps the first value that it is given.
     #[inline]
     pub fn set(&mut self, tag: Tag, value: &'a str) {

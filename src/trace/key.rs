@@ -14,13 +14,16 @@ pub const MAX_BYTES: usize = 255;
 pub const LEVEL_WORD: usize = 3;
 
 /// The words of a routing key, without their text being copied.
-#[derive(Debug, Default)]
-pub struct Words<'a> {
+#[derive(Clone, Copy, Debug)]
+pub struct Words<'w, 'a> {
     /// The words. The first `tags` of them are tags' own values, not yet [`plain`].
-    pub list: SmallVec<[&'a str; 20]>,
+    pub list: &'w [&'a str],
     /// How many words come from tags: eight in a built key, none in a source's own.
     pub tags: usize,
 }
+
+/// Where the list of a key's words is put together, unless the event has it as it stands.
+pub type WordBuffer<'a> = SmallVec<[&'a str; 20]>;
 
 /// What a byte of a tag's value becomes in a key.
 #[inline]
@@ -30,66 +33,31 @@ pub fn plain(byte: u8) -> u8 {
 
 static NUMBERS: LazyLock<Vec<String>> = LazyLock::new(|| (0..=2262).map(|n: u32| n.to_string()).collect());
 
-impl<'a> Words<'a> {
+impl<'w, 'a> Words<'w, 'a> {
     /// The routing key of an event. With `tags_only`, a built key stops after its eighth word,
     /// which spares a caller that looks no further the work of spelling the time.
-    #[inline(always)]
-    pub fn of(event: &Event<'a>, zone: Zone, tags_only: bool) -> Self {
-        let mut words = Self::default();
+    #[inline]
+    pub fn of(event: &'w Event<'a>, zone: Zone, tags_only: bool, buffer: &'w mut WordBuffer<'a>) -> Self {
+        let tag_words = event.key_words();
+        if tags_only && event.own_key().is_none() && !is_too_long(tag_words) {
+            return Self { list: tag_words, tags: tag_words.len() };
+        }
+        Self::put_together(event, zone, buffer)
+    }
+
+    fn put_together(event: &Event<'a>, zone: Zone, buffer: &'w mut WordBuffer<'a>) -> Self {
         if let Some(key) = event.own_key() {
-            words.push_own_key(key);
-            return words;
-        }
-        words.push_tags(event);
-        if !tags_only {
-            words.push_time(event, zone);
-            words.push_message_start(event.get(Tag::MESSAGE));
-        }
-        let bytes_with_dots: usize = words.list.iter().map(|word| word.len() + 1).sum();
-        if bytes_with_dots > MAX_BYTES + 1 {
-            words.cut();
-        }
-        words
-    }
-
-    fn push_own_key(&mut self, key: &'a str) {
-        if !key.is_empty() {
-            self.list.extend(key.split('.'));
-        }
-    }
-
-    #[inline(always)]
-    fn push_tags(&mut self, event: &Event<'a>) {
-        for tag in Tag::KEY_WORDS {
-            self.list.push(event.get(tag));
-        }
-        self.tags = Tag::KEY_WORDS.len();
-    }
-
-    /// A key ends at the message's first space.
-    fn push_message_start(&mut self, message: &'a str) {
-        let first_space = message.bytes().take(MAX_BYTES).position(|byte| byte.is_ascii_whitespace());
-        let end = first_space.unwrap_or(message.ceil_char_boundary(MAX_BYTES));
-        self.list.extend(message[..end].split('.'));
-    }
-
-    fn push_time(&mut self, event: &Event, zone: Zone) {
-        let parts = event.time.map(|time| zone.parts(time));
-        self.list.extend((0..7).map(|part| parts.map_or("", |parts| NUMBERS[parts[part] as usize].as_str())));
-    }
-
-    #[cold]
-    fn cut(&mut self) {
-        let mut room = MAX_BYTES;
-        for index in 0..self.list.len() {
-            let word = self.list[index];
-            if word.len() >= room {
-                self.list[index] = &word[..word.floor_char_boundary(room)];
-                self.list.truncate(index + 1);
-                return;
+            if !key.is_empty() {
+                buffer.extend(key.split('.'));
             }
-            room -= word.len() + 1;
+            return Self { list: buffer, tags: 0 };
         }
+        push_tags_and_time(event, zone, buffer);
+        buffer.extend(first_word(event.get(Tag::MESSAGE)).split('.'));
+        if is_too_long(buffer) {
+            cut(buffer);
+        }
+        Self { list: buffer, tags: Tag::KEY_WORDS.len() }
     }
 
     /// One word as the key spells it.
@@ -119,20 +87,55 @@ impl<'a> Words<'a> {
     }
 }
 
+fn push_tags_and_time<'a>(event: &Event<'a>, zone: Zone, words: &mut WordBuffer<'a>) {
+    words.extend_from_slice(event.key_words());
+    match event.time {
+        Some(time) => words.extend(zone.parts(time).map(|part| NUMBERS[part as usize].as_str())),
+        None => words.extend([""; 7]),
+    }
+}
+
+/// A key ends at the message's first space.
+fn first_word(message: &str) -> &str {
+    let first_space = message.bytes().take(MAX_BYTES).position(|byte| byte.is_ascii_whitespace());
+    &message[..first_space.unwrap_or(message.ceil_char_boundary(MAX_BYTES))]
+}
+
+#[inline]
+fn is_too_long(words: &[&str]) -> bool {
+    let bytes: usize = words.iter().map(|word| word.len()).sum();
+    let dots = words.len() - 1;
+    bytes + dots > MAX_BYTES
+}
+
+/// Leaves of the words what fits in a key.
+#[cold]
+fn cut(words: &mut WordBuffer) {
+    let mut room = MAX_BYTES;
+    for index in 0..words.len() {
+        let word = words[index];
+        if word.len() >= room {
+            words[index] = &word[..word.floor_char_boundary(room)];
+            words.truncate(index + 1);
+            return;
+        }
+        room -= word.len() + 1;
+    }
+}
+
 /// The routing key of an event: its source's own, or the one built from its tags.
 pub fn routing_key(event: &Event, zone: Zone) -> String {
     let mut key = String::new();
-    Words::of(event, zone, false).write(&mut key);
+    Words::of(event, zone, false, &mut WordBuffer::new()).write(&mut key);
     key
 }
 
 /// Appends the whole dotted line of an event: its tags, its time and all of its message.
 pub fn write_line(event: &Event, zone: Zone, out: &mut String) {
-    let mut words = Words::default();
-    words.push_tags(event);
-    words.push_time(event, zone);
-    words.list.push(event.get(Tag::MESSAGE));
-    words.write(out);
+    let mut words = WordBuffer::new();
+    push_tags_and_time(event, zone, &mut words);
+    words.push(event.get(Tag::MESSAGE));
+    Words { list: &words, tags: Tag::KEY_WORDS.len() }.write(out);
 }
 
 #[cfg(test)]
