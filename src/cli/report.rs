@@ -121,7 +121,14 @@ impl Report {
 
     /// The charts of the whole trace, each with its title.
     fn charts(&self, trace: &Opened, overview: &Overview) -> Result<Vec<(&'static str, Chart)>> {
-        let clocking = Clocking::of(trace, overview.summary.runs.sorted().len() > 1)?;
+        let has_runs = overview.summary.runs.sorted().len() > 1;
+        let has_spans = overview.summary.tags.contains_key(&Tag::DURATION);
+        // The summary knows when the events are, but not when each run is or when a span ends.
+        let clocking = if has_runs || has_spans {
+            Clocking::of(trace, has_runs)?
+        } else {
+            Clocking::between(overview.summary.extent().times, self.source.reading.zone)
+        };
         let mut charts = Vec::new();
         if clocking.is_empty() {
             return Ok(charts);

@@ -119,8 +119,11 @@ impl Masker {
     /// The places of the known secrets in a text, each with its whole value.
     fn known_in(&self, text: &str) -> Vec<(Range<usize>, String)> {
         let mut found = Vec::new();
+        if self.secrets.values.is_empty() {
+            return found;
+        }
         let starts_word = |(at, _): &(usize, char)| !text[..*at].ends_with(char::is_alphanumeric);
-        for (start, _) in text.char_indices().filter(starts_word).filter(|_| !self.secrets.values.is_empty()) {
+        for (start, _) in text.char_indices().filter(starts_word) {
             let rest = &text[start..];
             let word = rest.split(' ').next().unwrap_or(rest);
             if let Some(value) = self.secrets.at_start_of(rest) {

@@ -34,11 +34,12 @@ const SHAPES: &[&str] = &[
 ];
 
 /// One of these is in each of the [`NAMES`].
-const NAME_CUES: &str = "pass|pw|secret|token|credential|auth|cookie|sig|key|session";
+const NAME_CUES: [&str; 10] =
+    ["pass", "pw", "secret", "token", "credential", "auth", "cookie", "sig", "key", "session"];
 /// One of these is in each of the [`SHAPES`], and in each e-mail address.
-const SHAPE_CUES: &str = "@|%40|u0040|bearer|basic|identified|--pass|--token|--secret|--api-key| -u |--user| -p| -a \
-    |-----BEGIN|eyJ|AKIA|ASIA|ghp_|gho_|ghu_|ghs_|ghr_|github_pat|glpat-|xox|sk-|k_live_|k_test_|AIza|hf_|npm_|pypi-\
-    |ya29|hooks.";
+const SHAPE_CUES: &str = "@|%40|u0040|bearer|basic|identified|--pass|--token|--secret|--api-key| -u |--user\
+    |mysql|mariadb|sshpass|login|mongo|redis-cli|-----BEGIN|eyJ|AKIA|ASIA|ghp_|gho_|ghu_|ghs_|ghr_|github_pat|glpat-\
+    |xox|sk-|k_live_|k_test_|AIza|hf_|npm_|pypi-|ya29|hooks.";
 
 /// Words that stand after a secret's name in a sentence, or for a value that is not given.
 const NO_SECRETS: &str = "true false null none nil yes no ok is not was has the expired invalid missing required \
@@ -73,14 +74,12 @@ static EMAIL: LazyLock<Regex> =
 
 /// Where the secrets in a text are.
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
-    static NAME_CUE: LazyLock<AhoCorasick> = LazyLock::new(|| search_for(NAME_CUES));
-    static SHAPE_CUE: LazyLock<AhoCorasick> = LazyLock::new(|| search_for(SHAPE_CUES));
-    // Nearly all messages have no cue, and need no other search.
     let mut found = Vec::new();
-    if NAME_CUE.is_match(text) {
+    let cues = Cues::of(text);
+    if cues.has_name {
         found.extend(named_values(text));
     }
-    if SHAPE_CUE.is_match(text) {
+    if cues.has_shape {
         found.extend(shaped_values(text));
         found.extend(email_addresses(text));
     }
@@ -88,8 +87,35 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-fn search_for(cues: &str) -> AhoCorasick {
-    AhoCorasick::builder().ascii_case_insensitive(true).build(cues.split('|')).expect("the cues are few")
+/// Which searches can find anything in a text. Nearly all messages need none.
+#[derive(Default)]
+struct Cues {
+    has_name: bool,
+    has_shape: bool,
+}
+
+impl Cues {
+    fn of(text: &str) -> Self {
+        static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
+            let cues = NAME_CUES.into_iter().chain(SHAPE_CUES.split('|'));
+            AhoCorasick::builder().ascii_case_insensitive(true).build(cues).expect("the cues are few")
+        });
+        /// The shortest secret that is known by letters and digits alone.
+        const SHORTEST_KEY: usize = 20;
+        let mut cues = Self::default();
+        let is_short_word = text.len() < SHORTEST_KEY && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        if is_short_word || !SEARCH.is_match(text) {
+            return cues;
+        }
+        for cue in SEARCH.find_overlapping_iter(text) {
+            if cue.pattern().as_usize() < NAME_CUES.len() {
+                cues.has_name = true;
+            } else {
+                cues.has_shape = true;
+            }
+        }
+        cues
+    }
 }
 
 fn named_values(text: &str) -> Vec<Range<usize>> {
