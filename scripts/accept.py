@@ -43,10 +43,9 @@ def expect(what: str, holds: bool, measured: object = "") -> None:
 
 
 def unpack(name: str) -> Path:
-    folder = WORK / Path(name).name
-    if not folder.exists():
+    if not (WORK / name).exists():
         subprocess.run(["tar", "-xJf", DATA / f"{name}.tar.xz", "-C", WORK], check=True)
-    return folder
+    return WORK / name
 
 
 def paper() -> None:
@@ -141,11 +140,13 @@ def incidents() -> None:
     for name, selectors in lacking.items():
         archive = DATA / f"incidents/{name}.tar.xz"
         loaded = run("query", archive, "--count")
-        passed_over = re.findall(r"passed over.*", loaded.stderr)
-        is_whole = loaded.returncode == 0 and all("1 file" in note and "causes.csv" in note for note in passed_over)
+        passed_over = re.findall(r"passed over (.*)", loaded.stderr)
+        is_whole = loaded.returncode == 0 and passed_over == [
+            f"{archive}/incidents/{name}/causes.csv (no known format)"
+        ]
         expect(f"incidents: {name} loads whole", is_whole, f"{loaded.stdout.strip()} events")
         for selector in selectors:
-            found = count_matches(unpack(f"incidents/{name}"), f"file!=*causes.csv {selector}")
+            found = count_matches(unpack(f"incidents/{name}"), selector)
             expect(f"incidents: no event of {name} has {selector}", found == 0, found or "")
 
 

@@ -122,7 +122,7 @@ impl Report {
     /// The charts of the whole trace, each with its title.
     fn charts(&self, trace: &Opened, overview: &Overview) -> Result<Vec<(&'static str, Chart)>> {
         let has_runs = overview.summary.runs.sorted().len() > 1;
-        let has_spans = overview.summary.tags.contains_key(&Tag::DURATION);
+        let has_spans = overview.summary.spans > 0;
         // The summary knows when the events are, but not when each run is or when a span ends.
         let clocking = if has_runs || has_spans {
             Clocking::of(trace, has_runs)?
@@ -140,7 +140,7 @@ impl Report {
         charts.push(("Events and errors over time", throughput::chart(trace, &clocking, None)?));
         let duration = Duration::default();
         let mut spans = Spans::timed();
-        if duration.field.tags().any(|tag| overview.summary.tags.contains_key(&tag)) {
+        if has_spans {
             let request = Request::tags([Tag::AGENT, Tag::ACTION]).with(duration.field.tags()).in_runs();
             trace.timeline(&request)?.each(|event| spans.add_timed(event, &duration, &[]))?;
         }

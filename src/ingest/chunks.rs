@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering;
 use bumpalo::Bump;
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::clean::uncoloured;
+use super::clean::{cleaned, may_need_cleaning};
 use super::containers::{Filled, Region, Stream, fill};
 use super::formats::{self, Format};
 use super::neighbours::{self, Neighbours};
@@ -252,8 +252,8 @@ impl Chunks {
             out.report.not_utf8 = Some(out.line + breaks.before(error.valid_up_to()));
             out.keep(&String::from_utf8_lossy(bytes))
         });
-        if !breaks.is_plain && memchr::memchr2(0, 0x1b, bytes).is_some() {
-            text = read_until_last_nuls(out.keep(&uncoloured(text)), format, out);
+        if !breaks.is_plain && (memchr::memchr(0, bytes).is_some() || may_need_cleaning(bytes)) {
+            text = read_until_last_nuls(out.keep(&cleaned(text)), format, out);
         }
         let hits = self.prefilter.as_ref().map(|prefilter| prefilter.hits(text.as_bytes()));
         let Some(stretches) = hits.and_then(|hits| format.records_at(text, &hits)) else {

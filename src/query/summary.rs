@@ -49,6 +49,8 @@ pub struct Summary {
     pub runs: Counts,
     /// Events by the other tags that they have.
     pub tags: HashMap<Tag, u64>,
+    /// How many events have a duration.
+    pub spans: u64,
     /// How many events are errors or worse.
     pub errors: u64,
     first_errors: Vec<((i64, u64), Sighting)>,
@@ -62,6 +64,9 @@ impl Summary {
         self.kinds.add(&[event.kind()], 1);
         self.levels.add(&[event.get(Tag::LEVEL)], 1);
         event.other_tags().iter().for_each(|(tag, _)| *self.tags.entry(*tag).or_default() += 1);
+        if !event.get(Tag::DURATION).is_empty() {
+            self.spans += 1;
+        }
         if !event.get(Tag::RUN).is_empty() {
             self.runs.add(&[event.get(Tag::RUN)], 1);
         }
@@ -86,6 +91,7 @@ impl Summary {
         other.tags.into_iter().for_each(|(tag, count)| *self.tags.entry(tag).or_default() += count);
         self.keep_first(other.first_errors);
         Self {
+            spans: self.spans + other.spans,
             agents: self.agents.merge(other.agents),
             kinds: self.kinds.merge(other.kinds),
             levels: self.levels.merge(other.levels),

@@ -49,3 +49,10 @@ fn a_spec_adds_its_violations() {
             .all(|text| scratch.read("report.html").contains(text))
     );
 }
+
+#[test]
+fn spans_get_a_chart_of_their_latency() {
+    let scratch = Scratch::with("a.csv", "time,action,duration_ms\n1778051289,bake,5\n1778051290,bake,7\n");
+    scratch.ok("report a.csv -o a.html");
+    assert!(scratch.read("a.html").contains("Latency over time"));
+}

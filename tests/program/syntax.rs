@@ -227,6 +227,12 @@ fn a_crash_among_rows_or_keys_is_an_error() {
 }
 
 #[test]
+fn a_line_that_was_copied_from_a_web_page_is_read() {
+    let log = "2026-01-06 07:08:09 INFO on\n2026-01-06\u{a0}07:08:10\u{a0}ERROR\u{a0}too\u{a0}cold\n";
+    assert_eq!(Scratch::with("a.log", log).events("a.log", "level,message"), "INFO,on | ERROR,too cold");
+}
+
+#[test]
 fn acl_content_may_end_in_a_backslash() {
     let message =
         |action, content| format!("({action}\n :sender a\n :receiver b\n :content  \"{content}\" \n :protocol p )\n");

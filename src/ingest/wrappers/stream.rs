@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::frame::{Source, Wrapper};
 use crate::ingest::MAX_RECORD;
-use crate::ingest::clean::uncoloured;
+use crate::ingest::clean::cleaned;
 use crate::ingest::formats::recognition::recognise_inner;
 use crate::ingest::formats::{self, Format, Sample, lines};
 use crate::ingest::outlet::Outlet;
@@ -60,7 +60,7 @@ impl Stream {
         let is_new = self.text.is_empty() || self.text.ends_with('\n');
         let count = lines::breaks(text) as usize + usize::from(is_new);
         self.lines.extend(std::iter::repeat_n(line, count));
-        self.text.push_str(&uncoloured(text));
+        self.text.push_str(&cleaned(text));
         if !is_partial || text.is_empty() {
             self.text.push('\n');
         }

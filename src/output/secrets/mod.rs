@@ -175,6 +175,7 @@ mod tests {
             ("ann@example.org, bo@example.org, ann@example.org", "[email-1], [email-2], [email-1]"),
         ] {
             assert_eq!(masked("", text), wanted);
+            assert_eq!(masked("", wanted), wanted, "what is masked stays as it is");
         }
     }
 

@@ -219,8 +219,8 @@ pub(super) fn is_secret_name(name: &str) -> bool {
 
 /// Whether a value is worth masking: it is not masked yet, and is no word that stands for a missing one.
 pub(super) fn may_be_secret(value: &str) -> bool {
-    let is_masked =
-        value.bytes().all(|byte| byte == b'*') || value.starts_with("secret-") || value.starts_with("email-");
+    let is_placeholder = ["secret-", "email-"].iter().any(|word| value.trim_start_matches('[').starts_with(word));
+    let is_masked = is_placeholder || value.bytes().all(|byte| byte == b'*');
     !is_masked && !NO_SECRETS.split(' ').any(|word| word.eq_ignore_ascii_case(value))
 }
 
