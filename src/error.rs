@@ -46,6 +46,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// A failure to write or read a temporary file, as when its disk is full.
+    pub fn in_temporary_file(cause: io::Error) -> Self {
+        let path = format!("a temporary file in {} (set by TMPDIR)", std::env::temp_dir().display());
+        Self::Io { path, cause }
+    }
+
     /// For `map_err`: names the file in an error of the system.
     pub fn io(path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { path: path.as_ref().display().to_string(), cause }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::hits::Matcher;
 use super::replay::Replay;
 use super::{Monitor, Settings, Verdict};
+use crate::frame::words_of;
 use crate::ingest::{Request, Trace};
 use crate::model::Model;
-use crate::trace::text::words_of;
 use crate::trace::time::{SECOND, spell_duration};
 use crate::trace::{Batch, Event, Sighting, Tag, number};
 use crate::{Error, Result, threads};
@@ -153,7 +153,7 @@ impl<'m> Subject<'m> {
         };
         let values = own_tags
             .chain([(Tag::RESOURCE, event.get(Tag::RESOURCE))])
-            .chain(words_of(message).filter(is_value).map(|word| (Tag::MESSAGE, word)))
+            .chain(words_of(message).map(|word| word.text).filter(is_value).map(|word| (Tag::MESSAGE, word)))
             .filter(|(_, value)| !value.is_empty());
         let is_agent = |(tag, value): &(Tag, &str)| *tag == Tag::RECEIVER || self.agents.contains(*value);
         let another = |name: &str| {

@@ -32,7 +32,7 @@ impl DiagnosisFlags {
             require_not_input(path, &[&[&**trace], &baselines[..]].concat(), &self.failures.labels)?;
         }
         let failures = self.failures.resolve(trace, FailureFlags::DEFAULT_TARGET)?;
-        let mut history = History::load(trace, &baselines, Some(&failures))?;
+        let mut history = History::load(trace, &baselines, &failures)?;
         let mut verdict = failures.describe(history.labels())?;
         let none_failed = history.labels().all(|(_, label)| label.is_none_or(|label| !label.failed));
         if none_failed && !baselines.is_empty() && self.failures.labels.is_none() && self.failures.target.is_none() {

@@ -2,17 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::Args;
 
 use super::{Outcome, Sink, Source, console};
-use crate::diagnose::History;
-use crate::diagnose::diff::{Change, Difference, differences};
+use crate::diagnose::changes::ENOUGH_RUNS;
+use crate::diagnose::diff;
 use crate::ingest::Trace;
-use crate::output::{Cell, Form};
-use crate::trace::text::shorten;
+use crate::output::{Form, differences};
 
-/// Compare a trace with baselines: kinds of event that are new, missing, more frequent or slower
+/// Compare a trace with baselines: what is new, missing, more frequent, slower or larger, the largest change first
 #[derive(Args, Debug)]
 #[command(after_help = "Examples:
   backtrail diff after/ --baseline before/
@@ -21,7 +20,7 @@ pub struct Diff {
     /// The traces to compare with; each is a run, or several under --run-by
     #[arg(long, value_name = "TRACE", required = true, num_args = 1..)]
     baseline: Vec<PathBuf>,
-    /// Exit with 1 if a kind is new or missing, a count changed by more than this, or a latency grew by more
+    /// Exit with 1 if something is new or missing, a count or share changed by more than this, or a time grew by more
     #[arg(long, value_name = "PERCENT", value_parser = super::share)]
     fail_over: Option<f64>,
     #[command(flatten)]
@@ -32,49 +31,29 @@ pub struct Diff {
 
 impl Diff {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let (trace, opened) = (self.source.open_runs()?, self.source.open_baselines(&self.baseline)?);
+        let trace = self.source.open_runs()?;
+        let opened = self.source.open_baselines(&self.baseline)?;
         let baselines: Vec<&Trace> = opened.iter().map(|baseline| &**baseline).collect();
         self.sink.check(&[&[&*trace], &baselines[..]].concat(), [])?;
-        let history = History::load(&trace, &baselines, None)?;
-        history.labels().next().context("the trace has no events")?;
-        ensure!(history.baseline_runs() > 0, "the baselines have no events");
-        let (found, for_people) = (differences(&history), self.sink.form() == Form::Table);
-        let row = |difference: &Difference| -> [Cell; 10] {
-            let (example, [before, after]) = (difference.example.clone(), difference.values.map(Cell::rounded));
-            let unit = if difference.change == Change::Latency { "ms" } else { "events" };
-            let action = if for_people { shorten(&example.action, 60).into_owned() } else { example.action };
-            let percent = difference.ratio().map(|ratio| (ratio * 100.0).round());
-            [
-                difference.change.name().into(),
-                difference.role.clone().into(),
-                action.into(),
-                example.level.into(),
-                before,
-                after,
-                unit.into(),
-                percent.into(),
-                example.file.into(),
-                example.file_line.into(),
-            ]
-        };
-        if !found.is_empty() || !for_people || self.sink.path().is_some() {
-            let columns =
-                ["change", "agent", "action", "level", "baseline", "value", "unit", "percent", "file", "file_line"];
-            self.sink.rows(self.source.reading.zone, &columns, found.iter().map(row))?;
+        let diff = diff::Diff::of(&trace, &baselines)?;
+
+        let is_for_people = self.sink.form() == Form::Table;
+        let zone = self.source.reading.zone;
+        if !is_for_people {
+            self.sink.rows(zone, &differences::COLUMNS, diff.differences.iter().map(differences::row))?;
+        } else if !diff.differences.is_empty() || self.sink.path().is_some() {
+            let rows = diff.differences.iter().map(differences::readable_row);
+            self.sink.rows(zone, &differences::READABLE_COLUMNS, rows)?;
         }
-        if found.is_empty() {
+        if diff.differences.is_empty() {
             console::note("nothing differs by more than the baselines do among themselves");
         }
-        if history.baseline_runs() < 3 {
+        if diff.baseline_runs < ENOUGH_RUNS {
             console::hint(
                 "three or more baseline runs show how much passing runs vary, and make smaller changes visible",
             );
         }
-        let fails = |difference: &Difference, limit: f64| match (difference.change, difference.ratio()) {
-            (Change::Count, Some(ratio)) => ratio.abs() > limit,
-            (Change::Latency, Some(ratio)) => ratio > limit,
-            _ => true,
-        };
-        Ok(Outcome::of(!self.fail_over.is_some_and(|limit| found.iter().any(|difference| fails(difference, limit)))))
+        let has_regression = self.fail_over.is_some_and(|limit| diff.has_regression(limit));
+        Ok(Outcome::of(!has_regression))
     }
 }

@@ -261,7 +261,7 @@ impl Plot {
                     trace.require_clear_runs()?;
                     let (history, diagnosis, _) = diagnosis.diagnose(&trace, &canvas.source, &canvas.sink)?;
                     let Some(cause) = diagnosis.causes.first() else { return Ok(Outcome::Negative) };
-                    history.copy(cause.chain.iter().map(|step| step.place))
+                    history.copy(cause.chain.iter().map(|step| step.place))?
                 } else {
                     let mut timeline = trace
                         .timeline(&Request::everything().with(by.iter().flat_map(Field::tags)).limit(Some(limit + 1)))?
@@ -274,7 +274,7 @@ impl Plot {
                     let Some(first) = timeline.next() else { return Ok(trace.found(0)) };
                     first?
                 };
-                canvas.finish(&sequence::chart(&events, by.as_ref(), canvas.source.reading.zone))
+                canvas.finish(&sequence::chart(&events, by.as_ref(), canvas.source.reading.zone)?)
             }
             Kind::Risk { model, failures, canvas } => {
                 let traces = canvas.source.traces.iter().filter(|path| path.is_file());

@@ -87,8 +87,8 @@ impl Report {
         }
         let (history, diagnosis, failures) = self.diagnosis.diagnose(&trace, &self.source, &sink)?;
         let chains = diagnosis.causes.iter().take(report::CAUSES).map(|cause| {
-            let events = masked(history.copy(cause.chain.iter().map(|step| step.place)), masker);
-            figure("The chain of events", sequence::chart(&events, None, zone), masker)
+            let events = masked(history.copy(cause.chain.iter().map(|step| step.place))?, masker);
+            figure("The chain of events", sequence::chart(&events, None, zone)?, masker)
         });
         let mut verdicts = Vec::new();
         let mut covered = Vec::new();

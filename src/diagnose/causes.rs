@@ -93,8 +93,8 @@ impl Inquiry<'_> {
         if let Evidence::Missing(follower) = &candidate.evidence
             && self.history.node(candidate.event).agent != candidate.agent
         {
-            event.agent = self.history.agents.name(candidate.agent).into();
-            event.action = self.history.actions.name(self.history.kinds[follower.kind as usize].action).into();
+            event.agent = self.history.frame.agents().name(candidate.agent).into();
+            event.action = self.history.action(follower.kind).into();
         }
         let is_weak = candidate.strength < WEAK;
         Suspect {
@@ -153,7 +153,7 @@ impl Inquiry<'_> {
                 .collect(),
             failures: cases.iter().map(|case| case.weight).sum(),
             runs: runs.into_iter().map(|(_, run)| history.runs[run as usize].name.clone()).collect(),
-            agents: agents.into_iter().map(|(_, agent)| history.agents.name(agent).into()).collect(),
+            agents: agents.into_iter().map(|(_, agent)| history.frame.agents().name(agent).into()).collect(),
         }
     }
 }

@@ -4,6 +4,7 @@
 use hashbrown::HashMap;
 
 use super::history::{At, History};
+use super::links::Part;
 
 /// How many later events on a link are looked at, and how many events of a kind are learnt from.
 const HORIZON: usize = 24;
@@ -14,7 +15,7 @@ const RELIABLE: f64 = 0.9;
 pub(super) const JITTER: i64 = 5_000_000;
 
 /// A kind of event, the role of one of its values, and whether that value is its own agent.
-type Channel = (u32, u32, bool);
+type Channel = (u32, Part, bool);
 
 /// How long something usually takes, in nanoseconds.
 #[derive(Clone, Copy, Debug)]
@@ -78,10 +79,10 @@ impl History {
             .iter()
             .rev()
             .take(reach)
-            .take_while(|other| self.node(**other).time == node.time)
-            .filter(|other| self.node(**other).agent != node.agent);
-        tied.filter(|other| self.node(**other).kind != node.kind)
-            .chain(after.iter().take(reach).take_while(|later| self.node(**later).kind != node.kind))
+            .take_while(move |other| self.node(**other).time == node.time)
+            .filter(move |other| self.node(**other).agent != node.agent);
+        tied.filter(move |other| self.node(**other).kind != node.kind)
+            .chain(after.iter().take(reach).take_while(move |later| self.node(**later).kind != node.kind))
             .copied()
     }
 }
@@ -96,21 +97,21 @@ struct Tally {
 impl Habits {
     pub fn of(history: &History) -> Self {
         let passing = || history.runs.iter().filter(|run| run.has_passed());
-        let mut passing_with = vec![(0, usize::MAX); history.kinds.len()];
+        let mut passing_with = vec![(0, usize::MAX); history.frame.kinds().len()];
         for (number, run) in passing().enumerate() {
             for at in &run.events {
                 let (count, last) = &mut passing_with[history.node(*at).kind as usize];
                 *count += usize::from(std::mem::replace(last, number) != number);
             }
         }
-        let mut by_kind = vec![Vec::new(); history.kinds.len()];
+        let mut by_kind = vec![Vec::new(); history.frame.kinds().len()];
         if passing().next().is_some() {
             passing().flat_map(|run| &run.events).for_each(|at| by_kind[history.node(*at).kind as usize].push(*at));
         } else {
             let troubled = troubled(history);
-            (0..history.nodes.len())
+            (0..history.frame.row_count() as usize)
                 .filter(|at| !troubled[*at])
-                .for_each(|at| by_kind[history.nodes[at].kind as usize].push(at as At));
+                .for_each(|at| by_kind[history.frame.kind(at as At) as usize].push(at as At));
         }
         let sample = |events: &Vec<At>| {
             events.iter().copied().step_by(events.len().div_ceil(SAMPLES).max(1)).collect::<Vec<At>>()
@@ -156,8 +157,8 @@ impl Habits {
 
 /// For each event, whether a failure follows it soon on a link that is not crowded.
 fn troubled(history: &History) -> Vec<bool> {
-    let mut troubled = vec![false; history.nodes.len()];
-    for failure in (0..history.nodes.len() as At).filter(|at| history.node(*at).is_target) {
+    let mut troubled = vec![false; history.frame.row_count() as usize];
+    for failure in (0..history.frame.row_count()).filter(|at| history.node(*at).is_target) {
         troubled[failure as usize] = true;
         let own = history.links.values_of(failure).first().copied();
         let is_private = |value: &u32| {

@@ -1,12 +1,11 @@
-//! A whole trace in memory, with each event's run, agent and kind as numbers.
-
-use hashbrown::HashMap;
+//! A frame with what a diagnosis adds to it: which events are failures, which runs failed, and the
+//! events that share each value.
 
 use super::links::Links;
 use crate::Result;
-use crate::ingest::{Failures, Label, Request, Trace};
-use crate::trace::text::{Interner, role};
-use crate::trace::{Batch, Event, Level, Sighting, Tag};
+use crate::frame::{Frame, Kind};
+use crate::ingest::{Failures, Label, Trace};
+use crate::trace::{Batch, Event, Sighting};
 
 /// An event's place in a [`History`]. Within a run, that is the timeline's order.
 pub(super) type At = u32;
@@ -32,14 +31,6 @@ impl Node {
     }
 }
 
-/// A sort of event: the same action at the same level, by any agent of one role.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Kind {
-    pub role: u32,
-    pub action: u32,
-    pub level: Option<Level>,
-}
-
 pub(super) struct Run {
     pub name: String,
     pub label: Option<Label>,
@@ -59,93 +50,41 @@ impl Run {
 }
 
 /// The events of a trace and its baselines, and what links them.
-#[derive(Default)]
 pub struct History {
-    /// The events, each batch with the place of its first.
-    pub(super) batches: Vec<(At, Batch)>,
-    pub(super) nodes: Vec<Node>,
+    pub(super) frame: Frame,
+    /// By row.
+    is_target: Vec<bool>,
     pub(super) runs: Vec<Run>,
-    pub(super) kinds: Vec<Kind>,
-    pub(super) agents: Interner,
-    /// Each agent's role, as a number of `roles`.
-    pub(super) agent_roles: Vec<u32>,
-    pub(super) roles: Interner,
-    pub(super) actions: Interner,
     pub(super) links: Links,
-    kind_numbers: HashMap<Kind, u32>,
 }
 
 impl History {
     /// Reads a trace and its baselines. Each run of a baseline passed; `failures` says which others did.
-    pub fn load(trace: &Trace, baselines: &[&Trace], failures: Option<&Failures>) -> Result<Self> {
-        Trace::share_templates(&[&[trace], baselines].concat())?;
-        let mut history = Self::default();
-        history.add(trace, failures, false)?;
-        baselines.iter().try_for_each(|baseline| history.add(baseline, None, true))?;
-        history.links = Links::of(&history);
-        Ok(history)
-    }
-
-    fn add(&mut self, trace: &Trace, failures: Option<&Failures>, is_baseline: bool) -> Result<()> {
-        let target = failures.and_then(Failures::target);
-        let request = Request::everything().with_kinds().in_runs().also(target.iter().flat_map(|target| target.tags()));
-        let timeline = trace.noted_timeline(&request, |event, note| {
-            note.extend(target.filter(|target| target.matches(event)).map(|_| '!'));
-            true
-        })?;
-        let (first_run, mut names) = (self.runs.len(), Interner::default());
-        self.nodes.reserve_exact(timeline.events() as usize);
-        for batch in timeline.in_batches_of(1 << 14) {
-            let (batch, start) = (batch?, self.nodes.len() as At);
-            batch.each(|event| {
-                let run = first_run + names.id(event.run()) as usize;
-                if run == self.runs.len() {
-                    self.runs.push(Run { name: event.run().into(), label: None, is_baseline, events: Vec::new() });
-                }
-                self.push(event, run);
-            });
-            self.batches.push((start, batch));
+    pub fn load(trace: &Trace, baselines: &[&Trace], failures: &Failures) -> Result<Self> {
+        let frame = Frame::load(trace, baselines, failures.target().as_slice())?;
+        let mut is_target = vec![false; frame.row_count() as usize];
+        if let Some(target) = failures.target() {
+            for row in frame.matching(target)? {
+                is_target[row as usize] = !frame.runs()[frame.run(row) as usize].is_baseline;
+            }
         }
-        for run in &mut self.runs[first_run..] {
-            let first_match = run
-                .events
-                .iter()
-                .map(|at| self.nodes[*at as usize])
-                .find(|node| node.is_target)
-                .map(|node| node.is_timed.then_some(node.time));
-            run.label = if is_baseline {
+        let mut runs = Vec::new();
+        for run in frame.runs() {
+            runs.push(Run { name: run.name.clone(), label: None, is_baseline: run.is_baseline, events: Vec::new() });
+        }
+        for row in 0..frame.row_count() {
+            runs[frame.run(row) as usize].events.push(row);
+        }
+        for run in &mut runs {
+            let first_match = run.events.iter().find(|row| is_target[**row as usize]);
+            run.label = if run.is_baseline {
                 Some(Label { failed: false, failed_at: None })
             } else {
-                failures.and_then(|failures| failures.label(&run.name, first_match))
+                failures.label(&run.name, first_match.map(|row| frame.time(*row)))
             };
         }
-        Ok(())
-    }
-
-    fn push(&mut self, event: &Event, run: usize) {
-        let agent = self.agents.id(event.get(Tag::AGENT));
-        if agent as usize == self.agent_roles.len() {
-            self.agent_roles.push(self.roles.id(&role(event.get(Tag::AGENT))));
-        }
-        let kind = Kind {
-            role: self.agent_roles[agent as usize],
-            action: self.actions.id(event.kind()),
-            level: event.level(),
-        };
-        let number = *self.kind_numbers.entry(kind).or_insert_with(|| {
-            self.kinds.push(kind);
-            self.kinds.len() as u32 - 1
-        });
-        self.runs[run].events.push(self.nodes.len() as At);
-        self.nodes.push(Node {
-            time: event.time.unwrap_or(self.nodes.len() as i64),
-            nanos: event.duration().unwrap_or(0).max(0),
-            run: run as u32,
-            agent,
-            kind: number,
-            is_target: !event.get(Tag::NOTE).is_empty(),
-            is_timed: event.time.is_some(),
-        });
+        let links = Links::of(&frame, &runs);
+        Ok(Self { frame, is_target, runs, links })
     }
 
     /// The name and the label of each run that is no baseline.
@@ -166,42 +105,64 @@ impl History {
             .for_each(|run| run.label = Some(Label { failed: true, failed_at: None }));
     }
 
-    #[inline]
-    pub(super) fn node(&self, at: At) -> &Node {
-        &self.nodes[at as usize]
+    #[inline(always)]
+    pub(super) fn node(&self, at: At) -> Node {
+        let time = self.frame.time(at);
+        Node {
+            time: time.unwrap_or(i64::from(at)),
+            nanos: self.frame.duration(at).unwrap_or(0),
+            run: self.frame.run(at),
+            agent: self.frame.agent(at),
+            kind: self.frame.kind(at),
+            is_target: self.is_target[at as usize],
+            is_timed: time.is_some(),
+        }
     }
 
     pub(super) fn kind(&self, at: At) -> Kind {
-        self.kinds[self.node(at).kind as usize]
+        self.frame.kinds()[self.frame.kind(at) as usize]
     }
 
     pub(super) fn agent_name(&self, at: At) -> &str {
-        self.agents.name(self.node(at).agent)
+        self.frame.agents().name(self.frame.agent(at))
     }
 
-    pub(super) fn event(&self, at: At) -> Event<'_> {
-        let (start, batch) = &self.batches[self.batches.partition_point(|(start, _)| *start <= at) - 1];
-        batch.event((at - start) as usize)
+    /// The action of a kind.
+    pub(super) fn action(&self, kind: u32) -> &str {
+        self.frame.actions().name(self.frame.kinds()[kind as usize].action)
+    }
+
+    /// An event's agent, and the agents and ids that it mentions, each with its agent if it is one.
+    pub(super) fn names(&self, at: At) -> Vec<(String, Option<u32>)> {
+        let mut names = vec![(self.agent_name(at).to_owned(), Some(self.frame.agent(at)))];
+        self.each_event(&[at], |_, event| {
+            names.extend(self.frame.names_in(event).into_iter().map(|(name, agent)| (name.to_owned(), agent)));
+        });
+        names
     }
 
     pub(super) fn sighting(&self, at: At) -> Sighting {
-        Sighting::of(&self.event(at))
+        let mut sighting = Sighting::default();
+        self.each_event(&[at], |_, event| sighting = Sighting::of(event));
+        sighting
     }
 
     /// The events of a run around one of them: up to `before` earlier ones, and `after` later ones.
     pub fn around(&self, event: u32, before: usize, after: usize) -> Vec<(u32, Sighting)> {
-        let events = &self.runs[self.node(event).run as usize].events;
+        let events = &self.runs[self.frame.run(event) as usize].events;
         let place = events.partition_point(|at| *at < event);
-        events[place.saturating_sub(before)..events.len().min(place + after + 1)]
-            .iter()
-            .map(|at| (*at, self.sighting(*at)))
-            .collect()
+        let near = &events[place.saturating_sub(before)..events.len().min(place + after + 1)];
+        let mut sightings = Vec::new();
+        self.each_event(near, |at, event| sightings.push((at, Sighting::of(event))));
+        sightings
     }
 
     /// Copies of some events.
-    pub fn copy(&self, events: impl Iterator<Item = u32>) -> Batch {
-        let mut batch = Batch::default();
-        events.map(|at| self.event(at)).for_each(|event| batch.push(&event, event.tags()));
-        batch
+    pub fn copy(&self, events: impl Iterator<Item = u32>) -> Result<Batch> {
+        self.frame.copy(&events.collect::<Vec<_>>())
+    }
+
+    fn each_event(&self, events: &[At], visit: impl FnMut(At, &Event)) {
+        self.frame.each_event(events, visit).expect("the frame has read its temporary file before");
     }
 }

@@ -1,26 +1,32 @@
-//! What links events: values that they share within a run. An event's values are its own agent, the
-//! agents that it names, its resource, and whatever looks like an id in its tags or its message.
-
-use std::hash::BuildHasher;
+//! The events that share each value within a run. An event's values are its own agent, the agents and
+//! ids that it mentions, and the span that it is or lies in.
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::history::{At, History};
-use crate::threads;
-use crate::trace::text::{is_id, words_of};
-use crate::trace::{Batch, Event, Tag};
+use super::history::{At, Run};
+use crate::frame::{Frame, Link, take_row};
 
-/// The most values that one event has.
+/// The most agents, and the most ids, that count in one event.
 const MAX_VALUES: usize = 12;
 /// A value that this share of a run's events has links nothing.
 const EVERYWHERE: f32 = 0.8;
 
+/// The part that a value plays.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Part {
+    /// An agent of this role.
+    Agent(u32),
+    /// An id that first stands in this field.
+    Id(Option<u16>),
+    Span,
+}
+
 /// One value within one run.
 #[derive(Clone, Copy)]
 pub(super) struct Value {
-    /// What it has in common with the values that play its part elsewhere: `book` for `book7`.
-    pub role: u32,
+    /// What it has in common with the values that play its part elsewhere.
+    pub role: Part,
     /// The agent that it names, if it names one.
     pub agent: Option<u32>,
     /// The share of its run's events that have it.
@@ -37,70 +43,50 @@ pub(super) struct Links {
     value_ends: Vec<u32>,
 }
 
-/// A value's hash, its role, and its agent.
-type Found = (u64, u32, Option<u32>);
+/// Numbers the values of a frame as they are first seen.
+struct Numbering<'f> {
+    frame: &'f Frame,
+    values: Vec<Value>,
+    by_run_and_agent: HashMap<(u32, u32), u32>,
+    by_shared_id: Vec<Option<u32>>,
+    by_span: HashMap<At, Option<u32>>,
+}
 
-/// Calls `visit` with each of an event's values, the name that makes a bare number one, and its agent.
-pub(super) fn each_value<'a>(
-    history: &History,
-    event: &Event<'a>,
-    mut visit: impl FnMut(&'a str, &'a str, Option<u32>),
-) {
-    let mut offer = |name: &'a str, word: &'a str, is_sure: bool| match history.agents.find(word) {
-        _ if word.is_empty() => {}
-        Some(agent) => visit("", word, Some(agent)),
-        None if is_id(word) => visit("", word, None),
-        None if is_sure => visit(name, word, None),
-        None => {}
-    };
-    let names_id =
-        |name: &str| name.len() > 2 && ["_id", "Id", "ID", ".id", "-id"].iter().any(|ending| name.ends_with(ending));
-    offer("", event.get(Tag::AGENT), true);
-    offer("", event.get(Tag::RESOURCE), true);
-    for (tag, value) in event
-        .other_tags()
-        .iter()
-        .filter(|(tag, value)| ![Tag::CONTEXT, Tag::PROTOCOL, Tag::HOST].contains(tag) && value.len() <= 128)
-    {
-        match Tag::LINKS.contains(tag) {
-            true => offer("", value, true),
-            false => offer(tag.name(), value, names_id(tag.name())),
+impl<'f> Numbering<'f> {
+    fn new(frame: &'f Frame) -> Self {
+        let parents = (0..frame.row_count()).filter_map(|at| frame.linked_from(at, Link::Parent));
+        Self {
+            frame,
+            values: Vec::new(),
+            by_run_and_agent: HashMap::new(),
+            by_shared_id: vec![None; frame.mentions().shared_ids as usize],
+            by_span: parents.map(|parent| (parent, None)).collect(),
         }
     }
-    let mut before = "";
-    for word in words_of(event.get(Tag::MESSAGE)) {
-        offer(before, word, word.len() < 8 && names_id(before));
-        before = word;
+
+    fn agent(&mut self, run: u32, agent: u32) -> u32 {
+        let part = Part::Agent(self.frame.role_of_agent(agent));
+        *self.by_run_and_agent.entry((run, agent)).or_insert_with(|| add(&mut self.values, part, Some(agent)))
+    }
+
+    fn id(&mut self, id: u32, field: Option<u16>) -> u32 {
+        let mut new = || add(&mut self.values, Part::Id(field), None);
+        match self.by_shared_id.get_mut(id as usize) {
+            Some(number) => *number.get_or_insert_with(new),
+            None => new(),
+        }
+    }
+
+    /// The value of a span that others lie in.
+    fn span(&mut self, span: At) -> Option<u32> {
+        let number = self.by_span.get_mut(&span)?;
+        Some(*number.get_or_insert_with(|| add(&mut self.values, Part::Span, None)))
     }
 }
 
-/// The values of each event of a batch, and where each event's values end.
-fn find(history: &History, start: At, batch: &Batch) -> (Vec<Found>, Vec<u32>) {
-    let (mut all, mut ends, hasher) = (Vec::new(), Vec::new(), foldhash::fast::FixedState::default());
-    batch.each(|event| {
-        let (run, mut own) = (history.node(start + ends.len() as At).run, SmallVec::<[Found; MAX_VALUES]>::new());
-        each_value(history, event, |name, word, agent| {
-            let hash = hasher.hash_one((run, name, word));
-            let stem = if word.len() >= 16 {
-                word.split(['-', '_']).next().filter(|stem| stem.len() < 8)
-            } else {
-                word.split(|c: char| c.is_ascii_digit()).next()
-            };
-            if own.len() < MAX_VALUES && own.iter().all(|(other, ..)| *other != hash) {
-                own.push((
-                    hash,
-                    agent.map_or_else(
-                        || hasher.hash_one((name, stem)) as u32,
-                        |agent| history.agent_roles[agent as usize],
-                    ),
-                    agent,
-                ));
-            }
-        });
-        all.extend(own);
-        ends.push(all.len() as u32);
-    });
-    (all, ends)
+fn add(values: &mut Vec<Value>, role: Part, agent: Option<u32>) -> u32 {
+    values.push(Value { role, agent, share: 0.0 });
+    values.len() as u32 - 1
 }
 
 impl Links {
@@ -109,43 +95,68 @@ impl Links {
         self.value(value).agent.is_some() || self.value(value).share < share
     }
 
-    pub fn of(history: &History) -> Self {
-        let (mut links, mut numbers) = (Self::default(), HashMap::<u64, u32>::new());
-        let number_values = |(found, ends): (Vec<Found>, Vec<u32>)| {
-            links.event_ends.extend(ends.iter().map(|end| links.of_event.len() as u32 + end));
-            for (hash, role, agent) in found {
-                let number = *numbers.entry(hash).or_insert_with(|| {
-                    links.values.push(Value { role, agent, share: 0.0 });
-                    links.value_ends.push(0);
-                    links.values.len() as u32 - 1
-                });
-                links.value_ends[number as usize] += 1;
-                links.of_event.push(number);
-            }
-            Ok::<(), std::convert::Infallible>(())
-        };
-        let Ok(()) = threads::map_in_order(
-            history.batches.iter().map(Ok),
-            |(start, batch)| Ok(find(history, *start, batch)),
-            number_values,
-        );
-        // The counts become each value's start, and move to its end as its events are filled in.
-        let (mut with_value, mut ends, mut total) =
-            (vec![0; links.of_event.len()], std::mem::take(&mut links.value_ends), 0);
-        ends.iter_mut().for_each(|count| total += std::mem::replace(count, total));
-        for at in 0..history.nodes.len() as At {
-            for value in links.values_of(at) {
-                with_value[ends[*value as usize] as usize] = at;
-                ends[*value as usize] += 1;
-            }
-        }
-        (links.with_value, links.value_ends) = (with_value, ends);
+    pub fn of(frame: &Frame, runs: &[Run]) -> Self {
+        let mut links = Self::default();
+        links.find_values(frame);
+        links.list_events(frame.row_count());
         for value in 0..links.values.len() {
             let events = links.events_with(value as u32);
-            links.values[value].share =
-                events.len() as f32 / history.runs[history.node(events[0]).run as usize].events.len() as f32;
+            let run = &runs[frame.run(events[0]) as usize];
+            links.values[value].share = events.len() as f32 / run.events.len() as f32;
         }
         links
+    }
+
+    fn find_values(&mut self, frame: &Frame) {
+        let mut numbering = Numbering::new(frame);
+        let mut agents = &frame.mentions().agents[..];
+        let mut ids = &frame.mentions().ids[..];
+        self.event_ends.reserve_exact(frame.row_count() as usize);
+        for at in 0..frame.row_count() {
+            let run = frame.run(at);
+            let mut values = SmallVec::<[u32; MAX_VALUES]>::new();
+            let mut keep = |value: u32| {
+                if !values.contains(&value) {
+                    values.push(value);
+                }
+            };
+            keep(numbering.agent(run, frame.agent(at)));
+            for named in take_row(&mut agents, at).iter().take(MAX_VALUES) {
+                keep(numbering.agent(run, named.value));
+            }
+            for id in take_row(&mut ids, at).iter().take(MAX_VALUES) {
+                keep(numbering.id(id.value, id.field));
+            }
+            for span in [Some(at), frame.linked_from(at, Link::Parent)].into_iter().flatten() {
+                if let Some(value) = numbering.span(span) {
+                    keep(value);
+                }
+            }
+            self.of_event.extend(values);
+            self.event_ends.push(self.of_event.len() as u32);
+        }
+        self.values = numbering.values;
+    }
+
+    fn list_events(&mut self, events: At) {
+        // Each value's place starts after the events of those before it, and moves on as it is filled.
+        let mut places = vec![0; self.values.len()];
+        for value in &self.of_event {
+            places[*value as usize] += 1;
+        }
+        let mut total = 0;
+        for place in &mut places {
+            total += std::mem::replace(place, total);
+        }
+        let mut with_value = vec![0; self.of_event.len()];
+        for at in 0..events {
+            for value in self.values_of(at) {
+                with_value[places[*value as usize] as usize] = at;
+                places[*value as usize] += 1;
+            }
+        }
+        self.with_value = with_value;
+        self.value_ends = places;
     }
 
     #[inline]

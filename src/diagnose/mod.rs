@@ -7,6 +7,7 @@
 
 mod blame;
 mod causes;
+pub mod changes;
 pub mod diff;
 mod habits;
 mod history;

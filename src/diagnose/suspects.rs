@@ -233,7 +233,8 @@ impl<'h> Inquiry<'h> {
         if follower.by_same_agent {
             return history.node(at).agent;
         }
-        let has_role = |agent: &u32| history.agent_roles[*agent as usize] == history.kinds[follower.kind as usize].role;
+        let has_role =
+            |agent: &u32| history.frame.role_of_agent(*agent) == history.frame.kinds()[follower.kind as usize].role;
         let named = |at: At| links.values_of(at).iter().filter_map(|value| links.value(*value).agent).find(has_role);
         let (before, after) = links.split(value, at);
         named(at)

@@ -2,7 +2,6 @@
 
 use super::causes::Step;
 use super::history::At;
-use super::links::each_value;
 use super::suspects::{Candidate, Evidence, Failure, Inquiry, Walk};
 use crate::trace::Level;
 use crate::trace::text::{counted, shorten};
@@ -10,21 +9,17 @@ use crate::trace::time::spell_duration;
 
 impl Inquiry<'_> {
     fn action(&self, kind: u32) -> String {
-        format!("`{}`", shorten(self.history.actions.name(self.history.kinds[kind as usize].action), 70))
+        format!("`{}`", shorten(self.history.action(kind), 70))
     }
 
     /// A value that two events share, other than the first one's own agent.
     fn shared(&self, first: At, second: At) -> Option<String> {
-        let (history, mut words, mut shared) = (self.history, Vec::new(), Vec::new());
-        each_value(history, &history.event(second), |_, word, _| words.push(word));
-        each_value(history, &history.event(first), |_, word, agent| {
-            shared
-                .extend((words.contains(&word) && word != history.agent_name(first)).then_some((agent.is_none(), word)))
-        });
-        shared
-            .into_iter()
-            .min_by_key(|(is_thing, word)| (*is_thing, !word.contains(|c: char| c.is_ascii_digit())))
-            .map(|(_, word)| shorten(word, 44).into())
+        let in_second = self.history.names(second);
+        let mut shared = self.history.names(first);
+        shared.retain(|name| in_second.contains(name) && name.0 != self.history.agent_name(first));
+        let has_digit = |name: &str| name.contains(|c: char| c.is_ascii_digit());
+        let (name, _) = shared.into_iter().min_by_key(|(name, agent)| (agent.is_none(), !has_digit(name)))?;
+        Some(shorten(&name, 44).into())
     }
 
     /// The suspect's last event before this one that had to do with the failing agent.
@@ -50,7 +45,7 @@ impl Inquiry<'_> {
     pub(super) fn reason(&self, candidate: &Candidate, failure: Failure) -> String {
         let (history, node) = (self.history, self.history.node(candidate.event));
         let (agent, action, runs) =
-            (history.agents.name(candidate.agent), self.action(node.kind), self.habits.passing_runs);
+            (history.frame.agents().name(candidate.agent), self.action(node.kind), self.habits.passing_runs);
         let before = match failure.time.saturating_sub(node.end()) {
             gap @ 1.. if node.is_timed && failure.time < i64::MAX => {
                 format!(" {} before the failure", spell_duration(gap))

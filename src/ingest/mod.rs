@@ -275,7 +275,8 @@ impl Trace {
         request: &Request,
         note: impl Fn(&Event, &mut String) -> bool + Sync,
     ) -> Result<Timeline> {
-        let sorter = Sorter::new(self.names.clone(), request, self.options.memory);
+        let memory = self.options.memory.min(request.memory.unwrap_or(usize::MAX));
+        let sorter = Sorter::new(self.names.clone(), request, memory);
         let lanes = self.scan(request, || sorter.lane(), |lane, event| lane.add(event, &note))?;
         Ok(sorter.finish(lanes))
     }

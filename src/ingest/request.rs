@@ -27,6 +27,7 @@ pub struct Request {
     /// The one input to read, while another pass is under way.
     within: Option<usize>,
     pub(super) limit: Option<usize>,
+    pub(super) memory: Option<usize>,
 }
 
 impl Request {
@@ -113,6 +114,11 @@ impl Request {
     /// Only one input is read, and the trace keeps no report of it.
     pub(super) fn within(self, input: usize) -> Self {
         Self { within: Some(input), ..self }
+    }
+
+    /// A timeline keeps at most so many bytes of events in memory, or fewer if the trace's options say so.
+    pub fn in_memory(self, bytes: usize) -> Self {
+        Self { memory: Some(bytes), ..self }
     }
 
     /// A timeline may end after this many events.

@@ -166,10 +166,7 @@ impl Lane<'_> {
             // A copy has no spare room, and this thread goes on with buffers that are warm.
             self.sorted.push(Sorted { first, batch: self.batch.clone(), blocks: Vec::new() });
         } else {
-            let blocks = self.spill().map_err(Error::io(format!(
-                "a temporary file in {} (set by TMPDIR)",
-                std::env::temp_dir().display()
-            )))?;
+            let blocks = self.spill().map_err(Error::in_temporary_file)?;
             self.sorted.push(Sorted { first, batch: self.batch.sibling(), blocks });
         }
         self.batch.clear();

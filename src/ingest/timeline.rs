@@ -103,7 +103,7 @@ impl Iterator for Timeline {
     fn next(&mut self) -> Option<Self::Item> {
         let merged = (self.left > 0).then(|| self.merge())?;
         self.left = merged.as_ref().map_or(0, |batch| self.left - batch.len() as u64);
-        Some(merged.map_err(Error::io(std::env::temp_dir())))
+        Some(merged.map_err(Error::in_temporary_file))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

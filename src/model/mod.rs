@@ -9,7 +9,6 @@ pub mod cases;
 pub mod design;
 pub mod dialogue;
 mod guard;
-pub mod learn;
 mod machine;
 mod mobility;
 pub mod net;

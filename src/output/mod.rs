@@ -3,6 +3,7 @@
 
 mod csv;
 pub mod destination;
+pub mod differences;
 pub mod events;
 mod jsonl;
 pub mod junit;

@@ -1,12 +1,12 @@
 //! A message sequence chart: a lane for each agent, and a row for each event.
 
-use hashbrown::HashMap;
 use plotters::style::text_anchor::HPos;
 
 use super::Chart;
 use super::picture::{ALERT, AMBER, BLUE, GREY, GRID, INK, MARGIN, PALE, Picture, Shape, TEXT, label, text_width};
+use crate::Result;
+use crate::frame::{Frame, Link, Row};
 use crate::output::Cell;
-use crate::trace::text::words_of;
 use crate::trace::text::{Interner, counted};
 use crate::trace::time::{Zone, spell_duration};
 use crate::trace::{Batch, Event, Field, Level, Sighting, Tag};
@@ -18,47 +18,32 @@ const ROW: f64 = 24.0;
 enum Arrow<'a> {
     /// To the agent that it names as its receiver.
     Sent(&'a str),
-    /// To a later event: a child span, or one that names this event's agent as this names its own.
+    /// To the event that a link leads to: a child span, or an answer.
     Answered(usize),
 }
 
-fn arrows<'a>(events: &[Event<'a>]) -> Vec<(usize, Arrow<'a>)> {
-    let spans: HashMap<&str, usize> = events
-        .iter()
-        .enumerate()
-        .map(|(row, event)| (event.get(Tag::SPAN_ID), row))
-        .filter(|(id, _)| !id.is_empty())
-        .collect();
-    let names = |event: &Event, agent: &str| {
-        words_of(event.get(Tag::MESSAGE))
-            .chain(event.other_tags().iter().map(|(_, value)| *value))
-            .any(|word| word == agent)
-    };
-    // For each pair of agents, the last event of the first that names the second and has no answer yet.
-    let (mut arrows, mut waiting) = (Vec::new(), HashMap::<(&str, &str), usize>::new());
-    let mut agents: Vec<&str> = events.iter().map(|event| event.get(Tag::AGENT)).collect();
-    agents.sort_unstable();
-    agents.dedup();
-    for (row, event) in events.iter().enumerate() {
-        let own = event.get(Tag::AGENT);
-        if !event.get(Tag::RECEIVER).is_empty() {
-            arrows.push((row, Arrow::Sent(event.get(Tag::RECEIVER))));
-        } else if let Some(&parent) = spans.get(event.get(Tag::PARENT_ID)) {
-            arrows.extend((events[parent].get(Tag::AGENT) != own).then_some((parent, Arrow::Answered(row))));
-        } else {
-            for other in agents.iter().copied().filter(|other| *other != own && names(event, other)) {
-                match waiting.remove(&(other, own)) {
-                    Some(earlier) => arrows.push((earlier, Arrow::Answered(row))),
-                    None => _ = waiting.insert((own, other), row),
-                }
-            }
+fn arrows<'a>(frame: &Frame, events: &[Event<'a>]) -> Vec<(usize, Arrow<'a>)> {
+    let receiver_of = |row: usize| events[row].get(Tag::RECEIVER);
+    let mut arrows = Vec::new();
+    for row in 0..events.len() {
+        if !receiver_of(row).is_empty() {
+            arrows.push((row, Arrow::Sent(receiver_of(row))));
+        }
+        let linked = [Link::Parent, Link::Message].into_iter().find_map(|link| frame.linked_from(row as Row, link));
+        // An event that names its receiver has its arrow already.
+        if let Some(from) = linked
+            && receiver_of(from as usize).is_empty()
+            && frame.agent(from) != frame.agent(row as Row)
+        {
+            arrows.push((from as usize, Arrow::Answered(row)));
         }
     }
     arrows
 }
 
 /// Draws some events, with a lane for each value of `by`, or for each agent.
-pub fn chart(batch: &Batch, by: Option<&Field>, zone: Zone) -> Chart {
+pub fn chart(batch: &Batch, by: Option<&Field>, zone: Zone) -> Result<Chart> {
+    let frame = Frame::of_events(batch.clone())?;
     let (events, agent): (Vec<Event>, _) =
         ((0..batch.len()).map(|row| batch.event(row)).collect(), Field::from(Tag::AGENT));
     let (by, mut lanes) = (by.unwrap_or(&agent), Interner::default());
@@ -73,7 +58,7 @@ pub fn chart(batch: &Batch, by: Option<&Field>, zone: Zone) -> Chart {
         Arrow::Answered(later) => Some((row, own[later], later)),
     };
     let arrows: Vec<(usize, u32, usize)> =
-        arrows(&events).into_iter().filter_map(end_of).filter(|(row, lane, _)| own[*row] != *lane).collect();
+        arrows(&frame, &events).into_iter().filter_map(end_of).filter(|(row, lane, _)| own[*row] != *lane).collect();
     let start = events.iter().find_map(|event| event.time);
     let (left, pitch) =
         (if start.is_some() { 100.0 } else { MARGIN }, (640.0 / lanes.count() as f64).clamp(96.0, 150.0));
@@ -143,9 +128,9 @@ pub fn chart(batch: &Batch, by: Option<&Field>, zone: Zone) -> Chart {
             event.file_line.into(),
         ]
     };
-    Chart::new(
+    Ok(Chart::new(
         picture,
         &["time", "lane", "to", "action", "level", "message", "file", "file_line"],
         events.iter().enumerate().map(row).collect(),
-    )
+    ))
 }

@@ -27,7 +27,7 @@ pub fn train(flags: &Train) -> Result<Outcome> {
     require_not_input(&flags.model, &[&trace], &flags.failures.labels)?;
     flags.sink.check(&[&trace], flags.failures.labels.iter().chain([&flags.model]))?;
     let failures = flags.failures.resolve(&trace, FailureFlags::DEFAULT_TARGET)?;
-    let runs = Runs::read(&trace, failures.target(), Some(&failures))?;
+    let runs = Runs::read(&trace, failures.target(), Some(&failures), crate::naming::Naming::Frame)?;
     console::note(failures.describe(runs.labels())?);
     let has_failures = runs.list.iter().any(Run::has_failed);
     if let Some(target) = failures.target().filter(|_| !has_failures && flags.failures.target.is_some()) {
@@ -48,7 +48,7 @@ pub fn train(flags: &Train) -> Result<Outcome> {
 fn score(trace: &Opened, model: &Model, failures: Option<&Failures>) -> Result<(Runs, Vec<Forecast>)> {
     trace.use_templates(Arc::new(model.templates.clone()));
     let hidden = model.target.as_deref().map(|target| Selector::parse(target, trace.options().zone)).transpose()?;
-    let runs = Runs::read(trace, hidden.as_ref(), failures)?;
+    let runs = Runs::read(trace, hidden.as_ref(), failures, model.naming)?;
     let forecasts = model.forecast(&runs)?;
     Ok((runs, forecasts))
 }

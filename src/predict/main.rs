@@ -13,6 +13,7 @@ mod explain;
 mod features;
 mod fitting;
 mod model;
+mod naming;
 mod network;
 mod runs;
 mod scoring;

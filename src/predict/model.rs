@@ -13,13 +13,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::episodes::Calibration;
 use crate::features::{Speller, Vocabulary};
+use crate::naming::Naming;
 use crate::network::Network;
 use crate::runs::{Run, Runs};
 use crate::scoring::Scorer;
 
 const KEY: &str = "backtrail.model";
 /// The version that is written. Every earlier one is read.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const MAX_BYTES: u64 = 256 << 20;
 
 /// From a logit to a risk, and the logit from which on the answer is yes.
@@ -35,6 +36,8 @@ pub struct Model {
     pub members: Vec<Vec<f32>>,
     pub vocabulary: Vocabulary,
     pub templates: Templates,
+    #[serde(default)]
+    pub naming: Naming,
     /// The selector of what it foresees, unless it learnt from labels.
     pub target: Option<String>,
     pub horizon: Option<i64>,

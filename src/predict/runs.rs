@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use anyhow::Result;
-use backtrail::ingest::templates::mask;
 use backtrail::ingest::{Failures, Label, Request, RunBy, Trace};
 use backtrail::query::Selector;
-use backtrail::trace::text::{Interner, role};
+use backtrail::trace::text::Interner;
 use backtrail::trace::{Event, Level, Tag};
+
+use crate::naming::Naming;
 
 /// What an event is, apart from when it happened and which instance logged it.
 #[derive(Clone, Debug)]
@@ -68,7 +69,7 @@ pub fn size_of_time(nanos: i64) -> u8 {
 
 impl Runs {
     /// Reads a trace. Events that match `hidden` become no input; `failures` labels the runs.
-    pub fn read(trace: &Trace, hidden: Option<&Selector>, failures: Option<&Failures>) -> Result<Self> {
+    pub fn read(trace: &Trace, hidden: Option<&Selector>, failures: Option<&Failures>, naming: Naming) -> Result<Self> {
         let marks = [hidden, failures.and_then(Failures::target)];
         let request = Request::tags([Tag::AGENT, Tag::FILE, Tag::DURATION]).in_runs().also_kinds().also([
             Tag::AGENT_TYPE,
@@ -84,7 +85,7 @@ impl Runs {
                     note.extend(marks.map(|selector| {
                         if selector.is_some_and(|selector| selector.matches(event)) { '+' } else { '-' }
                     }));
-                    describe(event, by_file, note);
+                    describe(event, by_file, naming, note);
                     true
                 },
             )?;
@@ -160,8 +161,8 @@ impl Run {
 }
 
 /// Writes an event's level, role, resource, class and kind, a line each.
-fn describe(event: &Event, by_file: bool, note: &mut String) {
-    let (agent, kind) = (event.get(Tag::AGENT), event.kind());
+fn describe(event: &Event, by_file: bool, naming: Naming, note: &mut String) {
+    let agent = event.get(Tag::AGENT);
     // An agent that is named after its run's file would give away the run.
     let agent = Some(event.get(Tag::AGENT_TYPE))
         .filter(|kind| !kind.is_empty())
@@ -169,21 +170,10 @@ fn describe(event: &Event, by_file: bool, note: &mut String) {
     for part in [event.get(Tag::LEVEL), agent, event.get(Tag::RESOURCE), event.get(Tag::CLASS)]
         .map(|part| &part[..part.floor_char_boundary(64)])
     {
-        note.push_str(&if part.bytes().any(|b| b.is_ascii_digit() || b == b'\n') {
-            role(part).replace('\n', " ").into()
-        } else {
-            std::borrow::Cow::from(part)
-        });
+        note.extend(naming.role(part).chars().map(|c| if c == '\n' { ' ' } else { c }));
         note.push('\n');
     }
-    // `step2` is an action of its own, and `GET /tasks/8f3a91` is not.
-    if kind.bytes().filter(u8::is_ascii_digit).count() > 3 {
-        let mut masked = String::new();
-        mask(kind, &mut masked);
-        note.push_str(if masked == "<*>" { kind.trim_end_matches(|c: char| !c.is_alphabetic()) } else { &masked });
-    } else {
-        note.push_str(kind);
-    }
+    note.push_str(&naming.action(event));
 }
 
 fn sort_of(note: &str) -> Sort {

@@ -337,6 +337,7 @@ pub fn train(all: &Runs, flags: &Train) -> Result<(Model, Vec<Figures>)> {
         new_counts,
         target: None,
         templates: Default::default(),
+        naming: crate::naming::Naming::Frame,
     };
     Ok((model, figures))
 }

@@ -127,6 +127,11 @@ impl<'a> Event<'a> {
         }
     }
 
+    /// Whether it is a span that its parent only started, as the sender of a message starts its consumer.
+    pub fn is_detached_span(&self) -> bool {
+        self.get(Tag::PARENT_LINK) == Tag::FOLLOWS_FROM || self.get(Tag::SPAN_KIND) == "consumer"
+    }
+
     /// The event's own duration in nanoseconds, if it is a span.
     pub fn duration(&self) -> Option<i64> {
         super::number::parse(self.get(Tag::DURATION)).map(|ms| (ms * 1e6).round() as i64)

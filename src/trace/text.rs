@@ -84,55 +84,6 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, best)| best)
 }
 
-/// A name without the part that tells instances apart: `client17` and `client-3` are `client`.
-pub fn role(name: &str) -> String {
-    let is_id = |word: &str| {
-        word.len() >= 5
-            && word.bytes().filter(u8::is_ascii_digit).count() >= 2
-            && word.bytes().all(|b| b.is_ascii_hexdigit())
-    };
-    let mut role = String::with_capacity(name.len());
-    for piece in name.split_inclusive(|c: char| !c.is_alphanumeric()) {
-        if !is_id(piece.trim_end_matches(|c: char| !c.is_alphanumeric())) {
-            role.extend(piece.chars().filter(|c| !c.is_ascii_digit()));
-        }
-    }
-    role.truncate(role.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
-    role
-}
-
-/// The words at the start of a message that could be names or ids.
-pub fn words_of(message: &str) -> impl Iterator<Item = &str> {
-    let message = &message[..message.floor_char_boundary(1024)];
-    let is_inside = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'@' | b'.' | 0x80..);
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        at += message.as_bytes()[at..].iter().position(|byte| is_inside(*byte))?;
-        let start = at;
-        at += message.as_bytes()[at..].iter().take_while(|byte| is_inside(**byte)).count();
-        Some(message[start..at].trim_end_matches('.'))
-    })
-}
-
-/// Whether a word tells one thing from others of its sort, unlike a count, a size or a version.
-pub fn is_id(word: &str) -> bool {
-    let digits = word.bytes().filter(u8::is_ascii_digit).count();
-    match word.as_bytes() {
-        _ if digits == 0 => false,
-        [b'0'..=b'9', ..] => {
-            word.len() >= 8
-                && !word.contains('.')
-                && !(word.len() >= 10 && word.as_bytes()[4] == b'-' && word.as_bytes()[7] == b'-')
-        }
-        [first, ..] => {
-            first.is_ascii_alphabetic()
-                && !(word.contains('.') && word.len() < 12)
-                && !matches!(word.as_bytes(), [b'v', _])
-        }
-        [] => false,
-    }
-}
-
 /// Numbers texts from 0 in the order in which they are first seen.
 #[derive(Clone, Default)]
 pub struct Interner {
@@ -194,13 +145,5 @@ mod tests {
     #[test]
     fn control_characters_show_as_escapes() {
         assert_eq!(visible("a\x1b[2Jb\n\u{9b}é"), r"a\u{1b}[2Jb\n\u{9b}é");
-    }
-
-    #[test]
-    fn roles_drop_instance_numbers() {
-        assert_eq!(
-            ["client17", "SELLER-1", "web-7f9c4d-2", "nova-api"].map(role),
-            ["client", "SELLER", "web", "nova-api"]
-        );
     }
 }

@@ -57,7 +57,7 @@ impl Forest {
             start,
             id: event.get(Tag::SPAN_ID).into(),
             parent_id: event.get(Tag::PARENT_ID).into(),
-            is_detached: event.get(Tag::PARENT_LINK) == Tag::FOLLOWS_FROM || event.get(Tag::SPAN_KIND) == "consumer",
+            is_detached: event.is_detached_span(),
         });
     }
 

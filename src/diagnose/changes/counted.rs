@@ -1,0 +1,186 @@
+//! Changes of the measures that are counted: kinds that are new, missing, or more or less frequent, and
+//! steps that more or fewer of an operation's spans have.
+
+use hashbrown::HashSet;
+
+use super::{Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, Unit, surprise};
+use crate::frame::usual::{Count, Counts, Reference, Sides, Spread, Window};
+use crate::frame::{Frame, Measure};
+use crate::trace::Level;
+use crate::trace::time::SECOND;
+
+const MINUTE: f64 = 60.0 * SECOND as f64;
+/// Added to both counts of a ratio, so that it is finite where one is zero.
+const HALF_EVENT: f64 = 0.5;
+
+pub(super) fn changes(frame: &Frame, reference: &Reference, counts: &Counts) -> Vec<Change> {
+    let runs = reference.run_counts().map(|count| *count as f64);
+    let judge = Judge { frame, counts, runs, novelty: Novelty::of(counts, runs) };
+    let mut changes = Vec::new();
+    for (measure, sides) in &counts.measures {
+        let change = match *measure {
+            Measure::Step { operation, kind } => judge.step(operation, kind, sides),
+            Measure::Rate { kind } => Some(judge.rate(kind, sides)),
+            _ => None,
+        };
+        changes.extend(change.filter(|change| judge.is_news(change, sides)));
+    }
+    changes
+}
+
+/// How often the reference itself has a kind that nothing else in it has.
+struct Novelty {
+    /// Whether some kind is in just one of its requests.
+    is_usual_in_requests: bool,
+    /// Whether so many of its runs have a kind of their own that the trace is likely to have one too.
+    is_usual_in_runs: bool,
+}
+
+impl Novelty {
+    /// Below this chance, a new kind is news.
+    const CHANCE: f64 = 0.05;
+
+    fn of(counts: &Counts, runs: Sides<f64>) -> Self {
+        let usual = || counts.measures.iter().map(|(_, sides)| &sides.usual);
+        let runs_with_own_kind: HashSet<u32> =
+            usual().filter(|count| count.runs == 1).map(|count| count.last_run).collect();
+        let chance = runs_with_own_kind.len() as f64 / runs.usual * runs.found;
+        Self {
+            is_usual_in_requests: usual().any(|count| count.requests == 1),
+            is_usual_in_runs: runs.usual > 1.0 && chance > Self::CHANCE,
+        }
+    }
+}
+
+struct Judge<'c> {
+    frame: &'c Frame,
+    counts: &'c Counts,
+    runs: Sides<f64>,
+    novelty: Novelty,
+}
+
+impl Judge<'_> {
+    fn is_news(&self, change: &Change, sides: &Sides<Count>) -> bool {
+        let is_large = change.ratio().is_none_or(|ratio| ratio.abs() > LEAST_CHANGE);
+        if is_large && change.surprise >= LEAST_SURPRISE {
+            return true;
+        }
+        // Requests are a sample of many, but a run of a job does the same things each time.
+        let is_in_requests = sides.usual.requests + sides.found.requests > 0;
+        let is_sampled = is_in_requests && self.novelty.is_usual_in_requests;
+        let is_same_job = change.unit != Unit::EventsPerMinute;
+        match change.departure {
+            _ if is_sampled => false,
+            Departure::New => self.is_serious(change) || is_same_job && !self.novelty.is_usual_in_runs,
+            Departure::Missing => is_same_job && f64::from(sides.usual.runs) == self.runs.usual,
+            Departure::Shifted => false,
+        }
+    }
+
+    fn is_serious(&self, change: &Change) -> bool {
+        self.frame.kinds()[self.frame.kind(change.evidence) as usize].level >= Some(Level::Warning)
+    }
+
+    fn step(&self, operation: u32, kind: u32, sides: &Sides<Count>) -> Option<Change> {
+        let spans = self.counts.events_of_kind[operation as usize].map(|count| f64::from(*count));
+        // Of an operation that is new or missing itself, the steps say nothing more.
+        if spans.usual == 0.0 || spans.found == 0.0 {
+            return None;
+        }
+        let cases = Sides {
+            usual: f64::from(sides.usual.spans).min(spans.usual),
+            found: f64::from(sides.found.spans).min(spans.found),
+        };
+        let per_request = per_request(sides, |count| count.spans);
+        let in_requests = |counts: Sides<f64>| counts.map(|count| count / per_request);
+        let odds = |cases: f64, spans: f64| (cases + HALF_EVENT) / (spans - cases + HALF_EVENT);
+        let shares = Sides { usual: cases.usual / spans.usual, found: cases.found / spans.found };
+        let effect = (odds(cases.found, spans.found) / odds(shares.usual * spans.found, spans.found)).ln().abs();
+        Some(Change {
+            measure: Measure::Step { operation, kind },
+            departure: departure(sides),
+            values: shares.map(|share| 100.0 * share),
+            unit: Unit::Percent,
+            surprise: surprise::of_share(in_requests(cases), in_requests(spans)).min(surprise::of_ratio(effect, 0.0)),
+            effect,
+            evidence: evidence(sides),
+        })
+    }
+
+    fn rate(&self, kind: u32, sides: &Sides<Count>) -> Change {
+        let windows = self.counts.windows(kind);
+        let is_by_time = self.differ_in_length(windows);
+        let exposure = if is_by_time { windows.map(|window| window.nanos / MINUTE) } else { self.runs };
+        let events = sides.map(|count| f64::from(count.events));
+        let values = Sides { usual: events.usual / exposure.usual, found: events.found / exposure.found };
+        let expected = values.usual * exposure.found;
+        let effect = ((events.found + HALF_EVENT) / (expected + HALF_EVENT)).ln().abs();
+
+        let per_request = per_request(sides, |count| count.events);
+        let by_chance = surprise::of_count(events.map(|count| count / per_request), exposure);
+        // Chance varies a count of events less than it varies a run, or, in a job, more.
+        let surprise = match (self.among_runs(sides, is_by_time), is_by_time) {
+            (Some(among_runs), false) => among_runs,
+            (Some(among_runs), true) => among_runs.min(by_chance),
+            (None, _) => by_chance,
+        };
+        Change {
+            measure: Measure::Rate { kind },
+            departure: departure(sides),
+            values,
+            unit: if is_by_time { Unit::EventsPerMinute } else { Unit::Events },
+            surprise: surprise.min(surprise::of_ratio(effect, 0.0)),
+            effect,
+            evidence: evidence(sides),
+        }
+    }
+
+    /// Whether the runs of the two sides are windows of different lengths. A job that does the same in
+    /// more time is not: its counts agree better than its rates.
+    fn differ_in_length(&self, windows: Sides<Window>) -> bool {
+        if windows.usual.nanos == 0.0 || windows.found.nanos == 0.0 {
+            return false;
+        }
+        let per_run = |usual: f64, found: f64| (found / self.runs.found / (usual / self.runs.usual)).ln();
+        let length = per_run(windows.usual.nanos, windows.found.nanos);
+        let events = per_run(windows.usual.events, windows.found.events);
+        let may_be_job = length > 0.0 || self.runs.usual >= ENOUGH_RUNS as f64;
+        let is_job = may_be_job && events.abs() < (events - length).abs();
+        length.abs() > LEAST_CHANGE && !is_job
+    }
+
+    /// The surprise of a kind's count or rate, judged by how the reference's runs differ among themselves.
+    fn among_runs(&self, sides: &Sides<Count>, is_by_time: bool) -> Option<f64> {
+        if self.runs.usual < ENOUGH_RUNS as f64 || sides.usual.runs == 0 {
+            return None;
+        }
+        let spread = |count: &Count, runs: f64| match is_by_time {
+            true => Spread::of_sums(runs, count.rates, count.squared_rates),
+            false => Spread::of_sums(runs, f64::from(count.events), count.squares),
+        };
+        let runs = Sides { usual: spread(&sides.usual, self.runs.usual), found: spread(&sides.found, self.runs.found) };
+        let variance = surprise::variance_among_runs(runs).max(f64::MIN_POSITIVE);
+        Some(surprise::of_difference(runs.found.mean - runs.usual.mean, variance))
+    }
+}
+
+/// How many of something each request has. What one request does comes and goes together.
+fn per_request(sides: &Sides<Count>, things: impl Fn(&Count) -> u32) -> f64 {
+    let requests = sides.usual.requests + sides.found.requests;
+    if requests == 0 {
+        return 1.0;
+    }
+    (f64::from(things(&sides.usual) + things(&sides.found)) / f64::from(requests)).max(1.0)
+}
+
+fn departure(sides: &Sides<Count>) -> Departure {
+    match (sides.usual.events, sides.found.events) {
+        (0, _) => Departure::New,
+        (_, 0) => Departure::Missing,
+        _ => Departure::Shifted,
+    }
+}
+
+fn evidence(sides: &Sides<Count>) -> crate::frame::Row {
+    if sides.found.events > 0 { sides.found.first_row } else { sides.usual.first_row }
+}

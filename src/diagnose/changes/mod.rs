@@ -1,0 +1,85 @@
+//! Changes: the measures that depart from what is usual, all sized on one scale.
+//!
+//! A change must be large enough to matter, and too surprising to be chance. Surprise is in nats: by how
+//! much, as a logarithm, what was found is less likely than what the reference leads one to expect.
+
+mod counted;
+mod surprise;
+mod valued;
+
+use crate::Result;
+use crate::frame::usual::{self, Reference, Sides};
+use crate::frame::{Frame, Measure, Row};
+
+/// A trace has thousands of measures, so chance alone gives some surprise of about 7.
+const LEAST_SURPRISE: f64 = 10.0;
+/// The least change that is reported, as a share of what is usual.
+const LEAST_CHANGE: f64 = 0.1;
+/// So many runs in the reference show how much runs differ among themselves.
+pub const ENOUGH_RUNS: usize = 3;
+
+/// A measure that departs from what is usual.
+#[derive(Clone, Copy, Debug)]
+pub struct Change {
+    /// The measure.
+    pub measure: Measure,
+    /// How it departs.
+    pub departure: Departure,
+    /// What it usually is, and what it is now.
+    pub values: Sides<f64>,
+    /// What those are in.
+    pub unit: Unit,
+    /// How unlikely that is by chance, in nats.
+    pub surprise: f64,
+    /// How many times more or less it is, as a logarithm.
+    pub effect: f64,
+    /// The event that shows it best: one of the trace, or of the reference for what is missing.
+    pub evidence: Row,
+}
+
+/// How a measure departs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Departure {
+    /// The reference has no such event.
+    New,
+    /// Only the reference has such events.
+    Missing,
+    /// Both sides have them.
+    Shifted,
+}
+
+/// What a measure's values are in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    /// Events in a run, or in a span.
+    Events,
+    /// Events in a minute.
+    EventsPerMinute,
+    /// Percent of an operation's spans.
+    Percent,
+    /// Milliseconds.
+    Milliseconds,
+    /// That of a number in the log.
+    Own,
+}
+
+impl Change {
+    /// What changes are ranked by: the effect, less the more of it chance could explain.
+    pub fn size(&self) -> f64 {
+        self.effect * self.surprise / (self.surprise + LEAST_SURPRISE)
+    }
+
+    /// The change as a share of what is usual, if that is not zero.
+    pub fn ratio(&self) -> Option<f64> {
+        let ratio = (self.values.found - self.values.usual) / self.values.usual.abs();
+        ratio.is_finite().then_some(ratio)
+    }
+}
+
+/// The changes of every measure, the largest first.
+pub fn changes(frame: &Frame, reference: &Reference) -> Result<Vec<Change>> {
+    let mut changes = counted::changes(frame, reference, &usual::counts(frame, reference)?);
+    usual::each_distribution(frame, reference, |distributions| changes.extend(valued::change(distributions)))?;
+    changes.sort_by(|a, b| b.size().total_cmp(&a.size()).then(a.measure.cmp(&b.measure)));
+    Ok(changes)
+}

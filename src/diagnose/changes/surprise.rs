@@ -1,0 +1,76 @@
+//! How surprising a count, a share or a mean is, given the reference. All are in nats.
+
+use libm::lgamma;
+
+use crate::frame::usual::{Sides, Spread};
+
+/// How many cases' worth of doubt there is that a step which always appeared always does, or that one
+/// which never did never does. It is small, since most of what programs do is certain.
+const DOUBT: f64 = 0.05;
+/// However much is measured, two windows of one system differ by about this share.
+const DRIFT: f64 = 0.02;
+
+/// The surprise of a difference, given the variance that chance gives it.
+pub(super) fn of_difference(difference: f64, variance: f64) -> f64 {
+    difference.powi(2) / (2.0 * variance)
+}
+
+/// The same for a difference of logarithms, which also drifts.
+pub(super) fn of_ratio(logarithm: f64, variance: f64) -> f64 {
+    of_difference(logarithm, variance + DRIFT.powi(2))
+}
+
+/// The variance of the difference between two sides' means over runs, judged by the reference's runs.
+/// A few runs may agree by luck, so their variance counts for more.
+pub(super) fn variance_among_runs(runs: Sides<Spread>) -> f64 {
+    /// Three runs count six times, and twenty one and a half times.
+    const CAUTION: f64 = 10.0;
+    let caution = 1.0 + CAUTION / (runs.usual.count - 1.0);
+    runs.usual.variance * caution * (1.0 / runs.usual.count + 1.0 / runs.found.count)
+}
+
+/// The surprise of a count of chance arrivals, each side's in a window of some length.
+pub(super) fn of_count(counts: Sides<f64>, windows: Sides<f64>) -> f64 {
+    // The count that the reference predicts has a negative binomial distribution.
+    let shape = counts.usual + DOUBT;
+    let share_of_time = windows.found / (windows.found + windows.usual);
+    let likelihood = |count: f64| lgamma(count + shape) - lgamma(count + 1.0) + count * share_of_time.ln();
+    let likeliest = ((shape - 1.0) * windows.found / windows.usual).max(0.0);
+    (likelihood(likeliest) - likelihood(counts.found)).max(0.0)
+}
+
+/// The surprise of so many cases out of so many chances.
+pub(super) fn of_share(cases: Sides<f64>, chances: Sides<f64>) -> f64 {
+    // The count that the reference predicts has a beta-binomial distribution.
+    let with = cases.usual + DOUBT;
+    let without = chances.usual - cases.usual + DOUBT;
+    let likelihood = |count: f64| {
+        let others = chances.found - count;
+        lgamma(count + with) - lgamma(count + 1.0) + lgamma(others + without) - lgamma(others + 1.0)
+    };
+    let expected = chances.found * cases.usual / chances.usual;
+    (likelihood(expected) - likelihood(cases.found)).max(0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sides(usual: f64, found: f64) -> Sides<f64> {
+        Sides { usual, found }
+    }
+
+    #[test]
+    fn a_count_is_judged_by_the_lengths_of_the_windows() {
+        assert!(of_count(sides(1000.0, 100.0), sides(10.0, 1.0)) < 0.1);
+        assert!(of_count(sides(1000.0, 100.0), sides(1.0, 1.0)) > 100.0);
+    }
+
+    #[test]
+    fn a_step_that_was_certain_surprises_most() {
+        let chances = sides(50.0, 50.0);
+        assert!(of_share(sides(50.0, 40.0), chances) > 10.0);
+        assert!(of_share(sides(35.0, 25.0), chances) < 3.0);
+        assert_eq!(of_share(sides(50.0, 50.0), chances), 0.0);
+    }
+}

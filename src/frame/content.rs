@@ -1,0 +1,152 @@
+//! What one event says: the agents and ids that it mentions, and its numbers.
+
+use super::ids::{is_id, names_ids};
+use super::words::{Word, words_of};
+use crate::trace::quantity::Dimension;
+use crate::trace::time::{DAY, MILLISECOND, SECOND};
+use crate::trace::{Event, Tag, number};
+
+/// A longer value is a text, and neither a name nor an id.
+const LONGEST_ID: usize = 128;
+/// A message with more numbers than this is a dump, of which the rest is not measured.
+const MOST_NUMBERS_IN_MESSAGE: usize = 8;
+
+/// Tags that say where or how an event was logged, and not what it is about.
+const CIRCUMSTANCES: [Tag; 13] = [
+    Tag::CONTEXT,
+    Tag::PROTOCOL,
+    Tag::HOST,
+    Tag::STREAM,
+    Tag::POD,
+    Tag::CONTAINER,
+    Tag::NAMESPACE,
+    Tag::SERVICE,
+    Tag::LLM_AGENT,
+    Tag::STATUS,
+    Tag::SPAN_ID,
+    Tag::PARENT_ID,
+    Tag::PARENT_LINK,
+];
+
+/// Where in an event a value stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Place<'a> {
+    Tag(Tag),
+    /// In the message, as `name: value` or `name=value`.
+    Pair(&'a str),
+    /// Elsewhere in the message, after this word.
+    After(&'a str),
+}
+
+/// What a value is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Value<'a> {
+    /// The name of an agent, by its number.
+    Agent(u32),
+    Id(&'a str),
+    Number(f64),
+}
+
+/// Calls `visit` with each value of an event. `agent_named` gives the number of an agent's name.
+pub(super) fn each_value<'a>(
+    event: &Event<'a>,
+    agent_named: impl Fn(&str) -> Option<u32>,
+    mut visit: impl FnMut(Place<'a>, Value<'a>),
+) {
+    let resource = event.get(Tag::RESOURCE);
+    if let Some(agent) = agent_named(resource) {
+        visit(Place::Tag(Tag::RESOURCE), Value::Agent(agent));
+    } else if resource.bytes().any(|byte| byte.is_ascii_digit()) {
+        visit(Place::Tag(Tag::RESOURCE), Value::Id(resource));
+    }
+    for &(tag, text) in event.other_tags() {
+        if CIRCUMSTANCES.contains(&tag) || text.len() > LONGEST_ID {
+            continue;
+        }
+        if let Some(value) = agent_named(text).map(Value::Agent).or_else(|| value_of_tag(tag, text, event.time)) {
+            visit(Place::Tag(tag), value);
+        }
+    }
+    let mut numbers = 0;
+    for word in words_of(event.get(Tag::MESSAGE)) {
+        let Some(value) = agent_named(word.text).map(Value::Agent).or_else(|| value_of_word(word)) else { continue };
+        if matches!(value, Value::Number(_)) {
+            numbers += 1;
+            if numbers > MOST_NUMBERS_IN_MESSAGE {
+                continue;
+            }
+        }
+        let place = if word.is_assigned { Place::Pair(word.label) } else { Place::After(word.label) };
+        visit(place, value);
+    }
+}
+
+fn value_of_tag(tag: Tag, text: &str, time: Option<i64>) -> Option<Value<'_>> {
+    if Tag::LINKS.contains(&tag) || names_ids(tag.name()) {
+        return Some(Value::Id(text));
+    }
+    match amount(text) {
+        Some(number) if time.is_some_and(|time| is_time_near(number, time)) => None,
+        Some(number) => Some(Value::Number(number)),
+        None => is_id(text).then_some(Value::Id(text)),
+    }
+}
+
+fn value_of_word(word: Word<'_>) -> Option<Value<'_>> {
+    let is_named_id = word.is_assigned && names_ids(word.label);
+    if is_named_id || is_id(word.text) {
+        return Some(Value::Id(word.text));
+    }
+    if word.is_in_compound {
+        return None;
+    }
+    let number = amount(word.text)?;
+    Some(if names_ids(word.label) { Value::Id(word.text) } else { Value::Number(number) })
+}
+
+/// A plain number, a duration in milliseconds, or a size in bytes.
+fn amount(text: &str) -> Option<f64> {
+    if !text.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
+        return None;
+    }
+    let milliseconds = || Dimension::Duration.parse(text).map(|nanos| nanos / MILLISECOND as f64);
+    number::parse(text).or_else(milliseconds).or_else(|| Dimension::Size.parse(text))
+}
+
+/// Whether a number is a count since 1970, in any unit, that is near a time.
+fn is_time_near(number: f64, time: i64) -> bool {
+    let units = [SECOND, MILLISECOND, 1000, 1];
+    time > DAY && units.iter().any(|unit| (number * *unit as f64 - time as f64).abs() < DAY as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn values<'a>(event: &Event<'a>) -> Vec<(Place<'a>, Value<'a>)> {
+        let mut values = Vec::new();
+        each_value(event, |name| (name == "oven").then_some(3), |place, value| values.push((place, value)));
+        values
+    }
+
+    #[test]
+    fn a_message_has_agents_ids_and_numbers() {
+        let event = Event::default().with(Tag::MESSAGE, "oven baked loaf7 in 1.5s at 10:15, heat=220 job_id=4");
+        let wanted = [
+            (Place::After(""), Value::Agent(3)),
+            (Place::After("baked"), Value::Id("loaf7")),
+            (Place::After("in"), Value::Number(1500.0)),
+            (Place::Pair("heat"), Value::Number(220.0)),
+            (Place::Pair("job_id"), Value::Id("4")),
+        ];
+        assert_eq!(values(&event), wanted);
+    }
+
+    #[test]
+    fn a_time_in_a_tag_is_no_measure() {
+        let ended = Tag::named("ended").unwrap();
+        let mut event = Event::default().with(ended, "1778051290");
+        event.time = Some(1_778_051_289 * SECOND);
+        assert_eq!(values(&event), []);
+    }
+}

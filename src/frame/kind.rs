@@ -1,0 +1,92 @@
+//! A kind of event is a role, a level, and an action or template with its ids masked.
+
+use std::borrow::Cow;
+
+use super::ids::is_generated;
+use crate::ingest::templates::VARIABLE;
+use crate::trace::{Event, Level, Tag};
+
+/// The same action at the same level, by any agent of one role.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Kind {
+    /// The role, as a number of [`Frame::roles`](super::Frame::roles).
+    pub role: u32,
+    /// The level, if it is one of the six.
+    pub level: Option<Level>,
+    /// The action, as a number of [`Frame::actions`](super::Frame::actions).
+    pub action: u32,
+}
+
+/// What an event does, whatever it does it to: its action with the ids masked, or else its template.
+pub fn action_of<'a>(event: &Event<'a>) -> Cow<'a, str> {
+    match event.get(Tag::ACTION) {
+        "" => event.get(Tag::TEMPLATE).into(),
+        action => mask_ids(action),
+    }
+}
+
+/// `GET /tasks/8f3a91` becomes `GET /tasks/<*>`, and `step2` stays.
+fn mask_ids(action: &str) -> Cow<'_, str> {
+    if !action.bytes().any(|byte| byte.is_ascii_digit()) {
+        return action.into();
+    }
+    let mut masked = String::with_capacity(action.len());
+    for piece in action.split_inclusive(ends_word) {
+        let word = piece.trim_end_matches(ends_word);
+        push_masked(word, &mut masked);
+        masked.push_str(&piece[word.len()..]);
+    }
+    // An action that is only a number, such as the code of an event, is no id.
+    if masked == VARIABLE && action.bytes().all(|byte| byte.is_ascii_alphanumeric()) && action.len() < SHORTEST_BARE_ID
+    {
+        return action.into();
+    }
+    masked.into()
+}
+
+/// An action that is one shorter word is a code, as `4625` and `E1017` are.
+const SHORTEST_BARE_ID: usize = 8;
+
+/// The parts of a word are joined by `-`, as those of a UUID are.
+fn ends_word(character: char) -> bool {
+    !character.is_alphanumeric() && character != '-'
+}
+
+/// Of `order-17` the name stays, and of a UUID nothing.
+fn push_masked(word: &str, masked: &mut String) {
+    if !word.split('-').any(is_generated) {
+        masked.push_str(word);
+        return;
+    }
+    let is_name = |part: &&str| !is_generated(part) && part.chars().any(|letter| !letter.is_ascii_hexdigit());
+    for name in word.split('-').take_while(is_name) {
+        masked.push_str(name);
+        masked.push('-');
+    }
+    masked.push_str(VARIABLE);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::mask_ids;
+
+    #[test]
+    fn ids_are_masked() {
+        for (action, masked) in [
+            ("GET /tasks/8f3a91", "GET /tasks/<*>"),
+            ("GET /v2/users/7/orders?page=3", "GET /v2/users/<*>/orders?page=<*>"),
+            ("load abcdefab-70a7-4238-a1f3-95c7552af019", "load <*>"),
+            ("ship order-17", "ship order-<*>"),
+            ("job_20260102", "job_<*>"),
+        ] {
+            assert_eq!(mask_ids(action), masked);
+        }
+    }
+
+    #[test]
+    fn names_and_codes_stay() {
+        for action in ["step2", "oauth2.login", "4625", "E1017", "sha256-check"] {
+            assert_eq!(mask_ids(action), action);
+        }
+    }
+}

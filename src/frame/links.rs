@@ -1,0 +1,261 @@
+//! Links are directed: each leads to an event from one that led to it. None crosses runs.
+
+use hashbrown::HashMap;
+use polars_arrow::array::{MutablePrimitiveArray, StaticArray, UInt32Array};
+
+use super::mentions::take_row;
+use super::spans::SpanIds;
+use super::{Frame, Mention, Row};
+use crate::trace::{Level, Tag};
+
+/// What leads to an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Link {
+    /// From a span to its child, and to the lines that were logged in it.
+    Parent,
+    /// From a send to its receive. That is the receiver's next event; or, where two agents name each
+    /// other, the answer; or the event with which another agent takes a request up.
+    Message,
+    /// From a step to the same agent's next in that request, or about the same id or agent. Events
+    /// that share nothing follow each other in the order of the log.
+    Step,
+    /// To an error, from the last event of the agent that it names.
+    Blame,
+}
+
+impl Link {
+    /// Every sort of link.
+    pub const ALL: [Self; 4] = [Self::Parent, Self::Message, Self::Step, Self::Blame];
+
+    /// The name of its column.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Parent => "parent",
+            Self::Message => "message",
+            Self::Step => "step",
+            Self::Blame => "blame",
+        }
+    }
+}
+
+/// For each sort of link, the row from which it leads to each event.
+#[derive(Default)]
+pub(super) struct Links {
+    parent: UInt32Array,
+    message: UInt32Array,
+    step: UInt32Array,
+    blame: UInt32Array,
+    /// The spans that their parents did not wait for, in order.
+    detached: Vec<Row>,
+}
+
+impl Links {
+    pub fn of(frame: &Frame, span_ids: SpanIds) -> Self {
+        let parents = span_ids.parents(frame.row_count());
+        let parent = UInt32Array::from_iter(parents.rows);
+        let new_column = || MutablePrimitiveArray::<u32>::with_capacity(frame.row_count() as usize);
+        let mut message = new_column();
+        let mut step = new_column();
+        let mut blame = new_column();
+        let mut latest = Latest::new(frame);
+        let mut agents = &frame.mentions.agents[..];
+        let mut ids = &frame.mentions.ids[..];
+        for row in 0..frame.row_count() {
+            let event = Linking {
+                row,
+                actor: Actor { run: frame.run(row), agent: frame.agent(row) },
+                request: frame.request(row),
+                agents: take_row(&mut agents, row),
+                ids: take_row(&mut ids, row),
+            };
+            // Within a span, the spans say what follows what.
+            let is_in_span = parent.get(row as usize).is_some();
+            let is_error = frame.kinds[frame.kind(row) as usize].level >= Some(Level::Error);
+            message.push(if is_in_span { None } else { latest.message(&event) });
+            blame.push(if is_error { latest.blame(&event) } else { None });
+            let last_of_agent = latest.by_actor.insert(event.actor, row);
+            step.push(if is_in_span { None } else { latest.step(&event, last_of_agent) });
+        }
+        Self {
+            parent,
+            message: message.freeze(),
+            step: step.freeze(),
+            blame: blame.freeze(),
+            detached: parents.detached,
+        }
+    }
+
+    #[inline]
+    pub fn column(&self, link: Link) -> &UInt32Array {
+        match link {
+            Link::Parent => &self.parent,
+            Link::Message => &self.message,
+            Link::Step => &self.step,
+            Link::Blame => &self.blame,
+        }
+    }
+
+    pub fn is_detached(&self, span: Row) -> bool {
+        self.detached.binary_search(&span).is_ok()
+    }
+}
+
+/// An agent within one run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Actor {
+    run: u32,
+    agent: u32,
+}
+
+impl Actor {
+    fn other(self, agent: u32) -> Self {
+        Self { agent, ..self }
+    }
+}
+
+/// The event whose links are being found.
+struct Linking<'f> {
+    row: Row,
+    actor: Actor,
+    request: Option<u32>,
+    agents: &'f [Mention],
+    ids: &'f [Mention],
+}
+
+impl Linking<'_> {
+    fn other_agents(&self) -> impl Iterator<Item = &Mention> {
+        self.agents.iter().filter(|mention| mention.value != self.actor.agent)
+    }
+}
+
+/// The last event so far of each sort that a later one may be linked to.
+struct Latest<'f> {
+    frame: &'f Frame,
+    receiver_field: Option<u16>,
+    by_actor: HashMap<Actor, Row>,
+    by_request: Vec<Option<Row>>,
+    by_agent_and_request: HashMap<(u32, u32), Row>,
+    by_agent_and_id: HashMap<(u32, u32), Row>,
+    by_actor_and_named_agent: HashMap<(Actor, u32), Row>,
+    /// By its receiver and its request, a send that has not been received.
+    sent: HashMap<(Actor, Option<u32>), Row>,
+    /// By its actor and the agent that it names, an event that has not been answered.
+    unanswered: HashMap<(Actor, u32), Row>,
+}
+
+impl<'f> Latest<'f> {
+    fn new(frame: &'f Frame) -> Self {
+        let receiver_field = frame.mentions.fields.find(Tag::RECEIVER.name());
+        Self {
+            frame,
+            receiver_field: receiver_field.and_then(|field| field.try_into().ok()),
+            by_actor: HashMap::new(),
+            by_request: Vec::new(),
+            by_agent_and_request: HashMap::new(),
+            by_agent_and_id: HashMap::new(),
+            by_actor_and_named_agent: HashMap::new(),
+            sent: HashMap::new(),
+            unanswered: HashMap::new(),
+        }
+    }
+
+    fn message(&mut self, event: &Linking) -> Option<Row> {
+        let received = if self.sent.is_empty() { None } else { self.sent.remove(&(event.actor, event.request)) };
+        let mut answered = None;
+        for other in event.other_agents() {
+            let other_actor = event.actor.other(other.value);
+            if other.field.is_some() && other.field == self.receiver_field {
+                self.sent.insert((other_actor, event.request), event.row);
+            } else if let Some(question) = self.unanswered.remove(&(other_actor, event.actor.agent)) {
+                answered = answered.max(Some(question));
+            } else {
+                self.unanswered.insert((event.actor, other.value), event.row);
+            }
+        }
+        let handed_over = self.handed_over(event);
+        received.or(answered).or(handed_over)
+    }
+
+    /// The event before this one in its request, if that is another agent's.
+    fn handed_over(&mut self, event: &Linking) -> Option<Row> {
+        let request = event.request? as usize;
+        if self.by_request.len() <= request {
+            self.by_request.resize(request + 1, None);
+        }
+        let before = self.by_request[request].replace(event.row)?;
+        (self.frame.agent(before) != event.actor.agent).then_some(before)
+    }
+
+    fn step(&mut self, event: &Linking, last_of_agent: Option<Row>) -> Option<Row> {
+        let agent = event.actor.agent;
+        if let Some(request) = event.request {
+            return self.by_agent_and_request.insert((agent, request), event.row);
+        }
+        let is_earlier = |row: &Row| *row < event.row;
+        let mut before = None;
+        for id in event.ids.iter().filter(|id| id.value < self.frame.mentions.shared_ids) {
+            let same_id = self.by_agent_and_id.insert((agent, id.value), event.row);
+            before = before.max(same_id.filter(is_earlier));
+        }
+        for other in event.other_agents() {
+            let same_partner = self.by_actor_and_named_agent.insert((event.actor, other.value), event.row);
+            before = before.max(same_partner.filter(is_earlier));
+        }
+        before.or(last_of_agent)
+    }
+
+    fn blame(&self, error: &Linking) -> Option<Row> {
+        let named = error.other_agents().next()?;
+        self.by_actor.get(&error.actor.other(named.value)).copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Link;
+    use crate::frame::Row;
+    use crate::frame::sample::frame;
+
+    fn links(events: &str, link: Link) -> Vec<(Row, Row)> {
+        let frame = frame(events);
+        (0..frame.row_count()).filter_map(|row| Some((frame.linked_from(row, link)?, row))).collect()
+    }
+
+    #[test]
+    fn a_span_leads_to_its_children_and_its_lines() {
+        let events = "0 oven bake duration_ms=5 span_id=b parent_id=a
+                      1 shop serve duration_ms=9 span_id=a
+                      2 oven log span_id=b
+                      3 shop serve duration_ms=9 span_id=c parent_id=a trace_id=other";
+        assert_eq!(links(events, Link::Parent), [(1, 0), (0, 2)]);
+    }
+
+    #[test]
+    fn a_send_leads_to_its_receive() {
+        let events = "0 shop ask receiver=oven
+                      1 till count
+                      2 oven bake
+                      3 till pay message=to~shop
+                      4 shop paid message=by~till
+                      5 shop load request_id=r
+                      6 van drive request_id=r";
+        assert_eq!(links(events, Link::Message), [(0, 2), (3, 4), (5, 6)]);
+    }
+
+    #[test]
+    fn a_step_leads_to_the_next_about_the_same_thing() {
+        let events = "0 oven start resource=loaf1
+                      1 oven start resource=loaf2
+                      2 oven done resource=loaf1
+                      3 oven start resource=loaf1 run=other";
+        assert_eq!(links(events, Link::Step), [(0, 1), (0, 2)]);
+    }
+
+    #[test]
+    fn an_error_comes_from_the_agent_that_it_names() {
+        let events = "0 oven heat
+                      1 shop ask message=oven
+                      2 shop fail level=ERROR message=no~answer~from~oven";
+        assert_eq!(links(events, Link::Blame), [(0, 2)]);
+    }
+}

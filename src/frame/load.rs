@@ -1,0 +1,196 @@
+//! From timelines to a frame, in two passes. The first numbers the runs, agents and kinds. The second
+//! reads what the events mention, since an agent may be named before it logs anything.
+
+use hashbrown::HashMap;
+use polars_arrow::array::{MutablePrimitiveArray, UInt32Array};
+
+use super::kind::action_of;
+use super::links::Links;
+use super::mentions::{self, Mentions};
+use super::role::role_among;
+use super::store::Store;
+use super::{Columns, Frame, Kind, Row, Run};
+use crate::ingest::{Request, Trace};
+use crate::query::Selector;
+use crate::trace::text::Interner;
+use crate::trace::{Batch, Event, Level, Tag};
+use crate::{Error, Result};
+
+/// How many bytes of events the sort keeps in memory. The frame's own columns need the rest.
+const MEMORY_OF_SORT: usize = 16 << 20;
+/// How many events are stored and read back together.
+const ROWS_IN_PAGE: usize = 512;
+
+impl Frame {
+    /// Reads a trace and its baselines. Events that are in no run are left out. `selectors` are those
+    /// that will be matched against the frame, and may need tags that are derived only on demand.
+    pub fn load(trace: &Trace, baselines: &[&Trace], selectors: &[&Selector]) -> Result<Self> {
+        Trace::share_templates(&[&[trace], baselines].concat())?;
+        let request = Request::everything().also(selectors.iter().flat_map(|selector| selector.tags()));
+        let mut loader = Loader::default();
+        loader.add_trace(trace, request)?;
+        for baseline in baselines {
+            loader.start_baseline();
+            loader.add_trace(baseline, Request::everything())?;
+        }
+        loader.finish()
+    }
+
+    /// Reads the first events of a trace.
+    pub fn load_first(trace: &Trace, most: usize) -> Result<Self> {
+        let mut loader = Loader::default();
+        loader.add_trace(trace, Request::everything().limit(Some(most)))?;
+        loader.finish()
+    }
+
+    /// The frame of some events, which are in the order of a timeline.
+    pub fn of_events(events: Batch) -> Result<Self> {
+        let mut loader = Loader::default();
+        loader.add_batch(events)?;
+        loader.finish()
+    }
+}
+
+#[derive(Default)]
+struct Loader {
+    times: MutablePrimitiveArray<i64>,
+    durations: MutablePrimitiveArray<i64>,
+    run_column: Vec<u32>,
+    agent_column: Vec<u32>,
+    /// Each event's action, which becomes its kind once the roles are known.
+    action_column: Vec<u32>,
+    levels: Vec<Option<Level>>,
+    runs: Vec<Run>,
+    /// The names of the present trace's runs, and how many runs the earlier traces have.
+    run_names: Interner,
+    earlier_runs: u32,
+    is_baseline: bool,
+    agents: Interner,
+    actions: Interner,
+    store: Store,
+}
+
+impl Loader {
+    fn start_baseline(&mut self) {
+        self.is_baseline = true;
+        self.run_names = Interner::default();
+        self.earlier_runs = self.runs.len() as u32;
+    }
+
+    fn add_trace(&mut self, trace: &Trace, request: Request) -> Result<()> {
+        let request = request.with_kinds().in_runs().in_memory(MEMORY_OF_SORT);
+        let timeline = trace.timeline(&request)?;
+        if self.levels.len() as u64 + timeline.events() >= u64::from(Row::MAX) {
+            return Err(Error::request(format!("more than {} events; choose some with -k or --since", Row::MAX)));
+        }
+        self.reserve(timeline.events() as usize);
+        for batch in timeline.in_batches_of(ROWS_IN_PAGE) {
+            self.add_batch(batch?)?;
+        }
+        for agent in trace.reports().into_iter().filter_map(|report| report.agent) {
+            self.agents.id(&agent);
+        }
+        Ok(())
+    }
+
+    fn reserve(&mut self, events: usize) {
+        self.times.reserve(events);
+        self.durations.reserve(events);
+        self.run_column.reserve(events);
+        self.agent_column.reserve(events);
+        self.action_column.reserve(events);
+        self.levels.reserve(events);
+    }
+
+    fn add_batch(&mut self, batch: Batch) -> Result<()> {
+        batch.each(|event| self.add_event(event));
+        self.store.push(batch)
+    }
+
+    #[inline]
+    fn add_event(&mut self, event: &Event) {
+        let run = self.earlier_runs + self.run_names.id(event.run());
+        if run as usize == self.runs.len() {
+            self.runs.push(Run { name: event.run().to_owned(), is_baseline: self.is_baseline });
+        }
+        self.times.push(event.time);
+        self.durations.push(event.duration().map(|nanos| nanos.max(0)));
+        self.run_column.push(run);
+        self.agent_column.push(self.agents.id(event.get(Tag::AGENT)));
+        self.action_column.push(self.actions.id(&action_of(event)));
+        self.levels.push(event.level());
+    }
+
+    fn finish(self) -> Result<Frame> {
+        let mut roles = Interner::default();
+        let is_agent = |name: &str| self.agents.find(name).is_some();
+        let agent_roles: Vec<u32> = self.agents.names().map(|agent| roles.id(&role_among(agent, is_agent))).collect();
+
+        let mut kinds = Vec::new();
+        let mut kind_numbers = HashMap::new();
+        let mut kind_column = self.action_column;
+        for (row, number) in kind_column.iter_mut().enumerate() {
+            let role = agent_roles[self.agent_column[row] as usize];
+            let kind = Kind { role, level: self.levels[row], action: *number };
+            *number = *kind_numbers.entry(kind).or_insert_with(|| {
+                kinds.push(kind);
+                kinds.len() as u32 - 1
+            });
+        }
+
+        let columns = Columns {
+            time: self.times.freeze(),
+            duration: self.durations.freeze(),
+            run: UInt32Array::from_vec(self.run_column),
+            agent: UInt32Array::from_vec(self.agent_column),
+            kind: UInt32Array::from_vec(kind_column),
+            request: UInt32Array::default(),
+        };
+        let mut frame = Frame {
+            columns,
+            links: Links::default(),
+            mentions: Mentions::default(),
+            runs: self.runs,
+            agents: self.agents,
+            agent_roles,
+            roles,
+            actions: self.actions,
+            kinds,
+            store: self.store,
+        };
+        let found = mentions::read(&frame)?;
+        frame.mentions = found.mentions;
+        frame.columns.request = found.requests;
+        frame.links = Links::of(&frame, found.span_ids);
+        Ok(frame)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::frame::sample::frame;
+
+    #[test]
+    fn events_of_one_role_and_masked_action_are_of_one_kind() {
+        let frame = frame(
+            "1 api-1 GET~/tasks/17
+             2 api-2 GET~/tasks/8f3a91
+             3 api-2 GET~/tasks/8f3a91 level=ERROR
+             4 web GET~/tasks/17",
+        );
+        assert_eq!([0, 1, 2, 3].map(|row| frame.kind(row)), [0, 0, 1, 2]);
+        assert_eq!(frame.actions().name(frame.kinds()[0].action), "GET /tasks/<*>");
+        assert_eq!(frame.table().unwrap().shape(), (4, 10));
+    }
+
+    #[test]
+    fn a_request_does_not_cross_runs() {
+        let frame = frame(
+            "1 a x trace_id=t run=one
+             2 b y request_id=t run=one
+             3 a x trace_id=t run=two
+             4 a x run=two",
+        );
+        assert_eq!([0, 1, 2, 3].map(|row| frame.request(row)), [Some(0), Some(0), Some(1), None]);
+    }
+}

@@ -1,0 +1,226 @@
+//! Measures: numbers over time that belong to a role, or to the edge between two.
+
+use hashbrown::HashMap;
+
+use super::spans::Waiting;
+use super::{Frame, Link, Row};
+use crate::trace::time::millis;
+
+/// What is measured. Each `kind`, `operation` and `before` is a number of [`Frame::kinds`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Measure {
+    /// How often a kind of event occurs outside spans.
+    Rate {
+        /// The kind.
+        kind: u32,
+    },
+    /// The share of an operation's spans in which a step appears, as a child or as a log line.
+    Step {
+        /// The kind of the span.
+        operation: u32,
+        /// The kind of the step.
+        kind: u32,
+    },
+    /// How many times a step appears in each of those spans that have it.
+    Repeats {
+        /// The kind of the span.
+        operation: u32,
+        /// The kind of the step.
+        kind: u32,
+    },
+    /// The milliseconds of a span that none of its children covers.
+    OwnTime {
+        /// The kind of the span.
+        kind: u32,
+    },
+    /// The wait on an edge: the milliseconds of the caller's span, less those of the callee's.
+    Wait {
+        /// The caller's role.
+        caller: u32,
+        /// The kind of the callee's span.
+        kind: u32,
+    },
+    /// The milliseconds from a step to its successor.
+    Delay {
+        /// The kind of the step.
+        before: u32,
+        /// The kind of the successor.
+        kind: u32,
+    },
+    /// A numeric field, or the number after one word of a message.
+    Number {
+        /// The kind of the event that has it.
+        kind: u32,
+        /// Its tag or that word, as a number of [`Mentions::labels`](super::Mentions::labels).
+        label: u32,
+    },
+    /// The most milliseconds for which an agent logs nothing in a run, the time to its end included.
+    Silence {
+        /// The agent's role.
+        role: u32,
+    },
+}
+
+impl Measure {
+    /// The kind of the events that are measured, unless it is whole agents.
+    pub fn kind(self) -> Option<u32> {
+        match self {
+            Self::Rate { kind }
+            | Self::Step { kind, .. }
+            | Self::Repeats { kind, .. }
+            | Self::OwnTime { kind }
+            | Self::Wait { kind, .. }
+            | Self::Delay { kind, .. }
+            | Self::Number { kind, .. } => Some(kind),
+            Self::Silence { .. } => None,
+        }
+    }
+}
+
+/// One value of a measure.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sample {
+    /// What was measured.
+    pub measure: Measure,
+    /// The event that shows it.
+    pub row: Row,
+    /// The value.
+    pub value: f64,
+}
+
+/// Takes the samples of the measures that have values. [`Measure::Rate`] and [`Measure::Step`] are
+/// counted instead, in [`usual::counts`](super::usual::counts).
+pub(super) struct Sampler<'f> {
+    frame: &'f Frame,
+    waiting: Waiting<'f>,
+}
+
+impl<'f> Sampler<'f> {
+    pub fn new(frame: &'f Frame) -> Self {
+        Self { frame, waiting: Waiting::of(frame) }
+    }
+
+    /// Adds the samples of some events of one kind, which are in order.
+    pub fn add_samples(&self, rows: &[Row], samples: &mut Vec<Sample>) {
+        let mut numbers = &self.frame.mentions.numbers[..];
+        for &row in rows {
+            let kind = self.frame.kind(row);
+            let mut add = |measure, value| samples.push(Sample { measure, row, value });
+            if let Some(nanos) = self.waiting.own_time(row) {
+                add(Measure::OwnTime { kind }, millis(nanos));
+            }
+            if let Some((caller, nanos)) = self.waiting.wait(row) {
+                add(Measure::Wait { caller: self.frame.role(caller), kind }, millis(nanos));
+            }
+            if let Some((before, nanos)) = self.delay(row) {
+                add(Measure::Delay { before: self.frame.kind(before), kind }, millis(nanos));
+            }
+            numbers = &numbers[numbers.partition_point(|number| number.row < row)..];
+            for number in numbers.iter().take_while(|number| number.row == row) {
+                add(Measure::Number { kind, label: number.label }, number.value);
+            }
+        }
+        self.add_repeats(rows, samples);
+    }
+
+    /// The last of the events that led to one that is no span, and the nanoseconds since then.
+    fn delay(&self, row: Row) -> Option<(Row, i64)> {
+        let frame = self.frame;
+        if frame.duration(row).is_some() {
+            return None;
+        }
+        let before = frame.linked_from(row, Link::Step).max(frame.linked_from(row, Link::Message))?;
+        Some((before, frame.time(row)?.saturating_sub(frame.time(before)?)))
+    }
+
+    fn add_repeats(&self, rows: &[Row], samples: &mut Vec<Sample>) {
+        let with_parent = |row: &Row| Some((self.frame.linked_from(*row, Link::Parent)?, *row));
+        let mut steps: Vec<(Row, Row)> = rows.iter().filter_map(with_parent).collect();
+        steps.sort_unstable();
+        for in_one_span in steps.chunk_by(|(parent, _), (other_parent, _)| parent == other_parent) {
+            let (parent, row) = in_one_span[0];
+            let measure = Measure::Repeats { operation: self.frame.kind(parent), kind: self.frame.kind(row) };
+            samples.push(Sample { measure, row, value: in_one_span.len() as f64 });
+        }
+    }
+
+    /// The samples of [`Measure::Silence`]: one for each agent in each run.
+    pub fn silences(&self) -> Vec<Sample> {
+        let frame = self.frame;
+        let mut silences: HashMap<(u32, u32), Silence> = HashMap::new();
+        let mut last_of_run = vec![0; frame.runs.len()];
+        for row in 0..frame.row_count() {
+            if frame.time(row).is_none() {
+                continue;
+            }
+            let first = Silence { last: row, longest: 0, before_longest: row };
+            let silence = silences.entry((frame.run(row), frame.agent(row))).or_insert(first);
+            silence.end_at(frame, row);
+            silence.last = row;
+            last_of_run[frame.run(row) as usize] = row;
+        }
+        let mut samples = Vec::new();
+        for ((run, agent), mut silence) in silences {
+            silence.end_at(frame, last_of_run[run as usize]);
+            let measure = Measure::Silence { role: frame.role_of_agent(agent) };
+            samples.push(Sample { measure, row: silence.before_longest, value: millis(silence.longest) });
+        }
+        samples.sort_unstable_by_key(|sample| sample.row);
+        samples
+    }
+}
+
+/// The silences of one agent in one run, so far.
+struct Silence {
+    last: Row,
+    /// In nanoseconds.
+    longest: i64,
+    before_longest: Row,
+}
+
+impl Silence {
+    fn end_at(&mut self, frame: &Frame, row: Row) {
+        let (Some(start), Some(end)) = (frame.end(self.last), frame.time(row)) else { return };
+        let nanos = end.saturating_sub(start);
+        if nanos > self.longest {
+            self.longest = nanos;
+            self.before_longest = self.last;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Measure, Sampler};
+    use crate::frame::sample::frame;
+
+    fn samples(events: &str, rows: &[u32]) -> Vec<(Measure, f64)> {
+        let frame = frame(events);
+        let mut samples = Vec::new();
+        Sampler::new(&frame).add_samples(rows, &mut samples);
+        samples.into_iter().map(|sample| (sample.measure, sample.value)).collect()
+    }
+
+    #[test]
+    fn an_event_has_its_delay_and_its_numbers() {
+        let found = samples("0 oven start\n 40 oven done heat=220", &[1]);
+        let wanted = [(Measure::Delay { before: 0, kind: 1 }, 40.0), (Measure::Number { kind: 1, label: 0 }, 220.0)];
+        assert_eq!(found, wanted);
+    }
+
+    #[test]
+    fn steps_are_counted_in_each_span() {
+        let events = "0 shop serve duration_ms=9 span_id=a
+                      1 shop retry span_id=a
+                      2 shop retry span_id=a";
+        assert_eq!(samples(events, &[1, 2]), [(Measure::Repeats { operation: 0, kind: 1 }, 2.0)]);
+    }
+
+    #[test]
+    fn a_silence_lasts_until_the_run_ends() {
+        let frame = frame("0 oven beat\n 10 oven beat\n 20 shop beat\n 90 shop beat");
+        let silences: Vec<_> =
+            Sampler::new(&frame).silences().iter().map(|sample| (sample.row, sample.value)).collect();
+        assert_eq!(silences, [(1, 80.0), (2, 70.0)]);
+    }
+}

@@ -1,0 +1,296 @@
+//! A trace that is loaded whole, as polars columns, with the one meaning of the words that analyses share.
+//! This module uses `trace`, `query` and `ingest`.
+//!
+//! | word | meaning | defined in |
+//! |---|---|---|
+//! | id | a word that tells one thing from others of its sort | [`ids`] |
+//! | role | an agent without its instance | [`role_of`] |
+//! | kind | a role, a level, and an action or template with its ids masked | [`Kind`] |
+//! | request | the events that share a trace, request or conversation id | [`Frame::request`] |
+//! | link | what leads to an event | [`Link`] |
+//! | measure | numbers over time that belong to a role, or to the edge between two | [`Measure`] |
+//! | usual | a measure's distribution in the reference | [`usual`] |
+//!
+//! Runs, agents, roles, kinds and requests are numbered from 0, and the columns hold those numbers.
+
+mod content;
+pub mod ids;
+mod kind;
+mod links;
+mod load;
+mod measures;
+mod mentions;
+mod role;
+mod spans;
+mod store;
+pub mod usual;
+mod words;
+
+use polars::prelude::{DataFrame, Int64Chunked, IntoColumn, UInt32Chunked};
+use polars_arrow::array::{Int64Array, StaticArray, UInt32Array};
+
+pub use kind::{Kind, action_of};
+pub use links::Link;
+pub use measures::{Measure, Sample};
+pub use mentions::{Mention, Mentions, Number, take_row};
+pub use role::role_of;
+pub use words::{Word, words_of};
+
+use crate::query::Selector;
+use crate::trace::text::Interner;
+use crate::trace::{Batch, Event, Sighting};
+use crate::{Result, threads};
+use content::Value;
+use links::Links;
+use store::Store;
+
+/// An event's place in a frame. Within a run, that is the order of the timeline.
+pub type Row = u32;
+
+/// One execution or one case.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// Its name.
+    pub name: String,
+    /// Whether it was given as a baseline.
+    pub is_baseline: bool,
+}
+
+/// The events of a trace and of its baselines.
+pub struct Frame {
+    columns: Columns,
+    links: Links,
+    mentions: Mentions,
+    runs: Vec<Run>,
+    agents: Interner,
+    /// By agent.
+    agent_roles: Vec<u32>,
+    roles: Interner,
+    actions: Interner,
+    kinds: Vec<Kind>,
+    store: Store,
+}
+
+struct Columns {
+    time: Int64Array,
+    duration: Int64Array,
+    run: UInt32Array,
+    agent: UInt32Array,
+    kind: UInt32Array,
+    request: UInt32Array,
+}
+
+impl Frame {
+    /// The frame's columns, which it shares with the result: `time` and `duration` in nanoseconds,
+    /// `run`, `agent`, `kind`, `request`, and for each [`Link`] the row that it comes from.
+    pub fn table(&self) -> Result<DataFrame> {
+        let nanos = |name: &str, array: &Int64Array| Int64Chunked::with_chunk(name.into(), array.clone()).into_column();
+        let numbers =
+            |name: &str, array: &UInt32Array| UInt32Chunked::with_chunk(name.into(), array.clone()).into_column();
+        let mut columns = vec![
+            nanos("time", &self.columns.time),
+            nanos("duration", &self.columns.duration),
+            numbers("run", &self.columns.run),
+            numbers("agent", &self.columns.agent),
+            numbers("kind", &self.columns.kind),
+            numbers("request", &self.columns.request),
+        ];
+        for link in Link::ALL {
+            columns.push(numbers(link.name(), self.links.column(link)));
+        }
+        Ok(DataFrame::new(self.row_count() as usize, columns)?)
+    }
+
+    /// How many events there are.
+    pub fn row_count(&self) -> Row {
+        self.columns.kind.len() as Row
+    }
+
+    /// When an event happened, in nanoseconds since 1970.
+    #[inline]
+    pub fn time(&self, row: Row) -> Option<i64> {
+        self.columns.time.get(row as usize)
+    }
+
+    /// How many nanoseconds an event lasted, if it is a span.
+    #[inline]
+    pub fn duration(&self, row: Row) -> Option<i64> {
+        self.columns.duration.get(row as usize)
+    }
+
+    /// When an event's outcome was known.
+    #[inline]
+    pub fn end(&self, row: Row) -> Option<i64> {
+        Some(self.time(row)?.saturating_add(self.duration(row).unwrap_or(0)))
+    }
+
+    /// An event's run, as a number of [`Frame::runs`].
+    #[inline]
+    pub fn run(&self, row: Row) -> u32 {
+        self.columns.run.value(row as usize)
+    }
+
+    /// An event's agent, as a number of [`Frame::agents`].
+    #[inline]
+    pub fn agent(&self, row: Row) -> u32 {
+        self.columns.agent.value(row as usize)
+    }
+
+    /// An event's kind, as a number of [`Frame::kinds`].
+    #[inline]
+    pub fn kind(&self, row: Row) -> u32 {
+        self.columns.kind.value(row as usize)
+    }
+
+    /// The role of an event's agent, as a number of [`Frame::roles`].
+    #[inline]
+    pub fn role(&self, row: Row) -> u32 {
+        self.role_of_agent(self.agent(row))
+    }
+
+    /// An event's request: the events of its run that have the same `trace_id`, or else the same
+    /// `request_id`, or else the same `conversation`.
+    #[inline]
+    pub fn request(&self, row: Row) -> Option<u32> {
+        self.columns.request.get(row as usize)
+    }
+
+    /// The event from which a link leads to this one. No event has two links of one sort.
+    #[inline]
+    pub fn linked_from(&self, row: Row, link: Link) -> Option<Row> {
+        self.links.column(link).get(row as usize)
+    }
+
+    /// The agents, ids and numbers that the events mention.
+    pub fn mentions(&self) -> &Mentions {
+        &self.mentions
+    }
+
+    /// The runs: those of the trace, and then those of each baseline.
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    /// The names of the agents.
+    pub fn agents(&self) -> &Interner {
+        &self.agents
+    }
+
+    /// An agent's role.
+    #[inline]
+    pub fn role_of_agent(&self, agent: u32) -> u32 {
+        self.agent_roles[agent as usize]
+    }
+
+    /// The names of the roles.
+    pub fn roles(&self) -> &Interner {
+        &self.roles
+    }
+
+    /// The actions and templates, with their ids masked.
+    pub fn actions(&self) -> &Interner {
+        &self.actions
+    }
+
+    /// The kinds of event.
+    pub fn kinds(&self) -> &[Kind] {
+        &self.kinds
+    }
+
+    /// The agents and the ids that an event mentions, as it spells them, each with its agent if it is one.
+    pub fn names_in<'a>(&'a self, event: &Event<'a>) -> Vec<(&'a str, Option<u32>)> {
+        let mut names = Vec::new();
+        content::each_value(
+            event,
+            |name| self.agent_named(name),
+            |_, value| match value {
+                Value::Agent(agent) => names.push((self.agents.name(agent), Some(agent))),
+                Value::Id(id) => names.push((id, None)),
+                Value::Number(_) => {}
+            },
+        );
+        names
+    }
+
+    #[inline]
+    fn agent_named(&self, name: &str) -> Option<u32> {
+        if name.is_empty() { None } else { self.agents.find(name) }
+    }
+
+    /// The rows whose events match a selector, in order.
+    pub fn matching(&self, selector: &Selector) -> Result<Vec<Row>> {
+        let in_page = |page: usize| {
+            let mut rows = Vec::new();
+            self.store.each_event(page, |row, event| {
+                if selector.matches(event) {
+                    rows.push(row);
+                }
+            })?;
+            Ok(rows)
+        };
+        let mut rows = Vec::new();
+        let pages = (0..self.store.page_count()).map(Ok);
+        threads::map_in_order(pages, in_page, |more| {
+            rows.extend(more);
+            Result::<()>::Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    /// Calls `visit` with each of some rows and its whole event, in the order of the rows.
+    pub fn each_event(&self, rows: &[Row], mut visit: impl FnMut(Row, &Event)) -> Result<()> {
+        let mut rows = rows.to_vec();
+        rows.sort_unstable();
+        rows.dedup();
+        for on_page in rows.chunk_by(|a, b| self.store.page_of(*a) == self.store.page_of(*b)) {
+            let page = self.store.page_of(on_page[0]);
+            let batch = self.store.read(page)?;
+            for &row in on_page {
+                visit(row, &batch.event((row - self.store.first_row(page)) as usize));
+            }
+        }
+        Ok(())
+    }
+
+    /// What a person needs to recognise each of some events, in the order in which they are given.
+    pub fn sightings(&self, rows: &[Row]) -> Result<Vec<Sighting>> {
+        let mut by_row = hashbrown::HashMap::new();
+        self.each_event(rows, |row, event| {
+            by_row.insert(row, Sighting::of(event));
+        })?;
+        Ok(rows.iter().map(|row| by_row[row].clone()).collect())
+    }
+
+    /// Copies of some events, in the order of their rows.
+    pub fn copy(&self, rows: &[Row]) -> Result<Batch> {
+        let mut copies = Batch::default();
+        self.each_event(rows, |_, event| copies.push(event, event.tags()))?;
+        Ok(copies)
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod sample {
+    //! Small frames for tests.
+
+    use super::Frame;
+    use crate::trace::time::MILLISECOND;
+    use crate::trace::{Batch, Event, Tag};
+
+    /// A frame of events, one on a line: milliseconds, agent, action, and then `tag=value` words.
+    /// A `~` in a value stands for a space.
+    pub fn frame(lines: &str) -> Frame {
+        let mut batch = Batch::default();
+        for line in lines.lines().filter(|line| !line.trim().is_empty()) {
+            let words: Vec<String> = line.split_whitespace().map(|word| word.replace('~', " ")).collect();
+            let mut event = Event::default().with(Tag::AGENT, &words[1]).with(Tag::ACTION, &words[2]);
+            event.time = Some(words[0].parse::<i64>().unwrap() * MILLISECOND);
+            for pair in &words[3..] {
+                let (name, value) = pair.split_once('=').unwrap();
+                event.set(Tag::named(name).unwrap(), value);
+            }
+            batch.push(&event, event.tags());
+        }
+        Frame::of_events(batch).unwrap()
+    }
+}

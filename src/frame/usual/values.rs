@@ -1,0 +1,243 @@
+//! The distributions of the measures that have values, such as times and numbers.
+//!
+//! Values are compared as ratios, so their means and variances are those of their logarithms. The
+//! samples of one request rise and fall together, and count as one occasion.
+
+use hashbrown::HashMap;
+use polars::prelude::{
+    BooleanChunked, DataFrame, Expr, Float64Chunked, IntoColumn, IntoLazy, LazyFrame, NewChunkedArray, QuantileMethod,
+    UInt32Chunked, col, len, lit,
+};
+
+use super::{Reference, Sides, Spread};
+use crate::Result;
+use crate::frame::measures::Sampler;
+use crate::frame::mentions::hash_in_run;
+use crate::frame::{Frame, Measure, Row, Sample};
+
+/// More events of one kind on one side would not make its distributions any sharper.
+const MOST_EVENTS_OF_KIND: usize = 20_000;
+/// About so many samples are grouped at a time, so that memory does not follow the trace.
+const SAMPLES_IN_PART: usize = 50_000;
+
+/// A busy machine's scheduler can delay a step by this many milliseconds.
+const FLOOR_OF_DELAY: f64 = 15.0;
+/// A span is timed more closely.
+const FLOOR_OF_SPAN: f64 = 1.0;
+/// A shorter silence is a pause.
+const FLOOR_OF_SILENCE: f64 = 1000.0;
+/// A number's unit is not known, so its floor is this share of its largest value.
+const FLOOR_OF_NUMBER: f64 = 0.01;
+
+/// One measure on one side.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Distribution {
+    /// The median of the values.
+    pub median: f64,
+    /// Their 95th percentile.
+    pub tail: f64,
+    /// The scaled values of the occasions.
+    pub occasions: Spread,
+    /// The least of those.
+    pub least: f64,
+    /// The greatest of those.
+    pub greatest: f64,
+    /// The means of those in each run that has any.
+    pub runs: Spread,
+    /// The event with the lowest value.
+    pub lowest_row: Row,
+    /// The event with the highest value.
+    pub highest_row: Row,
+}
+
+/// One measure on both sides.
+#[derive(Clone, Copy, Debug)]
+pub struct Distributions {
+    /// The measure.
+    pub measure: Measure,
+    /// The least difference between two of its values that can mean anything.
+    pub floor: f64,
+    /// Its distributions.
+    pub sides: Sides<Distribution>,
+}
+
+impl Distributions {
+    /// A value on the scale of the means: its logarithm, but for values near the floor or below zero.
+    pub fn scaled(&self, value: f64) -> f64 {
+        (value / self.floor).asinh()
+    }
+}
+
+/// Calls `visit` with each measure that has values on both sides.
+pub fn each_distribution(frame: &Frame, reference: &Reference, mut visit: impl FnMut(&Distributions)) -> Result<()> {
+    let sampler = Sampler::new(frame);
+    let mut rows: Vec<Row> = (0..frame.row_count()).collect();
+    rows.sort_by_key(|row| frame.kind(*row));
+    let mut samples = sampler.silences();
+    for of_kind in rows.chunk_by(|a, b| frame.kind(*a) == frame.kind(*b)) {
+        let mut sides = Sides::<Vec<Row>>::default();
+        for &row in of_kind {
+            sides.side(reference.has(frame, row)).push(row);
+        }
+        if sides.usual.is_empty() || sides.found.is_empty() {
+            continue;
+        }
+        sampler.add_samples(&thinned(frame, sides.usual), &mut samples);
+        sampler.add_samples(&thinned(frame, sides.found), &mut samples);
+        if samples.len() >= SAMPLES_IN_PART {
+            distributions(frame, reference, &samples)?.iter().for_each(&mut visit);
+            samples.clear();
+        }
+    }
+    distributions(frame, reference, &samples)?.iter().for_each(visit);
+    Ok(())
+}
+
+/// A random part of many events, in which a request has all of its events or none.
+fn thinned(frame: &Frame, mut rows: Vec<Row>) -> Vec<Row> {
+    let step = rows.len().div_ceil(MOST_EVENTS_OF_KIND) as u64;
+    if step > 1 {
+        rows.retain(|row| hash_in_run(0, frame.request(*row).unwrap_or(*row)).is_multiple_of(step));
+    }
+    rows
+}
+
+fn distributions(frame: &Frame, reference: &Reference, samples: &[Sample]) -> Result<Vec<Distributions>> {
+    let mut all: Vec<Distributions> = Vec::new();
+    let mut numbers = HashMap::new();
+    let mut measure_column = Vec::with_capacity(samples.len());
+    for sample in samples {
+        let number = *numbers.entry(sample.measure).or_insert(all.len());
+        if number == all.len() {
+            all.push(Distributions { measure: sample.measure, floor: f64::MIN_POSITIVE, sides: Sides::default() });
+        }
+        let known = &mut all[number];
+        known.floor = known.floor.max(floor_for(sample));
+        measure_column.push(number as u32);
+    }
+    let table = table_of(frame, reference, samples, &measure_column, &all)?.lazy();
+    read_values(&by_side(table.clone()).collect()?, &mut all)?;
+    read_occasions(&by_side_over_runs(table).collect()?, &mut all)?;
+    all.retain(|one| one.sides.usual.runs.count > 0.0 && one.sides.found.runs.count > 0.0);
+    Ok(all)
+}
+
+fn floor_for(sample: &Sample) -> f64 {
+    match sample.measure {
+        Measure::Delay { .. } => FLOOR_OF_DELAY,
+        Measure::OwnTime { .. } | Measure::Wait { .. } => FLOOR_OF_SPAN,
+        Measure::Silence { .. } => FLOOR_OF_SILENCE,
+        Measure::Number { .. } => FLOOR_OF_NUMBER * sample.value.abs(),
+        Measure::Rate { .. } | Measure::Step { .. } | Measure::Repeats { .. } => 1.0,
+    }
+}
+
+fn table_of(
+    frame: &Frame,
+    reference: &Reference,
+    samples: &[Sample],
+    measures: &[u32],
+    all: &[Distributions],
+) -> Result<DataFrame> {
+    let rows = || samples.iter().map(|sample| sample.row);
+    // Requests are numbered from 0, and an event outside them is an occasion of its own.
+    let occasion = |row: Row| frame.request(row).unwrap_or(u32::MAX - row);
+    let scaled = samples.iter().zip(measures).map(|(sample, measure)| all[*measure as usize].scaled(sample.value));
+    let columns = vec![
+        UInt32Chunked::from_slice("measure".into(), measures).into_column(),
+        BooleanChunked::from_iter_values("is_usual".into(), rows().map(|row| reference.has(frame, row))).into_column(),
+        UInt32Chunked::from_iter_values("row".into(), rows()).into_column(),
+        UInt32Chunked::from_iter_values("run".into(), rows().map(|row| frame.run(row))).into_column(),
+        UInt32Chunked::from_iter_values("occasion".into(), rows().map(occasion)).into_column(),
+        Float64Chunked::from_iter_values("value".into(), samples.iter().map(|sample| sample.value)).into_column(),
+        Float64Chunked::from_iter_values("scaled".into(), scaled).into_column(),
+    ];
+    Ok(DataFrame::new(samples.len(), columns)?)
+}
+
+fn side_keys() -> [Expr; 2] {
+    [col("measure"), col("is_usual")]
+}
+
+fn by_side(samples: LazyFrame) -> LazyFrame {
+    let value = || col("value");
+    samples.group_by(side_keys()).agg([
+        value().median().alias("median"),
+        value().quantile(lit(0.95), QuantileMethod::Higher).alias("tail"),
+        col("row").min_by(value()).alias("lowest_row"),
+        col("row").max_by(value()).alias("highest_row"),
+    ])
+}
+
+fn by_side_over_runs(samples: LazyFrame) -> LazyFrame {
+    let scaled = || col("scaled");
+    let occasions = samples.group_by_stable([col("measure"), col("occasion")]).agg([
+        col("is_usual").first(),
+        col("run").first(),
+        scaled().mean(),
+    ]);
+    let runs = occasions.group_by_stable([col("measure"), col("run")]).agg([
+        col("is_usual").first(),
+        len().alias("occasions"),
+        scaled().sum().alias("sum"),
+        (scaled() * scaled()).sum().alias("squares"),
+        scaled().mean().alias("mean"),
+        scaled().min().alias("least"),
+        scaled().max().alias("greatest"),
+    ]);
+    runs.group_by(side_keys()).agg([
+        len().alias("runs"),
+        col("mean").mean().alias("mean_of_runs"),
+        col("mean").var(1).alias("variance_of_runs"),
+        col("occasions").sum(),
+        col("sum").sum(),
+        col("squares").sum(),
+        col("least").min(),
+        col("greatest").max(),
+    ])
+}
+
+/// Calls `fill` with each row of a table that has the [`side_keys`], and the distribution that it is of.
+fn each_side(
+    table: &DataFrame,
+    all: &mut [Distributions],
+    mut fill: impl FnMut(usize, &mut Distribution),
+) -> Result<()> {
+    let measures = table.column("measure")?.u32()?.into_no_null_iter();
+    let sides = table.column("is_usual")?.bool()?.iter();
+    for (row, (measure, is_usual)) in measures.zip(sides).enumerate() {
+        fill(row, all[measure as usize].sides.side(is_usual == Some(true)));
+    }
+    Ok(())
+}
+
+fn read_values(table: &DataFrame, all: &mut [Distributions]) -> Result<()> {
+    let medians = super::numbers(table, "median")?;
+    let tails = super::numbers(table, "tail")?;
+    let lowest_rows = super::numbers(table, "lowest_row")?;
+    let highest_rows = super::numbers(table, "highest_row")?;
+    each_side(table, all, |row, side| {
+        side.median = medians[row];
+        side.tail = tails[row];
+        side.lowest_row = lowest_rows[row] as Row;
+        side.highest_row = highest_rows[row] as Row;
+    })
+}
+
+fn read_occasions(table: &DataFrame, all: &mut [Distributions]) -> Result<()> {
+    let column = |name| super::numbers(table, name);
+    let runs = column("runs")?;
+    let means_of_runs = column("mean_of_runs")?;
+    let variances_of_runs = column("variance_of_runs")?;
+    let occasions = column("occasions")?;
+    let sums = column("sum")?;
+    let squares = column("squares")?;
+    let least = column("least")?;
+    let greatest = column("greatest")?;
+    each_side(table, all, |row, side| {
+        side.runs = Spread { count: runs[row], mean: means_of_runs[row], variance: variances_of_runs[row] };
+        side.occasions = Spread::of_sums(occasions[row], sums[row], squares[row]);
+        side.least = least[row];
+        side.greatest = greatest[row];
+    })
+}

@@ -1,0 +1,73 @@
+//! The words of a message that could be names, ids or numbers.
+
+/// Further on, a message is a stack trace or a dump.
+const BYTES_READ: usize = 1024;
+
+/// One word of a message.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Word<'a> {
+    /// The word, without a full stop.
+    pub text: &'a str,
+    /// The last word before it that has no digit, which says what it is.
+    pub label: &'a str,
+    /// Whether the two stand as `label: word` or `label=word`.
+    pub is_assigned: bool,
+    /// Whether a `:` or a `/` joins it to a number, as in a time, a date or an address.
+    pub is_in_compound: bool,
+}
+
+fn is_in_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'@' | b'.' | 0x80..)
+}
+
+/// The words at the start of a message.
+pub fn words_of(message: &str) -> impl Iterator<Item = Word<'_>> {
+    let message = &message[..message.floor_char_boundary(BYTES_READ)];
+    Words { message, at: 0, label: "", label_end: 0 }
+}
+
+struct Words<'a> {
+    message: &'a str,
+    at: usize,
+    label: &'a str,
+    label_end: usize,
+}
+
+impl<'a> Iterator for Words<'a> {
+    type Item = Word<'a>;
+
+    fn next(&mut self) -> Option<Word<'a>> {
+        let bytes = self.message.as_bytes();
+        let start = self.at + bytes[self.at..].iter().position(|byte| is_in_word(*byte))?;
+        let end = start + bytes[start..].iter().take_while(|byte| is_in_word(**byte)).count();
+        let follows_number = matches!(bytes[..start], [.., b'0'..=b'9', b':' | b'/']);
+        let leads_number = matches!(bytes[end..], [b':' | b'/', b'0'..=b'9', ..]);
+        let word = Word {
+            text: self.message[start..end].trim_end_matches('.'),
+            label: self.label,
+            is_assigned: matches!(bytes[self.label_end..start], [b':' | b'='] | [b':' | b'=', b' ']),
+            is_in_compound: follows_number || leads_number,
+        };
+        if !word.text.bytes().any(|byte| byte.is_ascii_digit()) {
+            self.label = word.text;
+            self.label_end = end;
+        }
+        self.at = end;
+        Some(word)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::words_of;
+
+    #[test]
+    fn a_word_knows_its_label() {
+        let words: Vec<_> = words_of("sold book: b7 for 12 at 10:15.").collect();
+        let texts: Vec<_> = words.iter().map(|word| word.text).collect();
+        assert_eq!(texts, ["sold", "book", "b7", "for", "12", "at", "10", "15"]);
+        assert!(words[2].label == "book" && words[2].is_assigned);
+        assert!(words[4].label == "for" && !words[4].is_assigned && !words[4].is_in_compound);
+        assert!(words[6].is_in_compound && words[7].is_in_compound);
+    }
+}

@@ -1,0 +1,46 @@
+//! Rules that go on from each other, as often as each other, are one scenario.
+
+use super::rules::Rule;
+
+/// A longer scenario would be hard to read.
+const MOST_RULES_IN_CHAIN: usize = 12;
+/// Nobody would read a spec with more. The most often seen are kept.
+const MOST_CHAINS: usize = 500;
+
+/// Joins rules, which are in the order of their first steps.
+pub(super) fn of(rules: Vec<Rule>) -> Vec<Vec<Rule>> {
+    let mut is_taken = vec![false; rules.len()];
+    let mut chains = Vec::new();
+    for first in 0..rules.len() {
+        let mut chain = Vec::new();
+        let mut next = Some(first).filter(|first| !is_taken[*first]);
+        while let Some(index) = next
+            && chain.len() < MOST_RULES_IN_CHAIN
+        {
+            is_taken[index] = true;
+            chain.push(rules[index]);
+            next = continuation(&chain, &rules, &is_taken);
+        }
+        if !chain.is_empty() {
+            chains.push(chain);
+        }
+    }
+    if chains.len() > MOST_CHAINS {
+        chains.sort_by_key(|chain| std::cmp::Reverse(chain[0].cases));
+        chains.truncate(MOST_CHAINS);
+    }
+    chains
+}
+
+/// The soonest of the free rules that go on from a chain's last step, to one that it does not have.
+fn continuation(chain: &[Rule], rules: &[Rule], is_taken: &[bool]) -> Option<usize> {
+    let last = chain.last()?;
+    let start = rules.partition_point(|rule| rule.first.step < last.then.step);
+    let end = rules.partition_point(|rule| rule.first.step <= last.then.step);
+    let goes_on = |index: &usize| {
+        let next = &rules[*index];
+        let is_loop = chain.iter().any(|rule| rule.first.step == next.then.step);
+        !is_taken[*index] && next.cases == last.cases && !is_loop
+    };
+    (start..end).filter(goes_on).min_by_key(|index| rules[*index].median())
+}

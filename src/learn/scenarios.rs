@@ -1,0 +1,93 @@
+//! Chains of rules, written as the scenarios of a spec.
+
+use hashbrown::HashSet;
+
+use super::rules::{Delay, Rule};
+use super::steps::Steps;
+use crate::trace::time::MILLISECOND;
+
+/// A name that a step gives to the value of one of its fields.
+#[derive(Clone)]
+struct Capture {
+    field: u32,
+    name: String,
+}
+
+/// The text of a scenario that forbids errors of any new kind, and of one for each chain.
+pub(super) fn of(chains: &[Vec<Rule>], steps: &Steps) -> Vec<String> {
+    let mut scenarios = vec![no_new_errors(steps)];
+    let mut names = HashSet::new();
+    for chain in chains {
+        let first = steps.get(chain[0].first.step);
+        let last = steps.get(chain[chain.len() - 1].then.step);
+        let mut name = format!("from {} to {}", first.name, last.name);
+        if !names.insert(name.clone()) {
+            name = format!("({}) {name}", scenarios.len() + 1);
+        }
+        scenarios.push(scenario(&name, chain, steps));
+    }
+    scenarios
+}
+
+fn no_new_errors(steps: &Steps) -> String {
+    let mut terms = vec!["level>=error"];
+    terms.extend(steps.list.iter().filter_map(|step| step.exception.as_deref()));
+    format!("[[scenario]]\nname = \"no new errors\"\nnever = [{}]\n", toml::Value::from(terms.join(" ")))
+}
+
+fn scenario(name: &str, chain: &[Rule], steps: &Steps) -> String {
+    let captures = captures(chain, steps);
+    let selector = |step: u32, captures: &[Capture]| {
+        let mut text = steps.get(step).selector.clone();
+        for Capture { field, name } in captures {
+            text += &format!(" {}={{{name}}}", steps.fields.name(*field));
+        }
+        toml::Value::from(text)
+    };
+    let mut text = format!("[[scenario]]\n# Seen {} times.\n", chain[0].cases);
+    text += &format!("name = {}\nsteps = [\n", toml::Value::from(name));
+    text += &format!("  {},\n", selector(chain[0].first.step, &captures[0]));
+    for (rule, captures) in chain.iter().zip(&captures[1..]) {
+        let selector = selector(rule.then.step, captures);
+        text += &match rule.delay.and_then(deadline_in_ms) {
+            Some(deadline) => format!("  {{ match = {selector}, within = \"{deadline}ms\" }},\n"),
+            None => format!("  {selector},\n"),
+        };
+    }
+    text + "]\n"
+}
+
+/// For each step of a chain, the captures that tie it to its neighbours.
+fn captures(chain: &[Rule], steps: &Steps) -> Vec<Vec<Capture>> {
+    let mut captures: Vec<Vec<Capture>> = vec![Vec::new(); chain.len() + 1];
+    for (place, rule) in chain.iter().enumerate() {
+        let known = captures[place].iter().find(|capture| capture.field == rule.first.field);
+        let name = match known {
+            Some(capture) => capture.name.clone(),
+            None => {
+                let name = format!("{}{}", word_for(steps.fields.name(rule.first.field)), place + 1);
+                captures[place].push(Capture { field: rule.first.field, name: name.clone() });
+                name
+            }
+        };
+        captures[place + 1].push(Capture { field: rule.then.field, name });
+    }
+    captures
+}
+
+/// `msg.client` gives `client`.
+fn word_for(field: &str) -> String {
+    let last_part = field.rsplit('.').next().unwrap_or(field);
+    last_part.replace(|character: char| !character.is_alphabetic(), "_")
+}
+
+/// Three times the longest delay and 100 ms, in tens of milliseconds. A delay that varies widely is a
+/// wait for something else, and gets no deadline.
+fn deadline_in_ms(delay: Delay) -> Option<i64> {
+    let longest_if_steady = delay.median.saturating_mul(4).saturating_add(30 * MILLISECOND);
+    if delay.longest > longest_if_steady {
+        return None;
+    }
+    let deadline = delay.longest / MILLISECOND * 3 + 100;
+    Some(deadline - deadline % 10)
+}

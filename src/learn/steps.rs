@@ -1,0 +1,133 @@
+//! The steps of a learnt spec: the frame's kinds, as selectors. Kinds with one selector are one step.
+
+use crate::Result;
+use crate::frame::{Frame, Row};
+use crate::ingest::templates::VARIABLE;
+use crate::trace::text::{Interner, shorten};
+use crate::trace::{Event, Level, Tag};
+
+/// How many columns of its action name a step.
+const WIDTH_OF_NAME: usize = 40;
+
+/// One step.
+pub(super) struct Step {
+    /// What selects its events.
+    pub selector: String,
+    /// What it is called in a scenario's name.
+    pub name: String,
+    /// For an error, the condition that selects every event but those like it.
+    pub exception: Option<String>,
+}
+
+/// The steps of a frame, and the fields that link them.
+pub(super) struct Steps {
+    pub list: Vec<Step>,
+    /// By kind.
+    numbers: Vec<u32>,
+    /// The frame's fields, and then `agent`.
+    pub fields: Interner,
+    pub agent_field: u32,
+}
+
+impl Steps {
+    pub fn of(frame: &Frame) -> Result<Self> {
+        let mut fields = frame.mentions().fields.clone();
+        let agent_field = fields.id(Tag::AGENT.name());
+        let mut steps = Self { list: Vec::new(), numbers: Vec::new(), fields, agent_field };
+        // Kinds are numbered in the order of their first events.
+        let mut first_rows = Vec::new();
+        for row in 0..frame.row_count() {
+            if frame.kind(row) as usize == first_rows.len() {
+                first_rows.push(row);
+            }
+        }
+        let mut selectors = Interner::default();
+        frame.each_event(&first_rows, |row, event| {
+            let step = Step::like(frame, row, event);
+            let number = selectors.id(&step.selector);
+            if number as usize == steps.list.len() {
+                steps.list.push(step);
+            }
+            steps.numbers.push(number);
+        })?;
+        Ok(steps)
+    }
+
+    pub fn of_row(&self, frame: &Frame, row: Row) -> u32 {
+        self.numbers[frame.kind(row) as usize]
+    }
+
+    pub fn get(&self, step: u32) -> &Step {
+        &self.list[step as usize]
+    }
+}
+
+impl Step {
+    /// The step of the events that are of the same kind as one.
+    fn like(frame: &Frame, row: Row, event: &Event) -> Self {
+        let kind = frame.kinds()[frame.kind(row) as usize];
+        let role = frame.roles().name(kind.role);
+        let action = frame.actions().name(kind.action);
+        // A template depends on the trace that it was mined from, so the spec gets it as a regex.
+        let (tag, operator, value) = match event.get(Tag::ACTION) {
+            "" => (Tag::MESSAGE.name(), "~", regex_of(action)),
+            _ => (Tag::ACTION.name(), "=", glob_of(action)),
+        };
+        let mut terms: Vec<String> = who(event, role).into_iter().collect();
+        terms.push(format!("{tag}{operator}{value}"));
+        if let Some(level) = kind.level {
+            terms.push(format!("level={}", level.name().to_lowercase()));
+        }
+        let is_error = kind.level >= Some(Level::Error);
+        Self {
+            selector: terms.join(" "),
+            name: format!("{role} {}", shorten(action, WIDTH_OF_NAME)).trim().to_owned(),
+            exception: is_error.then(|| format!("{tag}!{operator}{value}")),
+        }
+    }
+}
+
+/// The condition that selects the agents of an event's role, if one can.
+fn who(event: &Event, role: &str) -> Option<String> {
+    let agent = event.get(Tag::AGENT);
+    match event.get(Tag::AGENT_TYPE) {
+        "" if role == agent => Some(format!("agent={}", quoted(&escaped(agent)))),
+        "" if agent.starts_with(role) => Some(format!("agent={}", quoted(&format!("{}*", escaped(role))))),
+        "" => None,
+        agent_type => Some(format!("agent_type={}", quoted(&escaped(agent_type)))),
+    }
+}
+
+fn glob_of(action: &str) -> String {
+    let texts: Vec<String> = action.split(VARIABLE).map(escaped).collect();
+    quoted(&texts.join("*"))
+}
+
+fn regex_of(template: &str) -> String {
+    let pattern_of = |text: &str| regex::escape(text.trim()).replace(' ', r"\s+").replace(['"', '\''], ".");
+    let patterns: Vec<String> = template.split(VARIABLE).map(pattern_of).collect();
+    format!(r"^\s*{}", patterns.join(".*"))
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('\\', r"\\").replace('*', r"\*").replace('{', r"\{").replace('"', "\\\"")
+}
+
+fn quoted(value: &str) -> String {
+    let needs_quotes = value.contains([' ', '\'', '\n', '\t']) || value.starts_with(['=', '!', '<', '>', '~']);
+    if needs_quotes { format!("\"{value}\"") } else { value.to_owned() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Steps;
+    use crate::frame::sample::frame;
+
+    #[test]
+    fn a_masked_id_becomes_a_glob() {
+        let frame = frame("1 api-1 GET~/tasks/17 level=INFO\n 2 api-2 GET~/tasks/8f3a91 level=INFO");
+        let steps = Steps::of(&frame).unwrap();
+        assert_eq!(steps.list.len(), 1);
+        assert_eq!(steps.get(0).selector, r#"agent=api* action="GET /tasks/*" level=info"#);
+    }
+}
