@@ -28,8 +28,17 @@ fn mix(value: u64) -> u64 {
     (value ^ value >> 27).wrapping_mul(0x94d0_49bb_1331_11eb) >> 16
 }
 
-fn write_event(out: &mut impl Write, form: &str, ms: u64, purchase: u64, step: usize) -> Result<()> {
-    let (client, seller) = (format!("client{}", purchase % 500), format!("seller{}", mix(purchase) % 50));
+fn write_event(
+    out: &mut impl Write,
+    form: &str,
+    ms: u64,
+    purchase: u64,
+    step: usize,
+) -> Result<()> {
+    let (client, seller) = (
+        format!("client{}", purchase % 500),
+        format!("seller{}", mix(purchase) % 50),
+    );
     let (by_client, mut action, method, line) = STEPS[step];
     let is_error = step == 10 && mix(purchase + 7).is_multiple_of(22);
     if is_error {
@@ -40,17 +49,28 @@ fn write_event(out: &mut impl Write, form: &str, ms: u64, purchase: u64, step: u
     } else {
         ("SELLER", seller, "SellerAgent", format!("client: {client}"))
     };
-    let (level, book) = (if is_error { "ERROR" } else { "INFO" }, mix(purchase + 1) % 1000);
+    let (level, book) = (
+        if is_error { "ERROR" } else { "INFO" },
+        mix(purchase + 1) % 1000,
+    );
     let message = format!("{other} price: {}", 5 + mix(purchase + 2) % 95);
-    let (day, hour, minute, second, milli) =
-        (1 + ms / 86_400_000, ms / 3_600_000 % 24, ms / 60_000 % 60, ms / 1000 % 60, ms % 1000);
+    let (day, hour, minute, second, milli) = (
+        1 + ms / 86_400_000,
+        ms / 3_600_000 % 24,
+        ms / 60_000 % 60,
+        ms / 1000 % 60,
+        ms % 1000,
+    );
     let time = format!("2026-03-{day:02}T{hour:02}:{minute:02}:{second:02}.{milli:03}Z");
     match form {
         "keys" => writeln!(
             out,
             "{kind}.{agent}.{action}.{level}.{class}.{method}.{line}.book{book}.2026.3.{day}.{hour}.{minute}.{second}.{milli}.{message}"
         ),
-        "csv" => writeln!(out, "{time},{kind},{agent},{action},{level},{class},{method},{line},book{book},{message}"),
+        "csv" => writeln!(
+            out,
+            "{time},{kind},{agent},{action},{level},{class},{method},{line},book{book},{message}"
+        ),
         "text" => writeln!(
             out,
             "{} {} {level:5} [{agent}] market.{class} - {action} book{book} {message}",
@@ -66,12 +86,21 @@ fn write_event(out: &mut impl Write, form: &str, ms: u64, purchase: u64, step: u
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().collect();
-    let [_, folder, form, events, files] = &arguments[..] else { panic!("usage: bench-data FOLDER FORM EVENTS FILES") };
+    let [_, folder, form, events, files] = &arguments[..] else {
+        panic!("usage: bench-data FOLDER FORM EVENTS FILES")
+    };
     let [events, files] = [events, files].map(|number| number.parse::<u64>().expect("a number"));
     fs::create_dir_all(folder)?;
-    let ending = if matches!(&**form, "keys" | "text") { "log" } else { form };
+    let ending = if matches!(&**form, "keys" | "text") {
+        "log"
+    } else {
+        form
+    };
     let create = |index: u64| -> Result<_> {
-        let mut file = BufWriter::with_capacity(1 << 16, File::create(format!("{folder}/part{index:05}.{ending}"))?);
+        let mut file = BufWriter::with_capacity(
+            1 << 16,
+            File::create(format!("{folder}/part{index:05}.{ending}"))?,
+        );
         file.write_all(if form == "csv" {
             b"time,agent_type,agent,action,level,class,method,line,resource,message\n"
         } else {
@@ -84,15 +113,25 @@ fn main() -> Result<()> {
     let mut outs = (0..lanes).map(create).collect::<Result<Vec<_>>>()?;
     let mut due = BinaryHeap::from([Reverse((0, 0, 0))]);
     for count in 0..events {
-        let Some(Reverse((ms, purchase, step))) = due.pop() else { break };
+        let Some(Reverse((ms, purchase, step))) = due.pop() else {
+            break;
+        };
         if lanes < files && count > 0 && count.is_multiple_of(events / files) {
             outs[0].flush()?;
             outs[0] = create(count / (events / files))?;
         }
-        let lane = if STEPS[step].0 { purchase % 500 } else { mix(purchase) % 50 } % lanes;
+        let lane = if STEPS[step].0 {
+            purchase % 500
+        } else {
+            mix(purchase) % 50
+        } % lanes;
         write_event(&mut outs[lane as usize], form, ms, purchase, step)?;
         if step == 0 {
-            due.push(Reverse((ms + 20 + mix(purchase + 3) % 160, purchase + 1, 0)));
+            due.push(Reverse((
+                ms + 20 + mix(purchase + 3) % 160,
+                purchase + 1,
+                0,
+            )));
         }
         let chance = mix(purchase * 16 + step as u64 + 11);
         due.extend((step + 1 < STEPS.len()).then_some(Reverse((

@@ -48,18 +48,27 @@ pub enum Error {
 impl Error {
     /// A failure to write or read a temporary file, as when its disk is full.
     pub fn in_temporary_file(cause: io::Error) -> Self {
-        let path = format!("a temporary file in {} (set by TMPDIR)", std::env::temp_dir().display());
+        let path = format!(
+            "a temporary file in {} (set by TMPDIR)",
+            std::env::temp_dir().display()
+        );
         Self::Io { path, cause }
     }
 
     /// For `map_err`: names the file in an error of the system.
     pub fn io(path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Io { path: path.as_ref().display().to_string(), cause }
+        move |cause| Self::Io {
+            path: path.as_ref().display().to_string(),
+            cause,
+        }
     }
 
     /// Something is wrong with a file as a whole.
     pub fn in_file(file: impl Display, problem: impl Display) -> Self {
-        Self::Input { place: file.to_string(), problem: problem.to_string() }
+        Self::Input {
+            place: file.to_string(),
+            problem: problem.to_string(),
+        }
     }
 
     /// Something is wrong at one line of a file.

@@ -45,13 +45,19 @@ pub fn map_in_order<T, U, E: Send>(
     _ = to_first.send(consume);
     let queue = Mutex::new(Queue { items, turn });
     let work = || loop {
-        let Ok(mut queue) = queue.lock() else { return Ok(()) };
-        let Some(item) = queue.items.next() else { return Ok(()) };
+        let Ok(mut queue) = queue.lock() else {
+            return Ok(());
+        };
+        let Some(item) = queue.items.next() else {
+            return Ok(());
+        };
         let (to_next, next_turn) = bounded(1);
         let own_turn = std::mem::replace(&mut queue.turn, next_turn);
         drop(queue);
         let result = item.and_then(&transform);
-        let Ok(mut consume) = own_turn.recv() else { return Ok(()) };
+        let Ok(mut consume) = own_turn.recv() else {
+            return Ok(());
+        };
         consume(result?)?;
         _ = to_next.send(consume);
     };
@@ -69,7 +75,13 @@ mod tests {
     #[test]
     fn results_come_in_order_until_one_fails() {
         let mut consumed = Vec::new();
-        let fail_at_500 = |number| if number == 500 { Err("bad".to_owned()) } else { Ok(number) };
+        let fail_at_500 = |number| {
+            if number == 500 {
+                Err("bad".to_owned())
+            } else {
+                Ok(number)
+            }
+        };
         let outcome = map_in_order(numbers(), fail_at_500, |number| {
             consumed.push(number);
             Ok(())
@@ -80,7 +92,13 @@ mod tests {
 
     #[test]
     fn a_panic_in_a_worker_reaches_the_caller() {
-        let panic_at_3 = |number| if number == 3 { panic!("a worker's fault") } else { Ok(number) };
+        let panic_at_3 = |number| {
+            if number == 3 {
+                panic!("a worker's fault")
+            } else {
+                Ok(number)
+            }
+        };
         let outcome = std::panic::catch_unwind(|| map_in_order(numbers(), panic_at_3, |_| Ok(())));
         assert!(outcome.is_err());
     }

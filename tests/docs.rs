@@ -7,7 +7,10 @@ use std::path::Path;
 #[test]
 fn the_examples_in_the_docs_run() {
     // The examples write files, so they run in a folder of links to the project's.
-    let (root, scratch) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
+    let (root, scratch) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")),
+        tempfile::tempdir().unwrap(),
+    );
     for name in ["traces", "specs", "docs"] {
         std::os::unix::fs::symlink(root.join(name), scratch.path().join(name)).unwrap();
     }

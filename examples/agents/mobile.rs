@@ -42,8 +42,18 @@ impl World {
         first: (&'static str, &str, &str),
         body: Body,
     ) -> Arc<Self> {
-        let (fault, silent, platform) = (fault.map(Into::into), silent.map(Into::into), Platform::new(folder, None));
-        let world = Arc::new(Self { silent, faults: Mutex::default(), fault, platform, threads: Mutex::default() });
+        let (fault, silent, platform) = (
+            fault.map(Into::into),
+            silent.map(Into::into),
+            Platform::new(folder, None),
+        );
+        let world = Arc::new(Self {
+            silent,
+            faults: Mutex::default(),
+            fault,
+            platform,
+            threads: Mutex::default(),
+        });
         world.spawn(first, "created", "", body);
         let next = || world.threads.lock().expect("no holder panics").pop();
         std::iter::from_fn(next).for_each(|thread| _ = thread.join());
@@ -53,8 +63,14 @@ impl World {
     /// The operator that is switched on at a place, among those that apply there.
     fn fault(&self, agent: &str, place: &str, operators: &[&'static str]) -> Option<&'static str> {
         let name = |operator: &str| format!("{operator}@{agent}:{place}");
-        self.faults.lock().expect("no holder panics").extend(operators.iter().map(|operator| name(operator)));
-        operators.iter().copied().find(|operator| self.fault == Some(name(operator)))
+        self.faults
+            .lock()
+            .expect("no holder panics")
+            .extend(operators.iter().map(|operator| name(operator)));
+        operators
+            .iter()
+            .copied()
+            .find(|operator| self.fault == Some(name(operator)))
     }
 
     fn spawn(
@@ -66,9 +82,18 @@ impl World {
     ) {
         let fault = self.fault(name, "life", &["RMRM", "RPRM", "MFCA", "ROCM", "ACON"]);
         let is_changed = !init.is_empty() && self.fault(name, "life", &["MICA"]).is_some();
-        let (world, site, init) = (self.clone(), site.to_owned(), if is_changed { "other" } else { init }.to_owned());
+        let (world, site, init) = (
+            self.clone(),
+            site.to_owned(),
+            if is_changed { "other" } else { init }.to_owned(),
+        );
         let thread = self.platform.start((kind, "Aglet"), name, move |agent| {
-            let mut aglet = Aglet { agent, previous: site.clone(), site, world };
+            let mut aglet = Aglet {
+                agent,
+                previous: site.clone(),
+                site,
+                world,
+            };
             match fault {
                 Some("MFCA") => return,
                 // Its run method has the name of a callback that comes first.
@@ -76,10 +101,22 @@ impl World {
                 _ => {}
             }
             if fault != Some("ROCM") {
-                aglet.log(birth, &if init.is_empty() { String::new() } else { format!("with: {init}") });
+                aglet.log(
+                    birth,
+                    &if init.is_empty() {
+                        String::new()
+                    } else {
+                        format!("with: {init}")
+                    },
+                );
             }
             if fault == Some("ACON") {
-                aglet.world.spawn((kind, &format!("{}Twin", aglet.name()), &aglet.site), "cloned", &init, body);
+                aglet.world.spawn(
+                    (kind, &format!("{}Twin", aglet.name()), &aglet.site),
+                    "cloned",
+                    &init,
+                    body,
+                );
             }
             if !matches!(fault, Some("RMRM" | "RPRM")) {
                 body(&mut aglet, &init);
@@ -111,14 +148,23 @@ impl Aglet<'_> {
     }
 
     /// Starts an agent of a kind and a name at a site. `birth` is `created` or `cloned`.
-    pub fn create(&self, agent: (&'static str, &str, &str), birth: &'static str, init: &str, body: Body) {
+    pub fn create(
+        &self,
+        agent: (&'static str, &str, &str),
+        birth: &'static str,
+        init: &str,
+        body: Body,
+    ) {
         self.world.spawn(agent, birth, init, body);
         work(3);
     }
 
     /// Moves to a site. `None` if the agent has ended instead.
     pub fn dispatch(&mut self, to: &str) -> Option<()> {
-        let fault = self.fault(&format!("dispatch-{to}"), &["CDD", "IDS", "RDS", "RDD", "RDR", "RCBMN", "RARL"]);
+        let fault = self.fault(
+            &format!("dispatch-{to}"),
+            &["CDD", "IDS", "RDS", "RDD", "RDR", "RCBMN", "RARL"],
+        );
         let to = match fault {
             Some("RDD") => return None,
             Some("RDS") => return Some(()),
@@ -126,7 +172,11 @@ impl Aglet<'_> {
             Some("RDR") => self.previous.clone(),
             _ => to.to_owned(),
         };
-        let [leaving, coming] = if fault == Some("RCBMN") { ["arrives", "departs"] } else { ["departs", "arrives"] };
+        let [leaving, coming] = if fault == Some("RCBMN") {
+            ["arrives", "departs"]
+        } else {
+            ["departs", "arrives"]
+        };
         self.log(leaving, &format!("to: {to}"));
         work(if fault == Some("IDS") { 300 } else { 4 });
         self.previous = std::mem::replace(&mut self.site, to);
@@ -154,7 +204,9 @@ impl Aglet<'_> {
         operators @ [changed, removed, _]: [&'static str; 3],
     ) {
         match self.fault(&format!("{verb}-to-{to}"), &operators) {
-            Some(fault) if fault == changed => self.agent.send(to, verb, &[&format!("{parameter}0")]),
+            Some(fault) if fault == changed => {
+                self.agent.send(to, verb, &[&format!("{parameter}0")])
+            }
             Some(fault) if fault == removed => {}
             Some(_) => self.agent.send(to, verb, &[""]),
             None => self.agent.send(to, verb, &[parameter]),
@@ -164,15 +216,26 @@ impl Aglet<'_> {
     /// Sends a message to several agents.
     #[allow(dead_code, reason = "not every system has news for all")]
     pub fn notify_all(&self, agents: &[&str], verb: &'static str, parameter: &str) {
-        let reached = if self.fault(verb, &["NAN"]).is_some() { 1 } else { agents.len() };
-        agents.iter().take(reached).for_each(|to| self.send(to, verb, parameter));
+        let reached = if self.fault(verb, &["NAN"]).is_some() {
+            1
+        } else {
+            agents.len()
+        };
+        agents
+            .iter()
+            .take(reached)
+            .for_each(|to| self.send(to, verb, parameter));
     }
 
     /// Waits for a message of some kind, for a timeout if one is given.
     pub fn receive(&mut self, verb: &'static str, timeout: Option<u64>) -> Option<Message> {
         let place = format!("{verb}-at-{}", self.site);
         let timeout = timeout.filter(|_| self.fault(&place, &["TIMEOUT"]).is_none());
-        let verb = if self.fault(&place, &["MSKP"]).is_some() { "other" } else { verb };
+        let verb = if self.fault(&place, &["MSKP"]).is_some() {
+            "other"
+        } else {
+            verb
+        };
         self.agent.receive(&[verb], timeout.unwrap_or(IDLE))
     }
 

@@ -56,7 +56,11 @@ pub fn work(ms: u64) {
 impl Platform {
     pub fn new(folder: &Path, listener: Option<Listener>) -> Self {
         fs::create_dir_all(folder).expect("the folder can be made");
-        Self { folder: folder.into(), inboxes: Arc::default(), listener }
+        Self {
+            folder: folder.into(),
+            inboxes: Arc::default(),
+            listener,
+        }
     }
 
     /// Starts an agent. It can receive messages as soon as this returns.
@@ -76,7 +80,10 @@ impl Platform {
         let mut inboxes = self.inboxes.lock().expect("no holder panics");
         let is_connected = !inboxes.contains_key(name);
         inboxes.entry(name.into()).or_insert(sender);
-        let path = self.folder.join(format!("{name}{}.log", if is_connected { "" } else { "-again" }));
+        let path = self.folder.join(format!(
+            "{name}{}.log",
+            if is_connected { "" } else { "-again" }
+        ));
         let file = File::create(path).expect("the log can be written");
         Agent {
             name: name.into(),
@@ -93,25 +100,51 @@ impl Platform {
 
     /// Sends a message. One to an agent that has ended is lost, as on a real platform.
     pub fn send(&self, from: &str, to: &str, verb: &'static str, words: &[&str]) {
-        let message = Message { from: from.into(), verb, words: words.iter().map(|word| word.to_string()).collect() };
-        self.inboxes.lock().expect("no holder panics").get(to).map(|inbox| inbox.send(message));
+        let message = Message {
+            from: from.into(),
+            verb,
+            words: words.iter().map(|word| word.to_string()).collect(),
+        };
+        self.inboxes
+            .lock()
+            .expect("no holder panics")
+            .get(to)
+            .map(|inbox| inbox.send(message));
     }
 }
 
 impl Agent {
     #[track_caller]
     pub fn log(&mut self, level: Level, action: &str, resource: &str, message: &str) {
-        let (line, mut event, mut text) = (Location::caller().line().to_string(), Event::default(), String::new());
+        let (line, mut event, mut text) = (
+            Location::caller().line().to_string(),
+            Event::default(),
+            String::new(),
+        );
         event.time = Some(time::now());
-        let words = [self.kind, &self.name, action, level.name(), self.class, self.method, &line, resource];
+        let words = [
+            self.kind,
+            &self.name,
+            action,
+            level.name(),
+            self.class,
+            self.method,
+            &line,
+            resource,
+        ];
         Tag::KEY_WORDS
             .into_iter()
             .zip(words)
             .chain([(Tag::MESSAGE, message)])
             .for_each(|(tag, word)| event.set(tag, word));
         key::write_line(&event, Zone::UTC, &mut text);
-        self.file.write_all((text + "\n").as_bytes()).expect("the log can be written");
-        self.platform.listener.iter().for_each(|listen| listen(&event));
+        self.file
+            .write_all((text + "\n").as_bytes())
+            .expect("the log can be written");
+        self.platform
+            .listener
+            .iter()
+            .for_each(|listen| listen(&event));
     }
 
     #[track_caller]
@@ -133,12 +166,17 @@ impl Agent {
             if let Some(at) = self.unread.iter().position(is_wanted) {
                 return self.unread.remove(at);
             }
-            self.unread.push_back(self.inbox.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()?);
+            self.unread.push_back(
+                self.inbox
+                    .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+                    .ok()?,
+            );
         }
     }
 
     /// The next message, until the one that says `stop`.
     pub fn serve(&mut self) -> Option<Message> {
-        self.receive(&[], 600_000).filter(|message| message.verb != "stop")
+        self.receive(&[], 600_000)
+            .filter(|message| message.verb != "stop")
     }
 }

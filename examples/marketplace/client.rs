@@ -10,9 +10,18 @@ use crate::services::DIRECTORY;
 
 /// What a client is to do. `after` is how many milliseconds it waits first.
 pub enum Errand {
-    Search { book: String },
-    Buy { book: String, after: u64 },
-    Order { book: String, seller: String, after: u64 },
+    Search {
+        book: String,
+    },
+    Buy {
+        book: String,
+        after: u64,
+    },
+    Order {
+        book: String,
+        seller: String,
+        after: u64,
+    },
 }
 
 pub struct Client {
@@ -52,28 +61,43 @@ impl Client {
         let Some(list) = agent.receive(&["sellers"], self.patience) else {
             return self.fail(agent, "receiveListFromDF", "yellowpage", "no answer");
         };
-        agent.info("receiveListFromDF", "yellowpage", &format!("sellers: {}", list.words.len()));
+        agent.info(
+            "receiveListFromDF",
+            "yellowpage",
+            &format!("sellers: {}", list.words.len()),
+        );
         Some(list.words)
     }
 
     fn choose(&self, agent: &mut Agent, book: &str, sellers: &[String]) -> Option<String> {
         agent.method = "buyBook";
         agent.info("askPrice", book, &format!("sellers: {}", sellers.len()));
-        sellers.iter().for_each(|seller| agent.send(seller, "askPrice", &[book]));
+        sellers
+            .iter()
+            .for_each(|seller| agent.send(seller, "askPrice", &[book]));
         let mut offers = Vec::new();
-        while let Some(answer) =
-            (offers.len() < sellers.len()).then(|| agent.receive(&["price"], self.patience / 2)).flatten()
+        while let Some(answer) = (offers.len() < sellers.len())
+            .then(|| agent.receive(&["price"], self.patience / 2))
+            .flatten()
         {
             let price = answer.words[0].parse::<u64>().ok();
             price.inspect(|price| {
-                agent.info("receivedBudget", book, &format!("seller: {} price: {price}", answer.from))
+                agent.info(
+                    "receivedBudget",
+                    book,
+                    &format!("seller: {} price: {price}", answer.from),
+                )
             });
             offers.push(price.map(|price| (price, answer.from)));
         }
         let Some((price, seller)) = offers.into_iter().flatten().min() else {
             return self.fail(agent, "selectBestPrice", book, "no offer");
         };
-        agent.info("selectBestPrice", book, &format!("seller: {seller} price: {price}"));
+        agent.info(
+            "selectBestPrice",
+            book,
+            &format!("seller: {seller} price: {price}"),
+        );
         Some(seller)
     }
 
@@ -81,18 +105,32 @@ impl Client {
         agent.method = "buyBook";
         agent.info("askBuy", book, &format!("seller: {seller}"));
         agent.send(seller, "buy", &[book]);
-        match agent.receive(&["confirmation", "refusal"], self.patience).map(|answer| answer.verb) {
+        match agent
+            .receive(&["confirmation", "refusal"], self.patience)
+            .map(|answer| answer.verb)
+        {
             None => return self.fail(agent, "receivedSaleConfirmation", book, "no answer"),
-            Some("confirmation") => agent.info("receivedSaleConfirmation", book, &format!("seller: {seller}")),
+            Some("confirmation") => agent.info(
+                "receivedSaleConfirmation",
+                book,
+                &format!("seller: {seller}"),
+            ),
             Some(_) => {
                 work(40);
-                agent.log(Level::Warning, "receivedBook", book, &format!("book: {book} is unavailable"));
+                agent.log(
+                    Level::Warning,
+                    "receivedBook",
+                    book,
+                    &format!("book: {book} is unavailable"),
+                );
                 return None;
             }
         }
         agent.method = "getBookInPostOffice";
         match agent.receive(&["delivery"], self.patience) {
-            Some(_) => Some(()).inspect(|()| agent.info("receivedBook", book, &format!("book: {book}"))),
+            Some(_) => {
+                Some(()).inspect(|()| agent.info("receivedBook", book, &format!("book: {book}")))
+            }
             None => self.fail(agent, "receivedBook", book, &format!("book: {book}")),
         }
     }

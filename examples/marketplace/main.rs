@@ -61,19 +61,38 @@ struct Flags {
 fn main() -> anyhow::Result<()> {
     let flags = Flags::parse();
     anyhow::ensure!(
-        !flags.folder.read_dir().is_ok_and(|mut files| files.next().is_some()),
+        !flags
+            .folder
+            .read_dir()
+            .is_ok_and(|mut files| files.next().is_some()),
         "{} is not empty",
         flags.folder.display()
     );
-    let connect = |url: &String| Publisher::open(Address::parse(url, &flags.exchange)?, Zone::UTC).map(Mutex::new);
-    let listener = flags.amqp.as_ref().map(connect).transpose()?.map(|publisher| -> agents::Listener {
-        Arc::new(move |event| {
-            let mut publisher = publisher.lock().expect("no holder panics");
-            publisher.send(event).and_then(|()| publisher.finish()).expect("the broker takes the event");
-        })
-    });
+    let connect = |url: &String| {
+        Publisher::open(Address::parse(url, &flags.exchange)?, Zone::UTC).map(Mutex::new)
+    };
+    let listener =
+        flags
+            .amqp
+            .as_ref()
+            .map(connect)
+            .transpose()?
+            .map(|publisher| -> agents::Listener {
+                Arc::new(move |event| {
+                    let mut publisher = publisher.lock().expect("no holder panics");
+                    publisher
+                        .send(event)
+                        .and_then(|()| publisher.finish())
+                        .expect("the broker takes the event");
+                })
+            });
     let play = |folder: PathBuf, seed: u64, fault: Option<Fault>| {
-        let market = Market::open(agents::Platform::new(&folder, listener.clone()), seed, flags.patience, fault);
+        let market = Market::open(
+            agents::Platform::new(&folder, listener.clone()),
+            seed,
+            flags.patience,
+            fault,
+        );
         match flags.case {
             Some(case) => market.play_case(case),
             None if flags.sweep => market.sweep(flags.sellers),
@@ -81,7 +100,13 @@ fn main() -> anyhow::Result<()> {
         }
     };
     let Some(runs) = flags.runs else {
-        if let Some(culprit) = play(flags.folder.clone(), flags.seed, flags.fault.first().copied()).culprit {
+        if let Some(culprit) = play(
+            flags.folder.clone(),
+            flags.seed,
+            flags.fault.first().copied(),
+        )
+        .culprit
+        {
             println!("the faulty agent is {culprit}");
         }
         return Ok(());
@@ -99,8 +124,15 @@ fn main() -> anyhow::Result<()> {
                 .filter(|_| run.is_multiple_of(flags.every))
         };
         let (play, flags) = (&play, &flags);
-        let start =
-            |run: u64| move || play(flags.folder.join(format!("run-{run:03}")), flags.seed * 100_000 + run, fault(run));
+        let start = |run: u64| {
+            move || {
+                play(
+                    flags.folder.join(format!("run-{run:03}")),
+                    flags.seed * 100_000 + run,
+                    fault(run),
+                )
+            }
+        };
         let endings: Vec<_> = std::thread::scope(|scope| {
             together
                 .iter()
@@ -114,7 +146,12 @@ fn main() -> anyhow::Result<()> {
             let name = fault(*run)
                 .and_then(|fault| fault.to_possible_value())
                 .map_or(String::new(), |value| value.get_name().into());
-            writeln!(labels, "run-{run:03},{},{name},{}", ending.has_failed, ending.culprit.unwrap_or_default())?;
+            writeln!(
+                labels,
+                "run-{run:03},{},{name},{}",
+                ending.has_failed,
+                ending.culprit.unwrap_or_default()
+            )?;
         }
     }
     Ok(std::fs::write(flags.folder.join("labels.csv"), labels)?)

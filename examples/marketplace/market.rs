@@ -69,11 +69,18 @@ impl Market {
             Some(Fault::MailboxLoses) => Some(MAILBOX.into()),
             _ => None,
         };
-        let directory =
-            self.platform.start(("DF", "DirectoryAgent"), DIRECTORY, move |agent| services::directory(agent, fault));
-        let mailbox =
-            self.platform.start(("MAILBOX", "MailboxAgent"), MAILBOX, move |agent| services::mailbox(agent, fault));
-        self.servers.extend([(DIRECTORY.into(), directory), (MAILBOX.into(), mailbox)]);
+        let directory = self
+            .platform
+            .start(("DF", "DirectoryAgent"), DIRECTORY, move |agent| {
+                services::directory(agent, fault)
+            });
+        let mailbox = self
+            .platform
+            .start(("MAILBOX", "MailboxAgent"), MAILBOX, move |agent| {
+                services::mailbox(agent, fault)
+            });
+        self.servers
+            .extend([(DIRECTORY.into(), directory), (MAILBOX.into(), mailbox)]);
     }
 
     /// Starts a seller with books and their prices, and waits until it is ready.
@@ -81,20 +88,42 @@ impl Market {
         let (ready, is_ready) = std::sync::mpsc::channel();
         let fault = self.fault.filter(|_| is_faulty && self.culprit.is_none());
         self.culprit = self.culprit.take().or(fault.map(|_| name.into()));
-        let seller =
-            Seller { catalogue: catalogue.to_vec(), fault, patience: self.patience, random: self.random.fork(), ready };
-        self.servers
-            .push((name.into(), self.platform.start(("SELLER", "SellerAgent"), name, move |agent| seller.live(agent))));
+        let seller = Seller {
+            catalogue: catalogue.to_vec(),
+            fault,
+            patience: self.patience,
+            random: self.random.fork(),
+            ready,
+        };
+        self.servers.push((
+            name.into(),
+            self.platform
+                .start(("SELLER", "SellerAgent"), name, move |agent| {
+                    seller.live(agent)
+                }),
+        ));
         _ = is_ready.recv();
     }
 
     /// Lets clients run their errands at the same time.
     fn shop(&mut self, errands: Vec<(String, Errand)>) {
         let start = |(name, errand): (String, Errand)| {
-            let client = Client { errand, patience: self.patience, has_failed: self.has_failed.clone() };
-            self.platform.start(("CLIENT", "ClientAgent"), &name, move |agent| client.live(agent))
+            let client = Client {
+                errand,
+                patience: self.patience,
+                has_failed: self.has_failed.clone(),
+            };
+            self.platform
+                .start(("CLIENT", "ClientAgent"), &name, move |agent| {
+                    client.live(agent)
+                })
         };
-        errands.into_iter().map(start).collect::<Vec<_>>().into_iter().for_each(|client| _ = client.join());
+        errands
+            .into_iter()
+            .map(start)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|client| _ = client.join());
     }
 
     fn close(self) -> Ending {
@@ -102,7 +131,10 @@ impl Market {
             self.platform.send("", &name, "stop", &[]);
             _ = thread.join();
         }
-        Ending { has_failed: self.has_failed.load(Ordering::Relaxed), culprit: self.culprit }
+        Ending {
+            has_failed: self.has_failed.load(Ordering::Relaxed),
+            culprit: self.culprit,
+        }
     }
 
     /// Each client wants a book that every seller has, at a price of its own.
@@ -111,15 +143,26 @@ impl Market {
         let (faulty, bargain) = (self.random.u64(1..=sellers), self.random.u64(1..=clients));
         for seller in 1..=sellers {
             // The faulty seller is the cheapest for one book, so that its fault shows.
-            let price = |book| Some(if (seller, book) == (faulty, bargain) { 5 } else { self.random.u64(10..40) });
-            let catalogue: Vec<_> =
-                (1..=clients).map(|book| format!("book{book}")).zip((1..=clients).map(price)).collect();
+            let price = |book| {
+                Some(if (seller, book) == (faulty, bargain) {
+                    5
+                } else {
+                    self.random.u64(10..40)
+                })
+            };
+            let catalogue: Vec<_> = (1..=clients)
+                .map(|book| format!("book{book}"))
+                .zip((1..=clients).map(price))
+                .collect();
             self.add_seller(&format!("seller{seller}"), &catalogue, seller == faulty);
         }
         let errand = |client| {
             (
                 format!("client{client}"),
-                Errand::Buy { book: format!("book{client}"), after: client * 40 + self.random.u64(0..30) },
+                Errand::Buy {
+                    book: format!("book{client}"),
+                    after: client * 40 + self.random.u64(0..30),
+                },
             )
         };
         let errands = (1..=clients).map(errand).collect();
@@ -131,18 +174,31 @@ impl Market {
     pub fn sweep(mut self, most: u64) -> Ending {
         const PURCHASES: u64 = 3;
         self.start_services();
-        let is_step =
-            |sellers: u64| [1, 2, 5, 10, 20, 35].contains(&sellers) || sellers.is_multiple_of(50) || sellers == most;
+        let is_step = |sellers: u64| {
+            [1, 2, 5, 10, 20, 35].contains(&sellers)
+                || sellers.is_multiple_of(50)
+                || sellers == most
+        };
         for sellers in 1..=most {
-            let books: Vec<u64> =
-                (0..PURCHASES * u64::from(is_step(sellers))).map(|purchase| sellers * 10 + purchase).collect();
+            let books: Vec<u64> = (0..PURCHASES * u64::from(is_step(sellers)))
+                .map(|purchase| sellers * 10 + purchase)
+                .collect();
             self.add_seller(
                 &format!("seller{sellers}"),
-                &books.iter().map(|book| (format!("book{book}"), Some(10))).collect::<Vec<_>>(),
+                &books
+                    .iter()
+                    .map(|book| (format!("book{book}"), Some(10)))
+                    .collect::<Vec<_>>(),
                 false,
             );
             books.iter().for_each(|book| {
-                self.shop(vec![(format!("client{book}"), Errand::Buy { book: format!("book{book}"), after: 0 })])
+                self.shop(vec![(
+                    format!("client{book}"),
+                    Errand::Buy {
+                        book: format!("book{book}"),
+                        after: 0,
+                    },
+                )])
             });
         }
         self.close()
@@ -161,10 +217,19 @@ impl Market {
             _ => vec![("book1".to_owned(), Some(10))],
         };
         self.add_seller(if case == 7 { "sellerM" } else { "seller1" }, &stock, true);
-        let order = |book: &str, after| Errand::Order { book: book.into(), seller: "seller1".into(), after };
+        let order = |book: &str, after| Errand::Order {
+            book: book.into(),
+            seller: "seller1".into(),
+            after,
+        };
         let errands = match case {
-            4 | 5 => vec![Errand::Search { book: "book1".into() }],
-            6 | 7 => vec![Errand::Buy { book: "book1".into(), after: 0 }],
+            4 | 5 => vec![Errand::Search {
+                book: "book1".into(),
+            }],
+            6 | 7 => vec![Errand::Buy {
+                book: "book1".into(),
+                after: 0,
+            }],
             8 => vec![order("book1", 0), order("book1", 3)],
             9 => vec![order("book2", 0)],
             _ => vec![],
@@ -174,7 +239,12 @@ impl Market {
             self.servers.pop().map(|(_, refused)| refused.join());
         }
         work(5);
-        self.shop((1..).map(|client| format!("client{client}")).zip(errands).collect());
+        self.shop(
+            (1..)
+                .map(|client| format!("client{client}"))
+                .zip(errands)
+                .collect(),
+        );
         self.close()
     }
 }

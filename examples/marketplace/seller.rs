@@ -20,7 +20,12 @@ pub struct Seller {
 impl Seller {
     pub fn live(mut self, agent: &mut Agent) {
         if !agent.is_connected {
-            return agent.log(Level::Error, "connectToSystem", "agent", "the name is taken");
+            return agent.log(
+                Level::Error,
+                "connectToSystem",
+                "agent",
+                "the name is taken",
+            );
         }
         agent.info("connectToSystem", "agent", "");
         agent.send(DIRECTORY, "register", &[]);
@@ -31,7 +36,10 @@ impl Seller {
             agent.info(
                 "addBook",
                 book,
-                &format!("name: {book}{}", price.map_or(String::new(), |price| format!(" price: {price}"))),
+                &format!(
+                    "name: {book}{}",
+                    price.map_or(String::new(), |price| format!(" price: {price}"))
+                ),
             );
         }
         _ = self.ready.send(());
@@ -54,10 +62,18 @@ impl Seller {
     fn quote(&self, agent: &mut Agent, client: &str, book: &str) {
         agent.method = "receiveBudgetRequest";
         agent.info("receivedBudget", book, &format!("client: {client}"));
-        let price = self
-            .price(book)
-            .inspect(|price| agent.info("answeredBudget", book, &format!("client: {client} price: {price}")));
-        agent.send(client, "price", &[&price.map_or(String::new(), |price| price.to_string())]);
+        let price = self.price(book).inspect(|price| {
+            agent.info(
+                "answeredBudget",
+                book,
+                &format!("client: {client} price: {price}"),
+            )
+        });
+        agent.send(
+            client,
+            "price",
+            &[&price.map_or(String::new(), |price| price.to_string())],
+        );
     }
 
     /// Returns whether the seller is still alive.
@@ -76,7 +92,11 @@ impl Seller {
         agent.info("soldBook", book, &format!("{about} price: {price}"));
         agent.send(client, "confirmation", &[]);
         work(self.random.u64(8..16));
-        match self.fault.take_if(|fault| *fault != Fault::SellerSlow).or(self.fault) {
+        match self
+            .fault
+            .take_if(|fault| *fault != Fault::SellerSlow)
+            .or(self.fault)
+        {
             Some(Fault::SellerDies) => {
                 agent.method = "takeDown";
                 agent.info("isDestroyed", "yellowpage", "");

@@ -23,11 +23,21 @@ pub fn directory(agent: &mut Agent, mut fault: Option<Fault>) {
         agent.info("receivedSearch", "yellowpage", &format!("client: {from}"));
         work(3);
         match fault.take() {
-            Some(Fault::DirectoryDies) => return agent.log(Level::Error, "isDestroyed", "yellowpage", ""),
+            Some(Fault::DirectoryDies) => {
+                return agent.log(Level::Error, "isDestroyed", "yellowpage", "");
+            }
             Some(Fault::DirectoryIgnores) => continue,
-            _ => agent.info("answeredSearch", "yellowpage", &format!("client: {from} sellers: {}", sellers.len())),
+            _ => agent.info(
+                "answeredSearch",
+                "yellowpage",
+                &format!("client: {from} sellers: {}", sellers.len()),
+            ),
         }
-        agent.send(&from, "sellers", &sellers.iter().map(String::as_str).collect::<Vec<_>>());
+        agent.send(
+            &from,
+            "sellers",
+            &sellers.iter().map(String::as_str).collect::<Vec<_>>(),
+        );
     }
     agent.method = "takeDown";
     agent.info("isDestroyed", "agent", "");
@@ -38,7 +48,11 @@ pub fn mailbox(agent: &mut Agent, mut fault: Option<Fault>) {
     agent.method = "serve";
     while let Some(parcel) = agent.serve() {
         let (client, book) = (&parcel.words[0], &parcel.words[1]);
-        agent.info("storedBook", book, &format!("client: {client} seller: {}", parcel.from));
+        agent.info(
+            "storedBook",
+            book,
+            &format!("client: {client} seller: {}", parcel.from),
+        );
         work(20);
         if fault.take() != Some(Fault::MailboxLoses) {
             agent.info("deliveredBook", book, &format!("client: {client}"));

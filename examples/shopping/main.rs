@@ -19,7 +19,12 @@ const TIMEOUT: u64 = 60;
 fn customer(me: &mut Aglet, _: &str) -> Option<()> {
     for (name, price) in MALLS.into_iter().zip(PRICES) {
         me.log("opens", &format!("mall: {name} price: {price}"));
-        me.create(("MALL", name, &format!("{name}Site")), "created", price, mall);
+        me.create(
+            ("MALL", name, &format!("{name}Site")),
+            "created",
+            price,
+            mall,
+        );
     }
     me.log("wants", "item: camera");
     me.create(("SHOPPER", "shopper", "home"), "created", "camera", shopper);
@@ -43,8 +48,16 @@ fn shopper(me: &mut Aglet, item: &str) -> Option<()> {
         me.dispatch(&format!("{mall}Site"))?;
         me.log("asks", &format!("mall: {mall} item: {item}"));
         me.send(mall, "ask", item);
-        let price = me.receive("price", Some(TIMEOUT)).and_then(|answer| answer.words[0].parse::<u64>().ok());
-        me.log("notes", &format!("mall: {mall} price: {}", price.map_or("none".into(), |price| price.to_string())));
+        let price = me
+            .receive("price", Some(TIMEOUT))
+            .and_then(|answer| answer.words[0].parse::<u64>().ok());
+        me.log(
+            "notes",
+            &format!(
+                "mall: {mall} price: {}",
+                price.map_or("none".into(), |price| price.to_string())
+            ),
+        );
         prices.extend(price);
     }
     me.dispatch("home")?;

@@ -18,13 +18,30 @@ const TIMEOUT: u64 = 60;
 fn notary(me: &mut Aglet, _: &str) -> Option<()> {
     for name in PARTNERS {
         me.log("invites", &format!("partner: {name}"));
-        me.create(("PARTNER", name, &format!("{name}Site")), "created", "", partner);
+        me.create(
+            ("PARTNER", name, &format!("{name}Site")),
+            "created",
+            "",
+            partner,
+        );
     }
     me.log("drafts", "project: bridge");
-    me.create(("CONTRACT", "contract", "office"), "created", "bridge", contract);
+    me.create(
+        ("CONTRACT", "contract", "office"),
+        "created",
+        "bridge",
+        contract,
+    );
     let signatures = me.receive("signatures", None)?.words.remove(0);
-    let outcome = if signatures == PARTNERS.len().to_string() { "valid" } else { "void" };
-    me.log("decides", &format!("signatures: {signatures} outcome: {outcome}"));
+    let outcome = if signatures == PARTNERS.len().to_string() {
+        "valid"
+    } else {
+        "void"
+    };
+    me.log(
+        "decides",
+        &format!("signatures: {signatures} outcome: {outcome}"),
+    );
     me.notify_all(&PARTNERS, "outcome", outcome);
     Some(())
 }
@@ -45,9 +62,14 @@ fn contract(me: &mut Aglet, project: &str) -> Option<()> {
     let mut signatures = 0;
     for partner in me.proxies(&PARTNERS) {
         me.dispatch(&format!("{partner}Site"))?;
-        me.log("presents", &format!("partner: {partner} project: {project}"));
+        me.log(
+            "presents",
+            &format!("partner: {partner} project: {project}"),
+        );
         me.send(partner, "sign", project);
-        let is_signed = me.receive("signature", Some(TIMEOUT)).is_some_and(|answer| answer.words[0] == partner);
+        let is_signed = me
+            .receive("signature", Some(TIMEOUT))
+            .is_some_and(|answer| answer.words[0] == partner);
         me.log("notes", &format!("partner: {partner} signed: {is_signed}"));
         signatures += usize::from(is_signed);
     }

@@ -55,9 +55,13 @@ impl<'m> Checker<'m> {
         };
         let own = &hit.values[pattern.captures.len()..];
         hit.captures(pattern).all(is_same)
-            && pattern.guards.iter().zip(own).all(|((_, operator, variable), value)| {
-                known(*variable).is_empty() || operator.compare(value, known(*variable))
-            })
+            && pattern
+                .guards
+                .iter()
+                .zip(own)
+                .all(|((_, operator, variable), value)| {
+                    known(*variable).is_empty() || operator.compare(value, known(*variable))
+                })
     }
 
     #[inline]
@@ -71,7 +75,10 @@ impl<'m> Checker<'m> {
                 .unwrap_or_else(|| hit.value(pattern, *variable))
         };
         let differs = |(at, one): (usize, &usize)| {
-            value(one).is_empty() || machine.distinct[..at].iter().all(|other| value(other) != value(one))
+            value(one).is_empty()
+                || machine.distinct[..at]
+                    .iter()
+                    .all(|other| value(other) != value(one))
         };
         hit.pattern == transition.pattern
             && self.agrees(values, hit, transition.fresh)
@@ -82,16 +89,22 @@ impl<'m> Checker<'m> {
     #[inline]
     fn effect(&self, state: usize, values: &[String], hits: &[Hit], run: u32) -> Option<Effect> {
         let state = &self.machine.states[state];
-        let forbidden =
-            || hits.iter().position(|hit| state.never.contains(&hit.pattern) && self.agrees(values, hit, 0));
+        let forbidden = || {
+            hits.iter()
+                .position(|hit| state.never.contains(&hit.pattern) && self.agrees(values, hit, 0))
+        };
         let step = |(at, transition): (usize, &Transition)| {
-            let by = hits
-                .iter()
-                .position(|hit| self.allows(values, transition, hit) && self.ledger.has_room(run, transition, hit))?;
+            let by = hits.iter().position(|hit| {
+                self.allows(values, transition, hit) && self.ledger.has_room(run, transition, hit)
+            })?;
             Some(Effect::Step(at, by))
         };
-        if state.never.is_empty() { None } else { forbidden().map(Effect::Forbidden) }
-            .or_else(|| state.transitions.iter().enumerate().find_map(step))
+        if state.never.is_empty() {
+            None
+        } else {
+            forbidden().map(Effect::Forbidden)
+        }
+        .or_else(|| state.transitions.iter().enumerate().find_map(step))
     }
 
     /// The instances that an event concerns, the oldest first, with what it does to each.
@@ -102,9 +115,15 @@ impl<'m> Checker<'m> {
             let pattern = &self.machine.patterns[hit.pattern];
             self.instances.waiting_for(hit, pattern, run, |handle| {
                 let instance = &self.instances.slots[handle.1 as usize];
-                let effect = self.effect(instance.state, &instance.values, hits, run).filter(|_| instance.run == run);
-                found.extend((effect.is_some() || self.machine.scope.is_some()).then_some((handle, effect)));
-                self.machine.exclusive && pattern.step.is_some() && matches!(effect, Some(Effect::Step(..)))
+                let effect = self
+                    .effect(instance.state, &instance.values, hits, run)
+                    .filter(|_| instance.run == run);
+                found.extend(
+                    (effect.is_some() || self.machine.scope.is_some()).then_some((handle, effect)),
+                );
+                self.machine.exclusive
+                    && pattern.step.is_some()
+                    && matches!(effect, Some(Effect::Step(..)))
             });
         }
         if found.len() > 1 {
@@ -120,7 +139,8 @@ impl<'m> Checker<'m> {
     fn start(&self, run: u32, hits: &[Hit]) -> Option<Effect> {
         let is_possible = |effect: &Effect| match (effect, &self.machine.scope) {
             (Effect::Step(_, by), Some(_)) => {
-                self.concerned(run, &hits[*by..=*by]).is_empty() && self.ledger.admits(run, &hits[*by])
+                self.concerned(run, &hits[*by..=*by]).is_empty()
+                    && self.ledger.admits(run, &hits[*by])
             }
             _ => true,
         };
@@ -130,8 +150,11 @@ impl<'m> Checker<'m> {
     /// Whether an event would be a violation in a strict machine now.
     pub fn would_fail(&self, run: u32, hits: &[Hit]) -> bool {
         let concerned = self.concerned(run, hits);
-        concerned.iter().any(|(_, effect)| matches!(effect, Some(Effect::Forbidden(_))))
-            || concerned.iter().all(|(_, effect)| effect.is_none()) && self.start(run, hits).is_none()
+        concerned
+            .iter()
+            .any(|(_, effect)| matches!(effect, Some(Effect::Forbidden(_))))
+            || concerned.iter().all(|(_, effect)| effect.is_none())
+                && self.start(run, hits).is_none()
     }
 
     /// Takes one event with its hits on this machine.
@@ -144,12 +167,20 @@ impl<'m> Checker<'m> {
         if self.machine.scope.is_some() && !self.ledger.concerns(place, hits) {
             return;
         }
-        let (concerned, mut has_stepped, mut has_failed) = (self.concerned(place.run, hits), false, false);
-        let start = self.machine.scope.as_ref().map(|_| self.start(place.run, hits));
+        let (concerned, mut has_stepped, mut has_failed) =
+            (self.concerned(place.run, hits), false, false);
+        let start = self
+            .machine
+            .scope
+            .as_ref()
+            .map(|_| self.start(place.run, hits));
         for ((_, slot), effect) in concerned.iter().copied() {
             match effect {
                 Some(Effect::Forbidden(by)) => {
-                    (_, has_failed) = (self.fail(slot, Problem::Forbidden(hits[by].pattern), Some(place)), true)
+                    (_, has_failed) = (
+                        self.fail(slot, Problem::Forbidden(hits[by].pattern), Some(place)),
+                        true,
+                    )
                 }
                 Some(Effect::Step(transition, by)) if !(self.machine.exclusive && has_stepped) => {
                     (_, has_stepped) = (self.step(slot, transition, &hits[by], place), true)
@@ -176,21 +207,33 @@ impl<'m> Checker<'m> {
     fn step(&mut self, slot: u32, index: usize, hit: &Hit, place: &Place) {
         self.instances.unlist(slot);
         let (machine, instance) = (self.machine, &mut self.instances.slots[slot as usize]);
-        let (transition, pattern, from) =
-            (&machine.states[instance.state].transitions[index], &machine.patterns[hit.pattern], instance.state);
-        let captured = hit
-            .captures(pattern)
-            .filter(|(variable, _)| machine.states[from].bound & !transition.fresh & 1 << variable == 0);
+        let (transition, pattern, from) = (
+            &machine.states[instance.state].transitions[index],
+            &machine.patterns[hit.pattern],
+            instance.state,
+        );
+        let captured = hit.captures(pattern).filter(|(variable, _)| {
+            machine.states[from].bound & !transition.fresh & 1 << variable == 0
+        });
         captured
             .chain(hit.fields(pattern))
             .for_each(|(variable, value)| value.clone_into(&mut instance.values[variable]));
-        transition.copy.iter().for_each(|(to, from)| instance.values[*to] = instance.values[*from].clone());
+        transition
+            .copy
+            .iter()
+            .for_each(|(to, from)| instance.values[*to] = instance.values[*from].clone());
         if instance.trail.len() == TRAIL {
             instance.trail.remove(TRAIL / 2);
         }
         instance.trail.push(*place);
-        instance.word.extend(machine.dialogue.as_ref().map(|_| Some(hit.pattern)));
-        instance.since = if transition.keeps_clock { instance.since } else { place.time };
+        instance
+            .word
+            .extend(machine.dialogue.as_ref().map(|_| Some(hit.pattern)));
+        instance.since = if transition.keeps_clock {
+            instance.since
+        } else {
+            place.time
+        };
         instance.state = transition.to;
         match self.ledger.record_step(instance, from, index, hit) {
             Some(problem) => self.fail(slot, problem, None),
@@ -214,13 +257,22 @@ impl<'m> Checker<'m> {
             .and_then(|scope| scope.deadline)
             .map(|variable| &instance.values[variable])
             .filter(|text| !text.is_empty() && !state.is_final);
-        let stated = stated.filter(|_| instance.since.is_some()).and_then(|text| time::parse(text, self.zone).ok());
-        let deadline = [after(instance.since, state.within), after(instance.started, machine.within), stated]
-            .into_iter()
-            .flatten()
-            .min();
+        let stated = stated
+            .filter(|_| instance.since.is_some())
+            .and_then(|text| time::parse(text, self.zone).ok());
+        let deadline = [
+            after(instance.since, state.within),
+            after(instance.started, machine.within),
+            stated,
+        ]
+        .into_iter()
+        .flatten()
+        .min();
         if let Some(time) = deadline.filter(|_| deadline != instance.deadline) {
-            self.deadlines.resize_with(self.deadlines.len().max(instance.run as usize + 1), BinaryHeap::new);
+            self.deadlines.resize_with(
+                self.deadlines.len().max(instance.run as usize + 1),
+                BinaryHeap::new,
+            );
             self.deadlines[instance.run as usize].push(Reverse((time, (instance.serial, slot))));
         }
         instance.deadline = deadline;
@@ -230,8 +282,11 @@ impl<'m> Checker<'m> {
     /// Deals with a run's deadlines that lie before an instant. Exactly the limit still passes.
     #[inline]
     pub fn expire(&mut self, run: u32, now: i64) {
-        while let Some(&Reverse((deadline, (serial, slot)))) =
-            self.deadlines.get(run as usize).and_then(BinaryHeap::peek).filter(|Reverse((deadline, _))| *deadline < now)
+        while let Some(&Reverse((deadline, (serial, slot)))) = self
+            .deadlines
+            .get(run as usize)
+            .and_then(BinaryHeap::peek)
+            .filter(|Reverse((deadline, _))| *deadline < now)
         {
             self.deadlines[run as usize].pop();
             let instance = &mut self.instances.slots[slot as usize];
@@ -265,9 +320,16 @@ impl<'m> Checker<'m> {
 
     /// Ends the trace. `ends` are the last times of the runs, as far as they are known.
     pub fn finish(&mut self, ends: &[Option<i64>], partial: bool) {
-        ends.iter()
-            .zip(0..)
-            .for_each(|(end, run)| self.expire(run, if partial { end.unwrap_or(i64::MIN) } else { i64::MAX }));
+        ends.iter().zip(0..).for_each(|(end, run)| {
+            self.expire(
+                run,
+                if partial {
+                    end.unwrap_or(i64::MIN)
+                } else {
+                    i64::MAX
+                },
+            )
+        });
         for (_, slot) in self.instances.all() {
             let instance = &self.instances.slots[slot as usize];
             match (self.machine.states[instance.state].is_final, partial) {

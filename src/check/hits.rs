@@ -20,18 +20,28 @@ pub(super) struct Hit<'a> {
 impl<'a> Hit<'a> {
     /// Each captured variable with its value.
     #[inline]
-    pub fn captures<'h>(&'h self, pattern: &'h Pattern) -> impl Iterator<Item = (usize, &'a str)> + 'h {
-        pattern.captures.iter().map(|(_, variable)| *variable).zip(self.values.iter().copied())
+    pub fn captures<'h>(
+        &'h self,
+        pattern: &'h Pattern,
+    ) -> impl Iterator<Item = (usize, &'a str)> + 'h {
+        pattern
+            .captures
+            .iter()
+            .map(|(_, variable)| *variable)
+            .zip(self.values.iter().copied())
     }
 
     /// Each variable that is read from a field, with its value.
     #[inline]
-    pub fn fields<'h>(&'h self, pattern: &'h Pattern) -> impl Iterator<Item = (usize, &'a str)> + 'h {
-        pattern
-            .fields
-            .iter()
-            .map(|(_, variable)| *variable)
-            .zip(self.values[pattern.captures.len() + pattern.guards.len()..].iter().copied())
+    pub fn fields<'h>(
+        &'h self,
+        pattern: &'h Pattern,
+    ) -> impl Iterator<Item = (usize, &'a str)> + 'h {
+        pattern.fields.iter().map(|(_, variable)| *variable).zip(
+            self.values[pattern.captures.len() + pattern.guards.len()..]
+                .iter()
+                .copied(),
+        )
     }
 
     /// The value that it gives a variable; empty if none.
@@ -54,7 +64,11 @@ pub(super) fn hits<'a>(event: &Event<'a>) -> impl Iterator<Item = Hit<'a>> + use
     note::records(event.get(Tag::NOTE)).filter_map(|record| {
         let mut rest = record.chars();
         let [machine, pattern] = [rest.next()?, rest.next()?].map(|letter| letter as usize - 0x20);
-        Some(Hit { machine, pattern, values: note::values(rest.as_str()).collect() })
+        Some(Hit {
+            machine,
+            pattern,
+            values: note::values(rest.as_str()).collect(),
+        })
     })
 }
 
@@ -66,7 +80,10 @@ impl<'s> Matcher<'s> {
         let mut groups: Vec<Vec<(usize, usize, &Pattern)>> = Vec::new();
         for (machine, own) in spec.machines.iter().enumerate() {
             for (index, pattern) in own.patterns.iter().enumerate() {
-                match groups.iter_mut().find(|group| group[0].2.selector.to_string() == pattern.selector.to_string()) {
+                match groups
+                    .iter_mut()
+                    .find(|group| group[0].2.selector.to_string() == pattern.selector.to_string())
+                {
                     Some(group) => group.push((machine, index, pattern)),
                     None => groups.push(vec![(machine, index, pattern)]),
                 }
@@ -76,15 +93,24 @@ impl<'s> Matcher<'s> {
     }
 
     pub fn selectors(&self) -> Vec<Selector> {
-        self.0.iter().map(|group| group[0].2.selector.clone()).collect()
+        self.0
+            .iter()
+            .map(|group| group[0].2.selector.clone())
+            .collect()
     }
 
     /// What the matcher reads of an event, and what a violation shows of it.
     pub fn request(&self) -> Request {
         let read = self.0.iter().flatten().flat_map(|(.., pattern)| {
-            pattern.fields.iter().flat_map(|(field, _)| field.tags()).chain(pattern.selector.tags())
+            pattern
+                .fields
+                .iter()
+                .flat_map(|(field, _)| field.tags())
+                .chain(pattern.selector.tags())
         });
-        Request::tags([Tag::AGENT, Tag::ACTION, Tag::FILE]).also(read).in_runs()
+        Request::tags([Tag::AGENT, Tag::ACTION, Tag::FILE])
+            .also(read)
+            .in_runs()
     }
 
     /// Writes an event's hits. Returns whether it has any.
@@ -100,7 +126,10 @@ impl<'s> Matcher<'s> {
                         .map(|(slot, _)| slot)
                         .chain(pattern.guards.iter().map(|(slot, ..)| slot));
                     slots.for_each(|slot| note::push(note, &captures[*slot]));
-                    pattern.fields.iter().for_each(|(field, _)| note::push(note, &field.value(event)));
+                    pattern
+                        .fields
+                        .iter()
+                        .for_each(|(field, _)| note::push(note, &field.value(event)));
                     note::end(note);
                 }
                 false

@@ -76,25 +76,27 @@ pub(super) fn key<'v>(
     variables: Variables,
 ) -> u64 {
     let hasher = foldhash::fast::FixedState::default();
-    values.filter(|(variable, _)| variables >> variable & 1 == 1).fold(
-        hasher.hash_one((watch as u64 ^ variables << 20, run)),
-        |sum, (variable, value)| {
-            let mut hasher = hasher.build_hasher();
-            hasher.write_usize(variable);
-            hasher.write(value.as_bytes());
-            sum.wrapping_add(hasher.finish())
-        },
-    )
+    values
+        .filter(|(variable, _)| variables >> variable & 1 == 1)
+        .fold(
+            hasher.hash_one((watch as u64 ^ variables << 20, run)),
+            |sum, (variable, value)| {
+                let mut hasher = hasher.build_hasher();
+                hasher.write_usize(variable);
+                hasher.write(value.as_bytes());
+                sum.wrapping_add(hasher.finish())
+            },
+        )
 }
 
 impl Instances {
     pub fn new(machine: &Machine) -> Self {
         // A strict machine's instance is found by its identity, whatever it waits for.
         let watch = |pattern: usize, bound: Variables| {
-            machine
-                .scope
-                .as_ref()
-                .map_or((pattern, bound & machine.patterns[pattern].variables()), |scope| (0, scope.identity))
+            machine.scope.as_ref().map_or(
+                (pattern, bound & machine.patterns[pattern].variables()),
+                |scope| (0, scope.identity),
+            )
         };
         let mut watched = vec![Vec::new(); machine.patterns.len()];
         let mut watches = vec![Vec::new(); machine.states.len()];
@@ -114,19 +116,34 @@ impl Instances {
                     .for_each(|list| list.push(watch));
             }
         }
-        Self { slots: Vec::new(), free: Vec::new(), started: 0, index: HashMap::new(), watches, watched }
+        Self {
+            slots: Vec::new(),
+            free: Vec::new(),
+            started: 0,
+            index: HashMap::new(),
+            watches,
+            watched,
+        }
     }
 
     /// A new instance in the first state, with no values.
     #[inline]
     pub fn open(&mut self, run: u32, variables: usize) -> u32 {
         let slot = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(Instance { values: vec![String::new(); variables], ..Instance::default() });
+            self.slots.push(Instance {
+                values: vec![String::new(); variables],
+                ..Instance::default()
+            });
             self.slots.len() as u32 - 1
         });
         self.started += 1;
         let instance = &mut self.slots[slot as usize];
-        (instance.serial, instance.run, instance.state, instance.deadline) = (self.started, run, 0, None);
+        (
+            instance.serial,
+            instance.run,
+            instance.state,
+            instance.deadline,
+        ) = (self.started, run, 0, None);
         instance.values.iter_mut().for_each(String::clear);
         instance.trail.clear();
         instance.word.clear();
@@ -153,12 +170,19 @@ impl Instances {
     pub fn list(&mut self, slot: u32) {
         let instance = &mut self.slots[slot as usize];
         for (watch, variables) in &self.watches[instance.state] {
-            let key = key(*watch, instance.run, instance.values.iter().map(String::as_str).enumerate(), *variables);
+            let key = key(
+                *watch,
+                instance.run,
+                instance.values.iter().map(String::as_str).enumerate(),
+                *variables,
+            );
             instance.keys.push(key);
             match self.index.entry(key) {
                 Entry::Vacant(entry) => _ = entry.insert(Bucket::One((instance.serial, slot))),
                 Entry::Occupied(mut entry) => match entry.get_mut() {
-                    Bucket::One(other) => *entry.get_mut() = Bucket::Many([*other, (instance.serial, slot)].into()),
+                    Bucket::One(other) => {
+                        *entry.get_mut() = Bucket::Many([*other, (instance.serial, slot)].into())
+                    }
                     Bucket::Many(all) => _ = all.insert(instance.serial, slot),
                 },
             }
@@ -175,11 +199,22 @@ impl Instances {
     /// Calls `visit` with each instance that may wait for a hit. Within one key the oldest comes
     /// first, and the rest are passed over once `visit` returns true.
     #[inline]
-    pub fn waiting_for(&self, hit: &Hit, pattern: &Pattern, run: u32, mut visit: impl FnMut(Handle) -> bool) {
+    pub fn waiting_for(
+        &self,
+        hit: &Hit,
+        pattern: &Pattern,
+        run: u32,
+        mut visit: impl FnMut(Handle) -> bool,
+    ) {
         for (watch, variables) in &self.watched[hit.pattern] {
-            match self.index.get(&key(*watch, run, hit.captures(pattern), *variables)) {
+            match self
+                .index
+                .get(&key(*watch, run, hit.captures(pattern), *variables))
+            {
                 Some(Bucket::One(handle)) => _ = visit(*handle),
-                Some(Bucket::Many(all)) => _ = all.iter().any(|(serial, slot)| visit((*serial, *slot))),
+                Some(Bucket::Many(all)) => {
+                    _ = all.iter().any(|(serial, slot)| visit((*serial, *slot)))
+                }
                 None => {}
             }
         }

@@ -62,12 +62,24 @@ pub(super) struct Ledger<'m> {
 impl<'m> Ledger<'m> {
     pub fn new(machine: &'m Machine, settings: Settings) -> Self {
         let seen = Seen {
-            transitions: machine.states.iter().map(|state| vec![0; state.transitions.len()]).collect(),
-            classes: machine.values.iter().map(|value| vec![0; value.classes.len()]).collect(),
+            transitions: machine
+                .states
+                .iter()
+                .map(|state| vec![0; state.transitions.len()])
+                .collect(),
+            classes: machine
+                .values
+                .iter()
+                .map(|value| vec![0; value.classes.len()])
+                .collect(),
             ..Seen::default()
         };
-        let verdict =
-            Verdict { name: machine.name.clone(), expects_some: machine.expects_some, seen, ..Verdict::default() };
+        let verdict = Verdict {
+            name: machine.name.clone(),
+            expects_some: machine.expects_some,
+            seen,
+            ..Verdict::default()
+        };
         Self {
             machine,
             kept: settings.kept,
@@ -79,28 +91,44 @@ impl<'m> Ledger<'m> {
     }
 
     fn group_of(&self, run: u32, hit: &Hit) -> Option<&Group> {
-        self.groups
-            .get(&(run, hit.value(&self.machine.patterns[hit.pattern], self.machine.scope.as_ref()?.group).to_owned()))
+        self.groups.get(&(
+            run,
+            hit.value(
+                &self.machine.patterns[hit.pattern],
+                self.machine.scope.as_ref()?.group,
+            )
+            .to_owned(),
+        ))
     }
 
     /// The group of an instance with some values, in a strict machine.
     #[inline]
     fn group(&mut self, run: u32, values: &[String]) -> Option<&mut Group> {
-        Some(self.groups.entry((run, values[self.machine.scope.as_ref()?.group].clone())).or_default())
+        Some(
+            self.groups
+                .entry((run, values[self.machine.scope.as_ref()?.group].clone()))
+                .or_default(),
+        )
     }
 
     pub fn note_untimed(&mut self, hits: &[Hit]) {
         let stated = self.machine.scope.as_ref().and_then(|scope| scope.deadline);
         let has_one = |variable: usize| {
-            hits.iter().any(|hit| !hit.value(&self.machine.patterns[hit.pattern], variable).is_empty())
+            hits.iter().any(|hit| {
+                !hit.value(&self.machine.patterns[hit.pattern], variable)
+                    .is_empty()
+            })
         };
-        self.verdict.has_unchecked_deadlines =
-            self.verdict.has_unchecked_deadlines || self.machine.has_deadlines() || stated.is_some_and(has_one);
+        self.verdict.has_unchecked_deadlines = self.verdict.has_unchecked_deadlines
+            || self.machine.has_deadlines()
+            || stated.is_some_and(has_one);
     }
 
     /// Whether an event's group is still being checked: it has not failed, and names no other protocol.
     pub fn concerns(&mut self, place: &Place, hits: &[Hit]) -> bool {
-        let (Some(scope), hit) = (&self.machine.scope, &hits[0]) else { return true };
+        let (Some(scope), hit) = (&self.machine.scope, &hits[0]) else {
+            return true;
+        };
         let pattern = &self.machine.patterns[hit.pattern];
         let named = scope
             .own
@@ -109,20 +137,29 @@ impl<'m> Ledger<'m> {
             .filter(|(named, _)| !named.is_empty());
         let key = (place.run, hit.value(pattern, scope.group).to_owned());
         if named.is_some_and(|(named, own)| !named.eq_ignore_ascii_case(own))
-            && self.groups.get(&key).is_none_or(|group| group.shared.is_empty())
+            && self
+                .groups
+                .get(&key)
+                .is_none_or(|group| group.shared.is_empty())
         {
             self.groups.entry(key.clone()).or_default().is_foreign = true;
         }
-        self.groups.get(&key).is_none_or(|group| group.failure.is_none() && !group.is_foreign)
+        self.groups
+            .get(&key)
+            .is_none_or(|group| group.failure.is_none() && !group.is_foreign)
     }
 
     /// Whether a transition may be taken once more in its group.
     #[inline]
     pub fn has_room(&self, run: u32, transition: &Transition, hit: &Hit) -> bool {
         transition.at_most.is_none_or(|limit| {
-            self.group_of(run, hit)
-                .map_or(0, |group| group.limited.iter().filter(|taken| **taken == hit.pattern).count())
-                < limit
+            self.group_of(run, hit).map_or(0, |group| {
+                group
+                    .limited
+                    .iter()
+                    .filter(|taken| **taken == hit.pattern)
+                    .count()
+            }) < limit
         })
     }
 
@@ -131,12 +168,19 @@ impl<'m> Ledger<'m> {
         let agrees = |(variable, value): &(usize, String)| {
             [value, ""].contains(&hit.value(&self.machine.patterns[hit.pattern], *variable))
         };
-        self.group_of(run, hit).is_none_or(|group| group.shared.iter().all(agrees))
+        self.group_of(run, hit)
+            .is_none_or(|group| group.shared.iter().all(agrees))
     }
 
     /// Counts a step that an instance has taken, and tests the values and guards that it completed.
     #[inline]
-    pub fn record_step(&mut self, instance: &Instance, from: usize, index: usize, hit: &Hit) -> Option<Problem> {
+    pub fn record_step(
+        &mut self,
+        instance: &Instance,
+        from: usize,
+        index: usize,
+        hit: &Hit,
+    ) -> Option<Problem> {
         let machine = self.machine;
         self.verdict.seen.transitions[from][index] += 1;
         let is_limited = machine.states[from].transitions[index].at_most.is_some();
@@ -149,22 +193,40 @@ impl<'m> Ledger<'m> {
                     .iter()
                     .cloned()
                     .enumerate()
-                    .filter(|(variable, value)| scope.shared >> variable & 1 == 1 && !value.is_empty())
+                    .filter(|(variable, value)| {
+                        scope.shared >> variable & 1 == 1 && !value.is_empty()
+                    })
                     .collect();
             }
         }
         let (known, mut problem) = (machine.states[instance.state].bound, None);
         let new = known & !machine.states[from].bound;
-        for (at, value) in machine.values.iter().enumerate().filter(|(_, value)| new >> value.variable & 1 == 1) {
+        for (at, value) in machine
+            .values
+            .iter()
+            .enumerate()
+            .filter(|(_, value)| new >> value.variable & 1 == 1)
+        {
             let class = value.class_of(&instance.values[value.variable]);
-            class.iter().for_each(|class| self.verdict.seen.classes[at][*class] += 1);
-            problem = problem
-                .or(class.is_none_or(|class| !value.classes[class].is_valid).then_some(Problem::Class(at, class)));
+            class
+                .iter()
+                .for_each(|class| self.verdict.seen.classes[at][*class] += 1);
+            problem = problem.or(class
+                .is_none_or(|class| !value.classes[class].is_valid)
+                .then_some(Problem::Class(at, class)));
         }
         let is_broken = |guard: &crate::model::Guard| {
-            guard.variables & !known == 0 && (guard.variables & new != 0 || from == 0) && !guard.holds(&instance.values)
+            guard.variables & !known == 0
+                && (guard.variables & new != 0 || from == 0)
+                && !guard.holds(&instance.values)
         };
-        problem.or_else(|| machine.guards.iter().position(is_broken).map(Problem::Guard))
+        problem.or_else(|| {
+            machine
+                .guards
+                .iter()
+                .position(is_broken)
+                .map(Problem::Guard)
+        })
     }
 
     #[inline]
@@ -185,17 +247,28 @@ impl<'m> Ledger<'m> {
     pub fn fail(&mut self, failure: Failure) {
         let (place, kept) = (self.failures.len(), self.kept);
         match self.group(failure.run, &failure.values) {
-            Some(Group { failure: Some(_), .. }) => return,
+            Some(Group {
+                failure: Some(_), ..
+            }) => return,
             Some(group) => group.failure = Some(if place < kept { place } else { usize::MAX }),
             None => self.verdict.failed += 1,
         }
-        self.failures.extend((place < self.kept).then_some(Some(failure)));
+        self.failures
+            .extend((place < self.kept).then_some(Some(failure)));
     }
 
     fn fail_by(&mut self, place: &Place, hit: &Hit, problem: Problem) {
         let mut values = vec![String::new(); self.machine.variables.len()];
-        hit.captures(&self.machine.patterns[hit.pattern]).for_each(|(variable, value)| values[variable] = value.into());
-        self.fail(Failure { run: place.run, state: 0, values, started: None, trail: vec![*place], problem });
+        hit.captures(&self.machine.patterns[hit.pattern])
+            .for_each(|(variable, value)| values[variable] = value.into());
+        self.fail(Failure {
+            run: place.run,
+            state: 0,
+            values,
+            started: None,
+            trail: vec![*place],
+            problem,
+        });
     }
 
     /// An event that no run may have. A run fails once.
@@ -212,12 +285,18 @@ impl<'m> Ledger<'m> {
     /// Counts the groups, and for a prohibition the runs.
     pub fn settle(&mut self, runs: usize) {
         let verdict = &mut self.verdict;
-        verdict.passed += if self.machine.is_prohibition() { (runs - self.failed_runs.len()) as u64 } else { 0 };
+        verdict.passed += if self.machine.is_prohibition() {
+            (runs - self.failed_runs.len()) as u64
+        } else {
+            0
+        };
         for (_, mut group) in self.groups.drain() {
             match (group.is_foreign, group.failure, group.is_open) {
                 (true, failure, _) => {
                     verdict.passed_over += 1;
-                    failure.and_then(|at| self.failures.get_mut(at)).map(Option::take);
+                    failure
+                        .and_then(|at| self.failures.get_mut(at))
+                        .map(Option::take);
                 }
                 (_, Some(_), _) => verdict.failed += 1,
                 (_, _, true) => verdict.open += 1,

@@ -42,7 +42,12 @@ pub fn check(model: &Model, trace: &Trace, settings: Settings) -> Result<Vec<Ver
         Model::Net(net) => {
             let mut replay = Replay::new(net, settings);
             trace
-                .timeline(&Request::tags(Sighting::TAGS).with([Replay::lifecycle()?]).with_kinds().in_runs())?
+                .timeline(
+                    &Request::tags(Sighting::TAGS)
+                        .with([Replay::lifecycle()?])
+                        .with_kinds()
+                        .in_runs(),
+                )?
                 .each(|event| replay.add(event))?;
             Ok(vec![replay.finish()?])
         }
@@ -72,25 +77,36 @@ fn against_spec(spec: &Spec, trace: &Trace, settings: Settings) -> Result<Vec<Ve
 
 /// For the first violations in which a step never came, finds what its agent logged next.
 fn find_instead(verdicts: &mut [Verdict], trace: &Trace) -> Result<()> {
-    let violations = verdicts.iter_mut().flat_map(|verdict| verdict.violations.iter_mut().take(1000));
-    let mut waiting: Vec<&mut Violation> = violations.filter(|violation| violation.awaited.is_some()).collect();
+    let violations = verdicts
+        .iter_mut()
+        .flat_map(|verdict| verdict.violations.iter_mut().take(1000));
+    let mut waiting: Vec<&mut Violation> = violations
+        .filter(|violation| violation.awaited.is_some())
+        .collect();
     let mut by_agent: HashMap<String, Vec<_>> = HashMap::new();
     for (index, violation) in waiting.iter().enumerate() {
         violation.awaited.iter().for_each(|(agent, after)| {
-            by_agent.entry_ref(agent).or_default().push((index, violation.run.clone(), *after))
+            by_agent
+                .entry_ref(agent)
+                .or_default()
+                .push((index, violation.run.clone(), *after))
         });
     }
     if by_agent.is_empty() {
         return Ok(());
     }
-    by_agent.values_mut().for_each(|list| list.sort_by_key(|(.., after)| *after));
+    by_agent
+        .values_mut()
+        .for_each(|list| list.sort_by_key(|(.., after)| *after));
     let parts = trace.scan(
         &Request::tags(Sighting::TAGS).in_runs(),
         HashMap::<usize, ((i64, u64), Sighting)>::new,
         |found, event| {
             let (rank, list) = (
                 (event.time.unwrap_or(i64::MAX), event.order),
-                by_agent.get(event.get(Tag::AGENT)).map_or(&[][..], Vec::as_slice),
+                by_agent
+                    .get(event.get(Tag::AGENT))
+                    .map_or(&[][..], Vec::as_slice),
             );
             let earlier = list[..list.partition_point(|(.., after)| *after < rank)]
                 .iter()
@@ -107,6 +123,8 @@ fn find_instead(verdicts: &mut [Verdict], trace: &Trace) -> Result<()> {
     )?;
     let mut found: Vec<_> = parts.into_iter().flatten().collect();
     found.sort_by_key(|(_, (rank, _))| std::cmp::Reverse(*rank));
-    found.into_iter().for_each(|(index, (_, event))| waiting[index].instead = Some(event));
+    found
+        .into_iter()
+        .for_each(|(index, (_, event))| waiting[index].instead = Some(event));
     Ok(())
 }

@@ -32,8 +32,11 @@ pub struct Monitor<'s> {
 impl<'s> Monitor<'s> {
     /// A monitor that has seen nothing.
     pub fn new(spec: &'s Spec, settings: Settings) -> Self {
-        let checkers: Vec<Checker> =
-            spec.machines.iter().map(|machine| Checker::new(machine, settings, spec.zone)).collect();
+        let checkers: Vec<Checker> = spec
+            .machines
+            .iter()
+            .map(|machine| Checker::new(machine, settings, spec.zone))
+            .collect();
         Self {
             told: vec![0; checkers.len()],
             checkers,
@@ -63,7 +66,15 @@ impl<'s> Monitor<'s> {
             names.agents.id(event.get(Tag::AGENT)),
             names.actions.id(event.get(Tag::ACTION)),
         );
-        self.last = Place { time: event.time, order: event.order, line: event.file_line, run, file, agent, action };
+        self.last = Place {
+            time: event.time,
+            order: event.order,
+            line: event.file_line,
+            run,
+            file,
+            agent,
+            action,
+        };
         self.last
     }
 
@@ -82,8 +93,11 @@ impl<'s> Monitor<'s> {
 
     #[inline]
     fn instant(&mut self, batch: &Batch, rows: Range<usize>) {
-        let (mut event, mut found, mut ends) =
-            (Event::default(), SmallVec::<[Hit; 4]>::new(), SmallVec::<[(Place, usize); 4]>::new());
+        let (mut event, mut found, mut ends) = (
+            Event::default(),
+            SmallVec::<[Hit; 4]>::new(),
+            SmallVec::<[(Place, usize); 4]>::new(),
+        );
         let is_ordered = batch.is_one_input(rows.clone());
         for row in rows {
             batch.load(row, &mut event);
@@ -102,12 +116,19 @@ impl<'s> Monitor<'s> {
         // Events that differ in what all of a machine's patterns capture never meet, so each such set is ordered alone.
         let (mut tied, mut start) = (SmallVec::<[((usize, u64), ties::Tied); 8]>::new(), 0);
         for (place, end) in ends {
-            for own in found[std::mem::replace(&mut start, end)..end].chunk_by(|a, b| a.machine == b.machine) {
+            for own in found[std::mem::replace(&mut start, end)..end]
+                .chunk_by(|a, b| a.machine == b.machine)
+            {
                 let machine = self.checkers[own[0].machine].machine;
                 tied.push((
                     (
                         own[0].machine,
-                        key(0, place.run, own[0].captures(&machine.patterns[own[0].pattern]), machine.common()),
+                        key(
+                            0,
+                            place.run,
+                            own[0].captures(&machine.patterns[own[0].pattern]),
+                            machine.common(),
+                        ),
                     ),
                     (place, own),
                 ));
@@ -119,7 +140,9 @@ impl<'s> Monitor<'s> {
                 [((machine, _), (place, hits))] => self.checkers[*machine].take(place, hits),
                 _ => ties::take_all(
                     &mut self.checkers[set[0].0.0],
-                    &set.iter().map(|(_, event)| *event).collect::<SmallVec<[_; 8]>>(),
+                    &set.iter()
+                        .map(|(_, event)| *event)
+                        .collect::<SmallVec<[_; 8]>>(),
                 ),
             }
         }
@@ -127,22 +150,30 @@ impl<'s> Monitor<'s> {
 
     /// Lets the time of every run pass, up to an instant.
     pub(super) fn advance(&mut self, now: i64) {
-        self.checkers
-            .iter_mut()
-            .for_each(|checker| (0..self.ends.len() as u32).for_each(|run| checker.expire(run, now)));
+        self.checkers.iter_mut().for_each(|checker| {
+            (0..self.ends.len() as u32).for_each(|run| checker.expire(run, now))
+        });
     }
 
     /// The violations since the last call, each with its check's name. A check that expects only some
     /// instance to pass has none before the end.
     pub(super) fn news(&mut self) -> Vec<(&'s str, Violation)> {
         let mut news = Vec::new();
-        for (checker, told) in
-            self.checkers.iter_mut().zip(&mut self.told).filter(|(checker, _)| !checker.machine.expects_some)
+        for (checker, told) in self
+            .checkers
+            .iter_mut()
+            .zip(&mut self.told)
+            .filter(|(checker, _)| !checker.machine.expects_some)
         {
             let first = std::mem::replace(told, checker.ledger.failures.len());
-            let fresh = checker.ledger.failures[first..].iter_mut().filter_map(Option::take);
+            let fresh = checker.ledger.failures[first..]
+                .iter_mut()
+                .filter_map(Option::take);
             news.extend(fresh.map(|failure| {
-                (checker.machine.name.as_str(), self.names.violation(checker.machine, &failure, self.zone))
+                (
+                    checker.machine.name.as_str(),
+                    self.names.violation(checker.machine, &failure, self.zone),
+                )
             }));
         }
         news
@@ -155,11 +186,20 @@ impl<'s> Monitor<'s> {
             checker.finish(&self.ends, self.partial);
             checker.ledger.settle(self.ends.len());
             let (machine, verdict) = (checker.machine, checker.ledger.verdict);
-            let failures = checker.ledger.failures.iter().flatten().filter(|_| !verdict.holds());
-            let mut violations: Vec<Violation> =
-                failures.map(|failure| self.names.violation(machine, failure, self.zone)).collect();
+            let failures = checker
+                .ledger
+                .failures
+                .iter()
+                .flatten()
+                .filter(|_| !verdict.holds());
+            let mut violations: Vec<Violation> = failures
+                .map(|failure| self.names.violation(machine, failure, self.zone))
+                .collect();
             violations.sort_by(|a, b| (a.events[0].time, &a.run).cmp(&(b.events[0].time, &b.run)));
-            Verdict { violations, ..verdict }
+            Verdict {
+                violations,
+                ..verdict
+            }
         };
         self.checkers.into_iter().map(verdict).collect()
     }
@@ -168,5 +208,9 @@ impl<'s> Monitor<'s> {
 /// The number of a text that is most likely the last one again.
 #[inline]
 fn again(names: &mut Interner, last: u32, name: &str) -> u32 {
-    if (last as usize) < names.count() && same(names.name(last), name) { last } else { names.id(name) }
+    if (last as usize) < names.count() && same(names.name(last), name) {
+        last
+    } else {
+        names.id(name)
+    }
 }

@@ -46,7 +46,12 @@ impl<'n> Replay<'n> {
 
     pub fn new(net: &'n Net, settings: Settings) -> Self {
         let (mut labels, mut labelled) = (Interner::default(), Vec::new());
-        for (at, transition) in net.transitions.iter().enumerate().filter(|(_, transition)| !transition.is_silent) {
+        for (at, transition) in net
+            .transitions
+            .iter()
+            .enumerate()
+            .filter(|(_, transition)| !transition.is_silent)
+        {
             let label = labels.id(&transition.name) as usize;
             labelled.resize(labels.count(), Vec::new());
             labelled[label].push(at);
@@ -73,9 +78,15 @@ impl<'n> Replay<'n> {
     fn closure(&mut self, mut open: Vec<Vec<u32>>) -> Option<usize> {
         let mut set: BTreeSet<Vec<u32>> = open.iter().cloned().collect();
         while let Some(marking) = open.pop().filter(|_| !self.is_overwhelmed) {
-            let silent = self.net.transitions.iter().filter(|transition| transition.is_silent);
+            let silent = self
+                .net
+                .transitions
+                .iter()
+                .filter(|transition| transition.is_silent);
             open.extend(
-                silent.filter_map(|transition| transition.fire(&marking)).filter(|next| set.insert(next.clone())),
+                silent
+                    .filter_map(|transition| transition.fire(&marking))
+                    .filter(|next| set.insert(next.clone())),
             );
             self.is_overwhelmed = set.len() > MAX_MARKINGS;
         }
@@ -90,7 +101,9 @@ impl<'n> Replay<'n> {
     fn fired(&self, set: usize, label: u32) -> impl Iterator<Item = (usize, Vec<u32>)> {
         let transitions = &self.labelled[label as usize];
         self.sets[set].iter().flat_map(move |marking| {
-            transitions.iter().filter_map(|at| Some((*at, self.net.transitions[*at].fire(marking)?)))
+            transitions
+                .iter()
+                .filter_map(|at| Some((*at, self.net.transitions[*at].fire(marking)?)))
         })
     }
 
@@ -105,30 +118,48 @@ impl<'n> Replay<'n> {
         if self.runs[run].has_departed || self.is_overwhelmed {
             return;
         }
-        let joined = || self.labels.find(&format!("{}+{}", event.kind(), event.get(self.lifecycle?)));
-        let step = self.labels.find(event.kind()).or_else(joined).map(|label| (self.runs[run].set, label));
+        let joined = || {
+            self.labels
+                .find(&format!("{}+{}", event.kind(), event.get(self.lifecycle?)))
+        };
+        let step = self
+            .labels
+            .find(event.kind())
+            .or_else(joined)
+            .map(|label| (self.runs[run].set, label));
         let next = step.and_then(|(set, label)| {
             self.moves.get(&(set, label)).copied().unwrap_or_else(|| {
-                let next = self.closure(self.fired(set, label).map(|(_, marking)| marking).collect());
+                let next =
+                    self.closure(self.fired(set, label).map(|(_, marking)| marking).collect());
                 *self.moves.entry((set, label)).or_insert(next)
             })
         });
         let run = &mut self.runs[run];
         run.steps.extend(step);
-        (run.set, run.has_departed, run.last) = (next.unwrap_or(run.set), next.is_none(), Sighting::of(event));
+        (run.set, run.has_departed, run.last) =
+            (next.unwrap_or(run.set), next.is_none(), Sighting::of(event));
     }
 
     /// A net that does not say where it ends does so in the places that nothing takes from.
     fn can_end(&self, set: usize) -> bool {
         let is_taken = |place: usize| {
-            self.net.transitions.iter().flat_map(|transition| &transition.takes).any(|(taken, _)| *taken == place)
+            self.net
+                .transitions
+                .iter()
+                .flat_map(|transition| &transition.takes)
+                .any(|(taken, _)| *taken == place)
         };
         let has_sinks = !(0..self.net.places.len()).all(is_taken);
-        let is_drained =
-            |marking: &[u32]| !has_sinks || (0..marking.len()).all(|place| marking[place] == 0 || !is_taken(place));
-        self.sets[set]
-            .iter()
-            .any(|marking| if self.net.has_end() { self.net.is_end(marking) } else { is_drained(marking) })
+        let is_drained = |marking: &[u32]| {
+            !has_sinks || (0..marking.len()).all(|place| marking[place] == 0 || !is_taken(place))
+        };
+        self.sets[set].iter().any(|marking| {
+            if self.net.has_end() {
+                self.net.is_end(marking)
+            } else {
+                is_drained(marking)
+            }
+        })
     }
 
     pub fn finish(self) -> Result<Verdict> {
@@ -138,12 +169,18 @@ impl<'n> Replay<'n> {
             )));
         }
         let (mut verdict, mut ends, mut steps) = (
-            Verdict { name: self.net.name.clone(), ..Verdict::default() },
+            Verdict {
+                name: self.net.name.clone(),
+                ..Verdict::default()
+            },
             HashMap::new(),
             HashSet::<(usize, u32)>::new(),
         );
         for (run, name) in self.runs.iter().zip(self.names.names()) {
-            let problem = match (run.has_departed, *ends.entry(run.set).or_insert_with(|| self.can_end(run.set))) {
+            let problem = match (
+                run.has_departed,
+                *ends.entry(run.set).or_insert_with(|| self.can_end(run.set)),
+            ) {
                 (true, _) if self.labels.find(&run.last.action).is_none() => {
                     format!("`{}` came, which the net does not have", run.last.action)
                 }
@@ -169,7 +206,11 @@ impl<'n> Replay<'n> {
                         .map(|(name, _)| name),
                     8,
                 );
-                let expected = if enabled.is_empty() { "the end".into() } else { enabled };
+                let expected = if enabled.is_empty() {
+                    "the end".into()
+                } else {
+                    enabled
+                };
                 verdict.violations.push(Violation {
                     run: name.into(),
                     expected,

@@ -27,13 +27,25 @@ pub struct Violation {
 impl Violation {
     /// What went wrong, with what came instead.
     pub fn reason(&self) -> String {
-        let level =
-            |event: &Sighting| if event.level.is_empty() { String::new() } else { format!(" ({})", event.level) };
+        let level = |event: &Sighting| {
+            if event.level.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", event.level)
+            }
+        };
         let instead = self.instead.as_ref().map(|event| {
             format!(
                 "; {} next logged {}{} at {}",
                 event.agent,
-                crate::trace::text::shorten(if event.action.is_empty() { &event.message } else { &event.action }, 60),
+                crate::trace::text::shorten(
+                    if event.action.is_empty() {
+                        &event.message
+                    } else {
+                        &event.action
+                    },
+                    60
+                ),
                 level(event),
                 event.source()
             )
@@ -86,6 +98,10 @@ impl Verdict {
 
     /// Whether the check holds.
     pub fn holds(&self) -> bool {
-        if self.expects_some { self.passed + self.open > 0 } else { self.failed == 0 && !self.is_vacuous() }
+        if self.expects_some {
+            self.passed + self.open > 0
+        } else {
+            self.failed == 0 && !self.is_vacuous()
+        }
     }
 }

@@ -17,7 +17,16 @@ use crate::trace::time::{self, Zone};
 
 /// How many violations of each check are shown below the table.
 const SHOWN: usize = 3;
-const VIOLATION: [&str; 8] = ["name", "run", "instance", "expected", "reason", "time", "file", "file_line"];
+const VIOLATION: [&str; 8] = [
+    "name",
+    "run",
+    "instance",
+    "expected",
+    "reason",
+    "time",
+    "file",
+    "file_line",
+];
 
 /// A spec or a net, and which of its checks.
 #[derive(Args, Debug)]
@@ -77,7 +86,10 @@ pub struct Check {
 
 fn row<'a>(name: &'a str, violation: &'a Violation) -> [Cell<'a>; 8] {
     let last = violation.events.last();
-    let (file, line) = (last.map(|event| &event.file), last.map(|event| event.file_line));
+    let (file, line) = (
+        last.map(|event| &event.file),
+        last.map(|event| event.file_line),
+    );
     [
         name.into(),
         (&violation.run).into(),
@@ -90,7 +102,12 @@ fn row<'a>(name: &'a str, violation: &'a Violation) -> [Cell<'a>; 8] {
     ]
 }
 
-fn describe(name: &str, violation: &Violation, look: Look, out: &mut dyn Write) -> std::io::Result<()> {
+fn describe(
+    name: &str,
+    violation: &Violation,
+    look: Look,
+    out: &mut dyn Write,
+) -> std::io::Result<()> {
     let run = (violation.run != "all").then(|| format!("run {}", violation.run));
     let instance = run
         .into_iter()
@@ -104,47 +121,94 @@ fn describe(name: &str, violation: &Violation, look: Look, out: &mut dyn Write) 
         if instance.is_empty() { "" } else { " for " },
         visible(&instance)
     )?;
-    writeln!(out, "  expected {}\n  but {}", visible(&violation.expected), visible(&violation.reason()))?;
+    writeln!(
+        out,
+        "  expected {}\n  but {}",
+        visible(&violation.expected),
+        visible(&violation.reason())
+    )?;
     for event in &violation.events {
-        let time = event.time.map_or(String::new(), |time| look.zone.spell(time) + "  ");
-        writeln!(out, "    {time}{}", visible(&format!("{} {}  {}", event.agent, event.action, event.source())))?;
+        let time = event
+            .time
+            .map_or(String::new(), |time| look.zone.spell(time) + "  ");
+        writeln!(
+            out,
+            "    {time}{}",
+            visible(&format!(
+                "{} {}  {}",
+                event.agent,
+                event.action,
+                event.source()
+            ))
+        )?;
     }
     out.flush()
 }
 
 impl Check {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let (zone, model) = (self.source.reading.zone, self.spec.load(self.source.reading.zone)?);
+        let (zone, model) = (
+            self.source.reading.zone,
+            self.spec.load(self.source.reading.zone)?,
+        );
         let trace = Opened::new(
             &self.source.traces,
-            Options { live: self.follow, memory: 32 << 20, ..self.source.reading.options()? },
+            Options {
+                live: self.follow,
+                memory: 32 << 20,
+                ..self.source.reading.options()?
+            },
         )?;
         trace.require_clear_runs()?;
         self.sink.check(&[&trace], [&self.spec.spec])?;
-        self.junit.iter().try_for_each(|path| require_not_input(path, &[&trace], [&self.spec.spec]))?;
+        self.junit
+            .iter()
+            .try_for_each(|path| require_not_input(path, &[&trace], [&self.spec.spec]))?;
         let is_shown = self.sink.form() == Form::Table || self.junit.is_some();
-        let kept = if self.violations || self.follow { usize::MAX } else { 50 * usize::from(is_shown) };
-        let settings = Settings { partial: self.partial, kept };
-        let verdicts =
-            if self.follow { self.follow(&model, &trace, settings)? } else { check::check(&model, &trace, settings)? };
+        let kept = if self.violations || self.follow {
+            usize::MAX
+        } else {
+            50 * usize::from(is_shown)
+        };
+        let settings = Settings {
+            partial: self.partial,
+            kept,
+        };
+        let verdicts = if self.follow {
+            self.follow(&model, &trace, settings)?
+        } else {
+            check::check(&model, &trace, settings)?
+        };
         self.junit.iter().try_for_each(|path| {
-            NewFile::save(path, junit::report(&self.spec.spec.display().to_string(), &verdicts).as_bytes())
+            NewFile::save(
+                path,
+                junit::report(&self.spec.spec.display().to_string(), &verdicts).as_bytes(),
+            )
         })?;
         let violations = || {
-            verdicts
-                .iter()
-                .flat_map(|verdict| verdict.violations.iter().map(|violation| (verdict.name.as_str(), violation)))
+            verdicts.iter().flat_map(|verdict| {
+                verdict
+                    .violations
+                    .iter()
+                    .map(|violation| (verdict.name.as_str(), violation))
+            })
         };
         match self.sink.form() {
             _ if self.follow => {}
-            Form::Table => self.sink.write(zone, |out, look| self.for_people(&model, &verdicts, look, out))?,
-            _ if self.violations => {
-                self.sink.rows(zone, &VIOLATION, violations().map(|(name, violation)| row(name, violation)))?
-            }
-            _ if self.coverage => {
-                self.sink.write(zone, |out, look| self.write_coverage(&model, &verdicts, look, out))?
-            }
-            form => self.sink.write(zone, |out, look| Ok(write_verdicts(&verdicts, form, look, out)?))?,
+            Form::Table => self.sink.write(zone, |out, look| {
+                self.for_people(&model, &verdicts, look, out)
+            })?,
+            _ if self.violations => self.sink.rows(
+                zone,
+                &VIOLATION,
+                violations().map(|(name, violation)| row(name, violation)),
+            )?,
+            _ if self.coverage => self.sink.write(zone, |out, look| {
+                self.write_coverage(&model, &verdicts, look, out)
+            })?,
+            form => self.sink.write(zone, |out, look| {
+                Ok(write_verdicts(&verdicts, form, look, out)?)
+            })?,
         }
         for (at, verdict) in verdicts.iter().enumerate() {
             if verdict.passed_over > 0 {
@@ -155,9 +219,15 @@ impl Check {
                 ));
             }
             if verdict.is_vacuous() {
-                console::note(format_args!("`{}` had no instance, so it showed nothing", verdict.name));
+                console::note(format_args!(
+                    "`{}` had no instance, so it showed nothing",
+                    verdict.name
+                ));
                 let first = if let Model::Spec(spec) = &model {
-                    spec.machines[at].patterns.first().filter(|_| at < 5 && verdict.passed_over == 0 && !self.follow)
+                    spec.machines[at]
+                        .patterns
+                        .first()
+                        .filter(|_| at < 5 && verdict.passed_over == 0 && !self.follow)
                 } else {
                     None
                 };
@@ -171,7 +241,9 @@ impl Check {
     }
 
     fn follow(&self, model: &Model, trace: &Opened, settings: Settings) -> Result<Vec<Verdict>> {
-        let Model::Spec(spec) = model else { bail!("--follow needs a spec; a run fits a net only once it has ended") };
+        let Model::Spec(spec) = model else {
+            bail!("--follow needs a spec; a run fits a net only once it has ended")
+        };
         self.sink.write(self.source.reading.zone, |out, look| {
             let (form, mut told) = (self.sink.form(), Vec::new());
             let mut header = Some(());
@@ -186,19 +258,31 @@ impl Check {
                 };
                 rows.push(&row(name, violation)).and_then(|()| rows.flush())
             };
-            let (mut verdicts, too_late) =
-                follow::follow(spec, trace.shared(), settings, self.lateness, |name, violation| {
+            let (mut verdicts, too_late) = follow::follow(
+                spec,
+                trace.shared(),
+                settings,
+                self.lateness,
+                |name, violation| {
                     told.extend((told.len() < 1000).then(|| (name.to_owned(), violation.clone())));
                     Ok(tell(name, violation)?)
-                })?;
+                },
+            )?;
             verdicts
                 .iter()
-                .flat_map(|verdict| verdict.violations.iter().map(move |violation| (verdict, violation)))
+                .flat_map(|verdict| {
+                    verdict
+                        .violations
+                        .iter()
+                        .map(move |violation| (verdict, violation))
+                })
                 .try_for_each(|(verdict, violation)| tell(&verdict.name, violation))?;
             verdicts.iter_mut().for_each(|verdict| {
                 _ = verdict.violations.splice(
                     ..0,
-                    told.iter().filter(|(name, _)| *name == verdict.name).map(|(_, violation)| violation.clone()),
+                    told.iter()
+                        .filter(|(name, _)| *name == verdict.name)
+                        .map(|(_, violation)| violation.clone()),
                 )
             });
             if form == Form::Table {
@@ -214,33 +298,67 @@ impl Check {
         })
     }
 
-    fn for_people(&self, model: &Model, verdicts: &[Verdict], look: Look, out: &mut dyn Write) -> Result<()> {
+    fn for_people(
+        &self,
+        model: &Model,
+        verdicts: &[Verdict],
+        look: Look,
+        out: &mut dyn Write,
+    ) -> Result<()> {
         write_verdicts(verdicts, Form::Table, look, out)?;
         for verdict in verdicts.iter().filter(|verdict| !verdict.holds()) {
-            let shown = if self.violations { verdict.violations.len() } else { SHOWN.min(verdict.violations.len()) };
+            let shown = if self.violations {
+                verdict.violations.len()
+            } else {
+                SHOWN.min(verdict.violations.len())
+            };
             verdict.violations[..shown]
                 .iter()
                 .try_for_each(|violation| describe(&verdict.name, violation, look, out))?;
             if verdict.failed > shown as u64 {
-                writeln!(out, "\nand {} more; --violations lists all", verdict.failed - shown as u64)?;
+                writeln!(
+                    out,
+                    "\nand {} more; --violations lists all",
+                    verdict.failed - shown as u64
+                )?;
             }
         }
         if self.coverage {
-            writeln!(out).map_err(Into::into).and_then(|()| self.write_coverage(model, verdicts, look, out))
+            writeln!(out)
+                .map_err(Into::into)
+                .and_then(|()| self.write_coverage(model, verdicts, look, out))
         } else {
             Ok(())
         }
     }
 
-    fn write_coverage(&self, model: &Model, verdicts: &[Verdict], look: Look, out: &mut dyn Write) -> Result<()> {
-        let mut rows = Rows::new(out, self.sink.form(), look, &["name", "criterion", "covered", "total", "missing"]);
+    fn write_coverage(
+        &self,
+        model: &Model,
+        verdicts: &[Verdict],
+        look: Look,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        let mut rows = Rows::new(
+            out,
+            self.sink.form(),
+            look,
+            &["name", "criterion", "covered", "total", "missing"],
+        );
         for one in coverage::of(model, verdicts, self.participants, 1)? {
             let missing = match (self.sink.form(), one.criterion) {
                 (Form::Table, "rts" | "cts") => listed(one.missing(), 6),
-                (form, _) => one.missing().collect::<Vec<_>>().join(if form == Form::Table { "\n" } else { "; " }),
+                (form, _) => one
+                    .missing()
+                    .collect::<Vec<_>>()
+                    .join(if form == Form::Table { "\n" } else { "; " }),
             };
             // In a table, a list of several lines goes below its row.
-            let missing = if missing.contains('\n') { format!("\n{missing}") } else { missing };
+            let missing = if missing.contains('\n') {
+                format!("\n{missing}")
+            } else {
+                missing
+            };
             rows.push(&[
                 (&one.check).into(),
                 one.criterion.into(),
@@ -253,8 +371,18 @@ impl Check {
     }
 }
 
-fn write_verdicts(verdicts: &[Verdict], form: Form, look: Look, out: &mut dyn Write) -> std::io::Result<()> {
-    let mut rows = Rows::new(out, form, look, &["name", "passed", "failed", "open", "unchecked", "ok"]);
+fn write_verdicts(
+    verdicts: &[Verdict],
+    form: Form,
+    look: Look,
+    out: &mut dyn Write,
+) -> std::io::Result<()> {
+    let mut rows = Rows::new(
+        out,
+        form,
+        look,
+        &["name", "passed", "failed", "open", "unchecked", "ok"],
+    );
     for verdict in verdicts {
         let unchecked = verdict.has_unchecked_deadlines.then_some("deadlines");
         rows.push(&[

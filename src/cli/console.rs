@@ -16,9 +16,18 @@ use crate::trace::text::visible;
 static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::hidden);
 
 fn say(label: &str, style: Style, text: impl Display) {
-    let lines: Vec<String> =
-        text.to_string().lines().map(|line| visible(&without_url_passwords(line)).into()).collect();
-    BAR.suspend(|| _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n  ")));
+    let lines: Vec<String> = text
+        .to_string()
+        .lines()
+        .map(|line| visible(&without_url_passwords(line)).into())
+        .collect();
+    BAR.suspend(|| {
+        _ = writeln!(
+            anstream::stderr(),
+            "{style}{label}:{style:#} {}",
+            lines.join("\n  ")
+        )
+    });
 }
 
 /// Tells the user something that is no part of the result.
@@ -42,11 +51,13 @@ pub fn show_progress(progress: Arc<Progress>) {
     static STARTED: Once = Once::new();
     let follow = move || {
         std::thread::sleep(Duration::from_secs(1));
-        let style = ProgressStyle::with_template("{spinner} {msg:24} {bar:30} {bytes} of {total_bytes}")
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        let style =
+            ProgressStyle::with_template("{spinner} {msg:24} {bar:30} {bytes} of {total_bytes}")
+                .unwrap_or_else(|_| ProgressStyle::default_bar());
         BAR.set_style(style);
         while !BAR.is_finished() {
-            let [done, total] = [&progress.done, &progress.total].map(|bytes| bytes.load(Ordering::Relaxed));
+            let [done, total] =
+                [&progress.done, &progress.total].map(|bytes| bytes.load(Ordering::Relaxed));
             BAR.set_length(total.max(done));
             BAR.set_position(done);
             if BAR.is_hidden() {

@@ -25,17 +25,32 @@ pub(super) struct DiagnosisFlags {
 impl DiagnosisFlags {
     /// Diagnoses a trace, after making sure that `sink` would replace none of the inputs.
     /// Also gives the sentence that says what counted as a failure.
-    pub fn diagnose(&self, trace: &Opened, source: &Source, sink: &Sink) -> Result<(History, Diagnosis, String)> {
+    pub fn diagnose(
+        &self,
+        trace: &Opened,
+        source: &Source,
+        sink: &Sink,
+    ) -> Result<(History, Diagnosis, String)> {
         let opened = source.open_baselines(&self.baseline)?;
         let baselines: Vec<&Trace> = opened.iter().map(|baseline| &**baseline).collect();
         if let Some(path) = sink.path() {
-            require_not_input(path, &[&[&**trace], &baselines[..]].concat(), &self.failures.labels)?;
+            require_not_input(
+                path,
+                &[&[&**trace], &baselines[..]].concat(),
+                &self.failures.labels,
+            )?;
         }
         let failures = self.failures.resolve(trace, FailureFlags::DEFAULT_TARGET)?;
         let mut history = History::load(trace, &baselines, &failures)?;
         let mut verdict = failures.describe(history.labels())?;
-        let none_failed = history.labels().all(|(_, label)| label.is_none_or(|label| !label.failed));
-        if none_failed && !baselines.is_empty() && self.failures.labels.is_none() && self.failures.target.is_none() {
+        let none_failed = history
+            .labels()
+            .all(|(_, label)| label.is_none_or(|label| !label.failed));
+        if none_failed
+            && !baselines.is_empty()
+            && self.failures.labels.is_none()
+            && self.failures.target.is_none()
+        {
             history.assume_failed();
             verdict += "; looking instead for what departs from the baselines";
         }
@@ -43,9 +58,10 @@ impl DiagnosisFlags {
         let diagnosis = Diagnosis::of(&history);
         match failures.target() {
             _ if !diagnosis.causes.is_empty() => {}
-            Some(target) if self.failures.target.is_some() => {
-                trace.explain_idle(std::slice::from_ref(target)).into_iter().for_each(console::hint)
-            }
+            Some(target) if self.failures.target.is_some() => trace
+                .explain_idle(std::slice::from_ref(target))
+                .into_iter()
+                .for_each(console::hint),
             _ => console::hint(
                 "--target says what a failure is; for one that logs no error, give --labels or --baseline",
             ),
@@ -95,7 +111,10 @@ impl Diagnose {
             }
         } else {
             let ranked = diagnosis.runs.iter().flat_map(|(run, suspects)| {
-                suspects.iter().zip(1usize..).map(move |(suspect, rank)| (run, rank, suspect))
+                suspects
+                    .iter()
+                    .zip(1usize..)
+                    .map(move |(suspect, rank)| (run, rank, suspect))
             });
             let rows = ranked.map(|(run, rank, suspect)| {
                 let event = &suspect.event;
@@ -113,12 +132,25 @@ impl Diagnose {
             });
             self.sink.rows(
                 zone,
-                &["run", "rank", "agent", "action", "time", "file", "file_line", "message", "reason"],
+                &[
+                    "run",
+                    "rank",
+                    "agent",
+                    "action",
+                    "time",
+                    "file",
+                    "file_line",
+                    "message",
+                    "reason",
+                ],
                 rows,
             )?;
         }
-        if diagnosis.passing_runs == 0 && diagnosis.causes.iter().any(|cause| cause.suspect.is_weak) {
-            console::hint("there is no passing run to compare with; --baseline would show what is missing or slow");
+        if diagnosis.passing_runs == 0 && diagnosis.causes.iter().any(|cause| cause.suspect.is_weak)
+        {
+            console::hint(
+                "there is no passing run to compare with; --baseline would show what is missing or slow",
+            );
         }
         // Freeing millions of events one buffer at a time would only delay the prompt.
         std::mem::forget(history);
@@ -126,8 +158,18 @@ impl Diagnose {
     }
 }
 
-fn describe(cause: &Cause, rank: usize, history: &History, look: Look, out: &mut dyn Write) -> Result<()> {
-    let bold = if look.colour { anstyle::Style::new().bold() } else { anstyle::Style::new() };
+fn describe(
+    cause: &Cause,
+    rank: usize,
+    history: &History,
+    look: Look,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let bold = if look.colour {
+        anstyle::Style::new().bold()
+    } else {
+        anstyle::Style::new()
+    };
     let heading = cause.heading(history);
     writeln!(
         out,
@@ -136,9 +178,17 @@ fn describe(cause: &Cause, rank: usize, history: &History, look: Look, out: &mut
         visible(&heading),
         visible(&cause.suspect.reason)
     )?;
-    let mut rows = Rows::new(out, Form::Table, look, &["time", "agent", "level", "event", "source", ""]);
+    let mut rows = Rows::new(
+        out,
+        Form::Table,
+        look,
+        &["time", "agent", "level", "event", "source", ""],
+    );
     for step in &cause.chain {
-        let (event, role) = (&step.event, (!step.role.is_empty()).then(|| format!("<- {}", step.role)));
+        let (event, role) = (
+            &step.event,
+            (!step.role.is_empty()).then(|| format!("<- {}", step.role)),
+        );
         rows.push(&[
             Cell::time(event.time),
             (&event.agent).into(),

@@ -34,13 +34,18 @@ impl Diff {
         let trace = self.source.open_runs()?;
         let opened = self.source.open_baselines(&self.baseline)?;
         let baselines: Vec<&Trace> = opened.iter().map(|baseline| &**baseline).collect();
-        self.sink.check(&[&[&*trace], &baselines[..]].concat(), [])?;
+        self.sink
+            .check(&[&[&*trace], &baselines[..]].concat(), [])?;
         let diff = diff::Diff::of(&trace, &baselines)?;
 
         let is_for_people = self.sink.form() == Form::Table;
         let zone = self.source.reading.zone;
         if !is_for_people {
-            self.sink.rows(zone, &differences::COLUMNS, diff.differences.iter().map(differences::row))?;
+            self.sink.rows(
+                zone,
+                &differences::COLUMNS,
+                diff.differences.iter().map(differences::row),
+            )?;
         } else if !diff.differences.is_empty() || self.sink.path().is_some() {
             let rows = diff.differences.iter().map(differences::readable_row);
             self.sink.rows(zone, &differences::READABLE_COLUMNS, rows)?;
@@ -53,7 +58,9 @@ impl Diff {
                 "three or more baseline runs show how much passing runs vary, and make smaller changes visible",
             );
         }
-        let has_regression = self.fail_over.is_some_and(|limit| diff.has_regression(limit));
+        let has_regression = self
+            .fail_over
+            .is_some_and(|limit| diff.has_regression(limit));
         Ok(Outcome::of(!has_regression))
     }
 }

@@ -22,7 +22,9 @@ impl Completions {
     pub(super) fn run(&self) -> Result<Outcome> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "backtrail", &mut script);
-        Ok(std::io::stdout().write_all(&script).map(|()| Outcome::Success)?)
+        Ok(std::io::stdout()
+            .write_all(&script)
+            .map(|()| Outcome::Success)?)
     }
 }
 

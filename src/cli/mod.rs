@@ -122,9 +122,18 @@ impl Outcome {
 
 /// Reads `20%`, or `0.2`.
 fn share(text: &str) -> Result<f64> {
-    let (number, scale) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
-    let value = number.trim().parse::<f64>().ok().filter(|value| *value >= 0.0 && (scale > 1.0 || *value <= 1.0));
-    value.map(|value| value / scale).ok_or_else(|| anyhow::anyhow!("write a share such as 20% or 0.2"))
+    let (number, scale) = text
+        .trim()
+        .strip_suffix('%')
+        .map_or((text, 1.0), |number| (number, 100.0));
+    let value = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .filter(|value| *value >= 0.0 && (scale > 1.0 || *value <= 1.0));
+    value
+        .map(|value| value / scale)
+        .ok_or_else(|| anyhow::anyhow!("write a share such as 20% or 0.2"))
 }
 
 /// Runs the command that the program's arguments name.
@@ -154,7 +163,9 @@ pub fn run() -> Result<Outcome> {
 pub fn exit_code(result: Result<Outcome>) -> ExitCode {
     console::hide_progress();
     let is_closed_pipe = |cause: &(dyn std::error::Error + 'static)| {
-        cause.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+        cause
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
     };
     match result {
         Ok(outcome) => ExitCode::from(outcome as u8),

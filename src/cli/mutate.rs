@@ -42,15 +42,35 @@ impl Mutate {
         self.sink.check(&[&trace], [&self.spec.spec])?;
         let model = self.spec.load(zone)?;
         let subject = Subject::read(&model, &trace, self.site.tag)?;
-        let operators = if self.operator.is_empty() { Operator::value_variants() } else { &self.operator };
-        let scores: Vec<Score> =
-            operators.iter().map(|operator| subject.score(*operator, self.max)).collect::<crate::Result<_>>()?;
-        let name =
-            |score: &Score| Cell::from(score.operator.to_possible_value().map(|value| value.get_name().to_owned()));
-        let (form, has_survivors) = (self.sink.form(), scores.iter().any(|score| !score.survivors.is_empty()));
+        let operators = if self.operator.is_empty() {
+            Operator::value_variants()
+        } else {
+            &self.operator
+        };
+        let scores: Vec<Score> = operators
+            .iter()
+            .map(|operator| subject.score(*operator, self.max))
+            .collect::<crate::Result<_>>()?;
+        let name = |score: &Score| {
+            Cell::from(
+                score
+                    .operator
+                    .to_possible_value()
+                    .map(|value| value.get_name().to_owned()),
+            )
+        };
+        let (form, has_survivors) = (
+            self.sink.form(),
+            scores.iter().any(|score| !score.survivors.is_empty()),
+        );
         self.sink.write(zone, |out, look| {
             if !self.survivors {
-                let mut rows = Rows::new(out, form, look, &["operator", "made", "killed", "surviving"]);
+                let mut rows = Rows::new(
+                    out,
+                    form,
+                    look,
+                    &["operator", "made", "killed", "surviving"],
+                );
                 scores.iter().try_for_each(|score| {
                     rows.push(&[
                         name(score),
@@ -65,7 +85,12 @@ impl Mutate {
                 }
                 writeln!(out, "\nthe first survivors of each; --survivors lists all")?;
             }
-            let mut rows = Rows::new(out, form, look, &["operator", "agent", "action", "change", "file", "file_line"]);
+            let mut rows = Rows::new(
+                out,
+                form,
+                look,
+                &["operator", "agent", "action", "change", "file", "file_line"],
+            );
             for (score, survivor) in scores.iter().flat_map(|score| {
                 score
                     .survivors

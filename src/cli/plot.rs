@@ -138,13 +138,21 @@ enum Kind {
 impl Canvas {
     /// The picture's file, if one is named.
     fn picture(&self) -> Option<&Path> {
-        self.sink.path().filter(|_| matches!(&*self.sink.ending(), "svg" | "png"))
+        self.sink
+            .path()
+            .filter(|_| matches!(&*self.sink.ending(), "svg" | "png"))
     }
 
     /// Fails if the chart has nowhere to go, or would replace one of the inputs.
-    fn check<'p>(&self, traces: &[&Trace], others: impl IntoIterator<Item = &'p PathBuf>) -> Result<()> {
+    fn check<'p>(
+        &self,
+        traces: &[&Trace],
+        others: impl IntoIterator<Item = &'p PathBuf>,
+    ) -> Result<()> {
         if self.sink.ending().is_empty() && self.sink.format.is_none() {
-            bail!("name the picture with -o FILE.svg or -o FILE.png, or ask for its numbers with --format csv");
+            bail!(
+                "name the picture with -o FILE.svg or -o FILE.png, or ask for its numbers with --format csv"
+            );
         }
         self.sink.check_as(Endings::CHART, traces, others)
     }
@@ -162,7 +170,11 @@ impl Canvas {
         if let Some(path) = self.picture() {
             NewFile::save(
                 path,
-                &if self.sink.ending() == "png" { chart.picture.png()? } else { chart.picture.svg()?.into() },
+                &if self.sink.ending() == "png" {
+                    chart.picture.png()?
+                } else {
+                    chart.picture.svg()?.into()
+                },
             )?;
             numbers.output = None;
         }
@@ -178,8 +190,11 @@ impl Canvas {
 
     /// The spans to draw; none, with a note, if there are none.
     fn spans(&self, trace: &Opened, flags: &SpanFlags) -> Result<Option<Spans>> {
-        let spans = Some(flags.find(trace, &self.source.reading, false)?).filter(|spans| !spans.list.is_empty());
-        spans.is_none().then(|| console::note("there is no span to draw"));
+        let spans = Some(flags.find(trace, &self.source.reading, false)?)
+            .filter(|spans| !spans.list.is_empty());
+        spans
+            .is_none()
+            .then(|| console::note("there is no span to draw"));
         Ok(spans)
     }
 }
@@ -195,13 +210,19 @@ impl OverTime {
         if clocking.is_empty() && !trace.options().filter.is_open() {
             return Ok(trace.found(0));
         }
-        self.canvas.finish(&chart(&trace, &clocking, self.by.as_ref())?)
+        self.canvas
+            .finish(&chart(&trace, &clocking, self.by.as_ref())?)
     }
 }
 
 impl Plot {
     pub(super) fn risk_inputs(&self) -> Option<(&Source, &Path, &FailureFlags)> {
-        if let Kind::Risk { model, failures, canvas } = &self.kind {
+        if let Kind::Risk {
+            model,
+            failures,
+            canvas,
+        } = &self.kind
+        {
             Some((&canvas.source, model, failures))
         } else {
             None
@@ -212,11 +233,18 @@ impl Plot {
         match &self.kind {
             Kind::Throughput(flags) => flags.draw(throughput::chart),
             Kind::Timeline(flags) => flags.draw(timeline::chart),
-            Kind::Latency { spans: flags, distribution, align, canvas } => {
+            Kind::Latency {
+                spans: flags,
+                distribution,
+                align,
+                canvas,
+            } => {
                 let trace = canvas.open()?;
                 let by = flags.grouping();
                 let by = by.as_deref();
-                let Some(spans) = canvas.spans(&trace, flags)? else { return Ok(Outcome::Negative) };
+                let Some(spans) = canvas.spans(&trace, flags)? else {
+                    return Ok(Outcome::Negative);
+                };
                 let clocking = if align.is_some() {
                     Clocking::of(&trace, true)?
                 } else {
@@ -228,55 +256,99 @@ impl Plot {
                     latency::over_time(&spans, &clocking, by)?
                 })
             }
-            Kind::Load { spans: flags, up, down, limit, statistic, canvas } => {
+            Kind::Load {
+                spans: flags,
+                up,
+                down,
+                limit,
+                statistic,
+                canvas,
+            } => {
                 let (trace, reading) = (canvas.open()?, &canvas.source.reading);
                 trace.require_clear_runs()?;
-                let selectors: Vec<_> =
-                    [up].into_iter().chain(down).map(|text| reading.selector(text)).collect::<Result<_>>()?;
+                let selectors: Vec<_> = [up]
+                    .into_iter()
+                    .chain(down)
+                    .map(|text| reading.selector(text))
+                    .collect::<Result<_>>()?;
                 let population = Population::of(&trace, &selectors)?;
                 if population.is_empty() {
-                    trace.explain_idle(&selectors[..1]).into_iter().for_each(console::hint);
+                    trace
+                        .explain_idle(&selectors[..1])
+                        .into_iter()
+                        .for_each(console::hint);
                 }
-                let Some(spans) = canvas.spans(&trace, flags)?.filter(|_| !population.is_empty()) else {
+                let Some(spans) = canvas
+                    .spans(&trace, flags)?
+                    .filter(|_| !population.is_empty())
+                else {
                     return Ok(Outcome::Negative);
                 };
                 let by = flags.grouping();
                 let load = Load::of(&spans, &population, by.as_deref(), *statistic, *limit);
                 canvas.finish(&load.chart())?;
-                let has_stdout =
-                    canvas.sink.format.is_none() || canvas.picture().is_none() && canvas.sink.path().is_some();
+                let has_stdout = canvas.sink.format.is_none()
+                    || canvas.picture().is_none() && canvas.sink.path().is_some();
                 let say = |answer: &String| {
                     if has_stdout {
-                        Sink::default().write(reading.zone, |out, _| Ok(writeln!(out, "{}", visible(answer))?))
+                        Sink::default().write(reading.zone, |out, _| {
+                            Ok(writeln!(out, "{}", visible(answer))?)
+                        })
                     } else {
                         Ok(()).inspect(|()| console::note(answer))
                     }
                 };
-                load.answers().iter().try_for_each(say).map(|()| Outcome::Success)
+                load.answers()
+                    .iter()
+                    .try_for_each(say)
+                    .map(|()| Outcome::Success)
             }
-            Kind::Sequence { by, chain, limit, diagnosis, canvas } => {
+            Kind::Sequence {
+                by,
+                chain,
+                limit,
+                diagnosis,
+                canvas,
+            } => {
                 let (trace, limit) = (canvas.open()?, usize::from(*limit));
                 trace.require_fields("--by", by)?;
                 let events = if *chain {
                     trace.require_clear_runs()?;
-                    let (history, diagnosis, _) = diagnosis.diagnose(&trace, &canvas.source, &canvas.sink)?;
-                    let Some(cause) = diagnosis.causes.first() else { return Ok(Outcome::Negative) };
+                    let (history, diagnosis, _) =
+                        diagnosis.diagnose(&trace, &canvas.source, &canvas.sink)?;
+                    let Some(cause) = diagnosis.causes.first() else {
+                        return Ok(Outcome::Negative);
+                    };
                     history.copy(cause.chain.iter().map(|step| step.place))?
                 } else {
                     let mut timeline = trace
-                        .timeline(&Request::everything().with(by.iter().flat_map(Field::tags)).limit(Some(limit + 1)))?
+                        .timeline(
+                            &Request::everything()
+                                .with(by.iter().flat_map(Field::tags))
+                                .limit(Some(limit + 1)),
+                        )?
                         .in_batches_of(limit);
                     if timeline.events() > limit as u64 {
                         console::note(format_args!(
                             "only the first {limit} events are drawn; choose others with -k or --since, or more with --limit"
                         ));
                     }
-                    let Some(first) = timeline.next() else { return Ok(trace.found(0)) };
+                    let Some(first) = timeline.next() else {
+                        return Ok(trace.found(0));
+                    };
                     first?
                 };
-                canvas.finish(&sequence::chart(&events, by.as_ref(), canvas.source.reading.zone)?)
+                canvas.finish(&sequence::chart(
+                    &events,
+                    by.as_ref(),
+                    canvas.source.reading.zone,
+                )?)
             }
-            Kind::Risk { model, failures, canvas } => {
+            Kind::Risk {
+                model,
+                failures,
+                canvas,
+            } => {
                 let traces = canvas.source.traces.iter().filter(|path| path.is_file());
                 canvas.check(&[], traces.chain([model]).chain(&failures.labels))?;
                 canvas.finish(

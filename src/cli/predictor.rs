@@ -99,19 +99,28 @@ fn command() -> Result<Command> {
         "this build has no predictor; get one with `make install`, or with LIBTORCH set and `cargo install --features predict`"
     );
     let mut command = Command::new(path);
-    command.args(std::env::args_os().skip(1)).env(CALLER, VERSION);
+    command
+        .args(std::env::args_os().skip(1))
+        .env(CALLER, VERSION);
     Ok(command)
 }
 
 /// Becomes the predictor. Returns only if that cannot be started.
 pub(super) fn hand_over() -> Result<Outcome> {
-    Err(command()?.exec()).map_err(|error| anyhow::anyhow!("cannot start backtrail-predict: {error}"))
+    Err(command()?.exec())
+        .map_err(|error| anyhow::anyhow!("cannot start backtrail-predict: {error}"))
 }
 
 /// Asks the predictor for the risk in each run of this command's trace.
 pub(super) fn risk_curves() -> Result<Vec<Curve>> {
-    let output = command()?.stdin(Stdio::inherit()).stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "the predictor gave no risks to draw");
+    let output = command()?
+        .stdin(Stdio::inherit())
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(
+        output.status.success(),
+        "the predictor gave no risks to draw"
+    );
     serde_json::Deserializer::from_slice(&output.stdout)
         .into_iter()
         .collect::<Result<_, _>>()
@@ -122,7 +131,9 @@ pub(super) fn risk_curves() -> Result<Vec<Curve>> {
 pub fn require_same_version() -> Result<()> {
     match std::env::var(CALLER) {
         Ok(caller) if caller != VERSION => {
-            bail!("backtrail is version {caller} and backtrail-predict is {VERSION}; install both again")
+            bail!(
+                "backtrail is version {caller} and backtrail-predict is {VERSION}; install both again"
+            )
         }
         _ => Ok(()),
     }

@@ -27,7 +27,12 @@ pub struct Query {
     #[arg(value_name = "TRACE", required_unless_present = "to_sql")]
     traces: Vec<PathBuf>,
     /// The tags to show
-    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "counting")]
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        conflicts_with = "counting"
+    )]
     columns: Vec<Field>,
     /// Sort by a tag, or by -TAG for the largest first
     #[arg(long, value_name = "TAG", allow_hyphen_values = true, conflicts_with_all = ["counting", "context", "partition"])]
@@ -45,7 +50,12 @@ pub struct Query {
     #[arg(long, value_name = "A,B", value_delimiter = ',', group = "counting")]
     count_by: Vec<Field>,
     /// Write a folder of Parquet files, one for each day, hour or month
-    #[arg(long, value_name = "PERIOD", requires = "output", conflicts_with = "counting")]
+    #[arg(
+        long,
+        value_name = "PERIOD",
+        requires = "output",
+        conflicts_with = "counting"
+    )]
     partition: Option<Partition>,
     /// Print the selectors as an engine's predicate on such a folder
     #[arg(long, value_name = "ENGINE")]
@@ -62,9 +72,9 @@ impl Query {
         if let Some(dialect) = self.to_sql {
             let predicate = dialect.predicate(&options.filter)?;
             self.sink.check_as(Endings::SQL, &[], &self.traces)?;
-            return self
-                .sink
-                .write(options.zone, |out, _| Ok(writeln!(out, "{predicate}").map(|()| Outcome::Success)?));
+            return self.sink.write(options.zone, |out, _| {
+                Ok(writeln!(out, "{predicate}").map(|()| Outcome::Success)?)
+            });
         }
         let trace = Opened::new(&self.traces, options)?;
         self.check(&trace)?;
@@ -84,17 +94,36 @@ impl Query {
         trace.require_fields("--count-by", &self.count_by)?;
         trace.require_fields("--sort", self.sort.iter().map(|sort| &sort.field))?;
         if self.partition.is_some() {
-            let folder = Sink { format: Some(Form::Parquet), ..self.sink.clone() };
+            let folder = Sink {
+                format: Some(Form::Parquet),
+                ..self.sink.clone()
+            };
             return folder.check(&[trace], []);
         }
         let is_count = self.count || !self.count_by.is_empty();
-        self.sink.check_as(if is_count { Endings::ROWS } else { Endings::EVENTS }, &[trace], [])
+        self.sink.check_as(
+            if is_count {
+                Endings::ROWS
+            } else {
+                Endings::EVENTS
+            },
+            &[trace],
+            [],
+        )
     }
 
     fn count(&self, trace: &Opened) -> Result<u64> {
-        let count = trace.fold(&Request::tags([]), |count: &mut u64, _| *count += 1, |a, b| a + b)?;
+        let count = trace.fold(
+            &Request::tags([]),
+            |count: &mut u64, _| *count += 1,
+            |a, b| a + b,
+        )?;
         self.sink.write(self.reading.zone, |out, _| {
-            Ok(writeln!(out, "{}", count.min(self.limit.map_or(count, |limit| limit as u64)))?)
+            Ok(writeln!(
+                out,
+                "{}",
+                count.min(self.limit.map_or(count, |limit| limit as u64))
+            )?)
         })?;
         Ok(count)
     }
@@ -107,16 +136,26 @@ impl Query {
             Counts::merge,
         )?;
         let groups = counts.sorted();
-        let columns: Vec<&str> = fields.iter().map(|field| field.name.as_str()).chain(["count"]).collect();
-        let rows = groups.iter().map(|(values, count)| {
-            values.iter().map(|value| Cell::from(&**value)).chain([(*count).into()]).collect::<Vec<_>>()
-        });
-        self.sink.rows(self.reading.zone, &columns, rows.take(self.limit.unwrap_or(usize::MAX)))?;
-        for (_, field) in fields
+        let columns: Vec<&str> = fields
             .iter()
-            .enumerate()
-            .filter(|(at, _)| !groups.is_empty() && groups.iter().all(|(values, _)| values[*at].is_empty()))
-        {
+            .map(|field| field.name.as_str())
+            .chain(["count"])
+            .collect();
+        let rows = groups.iter().map(|(values, count)| {
+            values
+                .iter()
+                .map(|value| Cell::from(&**value))
+                .chain([(*count).into()])
+                .collect::<Vec<_>>()
+        });
+        self.sink.rows(
+            self.reading.zone,
+            &columns,
+            rows.take(self.limit.unwrap_or(usize::MAX)),
+        )?;
+        for (_, field) in fields.iter().enumerate().filter(|(at, _)| {
+            !groups.is_empty() && groups.iter().all(|(values, _)| values[*at].is_empty())
+        }) {
             let advice = if field.tag == Tag::ACTION {
                 "a text log has --count-by template"
             } else {
@@ -128,7 +167,11 @@ impl Query {
     }
 
     fn events(&self, trace: &Opened) -> Result<u64> {
-        let form = if self.partition.is_some() { Form::Parquet } else { self.sink.form() };
+        let form = if self.partition.is_some() {
+            Form::Parquet
+        } else {
+            self.sink.form()
+        };
         let chosen = !self.columns.is_empty() && self.partition.is_none();
         if !self.columns.is_empty() && form == Form::Keys {
             bail!("a key has all its words, so --columns does not go with it");
@@ -138,17 +181,27 @@ impl Query {
             Form::Table | Form::Keys => Request::everything(),
             Form::Csv | Form::Jsonl | Form::Parquet => Request::lossless(),
         };
-        let request =
-            request.with(self.columns.iter().chain(self.sort.iter().map(|sort| &sort.field)).flat_map(Field::tags));
+        let request = request.with(
+            self.columns
+                .iter()
+                .chain(self.sort.iter().map(|sort| &sort.field))
+                .flat_map(Field::tags),
+        );
         let filter = &trace.options().filter;
         let timeline = match self.context {
-            Some(_) => trace.noted_timeline(&request.also(filter.tags()).unfiltered(), |event, note| {
-                note.extend(filter.passes(event).then_some('*'));
-                true
-            })?,
-            None => {
-                trace.timeline(&request.limit(self.limit.map(|limit| limit.max(1)).filter(|_| self.sort.is_none())))?
+            Some(_) => {
+                trace.noted_timeline(&request.also(filter.tags()).unfiltered(), |event, note| {
+                    note.extend(filter.passes(event).then_some('*'));
+                    true
+                })?
             }
+            None => trace.timeline(
+                &request.limit(
+                    self.limit
+                        .map(|limit| limit.max(1))
+                        .filter(|_| self.sort.is_none()),
+                ),
+            )?,
         };
         let is_for_people = form == Form::Table && self.columns.is_empty();
         let mut fields = if is_for_people {
@@ -159,15 +212,25 @@ impl Query {
             self.columns.clone()
         };
         if is_for_people
-            && let Some(sort) =
-                self.sort.as_ref().filter(|sort| !fields.iter().any(|field| field.tag == sort.field.tag))
+            && let Some(sort) = self
+                .sort
+                .as_ref()
+                .filter(|sort| !fields.iter().any(|field| field.tag == sort.field.tag))
         {
             fields.insert(1, sort.field.clone());
         }
-        let rows = if form == Form::Parquet { GROUP_ROWS } else { 4096 };
+        let rows = if form == Form::Parquet {
+            GROUP_ROWS
+        } else {
+            4096
+        };
         let mut batches = self.arrange(timeline.in_batches_of(rows), rows)?.peekable();
         let has_any = batches.peek().is_some();
-        let batches: Batches = if self.limit == Some(0) { Box::new(std::iter::empty()) } else { Box::new(batches) };
+        let batches: Batches = if self.limit == Some(0) {
+            Box::new(std::iter::empty())
+        } else {
+            Box::new(batches)
+        };
         match self.partition {
             Some(partition) => partition.write(
                 batches,
@@ -177,7 +240,14 @@ impl Query {
             )?,
             None if is_for_people && !has_any && self.sink.path().is_none() => {}
             None => self.sink.write(self.reading.zone, |out, look| {
-                Ok(events::write(batches, &fields, is_for_people, form, look, out)?)
+                Ok(events::write(
+                    batches,
+                    &fields,
+                    is_for_people,
+                    form,
+                    look,
+                    out,
+                )?)
             })?,
         }
         Ok(has_any.into())
@@ -194,14 +264,20 @@ impl Query {
 }
 
 /// The events that have a note, up to a limit, with their neighbours in the timeline.
-fn with_context(timeline: Timeline, context: usize, mut limit: usize) -> impl Iterator<Item = crate::Result<Batch>> {
+fn with_context(
+    timeline: Timeline,
+    context: usize,
+    mut limit: usize,
+) -> impl Iterator<Item = crate::Result<Batch>> {
     let (mut before, mut after) = (VecDeque::<(std::sync::Arc<Batch>, usize)>::new(), 0);
     let pick = move |batch: crate::Result<Batch>| {
         let batch = std::sync::Arc::new(batch?);
         let mut kept = batch.sibling();
         for row in 0..batch.len() {
             if limit > 0 && !batch.event(row).get(Tag::NOTE).is_empty() {
-                before.drain(..).for_each(|(batch, row)| kept.copy(&batch, row));
+                before
+                    .drain(..)
+                    .for_each(|(batch, row)| kept.copy(&batch, row));
                 (after, limit) = (context.saturating_add(1), limit - 1);
             }
             if after > 0 {
@@ -214,5 +290,7 @@ fn with_context(timeline: Timeline, context: usize, mut limit: usize) -> impl It
         }
         Ok(kept)
     };
-    timeline.map(pick).filter(|batch| !batch.as_ref().is_ok_and(Batch::is_empty))
+    timeline
+        .map(pick)
+        .filter(|batch| !batch.as_ref().is_ok_and(Batch::is_empty))
 }

@@ -29,7 +29,12 @@ pub struct Record {
     #[arg(long, default_value = "topic_logs")]
     exchange: String,
     /// Record the messages that match; repeated, any of them [default: #]
-    #[arg(short, long = "key", value_name = "BINDING", allow_hyphen_values = true)]
+    #[arg(
+        short,
+        long = "key",
+        value_name = "BINDING",
+        allow_hyphen_values = true
+    )]
     keys: Vec<String>,
     /// Leave out the messages that match
     #[arg(short = 'x', long, value_name = "SELECTOR", allow_hyphen_values = true)]
@@ -53,25 +58,50 @@ static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 impl Record {
     pub(super) fn run(&self) -> Result<Outcome> {
         let selectors = |texts: &[String]| {
-            texts.iter().map(|text| Selector::parse_closed(text, self.zone)).collect::<crate::Result<_>>()
+            texts
+                .iter()
+                .map(|text| Selector::parse_closed(text, self.zone))
+                .collect::<crate::Result<_>>()
         };
-        let filter = Filter { keep: selectors(&self.keys)?, drop: selectors(&self.exclude)?, ..Filter::default() };
+        let filter = Filter {
+            keep: selectors(&self.keys)?,
+            drop: selectors(&self.exclude)?,
+            ..Filter::default()
+        };
         let address = Address::parse(&self.amqp, &self.exchange)?;
         let place = format!("`{}` of {address}", self.exchange);
-        let mut recorder = Recorder::open(address, Options { filter, zone: self.zone, ..Options::default() })?;
-        let file = self.output.as_deref().filter(|path| *path != "-").map(open_recording).transpose()?;
+        let mut recorder = Recorder::open(
+            address,
+            Options {
+                filter,
+                zone: self.zone,
+                ..Options::default()
+            },
+        )?;
+        let file = self
+            .output
+            .as_deref()
+            .filter(|path| *path != "-")
+            .map(open_recording)
+            .transpose()?;
         ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed))?;
         console::note(format_args!("recording {place}"));
         match file {
             Some(mut file) => self.record(&mut recorder, &mut file),
-            None => Sink { format: Some(Form::Jsonl), output: None }
-                .write(self.zone, |out, _| self.record(&mut recorder, out)),
+            None => Sink {
+                format: Some(Form::Jsonl),
+                output: None,
+            }
+            .write(self.zone, |out, _| self.record(&mut recorder, out)),
         }
     }
 
     fn record(&self, recorder: &mut Recorder, out: &mut dyn Write) -> Result<Outcome> {
         let (start, most, mut written) = (Instant::now(), self.count.unwrap_or(usize::MAX), 0);
-        let has_time = || self.length.is_none_or(|length| start.elapsed().as_nanos() < length as u128);
+        let has_time = || {
+            self.length
+                .is_none_or(|length| start.elapsed().as_nanos() < length as u128)
+        };
         while written < most && has_time() && !IS_INTERRUPTED.load(Ordering::Relaxed) {
             written += recorder.record(most - written, out).map_err(|error| match error {
                 crate::Error::Request(_) => {

@@ -40,25 +40,39 @@ pub struct Replay {
 
 impl Replay {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let address = self.amqp.as_ref().map(|url| Address::parse(url, &self.exchange)).transpose()?;
+        let address = self
+            .amqp
+            .as_ref()
+            .map(|url| Address::parse(url, &self.exchange))
+            .transpose()?;
         let (trace, zone) = (self.source.open()?, self.source.reading.zone);
         let timeline = trace.timeline(&Request::everything())?;
         let (events, mut pace) = (timeline.events(), Pace::new(self.speed, self.max_gap));
         if let Some(address) = address {
             let mut publisher = Publisher::open(address, zone)?;
             let sent = self.each(timeline, |event| {
-                pace.wait_for(event.time).map_or(Ok(()), |wait| publisher.pause(wait))?;
+                pace.wait_for(event.time)
+                    .map_or(Ok(()), |wait| publisher.pause(wait))?;
                 publisher.send(event)
             });
             let outcome = sent.and_then(|()| publisher.finish());
-            let (confirmed, done) = (counted(publisher.confirmed(), "event"), self.skip + publisher.confirmed());
+            let (confirmed, done) = (
+                counted(publisher.confirmed(), "event"),
+                self.skip + publisher.confirmed(),
+            );
             outcome.map_err(|error| anyhow!("{error}\n{confirmed} confirmed of {}; go on with --skip {done} (a few later ones may have arrived, and would then come twice)", events.saturating_sub(self.skip)))?;
             console::note(format_args!("the broker confirmed {confirmed}"));
         } else {
-            Sink { format: Some(Form::Keys), output: None }.write(zone, |out, _| {
+            Sink {
+                format: Some(Form::Keys),
+                output: None,
+            }
+            .write(zone, |out, _| {
                 let (mut out, mut line) = (BufWriter::with_capacity(1 << 16, out), String::new());
                 self.each(timeline, |event| {
-                    pace.wait_for(event.time).map_or(Ok(()), |wait| out.flush().map(|()| std::thread::sleep(wait)))?;
+                    pace.wait_for(event.time).map_or(Ok(()), |wait| {
+                        out.flush().map(|()| std::thread::sleep(wait))
+                    })?;
                     line.clear();
                     write_key_line(event, zone, &mut line);
                     Ok(out.write_all(line.as_bytes())?)
@@ -69,12 +83,20 @@ impl Replay {
         Ok(trace.found(events))
     }
 
-    fn each(&self, mut timeline: Timeline, mut send: impl FnMut(&Event) -> crate::Result<()>) -> crate::Result<()> {
+    fn each(
+        &self,
+        mut timeline: Timeline,
+        mut send: impl FnMut(&Event) -> crate::Result<()>,
+    ) -> crate::Result<()> {
         let mut seen = 0;
         timeline.try_for_each(|batch| {
             batch?.try_each(|event| {
                 seen += 1;
-                if seen > self.skip { send(event) } else { Ok(()) }
+                if seen > self.skip {
+                    send(event)
+                } else {
+                    Ok(())
+                }
             })
         })
     }

@@ -45,9 +45,15 @@ pub struct Report {
 }
 
 /// A chart for the page, with the secrets in its labels masked.
-fn figure(title: &str, mut chart: Chart, masker: Option<&RefCell<Masker>>) -> crate::Result<Figure> {
+fn figure(
+    title: &str,
+    mut chart: Chart,
+    masker: Option<&RefCell<Masker>>,
+) -> crate::Result<Figure> {
     if let Some(masker) = masker {
-        chart.picture.change_texts(|text| masker.borrow_mut().mask(text));
+        chart
+            .picture
+            .change_texts(|text| masker.borrow_mut().mask(text));
     }
     Ok(Figure::new(title, &chart.picture.svg()?))
 }
@@ -58,9 +64,14 @@ fn masked(events: Batch, masker: Option<&RefCell<Masker>>) -> Batch {
     let Some(masker) = masker else { return events };
     let mut masked = events.sibling();
     events.each(|event| {
-        let tags: Vec<(Tag, String)> =
-            event.tags().map(|(tag, value)| (tag, masker.borrow_mut().mask(value))).collect();
-        masked.push(event, tags.iter().map(|(tag, value)| (*tag, value.as_str())));
+        let tags: Vec<(Tag, String)> = event
+            .tags()
+            .map(|(tag, value)| (tag, masker.borrow_mut().mask(value)))
+            .collect();
+        masked.push(
+            event,
+            tags.iter().map(|(tag, value)| (*tag, value.as_str())),
+        );
     });
     masked
 }
@@ -72,28 +83,61 @@ impl Report {
 
     pub(super) fn run(&self) -> Result<Outcome> {
         let is_piped = self.source.traces.iter().any(|path| path == "-");
-        ensure!(!is_piped || self.model.is_none(), "with --model the trace is read twice; save it to a file first");
+        ensure!(
+            !is_piped || self.model.is_none(),
+            "with --model the trace is read twice; save it to a file first"
+        );
         let trace = self.source.open_runs()?;
         let zone = self.source.reading.zone;
-        let sink = Sink { format: None, output: Some(self.output.clone()) };
-        sink.check_as(Endings::PAGE, &[&trace], self.spec.iter().chain(&self.model))?;
+        let sink = Sink {
+            format: None,
+            output: Some(self.output.clone()),
+        };
+        sink.check_as(
+            Endings::PAGE,
+            &[&trace],
+            self.spec.iter().chain(&self.model),
+        )?;
         trace.make_rewindable()?;
-        let spec = self.spec.as_ref().map(|spec| Model::load(spec, zone)).transpose()?;
+        let spec = self
+            .spec
+            .as_ref()
+            .map(|spec| Model::load(spec, zone))
+            .transpose()?;
         let (overview, secrets) = Overview::with_secrets(&trace)?;
-        let masker = if self.keep_secrets { None } else { Some(RefCell::new(Masker::new(secrets))) };
+        let masker = if self.keep_secrets {
+            None
+        } else {
+            Some(RefCell::new(Masker::new(secrets)))
+        };
         let masker = masker.as_ref();
         if overview.summary.extent().events == 0 {
             return Ok(trace.found(0));
         }
-        let (history, diagnosis, failures) = self.diagnosis.diagnose(&trace, &self.source, &sink)?;
+        let (history, diagnosis, failures) =
+            self.diagnosis.diagnose(&trace, &self.source, &sink)?;
         let chains = diagnosis.causes.iter().take(report::CAUSES).map(|cause| {
-            let events = masked(history.copy(cause.chain.iter().map(|step| step.place))?, masker);
-            figure("The chain of events", sequence::chart(&events, None, zone)?, masker)
+            let events = masked(
+                history.copy(cause.chain.iter().map(|step| step.place))?,
+                masker,
+            );
+            figure(
+                "The chain of events",
+                sequence::chart(&events, None, zone)?,
+                masker,
+            )
         });
         let mut verdicts = Vec::new();
         let mut covered = Vec::new();
         if let Some(spec) = &spec {
-            verdicts = check::check(spec, &trace, Settings { partial: false, kept: 20 })?;
+            verdicts = check::check(
+                spec,
+                &trace,
+                Settings {
+                    partial: false,
+                    kept: 20,
+                },
+            )?;
             covered = coverage::of(spec, &verdicts, None, 1)?;
         }
         let charts = self.charts(&trace, &overview)?;
@@ -105,14 +149,23 @@ impl Report {
             history: &history,
             diagnosis: &diagnosis,
             chains: chains.collect::<Result<_, _>>()?,
-            figures: charts.into_iter().map(|(title, chart)| figure(title, chart, masker)).collect::<Result<_, _>>()?,
+            figures: charts
+                .into_iter()
+                .map(|(title, chart)| figure(title, chart, masker))
+                .collect::<Result<_, _>>()?,
             verdicts: &verdicts,
             coverage: &covered,
             masker,
         };
         NewFile::save(&self.output, page.html()?.as_bytes())?;
-        if let Some(count) = masker.map(|masker| masker.borrow().count()).filter(|count| *count > 0) {
-            console::note(format_args!("masked {}; --keep-secrets leaves them in", counted(count, "secret value")));
+        if let Some(count) = masker
+            .map(|masker| masker.borrow().count())
+            .filter(|count| *count > 0)
+        {
+            console::note(format_args!(
+                "masked {}; --keep-secrets leaves them in",
+                counted(count, "secret value")
+            ));
         }
         console::note(format_args!("wrote {}", self.output.display()));
         std::mem::forget(history);
@@ -134,18 +187,34 @@ impl Report {
             return Ok(charts);
         }
         if self.model.is_some() {
-            charts.push(("Risk over time", risk::chart(&predictor::risk_curves()?, self.source.reading.zone)?));
+            charts.push((
+                "Risk over time",
+                risk::chart(&predictor::risk_curves()?, self.source.reading.zone)?,
+            ));
         }
-        charts.push(("Each agent's events", timeline::chart(trace, &clocking, None)?));
-        charts.push(("Events and errors over time", throughput::chart(trace, &clocking, None)?));
+        charts.push((
+            "Each agent's events",
+            timeline::chart(trace, &clocking, None)?,
+        ));
+        charts.push((
+            "Events and errors over time",
+            throughput::chart(trace, &clocking, None)?,
+        ));
         let duration = Duration::default();
         let mut spans = Spans::timed();
         if has_spans {
-            let request = Request::tags([Tag::AGENT, Tag::ACTION]).with(duration.field.tags()).in_runs();
-            trace.timeline(&request)?.each(|event| spans.add_timed(event, &duration, &[]))?;
+            let request = Request::tags([Tag::AGENT, Tag::ACTION])
+                .with(duration.field.tags())
+                .in_runs();
+            trace
+                .timeline(&request)?
+                .each(|event| spans.add_timed(event, &duration, &[]))?;
         }
         if !spans.list.is_empty() {
-            charts.push(("Latency over time", latency::over_time(&spans, &clocking, None)?));
+            charts.push((
+                "Latency over time",
+                latency::over_time(&spans, &clocking, None)?,
+            ));
         }
         Ok(charts)
     }

@@ -37,9 +37,13 @@ pub struct Endings(&'static [&'static str]);
 
 impl Endings {
     /// Rows.
-    pub const ROWS: Self = Self(&["csv", "jsonl", "txt", "json", "ndjson", "table", "log", "out"]);
+    pub const ROWS: Self = Self(&[
+        "csv", "jsonl", "txt", "json", "ndjson", "table", "log", "out",
+    ]);
     /// Events.
-    pub const EVENTS: Self = Self(&["csv", "jsonl", "parquet", "keys", "txt", "json", "ndjson", "table", "log", "out"]);
+    pub const EVENTS: Self = Self(&[
+        "csv", "jsonl", "parquet", "keys", "txt", "json", "ndjson", "table", "log", "out",
+    ]);
     /// A chart, or its numbers.
     pub const CHART: Self = Self(&["svg", "png", "csv", "jsonl"]);
     /// A picture.
@@ -61,7 +65,10 @@ impl Endings {
             return Ok(());
         }
         let nearest = closest(ending, self.0.iter().copied()).unwrap_or(self.0[0]);
-        bail!("this result cannot be a .{ending} file; did you mean .{nearest}? The endings are {}", self.0.join(", "))
+        bail!(
+            "this result cannot be a .{ending} file; did you mean .{nearest}? The endings are {}",
+            self.0.join(", ")
+        )
     }
 }
 
@@ -70,8 +77,13 @@ struct Terminal;
 
 impl Write for Terminal {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let lines: Vec<String> = String::from_utf8_lossy(bytes).split('\n').map(|line| visible(line).into()).collect();
-        io::stdout().write_all(lines.join("\n").as_bytes()).map(|()| bytes.len())
+        let lines: Vec<String> = String::from_utf8_lossy(bytes)
+            .split('\n')
+            .map(|line| visible(line).into())
+            .collect();
+        io::stdout()
+            .write_all(lines.join("\n").as_bytes())
+            .map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -86,13 +98,21 @@ pub fn require_not_input<'p>(
     others: impl IntoIterator<Item = &'p PathBuf>,
 ) -> Result<()> {
     let real = path.canonicalize().ok();
-    let holds =
-        |file: &Path| real.as_ref().is_some_and(|real| file.canonicalize().is_ok_and(|file| file.starts_with(real)));
-    let in_folder = |trace: &&Trace| path.is_dir() && trace.files().iter().any(|file| holds(Path::new(file)));
-    if traces.iter().any(|trace| trace.needs_file(path) || in_folder(trace))
+    let holds = |file: &Path| {
+        real.as_ref()
+            .is_some_and(|real| file.canonicalize().is_ok_and(|file| file.starts_with(real)))
+    };
+    let in_folder =
+        |trace: &&Trace| path.is_dir() && trace.files().iter().any(|file| holds(Path::new(file)));
+    if traces
+        .iter()
+        .any(|trace| trace.needs_file(path) || in_folder(trace))
         || others.into_iter().any(|other| holds(other))
     {
-        bail!("{}: the output is also an input; name another file", path.display());
+        bail!(
+            "{}: the output is also an input; name another file",
+            path.display()
+        );
     }
     // From here on there may be an unfinished file, which an interrupt must not leave behind.
     static HANDLER: Once = Once::new();
@@ -103,21 +123,33 @@ pub fn require_not_input<'p>(
 impl Sink {
     /// The file to write, if the result does not go to standard output.
     pub fn path(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|path| *path != Path::new("-"))
+        self.output
+            .as_deref()
+            .filter(|path| *path != Path::new("-"))
     }
 
     /// The ending of that file, in lower case.
     pub fn ending(&self) -> String {
-        self.path().and_then(Path::extension).map_or_else(String::new, |ending| ending.to_string_lossy().to_lowercase())
+        self.path()
+            .and_then(Path::extension)
+            .map_or_else(String::new, |ending| {
+                ending.to_string_lossy().to_lowercase()
+            })
     }
 
     /// The form of the result.
     pub fn form(&self) -> Form {
-        self.format.or_else(|| Form::from_str(&self.ending(), true).ok()).unwrap_or(Form::Table)
+        self.format
+            .or_else(|| Form::from_str(&self.ending(), true).ok())
+            .unwrap_or(Form::Table)
     }
 
     /// Fails if a result of rows cannot be written, or would replace an input. To be called before the work.
-    pub fn check<'p>(&self, traces: &[&Trace], others: impl IntoIterator<Item = &'p PathBuf>) -> Result<()> {
+    pub fn check<'p>(
+        &self,
+        traces: &[&Trace],
+        others: impl IntoIterator<Item = &'p PathBuf>,
+    ) -> Result<()> {
         self.check_as(Endings::ROWS, traces, others)
     }
 
@@ -128,7 +160,9 @@ impl Sink {
         traces: &[&Trace],
         others: impl IntoIterator<Item = &'p PathBuf>,
     ) -> Result<()> {
-        let Some(path) = self.path() else { return Ok(()) };
+        let Some(path) = self.path() else {
+            return Ok(());
+        };
         require_not_input(path, traces, others)?;
         if self.format.is_none() {
             endings.require(&self.ending())?;
@@ -137,15 +171,28 @@ impl Sink {
     }
 
     /// Runs `write` on the destination, and puts a file in its place if all went well.
-    pub fn write<T>(&self, zone: Zone, write: impl FnOnce(&mut (dyn Write + Send), Look) -> Result<T>) -> Result<T> {
+    pub fn write<T>(
+        &self,
+        zone: Zone,
+        write: impl FnOnce(&mut (dyn Write + Send), Look) -> Result<T>,
+    ) -> Result<T> {
         if let Some(path) = self.path() {
             let mut file = NewFile::create(path)?;
-            let value = write(&mut file, Look { zone, colour: false })?;
+            let value = write(
+                &mut file,
+                Look {
+                    zone,
+                    colour: false,
+                },
+            )?;
             file.finish()?;
             return Ok(value);
         }
         console::hide_progress();
-        let look = Look { zone, colour: anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never };
+        let look = Look {
+            zone,
+            colour: anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+        };
         match (io::stdout().is_terminal(), self.form()) {
             (true, Form::Parquet) => bail!("Parquet is not for a terminal; name a file with -o"),
             (true, form) if form != Form::Table => write(&mut Terminal, look),
@@ -154,9 +201,16 @@ impl Sink {
     }
 
     /// Writes a result that `fill` gives row by row.
-    pub fn stream<T>(&self, zone: Zone, columns: &[&str], fill: impl FnOnce(&mut Rows) -> Result<T>) -> Result<T> {
+    pub fn stream<T>(
+        &self,
+        zone: Zone,
+        columns: &[&str],
+        fill: impl FnOnce(&mut Rows) -> Result<T>,
+    ) -> Result<T> {
         if matches!(self.form(), Form::Keys | Form::Parquet) {
-            bail!("only events can be written as keys or Parquet; this result can be a table, csv or jsonl");
+            bail!(
+                "only events can be written as keys or Parquet; this result can be a table, csv or jsonl"
+            );
         }
         self.write(zone, |out, look| {
             let mut rows = Rows::new(out, self.form(), look, columns);
@@ -173,6 +227,10 @@ impl Sink {
         columns: &[&str],
         rows: impl IntoIterator<Item = R>,
     ) -> Result<()> {
-        self.stream(zone, columns, |out| Ok(rows.into_iter().try_for_each(|row| out.push(row.as_ref()))?))
+        self.stream(zone, columns, |out| {
+            Ok(rows
+                .into_iter()
+                .try_for_each(|row| out.push(row.as_ref()))?)
+        })
     }
 }

@@ -41,16 +41,37 @@ fn shift(clock: &Clock) -> Option<String> {
 
 impl Skew {
     pub(super) fn run(&self) -> Result<Outcome> {
-        ensure!(self.from.len() == self.to.len(), "give one --to for each --from");
+        ensure!(
+            self.from.len() == self.to.len(),
+            "give one --to for each --from"
+        );
         let (trace, reading) = (self.source.open()?, &self.source.reading);
         self.sink.check(&[&trace], [])?;
-        let ends =
-            |(from, to): (&String, &String)| Ok(Ends::new(reading.selector(from)?, reading.selector(to)?, &[], false));
-        let pairs: Vec<Ends> = self.from.iter().zip(&self.to).map(ends).collect::<Result<_>>()?;
+        let ends = |(from, to): (&String, &String)| {
+            Ok(Ends::new(
+                reading.selector(from)?,
+                reading.selector(to)?,
+                &[],
+                false,
+            ))
+        };
+        let pairs: Vec<Ends> = self
+            .from
+            .iter()
+            .zip(&self.to)
+            .map(ends)
+            .collect::<Result<_>>()?;
         let skew = skew::Skew::of(&trace, &pairs)?;
         let rows = skew.clocks.iter().map(|clock| {
             let [least, most] = clock.ahead.map(|nanos| Cell::from(nanos.map(millis)));
-            [(&clock.file).into(), clock.pairs.into(), least, most, millis(clock.shift).into(), shift(clock).into()]
+            [
+                (&clock.file).into(),
+                clock.pairs.into(),
+                least,
+                most,
+                millis(clock.shift).into(),
+                shift(clock).into(),
+            ]
         });
         let flags: Vec<String> = skew
             .clocks
@@ -58,11 +79,21 @@ impl Skew {
             .filter_map(shift)
             .map(|value| format!("--shift '{}'", value.replace('\'', r"'\''")))
             .collect();
-        let columns = ["file", "pairs", "min_offset_ms", "max_offset_ms", "shift_ms", "shift"];
+        let columns = [
+            "file",
+            "pairs",
+            "min_offset_ms",
+            "max_offset_ms",
+            "shift_ms",
+            "shift",
+        ];
         self.sink.rows(reading.zone, &columns, rows)?;
         match skew.clocks.first() {
             None => {
-                pairs.iter().flat_map(|ends| trace.explain_idle(&ends.selectors)).for_each(console::hint);
+                pairs
+                    .iter()
+                    .flat_map(|ends| trace.explain_idle(&ends.selectors))
+                    .for_each(console::hint);
                 console::note("no cause has its effect in another file");
             }
             Some(reference) => console::note(format_args!(
@@ -72,7 +103,9 @@ impl Skew {
             )),
         }
         if !flags.is_empty() && self.sink.form() == Form::Table && self.sink.path().is_none() {
-            self.sink.write(reading.zone, |out, _| Ok(writeln!(out, "\n{}", visible(&flags.join(" ")))?))?;
+            self.sink.write(reading.zone, |out, _| {
+                Ok(writeln!(out, "\n{}", visible(&flags.join(" ")))?)
+            })?;
         }
         Ok(Outcome::of(!skew.clocks.is_empty()))
     }

@@ -27,10 +27,22 @@ pub struct Source {
 #[derive(Args, Clone, Debug)]
 pub struct Reading {
     /// Keep the events that match; repeated, any of them
-    #[arg(short, long = "key", value_name = "SELECTOR", help_heading = "Choosing events", allow_hyphen_values = true)]
+    #[arg(
+        short,
+        long = "key",
+        value_name = "SELECTOR",
+        help_heading = "Choosing events",
+        allow_hyphen_values = true
+    )]
     pub keys: Vec<String>,
     /// Drop the events that match
-    #[arg(short = 'x', long, value_name = "SELECTOR", help_heading = "Choosing events", allow_hyphen_values = true)]
+    #[arg(
+        short = 'x',
+        long,
+        value_name = "SELECTOR",
+        help_heading = "Choosing events",
+        allow_hyphen_values = true
+    )]
     exclude: Vec<String>,
     /// Keep the events from this time on
     #[arg(long, value_name = "TIME", help_heading = "Choosing events")]
@@ -39,10 +51,19 @@ pub struct Reading {
     #[arg(long, value_name = "TIME", help_heading = "Choosing events")]
     until: Option<String>,
     /// What makes a run [default: all input is one, unless it names its runs]
-    #[arg(long, value_name = "dir|file|none|TAG", help_heading = "Choosing events")]
+    #[arg(
+        long,
+        value_name = "dir|file|none|TAG",
+        help_heading = "Choosing events"
+    )]
     run_by: Option<RunBy>,
     /// The zone of times that name none, and of the table's times
-    #[arg(long, default_value = "UTC", help_heading = "Reading", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        default_value = "UTC",
+        help_heading = "Reading",
+        allow_hyphen_values = true
+    )]
     pub zone: Zone,
     /// Correct the clock of some files, as in 'seller*.log=-2s'
     #[arg(long, value_name = "GLOB=DURATION", help_heading = "Reading")]
@@ -60,7 +81,12 @@ pub struct Reading {
     #[arg(long, value_name = "TAGS", help_heading = "Reading")]
     layout: Option<Layout>,
     /// The first line of each record, with a named group for each tag
-    #[arg(long, value_name = "RE", help_heading = "Reading", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "RE",
+        help_heading = "Reading",
+        allow_hyphen_values = true
+    )]
     regex: Option<regex::Regex>,
     /// How times are spelled: a strftime pattern, or s, ms, us, ns or excel
     #[arg(long, value_name = "FORMAT", help_heading = "Reading")]
@@ -75,7 +101,12 @@ pub struct Reading {
     #[arg(long, value_name = "SCALE", help_heading = "Reading")]
     levels: Option<String>,
     /// A TOML file that describes more producers of logs
-    #[arg(long, value_name = "FILE", env = "BACKTRAIL_VOCABULARY", help_heading = "Reading")]
+    #[arg(
+        long,
+        value_name = "FILE",
+        env = "BACKTRAIL_VOCABULARY",
+        help_heading = "Reading"
+    )]
     vocabulary: Option<PathBuf>,
     /// Make a line that cannot be read an error
     #[arg(long, help_heading = "Reading")]
@@ -97,11 +128,34 @@ impl Reading {
 
     /// The flags as the reader takes them.
     pub fn options(&self) -> Result<Options> {
-        let selectors = |texts: &[String]| texts.iter().map(|text| self.selector(text)).collect::<Result<_>>();
-        let instant = |text: &Option<String>| text.as_deref().map(|text| time::parse(text, self.zone)).transpose();
-        let vocabulary = self.vocabulary.as_deref().map(Vocabulary::load).transpose()?;
-        let scale = |name: &str| vocabulary.as_ref().unwrap_or_else(|| Vocabulary::built_in()).scale(name);
-        let levels = self.levels.as_deref().map(scale).transpose().map_err(|problem| anyhow!("--levels: {problem}"))?;
+        let selectors = |texts: &[String]| {
+            texts
+                .iter()
+                .map(|text| self.selector(text))
+                .collect::<Result<_>>()
+        };
+        let instant = |text: &Option<String>| {
+            text.as_deref()
+                .map(|text| time::parse(text, self.zone))
+                .transpose()
+        };
+        let vocabulary = self
+            .vocabulary
+            .as_deref()
+            .map(Vocabulary::load)
+            .transpose()?;
+        let scale = |name: &str| {
+            vocabulary
+                .as_ref()
+                .unwrap_or_else(|| Vocabulary::built_in())
+                .scale(name)
+        };
+        let levels = self
+            .levels
+            .as_deref()
+            .map(scale)
+            .transpose()
+            .map_err(|problem| anyhow!("--levels: {problem}"))?;
         Ok(Options {
             filter: Filter {
                 keep: selectors(&self.keys)?,
@@ -147,13 +201,26 @@ impl Source {
             let shifts = std::mem::take(&mut options.shifts);
             (options.filter.since, options.filter.until) = (None, None);
             let plain = Trace::open(paths, options.clone())?;
-            let run_by = if plain.require_clear_runs().is_err() { RunBy::Dir } else { options.run_by.clone() };
-            let shifts: Vec<Shift> =
-                shifts.into_iter().filter(|shift| plain.files().iter().any(|file| shift.covers(file))).collect();
+            let run_by = if plain.require_clear_runs().is_err() {
+                RunBy::Dir
+            } else {
+                options.run_by.clone()
+            };
+            let shifts: Vec<Shift> = shifts
+                .into_iter()
+                .filter(|shift| plain.files().iter().any(|file| shift.covers(file)))
+                .collect();
             if shifts.is_empty() && run_by == options.run_by {
                 Ok(Opened(Arc::new(plain)))
             } else {
-                Opened::new(paths, Options { run_by, shifts, ..options })
+                Opened::new(
+                    paths,
+                    Options {
+                        run_by,
+                        shifts,
+                        ..options
+                    },
+                )
             }
         };
         paths.iter().map(open).collect()

@@ -41,21 +41,38 @@ impl SpanFlags {
     /// The spans of a trace; `labelled` with their captures and sources, if those will be shown.
     pub fn find(&self, trace: &Opened, reading: &Reading, labelled: bool) -> Result<spans::Spans> {
         let request = Request::tags(labelled.then_some(Tag::FILE)).in_runs();
-        let (Some(from), Some(to)) = (&self.from, &self.to) else { return self.find_timed(trace, request) };
-        let ends = Ends::new(reading.selector(from)?, reading.selector(to)?, &self.by, labelled);
+        let (Some(from), Some(to)) = (&self.from, &self.to) else {
+            return self.find_timed(trace, request);
+        };
+        let ends = Ends::new(
+            reading.selector(from)?,
+            reading.selector(to)?,
+            &self.by,
+            labelled,
+        );
         trace.require_fields("--by", ends.fields())?;
         let mut pairer = Pairer::new(&ends, self.pair);
         let noted = trace.noted_timeline(
-            &request.only_for(&ends.selectors).also(ends.fields().flat_map(Field::tags)),
+            &request
+                .only_for(&ends.selectors)
+                .also(ends.fields().flat_map(Field::tags)),
             |event, note| ends.note(event, note),
         )?;
-        noted.into_iter().try_for_each(|batch| batch.map(|batch| pairer.add(&batch)))?;
+        noted
+            .into_iter()
+            .try_for_each(|batch| batch.map(|batch| pairer.add(&batch)))?;
         let spans = pairer.finish();
         if spans.unusable > 0 {
-            console::note(format_args!("{} with no time could not be measured", counted(spans.unusable, "event")));
+            console::note(format_args!(
+                "{} with no time could not be measured",
+                counted(spans.unusable, "event")
+            ));
         }
         if spans.list.iter().all(|span| span.nanos.is_none()) {
-            trace.explain_idle(&ends.selectors).into_iter().for_each(console::hint);
+            trace
+                .explain_idle(&ends.selectors)
+                .into_iter()
+                .for_each(console::hint);
         }
         Ok(spans)
     }
@@ -65,9 +82,14 @@ impl SpanFlags {
         trace.require_fields("--by", &self.by)?;
         trace.require_fields("--duration", [&duration.field])?;
         let mut spans = spans::Spans::timed();
-        let request =
-            request.with([Tag::AGENT, Tag::ACTION]).with(self.by.iter().chain([&duration.field]).flat_map(Field::tags));
-        let timed = trace.noted_timeline(&request, |event, _| !duration.field.value(event).is_empty())?;
+        let request = request.with([Tag::AGENT, Tag::ACTION]).with(
+            self.by
+                .iter()
+                .chain([&duration.field])
+                .flat_map(Field::tags),
+        );
+        let timed =
+            trace.noted_timeline(&request, |event, _| !duration.field.value(event).is_empty())?;
         timed.each(|event| spans.add_timed(event, &duration, &self.by))?;
         if spans.unusable > 0 {
             console::note(format_args!(
@@ -119,7 +141,11 @@ impl Spans {
         }
         let stats = self.stats || !self.spans.by.is_empty();
         let spans = self.spans.find(&trace, &self.source.reading, !stats)?;
-        if stats { self.stats(&spans) } else { self.list(&spans) }
+        if stats {
+            self.stats(&spans)
+        } else {
+            self.list(&spans)
+        }
     }
 
     fn stats(&self, spans: &spans::Spans) -> Result<Outcome> {
@@ -131,20 +157,41 @@ impl Spans {
             groups.push((Vec::new(), spans::Stats::of(Vec::new(), 0)));
         }
         let rows = groups.iter().map(|(values, stats)| {
-            values.iter().map(|value| Cell::from(*value)).chain(Cell::of_stats(stats)).collect::<Vec<_>>()
+            values
+                .iter()
+                .map(|value| Cell::from(*value))
+                .chain(Cell::of_stats(stats))
+                .collect::<Vec<_>>()
         });
         self.sink.rows(self.source.reading.zone, &columns, rows)?;
         Ok(Outcome::of(!spans.list.is_empty()))
     }
 
     fn list(&self, spans: &spans::Spans) -> Result<Outcome> {
-        let has_runs =
-            spans.runs.names().any(|run| run != "all") && !spans.label_names.iter().any(|name| name == "run");
-        let last = ["start", "end", "ms"].into_iter().chain(has_runs.then_some("run")).chain(["file", "file_line"]);
-        let columns: Vec<&str> = spans.label_names.iter().map(String::as_str).chain(last).collect();
-        let shown = || spans.list.iter().filter(|span| span.nanos.is_none() == self.unfinished);
+        let has_runs = spans.runs.names().any(|run| run != "all")
+            && !spans.label_names.iter().any(|name| name == "run");
+        let last = ["start", "end", "ms"]
+            .into_iter()
+            .chain(has_runs.then_some("run"))
+            .chain(["file", "file_line"]);
+        let columns: Vec<&str> = spans
+            .label_names
+            .iter()
+            .map(String::as_str)
+            .chain(last)
+            .collect();
+        let shown = || {
+            spans
+                .list
+                .iter()
+                .filter(|span| span.nanos.is_none() == self.unfinished)
+        };
         let rows = shown().map(|span| {
-            let times = [Cell::time(span.start), Cell::time(span.end()), span.nanos.map(time::millis).into()];
+            let times = [
+                Cell::time(span.start),
+                Cell::time(span.end()),
+                span.nanos.map(time::millis).into(),
+            ];
             let source = [spans.files.name(span.file).into(), span.file_line.into()];
             spans
                 .labels(span)
@@ -157,15 +204,26 @@ impl Spans {
         self.sink.rows(self.source.reading.zone, &columns, rows)?;
         let hidden = spans.list.len() - shown().count();
         if !self.unfinished && hidden > 0 {
-            console::note(format_args!("{} never finished; --unfinished lists those", counted(hidden, "span")));
+            console::note(format_args!(
+                "{} never finished; --unfinished lists those",
+                counted(hidden, "span")
+            ));
         }
         Ok(Outcome::of(shown().next().is_some()))
     }
 
     fn tree(&self, trace: &Opened) -> Result<Outcome> {
-        let (duration, mut forest) = (self.spans.duration.clone().unwrap_or_default(), Forest::default());
-        let request = Request::tags(Forest::TAGS).with(Sighting::TAGS).with(duration.field.tags()).in_runs();
-        trace.timeline(&request)?.each(|event| forest.add(event, &duration))?;
+        let (duration, mut forest) = (
+            self.spans.duration.clone().unwrap_or_default(),
+            Forest::default(),
+        );
+        let request = Request::tags(Forest::TAGS)
+            .with(Sighting::TAGS)
+            .with(duration.field.tags())
+            .in_runs();
+        trace
+            .timeline(&request)?
+            .each(|event| forest.add(event, &duration))?;
         let (nodes, for_people) = (forest.walk(), self.sink.form() == Form::Table);
         let columns = [
             "trace",
@@ -184,7 +242,11 @@ impl Spans {
         let shown = |column: usize| !for_people || ![0, 1, 8, 10, 11].contains(&column);
         let rows = nodes.iter().map(|node| {
             let event = &node.event;
-            let mark = if node.critical_nanos.is_some() { "* " } else { "  " };
+            let mark = if node.critical_nanos.is_some() {
+                "* "
+            } else {
+                "  "
+            };
             let action = if for_people {
                 format!("{mark}{}{}", "  ".repeat(node.depth.min(24)), event.action).into()
             } else {
@@ -216,7 +278,10 @@ impl Spans {
         });
         self.sink.rows(
             self.source.reading.zone,
-            &(0..columns.len()).filter(|column| shown(*column)).map(|column| columns[column]).collect::<Vec<_>>(),
+            &(0..columns.len())
+                .filter(|column| shown(*column))
+                .map(|column| columns[column])
+                .collect::<Vec<_>>(),
             rows,
         )?;
         if nodes.is_empty() {
@@ -225,7 +290,9 @@ impl Spans {
                 duration.field.name
             ));
         } else if for_people {
-            console::note("* marks the critical path; critical_ms is how long the trace waited for that span alone");
+            console::note(
+                "* marks the critical path; critical_ms is how long the trace waited for that span alone",
+            );
         }
         Ok(Outcome::of(!nodes.is_empty()))
     }

@@ -28,7 +28,9 @@ impl Summary {
         self.sink.check(&[&trace], [])?;
         let overview = Overview::of(&trace)?;
         match self.sink.form() {
-            Form::Table => self.sink.write(zone, |out, look| describe(&overview, look, out))?,
+            Form::Table => self
+                .sink
+                .write(zone, |out, look| describe(&overview, look, out))?,
             _ => self.sink.rows(zone, &Overview::COLUMNS, overview.rows())?,
         }
         Ok(trace.found(overview.summary.extent().events))
@@ -38,11 +40,21 @@ impl Summary {
 fn describe(overview: &Overview, look: Look, out: &mut dyn Write) -> Result<()> {
     const FILES: usize = 20;
     for (name, text) in overview.facts(look.zone) {
-        writeln!(out, "{name:8} {}", visible(&text).replace("\\n", "\n         "))?;
+        writeln!(
+            out,
+            "{name:8} {}",
+            visible(&text).replace("\\n", "\n         ")
+        )?;
     }
     writeln!(out)?;
-    let mut rows =
-        Rows::new(out, Form::Table, look, &["file", "format", "events", "skipped", "first", "last", "fields"]);
+    let mut rows = Rows::new(
+        out,
+        Form::Table,
+        look,
+        &[
+            "file", "format", "events", "skipped", "first", "last", "fields",
+        ],
+    );
     for file in overview.files.iter().take(FILES) {
         let (first, last) = file.extent.times.unzip();
         let cells = [
@@ -58,11 +70,20 @@ fn describe(overview: &Overview, look: Look, out: &mut dyn Write) -> Result<()> 
     }
     rows.flush()?;
     if overview.files.len() > FILES {
-        writeln!(out, "and {} more; --format csv lists all", overview.files.len() - FILES)?;
+        writeln!(
+            out,
+            "and {} more; --format csv lists all",
+            overview.files.len() - FILES
+        )?;
     }
     if overview.summary.errors > 0 {
         writeln!(out, "\nthe first errors")?;
-        let mut rows = Rows::new(out, Form::Table, look, &["time", "agent", "level", "source", "message"]);
+        let mut rows = Rows::new(
+            out,
+            Form::Table,
+            look,
+            &["time", "agent", "level", "source", "message"],
+        );
         for error in overview.summary.first_errors() {
             rows.push(&[
                 Cell::time(error.time),

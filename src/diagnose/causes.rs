@@ -74,14 +74,37 @@ struct Case {
 
 fn failures(history: &History) -> Vec<(Failure, usize)> {
     let mut all = Vec::new();
-    for (run, number) in history.runs.iter().zip(0..).filter(|(run, _)| run.has_failed()) {
-        let shown: Vec<u32> = run.events.iter().copied().filter(|at| history.node(*at).is_target).collect();
+    for (run, number) in history
+        .runs
+        .iter()
+        .zip(0..)
+        .filter(|(run, _)| run.has_failed())
+    {
+        let shown: Vec<u32> = run
+            .events
+            .iter()
+            .copied()
+            .filter(|at| history.node(*at).is_target)
+            .collect();
         let alike = shown.chunks(shown.len().div_ceil(LOOKED_INTO).max(1));
         all.extend(alike.map(|some| {
-            (Failure { run: number, event: Some(some[0]), time: history.node(some[0]).end() }, some.len())
+            (
+                Failure {
+                    run: number,
+                    event: Some(some[0]),
+                    time: history.node(some[0]).end(),
+                },
+                some.len(),
+            )
         }));
-        let unshown =
-            Failure { run: number, event: None, time: run.label.and_then(|label| label.failed_at).unwrap_or(i64::MAX) };
+        let unshown = Failure {
+            run: number,
+            event: None,
+            time: run
+                .label
+                .and_then(|label| label.failed_at)
+                .unwrap_or(i64::MAX),
+        };
         all.extend(shown.is_empty().then_some((unshown, 1)));
     }
     all
@@ -106,7 +129,10 @@ impl Inquiry<'_> {
 
     /// What suspects have in common if they are the same thing: an error is itself, too.
     fn identity(&self, candidate: &Candidate) -> (u32, bool) {
-        (self.subject(candidate), matches!(candidate.evidence, Evidence::Missing(_)))
+        (
+            self.subject(candidate),
+            matches!(candidate.evidence, Evidence::Missing(_)),
+        )
     }
 
     fn of_run(&self, cases: &[Case]) -> Vec<Suspect> {
@@ -115,16 +141,26 @@ impl Inquiry<'_> {
             for (place, candidate) in case.suspects.iter().enumerate().take(NAMED) {
                 // A failure's first suspect comes before any other failure's second.
                 let score = candidate.score * if place == 0 { 2.0 } else { 1.0 };
-                let kept =
-                    best.entry((candidate.agent, self.identity(candidate))).or_insert((score, candidate, case.failure));
-                *kept = if score > kept.0 { (score, candidate, case.failure) } else { *kept };
+                let kept = best
+                    .entry((candidate.agent, self.identity(candidate)))
+                    .or_insert((score, candidate, case.failure));
+                *kept = if score > kept.0 {
+                    (score, candidate, case.failure)
+                } else {
+                    *kept
+                };
             }
         }
         let mut ranked: Vec<_> = best.into_values().collect();
         ranked.sort_by(|a, b| {
-            b.0.total_cmp(&a.0).then((a.1.event, self.subject(a.1)).cmp(&(b.1.event, self.subject(b.1))))
+            b.0.total_cmp(&a.0)
+                .then((a.1.event, self.subject(a.1)).cmp(&(b.1.event, self.subject(b.1))))
         });
-        ranked.into_iter().take(NAMED).map(|(_, candidate, failure)| self.suspect(candidate, failure)).collect()
+        ranked
+            .into_iter()
+            .take(NAMED)
+            .map(|(_, candidate, failure)| self.suspect(candidate, failure))
+            .collect()
     }
 
     fn cause(&self, cases: &[&Case]) -> Cause {
@@ -132,16 +168,35 @@ impl Inquiry<'_> {
         let best = cases
             .iter()
             .copied()
-            .reduce(|best, case| if case.suspects[0].score > best.suspects[0].score { case } else { best })
+            .reduce(|best, case| {
+                if case.suspects[0].score > best.suspects[0].score {
+                    case
+                } else {
+                    best
+                }
+            })
             .unwrap_or(cases[0]);
         let (first, failure) = (&best.suspects[0], best.failure);
-        let walk = failure.event.map(|event| self.walk(event, failure.time)).unwrap_or_default();
-        let runs: BTreeSet<(bool, u32)> =
-            cases.iter().map(|case| (case.failure.run != failure.run, case.failure.run)).collect();
-        let agents: BTreeSet<(bool, u32)> =
-            cases.iter().map(|case| (case.suspects[0].agent != first.agent, case.suspects[0].agent)).collect();
-        let is_worth_naming =
-            |other: &&Candidate| other.score > first.score * 0.4 && !matches!(other.evidence, Evidence::Itself);
+        let walk = failure
+            .event
+            .map(|event| self.walk(event, failure.time))
+            .unwrap_or_default();
+        let runs: BTreeSet<(bool, u32)> = cases
+            .iter()
+            .map(|case| (case.failure.run != failure.run, case.failure.run))
+            .collect();
+        let agents: BTreeSet<(bool, u32)> = cases
+            .iter()
+            .map(|case| {
+                (
+                    case.suspects[0].agent != first.agent,
+                    case.suspects[0].agent,
+                )
+            })
+            .collect();
+        let is_worth_naming = |other: &&Candidate| {
+            other.score > first.score * 0.4 && !matches!(other.evidence, Evidence::Itself)
+        };
         Cause {
             suspect: self.suspect(first, failure),
             chain: self.chain(first, failure, &walk, &best.suspects),
@@ -152,8 +207,14 @@ impl Inquiry<'_> {
                 .map(|other| self.suspect(other, failure))
                 .collect(),
             failures: cases.iter().map(|case| case.weight).sum(),
-            runs: runs.into_iter().map(|(_, run)| history.runs[run as usize].name.clone()).collect(),
-            agents: agents.into_iter().map(|(_, agent)| history.frame.agents().name(agent).into()).collect(),
+            runs: runs
+                .into_iter()
+                .map(|(_, run)| history.runs[run as usize].name.clone())
+                .collect(),
+            agents: agents
+                .into_iter()
+                .map(|(_, agent)| history.frame.agents().name(agent).into())
+                .collect(),
         }
     }
 }
@@ -161,11 +222,19 @@ impl Inquiry<'_> {
 impl Cause {
     /// Who is to blame for how many failures, and in which runs if the history has several.
     pub fn heading(&self, history: &History) -> String {
-        let runs = history
-            .labels()
-            .nth(1)
-            .map(|_| format!(" in {}: {}", counted(self.runs.len(), "run"), listed(&self.runs, 3)));
-        format!("{} ({}{})", listed(&self.agents, 3), counted(self.failures, "failure"), runs.unwrap_or_default())
+        let runs = history.labels().nth(1).map(|_| {
+            format!(
+                " in {}: {}",
+                counted(self.runs.len(), "run"),
+                listed(&self.runs, 3)
+            )
+        });
+        format!(
+            "{} ({}{})",
+            listed(&self.agents, 3),
+            counted(self.failures, "failure"),
+            runs.unwrap_or_default()
+        )
     }
 }
 
@@ -192,15 +261,19 @@ impl Diagnosis {
             },
         );
         // A failure that is the first suspect of another has the same cause as that one has.
-        let first_suspects: HashMap<u32, Candidate> =
-            cases.iter().filter_map(|case| Some((case.failure.event?, case.suspects[0].clone()))).collect();
+        let first_suspects: HashMap<u32, Candidate> = cases
+            .iter()
+            .filter_map(|case| Some((case.failure.event?, case.suspects[0].clone())))
+            .collect();
         for case in &mut cases {
             for _ in 0..8 {
                 let top = &case.suspects[0];
                 let deeper = first_suspects.get(&top.event).filter(|deeper| {
-                    let is_evidence =
-                        deeper.strength >= WEAK || !matches!(deeper.evidence, Evidence::Itself | Evidence::LastContact);
-                    matches!(top.evidence, Evidence::Unusual) && deeper.event != top.event && is_evidence
+                    let is_evidence = deeper.strength >= WEAK
+                        || !matches!(deeper.evidence, Evidence::Itself | Evidence::LastContact);
+                    matches!(top.evidence, Evidence::Unusual)
+                        && deeper.event != top.event
+                        && is_evidence
                 });
                 let Some(deeper) = deeper else { break };
                 case.suspects.insert(0, Candidate::outranking(deeper, top));
@@ -219,7 +292,10 @@ impl Diagnosis {
                 .event
                 .filter(|event| blamed.contains(event))
                 .map(|event| (history.node(event).kind, false));
-            groups.entry(own.unwrap_or_else(|| inquiry.identity(&case.suspects[0]))).or_default().push(case);
+            groups
+                .entry(own.unwrap_or_else(|| inquiry.identity(&case.suspects[0])))
+                .or_default()
+                .push(case);
         }
         let mut causes: Vec<Cause> = groups.values().map(|cases| inquiry.cause(cases)).collect();
         causes.sort_by_key(|cause| {
@@ -230,9 +306,21 @@ impl Diagnosis {
                 cause.suspect.reason.clone(),
             )
         });
-        let of_run = |cases: &[Case]| (history.runs[cases[0].failure.run as usize].name.clone(), inquiry.of_run(cases));
-        let mut runs: Vec<_> = cases.chunk_by(|a, b| a.failure.run == b.failure.run).map(of_run).collect();
+        let of_run = |cases: &[Case]| {
+            (
+                history.runs[cases[0].failure.run as usize].name.clone(),
+                inquiry.of_run(cases),
+            )
+        };
+        let mut runs: Vec<_> = cases
+            .chunk_by(|a, b| a.failure.run == b.failure.run)
+            .map(of_run)
+            .collect();
         runs.sort_by(|a, b| crate::trace::number::order(&a.0, &b.0));
-        Self { causes, runs, passing_runs: inquiry.habits.passing_runs }
+        Self {
+            causes,
+            runs,
+            passing_runs: inquiry.habits.passing_runs,
+        }
     }
 }

@@ -50,17 +50,26 @@ impl Diff {
             differences.push(Difference {
                 change,
                 role: frame.roles().name(frame.role(change.evidence)).to_owned(),
-                action: change.measure.kind().map_or("", |kind| action_of(&frame, kind)).to_owned(),
+                action: change
+                    .measure
+                    .kind()
+                    .map_or("", |kind| action_of(&frame, kind))
+                    .to_owned(),
                 detail: detail_of(&frame, change.measure),
                 evidence,
             });
         }
-        Ok(Self { differences, baseline_runs: runs.usual })
+        Ok(Self {
+            differences,
+            baseline_runs: runs.usual,
+        })
     }
 
     /// Whether any difference is a regression beyond a limit, which is a share of what is usual.
     pub fn has_regression(&self, limit: f64) -> bool {
-        self.differences.iter().any(|difference| is_regression(&difference.change, limit))
+        self.differences
+            .iter()
+            .any(|difference| is_regression(&difference.change, limit))
     }
 }
 
@@ -84,8 +93,12 @@ fn action_of(frame: &Frame, kind: u32) -> &str {
 
 fn detail_of(frame: &Frame, measure: Measure) -> String {
     match measure {
-        Measure::Step { operation: other, .. }
-        | Measure::Repeats { operation: other, .. }
+        Measure::Step {
+            operation: other, ..
+        }
+        | Measure::Repeats {
+            operation: other, ..
+        }
         | Measure::Delay { before: other, .. } => {
             let role = frame.roles().name(frame.kinds()[other as usize].role);
             format!("{role} {}", action_of(frame, other))

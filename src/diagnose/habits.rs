@@ -30,13 +30,22 @@ pub(super) struct Usual {
 impl Usual {
     fn of(mut nanos: Vec<i64>) -> Self {
         nanos.sort_unstable();
-        Self { median: nanos[nanos.len() / 2], longest: nanos[nanos.len() - 1 - nanos.len() / 50], cases: nanos.len() }
+        Self {
+            median: nanos[nanos.len() / 2],
+            longest: nanos[nanos.len() - 1 - nanos.len() / 50],
+            cases: nanos.len(),
+        }
     }
 
     /// By how much a duration is longer than usual, if it is far longer.
     pub fn excess(self, nanos: i64) -> Option<i64> {
-        (nanos > self.median.saturating_mul(3).max(self.longest.saturating_mul(2)).saturating_add(JITTER))
-            .then(|| nanos - self.median)
+        (nanos
+            > self
+                .median
+                .saturating_mul(3)
+                .max(self.longest.saturating_mul(2))
+                .saturating_add(JITTER))
+        .then(|| nanos - self.median)
     }
 
     /// How far so many cases can be trusted, from 0 to 1.
@@ -68,7 +77,11 @@ pub(super) struct Habits {
 
 impl History {
     fn channel(&self, at: At, value: u32) -> Channel {
-        (self.node(at).kind, self.links.value(value).role, self.links.values_of(at).first() == Some(&value))
+        (
+            self.node(at).kind,
+            self.links.value(value).role,
+            self.links.values_of(at).first() == Some(&value),
+        )
     }
 
     /// The next events with a value, until the event's kind comes round again.
@@ -82,7 +95,12 @@ impl History {
             .take_while(move |other| self.node(**other).time == node.time)
             .filter(move |other| self.node(**other).agent != node.agent);
         tied.filter(move |other| self.node(**other).kind != node.kind)
-            .chain(after.iter().take(reach).take_while(move |later| self.node(**later).kind != node.kind))
+            .chain(
+                after
+                    .iter()
+                    .take(reach)
+                    .take_while(move |later| self.node(**later).kind != node.kind),
+            )
             .copied()
     }
 }
@@ -106,7 +124,9 @@ impl Habits {
         }
         let mut by_kind = vec![Vec::new(); history.frame.kinds().len()];
         if passing().next().is_some() {
-            passing().flat_map(|run| &run.events).for_each(|at| by_kind[history.node(*at).kind as usize].push(*at));
+            passing()
+                .flat_map(|run| &run.events)
+                .for_each(|at| by_kind[history.node(*at).kind as usize].push(*at));
         } else {
             let troubled = troubled(history);
             (0..history.frame.row_count() as usize)
@@ -114,11 +134,19 @@ impl Habits {
                 .for_each(|at| by_kind[history.frame.kind(at as At) as usize].push(at as At));
         }
         let sample = |events: &Vec<At>| {
-            events.iter().copied().step_by(events.len().div_ceil(SAMPLES).max(1)).collect::<Vec<At>>()
+            events
+                .iter()
+                .copied()
+                .step_by(events.len().div_ceil(SAMPLES).max(1))
+                .collect::<Vec<At>>()
         };
         let samples: Vec<Vec<At>> = by_kind.iter().map(sample).collect();
         let own_durations = |events: &Vec<At>| {
-            events.iter().map(|at| history.node(*at).nanos).filter(|nanos| *nanos > 0).collect::<Vec<_>>()
+            events
+                .iter()
+                .map(|at| history.node(*at).nanos)
+                .filter(|nanos| *nanos > 0)
+                .collect::<Vec<_>>()
         };
         Self {
             followers: followers(history, samples.iter().flatten().copied()),
@@ -134,7 +162,9 @@ impl Habits {
 
     /// What usually follows an event on one of its links.
     pub fn after(&self, history: &History, at: At, value: u32) -> &[Follower] {
-        self.followers.get(&history.channel(at, value)).map_or(&[], Vec::as_slice)
+        self.followers
+            .get(&history.channel(at, value))
+            .map_or(&[], Vec::as_slice)
     }
 
     /// The pairs of kinds of which the second usually follows the first, each with its shortest usual delay.
@@ -184,23 +214,43 @@ fn troubled(history: &History) -> Vec<bool> {
 /// Whether no other agent of the failing one's role has had a value lately.
 fn is_personal(history: &History, value: u32, failure: At) -> bool {
     let is_peer = |at: &At| {
-        history.kind(*at).role == history.kind(failure).role && history.node(*at).agent != history.node(failure).agent
+        history.kind(*at).role == history.kind(failure).role
+            && history.node(*at).agent != history.node(failure).agent
     };
-    !history.links.split(value, failure).0.iter().rev().take(HORIZON).any(is_peer)
+    !history
+        .links
+        .split(value, failure)
+        .0
+        .iter()
+        .rev()
+        .take(HORIZON)
+        .any(is_peer)
 }
 
-fn followers(history: &History, events: impl Iterator<Item = At>) -> HashMap<Channel, Vec<Follower>> {
+fn followers(
+    history: &History,
+    events: impl Iterator<Item = At>,
+) -> HashMap<Channel, Vec<Follower>> {
     let (mut tallies, mut seen) = (HashMap::<Channel, Tally>::new(), Vec::new());
     for at in events {
         for value in history.links.links_of(at) {
-            let (tally, node) = (tallies.entry(history.channel(at, value)).or_default(), history.node(at));
+            let (tally, node) = (
+                tallies.entry(history.channel(at, value)).or_default(),
+                history.node(at),
+            );
             tally.chances += 1;
             seen.clear();
-            for later in history.sequel(at, value, HORIZON).map(|later| history.node(later)) {
+            for later in history
+                .sequel(at, value, HORIZON)
+                .map(|later| history.node(later))
+            {
                 if !seen.contains(&later.kind) {
                     seen.push(later.kind);
                     let (delays, by_same_agent, _) =
-                        tally.followers.entry(later.kind).or_insert((Vec::new(), 0, later.agent));
+                        tally
+                            .followers
+                            .entry(later.kind)
+                            .or_insert((Vec::new(), 0, later.agent));
                     delays.push(later.time - node.time);
                     *by_same_agent += usize::from(later.agent == node.agent);
                 }
@@ -208,7 +258,9 @@ fn followers(history: &History, events: impl Iterator<Item = At>) -> HashMap<Cha
         }
     }
     let reliable = |Tally { chances, followers }| {
-        let usual = followers.into_iter().filter(|(_, (delays, ..))| delays.len() as f64 >= RELIABLE * chances as f64);
+        let usual = followers
+            .into_iter()
+            .filter(|(_, (delays, ..))| delays.len() as f64 >= RELIABLE * chances as f64);
         let follower = |(kind, (delays, same, agent)): (u32, (Vec<i64>, usize, u32))| Follower {
             kind,
             by_same_agent: same * 2 > delays.len(),
@@ -220,5 +272,8 @@ fn followers(history: &History, events: impl Iterator<Item = At>) -> HashMap<Cha
         followers.sort_by_key(|follower| (follower.delay.median, follower.kind));
         followers
     };
-    tallies.into_iter().map(|(channel, tally)| (channel, reliable(tally))).collect()
+    tallies
+        .into_iter()
+        .map(|(channel, tally)| (channel, reliable(tally)))
+        .collect()
 }

@@ -70,7 +70,12 @@ impl History {
         }
         let mut runs = Vec::new();
         for run in frame.runs() {
-            runs.push(Run { name: run.name.clone(), label: None, is_baseline: run.is_baseline, events: Vec::new() });
+            runs.push(Run {
+                name: run.name.clone(),
+                label: None,
+                is_baseline: run.is_baseline,
+                events: Vec::new(),
+            });
         }
         for row in 0..frame.row_count() {
             runs[frame.run(row) as usize].events.push(row);
@@ -78,18 +83,29 @@ impl History {
         for run in &mut runs {
             let first_match = run.events.iter().find(|row| is_target[**row as usize]);
             run.label = if run.is_baseline {
-                Some(Label { failed: false, failed_at: None })
+                Some(Label {
+                    failed: false,
+                    failed_at: None,
+                })
             } else {
                 failures.label(&run.name, first_match.map(|row| frame.time(*row)))
             };
         }
         let links = Links::of(&frame, &runs);
-        Ok(Self { frame, is_target, runs, links })
+        Ok(Self {
+            frame,
+            is_target,
+            runs,
+            links,
+        })
     }
 
     /// The name and the label of each run that is no baseline.
     pub fn labels(&self) -> impl Iterator<Item = (&str, Option<Label>)> + Clone {
-        self.runs.iter().filter(|run| !run.is_baseline).map(|run| (run.name.as_str(), run.label))
+        self.runs
+            .iter()
+            .filter(|run| !run.is_baseline)
+            .map(|run| (run.name.as_str(), run.label))
     }
 
     /// How many runs the baselines have.
@@ -102,7 +118,12 @@ impl History {
         self.runs
             .iter_mut()
             .filter(|run| !run.is_baseline)
-            .for_each(|run| run.label = Some(Label { failed: true, failed_at: None }));
+            .for_each(|run| {
+                run.label = Some(Label {
+                    failed: true,
+                    failed_at: None,
+                })
+            });
     }
 
     #[inline(always)]
@@ -129,14 +150,21 @@ impl History {
 
     /// The action of a kind.
     pub(super) fn action(&self, kind: u32) -> &str {
-        self.frame.actions().name(self.frame.kinds()[kind as usize].action)
+        self.frame
+            .actions()
+            .name(self.frame.kinds()[kind as usize].action)
     }
 
     /// An event's agent, and the agents and ids that it mentions, each with its agent if it is one.
     pub(super) fn names(&self, at: At) -> Vec<(String, Option<u32>)> {
         let mut names = vec![(self.agent_name(at).to_owned(), Some(self.frame.agent(at)))];
         self.each_event(&[at], |_, event| {
-            names.extend(self.frame.names_in(event).into_iter().map(|(name, agent)| (name.to_owned(), agent)));
+            names.extend(
+                self.frame
+                    .names_in(event)
+                    .into_iter()
+                    .map(|(name, agent)| (name.to_owned(), agent)),
+            );
         });
         names
     }
@@ -163,6 +191,8 @@ impl History {
     }
 
     fn each_event(&self, events: &[At], visit: impl FnMut(At, &Event)) {
-        self.frame.each_event(events, visit).expect("the frame has read its temporary file before");
+        self.frame
+            .each_event(events, visit)
+            .expect("the frame has read its temporary file before");
     }
 }

@@ -66,7 +66,10 @@ impl<'f> Numbering<'f> {
 
     fn agent(&mut self, run: u32, agent: u32) -> u32 {
         let part = Part::Agent(self.frame.role_of_agent(agent));
-        *self.by_run_and_agent.entry((run, agent)).or_insert_with(|| add(&mut self.values, part, Some(agent)))
+        *self
+            .by_run_and_agent
+            .entry((run, agent))
+            .or_insert_with(|| add(&mut self.values, part, Some(agent)))
     }
 
     fn id(&mut self, id: u32, field: Option<u16>) -> u32 {
@@ -85,7 +88,11 @@ impl<'f> Numbering<'f> {
 }
 
 fn add(values: &mut Vec<Value>, role: Part, agent: Option<u32>) -> u32 {
-    values.push(Value { role, agent, share: 0.0 });
+    values.push(Value {
+        role,
+        agent,
+        share: 0.0,
+    });
     values.len() as u32 - 1
 }
 
@@ -127,7 +134,10 @@ impl Links {
             for id in take_row(&mut ids, at).iter().take(MAX_VALUES) {
                 keep(numbering.id(id.value, id.field));
             }
-            for span in [Some(at), frame.linked_from(at, Link::Parent)].into_iter().flatten() {
+            for span in [Some(at), frame.linked_from(at, Link::Parent)]
+                .into_iter()
+                .flatten()
+            {
                 if let Some(value) = numbering.span(span) {
                     keep(value);
                 }
@@ -173,9 +183,15 @@ impl Links {
     /// Those of them that link it to anything.
     pub fn links_of(&self, at: At) -> impl Iterator<Item = u32> {
         let links = |(place, value): &(usize, &u32)| {
-            *place == 0 || self.value(**value).share < EVERYWHERE || self.events_with(**value).len() < 20
+            *place == 0
+                || self.value(**value).share < EVERYWHERE
+                || self.events_with(**value).len() < 20
         };
-        self.values_of(at).iter().enumerate().filter(links).map(|(_, value)| *value)
+        self.values_of(at)
+            .iter()
+            .enumerate()
+            .filter(links)
+            .map(|(_, value)| *value)
     }
 
     /// The events that have a value, in order.
@@ -189,11 +205,16 @@ impl Links {
     pub fn split(&self, value: u32, at: At) -> (&[At], &[At]) {
         let events = self.events_with(value);
         let place = events.partition_point(|other| *other < at);
-        (&events[..place], &events[place + usize::from(events.get(place) == Some(&at))..])
+        (
+            &events[..place],
+            &events[place + usize::from(events.get(place) == Some(&at))..],
+        )
     }
 }
 
 #[inline]
 fn part<'a>(all: &'a [u32], ends: &[u32], index: u32) -> &'a [u32] {
-    &all[index.checked_sub(1).map_or(0, |before| ends[before as usize]) as usize..ends[index as usize] as usize]
+    &all[index
+        .checked_sub(1)
+        .map_or(0, |before| ends[before as usize]) as usize..ends[index as usize] as usize]
 }

@@ -40,7 +40,11 @@ fn settle(delays: &Delays, shifts: &mut [Option<i64>], backwards: bool) -> Resul
     for _ in 0..=shifts.len() {
         let mut has_changed = false;
         for (&(cause, effect), delay) in delays {
-            let (from, to) = if backwards { (effect, cause) } else { (cause, effect) };
+            let (from, to) = if backwards {
+                (effect, cause)
+            } else {
+                (cause, effect)
+            };
             let least = shifts[from].map(|shift| shift.saturating_sub(*delay));
             has_changed |= least > shifts[to];
             shifts[to] = shifts[to].max(least);
@@ -58,19 +62,27 @@ impl Skew {
     /// Pairs the first cause with the first effect of the same captures, the second with the second,
     /// and so on, whatever their times say.
     pub fn of(trace: &Trace, pairs: &[Ends]) -> Result<Self> {
-        let (mut files, mut delays, mut counts, mut reversed) =
-            (Interner::default(), Delays::new(), HashMap::<usize, u64>::new(), 0);
+        let (mut files, mut delays, mut counts, mut reversed) = (
+            Interner::default(),
+            Delays::new(),
+            HashMap::<usize, u64>::new(),
+            0,
+        );
         trace.make_rewindable()?;
         for ends in pairs {
             let mut waiting: HashMap<String, VecDeque<(bool, usize, i64)>> = HashMap::new();
-            let noted = trace
-                .noted_timeline(&Request::tags([Tag::FILE]).in_runs().only_for(&ends.selectors), |event, note| {
-                    ends.note(event, note)
-                })?;
+            let noted = trace.noted_timeline(
+                &Request::tags([Tag::FILE])
+                    .in_runs()
+                    .only_for(&ends.selectors),
+                |event, note| ends.note(event, note),
+            )?;
             noted.each(|event| {
                 for (mark, time) in marks(event).filter_map(|mark| Some((mark, event.time?))) {
-                    let (file, queue) =
-                        (files.id(event.get(Tag::FILE)) as usize, waiting.entry_ref(mark.key).or_default());
+                    let (file, queue) = (
+                        files.id(event.get(Tag::FILE)) as usize,
+                        waiting.entry_ref(mark.key).or_default(),
+                    );
                     let Some((_, other_file, other_time)) =
                         queue.pop_front_if(|(is_start, ..)| *is_start != mark.is_start)
                     else {
@@ -83,8 +95,13 @@ impl Skew {
                         ((other_file, file), time - other_time)
                     };
                     if file != other_file {
-                        delays.entry(edge).and_modify(|least| *least = delay.min(*least)).or_insert(delay);
-                        [file, other_file].into_iter().for_each(|file| *counts.entry(file).or_default() += 1);
+                        delays
+                            .entry(edge)
+                            .and_modify(|least| *least = delay.min(*least))
+                            .or_insert(delay);
+                        [file, other_file]
+                            .into_iter()
+                            .for_each(|file| *counts.entry(file).or_default() += 1);
                         reversed += u64::from(delay < 0);
                     }
                 }
@@ -92,16 +109,24 @@ impl Skew {
         }
         let mut order: Vec<usize> = counts.keys().copied().collect();
         order.sort_by_key(|file| (std::cmp::Reverse(counts[file]), files.name(*file as u32)));
-        let Some(&reference) = order.first() else { return Ok(Self { clocks: Vec::new(), reversed }) };
+        let Some(&reference) = order.first() else {
+            return Ok(Self {
+                clocks: Vec::new(),
+                reversed,
+            });
+        };
         let bound = |backwards| {
-            let mut shifts: Vec<Option<i64>> =
-                (0..files.count()).map(|file| (file == reference).then_some(0)).collect();
+            let mut shifts: Vec<Option<i64>> = (0..files.count())
+                .map(|file| (file == reference).then_some(0))
+                .collect();
             settle(&delays, &mut shifts, backwards).map(|()| shifts)
         };
         // A file must be shifted by at least `least`, and by at most the negative of `most`.
         let (least, most) = (bound(false)?, bound(true)?);
-        let mut shifts: Vec<Option<i64>> =
-            most.iter().map(|most| Some(most.map_or(0, |most| (-most).min(0)))).collect();
+        let mut shifts: Vec<Option<i64>> = most
+            .iter()
+            .map(|most| Some(most.map_or(0, |most| (-most).min(0))))
+            .collect();
         settle(&delays, &mut shifts, false)?;
         let clock = |file: usize| Clock {
             file: files.name(file as u32).into(),
@@ -109,6 +134,9 @@ impl Skew {
             ahead: [most[file], least[file].map(|least| -least)],
             shift: shifts[file].unwrap_or(0),
         };
-        Ok(Self { clocks: order.into_iter().map(clock).collect(), reversed })
+        Ok(Self {
+            clocks: order.into_iter().map(clock).collect(),
+            reversed,
+        })
     }
 }

@@ -63,7 +63,10 @@ pub(super) struct Candidate {
 impl Candidate {
     /// A copy of a cause that ranks just above its effect.
     pub fn outranking(cause: &Self, effect: &Self) -> Self {
-        Self { score: cause.score.max(effect.score * 1.01), ..cause.clone() }
+        Self {
+            score: cause.score.max(effect.score * 1.01),
+            ..cause.clone()
+        }
     }
 }
 
@@ -79,7 +82,11 @@ pub(super) struct Inquiry<'h> {
 impl<'h> Inquiry<'h> {
     pub fn new(history: &'h History) -> Self {
         let habits = Habits::of(history);
-        Self { history, orders: habits.orders(), habits }
+        Self {
+            history,
+            orders: habits.orders(),
+            habits,
+        }
     }
 
     /// The events that are linked to one, directly or not, and are no later than `until`; nearest first.
@@ -91,9 +98,14 @@ impl<'h> Inquiry<'h> {
             for value in links.links_of(at).filter(|value| followed.insert(*value)) {
                 // The more events share a value, the less it says.
                 let step = 100
-                    + if links.value(value).agent.is_some() { 0 } else { (links.value(value).share * 200.0) as u32 };
+                    + if links.value(value).agent.is_some() {
+                        0
+                    } else {
+                        (links.value(value).share * 200.0) as u32
+                    };
                 let events = links.events_with(value);
-                let earlier = &events[..events.partition_point(|other| history.node(*other).time <= until)];
+                let earlier =
+                    &events[..events.partition_point(|other| history.node(*other).time <= until)];
                 let near = links.split(value, at).0.len().min(earlier.len());
                 for (age, other) in earlier
                     .iter()
@@ -104,7 +116,10 @@ impl<'h> Inquiry<'h> {
                     .map(|(other, age)| (age, *other))
                 {
                     let cost = cost + step + age;
-                    if walk.get(&other).is_none_or(|(known, _)| f64::from(cost) / 100.0 < *known) {
+                    if walk
+                        .get(&other)
+                        .is_none_or(|(known, _)| f64::from(cost) / 100.0 < *known)
+                    {
                         walk.insert(other, (f64::from(cost) / 100.0, at));
                         queue.push((Reverse(cost), other));
                     }
@@ -117,9 +132,14 @@ impl<'h> Inquiry<'h> {
     /// The suspects of a failure, the likeliest first.
     pub fn suspects(&self, failure: Failure) -> Vec<Candidate> {
         let history = self.history;
-        let walk = failure.event.map(|event| self.walk(event, failure.time)).unwrap_or_default();
+        let walk = failure
+            .event
+            .map(|event| self.walk(event, failure.time))
+            .unwrap_or_default();
         let run = &history.runs[failure.run as usize].events;
-        let before = &run[..run.partition_point(|at| history.node(*at).time <= failure.time).max(1)];
+        let before = &run[..run
+            .partition_point(|at| history.node(*at).time <= failure.time)
+            .max(1)];
         let mut events: Vec<At> = if failure.event.is_some() {
             walk.keys().copied().collect()
         } else {
@@ -139,17 +159,34 @@ impl<'h> Inquiry<'h> {
 
     fn candidate(&self, at: At, evidence: Evidence, strength: f64) -> Candidate {
         let node = self.history.node(at);
-        Candidate { event: at, agent: node.agent, evidence, when: node.end(), strength, score: 0.0 }
+        Candidate {
+            event: at,
+            agent: node.agent,
+            evidence,
+            when: node.end(),
+            strength,
+            score: 0.0,
+        }
     }
 
     fn unusual(&self, at: At, failure: Failure) -> Option<Candidate> {
         let (node, runs) = (self.history.node(at), self.habits.passing_runs as f64);
-        let (novelty, is_new) = (self.habits.novelty(node.kind), self.habits.passing_with[node.kind as usize] == 0);
+        let (novelty, is_new) = (
+            self.habits.novelty(node.kind),
+            self.habits.passing_with[node.kind as usize] == 0,
+        );
         let strength = match self.history.kind(at).level {
             _ if failure.event == Some(at) => return None,
             Some(Level::Error | Level::Fatal) => ERROR * novelty,
             Some(Level::Warning) => {
-                NOVELTY * novelty * novelty * if runs > 0.0 { 0.9 + runs / (runs + 10.0) } else { 0.9 }
+                NOVELTY
+                    * novelty
+                    * novelty
+                    * if runs > 0.0 {
+                        0.9 + runs / (runs + 10.0)
+                    } else {
+                        0.9
+                    }
             }
             _ if node.is_target => ERROR * novelty,
             _ => NOVELTY * runs / (runs + 2.0) * f64::from(u8::from(is_new)),
@@ -163,12 +200,17 @@ impl<'h> Inquiry<'h> {
         if let Some(usual) = self.habits.durations[node.kind as usize]
             .filter(|usual| usual.excess(node.nanos).is_some() && failure.event != Some(at))
         {
-            found.push(self.candidate(at, Evidence::Late(node.nanos, None, usual), BROKEN_HABIT * usual.trust()));
+            found.push(self.candidate(
+                at,
+                Evidence::Late(node.nanos, None, usual),
+                BROKEN_HABIT * usual.trust(),
+            ));
         }
         for value in history.links.links_of(at) {
             let followers = self.habits.after(history, at, value);
-            let sequel: smallvec::SmallVec<[At; 96]> =
-                history.sequel(at, value, if followers.is_empty() { 0 } else { 96 }).collect();
+            let sequel: smallvec::SmallVec<[At; 96]> = history
+                .sequel(at, value, if followers.is_empty() { 0 } else { 96 })
+                .collect();
             // Once its kind has come round again, or the link is crowded, an absence proves nothing.
             let is_conclusive = || {
                 sequel.len() < 96
@@ -181,10 +223,9 @@ impl<'h> Inquiry<'h> {
                         .find(|later| history.node(**later).kind == node.kind)
                         .is_none_or(|again| history.node(*again).time > failure.time)
             };
-            for follower in followers
-                .iter()
-                .filter(|follower| node.time.saturating_add(follower.delay.median) <= failure.time || !node.is_timed)
-            {
+            for follower in followers.iter().filter(|follower| {
+                node.time.saturating_add(follower.delay.median) <= failure.time || !node.is_timed
+            }) {
                 // The long half of a cycle is the wait for the next job, which need not come.
                 let is_idling = self
                     .orders
@@ -194,10 +235,15 @@ impl<'h> Inquiry<'h> {
                     * if is_idling { 0.4 } else { 1.0 }
                     * follower.delay.trust()
                     * (follower.delay.cases as f64 / follower.chances as f64).powi(4);
-                match sequel.iter().find(|later| history.node(**later).kind == follower.kind) {
+                match sequel
+                    .iter()
+                    .find(|later| history.node(**later).kind == follower.kind)
+                {
                     None if is_conclusive() && !self.came_just_before(at, value, follower) => {
-                        let (agent, when) =
-                            (self.who_should(at, value, follower), node.time.saturating_add(follower.delay.median));
+                        let (agent, when) = (
+                            self.who_should(at, value, follower),
+                            node.time.saturating_add(follower.delay.median),
+                        );
                         found.push(Candidate {
                             agent,
                             when,
@@ -205,9 +251,17 @@ impl<'h> Inquiry<'h> {
                         });
                     }
                     Some(&later)
-                        if node.is_timed && follower.delay.excess(history.node(later).time - node.time).is_some() =>
+                        if node.is_timed
+                            && follower
+                                .delay
+                                .excess(history.node(later).time - node.time)
+                                .is_some() =>
                     {
-                        let late = Evidence::Late(history.node(later).time - node.time, Some(at), follower.delay);
+                        let late = Evidence::Late(
+                            history.node(later).time - node.time,
+                            Some(at),
+                            follower.delay,
+                        );
                         found.push(Candidate {
                             when: node.time + follower.delay.median,
                             ..self.candidate(later, late, strength)
@@ -221,10 +275,22 @@ impl<'h> Inquiry<'h> {
 
     /// Whether another agent's step, which usually follows an event at once, won the race with it this time.
     fn came_just_before(&self, at: At, value: u32, follower: &Follower) -> bool {
-        let (history, earliest) = (self.history, self.history.node(at).time.saturating_sub(JITTER));
-        let before = history.links.split(value, at).0.iter().rev().take(PER_LINK).map(|at| history.node(*at));
+        let (history, earliest) = (
+            self.history,
+            self.history.node(at).time.saturating_sub(JITTER),
+        );
+        let before = history
+            .links
+            .split(value, at)
+            .0
+            .iter()
+            .rev()
+            .take(PER_LINK)
+            .map(|at| history.node(*at));
         !follower.by_same_agent
-            && before.take_while(|node| node.time >= earliest).any(|node| node.kind == follower.kind)
+            && before
+                .take_while(|node| node.time >= earliest)
+                .any(|node| node.kind == follower.kind)
     }
 
     /// The agent that should have logged what did not follow an event.
@@ -233,9 +299,17 @@ impl<'h> Inquiry<'h> {
         if follower.by_same_agent {
             return history.node(at).agent;
         }
-        let has_role =
-            |agent: &u32| history.frame.role_of_agent(*agent) == history.frame.kinds()[follower.kind as usize].role;
-        let named = |at: At| links.values_of(at).iter().filter_map(|value| links.value(*value).agent).find(has_role);
+        let has_role = |agent: &u32| {
+            history.frame.role_of_agent(*agent)
+                == history.frame.kinds()[follower.kind as usize].role
+        };
+        let named = |at: At| {
+            links
+                .values_of(at)
+                .iter()
+                .filter_map(|value| links.value(*value).agent)
+                .find(has_role)
+        };
         let (before, after) = links.split(value, at);
         named(at)
             .or_else(|| {
@@ -253,7 +327,11 @@ impl<'h> Inquiry<'h> {
     fn last_resort(&self, failure: Failure, before: &[At]) -> Vec<Candidate> {
         let (history, links) = (self.history, &self.history.links);
         let Some(event) = failure.event else {
-            return before.last().map(|last| self.candidate(*last, Evidence::LastContact, 0.2)).into_iter().collect();
+            return before
+                .last()
+                .map(|last| self.candidate(*last, Evidence::LastContact, 0.2))
+                .into_iter()
+                .collect();
         };
         let node = history.node(event);
         let is_close = |value: &u32| links.is_particular(*value, 0.3);
@@ -262,10 +340,15 @@ impl<'h> Inquiry<'h> {
                 && (history.kind(**at).role != history.kind(event).role
                     || links.values_of(**at).contains(&links.values_of(event)[0]))
         };
-        let contacts = links
-            .links_of(event)
-            .filter(is_close)
-            .filter_map(|value| links.split(value, event).0.iter().rev().take(PER_LINK).find(is_other));
+        let contacts = links.links_of(event).filter(is_close).filter_map(|value| {
+            links
+                .split(value, event)
+                .0
+                .iter()
+                .rev()
+                .take(PER_LINK)
+                .find(is_other)
+        });
         let own: Vec<i64> = links
             .split(links.values_of(event)[0], event)
             .0
@@ -275,16 +358,29 @@ impl<'h> Inquiry<'h> {
             .map(|at| history.node(*at).time)
             .collect();
         // An agent that fails after a long silence was most likely waiting for another.
-        let has_waited = own
-            .first()
-            .zip(own.last())
-            .is_some_and(|(last, first)| node.time - last > 2 * (last - first) && node.time - last > 20_000_000);
-        let contact = contacts.max_by_key(|at| (links.values_of(**at).contains(&links.values_of(event)[0]), **at));
-        let contact = contact
-            .map(|at| self.candidate(*at, Evidence::LastContact, LAST_CONTACT * if has_waited { 1.0 } else { 0.5 }));
+        let has_waited = own.first().zip(own.last()).is_some_and(|(last, first)| {
+            node.time - last > 2 * (last - first) && node.time - last > 20_000_000
+        });
+        let contact = contacts.max_by_key(|at| {
+            (
+                links.values_of(**at).contains(&links.values_of(event)[0]),
+                **at,
+            )
+        });
+        let contact = contact.map(|at| {
+            self.candidate(
+                *at,
+                Evidence::LastContact,
+                LAST_CONTACT * if has_waited { 1.0 } else { 0.5 },
+            )
+        });
         contact
             .into_iter()
-            .chain([self.candidate(event, Evidence::Itself, OWN_ERROR * if has_waited { 0.4 } else { 1.0 })])
+            .chain([self.candidate(
+                event,
+                Evidence::Itself,
+                OWN_ERROR * if has_waited { 0.4 } else { 1.0 },
+            )])
             .collect()
     }
 }

@@ -18,20 +18,29 @@ impl Inquiry<'_> {
         let mut shared = self.history.names(first);
         shared.retain(|name| in_second.contains(name) && name.0 != self.history.agent_name(first));
         let has_digit = |name: &str| name.contains(|c: char| c.is_ascii_digit());
-        let (name, _) = shared.into_iter().min_by_key(|(name, agent)| (agent.is_none(), !has_digit(name)))?;
+        let (name, _) = shared
+            .into_iter()
+            .min_by_key(|(name, agent)| (agent.is_none(), !has_digit(name)))?;
         Some(shorten(&name, 44).into())
     }
 
     /// The suspect's last event before this one that had to do with the failing agent.
     fn bridge(&self, candidate: &Candidate, failure: At) -> Option<At> {
         let (history, links) = (self.history, &self.history.links);
-        let (own, failing) = (links.values_of(candidate.event)[0], links.values_of(failure)[0]);
+        let (own, failing) = (
+            links.values_of(candidate.event)[0],
+            links.values_of(failure)[0],
+        );
         let earlier = links.split(own, candidate.event).0.iter().rev().take(24);
-        let mut own_events =
-            [&candidate.event].into_iter().chain(earlier).filter(|at| history.node(**at).agent == candidate.agent);
+        let mut own_events = [&candidate.event]
+            .into_iter()
+            .chain(earlier)
+            .filter(|at| history.node(**at).agent == candidate.agent);
         let has_id = |at: &&At| {
             links.links_of(**at).any(|value| {
-                links.value(value).share < 0.3 && value != own && links.values_of(failure).contains(&value)
+                links.value(value).share < 0.3
+                    && value != own
+                    && links.values_of(failure).contains(&value)
             })
         };
         own_events
@@ -44,8 +53,11 @@ impl Inquiry<'_> {
 
     pub(super) fn reason(&self, candidate: &Candidate, failure: Failure) -> String {
         let (history, node) = (self.history, self.history.node(candidate.event));
-        let (agent, action, runs) =
-            (history.frame.agents().name(candidate.agent), self.action(node.kind), self.habits.passing_runs);
+        let (agent, action, runs) = (
+            history.frame.agents().name(candidate.agent),
+            self.action(node.kind),
+            self.habits.passing_runs,
+        );
         let before = match failure.time.saturating_sub(node.end()) {
             gap @ 1.. if node.is_timed && failure.time < i64::MAX => {
                 format!(" {} before the failure", spell_duration(gap))
@@ -55,7 +67,9 @@ impl Inquiry<'_> {
         let link = failure
             .event
             .and_then(|failure| self.shared(self.bridge(candidate, failure)?, failure))
-            .map_or(String::new(), |value| format!(", after dealing with {value}"));
+            .map_or(String::new(), |value| {
+                format!(", after dealing with {value}")
+            });
         match &candidate.evidence {
             Evidence::Unusual => {
                 let what = match history.kind(candidate.event).level {
@@ -77,7 +91,10 @@ impl Inquiry<'_> {
                     format!("{}'s ", history.agent_name(candidate.event))
                 };
                 let soon = if node.is_timed {
-                    format!(" within {}", spell_duration(follower.delay.longest.max(1_000_000)))
+                    format!(
+                        " within {}",
+                        spell_duration(follower.delay.longest.max(1_000_000))
+                    )
                 } else {
                     String::new()
                 };
@@ -100,7 +117,9 @@ impl Inquiry<'_> {
                 )
             }
             Evidence::Itself => {
-                format!("{agent} failed with {action}, and nothing that is linked to it before that is unusual")
+                format!(
+                    "{agent} failed with {action}, and nothing that is linked to it before that is unusual"
+                )
             }
             Evidence::LastContact if failure.event.is_none() => {
                 format!("{agent} logged the last event, {action}; nothing in the run is unusual")
@@ -124,13 +143,21 @@ impl Inquiry<'_> {
         others: &[Candidate],
     ) -> Vec<Step> {
         let history = self.history;
-        let anchor = if let Evidence::Late(_, Some(anchor), _) = candidate.evidence { anchor } else { candidate.event };
-        let bridge = failure.event.and_then(|failure| self.bridge(candidate, failure));
+        let anchor = if let Evidence::Late(_, Some(anchor), _) = candidate.evidence {
+            anchor
+        } else {
+            candidate.event
+        };
+        let bridge = failure
+            .event
+            .and_then(|failure| self.bridge(candidate, failure));
         let mut events = vec![candidate.event, anchor];
         events.extend(bridge);
         events.extend(
-            std::iter::successors(Some(bridge.unwrap_or(anchor)), |at| Some(walk.get(at)?.1).filter(|next| next != at))
-                .take(5),
+            std::iter::successors(Some(bridge.unwrap_or(anchor)), |at| {
+                Some(walk.get(at)?.1).filter(|next| next != at)
+            })
+            .take(5),
         );
         if let Some(failure) = failure.event {
             // The failing agent's own last word with the suspect shows what it was waiting for.
@@ -170,6 +197,13 @@ impl Inquiry<'_> {
             _ if at == candidate.event => "suspect".into(),
             _ => String::new(),
         };
-        events.into_iter().map(|at| Step { place: at, event: history.sighting(at), role: role(at) }).collect()
+        events
+            .into_iter()
+            .map(|at| Step {
+                place: at,
+                event: history.sighting(at),
+                role: role(at),
+            })
+            .collect()
     }
 }

@@ -63,20 +63,32 @@ pub(super) fn each_value<'a>(
         if CIRCUMSTANCES.contains(&tag) || text.len() > LONGEST_ID {
             continue;
         }
-        if let Some(value) = agent_named(text).map(Value::Agent).or_else(|| value_of_tag(tag, text, event.time)) {
+        if let Some(value) = agent_named(text)
+            .map(Value::Agent)
+            .or_else(|| value_of_tag(tag, text, event.time))
+        {
             visit(Place::Tag(tag), value);
         }
     }
     let mut numbers = 0;
     for word in words_of(event.get(Tag::MESSAGE)) {
-        let Some(value) = agent_named(word.text).map(Value::Agent).or_else(|| value_of_word(word)) else { continue };
+        let Some(value) = agent_named(word.text)
+            .map(Value::Agent)
+            .or_else(|| value_of_word(word))
+        else {
+            continue;
+        };
         if matches!(value, Value::Number(_)) {
             numbers += 1;
             if numbers > MOST_NUMBERS_IN_MESSAGE {
                 continue;
             }
         }
-        let place = if word.is_assigned { Place::Pair(word.label) } else { Place::After(word.label) };
+        let place = if word.is_assigned {
+            Place::Pair(word.label)
+        } else {
+            Place::After(word.label)
+        };
         visit(place, value);
     }
 }
@@ -101,7 +113,11 @@ fn value_of_word(word: Word<'_>) -> Option<Value<'_>> {
         return None;
     }
     let number = amount(word.text)?;
-    Some(if names_ids(word.label) { Value::Id(word.text) } else { Value::Number(number) })
+    Some(if names_ids(word.label) {
+        Value::Id(word.text)
+    } else {
+        Value::Number(number)
+    })
 }
 
 /// A plain number, a duration in milliseconds, or a size in bytes.
@@ -109,14 +125,23 @@ fn amount(text: &str) -> Option<f64> {
     if !text.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
         return None;
     }
-    let milliseconds = || Dimension::Duration.parse(text).map(|nanos| nanos / MILLISECOND as f64);
-    number::parse(text).or_else(milliseconds).or_else(|| Dimension::Size.parse(text))
+    let milliseconds = || {
+        Dimension::Duration
+            .parse(text)
+            .map(|nanos| nanos / MILLISECOND as f64)
+    };
+    number::parse(text)
+        .or_else(milliseconds)
+        .or_else(|| Dimension::Size.parse(text))
 }
 
 /// Whether a number is a count since 1970, in any unit, that is near a time.
 fn is_time_near(number: f64, time: i64) -> bool {
     let units = [SECOND, MILLISECOND, 1000, 1];
-    time > DAY && units.iter().any(|unit| (number * *unit as f64 - time as f64).abs() < DAY as f64)
+    time > DAY
+        && units
+            .iter()
+            .any(|unit| (number * *unit as f64 - time as f64).abs() < DAY as f64)
 }
 
 #[cfg(test)]
@@ -125,13 +150,20 @@ mod tests {
 
     fn values<'a>(event: &Event<'a>) -> Vec<(Place<'a>, Value<'a>)> {
         let mut values = Vec::new();
-        each_value(event, |name| (name == "oven").then_some(3), |place, value| values.push((place, value)));
+        each_value(
+            event,
+            |name| (name == "oven").then_some(3),
+            |place, value| values.push((place, value)),
+        );
         values
     }
 
     #[test]
     fn a_message_has_agents_ids_and_numbers() {
-        let event = Event::default().with(Tag::MESSAGE, "oven baked loaf7 in 1.5s at 10:15, heat=220 job_id=4");
+        let event = Event::default().with(
+            Tag::MESSAGE,
+            "oven baked loaf7 in 1.5s at 10:15, heat=220 job_id=4",
+        );
         let wanted = [
             (Place::After(""), Value::Agent(3)),
             (Place::After("baked"), Value::Id("loaf7")),

@@ -20,7 +20,9 @@ pub fn is_id(word: &str) -> bool {
     }
     let is_version = word.len() == 2 && word.starts_with('v');
     let is_short_and_dotted = word.len() < SHORTEST_DOTTED_ID && word.contains('.');
-    word.starts_with(|first: char| first.is_ascii_alphabetic()) && !is_version && !is_short_and_dotted
+    word.starts_with(|first: char| first.is_ascii_alphabetic())
+        && !is_version
+        && !is_short_and_dotted
 }
 
 /// Whether a run of letters and digits was made by a program: a number, a hash or a serial.
@@ -38,7 +40,8 @@ pub fn is_generated(part: &str) -> bool {
 pub fn names_ids(name: &str) -> bool {
     const NAMES: [&str; 5] = ["id", "pid", "tid", "uuid", "port"];
     const ENDINGS: [&str; 6] = ["_id", ".id", "-id", "Id", "ID", "_port"];
-    NAMES.iter().any(|known| known.eq_ignore_ascii_case(name)) || ENDINGS.iter().any(|ending| name.ends_with(ending))
+    NAMES.iter().any(|known| known.eq_ignore_ascii_case(name))
+        || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
 fn digits_in(word: &str) -> usize {
@@ -66,6 +69,9 @@ mod tests {
     #[test]
     fn a_name_with_a_digit_is_not_generated() {
         assert_eq!(["17", "8f3a91", "T10045"].map(is_generated), [true; 3]);
-        assert_eq!(["step2", "sha256", "e2e", "facade"].map(is_generated), [false; 4]);
+        assert_eq!(
+            ["step2", "sha256", "e2e", "facade"].map(is_generated),
+            [false; 4]
+        );
     }
 }

@@ -37,7 +37,9 @@ fn mask_ids(action: &str) -> Cow<'_, str> {
         masked.push_str(&piece[word.len()..]);
     }
     // An action that is only a number, such as the code of an event, is no id.
-    if masked == VARIABLE && action.bytes().all(|byte| byte.is_ascii_alphanumeric()) && action.len() < SHORTEST_BARE_ID
+    if masked == VARIABLE
+        && action.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && action.len() < SHORTEST_BARE_ID
     {
         return action.into();
     }
@@ -58,7 +60,8 @@ fn push_masked(word: &str, masked: &mut String) {
         masked.push_str(word);
         return;
     }
-    let is_name = |part: &&str| !is_generated(part) && part.chars().any(|letter| !letter.is_ascii_hexdigit());
+    let is_name =
+        |part: &&str| !is_generated(part) && part.chars().any(|letter| !letter.is_ascii_hexdigit());
     for name in word.split('-').take_while(is_name) {
         masked.push_str(name);
         masked.push('-');
@@ -74,7 +77,10 @@ mod tests {
     fn ids_are_masked() {
         for (action, masked) in [
             ("GET /tasks/8f3a91", "GET /tasks/<*>"),
-            ("GET /v2/users/7/orders?page=3", "GET /v2/users/<*>/orders?page=<*>"),
+            (
+                "GET /v2/users/7/orders?page=3",
+                "GET /v2/users/<*>/orders?page=<*>",
+            ),
             ("load abcdefab-70a7-4238-a1f3-95c7552af019", "load <*>"),
             ("ship order-17", "ship order-<*>"),
             ("job_20260102", "job_<*>"),

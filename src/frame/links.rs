@@ -63,7 +63,10 @@ impl Links {
         for row in 0..frame.row_count() {
             let event = Linking {
                 row,
-                actor: Actor { run: frame.run(row), agent: frame.agent(row) },
+                actor: Actor {
+                    run: frame.run(row),
+                    agent: frame.agent(row),
+                },
                 request: frame.request(row),
                 agents: take_row(&mut agents, row),
                 ids: take_row(&mut ids, row),
@@ -71,10 +74,18 @@ impl Links {
             // Within a span, the spans say what follows what.
             let is_in_span = parent.get(row as usize).is_some();
             let is_error = frame.kinds[frame.kind(row) as usize].level >= Some(Level::Error);
-            message.push(if is_in_span { None } else { latest.message(&event) });
+            message.push(if is_in_span {
+                None
+            } else {
+                latest.message(&event)
+            });
             blame.push(if is_error { latest.blame(&event) } else { None });
             let last_of_agent = latest.by_actor.insert(event.actor, row);
-            step.push(if is_in_span { None } else { latest.step(&event, last_of_agent) });
+            step.push(if is_in_span {
+                None
+            } else {
+                latest.step(&event, last_of_agent)
+            });
         }
         Self {
             parent,
@@ -124,7 +135,9 @@ struct Linking<'f> {
 
 impl Linking<'_> {
     fn other_agents(&self) -> impl Iterator<Item = &Mention> {
-        self.agents.iter().filter(|mention| mention.value != self.actor.agent)
+        self.agents
+            .iter()
+            .filter(|mention| mention.value != self.actor.agent)
     }
 }
 
@@ -160,16 +173,22 @@ impl<'f> Latest<'f> {
     }
 
     fn message(&mut self, event: &Linking) -> Option<Row> {
-        let received = if self.sent.is_empty() { None } else { self.sent.remove(&(event.actor, event.request)) };
+        let received = if self.sent.is_empty() {
+            None
+        } else {
+            self.sent.remove(&(event.actor, event.request))
+        };
         let mut answered = None;
         for other in event.other_agents() {
             let other_actor = event.actor.other(other.value);
             if other.field.is_some() && other.field == self.receiver_field {
                 self.sent.insert((other_actor, event.request), event.row);
-            } else if let Some(question) = self.unanswered.remove(&(other_actor, event.actor.agent)) {
+            } else if let Some(question) = self.unanswered.remove(&(other_actor, event.actor.agent))
+            {
                 answered = answered.max(Some(question));
             } else {
-                self.unanswered.insert((event.actor, other.value), event.row);
+                self.unanswered
+                    .insert((event.actor, other.value), event.row);
             }
         }
         let handed_over = self.handed_over(event);
@@ -189,16 +208,24 @@ impl<'f> Latest<'f> {
     fn step(&mut self, event: &Linking, last_of_agent: Option<Row>) -> Option<Row> {
         let agent = event.actor.agent;
         if let Some(request) = event.request {
-            return self.by_agent_and_request.insert((agent, request), event.row);
+            return self
+                .by_agent_and_request
+                .insert((agent, request), event.row);
         }
         let is_earlier = |row: &Row| *row < event.row;
         let mut before = None;
-        for id in event.ids.iter().filter(|id| id.value < self.frame.mentions.shared_ids) {
+        for id in event
+            .ids
+            .iter()
+            .filter(|id| id.value < self.frame.mentions.shared_ids)
+        {
             let same_id = self.by_agent_and_id.insert((agent, id.value), event.row);
             before = before.max(same_id.filter(is_earlier));
         }
         for other in event.other_agents() {
-            let same_partner = self.by_actor_and_named_agent.insert((event.actor, other.value), event.row);
+            let same_partner = self
+                .by_actor_and_named_agent
+                .insert((event.actor, other.value), event.row);
             before = before.max(same_partner.filter(is_earlier));
         }
         before.or(last_of_agent)
@@ -218,7 +245,9 @@ mod tests {
 
     fn links(events: &str, link: Link) -> Vec<(Row, Row)> {
         let frame = frame(events);
-        (0..frame.row_count()).filter_map(|row| Some((frame.linked_from(row, link)?, row))).collect()
+        (0..frame.row_count())
+            .filter_map(|row| Some((frame.linked_from(row, link)?, row)))
+            .collect()
     }
 
     #[test]

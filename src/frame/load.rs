@@ -26,7 +26,8 @@ impl Frame {
     /// that will be matched against the frame, and may need tags that are derived only on demand.
     pub fn load(trace: &Trace, baselines: &[&Trace], selectors: &[&Selector]) -> Result<Self> {
         Trace::share_templates(&[&[trace], baselines].concat())?;
-        let request = Request::everything().also(selectors.iter().flat_map(|selector| selector.tags()));
+        let request =
+            Request::everything().also(selectors.iter().flat_map(|selector| selector.tags()));
         let mut loader = Loader::default();
         loader.add_trace(trace, request)?;
         for baseline in baselines {
@@ -81,13 +82,20 @@ impl Loader {
         let request = request.with_kinds().in_runs().in_memory(MEMORY_OF_SORT);
         let timeline = trace.timeline(&request)?;
         if self.levels.len() as u64 + timeline.events() >= u64::from(Row::MAX) {
-            return Err(Error::request(format!("more than {} events; choose some with -k or --since", Row::MAX)));
+            return Err(Error::request(format!(
+                "more than {} events; choose some with -k or --since",
+                Row::MAX
+            )));
         }
         self.reserve(timeline.events() as usize);
         for batch in timeline.in_batches_of(ROWS_IN_PAGE) {
             self.add_batch(batch?)?;
         }
-        for agent in trace.reports().into_iter().filter_map(|report| report.agent) {
+        for agent in trace
+            .reports()
+            .into_iter()
+            .filter_map(|report| report.agent)
+        {
             self.agents.id(&agent);
         }
         Ok(())
@@ -111,12 +119,17 @@ impl Loader {
     fn add_event(&mut self, event: &Event) {
         let run = self.earlier_runs + self.run_names.id(event.run());
         if run as usize == self.runs.len() {
-            self.runs.push(Run { name: event.run().to_owned(), is_baseline: self.is_baseline });
+            self.runs.push(Run {
+                name: event.run().to_owned(),
+                is_baseline: self.is_baseline,
+            });
         }
         self.times.push(event.time);
-        self.durations.push(event.duration().map(|nanos| nanos.max(0)));
+        self.durations
+            .push(event.duration().map(|nanos| nanos.max(0)));
         self.run_column.push(run);
-        self.agent_column.push(self.agents.id(event.get(Tag::AGENT)));
+        self.agent_column
+            .push(self.agents.id(event.get(Tag::AGENT)));
         self.action_column.push(self.actions.id(&action_of(event)));
         self.levels.push(event.level());
     }
@@ -124,14 +137,22 @@ impl Loader {
     fn finish(self) -> Result<Frame> {
         let mut roles = Interner::default();
         let is_agent = |name: &str| self.agents.find(name).is_some();
-        let agent_roles: Vec<u32> = self.agents.names().map(|agent| roles.id(&role_among(agent, is_agent))).collect();
+        let agent_roles: Vec<u32> = self
+            .agents
+            .names()
+            .map(|agent| roles.id(&role_among(agent, is_agent)))
+            .collect();
 
         let mut kinds = Vec::new();
         let mut kind_numbers = HashMap::new();
         let mut kind_column = self.action_column;
         for (row, number) in kind_column.iter_mut().enumerate() {
             let role = agent_roles[self.agent_column[row] as usize];
-            let kind = Kind { role, level: self.levels[row], action: *number };
+            let kind = Kind {
+                role,
+                level: self.levels[row],
+                action: *number,
+            };
             *number = *kind_numbers.entry(kind).or_insert_with(|| {
                 kinds.push(kind);
                 kinds.len() as u32 - 1
@@ -179,7 +200,10 @@ mod tests {
              4 web GET~/tasks/17",
         );
         assert_eq!([0, 1, 2, 3].map(|row| frame.kind(row)), [0, 0, 1, 2]);
-        assert_eq!(frame.actions().name(frame.kinds()[0].action), "GET /tasks/<*>");
+        assert_eq!(
+            frame.actions().name(frame.kinds()[0].action),
+            "GET /tasks/<*>"
+        );
         assert_eq!(frame.table().unwrap().shape(), (4, 10));
     }
 
@@ -191,6 +215,9 @@ mod tests {
              3 a x trace_id=t run=two
              4 a x run=two",
         );
-        assert_eq!([0, 1, 2, 3].map(|row| frame.request(row)), [Some(0), Some(0), Some(1), None]);
+        assert_eq!(
+            [0, 1, 2, 3].map(|row| frame.request(row)),
+            [Some(0), Some(0), Some(1), None]
+        );
     }
 }

@@ -97,7 +97,10 @@ pub(super) struct Sampler<'f> {
 
 impl<'f> Sampler<'f> {
     pub fn new(frame: &'f Frame) -> Self {
-        Self { frame, waiting: Waiting::of(frame) }
+        Self {
+            frame,
+            waiting: Waiting::of(frame),
+        }
     }
 
     /// Adds the samples of some events of one kind, which are in order.
@@ -105,19 +108,43 @@ impl<'f> Sampler<'f> {
         let mut numbers = &self.frame.mentions.numbers[..];
         for &row in rows {
             let kind = self.frame.kind(row);
-            let mut add = |measure, value| samples.push(Sample { measure, row, value });
+            let mut add = |measure, value| {
+                samples.push(Sample {
+                    measure,
+                    row,
+                    value,
+                })
+            };
             if let Some(nanos) = self.waiting.own_time(row) {
                 add(Measure::OwnTime { kind }, millis(nanos));
             }
             if let Some((caller, nanos)) = self.waiting.wait(row) {
-                add(Measure::Wait { caller: self.frame.role(caller), kind }, millis(nanos));
+                add(
+                    Measure::Wait {
+                        caller: self.frame.role(caller),
+                        kind,
+                    },
+                    millis(nanos),
+                );
             }
             if let Some((before, nanos)) = self.delay(row) {
-                add(Measure::Delay { before: self.frame.kind(before), kind }, millis(nanos));
+                add(
+                    Measure::Delay {
+                        before: self.frame.kind(before),
+                        kind,
+                    },
+                    millis(nanos),
+                );
             }
             numbers = &numbers[numbers.partition_point(|number| number.row < row)..];
             for number in numbers.iter().take_while(|number| number.row == row) {
-                add(Measure::Number { kind, label: number.label }, number.value);
+                add(
+                    Measure::Number {
+                        kind,
+                        label: number.label,
+                    },
+                    number.value,
+                );
             }
         }
         self.add_repeats(rows, samples);
@@ -129,7 +156,9 @@ impl<'f> Sampler<'f> {
         if frame.duration(row).is_some() {
             return None;
         }
-        let before = frame.linked_from(row, Link::Step).max(frame.linked_from(row, Link::Message))?;
+        let before = frame
+            .linked_from(row, Link::Step)
+            .max(frame.linked_from(row, Link::Message))?;
         Some((before, frame.time(row)?.saturating_sub(frame.time(before)?)))
     }
 
@@ -139,8 +168,15 @@ impl<'f> Sampler<'f> {
         steps.sort_unstable();
         for in_one_span in steps.chunk_by(|(parent, _), (other_parent, _)| parent == other_parent) {
             let (parent, row) = in_one_span[0];
-            let measure = Measure::Repeats { operation: self.frame.kind(parent), kind: self.frame.kind(row) };
-            samples.push(Sample { measure, row, value: in_one_span.len() as f64 });
+            let measure = Measure::Repeats {
+                operation: self.frame.kind(parent),
+                kind: self.frame.kind(row),
+            };
+            samples.push(Sample {
+                measure,
+                row,
+                value: in_one_span.len() as f64,
+            });
         }
     }
 
@@ -153,8 +189,14 @@ impl<'f> Sampler<'f> {
             if frame.time(row).is_none() {
                 continue;
             }
-            let first = Silence { last: row, longest: 0, before_longest: row };
-            let silence = silences.entry((frame.run(row), frame.agent(row))).or_insert(first);
+            let first = Silence {
+                last: row,
+                longest: 0,
+                before_longest: row,
+            };
+            let silence = silences
+                .entry((frame.run(row), frame.agent(row)))
+                .or_insert(first);
             silence.end_at(frame, row);
             silence.last = row;
             last_of_run[frame.run(row) as usize] = row;
@@ -162,8 +204,14 @@ impl<'f> Sampler<'f> {
         let mut samples = Vec::new();
         for ((run, agent), mut silence) in silences {
             silence.end_at(frame, last_of_run[run as usize]);
-            let measure = Measure::Silence { role: frame.role_of_agent(agent) };
-            samples.push(Sample { measure, row: silence.before_longest, value: millis(silence.longest) });
+            let measure = Measure::Silence {
+                role: frame.role_of_agent(agent),
+            };
+            samples.push(Sample {
+                measure,
+                row: silence.before_longest,
+                value: millis(silence.longest),
+            });
         }
         samples.sort_unstable_by_key(|sample| sample.row);
         samples
@@ -180,7 +228,9 @@ struct Silence {
 
 impl Silence {
     fn end_at(&mut self, frame: &Frame, row: Row) {
-        let (Some(start), Some(end)) = (frame.end(self.last), frame.time(row)) else { return };
+        let (Some(start), Some(end)) = (frame.end(self.last), frame.time(row)) else {
+            return;
+        };
         let nanos = end.saturating_sub(start);
         if nanos > self.longest {
             self.longest = nanos;
@@ -198,13 +248,19 @@ mod tests {
         let frame = frame(events);
         let mut samples = Vec::new();
         Sampler::new(&frame).add_samples(rows, &mut samples);
-        samples.into_iter().map(|sample| (sample.measure, sample.value)).collect()
+        samples
+            .into_iter()
+            .map(|sample| (sample.measure, sample.value))
+            .collect()
     }
 
     #[test]
     fn an_event_has_its_delay_and_its_numbers() {
         let found = samples("0 oven start\n 40 oven done heat=220", &[1]);
-        let wanted = [(Measure::Delay { before: 0, kind: 1 }, 40.0), (Measure::Number { kind: 1, label: 0 }, 220.0)];
+        let wanted = [
+            (Measure::Delay { before: 0, kind: 1 }, 40.0),
+            (Measure::Number { kind: 1, label: 0 }, 220.0),
+        ];
         assert_eq!(found, wanted);
     }
 
@@ -213,14 +269,26 @@ mod tests {
         let events = "0 shop serve duration_ms=9 span_id=a
                       1 shop retry span_id=a
                       2 shop retry span_id=a";
-        assert_eq!(samples(events, &[1, 2]), [(Measure::Repeats { operation: 0, kind: 1 }, 2.0)]);
+        assert_eq!(
+            samples(events, &[1, 2]),
+            [(
+                Measure::Repeats {
+                    operation: 0,
+                    kind: 1
+                },
+                2.0
+            )]
+        );
     }
 
     #[test]
     fn a_silence_lasts_until_the_run_ends() {
         let frame = frame("0 oven beat\n 10 oven beat\n 20 shop beat\n 90 shop beat");
-        let silences: Vec<_> =
-            Sampler::new(&frame).silences().iter().map(|sample| (sample.row, sample.value)).collect();
+        let silences: Vec<_> = Sampler::new(&frame)
+            .silences()
+            .iter()
+            .map(|sample| (sample.row, sample.value))
+            .collect();
         assert_eq!(silences, [(1, 80.0), (2, 70.0)]);
     }
 }

@@ -96,10 +96,20 @@ pub(super) fn read(frame: &Frame) -> Result<Found> {
             Ok(())
         },
     )?;
-    let Gathered { mut mentions, id_hashes, requests, request_numbers, span_ids } = gathered;
+    let Gathered {
+        mut mentions,
+        id_hashes,
+        requests,
+        request_numbers,
+        span_ids,
+    } = gathered;
     drop(request_numbers);
     mentions.shared_ids = number_ids(&mut mentions.ids, &id_hashes);
-    Ok(Found { mentions, requests: requests.freeze(), span_ids })
+    Ok(Found {
+        mentions,
+        requests: requests.freeze(),
+        span_ids,
+    })
 }
 
 /// Two of a billion ids have the same hash once in forty traces.
@@ -110,25 +120,39 @@ pub(super) fn hash_in_run(run: u32, id: impl std::hash::Hash) -> u64 {
 impl Page {
     fn read(frame: &Frame, number: usize) -> Result<Self> {
         let mut page = Self::default();
-        frame.store.each_event(number, |row, event| page.add(frame, row, event))?;
+        frame
+            .store
+            .each_event(number, |row, event| page.add(frame, row, event))?;
         Ok(page)
     }
 
     #[inline]
     fn add(&mut self, frame: &Frame, row: Row, event: &Event) {
         let run = frame.run(row);
-        let request = REQUEST_TAGS.into_iter().map(|tag| event.get(tag)).find(|id| !id.is_empty());
-        self.request_hashes.push(request.map(|id| hash_in_run(run, id)));
+        let request = REQUEST_TAGS
+            .into_iter()
+            .map(|tag| event.get(tag))
+            .find(|id| !id.is_empty());
+        self.request_hashes
+            .push(request.map(|id| hash_in_run(run, id)));
         self.span_ids.add(row, run, event);
         let agent_named = |name: &str| frame.agent_named(name);
         each_value(event, agent_named, |place, value| match value {
             Value::Agent(agent) => {
                 let field = self.field(place);
-                self.mentions.agents.push(Mention { row, value: agent, field });
+                self.mentions.agents.push(Mention {
+                    row,
+                    value: agent,
+                    field,
+                });
             }
             Value::Id(id) => {
                 let field = self.field(place);
-                self.mentions.ids.push(Mention { row, value: 0, field });
+                self.mentions.ids.push(Mention {
+                    row,
+                    value: 0,
+                    field,
+                });
                 self.id_hashes.push(hash_in_run(run, id));
             }
             Value::Number(value) => {
@@ -159,23 +183,38 @@ impl Page {
 impl Gathered {
     fn add(&mut self, page: Page) {
         let all = &mut self.mentions;
-        let fields: Vec<Option<u16>> =
-            page.mentions.fields.names().map(|name| all.fields.id(name).try_into().ok()).collect();
+        let fields: Vec<Option<u16>> = page
+            .mentions
+            .fields
+            .names()
+            .map(|name| all.fields.id(name).try_into().ok())
+            .collect();
         let renumbered = |mention: Mention| {
             let field = mention.field.and_then(|field| fields[usize::from(field)]);
             Mention { field, ..mention }
         };
-        all.agents.extend(page.mentions.agents.into_iter().map(renumbered));
-        all.ids.extend(page.mentions.ids.into_iter().map(renumbered));
+        all.agents
+            .extend(page.mentions.agents.into_iter().map(renumbered));
+        all.ids
+            .extend(page.mentions.ids.into_iter().map(renumbered));
         self.id_hashes.extend(page.id_hashes);
 
-        let labels: Vec<u32> = page.mentions.labels.names().map(|name| all.labels.id(name)).collect();
+        let labels: Vec<u32> = page
+            .mentions
+            .labels
+            .names()
+            .map(|name| all.labels.id(name))
+            .collect();
         for number in page.mentions.numbers {
-            all.numbers.push(Number { label: labels[number.label as usize], ..number });
+            all.numbers.push(Number {
+                label: labels[number.label as usize],
+                ..number
+            });
         }
         for hash in page.request_hashes {
             let next = self.request_numbers.len() as u32;
-            self.requests.push(hash.map(|hash| *self.request_numbers.entry(hash).or_insert(next)));
+            self.requests
+                .push(hash.map(|hash| *self.request_numbers.entry(hash).or_insert(next)));
         }
         self.span_ids.append(page.span_ids);
     }
@@ -202,7 +241,10 @@ fn number_ids(mentions: &mut [Mention], hashes: &[u64]) -> u32 {
 
 /// Splits the mentions of a row off a list that has none of an earlier row.
 pub fn take_row<'m>(mentions: &mut &'m [Mention], row: Row) -> &'m [Mention] {
-    let count = mentions.iter().take_while(|mention| mention.row == row).count();
+    let count = mentions
+        .iter()
+        .take_while(|mention| mention.row == row)
+        .count();
     let (own, later) = mentions.split_at(count);
     *mentions = later;
     own
@@ -220,10 +262,25 @@ mod tests {
         );
         let mentions = frame.mentions();
         let field = |field: Option<u16>| field.map(|field| mentions.fields.name(field.into()));
-        let ids: Vec<_> = mentions.ids.iter().map(|id| (id.row, id.value, field(id.field))).collect();
-        assert_eq!(ids, [(0, 0, Some("msg.item")), (1, 0, Some("resource")), (1, 1, None)]);
+        let ids: Vec<_> = mentions
+            .ids
+            .iter()
+            .map(|id| (id.row, id.value, field(id.field)))
+            .collect();
+        assert_eq!(
+            ids,
+            [
+                (0, 0, Some("msg.item")),
+                (1, 0, Some("resource")),
+                (1, 1, None)
+            ]
+        );
         assert_eq!(mentions.shared_ids, 1);
-        let agents: Vec<_> = mentions.agents.iter().map(|agent| (agent.row, agent.value, agent.field)).collect();
+        let agents: Vec<_> = mentions
+            .agents
+            .iter()
+            .map(|agent| (agent.row, agent.value, agent.field))
+            .collect();
         assert_eq!(agents, [(0, frame.agent(1), None)]);
     }
 }

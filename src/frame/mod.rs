@@ -84,9 +84,12 @@ impl Frame {
     /// The frame's columns, which it shares with the result: `time` and `duration` in nanoseconds,
     /// `run`, `agent`, `kind`, `request`, and for each [`Link`] the row that it comes from.
     pub fn table(&self) -> Result<DataFrame> {
-        let nanos = |name: &str, array: &Int64Array| Int64Chunked::with_chunk(name.into(), array.clone()).into_column();
-        let numbers =
-            |name: &str, array: &UInt32Array| UInt32Chunked::with_chunk(name.into(), array.clone()).into_column();
+        let nanos = |name: &str, array: &Int64Array| {
+            Int64Chunked::with_chunk(name.into(), array.clone()).into_column()
+        };
+        let numbers = |name: &str, array: &UInt32Array| {
+            UInt32Chunked::with_chunk(name.into(), array.clone()).into_column()
+        };
         let mut columns = vec![
             nanos("time", &self.columns.time),
             nanos("duration", &self.columns.duration),
@@ -121,7 +124,10 @@ impl Frame {
     /// When an event's outcome was known.
     #[inline]
     pub fn end(&self, row: Row) -> Option<i64> {
-        Some(self.time(row)?.saturating_add(self.duration(row).unwrap_or(0)))
+        Some(
+            self.time(row)?
+                .saturating_add(self.duration(row).unwrap_or(0)),
+        )
     }
 
     /// An event's run, as a number of [`Frame::runs`].
@@ -214,7 +220,11 @@ impl Frame {
 
     #[inline]
     fn agent_named(&self, name: &str) -> Option<u32> {
-        if name.is_empty() { None } else { self.agents.find(name) }
+        if name.is_empty() {
+            None
+        } else {
+            self.agents.find(name)
+        }
     }
 
     /// The rows whose events match a selector, in order.
@@ -246,7 +256,10 @@ impl Frame {
             let page = self.store.page_of(on_page[0]);
             let batch = self.store.read(page)?;
             for &row in on_page {
-                visit(row, &batch.event((row - self.store.first_row(page)) as usize));
+                visit(
+                    row,
+                    &batch.event((row - self.store.first_row(page)) as usize),
+                );
             }
         }
         Ok(())
@@ -282,8 +295,13 @@ pub(crate) mod sample {
     pub fn frame(lines: &str) -> Frame {
         let mut batch = Batch::default();
         for line in lines.lines().filter(|line| !line.trim().is_empty()) {
-            let words: Vec<String> = line.split_whitespace().map(|word| word.replace('~', " ")).collect();
-            let mut event = Event::default().with(Tag::AGENT, &words[1]).with(Tag::ACTION, &words[2]);
+            let words: Vec<String> = line
+                .split_whitespace()
+                .map(|word| word.replace('~', " "))
+                .collect();
+            let mut event = Event::default()
+                .with(Tag::AGENT, &words[1])
+                .with(Tag::ACTION, &words[2]);
             event.time = Some(words[0].parse::<i64>().unwrap() * MILLISECOND);
             for pair in &words[3..] {
                 let (name, value) = pair.split_once('=').unwrap();

@@ -22,14 +22,24 @@ pub fn role_of(agent: &str) -> String {
         return agent.to_owned();
     }
     // An agent whose instance has a part of its own has none in its other parts.
-    if role.len() < agent.len() { role.to_owned() } else { without_numbering(role) }
+    if role.len() < agent.len() {
+        role.to_owned()
+    } else {
+        without_numbering(role)
+    }
 }
 
 /// The role of an agent among others. Beside a `travel`, `travel2` is a service of its own.
 pub fn role_among(agent: &str, is_agent: impl Fn(&str) -> bool) -> String {
     let role = role_of(agent);
-    let is_numbered_word = agent.strip_prefix(&role).is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()));
-    if is_numbered_word && is_agent(&role) { agent.to_owned() } else { role }
+    let is_numbered_word = agent
+        .strip_prefix(&role)
+        .is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()));
+    if is_numbered_word && is_agent(&role) {
+        agent.to_owned()
+    } else {
+        role
+    }
 }
 
 fn is_separator(character: char) -> bool {
@@ -39,14 +49,19 @@ fn is_separator(character: char) -> bool {
 /// `worker10045` has a generated part, but is not one.
 fn is_instance(part: &str) -> bool {
     let word = part.trim_end_matches(|character: char| character.is_ascii_digit());
-    let is_numbered_word =
-        word.chars().all(char::is_alphabetic) && word.chars().any(|letter| !letter.is_ascii_hexdigit());
+    let is_numbered_word = word.chars().all(char::is_alphabetic)
+        && word.chars().any(|letter| !letter.is_ascii_hexdigit());
     is_generated(part) && !is_numbered_word
 }
 
 fn without_pod_ending(agent: &str) -> &str {
-    let is_random = |part: &str| part.chars().all(|character| POD_ALPHABET.contains(character));
-    let Some((owner, ending)) = agent.rsplit_once('-') else { return agent };
+    let is_random = |part: &str| {
+        part.chars()
+            .all(|character| POD_ALPHABET.contains(character))
+    };
+    let Some((owner, ending)) = agent.rsplit_once('-') else {
+        return agent;
+    };
     if ending.len() != POD_ENDING_LENGTH || !is_random(ending) {
         return agent;
     }

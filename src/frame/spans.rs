@@ -39,7 +39,11 @@ impl SpanIds {
             return;
         }
         let is_detached = event.is_detached_span();
-        let span_id = |id: &str| SpanId { hash: hash_in_run(run, (event.get(Tag::TRACE_ID), id)), row, is_detached };
+        let span_id = |id: &str| SpanId {
+            hash: hash_in_run(run, (event.get(Tag::TRACE_ID), id)),
+            row,
+            is_detached,
+        };
         let parent_id = event.get(Tag::PARENT_ID);
         // A line of an access log has a duration too, but no operation and no parent.
         let is_named = !event.get(Tag::ACTION).is_empty() || !parent_id.is_empty();
@@ -59,12 +63,17 @@ impl SpanIds {
     }
 
     pub fn parents(mut self, rows: Row) -> Parents {
-        let mut parents = Parents { rows: vec![None; rows as usize], detached: Vec::new() };
+        let mut parents = Parents {
+            rows: vec![None; rows as usize],
+            detached: Vec::new(),
+        };
         self.own.sort_unstable_by_key(|id| (id.hash, id.row));
         for enclosing in self.enclosing {
             // Of two spans with one id, the later is the inner one.
             let after_last = self.own.partition_point(|id| id.hash <= enclosing.hash);
-            let Some(span) = self.own[..after_last].last() else { continue };
+            let Some(span) = self.own[..after_last].last() else {
+                continue;
+            };
             if span.hash == enclosing.hash && span.row != enclosing.row {
                 parents.rows[enclosing.row as usize] = Some(span.row);
                 if enclosing.is_detached {
@@ -103,15 +112,30 @@ impl<'f> Waiting<'f> {
     pub fn of(frame: &'f Frame) -> Self {
         let mut by_parent: HashMap<Row, Children> = HashMap::new();
         for row in 0..frame.row_count() {
-            let Some(parent) = frame.linked_from(row, Link::Parent) else { continue };
+            let Some(parent) = frame.linked_from(row, Link::Parent) else {
+                continue;
+            };
             if frame.duration(row).is_none() || frame.links.is_detached(row) {
                 continue;
             }
-            let (Some(start), Some(end)) = (frame.time(row), frame.end(row)) else { continue };
-            let (Some(parent_start), Some(parent_end)) = (frame.time(parent), frame.end(parent)) else { continue };
-            let none = Children { covered: 0, covered_until: parent_start, first: row, count: 0 };
+            let (Some(start), Some(end)) = (frame.time(row), frame.end(row)) else {
+                continue;
+            };
+            let (Some(parent_start), Some(parent_end)) = (frame.time(parent), frame.end(parent))
+            else {
+                continue;
+            };
+            let none = Children {
+                covered: 0,
+                covered_until: parent_start,
+                first: row,
+                count: 0,
+            };
             let children = by_parent.entry(parent).or_insert(none);
-            children.covered += end.min(parent_end).saturating_sub(start.max(children.covered_until)).max(0);
+            children.covered += end
+                .min(parent_end)
+                .saturating_sub(start.max(children.covered_until))
+                .max(0);
             children.covered_until = children.covered_until.max(end);
             children.count += 1;
         }
@@ -121,7 +145,8 @@ impl<'f> Waiting<'f> {
     /// The span of another agent that is all that a span waited for.
     fn callee(&self, span: Row) -> Option<Row> {
         let children = self.by_parent.get(&span)?;
-        let is_call = children.count == 1 && self.frame.agent(children.first) != self.frame.agent(span);
+        let is_call =
+            children.count == 1 && self.frame.agent(children.first) != self.frame.agent(span);
         is_call.then_some(children.first)
     }
 
@@ -132,7 +157,13 @@ impl<'f> Waiting<'f> {
         if self.callee(span).is_some() {
             return None;
         }
-        Some(duration - self.by_parent.get(&span).map_or(0, |children| children.covered))
+        Some(
+            duration
+                - self
+                    .by_parent
+                    .get(&span)
+                    .map_or(0, |children| children.covered),
+        )
     }
 
     /// The span that called this one from another agent, and by how many nanoseconds it lasted longer.
@@ -142,7 +173,10 @@ impl<'f> Waiting<'f> {
         if self.callee(caller) != Some(span) {
             return None;
         }
-        Some((caller, (self.frame.duration(caller)? - self.frame.duration(span)?).max(0)))
+        Some((
+            caller,
+            (self.frame.duration(caller)? - self.frame.duration(span)?).max(0),
+        ))
     }
 }
 
@@ -162,7 +196,8 @@ mod tests {
              30 mail send duration_ms=900 span_id=e parent_id=a span_kind=consumer",
         );
         let waiting = Waiting::of(&frame);
-        let own_times = [0, 1, 2, 3].map(|row| waiting.own_time(row).map(|nanos| nanos / MILLISECOND));
+        let own_times =
+            [0, 1, 2, 3].map(|row| waiting.own_time(row).map(|nanos| nanos / MILLISECOND));
         assert_eq!(own_times, [Some(40), Some(30), None, Some(35)]);
         assert_eq!(waiting.wait(3), Some((2, 15 * MILLISECOND)));
         assert_eq!(waiting.wait(4), None);

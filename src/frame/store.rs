@@ -38,11 +38,19 @@ impl Store {
         self.rows += batch.len() as Row;
         if self.bytes_in_memory < IN_MEMORY {
             self.bytes_in_memory += batch.bytes();
-            self.pages.push(Page { first_row, batch, place_in_file: None });
+            self.pages.push(Page {
+                first_row,
+                batch,
+                place_in_file: None,
+            });
             return Ok(());
         }
         let place = self.write(&batch).map_err(Error::in_temporary_file)?;
-        self.pages.push(Page { first_row, batch: batch.sibling(), place_in_file: Some(place) });
+        self.pages.push(Page {
+            first_row,
+            batch: batch.sibling(),
+            place_in_file: Some(place),
+        });
         Ok(())
     }
 
@@ -86,7 +94,8 @@ impl Store {
             return Ok(Cow::Borrowed(&page.batch));
         };
         let mut bytes = vec![0; (place.end - place.start) as usize];
-        file.read_exact_at(&mut bytes, place.start).map_err(Error::in_temporary_file)?;
+        file.read_exact_at(&mut bytes, place.start)
+            .map_err(Error::in_temporary_file)?;
         let mut batch = page.batch.sibling();
         batch.restore(&bytes).map_err(Error::in_temporary_file)?;
         Ok(Cow::Owned(batch))

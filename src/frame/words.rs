@@ -23,7 +23,12 @@ fn is_in_word(byte: u8) -> bool {
 /// The words at the start of a message.
 pub fn words_of(message: &str) -> impl Iterator<Item = Word<'_>> {
     let message = &message[..message.floor_char_boundary(BYTES_READ)];
-    Words { message, at: 0, label: "", label_end: 0 }
+    Words {
+        message,
+        at: 0,
+        label: "",
+        label_end: 0,
+    }
 }
 
 struct Words<'a> {
@@ -39,13 +44,20 @@ impl<'a> Iterator for Words<'a> {
     fn next(&mut self) -> Option<Word<'a>> {
         let bytes = self.message.as_bytes();
         let start = self.at + bytes[self.at..].iter().position(|byte| is_in_word(*byte))?;
-        let end = start + bytes[start..].iter().take_while(|byte| is_in_word(**byte)).count();
+        let end = start
+            + bytes[start..]
+                .iter()
+                .take_while(|byte| is_in_word(**byte))
+                .count();
         let follows_number = matches!(bytes[..start], [.., b'0'..=b'9', b':' | b'/']);
         let leads_number = matches!(bytes[end..], [b':' | b'/', b'0'..=b'9', ..]);
         let word = Word {
             text: self.message[start..end].trim_end_matches('.'),
             label: self.label,
-            is_assigned: matches!(bytes[self.label_end..start], [b':' | b'='] | [b':' | b'=', b' ']),
+            is_assigned: matches!(
+                bytes[self.label_end..start],
+                [b':' | b'='] | [b':' | b'=', b' ']
+            ),
             is_in_compound: follows_number || leads_number,
         };
         if !word.text.bytes().any(|byte| byte.is_ascii_digit()) {

@@ -40,7 +40,10 @@ pub(super) struct Reader {
 
 impl Reader {
     fn fork(&self) -> Self {
-        Self { format: self.format.fork(), clock: self.clock.clone() }
+        Self {
+            format: self.format.fork(),
+            clock: self.clock.clone(),
+        }
     }
 }
 
@@ -111,15 +114,32 @@ pub(super) struct Chunks {
 impl Chunks {
     pub fn new(plan: &Plan, index: usize, mut stream: Stream, setup: Setup) -> Self {
         let bytes = match stream.stored.take().filter(|_| !stream.is_whole) {
-            Some(region) => Bytes::Stored { region, position: setup.offset as u64 },
+            Some(region) => Bytes::Stored {
+                region,
+                position: setup.offset as u64,
+            },
             None => Bytes::Stream(stream.take_from(setup.offset)),
         };
         let (to_first, latest) = bounded(1);
         let reader = setup.is_in_order.then(|| setup.reader.fork());
-        _ = to_first.send(Handover { line: setup.line, reader, ..Handover::default() });
+        _ = to_first.send(Handover {
+            line: setup.line,
+            reader,
+            ..Handover::default()
+        });
         let is_cut = stream.is_cut || plan.trace.inputs[index].is_cut;
-        let feed = Feed { bytes: Some(bytes), allowance: plan.sample.unwrap_or(u64::MAX), is_cut, latest };
-        Self { index, feed: Mutex::new(feed), prototype: setup.reader, prefilter: setup.prefilter }
+        let feed = Feed {
+            bytes: Some(bytes),
+            allowance: plan.sample.unwrap_or(u64::MAX),
+            is_cut,
+            latest,
+        };
+        Self {
+            index,
+            feed: Mutex::new(feed),
+            prototype: setup.reader,
+            prefilter: setup.prefilter,
+        }
     }
 
     /// The clock after the chunks so far, for a text that one thread reads in order.
@@ -136,7 +156,9 @@ impl Chunks {
     /// Takes the next bytes, and a place in the chain of handovers.
     fn take(&self, plan: &Plan, buffer: &mut [u8]) -> io::Result<Option<Taken>> {
         let mut feed = self.feed.lock().expect("no holder panics");
-        let Some(mut bytes) = feed.bytes.take().filter(|_| feed.allowance > 0) else { return Ok(None) };
+        let Some(mut bytes) = feed.bytes.take().filter(|_| feed.allowance > 0) else {
+            return Ok(None);
+        };
         feed.allowance = feed.allowance.saturating_sub(buffer.len() as u64);
         let (to_next, latest) = bounded(1);
         let from_previous = std::mem::replace(&mut feed.latest, latest);
@@ -148,7 +170,11 @@ impl Chunks {
                 let count = (region.length - *position).min(buffer.len() as u64);
                 unread = Some((region.clone(), *position));
                 *position += count;
-                Filled { count: count as usize, is_last: *position == region.length, is_cut: false }
+                Filled {
+                    count: count as usize,
+                    is_last: *position == region.length,
+                    is_cut: false,
+                }
             }
         };
         filled.is_cut |= filled.is_last && feed.is_cut;
@@ -156,29 +182,63 @@ impl Chunks {
         drop(feed);
         if let Some((region, position)) = unread {
             let explain = |error: io::Error| match error.kind() {
-                io::ErrorKind::UnexpectedEof => io::Error::other("the file shrank while it was read; copy it first"),
+                io::ErrorKind::UnexpectedEof => {
+                    io::Error::other("the file shrank while it was read; copy it first")
+                }
                 _ => error,
             };
-            region.read_exact_at(&mut buffer[..filled.count], position).map_err(explain)?;
-            plan.trace.progress.done.fetch_add(filled.count as u64, Ordering::Relaxed);
+            region
+                .read_exact_at(&mut buffer[..filled.count], position)
+                .map_err(explain)?;
+            plan.trace
+                .progress
+                .done
+                .fetch_add(filled.count as u64, Ordering::Relaxed);
         }
-        Ok(Some(Taken { filled, from_previous, to_next }))
+        Ok(Some(Taken {
+            filled,
+            from_previous,
+            to_next,
+        }))
     }
 
     /// Reads one more chunk, and gives what it showed; `None` once all have been taken.
-    pub fn step(&self, plan: &Plan, scratch: &mut Scratch, sink: Sink) -> Result<Option<FileReport>> {
+    pub fn step(
+        &self,
+        plan: &Plan,
+        scratch: &mut Scratch,
+        sink: Sink,
+    ) -> Result<Option<FileReport>> {
         let name = &plan.trace.names[self.index];
-        let Scratch { buffer, breaks, arena, reader: own_reader } = scratch;
+        let Scratch {
+            buffer,
+            breaks,
+            arena,
+            reader: own_reader,
+        } = scratch;
         buffer.resize(HEADROOM + plan.trace.options.chunk, 0);
-        let Some(taken) = self.take(plan, &mut buffer[HEADROOM..]).map_err(Error::io(name))? else { return Ok(None) };
-        let Taken { filled, from_previous, to_next } = taken;
+        let Some(taken) = self
+            .take(plan, &mut buffer[HEADROOM..])
+            .map_err(Error::io(name))?
+        else {
+            return Ok(None);
+        };
+        let Taken {
+            filled,
+            from_previous,
+            to_next,
+        } = taken;
         // If the thread before has failed, its error is the one to report.
-        let Ok(mut handover) = from_previous.recv() else { return Ok(None) };
+        let Ok(mut handover) = from_previous.recv() else {
+            return Ok(None);
+        };
         let bytes = if let Some(start) = HEADROOM.checked_sub(handover.rest.len()) {
             buffer[start..HEADROOM].copy_from_slice(&handover.rest);
             &buffer[start..HEADROOM + filled.count]
         } else {
-            handover.rest.extend_from_slice(&buffer[HEADROOM..HEADROOM + filled.count]);
+            handover
+                .rest
+                .extend_from_slice(&buffer[HEADROOM..HEADROOM + filled.count]);
             if handover.rest.len() < handover.retry_at && !filled.is_last {
                 _ = to_next.send(handover);
                 return Ok(Some(FileReport::default()));
@@ -190,10 +250,18 @@ impl Chunks {
         if bytes.len() > limit && cutter.cut(&bytes[..limit + 1]) == 0 {
             return Err(Error::at(name, handover.line, formats::too_long(limit)));
         }
-        let (whole, rest) = bytes.split_at(if filled.is_last { bytes.len() } else { cutter.cut(bytes) });
+        let (whole, rest) = bytes.split_at(if filled.is_last {
+            bytes.len()
+        } else {
+            cutter.cut(bytes)
+        });
         breaks.survey(whole);
         let next = Handover {
-            before: if filled.is_last { Vec::new() } else { neighbours::end_of(&handover.before, whole) },
+            before: if filled.is_last {
+                Vec::new()
+            } else {
+                neighbours::end_of(&handover.before, whole)
+            },
             rest: rest.to_vec(),
             line: handover.line + breaks.count,
             position: handover.position + whole.len() as u64,
@@ -205,7 +273,12 @@ impl Chunks {
             None => {
                 _ = to_next.send(next);
                 own_reader.take_if(|(index, _)| *index != self.index);
-                (&mut own_reader.get_or_insert_with(|| (self.index, self.prototype.fork())).1, None)
+                (
+                    &mut own_reader
+                        .get_or_insert_with(|| (self.index, self.prototype.fork()))
+                        .1,
+                    None,
+                )
             }
         };
 
@@ -242,12 +315,21 @@ impl Chunks {
         }
         let report = out.failure.map_or(Ok(out.report), Err)?;
         if let Some(next) = held_back {
-            _ = to_next.send(Handover { reader: handover.reader, ..next });
+            _ = to_next.send(Handover {
+                reader: handover.reader,
+                ..next
+            });
         }
         Ok(Some(report))
     }
 
-    fn parse<'a>(&self, bytes: &'a [u8], format: &mut dyn Format, breaks: &mut Breaks, out: &mut Outlet<'a, '_>) {
+    fn parse<'a>(
+        &self,
+        bytes: &'a [u8],
+        format: &mut dyn Format,
+        breaks: &mut Breaks,
+        out: &mut Outlet<'a, '_>,
+    ) {
         let mut text = simdutf8::compat::from_utf8(bytes).unwrap_or_else(|error| {
             out.report.not_utf8 = Some(out.line + breaks.before(error.valid_up_to()));
             out.keep(&String::from_utf8_lossy(bytes))
@@ -255,7 +337,10 @@ impl Chunks {
         if !breaks.is_plain && (memchr::memchr(0, bytes).is_some() || may_need_cleaning(bytes)) {
             text = read_until_last_nuls(out.keep(&cleaned(text)), format, out);
         }
-        let hits = self.prefilter.as_ref().map(|prefilter| prefilter.hits(text.as_bytes()));
+        let hits = self
+            .prefilter
+            .as_ref()
+            .map(|prefilter| prefilter.hits(text.as_bytes()));
         let Some(stretches) = hits.and_then(|hits| format.records_at(text, &hits)) else {
             return format.read(text, out);
         };
@@ -276,9 +361,16 @@ impl Chunks {
 
 /// After a crash, a run of NULs may stand between half a line and the next record. Reads what comes
 /// before each such run, and gives what follows the last.
-fn read_until_last_nuls<'a>(mut text: &'a str, format: &mut dyn Format, out: &mut Outlet<'a, '_>) -> &'a str {
+fn read_until_last_nuls<'a>(
+    mut text: &'a str,
+    format: &mut dyn Format,
+    out: &mut Outlet<'a, '_>,
+) -> &'a str {
     let run_in = |text: &str| {
-        let at_either_end = || text.find('\0').filter(|at| *at == 0 || *at + 1 == text.len());
+        let at_either_end = || {
+            text.find('\0')
+                .filter(|at| *at == 0 || *at + 1 == text.len())
+        };
         memchr::memmem::find(text.as_bytes(), b"\0\0").or_else(at_either_end)
     };
     while let Some(start) = run_in(text) {

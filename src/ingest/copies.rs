@@ -49,17 +49,29 @@ impl Originals {
         time: Option<i64>,
         message: &str,
     ) -> Result<bool> {
-        let Some(source) = self.source(plan.trace, saved, file) else { return Ok(false) };
+        let Some(source) = self.source(plan.trace, saved, file) else {
+            return Ok(false);
+        };
         let fingerprints = self.fingerprints[source].get_or_init(|| read(plan.trace, source));
-        Ok(fingerprints.as_ref().map_err(Error::request)?.contains(&fingerprint(file_line, time, message)))
+        Ok(fingerprints
+            .as_ref()
+            .map_err(Error::request)?
+            .contains(&fingerprint(file_line, time, message)))
     }
 
     fn source(&self, trace: &Trace, saved: usize, file: &str) -> Option<usize> {
-        if let Some(known) = self.sources[saved].read().expect("no holder panics").get(file) {
+        if let Some(known) = self.sources[saved]
+            .read()
+            .expect("no holder panics")
+            .get(file)
+        {
             return *known;
         }
         let source = self.find_source(trace, saved, Path::new(file));
-        self.sources[saved].write().expect("no holder panics").insert(file.to_owned(), source);
+        self.sources[saved]
+            .write()
+            .expect("no holder panics")
+            .insert(file.to_owned(), source);
         source
     }
 
@@ -67,7 +79,14 @@ impl Originals {
     /// So each end of the name is tried below each folder above the saved trace, the longest first.
     fn find_source(&self, trace: &Trace, saved: usize, file: &Path) -> Option<usize> {
         let whole = |name: &str| std::path::absolute(name).unwrap_or_default();
-        let by_path = self.by_path.get_or_init(|| trace.names.iter().map(|name| whole(name)).zip(0..).collect());
+        let by_path = self.by_path.get_or_init(|| {
+            trace
+                .names
+                .iter()
+                .map(|name| whole(name))
+                .zip(0..)
+                .collect()
+        });
         let saved_path = whole(&trace.names[saved]);
         let parts: Vec<_> = file.components().collect();
         for from in 0..parts.len() {
@@ -85,11 +104,22 @@ impl Originals {
 }
 
 fn read(trace: &Trace, source: usize) -> Result<HashSet<u64>, String> {
-    let request = Request::tags([Tag::MESSAGE]).unfiltered().within(source).with_copies();
+    let request = Request::tags([Tag::MESSAGE])
+        .unfiltered()
+        .within(source)
+        .with_copies();
     let add = |found: &mut Vec<u64>, event: &Event| {
-        found.push(fingerprint(event.file_line, event.time, event.get(Tag::MESSAGE)));
+        found.push(fingerprint(
+            event.file_line,
+            event.time,
+            event.get(Tag::MESSAGE),
+        ));
         Ok(())
     };
     let parts = Plan::new(trace, &request).and_then(|plan| driver::scan(&plan, &Vec::new, &add));
-    Ok(parts.map_err(|error| error.to_string())?.into_iter().flatten().collect())
+    Ok(parts
+        .map_err(|error| error.to_string())?
+        .into_iter()
+        .flatten()
+        .collect())
 }

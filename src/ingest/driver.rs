@@ -71,20 +71,29 @@ impl Pass<'_> {
     fn next_source(&self) -> Result<Option<Reading>, Failure> {
         while !self.has_failed() {
             let mut queue = self.queue();
-            let Some(index) = queue.waiting.next() else { break };
+            let Some(index) = queue.waiting.next() else {
+                break;
+            };
             queue.opening += 1;
             drop(queue);
             let _opening = Opening(self);
-            let (source, report) = source::open(self.plan, index).map_err(|error| Failure { index, error })?;
+            let (source, report) =
+                source::open(self.plan, index).map_err(|error| Failure { index, error })?;
             self.with_report(index, |known| *known = report);
             if let Some(source) = source {
-                let reading = Reading { index, source: Arc::new(source) };
+                let reading = Reading {
+                    index,
+                    source: Arc::new(source),
+                };
                 self.queue().reading.push(reading.clone());
                 return Ok(Some(reading));
             }
         }
         let is_early = |queue: &mut Queue| queue.reading.is_empty() && queue.opening > 0;
-        let queue = self.opened.wait_while(self.queue(), is_early).unwrap_or_else(PoisonError::into_inner);
+        let queue = self
+            .opened
+            .wait_while(self.queue(), is_early)
+            .unwrap_or_else(PoisonError::into_inner);
         Ok(queue.reading.last().cloned().filter(|_| !self.has_failed()))
     }
 
@@ -93,13 +102,16 @@ impl Pass<'_> {
         while let Some(Reading { index, source }) = self.next_source()? {
             let mut found = FileReport::default();
             while !self.has_failed()
-                && let Some(part) =
-                    source.step(self.plan, &mut scratch, sink).map_err(|error| Failure { index, error })?
+                && let Some(part) = source
+                    .step(self.plan, &mut scratch, sink)
+                    .map_err(|error| Failure { index, error })?
             {
                 found.add(part);
             }
             self.with_report(index, |known| known.add(found));
-            self.queue().reading.retain(|reading| reading.index != index);
+            self.queue()
+                .reading
+                .retain(|reading| reading.index != index);
         }
         Ok(())
     }
@@ -113,7 +125,11 @@ pub(super) fn scan<S: Send>(
     let trace = plan.trace;
     let pass = Pass {
         plan,
-        queue: Mutex::new(Queue { waiting: plan.inputs.clone(), opening: 0, reading: Vec::new() }),
+        queue: Mutex::new(Queue {
+            waiting: plan.inputs.clone(),
+            opening: 0,
+            reading: Vec::new(),
+        }),
         opened: Condvar::new(),
         has_failed: AtomicBool::new(false),
         reports: Mutex::new(vec![FileReport::default(); plan.inputs.len()]),
@@ -129,7 +145,11 @@ pub(super) fn scan<S: Send>(
     if !plan.is_within_pass {
         trace.progress.done.store(0, Ordering::Relaxed);
     }
-    let thread_count = if trace.is_small() || trace.options.live { 1 } else { threads::count() };
+    let thread_count = if trace.is_small() || trace.options.live {
+        1
+    } else {
+        threads::count()
+    };
     let states = states_or_first_error(threads::run(thread_count, work))?;
     if !plan.is_within_pass {
         keep_reports(plan, pass.reports.into_inner().expect("no holder panics"))?;
@@ -148,7 +168,13 @@ fn states_or_first_error<S>(outcomes: Vec<Result<S, Failure>>) -> Result<Vec<S>>
         }
     }
     // A message starts with its file and line, and a shorter line number is a smaller one.
-    let place = |failure: &Failure| (failure.index, failure.error.to_string().len(), failure.error.to_string());
+    let place = |failure: &Failure| {
+        (
+            failure.index,
+            failure.error.to_string().len(),
+            failure.error.to_string(),
+        )
+    };
     match failures.into_iter().min_by_key(place) {
         Some(failure) => Err(failure.error),
         None => Ok(states),
@@ -167,7 +193,13 @@ fn keep_reports(plan: &Plan, reports: Vec<FileReport>) -> Result<()> {
         )));
     }
     if plan.sample.is_none() {
-        for (known, report) in trace.reports.lock().expect("no holder panics").iter_mut().zip(reports) {
+        for (known, report) in trace
+            .reports
+            .lock()
+            .expect("no holder panics")
+            .iter_mut()
+            .zip(reports)
+        {
             known.update(report);
         }
     }

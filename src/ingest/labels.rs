@@ -29,7 +29,10 @@ pub struct Labels {
 impl Labels {
     /// Reads the table as any other, with the zone, time format and encoding of a trace.
     pub fn read(path: &Path, like: &Options) -> Result<Self> {
-        let maps = vec![FieldMap { tag: Tag::TIME, field: "failed_at".parse()? }];
+        let maps = vec![FieldMap {
+            tag: Tag::TIME,
+            field: "failed_at".parse()?,
+        }];
         let (zone, encoding, time_format) = (like.zone, like.encoding, like.time_format.clone());
         let options = Options {
             format: Some(FormatName::Csv),
@@ -41,24 +44,39 @@ impl Labels {
             time_format,
             ..Options::default()
         };
-        let (file, verdict, mut by_run) = (path.display().to_string(), Tag::named("failed")?, HashMap::new());
-        for batch in Trace::open(&[path.into()], options)?.timeline(&Request::tags([Tag::RUN, verdict]))? {
+        let (file, verdict, mut by_run) = (
+            path.display().to_string(),
+            Tag::named("failed")?,
+            HashMap::new(),
+        );
+        for batch in
+            Trace::open(&[path.into()], options)?.timeline(&Request::tags([Tag::RUN, verdict]))?
+        {
             batch?.try_each(|row| {
                 let wrong = |problem: String| Err(Error::at(&file, row.file_line, problem));
                 let failed = match (row.get(Tag::RUN), &*row.get(verdict).to_lowercase()) {
                     ("", _) | (_, "") => {
-                        return wrong("a label needs the columns `run` and `failed`, both filled".into());
+                        return wrong(
+                            "a label needs the columns `run` and `failed`, both filled".into(),
+                        );
                     }
                     (_, "true" | "yes" | "y" | "t" | "1" | "1.0" | "failed" | "fail") => true,
                     (_, "false" | "no" | "n" | "f" | "0" | "0.0" | "passed" | "pass") => false,
-                    (_, other) => return wrong(format!("`failed` is `{other}`; write true or false")),
-                };
-                match by_run
-                    .insert(row.get(Tag::RUN).to_owned(), Label { failed, failed_at: row.time.filter(|_| failed) })
-                {
-                    Some(earlier) if earlier.failed != failed => {
-                        wrong(format!("run `{}` has two labels that disagree", row.get(Tag::RUN)))
+                    (_, other) => {
+                        return wrong(format!("`failed` is `{other}`; write true or false"));
                     }
+                };
+                match by_run.insert(
+                    row.get(Tag::RUN).to_owned(),
+                    Label {
+                        failed,
+                        failed_at: row.time.filter(|_| failed),
+                    },
+                ) {
+                    Some(earlier) if earlier.failed != failed => wrong(format!(
+                        "run `{}` has two labels that disagree",
+                        row.get(Tag::RUN)
+                    )),
                     _ => Ok(()),
                 }
             })?;
@@ -74,7 +92,11 @@ impl Labels {
             .rev()
             .take(2)
             .filter(|stem| run[stem.len() + 1..].starts_with(char::is_alphabetic));
-        [run].into_iter().chain(stems).find_map(|name| self.by_run.get(name)).copied()
+        [run]
+            .into_iter()
+            .chain(stems)
+            .find_map(|name| self.by_run.get(name))
+            .copied()
     }
 }
 
@@ -90,21 +112,33 @@ pub enum Failures {
 impl Failures {
     /// The selector, unless labels override it.
     pub fn target(&self) -> Option<&Selector> {
-        if let Self::Target(target) = self { Some(target) } else { None }
+        if let Self::Target(target) = self {
+            Some(target)
+        } else {
+            None
+        }
     }
 
     /// How a run ended, given the time of its first event that matches the target, if it has one.
     /// A run that the labels leave out has no label.
     pub fn label(&self, run: &str, first_match: Option<Option<i64>>) -> Option<Label> {
         match self {
-            Self::Target(_) => Some(Label { failed: first_match.is_some(), failed_at: first_match.flatten() }),
+            Self::Target(_) => Some(Label {
+                failed: first_match.is_some(),
+                failed_at: first_match.flatten(),
+            }),
             Self::Labels(labels) => labels.of(run),
         }
     }
 
     /// Says what was used and how many runs failed by it. Labels that fit no run are an error.
-    pub fn describe<'r>(&self, runs: impl Iterator<Item = (&'r str, Option<Label>)> + Clone) -> Result<String> {
-        let count = |test: fn(Option<Label>) -> bool| runs.clone().filter(|(_, label)| test(*label)).count();
+    pub fn describe<'r>(
+        &self,
+        runs: impl Iterator<Item = (&'r str, Option<Label>)> + Clone,
+    ) -> Result<String> {
+        let count = |test: fn(Option<Label>) -> bool| {
+            runs.clone().filter(|(_, label)| test(*label)).count()
+        };
         let (known, unknown, failed) = (
             count(|label| label.is_some()),
             count(|label| label.is_none()),
@@ -115,7 +149,8 @@ impl Failures {
             Self::Labels(labels) if known == 0 => {
                 let mut labelled: Vec<&String> = labels.by_run.keys().collect();
                 labelled.sort();
-                let (labelled, found) = (listed(labelled, 2), listed(runs.map(|(name, _)| name), 2));
+                let (labelled, found) =
+                    (listed(labelled, 2), listed(runs.map(|(name, _)| name), 2));
                 return Err(Error::in_file(
                     &labels.file,
                     format_args!(
@@ -125,8 +160,14 @@ impl Failures {
             }
             Self::Labels(labels) => format!("the labels in {}", labels.file),
         };
-        let rest =
-            if unknown > 0 { format!("; {} with no label left out", counted(unknown, "run")) } else { String::new() };
-        Ok(format!("{failed} of {} failed, by {by}{rest}", counted(known, "run")))
+        let rest = if unknown > 0 {
+            format!("; {} with no label left out", counted(unknown, "run"))
+        } else {
+            String::new()
+        };
+        Ok(format!(
+            "{failed} of {} failed, by {by}{rest}",
+            counted(known, "run")
+        ))
     }
 }

@@ -44,17 +44,26 @@ impl LlmAgentsByInput {
             return Ok(());
         }
         input.spool()?;
-        let search_whole =
-            || has_mark_anywhere(&mut Stream::open(input.open(true)?, &trace.options, None)?.take_from(0));
+        let search_whole = || {
+            has_mark_anywhere(
+                &mut Stream::open(input.open(true)?, &trace.options, None)?.take_from(0),
+            )
+        };
         let is_marked = has_mark(head) || search_whole().map_err(Error::io(&input.name))?;
-        let agents = if is_marked { LlmAgents::read(trace, index)? } else { LlmAgents(HashMap::new()) };
+        let agents = if is_marked {
+            LlmAgents::read(trace, index)?
+        } else {
+            LlmAgents(HashMap::new())
+        };
         _ = self.0[index].set(agents);
         Ok(())
     }
 }
 
 fn has_mark(bytes: &[u8]) -> bool {
-    MARKS.iter().any(|mark| memchr::memmem::find(bytes, mark.as_bytes()).is_some())
+    MARKS
+        .iter()
+        .any(|mark| memchr::memmem::find(bytes, mark.as_bytes()).is_some())
 }
 
 fn has_mark_anywhere(reader: &mut dyn Read) -> std::io::Result<bool> {
@@ -78,29 +87,45 @@ impl LlmAgents {
     pub const KEYS: [Tag; 2] = [Tag::TRACE_ID, Tag::SPAN_ID];
 
     fn read(trace: &Trace, index: usize) -> Result<Self> {
-        let tags = [Tag::TRACE_ID, Tag::SPAN_ID, Tag::PARENT_ID, Tag::LLM_AGENT, Tag::DURATION];
+        let tags = [
+            Tag::TRACE_ID,
+            Tag::SPAN_ID,
+            Tag::PARENT_ID,
+            Tag::LLM_AGENT,
+            Tag::DURATION,
+        ];
         let request = Request::tags(tags).unfiltered().within(index);
         let add = |spans: &mut Vec<([String; 2], Span)>, event: &Event| {
             if event.duration().is_some() && !event.get(Tag::SPAN_ID).is_empty() {
-                let span = Span { parent: event.get(Tag::PARENT_ID).into(), agent: event.get(Tag::LLM_AGENT).into() };
+                let span = Span {
+                    parent: event.get(Tag::PARENT_ID).into(),
+                    agent: event.get(Tag::LLM_AGENT).into(),
+                };
                 spans.push((Self::KEYS.map(|tag| event.get(tag).to_owned()), span));
             }
             Ok(())
         };
         let mut traces: HashMap<String, HashMap<String, Span>> = HashMap::new();
         for ([trace_id, span_id], span) in
-            driver::scan(&Plan::new(trace, &request)?, &Vec::new, &add)?.into_iter().flatten()
+            driver::scan(&Plan::new(trace, &request)?, &Vec::new, &add)?
+                .into_iter()
+                .flatten()
         {
             traces.entry(trace_id).or_default().insert(span_id, span);
         }
-        let mut agents: HashMap<_, _> = traces.into_iter().map(|(id, spans)| (id, inherited_agents(&spans))).collect();
+        let mut agents: HashMap<_, _> = traces
+            .into_iter()
+            .map(|(id, spans)| (id, inherited_agents(&spans)))
+            .collect();
         agents.retain(|_, spans| !spans.is_empty());
         Ok(Self(agents))
     }
 
     /// Gives an event of a span, or a line logged in one, that span's agent. Its service stays a tag.
     pub fn assign<'a>(&'a self, event: &mut Event<'a>) {
-        let Some(spans) = self.0.get(event.get(Tag::TRACE_ID)) else { return };
+        let Some(spans) = self.0.get(event.get(Tag::TRACE_ID)) else {
+            return;
+        };
         if let Some(agent) = spans.get(event.get(Tag::SPAN_ID))
             && event.get(Tag::LLM_AGENT).is_empty()
         {
@@ -130,7 +155,13 @@ fn inherited_agents(spans: &HashMap<String, Span>) -> HashMap<String, String> {
     let mut agents = HashMap::new();
     while let Some((id, agent)) = pending.pop() {
         agents.insert(id.to_owned(), agent.to_owned());
-        pending.extend(children.remove(id).into_iter().flatten().map(|child| (child, agent)));
+        pending.extend(
+            children
+                .remove(id)
+                .into_iter()
+                .flatten()
+                .map(|child| (child, agent)),
+        );
     }
     agents
 }

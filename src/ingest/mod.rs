@@ -91,7 +91,10 @@ impl Trace {
     pub fn open(paths: &[PathBuf], options: Options) -> Result<Self> {
         let inputs = inputs::list(paths, &options)?;
         let progress = Arc::new(Progress::default());
-        progress.total.store(inputs.iter().map(|input| input.size).sum(), Ordering::Relaxed);
+        progress.total.store(
+            inputs.iter().map(|input| input.size).sum(),
+            Ordering::Relaxed,
+        );
         Ok(Self {
             names: inputs.iter().map(|input| input.name.clone()).collect(),
             reports: Mutex::new(vec![FileReport::default(); inputs.len()]),
@@ -150,9 +153,12 @@ impl Trace {
     /// Whether replacing a file would take anything from the trace. It would not if the file only lies
     /// in one of the trace's folders, and is an earlier result: a report, a chart, or a copy of other inputs.
     pub fn needs_file(&self, path: &Path) -> bool {
-        let Ok(metadata) = std::fs::metadata(path) else { return false };
+        let Ok(metadata) = std::fs::metadata(path) else {
+            return false;
+        };
         let is_needed = |(index, input): (usize, &Input)| {
-            input.is_from(&metadata) && (input.is_named || input.is_in_archive() || !self.is_earlier_result(index))
+            input.is_from(&metadata)
+                && (input.is_named || input.is_in_archive() || !self.is_earlier_result(index))
         };
         self.inputs.iter().enumerate().any(is_needed)
     }
@@ -170,11 +176,13 @@ impl Trace {
             counts.ok().map(|counts| counts.iter().sum::<u64>())
         };
         match start::look(self, index, true) {
-            Ok(Opened::Unwanted(_) | Opened::Unread(Unread::Binary | Unread::Unknown | Unread::Empty)) => {
-                !self.inputs[index].is_log
-            }
+            Ok(
+                Opened::Unwanted(_)
+                | Opened::Unread(Unread::Binary | Unread::Unknown | Unread::Empty),
+            ) => !self.inputs[index].is_log,
             Ok(Opened::Text(_) | Opened::Parquet(_)) => {
-                count(Request::default()) == Some(0) && count(Request::default().with_copies()) > Some(0)
+                count(Request::default()) == Some(0)
+                    && count(Request::default().with_copies()) > Some(0)
             }
             _ => false,
         }
@@ -207,8 +215,15 @@ impl Trace {
 
     /// The templates of the trace's messages, mined on first use from every event.
     pub fn templates(&self) -> Result<&Arc<Templates>> {
-        let mine = || self.shapes().map(|miner| Arc::new(miner.finish())).map_err(|error| error.to_string());
-        self.templates.get_or_init(mine).as_ref().map_err(Error::request)
+        let mine = || {
+            self.shapes()
+                .map(|miner| Arc::new(miner.finish()))
+                .map_err(|error| error.to_string())
+        };
+        self.templates
+            .get_or_init(mine)
+            .as_ref()
+            .map_err(Error::request)
     }
 
     fn shapes(&self) -> Result<Miner> {
@@ -222,18 +237,27 @@ impl Trace {
 
     /// Gives traces that are to be compared one set of templates, mined from them all, if they need any.
     pub fn share_templates(traces: &[&Trace]) -> Result<()> {
-        traces.iter().try_for_each(|trace| trace.make_rewindable())?;
+        traces
+            .iter()
+            .try_for_each(|trace| trace.make_rewindable())?;
         let request = Request::tags([Tag::ACTION]).sampled();
         let lacks_actions = |trace: &&Trace| {
             trace
-                .fold(&request, |lacks: &mut bool, event| *lacks |= event.get(Tag::ACTION).is_empty(), |a, b| a || b)
+                .fold(
+                    &request,
+                    |lacks: &mut bool, event| *lacks |= event.get(Tag::ACTION).is_empty(),
+                    |a, b| a || b,
+                )
                 .unwrap_or(false)
         };
         if traces.len() > 1 && traces.iter().any(lacks_actions) {
-            let miner =
-                traces.iter().try_fold(Miner::default(), |all, trace| trace.shapes().map(|miner| all.merge(miner)))?;
+            let miner = traces.iter().try_fold(Miner::default(), |all, trace| {
+                trace.shapes().map(|miner| all.merge(miner))
+            })?;
             let templates = Arc::new(miner.finish());
-            traces.iter().for_each(|trace| trace.use_templates(templates.clone()));
+            traces
+                .iter()
+                .for_each(|trace| trace.use_templates(templates.clone()));
         }
         Ok(())
     }
@@ -275,9 +299,16 @@ impl Trace {
         request: &Request,
         note: impl Fn(&Event, &mut String) -> bool + Sync,
     ) -> Result<Timeline> {
-        let memory = self.options.memory.min(request.memory.unwrap_or(usize::MAX));
+        let memory = self
+            .options
+            .memory
+            .min(request.memory.unwrap_or(usize::MAX));
         let sorter = Sorter::new(self.names.clone(), request, memory);
-        let lanes = self.scan(request, || sorter.lane(), |lane, event| lane.add(event, &note))?;
+        let lanes = self.scan(
+            request,
+            || sorter.lane(),
+            |lane, event| lane.add(event, &note),
+        )?;
         Ok(sorter.finish(lanes))
     }
 
@@ -285,11 +316,19 @@ impl Trace {
     pub fn run_times(&self) -> Result<Vec<RunTimes>> {
         type Runs = hashbrown::HashMap<String, Extent>;
         let add = |runs: &mut Runs, event: &Event| {
-            let times = event.time.map(|time| (time, time.saturating_add(event.duration().unwrap_or(0).max(0))));
-            runs.entry_ref(event.run()).or_default().add(Extent { events: 1, times });
+            let times = event.time.map(|time| {
+                (
+                    time,
+                    time.saturating_add(event.duration().unwrap_or(0).max(0)),
+                )
+            });
+            runs.entry_ref(event.run())
+                .or_default()
+                .add(Extent { events: 1, times });
         };
         let merge = |mut all: Runs, part: Runs| {
-            part.into_iter().for_each(|(run, extent)| all.entry(run).or_default().add(extent));
+            part.into_iter()
+                .for_each(|(run, extent)| all.entry(run).or_default().add(extent));
             all
         };
         let mut runs: Vec<_> = self
@@ -303,16 +342,26 @@ impl Trace {
 
     /// Why no event passed the filter, judged from the start of each file.
     pub fn explain_no_match(&self) -> Vec<String> {
-        let request = Request::everything().also(self.options.filter.tags()).unfiltered().sampled();
+        let request = Request::everything()
+            .also(self.options.filter.tags())
+            .unfiltered()
+            .sampled();
         let examples = self.fold(&request, Examples::add, Examples::merge);
-        examples.map(|examples| examples.explain(&self.options.filter)).unwrap_or_default()
+        examples
+            .map(|examples| examples.explain(&self.options.filter))
+            .unwrap_or_default()
     }
 
     /// Why none of some selectors matched, judged from the start of each file.
     pub fn explain_idle(&self, selectors: &[crate::query::Selector]) -> Vec<String> {
-        let filter = crate::query::Filter { keep: selectors.to_vec(), ..Default::default() };
+        let filter = crate::query::Filter {
+            keep: selectors.to_vec(),
+            ..Default::default()
+        };
         let request = Request::everything().also(filter.tags()).sampled();
         let examples = self.fold(&request, Examples::add, Examples::merge);
-        examples.map(|examples| examples.explain_selectors(selectors)).unwrap_or_default()
+        examples
+            .map(|examples| examples.explain_selectors(selectors))
+            .unwrap_or_default()
     }
 }

@@ -48,11 +48,18 @@ impl Neighbours<'_> {
         let mut clock = self.clock.clone();
         let mut times = Vec::new();
         let mut note = |event: &Event| {
-            times.extend(event.time.map(|time| (event.file_line, time.saturating_sub(shift))));
+            times.extend(
+                event
+                    .time
+                    .map(|time| (event.file_line, time.saturating_sub(shift))),
+            );
             Ok(())
         };
         let parts = [
-            (readable(self.before), self.first_line.saturating_sub(lines::breaks(self.before))),
+            (
+                readable(self.before),
+                self.first_line.saturating_sub(lines::breaks(self.before)),
+            ),
             (readable(self.chunk), self.first_line),
         ];
         let mut out = Outlet::new(&plan, self.index, &arena, &mut clock, &mut note);
@@ -77,5 +84,9 @@ pub(super) fn end_of(before: &[u8], chunk: &[u8]) -> Vec<u8> {
     }
     let from = lines::cut(&chunk[..chunk.len().saturating_sub(REACH)]);
     // One very long line is not worth copying for each chunk.
-    if chunk.len() - from > 16 * REACH { Vec::new() } else { chunk[from..].to_vec() }
+    if chunk.len() - from > 16 * REACH {
+        Vec::new()
+    } else {
+        chunk[from..].to_vec()
+    }
 }

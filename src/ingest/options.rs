@@ -77,7 +77,9 @@ impl Default for Options {
 impl Options {
     /// What is known of producers.
     pub fn vocabulary(&self) -> &Vocabulary {
-        self.vocabulary.as_deref().unwrap_or_else(|| Vocabulary::built_in())
+        self.vocabulary
+            .as_deref()
+            .unwrap_or_else(|| Vocabulary::built_in())
     }
 }
 
@@ -121,7 +123,9 @@ pub struct Shift {
 impl Shift {
     /// Whether the glob matches a path, or its last components.
     pub fn covers(&self, path: &str) -> bool {
-        let mut tails = [path].into_iter().chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
+        let mut tails = [path]
+            .into_iter()
+            .chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
         tails.any(|tail| self.glob.is_match(tail))
     }
 
@@ -135,8 +139,9 @@ impl FromStr for Shift {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (glob, duration) =
-            text.rsplit_once('=').ok_or_else(|| Error::request("write GLOB=DURATION, such as 'seller*.log=-2s'"))?;
+        let (glob, duration) = text
+            .rsplit_once('=')
+            .ok_or_else(|| Error::request("write GLOB=DURATION, such as 'seller*.log=-2s'"))?;
         Ok(Self {
             glob: Glob::new(glob).map_err(Error::request)?.compile_matcher(),
             nanos: time::parse_duration(duration)?,
@@ -157,8 +162,13 @@ impl FromStr for FieldMap {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (tag, field) = text.split_once('=').ok_or_else(|| Error::request("write TAG=FIELD, such as agent=host"))?;
+        let (tag, field) = text
+            .split_once('=')
+            .ok_or_else(|| Error::request("write TAG=FIELD, such as agent=host"))?;
         let tag = Field::parse(tag)?.tag;
-        Ok(Self { tag: tag.alias_of().unwrap_or(tag), field: Field::parse(field)? })
+        Ok(Self {
+            tag: tag.alias_of().unwrap_or(tag),
+            field: Field::parse(field)?,
+        })
     }
 }

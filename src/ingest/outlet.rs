@@ -60,10 +60,20 @@ pub(super) struct Outlet<'a, 's> {
 }
 
 impl<'a, 's> Outlet<'a, 's> {
-    pub fn new(plan: &'a Plan<'a>, index: usize, arena: &'a Bump, clock: &'s mut Clock, sink: Sink<'s>) -> Self {
+    pub fn new(
+        plan: &'a Plan<'a>,
+        index: usize,
+        arena: &'a Bump,
+        clock: &'s mut Clock,
+        sink: Sink<'s>,
+    ) -> Self {
         let options = &plan.trace.options;
         let input = &plan.trace.inputs[index];
-        let llm_agents = plan.trace.llm_agents.known_in(index).filter(|_| plan.wants(Tag::AGENT));
+        let llm_agents = plan
+            .trace
+            .llm_agents
+            .known_in(index)
+            .filter(|_| plan.wants(Tag::AGENT));
         let is_plain = plan.aliases.is_empty()
             && !plan.templates
             && !plan.kinds
@@ -142,10 +152,17 @@ impl<'a, 's> Outlet<'a, 's> {
 
     #[cold]
     fn replace_bad_time(&mut self, text: &str) {
-        if self.depth > 0 || self.wrapping.is_some_and(|wrapping| wrapping.time_of(self.line).is_some()) {
+        if self.depth > 0
+            || self
+                .wrapping
+                .is_some_and(|wrapping| wrapping.time_of(self.line).is_some())
+        {
             return;
         }
-        let flaw = format!("`{}` is not a time; if it is, give its --time-format", shorten(text, 40));
+        let flaw = format!(
+            "`{}` is not a time; if it is, give its --time-format",
+            shorten(text, 40)
+        );
         self.report.bad_times.note(self.file_line(), &flaw);
         if self.plan.trace.options.strict {
             self.fail(flaw);
@@ -162,7 +179,8 @@ impl<'a, 's> Outlet<'a, 's> {
     }
 
     fn file_line(&self) -> u64 {
-        self.wrapping.map_or(self.line, |wrapping| wrapping.file_line(self.line))
+        self.wrapping
+            .map_or(self.line, |wrapping| wrapping.file_line(self.line))
     }
 
     /// Counts the present record as one that cannot be read.
@@ -184,7 +202,14 @@ impl<'a, 's> Outlet<'a, 's> {
 
     /// Whether the event, which was saved from a line of some file, is also read from that file.
     pub fn is_copy(&mut self, file: &str, file_line: u64, message: &str) -> bool {
-        match self.plan.trace.originals.include(self.plan, self.index, file, file_line, self.event.time, message) {
+        match self.plan.trace.originals.include(
+            self.plan,
+            self.index,
+            file,
+            file_line,
+            self.event.time,
+            message,
+        ) {
             Ok(is_copy) => {
                 self.report.copies += u64::from(is_copy);
                 is_copy
@@ -229,7 +254,10 @@ impl<'a, 's> Outlet<'a, 's> {
 
     /// Adds the tags that flags or the request call for. Returns whether the event is still wanted.
     fn derive(&mut self) -> bool {
-        self.event.time = self.event.time.map(|time| time.saturating_add(self.input.shift));
+        self.event.time = self
+            .event
+            .time
+            .map(|time| time.saturating_add(self.input.shift));
         if let Some(llm_agents) = self.llm_agents {
             llm_agents.assign(&mut self.event);
         }
@@ -239,7 +267,8 @@ impl<'a, 's> Outlet<'a, 's> {
         for (alias, standard) in &self.plan.aliases {
             self.event.set_default(*alias, self.event.get(*standard));
         }
-        let needs_template = self.plan.templates || self.plan.kinds && self.event.get(Tag::ACTION).is_empty();
+        let needs_template =
+            self.plan.templates || self.plan.kinds && self.event.get(Tag::ACTION).is_empty();
         if needs_template && self.event.get(Tag::TEMPLATE).is_empty() {
             self.set_template();
         }
@@ -256,7 +285,10 @@ impl<'a, 's> Outlet<'a, 's> {
             if map.tag == Tag::TIME {
                 self.set_time(value);
             } else if map.tag == Tag::LEVEL {
-                self.event.set(Tag::LEVEL, Level::parse(value).map_or(value, |level| level.name()));
+                self.event.set(
+                    Tag::LEVEL,
+                    Level::parse(value).map_or(value, |level| level.name()),
+                );
             } else {
                 self.event.set(map.tag, value);
             }
@@ -267,7 +299,10 @@ impl<'a, 's> Outlet<'a, 's> {
         match self.plan.trace.templates() {
             Ok(templates) => {
                 let template = templates.find(self.event.get(Tag::MESSAGE), &mut self.shape);
-                self.event.set(Tag::TEMPLATE, template.unwrap_or_else(|| self.keep(&self.shape)));
+                self.event.set(
+                    Tag::TEMPLATE,
+                    template.unwrap_or_else(|| self.keep(&self.shape)),
+                );
             }
             Err(error) => self.failure = Some(error),
         }

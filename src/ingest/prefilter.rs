@@ -30,12 +30,21 @@ struct Placed {
 impl Placed {
     /// Whether the needle stands in a text with its trigram at a position.
     fn stands_at(&self, text: &[u8], position: usize) -> bool {
-        let Some(rest) = position.checked_sub(self.offset).and_then(|start| text.get(start..)) else { return false };
+        let Some(rest) = position
+            .checked_sub(self.offset)
+            .and_then(|start| text.get(start..))
+        else {
+            return false;
+        };
         if !self.any_case {
             return rest.starts_with(&self.text);
         }
         // The end of the text ends a word.
-        let agreeing = self.text.iter().zip(rest.iter().chain(b" ")).filter(|(a, b)| folded(**a) == folded(**b));
+        let agreeing = self
+            .text
+            .iter()
+            .zip(rest.iter().chain(b" "))
+            .filter(|(a, b)| folded(**a) == folded(**b));
         agreeing.count() == self.text.len()
     }
 }
@@ -50,16 +59,36 @@ impl Prefilter {
         let agent = agent.to_ascii_lowercase();
         let sample = &head[..head.len().min(SAMPLE)];
         // `--map` may give a text log's level from any tag.
-        let spellings = format.level_spellings().filter(|_| plan.trace.options.maps.is_empty());
-        let is_usable = |needle: &Needle| needle.is_word() || !agent.contains(&needle.text.to_ascii_lowercase());
+        let spellings = format
+            .level_spellings()
+            .filter(|_| plan.trace.options.maps.is_empty());
+        let is_usable = |needle: &Needle| {
+            needle.is_word() || !agent.contains(&needle.text.to_ascii_lowercase())
+        };
         let rarest = |selector: &Selector| {
-            let choices = selector.needles(spellings).into_iter().filter(|choice| choice.iter().all(is_usable));
+            let choices = selector
+                .needles(spellings)
+                .into_iter()
+                .filter(|choice| choice.iter().all(is_usable));
             let hits = |choice: &[Needle]| Self::of(choice, &[]).hits(sample).len();
-            choices.min_by_key(|choice| (hits(choice), choice.len(), std::cmp::Reverse(choice[0].text.len())))
+            choices.min_by_key(|choice| {
+                (
+                    hits(choice),
+                    choice.len(),
+                    std::cmp::Reverse(choice[0].text.len()),
+                )
+            })
         };
         let for_all = |selectors: &&[Selector]| {
-            let mut needles: Vec<Needle> = selectors.iter().map(rarest).collect::<Option<Vec<_>>>()?.concat();
-            needles.extend(format.escape().map(|text| Needle { text: text.into(), any_case: false }));
+            let mut needles: Vec<Needle> = selectors
+                .iter()
+                .map(rarest)
+                .collect::<Option<Vec<_>>>()?
+                .concat();
+            needles.extend(format.escape().map(|text| Needle {
+                text: text.into(),
+                any_case: false,
+            }));
             needles.sort();
             needles.dedup();
             if needles.len() > MAX_NEEDLES {
@@ -69,8 +98,13 @@ impl Prefilter {
             prefilter.trigrams.usual_line_start = format.usual_line_start();
             Some((prefilter.hits(sample).len(), prefilter))
         };
-        let (hits, prefilter) = plan.demands.iter().filter_map(for_all).min_by_key(|(hits, _)| *hits)?;
-        (hits as f64 <= memchr::memchr_iter(b'\n', sample).count() as f64 * MAX_HITS).then_some(prefilter)
+        let (hits, prefilter) = plan
+            .demands
+            .iter()
+            .filter_map(for_all)
+            .min_by_key(|(hits, _)| *hits)?;
+        (hits as f64 <= memchr::memchr_iter(b'\n', sample).count() as f64 * MAX_HITS)
+            .then_some(prefilter)
     }
 
     /// Each needle is looked for by those three of its bytes that are rarest in the sample.
@@ -83,13 +117,23 @@ impl Prefilter {
                 (count, trigram(text, *at).contains(&b' '))
             };
             let offset = (0..text.len() - 2).min_by_key(cost).unwrap_or(0);
-            Placed { text: text.to_vec(), offset, any_case: needle.any_case }
+            Placed {
+                text: text.to_vec(),
+                offset,
+                any_case: needle.any_case,
+            }
         };
         let needles: Vec<Placed> = needles.iter().map(placed).collect();
-        let mut trigrams: Vec<[u8; 3]> = needles.iter().map(|needle| trigram(&needle.text, needle.offset)).collect();
+        let mut trigrams: Vec<[u8; 3]> = needles
+            .iter()
+            .map(|needle| trigram(&needle.text, needle.offset))
+            .collect();
         trigrams.sort_unstable();
         trigrams.dedup();
-        Self { trigrams: Trigrams::new(&trigrams), needles }
+        Self {
+            trigrams: Trigrams::new(&trigrams),
+            needles,
+        }
     }
 
     /// A position inside each needle of a text, in order.
@@ -106,7 +150,9 @@ impl Prefilter {
             _ => false,
         };
         self.trigrams.find(text, |at| {
-            if is_before_odd_line(at) || self.needles.iter().any(|needle| needle.stands_at(text, at)) {
+            if is_before_odd_line(at)
+                || self.needles.iter().any(|needle| needle.stands_at(text, at))
+            {
                 hits.push(at + 1);
             }
         });

@@ -33,12 +33,18 @@ pub struct Request {
 impl Request {
     /// Every tag that the source has, but for fields that are named by ids, of which there is no end.
     pub fn everything() -> Self {
-        Self { every_tag: true, ..Self::default() }
+        Self {
+            every_tag: true,
+            ..Self::default()
+        }
     }
 
     /// Every field that the source has, for a result that stands for it. Too many are an error.
     pub fn lossless() -> Self {
-        Self { lossless: true, ..Self::everything() }
+        Self {
+            lossless: true,
+            ..Self::everything()
+        }
     }
 
     /// Only these tags. The time and the line come with every event.
@@ -78,47 +84,76 @@ impl Request {
 
     /// The same, but only while reading.
     pub fn also_kinds(self) -> Self {
-        Self { kinds: true, ..self }.also([Tag::ACTION])
+        Self {
+            kinds: true,
+            ..self
+        }
+        .also([Tag::ACTION])
     }
 
     /// Events that belong to no run are left out.
     pub fn in_runs(self) -> Self {
-        Self { in_runs: true, ..self }.with([Tag::RUN])
+        Self {
+            in_runs: true,
+            ..self
+        }
+        .with([Tag::RUN])
     }
 
     /// The trace's filter is not applied.
     pub fn unfiltered(self) -> Self {
-        Self { unfiltered: true, ..self }
+        Self {
+            unfiltered: true,
+            ..self
+        }
     }
 
     /// Only the start of each large file is read.
     pub fn sampled(self) -> Self {
-        Self { sampled: true, ..self }
+        Self {
+            sampled: true,
+            ..self
+        }
     }
 
     /// Every record is parsed, also those that cannot match, so that all unreadable lines are counted.
     pub fn thorough(self) -> Self {
-        Self { thorough: true, ..self }
+        Self {
+            thorough: true,
+            ..self
+        }
     }
 
     /// The trace takes note of the names of its sources' fields.
     pub(super) fn noting_fields(self) -> Self {
-        Self { notes_fields: true, ..self }
+        Self {
+            notes_fields: true,
+            ..self
+        }
     }
 
     /// Saved copies of other inputs' events are read too.
     pub(super) fn with_copies(self) -> Self {
-        Self { with_copies: true, ..self }
+        Self {
+            with_copies: true,
+            ..self
+        }
     }
 
     /// Only one input is read, and the trace keeps no report of it.
     pub(super) fn within(self, input: usize) -> Self {
-        Self { within: Some(input), ..self }
+        Self {
+            within: Some(input),
+            ..self
+        }
     }
 
     /// A timeline keeps at most so many bytes of events in memory, or fewer if the trace's options say so.
     pub fn in_memory(self, bytes: usize) -> Self {
-        Self { memory: Some(bytes), ..self }
+        Self {
+            memory: Some(bytes),
+            ..self
+        }
     }
 
     /// A timeline may end after this many events.
@@ -132,7 +167,12 @@ const SAMPLE: u64 = 64 << 20;
 /// The least that it reads of one file.
 const LEAST_SAMPLE: u64 = 1 << 20;
 
-static OPEN: Filter = Filter { keep: Vec::new(), drop: Vec::new(), since: None, until: None };
+static OPEN: Filter = Filter {
+    keep: Vec::new(),
+    drop: Vec::new(),
+    since: None,
+    until: None,
+};
 
 /// One pass over a trace.
 pub(super) struct Plan<'t> {
@@ -164,7 +204,11 @@ pub(super) struct Plan<'t> {
 impl<'t> Plan<'t> {
     pub fn new(trace: &'t Trace, request: &'t Request) -> Result<Self> {
         let options = &trace.options;
-        let filter = if request.unfiltered { &OPEN } else { &options.filter };
+        let filter = if request.unfiltered {
+            &OPEN
+        } else {
+            &options.filter
+        };
         let mut named = [&request.kept[..], &request.read, &filter.tags()].concat();
         if let RunBy::Field(field) = &options.run_by {
             named.extend(field.tags());
@@ -179,18 +223,29 @@ impl<'t> Plan<'t> {
                 trace.make_rewindable()?;
             }
         }
-        let aliases: Vec<_> = named.iter().filter_map(|tag| Some((*tag, tag.alias_of()?))).collect();
+        let aliases: Vec<_> = named
+            .iter()
+            .filter_map(|tag| Some((*tag, tag.alias_of()?)))
+            .collect();
         named.extend(aliases.iter().map(|(_, standard)| standard));
         named.sort_unstable();
         named.dedup();
         // In a small trace there is nothing to gain, and every line that cannot be read is counted.
         let is_thorough = options.strict || request.thorough || trace.is_small();
-        let demands: Vec<&[Selector]> =
-            [&filter.keep[..], &request.wanted].into_iter().filter(|list| !list.is_empty() && !is_thorough).collect();
+        let demands: Vec<&[Selector]> = [&filter.keep[..], &request.wanted]
+            .into_iter()
+            .filter(|list| !list.is_empty() && !is_thorough)
+            .collect();
         Ok(Self {
-            levels: demands.iter().fold(LevelSet::ALL, |levels, list| levels.and(Selector::levels_of(list))),
-            sample: request.sampled.then(|| (SAMPLE / trace.inputs.len() as u64).max(LEAST_SAMPLE)),
-            inputs: request.within.map_or(0..trace.inputs.len(), |index| index..index + 1),
+            levels: demands.iter().fold(LevelSet::ALL, |levels, list| {
+                levels.and(Selector::levels_of(list))
+            }),
+            sample: request
+                .sampled
+                .then(|| (SAMPLE / trace.inputs.len() as u64).max(LEAST_SAMPLE)),
+            inputs: request
+                .within
+                .map_or(0..trace.inputs.len(), |index| index..index + 1),
             is_within_pass: request.within.is_some(),
             is_lossless: request.lossless,
             notes_fields: request.notes_fields,

@@ -25,9 +25,12 @@ pub(super) fn fatal_doubt(clock: &Clock, is_final: bool) -> Option<String> {
             "BST" => "Europe/London",
             _ => "an offset, as in +03:00",
         };
-        return Some(format!("the zone `{name}` has several meanings; say which with --zone, such as {example}"));
+        return Some(format!(
+            "the zone `{name}` has several meanings; say which with --zone, such as {example}"
+        ));
     }
-    (is_final && clock.order.is_none() && clock.doubts.date_order().is_err()).then(|| DAY_OR_MONTH.into())
+    (is_final && clock.order.is_none() && clock.doubts.date_order().is_err())
+        .then(|| DAY_OR_MONTH.into())
 }
 
 /// Fixes the order of day and month and the year in a file's clock, and says what was assumed.
@@ -48,7 +51,9 @@ pub(super) fn settle(trace: &Trace, index: usize, start: &mut Start) -> Result<O
         let anchor = *trace.anchor.get_or_init(|| anchor(trace));
         clock.anchor = Some(anchor);
         let day = &trace.options.zone.spell(anchor)[..10];
-        return Ok(Some(format!("its times name no year or date, and are put near {day}")));
+        return Ok(Some(format!(
+            "its times name no year or date, and are put near {day}"
+        )));
     }
     let is_guess = clock.order == Some(DateOrder::YearFirst) && clock.doubts.order_is_open();
     Ok(is_guess.then(|| "its dates are read year first; --time-format says otherwise".into()))
@@ -56,14 +61,32 @@ pub(super) fn settle(trace: &Trace, index: usize, start: &mut Start) -> Result<O
 
 /// Reads on through a file until its dates fit only one order.
 fn survey(trace: &Trace, index: usize, clock: Clock) -> Result<Clock> {
-    let Opened::Text(start) = start::look(trace, index, true)? else { return Ok(clock) };
-    let Start { stream, found, clock: mut latest, .. } = *start;
+    let Opened::Text(start) = start::look(trace, index, true)? else {
+        return Ok(clock);
+    };
+    let Start {
+        stream,
+        found,
+        clock: mut latest,
+        ..
+    } = *start;
     let plan = Plan::probe(trace, Vec::new());
-    let reader = Reader { format: found.format, clock };
-    let setup = Setup { offset: found.offset, line: found.line, reader, is_in_order: true, prefilter: None };
+    let reader = Reader {
+        format: found.format,
+        clock,
+    };
+    let setup = Setup {
+        offset: found.offset,
+        line: found.line,
+        reader,
+        is_in_order: true,
+        prefilter: None,
+    };
     let chunks = Chunks::new(&plan, index, stream, setup);
     let mut scratch = Scratch::default();
-    while latest.doubts.order_is_open() && chunks.step(&plan, &mut scratch, &mut |_| Ok(()))?.is_some() {
+    while latest.doubts.order_is_open()
+        && chunks.step(&plan, &mut scratch, &mut |_| Ok(()))?.is_some()
+    {
         latest = chunks.clock().unwrap_or(latest);
     }
     Ok(latest)
@@ -74,14 +97,22 @@ fn survey(trace: &Trace, index: usize, clock: Clock) -> Result<Clock> {
 fn anchor(trace: &Trace) -> i64 {
     let mut yearless = None;
     for index in 0..trace.inputs.len().min(NEIGHBOURS) {
-        let Ok(Opened::Text(mut start)) = start::look(trace, index, true) else { continue };
-        let Some(first_time) = start.first_time else { continue };
+        let Ok(Opened::Text(mut start)) = start::look(trace, index, true) else {
+            continue;
+        };
+        let Some(first_time) = start.first_time else {
+            continue;
+        };
         if !start.clock.doubts.yearless {
             return first_time;
         }
         if yearless.is_none() {
             // The clock takes the year that is nearest to its anchor, within half a year.
-            let lead = if start.clock.doubts.dateless { 0 } else { 181 * DAY };
+            let lead = if start.clock.doubts.dateless {
+                0
+            } else {
+                181 * DAY
+            };
             start.clock.rewind();
             start.clock.anchor = Some(trace.inputs[index].modified - lead);
             start.first_time = None;

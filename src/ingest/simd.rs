@@ -36,14 +36,20 @@ fn each_window<const SIZE: usize>(text: &[u8], mut visit: impl FnMut(usize, &[u8
 /// Writes the positions of every one of three bytes into `room`, and then the text's length.
 /// Returns how many numbers that makes.
 pub(super) fn positions(text: &str, wanted: [u8; 3], room: &mut Vec<u32>) -> usize {
-    let count = dispatch!(Level::new(), simd => write_positions(simd, text.as_bytes(), wanted, room));
+    let count =
+        dispatch!(Level::new(), simd => write_positions(simd, text.as_bytes(), wanted, room));
     room.resize(room.len().max(count + 1), 0);
     room[count] = text.len() as u32;
     count + 1
 }
 
 #[inline(always)]
-fn write_positions<S: Simd>(simd: S, text: &[u8], [a, b, c]: [u8; 3], room: &mut Vec<u32>) -> usize {
+fn write_positions<S: Simd>(
+    simd: S,
+    text: &[u8],
+    [a, b, c]: [u8; 3],
+    room: &mut Vec<u32>,
+) -> usize {
     /// So many positions are written at a time, found or not. The next block overwrites the surplus.
     const AT_ONCE: usize = 12;
     let mut count = 0;
@@ -97,7 +103,8 @@ struct BlockBreaks {
 
 impl Breaks {
     pub fn survey(&mut self, text: &[u8]) {
-        self.blocks.resize(text.len().div_ceil(BLOCK), BlockBreaks::default());
+        self.blocks
+            .resize(text.len().div_ceil(BLOCK), BlockBreaks::default());
         dispatch!(Level::new(), simd => self.survey_with(simd, text));
     }
 
@@ -115,7 +122,10 @@ impl Breaks {
                 // Taking one away turns NUL into 255.
                 let is_nul_or_beyond_ascii = (bytes - 1).simd_gt(126);
                 odd_bits |= (is_nul_or_beyond_ascii | bytes.simd_eq(ESCAPE)).to_bitmask();
-                blocks[at / BLOCK] = BlockBreaks { bits, before: count };
+                blocks[at / BLOCK] = BlockBreaks {
+                    bits,
+                    before: count,
+                };
                 count += u64::from(bits.count_ones());
             },
         );
@@ -126,7 +136,9 @@ impl Breaks {
     /// How many line breaks are before a position.
     #[inline]
     pub fn before(&self, at: usize) -> u64 {
-        let Some(block) = self.blocks.get(at / BLOCK) else { return self.count };
+        let Some(block) = self.blocks.get(at / BLOCK) else {
+            return self.count;
+        };
         let earlier_bytes = !(u64::MAX << (at % BLOCK));
         block.before + u64::from((block.bits & earlier_bytes).count_ones())
     }
@@ -134,7 +146,11 @@ impl Breaks {
 
 /// What a byte is to [`Trigrams`]: a small letter, a digit, or else a space.
 pub(super) fn folded(byte: u8) -> u8 {
-    if byte.is_ascii_alphanumeric() { byte | SMALL } else { b' ' }
+    if byte.is_ascii_alphanumeric() {
+        byte | SMALL
+    } else {
+        b' '
+    }
 }
 
 /// A search for the places at which three [`folded`] bytes are one of some triples.
@@ -152,7 +168,10 @@ struct Repeated([[u8; BLOCK]; 3]);
 impl Trigrams {
     pub fn new(wanted: &[[u8; 3]]) -> Self {
         Self {
-            wanted: wanted.iter().map(|trigram| Repeated(trigram.map(|byte| [byte; BLOCK]))).collect(),
+            wanted: wanted
+                .iter()
+                .map(|trigram| Repeated(trigram.map(|byte| [byte; BLOCK])))
+                .collect(),
             has_spaces: wanted.as_flattened().contains(&b' '),
             usual_line_start: None,
         }
@@ -183,9 +202,13 @@ impl Trigrams {
         let level = Level::new();
         let wanted = &self.wanted[..];
         match (self.has_spaces, &self.usual_line_start) {
-            (false, None) => dispatch!(level, simd => search(simd, text, wanted, false, None, found)),
+            (false, None) => {
+                dispatch!(level, simd => search(simd, text, wanted, false, None, found))
+            }
             (true, None) => dispatch!(level, simd => search(simd, text, wanted, true, None, found)),
-            (_, Some(usual)) => dispatch!(level, simd => search(simd, text, wanted, true, Some(usual), found)),
+            (_, Some(usual)) => {
+                dispatch!(level, simd => search(simd, text, wanted, true, Some(usual), found))
+            }
         }
     }
 }
@@ -251,7 +274,11 @@ fn trigram_bits<S: Simd>(
     let mut blocks = [[u8x64::splat(simd, 0); 3]; BLOCKS_IN_STRIPE];
     for (block, shifted) in blocks.iter_mut().enumerate() {
         for (shift, bytes) in shifted.iter_mut().enumerate() {
-            *bytes = fold(simd, &stripe[block * BLOCK + shift..][..BLOCK], folds_to_spaces);
+            *bytes = fold(
+                simd,
+                &stripe[block * BLOCK + shift..][..BLOCK],
+                folds_to_spaces,
+            );
         }
     }
     let mut least_differences = [u8x64::splat(simd, u8::MAX); BLOCKS_IN_STRIPE];
@@ -312,7 +339,9 @@ mod tests {
     /// Long enough to have several pieces, and of few letters, so that every border has a hit near it.
     fn random_text() -> Vec<u8> {
         let mut random = fastrand::Rng::with_seed(1);
-        (0..40_001).map(|_| *random.choice(b"aAb1.\n").unwrap()).collect()
+        (0..40_001)
+            .map(|_| *random.choice(b"aAb1.\n").unwrap())
+            .collect()
     }
 
     #[test]
@@ -320,7 +349,9 @@ mod tests {
         let text = random_text();
         let folded_at = |at: usize| text.get(at).map_or(b' ', |byte| folded(*byte));
         for wanted in [[*b"aab", *b"1ab"], [*b" ab", *b"b1 "]] {
-            let is_wanted = |at: &usize| wanted.contains(&[folded_at(*at), folded_at(at + 1), folded_at(at + 2)]);
+            let is_wanted = |at: &usize| {
+                wanted.contains(&[folded_at(*at), folded_at(at + 1), folded_at(at + 2)])
+            };
             let expected: Vec<usize> = (0..text.len()).filter(is_wanted).collect();
             let mut found = Vec::new();
             Trigrams::new(&wanted).find(&text, |at| found.push(at));

@@ -75,10 +75,14 @@ impl<'r> Sorter<'r> {
     }
 
     pub fn finish(&self, lanes: Vec<Lane>) -> Timeline {
-        let mut seen: Vec<_> = lanes.iter().flat_map(|lane| lane.seen.iter().flatten().copied()).collect();
+        let mut seen: Vec<_> = lanes
+            .iter()
+            .flat_map(|lane| lane.seen.iter().flatten().copied())
+            .collect();
         seen.sort_unstable();
         let mut tags: Vec<Tag> = Vec::new();
-        seen.into_iter().for_each(|(.., tag)| tags.extend((!tags.contains(&tag)).then_some(tag)));
+        seen.into_iter()
+            .for_each(|(.., tag)| tags.extend((!tags.contains(&tag)).then_some(tag)));
         let events = lanes
             .iter()
             .map(|lane| lane.events)
@@ -94,7 +98,10 @@ impl<'r> Sorter<'r> {
                 blocks: Vec::new(),
             }));
         }
-        let file = self.file.get().and_then(|file| file.as_ref().ok()?.try_clone().ok());
+        let file = self
+            .file
+            .get()
+            .and_then(|file| file.as_ref().ok()?.try_clone().ok());
         Timeline::new(all, file, self.empty.sibling(), tags, events)
     }
 
@@ -104,14 +111,20 @@ impl<'r> Sorter<'r> {
             .get_or_init(tempfile::tempfile)
             .as_ref()
             .map_err(|error| std::io::Error::new(error.kind(), error.to_string()))?;
-        let at = self.written.fetch_add(bytes.len() as u64, Ordering::Relaxed);
+        let at = self
+            .written
+            .fetch_add(bytes.len() as u64, Ordering::Relaxed);
         file.write_all_at(bytes, at).map(|()| at)
     }
 }
 
 impl Lane<'_> {
     #[inline]
-    pub fn add(&mut self, event: &Event, note: &impl Fn(&Event, &mut String) -> bool) -> Result<()> {
+    pub fn add(
+        &mut self,
+        event: &Event,
+        note: &impl Fn(&Event, &mut String) -> bool,
+    ) -> Result<()> {
         self.note.clear();
         if !note(event, &mut self.note) {
             return Ok(());
@@ -128,15 +141,26 @@ impl Lane<'_> {
         if request.every_tag {
             self.batch.push(event, event.tags().chain(noted));
         } else {
-            let template =
-                (request.kinds && request.kept.contains(&Tag::ACTION) && !request.kept.contains(&Tag::TEMPLATE))
-                    .then_some(Tag::TEMPLATE);
+            let template = (request.kinds
+                && request.kept.contains(&Tag::ACTION)
+                && !request.kept.contains(&Tag::TEMPLATE))
+            .then_some(Tag::TEMPLATE);
             self.batch.push(
                 event,
-                request.kept.iter().copied().chain(template).map(|tag| (tag, event.get(tag))).chain(noted),
+                request
+                    .kept
+                    .iter()
+                    .copied()
+                    .chain(template)
+                    .map(|tag| (tag, event.get(tag)))
+                    .chain(noted),
             );
         }
-        if self.batch.bytes() >= BATCH.min(self.sorter.memory) { self.seal() } else { Ok(()) }
+        if self.batch.bytes() >= BATCH.min(self.sorter.memory) {
+            self.seal()
+        } else {
+            Ok(())
+        }
     }
 
     #[inline]
@@ -155,19 +179,33 @@ impl Lane<'_> {
     fn seal(&mut self) -> Result<()> {
         let sorter = self.sorter;
         self.batch.sort();
-        if let Some(limit) = sorter.request.limit.filter(|limit| *limit < self.batch.len() / 2) {
+        if let Some(limit) = sorter
+            .request
+            .limit
+            .filter(|limit| *limit < self.batch.len() / 2)
+        {
             let mut first = self.batch.sibling();
             (0..=limit).for_each(|index| first.copy(&self.batch, index));
             (self.bar, self.batch) = (first.rank(limit), first);
             return Ok(());
         }
         let first = self.batch.rank(0);
-        if sorter.held.fetch_add(self.batch.bytes(), Ordering::Relaxed) + self.batch.bytes() <= sorter.memory {
+        if sorter.held.fetch_add(self.batch.bytes(), Ordering::Relaxed) + self.batch.bytes()
+            <= sorter.memory
+        {
             // A copy has no spare room, and this thread goes on with buffers that are warm.
-            self.sorted.push(Sorted { first, batch: self.batch.clone(), blocks: Vec::new() });
+            self.sorted.push(Sorted {
+                first,
+                batch: self.batch.clone(),
+                blocks: Vec::new(),
+            });
         } else {
             let blocks = self.spill().map_err(Error::in_temporary_file)?;
-            self.sorted.push(Sorted { first, batch: self.batch.sibling(), blocks });
+            self.sorted.push(Sorted {
+                first,
+                batch: self.batch.sibling(),
+                blocks,
+            });
         }
         self.batch.clear();
         Ok(())
@@ -185,6 +223,10 @@ impl Lane<'_> {
             }
         }
         let at = self.sorter.write(&self.bytes)?;
-        Ok(ends.windows(2).rev().map(|pair| at + pair[0]..at + pair[1]).collect())
+        Ok(ends
+            .windows(2)
+            .rev()
+            .map(|pair| at + pair[0]..at + pair[1])
+            .collect())
     }
 }

@@ -20,7 +20,12 @@ pub(super) enum Source {
 
 impl Source {
     /// Reads one more part, and gives what it showed; `None` once all parts have been taken.
-    pub fn step(&self, plan: &Plan, scratch: &mut Scratch, sink: Sink) -> Result<Option<FileReport>> {
+    pub fn step(
+        &self,
+        plan: &Plan,
+        scratch: &mut Scratch,
+        sink: Sink,
+    ) -> Result<Option<FileReport>> {
         match self {
             Self::Text(chunks) => chunks.step(plan, scratch, sink),
             Self::Parquet(groups) => groups.step(plan, sink),
@@ -39,10 +44,20 @@ pub(super) fn open(plan: &Plan, index: usize) -> Result<(Option<Source>, FileRep
     }
     let mut report = FileReport::default();
     let source = match start::look(plan.trace, index, false)? {
-        Opened::Text(start) => Some(Source::Text(Box::new(open_text(plan, index, *start, &mut report)?))),
+        Opened::Text(start) => Some(Source::Text(Box::new(open_text(
+            plan,
+            index,
+            *start,
+            &mut report,
+        )?))),
         Opened::Parquet(stream) => {
             report.format = "Parquet".into();
-            Some(Source::Parquet(Box::new(RowGroups::open(plan, index, *stream, &mut report)?)))
+            Some(Source::Parquet(Box::new(RowGroups::open(
+                plan,
+                index,
+                *stream,
+                &mut report,
+            )?)))
         }
         Opened::Unread(Unread::Empty) => {
             report.format = Unread::Empty.to_string();
@@ -52,11 +67,16 @@ pub(super) fn open(plan: &Plan, index: usize) -> Result<(Option<Source>, FileRep
             None
         }
         Opened::Unread(Unread::Unknown) if input.is_named => {
-            let advice = "not a trace in any known format; --input, --layout or --regex says how to read it";
+            let advice =
+                "not a trace in any known format; --input, --layout or --regex says how to read it";
             return Err(Error::at(&input.name, 1, advice));
         }
         Opened::Unread(reason) if input.is_named && reason != Unread::Labels => {
-            return Err(Error::at(&input.name, 1, format_args!("not a trace: {reason}")));
+            return Err(Error::at(
+                &input.name,
+                1,
+                format_args!("not a trace: {reason}"),
+            ));
         }
         Opened::Unread(reason) => {
             report.passed_over = Some(reason.to_string());
@@ -77,14 +97,31 @@ fn find_llm_agents(plan: &Plan, index: usize, start: &Start) -> Result<()> {
     if plan.is_within_pass || plan.trace.options.live || !plan.wants(Tag::AGENT) {
         return Ok(());
     }
-    plan.trace.llm_agents.search(plan.trace, index, &start.stream.head, start.found.format.is_export_of_spans())
+    plan.trace.llm_agents.search(
+        plan.trace,
+        index,
+        &start.stream.head,
+        start.found.format.is_export_of_spans(),
+    )
 }
 
-fn open_text(plan: &Plan, index: usize, mut start: Start, report: &mut FileReport) -> Result<Chunks> {
+fn open_text(
+    plan: &Plan,
+    index: usize,
+    mut start: Start,
+    report: &mut FileReport,
+) -> Result<Chunks> {
     let trace = plan.trace;
     find_llm_agents(plan, index, &start)?;
-    report.remarks.extend(settling::settle(trace, index, &mut start)?);
-    let Start { stream, found, mut clock, .. } = start;
+    report
+        .remarks
+        .extend(settling::settle(trace, index, &mut start)?);
+    let Start {
+        stream,
+        found,
+        mut clock,
+        ..
+    } = start;
     report.format = found.format.name();
     for layer in stream.layers.iter().rev() {
         report.format = format!("{}, {layer}", report.format);
@@ -95,12 +132,26 @@ fn open_text(plan: &Plan, index: usize, mut start: Start, report: &mut FileRepor
     // An LLM agent's name stands in another span than those that it is given to.
     let can_search = !is_in_order && trace.llm_agents.known_in(index).is_none();
     let prefilter = if is_large && can_search {
-        Prefilter::choose(plan, &stream.head[found.offset..], &trace.inputs[index].agent, &*found.format)
+        Prefilter::choose(
+            plan,
+            &stream.head[found.offset..],
+            &trace.inputs[index].agent,
+            &*found.format,
+        )
     } else {
         None
     };
     clock.rewind();
-    let reader = Reader { format: found.format, clock };
-    let setup = Setup { offset: found.offset, line: found.line, reader, is_in_order, prefilter };
+    let reader = Reader {
+        format: found.format,
+        clock,
+    };
+    let setup = Setup {
+        offset: found.offset,
+        line: found.line,
+        reader,
+        is_in_order,
+        prefilter,
+    };
     Ok(Chunks::new(plan, index, stream, setup))
 }

@@ -44,7 +44,11 @@ pub(super) fn look(trace: &Trace, index: usize, peek: bool) -> Result<Opened> {
         return Ok(Opened::Unwanted(reason.clone()));
     }
     let raw = match input.open(peek) {
-        Err(error) if !input.is_named && error.kind() == std::io::ErrorKind::PermissionDenied && !options.strict => {
+        Err(error)
+            if !input.is_named
+                && error.kind() == std::io::ErrorKind::PermissionDenied
+                && !options.strict =>
+        {
             return Ok(Opened::Unwanted("no permission to read it".into()));
         }
         raw => raw.map_err(Error::io(&input.name))?,
@@ -58,7 +62,9 @@ pub(super) fn look(trace: &Trace, index: usize, peek: bool) -> Result<Opened> {
         let reason = match recognition::recognise(&stream.head, stream.is_whole, trace, index) {
             Ok(found) => break found,
             Err(Unread::CarriageReturns) => {
-                stream.end_lines_at_carriage_returns().map_err(Error::io(&input.name))?;
+                stream
+                    .end_lines_at_carriage_returns()
+                    .map_err(Error::io(&input.name))?;
                 continue;
             }
             Err(reason) => reason,
@@ -80,10 +86,17 @@ pub(super) fn look(trace: &Trace, index: usize, peek: bool) -> Result<Opened> {
         if stream.head.len() > MAX_RECORD {
             return Err(Error::at(&input.name, 1, formats::too_long(MAX_RECORD)));
         }
-        stream.look((stream.head.len() * 16).clamp(64 << 10, MAX_RECORD + 1)).map_err(Error::io(&input.name))?;
+        stream
+            .look((stream.head.len() * 16).clamp(64 << 10, MAX_RECORD + 1))
+            .map_err(Error::io(&input.name))?;
     };
     let clock = Clock::new(options.zone, options.time_format.clone());
-    let mut start = Start { stream, found, clock, first_time: None };
+    let mut start = Start {
+        stream,
+        found,
+        clock,
+        first_time: None,
+    };
     start.probe(trace, index)?;
     Ok(Opened::Text(Box::new(start)))
 }
@@ -104,8 +117,13 @@ impl Start {
             }
         }
         let input = &trace.inputs[index];
-        let is_all_skipped = events == 0 && input.is_named && self.stream.is_whole && body_length <= PROBES[1];
-        match report.bad_times.first.or(report.skipped.first.filter(|_| is_all_skipped)) {
+        let is_all_skipped =
+            events == 0 && input.is_named && self.stream.is_whole && body_length <= PROBES[1];
+        match report
+            .bad_times
+            .first
+            .or(report.skipped.first.filter(|_| is_all_skipped))
+        {
             Some((line, reason)) => Err(Error::at(&input.name, line, reason)),
             None => Ok(()),
         }
@@ -116,7 +134,11 @@ impl Start {
         let body = &self.stream.head[self.found.offset..];
         let part = &body[..size.min(body.len())];
         let is_all = self.stream.is_whole && part.len() == body.len();
-        let text = readable(if is_all { part } else { &part[..self.found.format.cut(part)] });
+        let text = readable(if is_all {
+            part
+        } else {
+            &part[..self.found.format.cut(part)]
+        });
         let plan = Plan::probe(trace, Vec::new());
         let arena = Bump::new();
         let mut events = 0;

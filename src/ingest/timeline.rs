@@ -28,9 +28,28 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub(super) fn new(sorted: Vec<Sorted>, file: Option<File>, empty: Batch, tags: Vec<Tag>, events: u64) -> Self {
-        let heads = sorted.iter().enumerate().map(|(index, sorted)| Reverse((sorted.first, index, 0))).collect();
-        Self { sorted, heads, file, bytes: Vec::new(), empty, tags, left: events, rows: 4096 }
+    pub(super) fn new(
+        sorted: Vec<Sorted>,
+        file: Option<File>,
+        empty: Batch,
+        tags: Vec<Tag>,
+        events: u64,
+    ) -> Self {
+        let heads = sorted
+            .iter()
+            .enumerate()
+            .map(|(index, sorted)| Reverse((sorted.first, index, 0)))
+            .collect();
+        Self {
+            sorted,
+            heads,
+            file,
+            bytes: Vec::new(),
+            empty,
+            tags,
+            left: events,
+            rows: 4096,
+        }
     }
 
     /// How many events are yet to come.
@@ -55,14 +74,19 @@ impl Timeline {
 
     /// Calls `visit` with every event.
     pub fn each(self, mut visit: impl FnMut(&Event)) -> Result<()> {
-        self.into_iter().try_for_each(|batch| batch.map(|batch| batch.each(&mut visit)))
+        self.into_iter()
+            .try_for_each(|batch| batch.map(|batch| batch.each(&mut visit)))
     }
 
     /// The whole timeline as one polars frame with these columns.
     pub fn into_frame(self, fields: &[Field]) -> Result<DataFrame> {
         let mut whole = frame::of(&self.empty, fields)?;
         let append = |part: DataFrame| Ok(whole.vstack_mut_owned(part).map(|_| ())?);
-        crate::threads::map_in_order(self.in_batches_of(1 << 16), |batch| frame::of(&batch, fields), append)?;
+        crate::threads::map_in_order(
+            self.in_batches_of(1 << 16),
+            |batch| frame::of(&batch, fields),
+            append,
+        )?;
         Ok(whole)
     }
 
@@ -70,7 +94,9 @@ impl Timeline {
         let mut merged = self.empty.sibling();
         let rows = self.rows.min(self.left as usize);
         while merged.len() < rows && merged.bytes() < 64 << 20 {
-            let Some(mut head) = self.heads.peek_mut() else { break };
+            let Some(mut head) = self.heads.peek_mut() else {
+                break;
+            };
             let Reverse((rank, index, row)) = &mut *head;
             let sorted = &mut self.sorted[*index];
             if *row < sorted.batch.len() {
@@ -91,7 +117,9 @@ impl Timeline {
             *rank = sorted.batch.rank(*row);
         }
         if merged.is_empty() {
-            return Err(std::io::Error::other("events that were spilled cannot be read back"));
+            return Err(std::io::Error::other(
+                "events that were spilled cannot be read back",
+            ));
         }
         Ok(merged)
     }
@@ -102,7 +130,9 @@ impl Iterator for Timeline {
 
     fn next(&mut self) -> Option<Self::Item> {
         let merged = (self.left > 0).then(|| self.merge())?;
-        self.left = merged.as_ref().map_or(0, |batch| self.left - batch.len() as u64);
+        self.left = merged
+            .as_ref()
+            .map_or(0, |batch| self.left - batch.len() as u64);
         Some(merged.map_err(Error::in_temporary_file))
     }
 

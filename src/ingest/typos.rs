@@ -11,14 +11,28 @@ use crate::{Error, Result};
 impl Trace {
     /// Fails unless the trace has each of the fields that a flag names. A tag that the reader itself
     /// gives is always there, if only empty.
-    pub fn require_fields<'f>(&self, flag: &str, fields: impl IntoIterator<Item = &'f Field>) -> Result<()> {
-        let is_always_there = |field: &&Field| field.tag.is_known() || field.tag.alias_of().is_some();
-        self.require(flag, fields.into_iter().filter(|field| !is_always_there(field)).collect())
+    pub fn require_fields<'f>(
+        &self,
+        flag: &str,
+        fields: impl IntoIterator<Item = &'f Field>,
+    ) -> Result<()> {
+        let is_always_there =
+            |field: &&Field| field.tag.is_known() || field.tag.alias_of().is_some();
+        self.require(
+            flag,
+            fields
+                .into_iter()
+                .filter(|field| !is_always_there(field))
+                .collect(),
+        )
     }
 
     /// Fails unless the trace has each field that `--map` names.
     pub fn require_mapped_fields(&self) -> Result<()> {
-        self.require("--map", self.options.maps.iter().map(|map| &map.field).collect())
+        self.require(
+            "--map",
+            self.options.maps.iter().map(|map| &map.field).collect(),
+        )
     }
 
     fn require(&self, flag: &str, mut missing: Vec<&Field>) -> Result<()> {
@@ -39,19 +53,38 @@ impl Trace {
             return Ok(());
         }
         let standard = Tag::known().filter(|tag| tag.is_standard() && flag != "--map");
-        let candidates = names.iter().map(String::as_str).chain(standard.map(|tag| -> &str { tag.name() }));
+        let candidates = names
+            .iter()
+            .map(String::as_str)
+            .chain(standard.map(|tag| -> &str { tag.name() }));
         let advice = match closest(name, candidates) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None => format!("it has {}", listed(&names, 30)),
         };
-        Err(Error::request(format!("{flag}: the trace has no field `{name}`; {advice}")))
+        Err(Error::request(format!(
+            "{flag}: the trace has no field `{name}`; {advice}"
+        )))
     }
 
-    fn without_those_present<'f>(&self, fields: Vec<&'f Field>, is_sample: bool) -> Result<Vec<&'f Field>> {
-        let request = Request::fields(fields.iter().copied()).unfiltered().noting_fields();
-        let request = if is_sample { request.sampled() } else { request };
+    fn without_those_present<'f>(
+        &self,
+        fields: Vec<&'f Field>,
+        is_sample: bool,
+    ) -> Result<Vec<&'f Field>> {
+        let request = Request::fields(fields.iter().copied())
+            .unfiltered()
+            .noting_fields();
+        let request = if is_sample {
+            request.sampled()
+        } else {
+            request
+        };
         let found: Vec<AtomicBool> = fields.iter().map(|_| AtomicBool::new(false)).collect();
-        let are_all_found = || found.iter().all(|is_found| is_found.load(Ordering::Relaxed));
+        let are_all_found = || {
+            found
+                .iter()
+                .all(|is_found| is_found.load(Ordering::Relaxed))
+        };
         let look = |_: &mut (), event: &Event| {
             for (field, is_found) in fields.iter().zip(&found) {
                 if !field.value(event).is_empty() {
@@ -59,7 +92,11 @@ impl Trace {
                 }
             }
             // An error is what ends a pass early.
-            if are_all_found() { Err(Error::request("all fields are found")) } else { Ok(()) }
+            if are_all_found() {
+                Err(Error::request("all fields are found"))
+            } else {
+                Ok(())
+            }
         };
         if let Err(error) = self.scan(&request, || (), look)
             && !are_all_found()
@@ -67,11 +104,21 @@ impl Trace {
             return Err(error);
         }
         // A column is there even if it is always empty.
-        let columns: BTreeSet<String> = self.field_names().iter().map(|name| fold_name(name)).collect();
+        let columns: BTreeSet<String> = self
+            .field_names()
+            .iter()
+            .map(|name| fold_name(name))
+            .collect();
         let is_missing = |(field, is_found): &(&Field, &AtomicBool)| {
             !is_found.load(Ordering::Relaxed) && !columns.contains(&fold_name(&field.name))
         };
-        Ok(fields.iter().copied().zip(&found).filter(is_missing).map(|(field, _)| field).collect())
+        Ok(fields
+            .iter()
+            .copied()
+            .zip(&found)
+            .filter(is_missing)
+            .map(|(field, _)| field)
+            .collect())
     }
 
     /// The names of the sources' fields, of the tags of the first events, and of the pairs in their messages.
@@ -81,10 +128,16 @@ impl Trace {
         let add = |names: &mut BTreeSet<String>, event: &Event| {
             if names.len() < MOST {
                 names.extend(event.tags().map(|(tag, _)| tag.name().to_owned()));
-                names.extend(Field::pair_names(event.get(Tag::MESSAGE)).map(|name| format!("msg.{name}")));
+                names.extend(
+                    Field::pair_names(event.get(Tag::MESSAGE)).map(|name| format!("msg.{name}")),
+                );
             }
         };
-        let mut names = self.fold(&Request::everything().unfiltered().sampled(), add, |one, other| &one | &other)?;
+        let mut names = self.fold(
+            &Request::everything().unfiltered().sampled(),
+            add,
+            |one, other| &one | &other,
+        )?;
         names.extend(self.field_names());
         Ok(names)
     }

@@ -42,5 +42,7 @@ fn continuation(chain: &[Rule], rules: &[Rule], is_taken: &[bool]) -> Option<usi
         let is_loop = chain.iter().any(|rule| rule.first.step == next.then.step);
         !is_taken[*index] && next.cases == last.cases && !is_loop
     };
-    (start..end).filter(goes_on).min_by_key(|index| rules[*index].median())
+    (start..end)
+        .filter(goes_on)
+        .min_by_key(|index| rules[*index].median())
 }

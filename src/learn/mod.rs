@@ -41,7 +41,14 @@ impl Learnt {
         let zone = trace.options().zone;
         candidates.retain(|text| Spec::parse("", text, zone).is_ok());
         let spec = Spec::parse("the learnt spec", &candidates.concat(), zone)?;
-        let verdicts = check(&Model::Spec(spec), trace, Settings { partial: false, kept: 0 })?;
+        let verdicts = check(
+            &Model::Spec(spec),
+            trace,
+            Settings {
+                partial: false,
+                kept: 0,
+            },
+        )?;
         // What the monitor finds broken in the very trace that it was learnt from was a coincidence.
         let mut scenarios = Vec::new();
         for (text, verdict) in candidates.into_iter().zip(verdicts) {
@@ -49,7 +56,10 @@ impl Learnt {
                 scenarios.push(text);
             }
         }
-        Ok(Self { scenarios, is_from_all_events })
+        Ok(Self {
+            scenarios,
+            is_from_all_events,
+        })
     }
 
     /// The text of the whole spec.

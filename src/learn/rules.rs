@@ -65,7 +65,11 @@ impl<'m> Case<'m> {
     /// The later mentions by other steps, until this one comes round again.
     fn followers(self) -> impl Iterator<Item = &'m Mention> {
         let first = self.first;
-        let in_later_events = self.later.iter().take(HORIZON).filter(move |later| later.row != first.row);
+        let in_later_events = self
+            .later
+            .iter()
+            .take(HORIZON)
+            .filter(move |later| later.row != first.row);
         let until_next_round = in_later_events.take_while(move |later| later.end != first.end);
         until_next_round.filter(move |later| later.end.step != first.end.step)
     }
@@ -76,7 +80,11 @@ pub(super) fn of(frame: &Frame, steps: &Steps) -> Vec<Rule> {
     let mut cases = Vec::with_capacity(mentions.len());
     for of_thing in mentions.chunk_by(|a, b| a.thing == b.thing) {
         for (index, first) in of_thing.iter().enumerate() {
-            cases.push(Case { first, later: &of_thing[index + 1..], crowd: of_thing.len() });
+            cases.push(Case {
+                first,
+                later: &of_thing[index + 1..],
+                crowd: of_thing.len(),
+            });
         }
     }
     cases.sort_by_key(|case| case.first.end);
@@ -87,7 +95,15 @@ pub(super) fn of(frame: &Frame, steps: &Steps) -> Vec<Rule> {
         }
     }
     // Of the links between two steps, the most particular one is kept.
-    rules.sort_by_key(|rule| (rule.first.step, rule.then.step, rule.crowd, rule.first, rule.then));
+    rules.sort_by_key(|rule| {
+        (
+            rule.first.step,
+            rule.then.step,
+            rule.crowd,
+            rule.first,
+            rule.then,
+        )
+    });
     rules.dedup_by_key(|rule| (rule.first.step, rule.then.step));
     without_implied(&rules)
 }
@@ -97,14 +113,35 @@ fn mentions(frame: &Frame, steps: &Steps) -> Vec<Mention> {
     let mut mentions = Vec::new();
     let mut add = |thing, row, field: Option<u32>| {
         if let Some(field) = field.filter(|field| !steps.fields.name(*field).contains(' ')) {
-            mentions.push(Mention { thing, row, end: End { step: steps.of_row(frame, row), field } });
+            mentions.push(Mention {
+                thing,
+                row,
+                end: End {
+                    step: steps.of_row(frame, row),
+                    field,
+                },
+            });
         }
     };
     for row in 0..frame.row_count() {
-        add(Thing::Agent { run: frame.run(row), agent: frame.agent(row) }, row, Some(steps.agent_field));
+        add(
+            Thing::Agent {
+                run: frame.run(row),
+                agent: frame.agent(row),
+            },
+            row,
+            Some(steps.agent_field),
+        );
     }
     for named in &frame.mentions().agents {
-        add(Thing::Agent { run: frame.run(named.row), agent: named.value }, named.row, named.field.map(u32::from));
+        add(
+            Thing::Agent {
+                run: frame.run(named.row),
+                agent: named.value,
+            },
+            named.row,
+            named.field.map(u32::from),
+        );
     }
     for id in &frame.mentions().ids {
         add(Thing::Id(id.value), id.row, id.field.map(u32::from));
@@ -127,15 +164,29 @@ fn rules_from(frame: &Frame, cases: &[Case]) -> Vec<Rule> {
         let mut delays = Vec::new();
         for case in cases {
             let follower = case.followers().find(|follower| follower.end == then)?;
-            if let (Some(start), Some(end)) = (frame.time(case.first.row), frame.time(follower.row)) {
+            if let (Some(start), Some(end)) = (frame.time(case.first.row), frame.time(follower.row))
+            {
                 delays.push(end.saturating_sub(start));
             }
         }
         delays.sort_unstable();
-        let delay = delays.last().map(|longest| Delay { median: delays[delays.len() / 2], longest: *longest });
-        Some(Rule { first: cases[0].first.end, then, cases: cases.len(), delay, crowd })
+        let delay = delays.last().map(|longest| Delay {
+            median: delays[delays.len() / 2],
+            longest: *longest,
+        });
+        Some(Rule {
+            first: cases[0].first.end,
+            then,
+            cases: cases.len(),
+            delay,
+            crowd,
+        })
     };
-    candidates.into_iter().filter_map(rule_to).take(MOST_FOLLOWERS).collect()
+    candidates
+        .into_iter()
+        .filter_map(rule_to)
+        .take(MOST_FOLLOWERS)
+        .collect()
 }
 
 /// Drops each rule from A to C where there are rules from A to an earlier B, and from B to C.
@@ -143,15 +194,24 @@ fn rules_from(frame: &Frame, cases: &[Case]) -> Vec<Rule> {
 fn without_implied(rules: &[Rule]) -> Vec<Rule> {
     let mut followers: HashMap<u32, HashSet<u32>> = HashMap::new();
     for rule in rules {
-        followers.entry(rule.first.step).or_default().insert(rule.then.step);
+        followers
+            .entry(rule.first.step)
+            .or_default()
+            .insert(rule.then.step);
     }
-    let follows = |first: u32, then: u32| followers.get(&first).is_some_and(|steps| steps.contains(&then));
+    let follows = |first: u32, then: u32| {
+        followers
+            .get(&first)
+            .is_some_and(|steps| steps.contains(&then))
+    };
     let mut kept = Vec::new();
     for from_one_step in rules.chunk_by(|a, b| a.first.step == b.first.step) {
         for rule in from_one_step {
             let leads_there = |other: &Rule| {
                 let is_earlier = other.median() <= rule.median();
-                is_earlier && follows(other.then.step, rule.then.step) && !follows(rule.then.step, other.then.step)
+                is_earlier
+                    && follows(other.then.step, rule.then.step)
+                    && !follows(rule.then.step, other.then.step)
             };
             if !from_one_step.iter().any(leads_there) {
                 kept.push(*rule);

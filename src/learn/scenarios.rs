@@ -31,8 +31,16 @@ pub(super) fn of(chains: &[Vec<Rule>], steps: &Steps) -> Vec<String> {
 
 fn no_new_errors(steps: &Steps) -> String {
     let mut terms = vec!["level>=error"];
-    terms.extend(steps.list.iter().filter_map(|step| step.exception.as_deref()));
-    format!("[[scenario]]\nname = \"no new errors\"\nnever = [{}]\n", toml::Value::from(terms.join(" ")))
+    terms.extend(
+        steps
+            .list
+            .iter()
+            .filter_map(|step| step.exception.as_deref()),
+    );
+    format!(
+        "[[scenario]]\nname = \"no new errors\"\nnever = [{}]\n",
+        toml::Value::from(terms.join(" "))
+    )
 }
 
 fn scenario(name: &str, chain: &[Rule], steps: &Steps) -> String {
@@ -61,16 +69,28 @@ fn scenario(name: &str, chain: &[Rule], steps: &Steps) -> String {
 fn captures(chain: &[Rule], steps: &Steps) -> Vec<Vec<Capture>> {
     let mut captures: Vec<Vec<Capture>> = vec![Vec::new(); chain.len() + 1];
     for (place, rule) in chain.iter().enumerate() {
-        let known = captures[place].iter().find(|capture| capture.field == rule.first.field);
+        let known = captures[place]
+            .iter()
+            .find(|capture| capture.field == rule.first.field);
         let name = match known {
             Some(capture) => capture.name.clone(),
             None => {
-                let name = format!("{}{}", word_for(steps.fields.name(rule.first.field)), place + 1);
-                captures[place].push(Capture { field: rule.first.field, name: name.clone() });
+                let name = format!(
+                    "{}{}",
+                    word_for(steps.fields.name(rule.first.field)),
+                    place + 1
+                );
+                captures[place].push(Capture {
+                    field: rule.first.field,
+                    name: name.clone(),
+                });
                 name
             }
         };
-        captures[place + 1].push(Capture { field: rule.then.field, name });
+        captures[place + 1].push(Capture {
+            field: rule.then.field,
+            name,
+        });
     }
     captures
 }
@@ -84,7 +104,10 @@ fn word_for(field: &str) -> String {
 /// Three times the longest delay and 100 ms, in tens of milliseconds. A delay that varies widely is a
 /// wait for something else, and gets no deadline.
 fn deadline_in_ms(delay: Delay) -> Option<i64> {
-    let longest_if_steady = delay.median.saturating_mul(4).saturating_add(30 * MILLISECOND);
+    let longest_if_steady = delay
+        .median
+        .saturating_mul(4)
+        .saturating_add(30 * MILLISECOND);
     if delay.longest > longest_if_steady {
         return None;
     }

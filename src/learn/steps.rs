@@ -33,7 +33,12 @@ impl Steps {
     pub fn of(frame: &Frame) -> Result<Self> {
         let mut fields = frame.mentions().fields.clone();
         let agent_field = fields.id(Tag::AGENT.name());
-        let mut steps = Self { list: Vec::new(), numbers: Vec::new(), fields, agent_field };
+        let mut steps = Self {
+            list: Vec::new(),
+            numbers: Vec::new(),
+            fields,
+            agent_field,
+        };
         // Kinds are numbered in the order of their first events.
         let mut first_rows = Vec::new();
         for row in 0..frame.row_count() {
@@ -81,7 +86,9 @@ impl Step {
         let is_error = kind.level >= Some(Level::Error);
         Self {
             selector: terms.join(" "),
-            name: format!("{role} {}", shorten(action, WIDTH_OF_NAME)).trim().to_owned(),
+            name: format!("{role} {}", shorten(action, WIDTH_OF_NAME))
+                .trim()
+                .to_owned(),
             exception: is_error.then(|| format!("{tag}!{operator}{value}")),
         }
     }
@@ -92,7 +99,9 @@ fn who(event: &Event, role: &str) -> Option<String> {
     let agent = event.get(Tag::AGENT);
     match event.get(Tag::AGENT_TYPE) {
         "" if role == agent => Some(format!("agent={}", quoted(&escaped(agent)))),
-        "" if agent.starts_with(role) => Some(format!("agent={}", quoted(&format!("{}*", escaped(role))))),
+        "" if agent.starts_with(role) => {
+            Some(format!("agent={}", quoted(&format!("{}*", escaped(role)))))
+        }
         "" => None,
         agent_type => Some(format!("agent_type={}", quoted(&escaped(agent_type)))),
     }
@@ -104,18 +113,30 @@ fn glob_of(action: &str) -> String {
 }
 
 fn regex_of(template: &str) -> String {
-    let pattern_of = |text: &str| regex::escape(text.trim()).replace(' ', r"\s+").replace(['"', '\''], ".");
+    let pattern_of = |text: &str| {
+        regex::escape(text.trim())
+            .replace(' ', r"\s+")
+            .replace(['"', '\''], ".")
+    };
     let patterns: Vec<String> = template.split(VARIABLE).map(pattern_of).collect();
     format!(r"^\s*{}", patterns.join(".*"))
 }
 
 fn escaped(text: &str) -> String {
-    text.replace('\\', r"\\").replace('*', r"\*").replace('{', r"\{").replace('"', "\\\"")
+    text.replace('\\', r"\\")
+        .replace('*', r"\*")
+        .replace('{', r"\{")
+        .replace('"', "\\\"")
 }
 
 fn quoted(value: &str) -> String {
-    let needs_quotes = value.contains([' ', '\'', '\n', '\t']) || value.starts_with(['=', '!', '<', '>', '~']);
-    if needs_quotes { format!("\"{value}\"") } else { value.to_owned() }
+    let needs_quotes =
+        value.contains([' ', '\'', '\n', '\t']) || value.starts_with(['=', '!', '<', '>', '~']);
+    if needs_quotes {
+        format!("\"{value}\"")
+    } else {
+        value.to_owned()
+    }
 }
 
 #[cfg(test)]
@@ -125,9 +146,13 @@ mod tests {
 
     #[test]
     fn a_masked_id_becomes_a_glob() {
-        let frame = frame("1 api-1 GET~/tasks/17 level=INFO\n 2 api-2 GET~/tasks/8f3a91 level=INFO");
+        let frame =
+            frame("1 api-1 GET~/tasks/17 level=INFO\n 2 api-2 GET~/tasks/8f3a91 level=INFO");
         let steps = Steps::of(&frame).unwrap();
         assert_eq!(steps.list.len(), 1);
-        assert_eq!(steps.get(0).selector, r#"agent=api* action="GET /tasks/*" level=info"#);
+        assert_eq!(
+            steps.get(0).selector,
+            r#"agent=api* action="GET /tasks/*" level=info"#
+        );
     }
 }

@@ -31,7 +31,9 @@ pub struct Pattern {
 impl Pattern {
     /// The variables that it captures.
     pub fn variables(&self) -> Variables {
-        self.captures.iter().fold(0, |set, (_, variable)| set | 1 << variable)
+        self.captures
+            .iter()
+            .fold(0, |set, (_, variable)| set | 1 << variable)
     }
 }
 
@@ -128,9 +130,15 @@ impl Machine {
     }
 
     /// Adds a pattern, and gives its index.
-    pub(super) fn add_pattern(&mut self, selector: Selector, step: Option<usize>) -> Result<usize, String> {
-        let captures =
-            selector.names().map(|(slot, name)| Ok((slot, self.variable(name)?))).collect::<Result<_, String>>()?;
+    pub(super) fn add_pattern(
+        &mut self,
+        selector: Selector,
+        step: Option<usize>,
+    ) -> Result<usize, String> {
+        let captures = selector
+            .names()
+            .map(|(slot, name)| Ok((slot, self.variable(name)?)))
+            .collect::<Result<_, String>>()?;
         let guards = selector
             .guards()
             .iter()
@@ -160,7 +168,13 @@ impl Machine {
     /// The variables that every pattern captures: events that differ in them never meet in an instance.
     pub fn common(&self) -> Variables {
         self.scope.as_ref().map_or_else(
-            || self.patterns.iter().fold(Variables::MAX, |common, pattern| common & pattern.variables()),
+            || {
+                self.patterns
+                    .iter()
+                    .fold(Variables::MAX, |common, pattern| {
+                        common & pattern.variables()
+                    })
+            },
             |scope| 1 << scope.group,
         )
     }

@@ -31,8 +31,12 @@ const GONE: usize = 3;
 
 pub(super) fn compile(spanned: &Spanned<Table>, context: &Context) -> Result<Machine> {
     let table = spanned.get_ref();
-    if table.departs.is_some() != table.arrives.is_some() || table.must_end && table.disposed.is_none() {
-        return Err(context.at(spanned.span())("`departs` goes with `arrives`, and `must_end` with `disposed`"));
+    if table.departs.is_some() != table.arrives.is_some()
+        || table.must_end && table.disposed.is_none()
+    {
+        return Err(context.at(spanned.span())(
+            "`departs` goes with `arrives`, and `must_end` with `disposed`",
+        ));
     }
     let mut machine = Machine {
         name: table.name.clone(),
@@ -44,14 +48,18 @@ pub(super) fn compile(spanned: &Spanned<Table>, context: &Context) -> Result<Mac
         let Some(text) = text else { return Ok(None) };
         let selector = context.selector(text)?;
         if needs.iter().any(|name| selector.slot(name).is_none())
-            || selector.names().any(|(_, name)| !["agent", "site", "to"].contains(&name))
+            || selector
+                .names()
+                .any(|(_, name)| !["agent", "site", "to"].contains(&name))
         {
             return Err(context.at(text.span())(format_args!(
                 "`{label}` must capture {{{}}}, and no name but agent, site and to",
                 needs.join("}, {")
             )));
         }
-        let pattern = machine.add_pattern(selector, Some(0)).map_err(context.at(text.span()))?;
+        let pattern = machine
+            .add_pattern(selector, Some(0))
+            .map_err(context.at(text.span()))?;
         machine.patterns[pattern].label = format!("{label}: {text}");
         Ok(Some(pattern))
     };
@@ -75,8 +83,13 @@ pub(super) fn compile(spanned: &Spanned<Table>, context: &Context) -> Result<Mac
             .filter(|(_, variable)| *variable == site)
             .for_each(|(_, variable)| *variable = to)
     });
-    let way =
-        |pattern: Option<usize>, to: usize| pattern.map(|pattern| Transition { pattern, to, ..Transition::default() });
+    let way = |pattern: Option<usize>, to: usize| {
+        pattern.map(|pattern| Transition {
+            pattern,
+            to,
+            ..Transition::default()
+        })
+    };
     let state = |name: &str, transitions: &[Option<Transition>]| State {
         name: name.into(),
         bound: 0b11,
@@ -84,19 +97,45 @@ pub(super) fn compile(spanned: &Spanned<Table>, context: &Context) -> Result<Mac
         ..State::default()
     };
     let (leave, arrive) = (
-        way(departs, MOVING).map(|way| Transition { fresh: 1 << to, ..way }),
-        way(arrives, PRESENT).map(|way| Transition { copy: Some((site, to)), ..way }),
+        way(departs, MOVING).map(|way| Transition {
+            fresh: 1 << to,
+            ..way
+        }),
+        way(arrives, PRESENT).map(|way| Transition {
+            copy: Some((site, to)),
+            ..way
+        }),
     );
     machine.states = vec![
-        State { bound: 0, ..state("not created", &[way(created, PRESENT), way(cloned, PRESENT)]) },
+        State {
+            bound: 0,
+            ..state(
+                "not created",
+                &[way(created, PRESENT), way(cloned, PRESENT)],
+            )
+        },
         State {
             is_final: !table.must_end,
             never: [created, cloned, arrives].into_iter().flatten().collect(),
-            ..state("at its site", &[leave, way(disposed, GONE), way(acts, PRESENT)])
+            ..state(
+                "at its site",
+                &[leave, way(disposed, GONE), way(acts, PRESENT)],
+            )
         },
-        State { bound: 0b111, within: context.duration(&table.within)?, ..state("on its way", &[arrive]) },
-        State { is_final: true, ..state("disposed of", &[]) },
+        State {
+            bound: 0b111,
+            within: context.duration(&table.within)?,
+            ..state("on its way", &[arrive])
+        },
+        State {
+            is_final: true,
+            ..state("disposed of", &[])
+        },
     ];
-    machine.scope = Some(Scope { identity: 1 << agent, group: agent, ..Scope::default() });
+    machine.scope = Some(Scope {
+        identity: 1 << agent,
+        group: agent,
+        ..Scope::default()
+    });
     Ok(machine)
 }

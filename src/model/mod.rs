@@ -51,18 +51,33 @@ impl Model {
                 || format!("the built-in ones are {}", listed(names(), 9)),
                 |near| format!("did you mean `{near}`?"),
             );
-            let built_in = BUILT_IN.iter().find(|(own, _)| *own == name).map(|(_, text)| text.to_string());
-            return built_in
-                .ok_or_else(|| Error::in_file(&name, format_args!("no such file or built-in spec; {advice}")));
+            let built_in = BUILT_IN
+                .iter()
+                .find(|(own, _)| *own == name)
+                .map(|(_, text)| text.to_string());
+            return built_in.ok_or_else(|| {
+                Error::in_file(
+                    &name,
+                    format_args!("no such file or built-in spec; {advice}"),
+                )
+            });
         }
         let mut bytes = Vec::new();
         std::fs::File::open(path)
-            .and_then(|file| std::io::Read::read_to_end(&mut std::io::Read::take(file, MAX_BYTES + 1), &mut bytes))
+            .and_then(|file| {
+                std::io::Read::read_to_end(
+                    &mut std::io::Read::take(file, MAX_BYTES + 1),
+                    &mut bytes,
+                )
+            })
             .map_err(Error::io(path))?;
         if bytes.len() as u64 > MAX_BYTES {
             return Err(Error::in_file(
                 &name,
-                format_args!("larger than the limit of {} MB for a model", MAX_BYTES >> 20),
+                format_args!(
+                    "larger than the limit of {} MB for a model",
+                    MAX_BYTES >> 20
+                ),
             ));
         }
         Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
@@ -80,7 +95,10 @@ impl Model {
                 design::xmi::read(&file, &document)?.to_net()
             }));
         }
-        if text.lines().any(|line| line.trim_start().starts_with("@startuml")) {
+        if text
+            .lines()
+            .any(|line| line.trim_start().starts_with("@startuml"))
+        {
             return Ok(Self::Net(design::plantuml::read(&file, &text)?.to_net()));
         }
         Spec::parse(&file, &text, zone).map(Self::Spec)

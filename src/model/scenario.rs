@@ -65,7 +65,10 @@ impl<'de> Deserialize<'de> for Step {
             }
 
             fn visit_str<E>(self, text: &str) -> Result<Step, E> {
-                Ok(Step(LongStep { selector: Some(text.into()), ..LongStep::default() }))
+                Ok(Step(LongStep {
+                    selector: Some(text.into()),
+                    ..LongStep::default()
+                }))
             }
 
             fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Step, A::Error> {
@@ -77,49 +80,92 @@ impl<'de> Deserialize<'de> for Step {
 }
 
 /// Adds the states of one step, or of some that may come in any order, after the last state.
-fn add_step(machine: &mut Machine, step: &Spanned<Step>, number: usize, context: &Context) -> Result<()> {
-    let (Step(table), wrong) = (step.get_ref(), |problem: String| context.at(step.span())(problem));
-    let (first, texts) = (machine.states.len() - 1, table.selector.iter().chain(&table.any_order).collect::<Vec<_>>());
+fn add_step(
+    machine: &mut Machine,
+    step: &Spanned<Step>,
+    number: usize,
+    context: &Context,
+) -> Result<()> {
+    let (Step(table), wrong) = (step.get_ref(), |problem: String| {
+        context.at(step.span())(problem)
+    });
+    let (first, texts) = (
+        machine.states.len() - 1,
+        table
+            .selector
+            .iter()
+            .chain(&table.any_order)
+            .collect::<Vec<_>>(),
+    );
     match (texts.len(), table.selector.is_some(), number) {
-        (0, ..) | (2.., true, _) => return Err(wrong("a step has either `match` or `any_order`".into())),
-        (2.., _, 1) => return Err(wrong("the first step starts an instance, so it cannot be `any_order`".into())),
+        (0, ..) | (2.., true, _) => {
+            return Err(wrong("a step has either `match` or `any_order`".into()));
+        }
+        (2.., _, 1) => {
+            return Err(wrong(
+                "the first step starts an instance, so it cannot be `any_order`".into(),
+            ));
+        }
         (count, ..) if count > MAX_UNORDERED => {
-            return Err(wrong(format!("more than {MAX_UNORDERED} steps in any order")));
+            return Err(wrong(format!(
+                "more than {MAX_UNORDERED} steps in any order"
+            )));
         }
         (.., 1) if table.within.is_some() => {
-            return Err(wrong("the first step has no step before it to be `within`".into()));
+            return Err(wrong(
+                "the first step has no step before it to be `within`".into(),
+            ));
         }
         _ => {}
     }
     let mut patterns = Vec::new();
     for text in texts {
         let pattern = machine
-            .add_pattern(context.selector(&Spanned::new(step.span(), text.clone()))?, Some(number))
+            .add_pattern(
+                context.selector(&Spanned::new(step.span(), text.clone()))?,
+                Some(number),
+            )
             .map_err(wrong)?;
         if let Some((.., variable)) = machine.patterns[pattern]
             .guards
             .iter()
             .find(|(.., variable)| machine.states[first].bound >> variable & 1 == 0)
         {
-            return Err(wrong(format!("no earlier step captures `{{{}}}`", machine.variables[*variable])));
+            return Err(wrong(format!(
+                "no earlier step captures `{{{}}}`",
+                machine.variables[*variable]
+            )));
         }
         machine.patterns[pattern].label = format!("step {number}: {text}");
         patterns.push(pattern);
     }
-    let (within, all) = (context.duration(&table.within)?, (1usize << patterns.len()) - 1);
+    let (within, all) = (
+        context.duration(&table.within)?,
+        (1usize << patterns.len()) - 1,
+    );
     machine.states.resize(first + all + 1, State::default());
     for seen in 0..=all {
-        let (done, left): (Vec<usize>, Vec<usize>) = (0..patterns.len()).partition(|place| seen >> place & 1 == 1);
+        let (done, left): (Vec<usize>, Vec<usize>) =
+            (0..patterns.len()).partition(|place| seen >> place & 1 == 1);
         let bound: Variables = done
             .iter()
-            .fold(machine.states[first].bound, |bound, place| bound | machine.patterns[patterns[*place]].variables());
+            .fold(machine.states[first].bound, |bound, place| {
+                bound | machine.patterns[patterns[*place]].variables()
+            });
         let onwards = |place: usize| Transition {
             pattern: patterns[place],
             to: first + (seen | 1 << place),
             keeps_clock: seen | 1 << place != all,
             ..Transition::default()
         };
-        let name = format!("before step {number}{}", if seen == 0 { String::new() } else { format!(" ({seen:b})") });
+        let name = format!(
+            "before step {number}{}",
+            if seen == 0 {
+                String::new()
+            } else {
+                format!(" ({seen:b})")
+            }
+        );
         machine.states[first + seen] = State {
             name,
             bound,
@@ -134,7 +180,9 @@ fn add_step(machine: &mut Machine, step: &Spanned<Step>, number: usize, context:
 pub(super) fn compile(spanned: &Spanned<Table>, context: &Context) -> Result<Machine> {
     let table = spanned.get_ref();
     if table.steps.is_empty() && table.never.is_empty() {
-        return Err(context.at(spanned.span())("a scenario needs `steps`, `never`, or both"));
+        return Err(context.at(spanned.span())(
+            "a scenario needs `steps`, `never`, or both",
+        ));
     }
     let (name, within) = (table.name.clone(), context.duration(&table.within)?);
     let mut machine = Machine {
@@ -145,25 +193,35 @@ pub(super) fn compile(spanned: &Spanned<Table>, context: &Context) -> Result<Mac
         states: vec![State::default()],
         ..Machine::default()
     };
-    table.steps.iter().zip(1..).try_for_each(|(step, number)| add_step(&mut machine, step, number, context))?;
+    table
+        .steps
+        .iter()
+        .zip(1..)
+        .try_for_each(|(step, number)| add_step(&mut machine, step, number, context))?;
     let (last, captured) = (machine.states.len() - 1, machine.variables.clone());
     (machine.states[last].is_final, machine.states[last].name) = (true, "done".into());
     for text in &table.never {
-        let pattern = machine.add_pattern(context.selector(text)?, None).map_err(context.at(text.span()))?;
-        machine.states[last.min(1)..last.max(1)].iter_mut().for_each(|state| state.never.push(pattern));
+        let pattern = machine
+            .add_pattern(context.selector(text)?, None)
+            .map_err(context.at(text.span()))?;
+        machine.states[last.min(1)..last.max(1)]
+            .iter_mut()
+            .for_each(|state| state.never.push(pattern));
     }
     for name in &table.distinct {
         let variable = captured.iter().position(|known| known == name.get_ref());
-        machine
-            .distinct
-            .push(variable.ok_or_else(|| context.at(name.span())(format_args!("no step captures `{{{name}}}`")))?);
+        machine.distinct.push(variable.ok_or_else(|| {
+            context.at(name.span())(format_args!("no step captures `{{{name}}}`"))
+        })?);
     }
-    table
-        .value
-        .iter()
-        .try_for_each(|value| values::add(&mut machine, value.get_ref()).map_err(context.at(value.span())))?;
+    table.value.iter().try_for_each(|value| {
+        values::add(&mut machine, value.get_ref()).map_err(context.at(value.span()))
+    })?;
     let known: Vec<Option<&str>> = (0..machine.variables.len())
-        .map(|variable| (machine.states[last].bound >> variable & 1 == 1).then_some(&*machine.variables[variable]))
+        .map(|variable| {
+            (machine.states[last].bound >> variable & 1 == 1)
+                .then_some(&*machine.variables[variable])
+        })
         .collect();
     machine.guards = table
         .guards

@@ -19,8 +19,15 @@ macro_rules! built_in {
 }
 
 /// The specs that need no file, with their texts.
-pub const BUILT_IN: [(&str, &str); 7] =
-    built_in!("request", "query", "request-when", "propose", "subscribe", "contract-net", "iterated-contract-net");
+pub const BUILT_IN: [(&str, &str); 7] = built_in!(
+    "request",
+    "query",
+    "request-when",
+    "propose",
+    "subscribe",
+    "contract-net",
+    "iterated-contract-net"
+);
 
 /// A text of the spec, with its place.
 pub(super) type Text = Spanned<String>;
@@ -50,7 +57,12 @@ impl Context<'_> {
         move |problem| {
             Error::at(
                 self.file,
-                1 + self.text.bytes().take(place.start).filter(|byte| *byte == b'\n').count() as u64,
+                1 + self
+                    .text
+                    .bytes()
+                    .take(place.start)
+                    .filter(|byte| *byte == b'\n')
+                    .count() as u64,
                 problem,
             )
         }
@@ -63,10 +75,16 @@ impl Context<'_> {
     pub fn duration(&self, text: &Option<Text>) -> Result<Option<i64>> {
         let positive = |text: &Text| {
             time::parse_duration(text.get_ref()).and_then(|nanos| {
-                if nanos < 0 { Err(Error::request("a deadline cannot be negative")) } else { Ok(nanos) }
+                if nanos < 0 {
+                    Err(Error::request("a deadline cannot be negative"))
+                } else {
+                    Ok(nanos)
+                }
             })
         };
-        text.as_ref().map(|text| positive(text).map_err(self.at(text.span()))).transpose()
+        text.as_ref()
+            .map(|text| positive(text).map_err(self.at(text.span())))
+            .transpose()
     }
 }
 
@@ -76,7 +94,10 @@ fn reworded(message: &str) -> String {
     match (message.starts_with("unknown field"), names.next()) {
         (true, Some(key)) => match closest(key, names.clone()) {
             Some(near) => format!("unknown key `{key}`; did you mean `{near}`?"),
-            None => format!("unknown key `{key}`; the keys here are {}", listed(names, 12)),
+            None => format!(
+                "unknown key `{key}`; the keys here are {}",
+                listed(names, 12)
+            ),
         },
         _ => message.replace("missing field", "missing key"),
     }
@@ -96,28 +117,48 @@ impl Spec {
         let context = Context { file, text, zone };
         let tables: File = toml::from_str(text)
             .map_err(|error| context.at(error.span().unwrap_or(0..0))(reworded(error.message())))?;
-        if let Some(version) = tables.version.filter(|version| *version.get_ref() > VERSION) {
+        if let Some(version) = tables
+            .version
+            .filter(|version| *version.get_ref() > VERSION)
+        {
             return Err(context.at(version.span())(format_args!(
                 "a spec in format {version}, for a newer backtrail; this one reads up to {VERSION}"
             )));
         }
-        let scenarios = tables.scenario.iter().map(|table| (table.span(), scenario::compile(table, &context)));
-        let protocols = tables.protocol.iter().map(|table| (table.span(), protocol::compile(table, &context)));
+        let scenarios = tables
+            .scenario
+            .iter()
+            .map(|table| (table.span(), scenario::compile(table, &context)));
+        let protocols = tables
+            .protocol
+            .iter()
+            .map(|table| (table.span(), protocol::compile(table, &context)));
         let mut compiled: Vec<_> = scenarios
             .chain(protocols)
-            .chain(tables.mobility.iter().map(|table| (table.span(), mobility::compile(table, &context))))
+            .chain(
+                tables
+                    .mobility
+                    .iter()
+                    .map(|table| (table.span(), mobility::compile(table, &context))),
+            )
             .collect();
         compiled.sort_by_key(|(place, _)| place.start);
         let mut machines: Vec<Machine> = Vec::new();
         for (place, machine) in compiled {
             let machine = machine?;
             if machines.iter().any(|other| other.name == machine.name) {
-                return Err(context.at(place)(format_args!("two checks are named `{}`", machine.name)));
+                return Err(context.at(place)(format_args!(
+                    "two checks are named `{}`",
+                    machine.name
+                )));
             }
             machines.push(machine);
         }
         if machines.is_empty() {
-            return Err(Error::in_file(file, "has no [[scenario]], [[protocol]] or [[mobility]]"));
+            return Err(Error::in_file(
+                file,
+                "has no [[scenario]], [[protocol]] or [[mobility]]",
+            ));
         }
         Ok(Self { machines, zone })
     }
@@ -125,13 +166,17 @@ impl Spec {
     /// Keeps only the checks of these names, if there are any.
     pub fn only(mut self, names: &[String]) -> Result<Self> {
         let known = || self.machines.iter().map(|machine| machine.name.as_str());
-        if let Some(name) = names.iter().find(|name| !known().any(|known| known == *name)) {
+        if let Some(name) = names
+            .iter()
+            .find(|name| !known().any(|known| known == *name))
+        {
             return Err(Error::request(format!(
                 "no check is named `{name}`; there are: {}",
                 listed(known().map(|name| format!("`{name}`")), 12)
             )));
         }
-        self.machines.retain(|machine| names.is_empty() || names.contains(&machine.name));
+        self.machines
+            .retain(|machine| names.is_empty() || names.contains(&machine.name));
         Ok(self)
     }
 }

@@ -48,38 +48,58 @@ pub struct Value {
 
 impl Class {
     fn parse(written: &toml::Value, is_valid: bool) -> Result<Self, String> {
-        let text = written.as_str().map_or_else(|| written.to_string(), str::to_owned);
-        let end = |text: &str, open: f64| if text.trim().is_empty() { Some(open) } else { number::parse(text.trim()) };
-        let interval = text
-            .split_once("..")
-            .and_then(|(low, high)| Some((end(low, f64::NEG_INFINITY)?, end(high, f64::INFINITY)?)));
+        let text = written
+            .as_str()
+            .map_or_else(|| written.to_string(), str::to_owned);
+        let end = |text: &str, open: f64| {
+            if text.trim().is_empty() {
+                Some(open)
+            } else {
+                number::parse(text.trim())
+            }
+        };
+        let interval = text.split_once("..").and_then(|(low, high)| {
+            Some((end(low, f64::NEG_INFINITY)?, end(high, f64::INFINITY)?))
+        });
         let domain = match (text.strip_prefix("date "), interval) {
-            (Some(format), _) if chrono::format::StrftimeItems::new(format).parse().is_ok() && format.contains('%') => {
+            (Some(format), _)
+                if chrono::format::StrftimeItems::new(format).parse().is_ok()
+                    && format.contains('%') =>
+            {
                 Domain::Date(format.into())
             }
             (Some(format), _) => return Err(format!("`{format}` is no strftime pattern")),
-            (_, Some((low, high))) if low > high => return Err(format!("`{text}` ends before it starts")),
+            (_, Some((low, high))) if low > high => {
+                return Err(format!("`{text}` ends before it starts"));
+            }
             (_, Some((low, high))) => Domain::Interval(low, high),
             _ if text == "absent" => Domain::Absent,
             _ => Domain::One(text.clone()),
         };
-        Ok(Self { text, is_valid, domain })
+        Ok(Self {
+            text,
+            is_valid,
+            domain,
+        })
     }
 
     fn contains(&self, value: &str) -> bool {
         match &self.domain {
             Domain::Absent => is_absent(value),
-            Domain::Interval(low, high) => number::parse(value).is_some_and(|value| (*low..=*high).contains(&value)),
-            Domain::Date(format) => NaiveDate::parse_from_str(value, format).is_ok(),
-            Domain::One(one) => {
-                number::compare(one, value).map_or(one.eq_ignore_ascii_case(value), |order| order.is_eq())
+            Domain::Interval(low, high) => {
+                number::parse(value).is_some_and(|value| (*low..=*high).contains(&value))
             }
+            Domain::Date(format) => NaiveDate::parse_from_str(value, format).is_ok(),
+            Domain::One(one) => number::compare(one, value)
+                .map_or(one.eq_ignore_ascii_case(value), |order| order.is_eq()),
         }
     }
 
     /// The values at the class's edges.
     pub fn boundaries(&self) -> Vec<String> {
-        let Domain::Interval(low, high) = self.domain else { return Vec::new() };
+        let Domain::Interval(low, high) = self.domain else {
+            return Vec::new();
+        };
         [low]
             .into_iter()
             .chain((high > low).then_some(high))
@@ -95,8 +115,15 @@ impl Class {
             Domain::One(one) => one.clone(),
             Domain::Date(format) => {
                 // The day is past the twelfth, so no other order of day and month reads the date.
-                let (mut text, date) = (String::new(), NaiveDate::from_ymd_opt(2040, 10, 23).unwrap_or_default());
-                _ = date.and_time(chrono::NaiveTime::MIN).and_utc().format(format).write_to(&mut text);
+                let (mut text, date) = (
+                    String::new(),
+                    NaiveDate::from_ymd_opt(2040, 10, 23).unwrap_or_default(),
+                );
+                _ = date
+                    .and_time(chrono::NaiveTime::MIN)
+                    .and_utc()
+                    .format(format)
+                    .write_to(&mut text);
                 text
             }
             Domain::Interval(low, high) => {
@@ -104,7 +131,12 @@ impl Class {
                     .into_iter()
                     .find(|value| value.is_finite())
                     .unwrap_or(0.0);
-                if middle.floor() >= *low { middle.floor() } else { middle }.to_string()
+                if middle.floor() >= *low {
+                    middle.floor()
+                } else {
+                    middle
+                }
+                .to_string()
             }
         }
     }
@@ -112,7 +144,9 @@ impl Class {
 
 /// Whether a value is missing, or is a word that logs write for that.
 pub(super) fn is_absent(value: &str) -> bool {
-    ["", "null", "none", "nil"].iter().any(|word| word.eq_ignore_ascii_case(value))
+    ["", "null", "none", "nil"]
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(value))
 }
 
 impl Value {
@@ -124,14 +158,25 @@ impl Value {
 
 /// Adds a value to a scenario whose steps are compiled.
 pub(super) fn add(machine: &mut Machine, table: &Table) -> Result<(), String> {
-    let (is_captured, step) = (machine.variables.contains(&table.name), table.step.unwrap_or(1));
+    let (is_captured, step) = (
+        machine.variables.contains(&table.name),
+        table.step.unwrap_or(1),
+    );
     let variable = machine.variable(&table.name)?;
     if is_captured && (table.from.is_some() || table.step.is_some()) {
-        return Err(format!("`{}` has a value already, so it takes no `from` or `step`", table.name));
+        return Err(format!(
+            "`{}` has a value already, so it takes no `from` or `step`",
+            table.name
+        ));
     }
     if !is_captured {
-        let field = Field::parse(&table.from.clone().unwrap_or_else(|| format!("msg.{}", table.name)))
-            .map_err(|error| error.to_string())?;
+        let field = Field::parse(
+            &table
+                .from
+                .clone()
+                .unwrap_or_else(|| format!("msg.{}", table.name)),
+        )
+        .map_err(|error| error.to_string())?;
         let pattern = machine
             .patterns
             .iter()
@@ -141,7 +186,8 @@ pub(super) fn add(machine: &mut Machine, table: &Table) -> Result<(), String> {
         // States come in the order of the steps, so one pass reaches all that follow.
         for state in 0..machine.states.len() {
             for transition in machine.states[state].transitions.clone() {
-                let is_known = transition.pattern == pattern || machine.states[state].bound >> variable & 1 == 1;
+                let is_known = transition.pattern == pattern
+                    || machine.states[state].bound >> variable & 1 == 1;
                 machine.states[transition.to].bound |= u64::from(is_known) << variable;
             }
         }
@@ -151,6 +197,9 @@ pub(super) fn add(machine: &mut Machine, table: &Table) -> Result<(), String> {
         .iter()
         .map(|class| Class::parse(class, true))
         .chain(table.invalid.iter().map(|class| Class::parse(class, false)));
-    machine.values.push(Value { variable, classes: classes.collect::<Result<_, _>>()? });
+    machine.values.push(Value {
+        variable,
+        classes: classes.collect::<Result<_, _>>()?,
+    });
     Ok(())
 }

@@ -11,7 +11,9 @@ pub(super) struct Csv {
 
 impl Csv {
     pub fn new(columns: &[&str]) -> Self {
-        Self { columns: columns.iter().map(|name| name.to_string()).collect() }
+        Self {
+            columns: columns.iter().map(|name| name.to_string()).collect(),
+        }
     }
 }
 
@@ -19,16 +21,22 @@ impl Csv {
 /// which takes one off, gives back the text as it was.
 #[inline]
 fn needs_guard(text: &str) -> bool {
-    text.trim_start_matches('\'').starts_with(['=', '+', '-', '@']) && number::parse(text).is_none()
+    text.trim_start_matches('\'')
+        .starts_with(['=', '+', '-', '@'])
+        && number::parse(text).is_none()
 }
 
 /// Whether a text can stand in a row as it is, which nearly all can.
 #[inline]
 fn is_plain(text: &str) -> bool {
-    let has_special = text
-        .bytes()
-        .fold(false, |found, byte| found | (byte == b'"') | (byte == b',') | (byte == b';') | (byte < b' '));
-    !has_special && !matches!(text.as_bytes(), [b' ' | b'\'' | b'=' | b'+' | b'-' | b'@', ..] | [.., b' '])
+    let has_special = text.bytes().fold(false, |found, byte| {
+        found | (byte == b'"') | (byte == b',') | (byte == b';') | (byte < b' ')
+    });
+    !has_special
+        && !matches!(
+            text.as_bytes(),
+            [b' ' | b'\'' | b'=' | b'+' | b'-' | b'@', ..] | [.., b' ']
+        )
 }
 
 #[cold]
@@ -40,7 +48,10 @@ fn write_special(text: &str, out: &mut Vec<u8>) {
     } else {
         csv::QuoteStyle::Necessary
     };
-    let mut writer = WriterBuilder::new().buffer_capacity(guarded.len() + 16).quote_style(style).from_writer(&mut *out);
+    let mut writer = WriterBuilder::new()
+        .buffer_capacity(guarded.len() + 16)
+        .quote_style(style)
+        .from_writer(&mut *out);
     _ = writer.write_byte_record(&ByteRecord::from(vec![guarded]));
     drop(writer);
     out.pop();
@@ -48,7 +59,10 @@ fn write_special(text: &str, out: &mut Vec<u8>) {
 
 impl Encoder for Csv {
     fn start(&self, out: &mut Vec<u8>) {
-        self.row(&self.columns.iter().map(Cell::from).collect::<Vec<_>>(), out);
+        self.row(
+            &self.columns.iter().map(Cell::from).collect::<Vec<_>>(),
+            out,
+        );
     }
 
     fn row(&self, cells: &[Cell], out: &mut Vec<u8>) {

@@ -16,7 +16,10 @@ static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 pub fn abandon(code: i32) -> ! {
     // The lock is kept, so that no other thread starts or finishes a file meanwhile.
     let unfinished = UNFINISHED.lock();
-    unfinished.iter().flat_map(|paths| paths.iter()).for_each(|path| remove(path));
+    unfinished
+        .iter()
+        .flat_map(|paths| paths.iter())
+        .for_each(|path| remove(path));
     std::process::exit(code)
 }
 
@@ -35,12 +38,26 @@ impl Draft {
     pub fn new<T>(target: &Path, create: impl Fn(&Path) -> io::Result<T>) -> Result<(Self, T)> {
         // Writing through a link changes the file that it leads to, as a shell's `>` does.
         let real = fs::canonicalize(target).unwrap_or_else(|_| target.components().collect());
-        let folder = real.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = real
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
         let mut unfinished = UNFINISHED.lock().expect("no holder panics");
-        let made = tempfile::Builder::new().prefix(".backtrail-").disable_cleanup(true).make_in(folder, create);
-        let (made, path) = made.map_err(|error| Error::io(target)(error.kind().into()))?.into_parts();
+        let made = tempfile::Builder::new()
+            .prefix(".backtrail-")
+            .disable_cleanup(true)
+            .make_in(folder, create);
+        let (made, path) = made
+            .map_err(|error| Error::io(target)(error.kind().into()))?
+            .into_parts();
         unfinished.push(path.to_path_buf());
-        Ok((Self { path: path.to_path_buf(), target: real }, made))
+        Ok((
+            Self {
+                path: path.to_path_buf(),
+                target: real,
+            },
+            made,
+        ))
     }
 
     /// Puts the draft in its final place, with the permissions of what it replaces.
@@ -50,18 +67,27 @@ impl Draft {
         let is_folder = replaced.as_ref().is_some_and(fs::Metadata::is_dir);
         let aside = self.path.with_extension("old");
         let swap = || {
-            replaced.iter().try_for_each(|old| fs::set_permissions(&self.path, old.permissions()))?;
-            is_folder.then(|| fs::rename(&self.target, &aside)).transpose()?;
+            replaced
+                .iter()
+                .try_for_each(|old| fs::set_permissions(&self.path, old.permissions()))?;
+            is_folder
+                .then(|| fs::rename(&self.target, &aside))
+                .transpose()?;
             fs::rename(&self.path, &self.target)
         };
-        swap().map(|()| remove(&aside)).map_err(Error::io(&self.target))
+        swap()
+            .map(|()| remove(&aside))
+            .map_err(Error::io(&self.target))
     }
 }
 
 impl Drop for Draft {
     fn drop(&mut self) {
         remove(&self.path);
-        UNFINISHED.lock().expect("no holder panics").retain(|path| *path != self.path);
+        UNFINISHED
+            .lock()
+            .expect("no holder panics")
+            .retain(|path| *path != self.path);
     }
 }
 
@@ -101,12 +127,20 @@ impl NewFile {
     pub fn create(path: &Path) -> Result<Self> {
         if let Some(number) = descriptor_named_by(path) {
             let file = open_descriptor(number, path).map_err(Error::io(path))?;
-            return Ok(Self { file, path: path.into(), draft: None });
+            return Ok(Self {
+                file,
+                path: path.into(),
+                draft: None,
+            });
         }
         let (draft, file) = match fs::metadata(path) {
-            Ok(existing) if !existing.is_file() => {
-                (None, File::options().write(true).open(path).map_err(Error::io(path))?)
-            }
+            Ok(existing) if !existing.is_file() => (
+                None,
+                File::options()
+                    .write(true)
+                    .open(path)
+                    .map_err(Error::io(path))?,
+            ),
             Ok(existing) if existing.permissions().mode() & 0o222 == 0 => {
                 return Err(Error::io(path)(io::ErrorKind::PermissionDenied.into()));
             }
@@ -114,13 +148,20 @@ impl NewFile {
                 // A private file's successor is private from its first byte.
                 let mode = existing.map_or(0o666, |existing| existing.permissions().mode());
                 let create = |draft: &Path| {
-                    std::os::unix::fs::OpenOptionsExt::mode(File::options().write(true).create_new(true), mode)
-                        .open(draft)
+                    std::os::unix::fs::OpenOptionsExt::mode(
+                        File::options().write(true).create_new(true),
+                        mode,
+                    )
+                    .open(draft)
                 };
                 Draft::new(path, create).map(|(draft, file)| (Some(draft), file))?
             }
         };
-        Ok(Self { file, path: path.into(), draft })
+        Ok(Self {
+            file,
+            path: path.into(),
+            draft,
+        })
     }
 
     /// Writes a whole file.
@@ -138,9 +179,9 @@ impl NewFile {
 
 impl Write for NewFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file
-            .write(bytes)
-            .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", self.path.display())))
+        self.file.write(bytes).map_err(|error| {
+            io::Error::new(error.kind(), format!("{}: {error}", self.path.display()))
+        })
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -24,15 +24,22 @@ pub const COLUMNS: [&str; 13] = [
 ];
 
 /// The columns of [`readable_row`].
-pub const READABLE_COLUMNS: [&str; 10] =
-    ["change", "agent", "action", "level", "what", "baseline", "value", "unit", "percent", "source"];
+pub const READABLE_COLUMNS: [&str; 10] = [
+    "change", "agent", "action", "level", "what", "baseline", "value", "unit", "percent", "source",
+];
 
 /// How many columns of an action a table for people shows.
 const WIDTH_OF_ACTION: usize = 48;
 
 /// A difference for a program.
 pub fn row(difference: &Difference) -> [Cell<'_>; 13] {
-    let Difference { change, role, action, detail, evidence } = difference;
+    let Difference {
+        change,
+        role,
+        action,
+        detail,
+        evidence,
+    } = difference;
     [
         sort_of(change).into(),
         role.into(),
@@ -52,7 +59,13 @@ pub fn row(difference: &Difference) -> [Cell<'_>; 13] {
 
 /// A difference for people.
 pub fn readable_row(difference: &Difference) -> [Cell<'_>; 10] {
-    let Difference { change, role, action, detail, evidence } = difference;
+    let Difference {
+        change,
+        role,
+        action,
+        detail,
+        evidence,
+    } = difference;
     [
         sort_of(change).into(),
         role.into(),

@@ -15,7 +15,11 @@ pub type Batches<'a> = Box<dyn Iterator<Item = Result<Batch>> + Send + 'a>;
 /// The columns of a table for people, given the tags that the events have.
 pub fn readable_columns(tags: &[Tag]) -> Vec<Field> {
     let has = |tag: &Tag| *tag == Tag::TIME || tags.contains(tag);
-    let what = if has(&Tag::ACTION) { Tag::ACTION } else { Tag::CLASS };
+    let what = if has(&Tag::ACTION) {
+        Tag::ACTION
+    } else {
+        Tag::CLASS
+    };
     let first = [
         Tag::TIME,
         Tag::RUN,
@@ -33,10 +37,20 @@ pub fn readable_columns(tags: &[Tag]) -> Vec<Field> {
     let others = tags
         .iter()
         .copied()
-        .filter(|tag| !tag.is_standard() && !Tag::LINKS.contains(tag) && !has(&Tag::MESSAGE) && !has(&Tag::DURATION))
+        .filter(|tag| {
+            !tag.is_standard()
+                && !Tag::LINKS.contains(tag)
+                && !has(&Tag::MESSAGE)
+                && !has(&Tag::DURATION)
+        })
         .take(8);
     let key = (!has(&Tag::ACTION)).then_some(Tag::ROUTING_KEY).filter(has);
-    first.chain(key).chain(others).chain([Tag::MESSAGE].into_iter().filter(has)).map(Field::from).collect()
+    first
+        .chain(key)
+        .chain(others)
+        .chain([Tag::MESSAGE].into_iter().filter(has))
+        .map(Field::from)
+        .collect()
 }
 
 /// Appends an event as one line: the dotted line of its tags, or its source's own key and message.
@@ -59,7 +73,10 @@ pub fn write_key_line(event: &Event, zone: Zone, line: &mut String) {
         _ => key::write_line(event, zone, line),
     }
     if memchr::memchr2(b'\n', b'\r', &line.as_bytes()[start..]).is_some() {
-        let one_line = line.split_off(start).replace('\n', "\\n").replace('\r', "\\r");
+        let one_line = line
+            .split_off(start)
+            .replace('\n', "\\n")
+            .replace('\r', "\\r");
         line.push_str(&one_line);
     }
     line.push('\n');
@@ -82,8 +99,15 @@ pub fn write(
             let mut rows = Rows::new(out, form, look, &names);
             for batch in events {
                 batch?.try_each(|event| {
-                    let source = sources.then(|| format!("{}:{}", event.get(Tag::FILE), event.file_line).into());
-                    rows.push(&fields.iter().map(|field| Cell::of(field, event)).chain(source).collect::<Vec<_>>())
+                    let source = sources
+                        .then(|| format!("{}:{}", event.get(Tag::FILE), event.file_line).into());
+                    rows.push(
+                        &fields
+                            .iter()
+                            .map(|field| Cell::of(field, event))
+                            .chain(source)
+                            .collect::<Vec<_>>(),
+                    )
                 })?;
             }
             return Ok(rows.flush()?);
@@ -91,17 +115,25 @@ pub fn write(
         _ => {}
     }
     let (encoder, mut header) = (encoder(form, &names), Vec::new());
-    encoder.iter().for_each(|encoder| encoder.start(&mut header));
+    encoder
+        .iter()
+        .for_each(|encoder| encoder.start(&mut header));
     out.write_all(&header)?;
     // CSV cannot tell an empty key from none, so there every event gets its key.
-    let key_column = fields.iter().position(|field| field.tag == Tag::ROUTING_KEY).filter(|_| form == Form::Csv);
+    let key_column = fields
+        .iter()
+        .position(|field| field.tag == Tag::ROUTING_KEY)
+        .filter(|_| form == Form::Csv);
     let encode = |batch: Batch| {
         let Some(encoder) = &encoder else {
             let mut lines = String::with_capacity(batch.bytes());
             batch.each(|event| write_key_line(event, look.zone, &mut lines));
             return Ok(lines.into_bytes());
         };
-        let (mut bytes, mut cells) = (Vec::with_capacity(batch.bytes() * 2), SmallVec::<[Cell; 20]>::new());
+        let (mut bytes, mut cells) = (
+            Vec::with_capacity(batch.bytes() * 2),
+            SmallVec::<[Cell; 20]>::new(),
+        );
         batch.each(|event| {
             cells.clear();
             cells.extend(fields.iter().map(|field| Cell::of(field, event)));

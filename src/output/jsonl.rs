@@ -10,9 +10,15 @@ pub(super) struct Jsonl {
 impl Jsonl {
     pub fn new(columns: &[&str]) -> Self {
         let lead = |(index, name): (usize, &&str)| {
-            format!("{}{}:", if index == 0 { '{' } else { ',' }, serde_json::Value::from(*name))
+            format!(
+                "{}{}:",
+                if index == 0 { '{' } else { ',' },
+                serde_json::Value::from(*name)
+            )
         };
-        Self { leads: columns.iter().enumerate().map(lead).collect() }
+        Self {
+            leads: columns.iter().enumerate().map(lead).collect(),
+        }
     }
 }
 

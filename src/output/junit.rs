@@ -23,7 +23,12 @@ pub fn report(suite: &str, verdicts: &[Verdict]) -> String {
         text(suite)
     );
     for verdict in verdicts {
-        _ = write!(xml, r#"  <testcase name="{}" classname="{}">"#, text(&verdict.name), text(suite));
+        _ = write!(
+            xml,
+            r#"  <testcase name="{}" classname="{}">"#,
+            text(&verdict.name),
+            text(suite)
+        );
         if !verdict.holds() {
             let message = if verdict.is_vacuous() {
                 "no instance started, so the check showed nothing".into()
@@ -44,7 +49,16 @@ pub fn report(suite: &str, verdicts: &[Verdict]) -> String {
                     ))
                 );
                 violation.events.iter().for_each(|event| {
-                    _ = writeln!(xml, "  {}", text(&format!("{} {} {}", event.source(), event.agent, event.action)))
+                    _ = writeln!(
+                        xml,
+                        "  {}",
+                        text(&format!(
+                            "{} {} {}",
+                            event.source(),
+                            event.agent,
+                            event.action
+                        ))
+                    )
                 });
             }
             xml.push_str("</failure>");

@@ -68,8 +68,13 @@ impl<'a> Cell<'a> {
 
     /// The cells under [`Stats::COLUMNS`].
     pub fn of_stats(stats: &Stats) -> impl Iterator<Item = Self> + use<'a> {
-        let figures = stats.figures.map_or([f64::NAN; 5], |figures| figures).map(Self::rounded);
-        [stats.count.into(), stats.unfinished.into()].into_iter().chain(figures)
+        let figures = stats
+            .figures
+            .map_or([f64::NAN; 5], |figures| figures)
+            .map(Self::rounded);
+        [stats.count.into(), stats.unfinished.into()]
+            .into_iter()
+            .chain(figures)
     }
 
     /// An event's value of a field.
@@ -78,10 +83,11 @@ impl<'a> Cell<'a> {
         match field.tag {
             Tag::TIME => Self::time(event.time),
             Tag::FILE_LINE => Self::Whole(event.file_line as i64),
-            Tag::ROUTING_KEY => event.own_key().map_or(Self::Missing, |key| Self::Text(key.into())),
-            Tag::DURATION => {
-                number::parse(event.get(Tag::DURATION)).map_or_else(|| event.get(Tag::DURATION).into(), Self::Real)
-            }
+            Tag::ROUTING_KEY => event
+                .own_key()
+                .map_or(Self::Missing, |key| Self::Text(key.into())),
+            Tag::DURATION => number::parse(event.get(Tag::DURATION))
+                .map_or_else(|| event.get(Tag::DURATION).into(), Self::Real),
             Tag::LINE => match event.get(Tag::LINE) {
                 line if line.starts_with(['0', '+', '-']) && line != "0" => line.into(),
                 line => line.parse().map_or_else(|_| line.into(), Self::Whole),
@@ -95,7 +101,9 @@ impl<'a> Cell<'a> {
     fn write_plain(&self, out: &mut Vec<u8>) {
         match self {
             Self::Missing | Self::Text(_) => {}
-            Self::Whole(value) => out.extend_from_slice(itoa::Buffer::new().format(*value).as_bytes()),
+            Self::Whole(value) => {
+                out.extend_from_slice(itoa::Buffer::new().format(*value).as_bytes())
+            }
             Self::Real(value) => _ = write!(out, "{value}"),
             Self::Flag(value) => out.extend_from_slice(if *value { b"true" } else { b"false" }),
             Self::Time(time) => crate::trace::time::write_rfc3339(*time, out),
@@ -106,7 +114,11 @@ impl<'a> Cell<'a> {
 impl<'a> From<Cow<'a, str>> for Cell<'a> {
     #[inline]
     fn from(text: Cow<'a, str>) -> Self {
-        if text.is_empty() { Self::Missing } else { Self::Text(text) }
+        if text.is_empty() {
+            Self::Missing
+        } else {
+            Self::Text(text)
+        }
     }
 }
 
@@ -176,12 +188,20 @@ impl<'w> Rows<'w> {
     pub fn new(out: &'w mut dyn Write, form: Form, look: Look, columns: &[&str]) -> Self {
         let (encoder, mut bytes) = (encoder(form, columns), Vec::new());
         encoder.iter().for_each(|encoder| encoder.start(&mut bytes));
-        Self { out, encoder, table: table::Table::new(columns, look), bytes }
+        Self {
+            out,
+            encoder,
+            table: table::Table::new(columns, look),
+            bytes,
+        }
     }
 
     /// Goes on with a result whose header has been written.
     pub fn continued(out: &'w mut dyn Write, form: Form, look: Look, columns: &[&str]) -> Self {
-        Self { bytes: Vec::new(), ..Self::new(out, form, look, columns) }
+        Self {
+            bytes: Vec::new(),
+            ..Self::new(out, form, look, columns)
+        }
     }
 
     /// Adds a line of text below the rows so far, for people.

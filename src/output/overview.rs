@@ -33,11 +33,16 @@ pub struct Overview {
 
 impl Overview {
     /// The columns of [`Overview::rows`].
-    pub const COLUMNS: [&str; 8] = ["section", "name", "count", "skipped", "first", "last", "format", "fields"];
+    pub const COLUMNS: [&str; 8] = [
+        "section", "name", "count", "skipped", "first", "last", "format", "fields",
+    ];
 
     /// Reads a trace. Every record is examined, whatever the filter.
     pub fn of(trace: &Trace) -> Result<Self> {
-        Ok(Self::new(trace, trace.fold(&Self::request(), Summary::add, Summary::merge)?))
+        Ok(Self::new(
+            trace,
+            trace.fold(&Self::request(), Summary::add, Summary::merge)?,
+        ))
     }
 
     /// The same, with the secrets that the events hold.
@@ -46,7 +51,9 @@ impl Overview {
             summary.add(event);
             secrets.add(event);
         };
-        let merge = |all: (Summary, Secrets), part: (Summary, Secrets)| (all.0.merge(part.0), all.1.merge(part.1));
+        let merge = |all: (Summary, Secrets), part: (Summary, Secrets)| {
+            (all.0.merge(part.0), all.1.merge(part.1))
+        };
         let (summary, secrets) = trace.fold(&Self::request(), add, merge)?;
         Ok((Self::new(trace, summary), secrets))
     }
@@ -62,8 +69,11 @@ impl Overview {
             if let Some(agent) = &report.agent {
                 summary.agents.add(&[agent], 0);
             }
-            let renamed: Vec<String> =
-                report.renamed.iter().map(|(field, tag)| format!("{field} as {}", tag.name())).collect();
+            let renamed: Vec<String> = report
+                .renamed
+                .iter()
+                .map(|(field, tag)| format!("{field} as {}", tag.name()))
+                .collect();
             let format = match report.passed_over {
                 Some(reason) => format!("passed over: {reason}"),
                 None if report.producers.is_empty() => report.format,
@@ -81,7 +91,12 @@ impl Overview {
     }
 
     fn tags(&self) -> Vec<(&'static str, u64)> {
-        let mut tags: Vec<_> = self.summary.tags.iter().map(|(tag, count)| (tag.name(), *count)).collect();
+        let mut tags: Vec<_> = self
+            .summary
+            .tags
+            .iter()
+            .map(|(tag, count)| (tag.name(), *count))
+            .collect();
         tags.sort_by_key(|(name, count)| (std::cmp::Reverse(*count), *name));
         tags
     }
@@ -92,17 +107,31 @@ impl Overview {
         let top = |counts: &Counts, most: usize| {
             let groups = counts.sorted();
             let named = groups.iter().map(|(values, count)| {
-                format!("{} ({count})", if values[0].is_empty() { "none".into() } else { shorten(&values[0], 48) })
+                format!(
+                    "{} ({count})",
+                    if values[0].is_empty() {
+                        "none".into()
+                    } else {
+                        shorten(&values[0], 48)
+                    }
+                )
             });
             (groups.len(), listed(named, most))
         };
         let with_total = |counts: &Counts, most| {
-            Some(top(counts, most)).filter(|(total, _)| *total > 0).map(|(total, names)| format!("{total}: {names}"))
+            Some(top(counts, most))
+                .filter(|(total, _)| *total > 0)
+                .map(|(total, names)| format!("{total}: {names}"))
         };
-        let stretch = |(first, last): (i64, i64)| format!("{} to {}", zone.spell(first), zone.spell(last));
+        let stretch =
+            |(first, last): (i64, i64)| format!("{} to {}", zone.spell(first), zone.spell(last));
         let eras = summary.eras();
         let era = |(files, times): &(Vec<usize>, _)| {
-            format!("{}: {}", stretch(*times), listed(files.iter().map(|index| &self.files[*index].name), 3))
+            format!(
+                "{}: {}",
+                stretch(*times),
+                listed(files.iter().map(|index| &self.files[*index].name), 3)
+            )
         };
         let apart = (eras.len() > 1 && summary.runs.sorted().len() < 2).then(|| {
             format!(
@@ -111,28 +140,56 @@ impl Overview {
             )
         });
         let facts = [
-            ("events", Some(format!("{} in {}", extent.events, counted(summary.inputs.len(), "file")))),
+            (
+                "events",
+                Some(format!(
+                    "{} in {}",
+                    extent.events,
+                    counted(summary.inputs.len(), "file")
+                )),
+            ),
             (
                 "span",
-                extent
-                    .times
-                    .map(|times| format!("{} ({})", stretch(times), spell_duration(times.1.saturating_sub(times.0)))),
+                extent.times.map(|times| {
+                    format!(
+                        "{} ({})",
+                        stretch(times),
+                        spell_duration(times.1.saturating_sub(times.0))
+                    )
+                }),
             ),
             ("runs", with_total(&summary.runs, 4)),
             ("agents", with_total(&summary.agents, 8)),
             ("actions", with_total(&summary.kinds, 6)),
             ("levels", Some(top(&summary.levels, 10).1)),
-            ("tags", Some(listed(self.tags().iter().map(|(name, _)| name), 24))),
+            (
+                "tags",
+                Some(listed(self.tags().iter().map(|(name, _)| name), 24)),
+            ),
             ("errors", Some(summary.errors.to_string())),
-            ("skipped", Some(counted(self.files.iter().map(|file| file.skipped).sum::<u64>(), "line"))),
+            (
+                "skipped",
+                Some(counted(
+                    self.files.iter().map(|file| file.skipped).sum::<u64>(),
+                    "line",
+                )),
+            ),
             ("apart", apart),
         ];
-        facts.into_iter().filter_map(|(name, text)| Some((name, text.filter(|text| !text.is_empty())?))).collect()
+        facts
+            .into_iter()
+            .filter_map(|(name, text)| Some((name, text.filter(|text| !text.is_empty())?)))
+            .collect()
     }
 
     /// Everything, as rows.
     pub fn rows(&self) -> Vec<Vec<Cell<'_>>> {
-        fn row<'a>(section: &'a str, name: Cell<'a>, extent: Extent, skipped: Option<u64>) -> Vec<Cell<'a>> {
+        fn row<'a>(
+            section: &'a str,
+            name: Cell<'a>,
+            extent: Extent,
+            skipped: Option<u64>,
+        ) -> Vec<Cell<'a>> {
             let (first, last) = extent.times.unzip();
             vec![
                 section.into(),
@@ -145,7 +202,10 @@ impl Overview {
                 Cell::Missing,
             ]
         }
-        let (summary, plain) = (&self.summary, |events| Extent { events, times: None });
+        let (summary, plain) = (&self.summary, |events| Extent {
+            events,
+            times: None,
+        });
         let skipped = self.files.iter().map(|file| file.skipped).sum();
         let mut rows = vec![
             row("total", "events".into(), summary.extent(), Some(skipped)),
@@ -160,9 +220,12 @@ impl Overview {
                 .concat(),
             );
         }
-        for (section, counts) in
-            [("run", &summary.runs), ("agent", &summary.agents), ("action", &summary.kinds), ("level", &summary.levels)]
-        {
+        for (section, counts) in [
+            ("run", &summary.runs),
+            ("agent", &summary.agents),
+            ("action", &summary.kinds),
+            ("level", &summary.levels),
+        ] {
             rows.extend(
                 counts
                     .sorted()
@@ -170,7 +233,11 @@ impl Overview {
                     .map(|(values, count)| row(section, (&*values[0]).into(), plain(count), None)),
             );
         }
-        rows.extend(self.tags().into_iter().map(|(name, count)| row("tag", name.into(), plain(count), None)));
+        rows.extend(
+            self.tags()
+                .into_iter()
+                .map(|(name, count)| row("tag", name.into(), plain(count), None)),
+        );
         rows
     }
 }

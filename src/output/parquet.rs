@@ -11,8 +11,8 @@ use polars_arrow::datatypes::{ArrowDataType, ArrowSchema};
 use polars_parquet::parquet::page::CompressedPage;
 use polars_parquet::read::fallible_streaming_iterator::convert;
 use polars_parquet::write::{
-    self, CompressionOptions, Compressor, DynIter, DynStreamingIterator, Encoding, FileWriter, KeyValue,
-    StatisticsOptions, Version, WriteOptions,
+    self, CompressionOptions, Compressor, DynIter, DynStreamingIterator, Encoding, FileWriter,
+    KeyValue, StatisticsOptions, Version, WriteOptions,
 };
 
 use super::destination::Draft;
@@ -46,12 +46,25 @@ impl Group {
     fn of(frame: &DataFrame) -> Result<Self> {
         let schema = frame.schema().to_arrow(CompatLevel::newest());
         let (types, mut columns) = (write::to_parquet_schema(&schema)?, Vec::new());
-        for (column, kind) in frame.columns().iter().zip(types.fields()).filter(|_| frame.height() > 0) {
-            let array = column.as_materialized_series().rechunk().to_arrow(0, CompatLevel::newest());
+        for (column, kind) in frame
+            .columns()
+            .iter()
+            .zip(types.fields())
+            .filter(|_| frame.height() > 0)
+        {
+            let array = column
+                .as_materialized_series()
+                .rechunk()
+                .to_arrow(0, CompatLevel::newest());
             let encoding = match array.dtype() {
                 ArrowDataType::Utf8View
-                    if ![Tag::MESSAGE.name(), Tag::BODY.name(), Tag::ROUTING_KEY.name(), KEY_COLUMN]
-                        .contains(&column.name().as_str()) =>
+                    if ![
+                        Tag::MESSAGE.name(),
+                        Tag::BODY.name(),
+                        Tag::ROUTING_KEY.name(),
+                        KEY_COLUMN,
+                    ]
+                    .contains(&column.name().as_str()) =>
                 {
                     Encoding::RleDictionary
                 }
@@ -59,7 +72,9 @@ impl Group {
             };
             for pages in write::array_to_columns(array, kind.clone(), options(), &[encoding])? {
                 let pages = pages.map(|page| {
-                    page.map_err(|error| polars_parquet::read::ParquetError::FeatureNotSupported(error.to_string()))
+                    page.map_err(|error| {
+                        polars_parquet::read::ParquetError::FeatureNotSupported(error.to_string())
+                    })
                 });
                 columns.push(
                     Compressor::new_from_vec(pages, options().compression, Vec::new())
@@ -68,20 +83,28 @@ impl Group {
                 );
             }
         }
-        Ok(Self { schema, rows: frame.height(), columns })
+        Ok(Self {
+            schema,
+            rows: frame.height(),
+            columns,
+        })
     }
 
     fn write<W: Write>(&self, file: &mut FileWriter<W>) -> Result<()> {
-        let columns = self
-            .columns
-            .iter()
-            .map(|pages| Ok(DynStreamingIterator::new(convert(pages.iter().map(Ok::<_, PolarsError>)))));
+        let columns = self.columns.iter().map(|pages| {
+            Ok(DynStreamingIterator::new(convert(
+                pages.iter().map(Ok::<_, PolarsError>),
+            )))
+        });
         Ok(file.write(self.rows as u64, DynIter::new(columns))?)
     }
 }
 
 fn end<W: Write>(mut file: FileWriter<W>) -> Result<()> {
-    file.end(Some(vec![KeyValue { key: VERSION_KEY.into(), value: Some(VERSION.to_string()) }]))?;
+    file.end(Some(vec![KeyValue {
+        key: VERSION_KEY.into(),
+        value: Some(VERSION.to_string()),
+    }]))?;
     Ok(file.into_inner().flush()?)
 }
 
@@ -89,7 +112,11 @@ fn end<W: Write>(mut file: FileWriter<W>) -> Result<()> {
 pub(super) fn write(events: Batches, fields: &[Field], out: &mut (dyn Write + Send)) -> Result<()> {
     let schema = Group::of(&frame::of(&Batch::default(), fields)?)?.schema;
     let mut file = FileWriter::try_new(BufWriter::with_capacity(1 << 18, out), schema, options())?;
-    threads::map_in_order(events, |batch| Group::of(&frame::of(&batch, fields)?), |group| group.write(&mut file))?;
+    threads::map_in_order(
+        events,
+        |batch| Group::of(&frame::of(&batch, fields)?),
+        |group| group.write(&mut file),
+    )?;
     end(file)
 }
 
@@ -123,7 +150,10 @@ impl Partition {
             times.push(event.time);
         });
         if let Ok(time) = whole.column(Tag::TIME.name()) {
-            whole.with_column(time.cast(&DataType::Datetime(TimeUnit::Microseconds, Some(TimeZone::UTC)))?)?;
+            whole.with_column(time.cast(&DataType::Datetime(
+                TimeUnit::Microseconds,
+                Some(TimeZone::UTC),
+            ))?)?;
         }
         whole
             .with_column(Column::new(TIME_COLUMN.into(), &times))?
@@ -131,7 +161,9 @@ impl Partition {
         let (mut groups, mut start) = (Vec::new(), 0);
         while start < times.len() {
             let folder = self.folder(times[start], zone);
-            let length = times[start..].partition_point(|time| self.folder(*time, zone) == folder).max(1);
+            let length = times[start..]
+                .partition_point(|time| self.folder(*time, zone) == folder)
+                .max(1);
             groups.push((folder, Group::of(&whole.slice(start as i64, length))?));
             start += length;
         }
@@ -141,23 +173,34 @@ impl Partition {
     /// Writes events, in the timeline's order, as a folder. It may replace only one like itself.
     pub fn write(self, events: Batches, fields: &[Field], zone: Zone, folder: &Path) -> Result<()> {
         let name = Self::NAMES[self as usize];
-        if let Some(field) = fields
-            .iter()
-            .find(|field| [name, KEY_COLUMN, TIME_COLUMN].iter().any(|own| field.name.eq_ignore_ascii_case(own)))
-        {
+        if let Some(field) = fields.iter().find(|field| {
+            [name, KEY_COLUMN, TIME_COLUMN]
+                .iter()
+                .any(|own| field.name.eq_ignore_ascii_case(own))
+        }) {
             return Err(Error::request(format!(
                 "the events have a tag `{0}`, which a partition needs for itself; rename it with --map NAME={0}",
                 field.name
             )));
         }
-        let is_part = |entry: &walkdir::DirEntry| match (entry.depth(), entry.file_name().to_string_lossy()) {
+        let is_part = |entry: &walkdir::DirEntry| match (
+            entry.depth(),
+            entry.file_name().to_string_lossy(),
+        ) {
             (0, _) => entry.path().is_dir(),
             (1, own) => {
-                entry.file_type().is_dir() && own.split_once('=').is_some_and(|(key, _)| Self::NAMES.contains(&key))
+                entry.file_type().is_dir()
+                    && own
+                        .split_once('=')
+                        .is_some_and(|(key, _)| Self::NAMES.contains(&key))
             }
             (_, own) => own.starts_with("events-") && own.ends_with(".parquet"),
         };
-        if let Some(other) = walkdir::WalkDir::new(folder).into_iter().flatten().find(|entry| !is_part(entry)) {
+        if let Some(other) = walkdir::WalkDir::new(folder)
+            .into_iter()
+            .flatten()
+            .find(|entry| !is_part(entry))
+        {
             return Err(Error::in_file(
                 other.path().display(),
                 "is in the way; name a folder that is new, empty, or an earlier result of --partition",
@@ -166,14 +209,18 @@ impl Partition {
         let (draft, ()) = Draft::new(folder, |path| fs::create_dir(path))?;
         let (mut open, mut files) = (None::<(String, FileWriter<BufWriter<File>>)>, 0);
         let mut append = |(part, group): (String, Group)| {
-            open.take_if(|(name, _)| *name != part).map_or(Ok(()), |(_, file)| end(file))?;
+            open.take_if(|(name, _)| *name != part)
+                .map_or(Ok(()), |(_, file)| end(file))?;
             if open.is_none() {
                 let path = draft.path.join(&part);
                 let file = fs::create_dir_all(&path)
                     .and_then(|()| File::create(path.join(format!("events-{files:05}.parquet"))))
                     .map_err(Error::io(folder))?;
                 (open, files) = (
-                    Some((part, FileWriter::try_new(BufWriter::new(file), group.schema.clone(), options())?)),
+                    Some((
+                        part,
+                        FileWriter::try_new(BufWriter::new(file), group.schema.clone(), options())?,
+                    )),
                     files + 1,
                 );
             }

@@ -30,7 +30,10 @@ pub struct Figure {
 impl Figure {
     /// A figure of an SVG.
     pub fn new(title: &str, svg: &str) -> Self {
-        Self { title: title.into(), encoded: BASE64_STANDARD.encode(svg) }
+        Self {
+            title: title.into(),
+            encoded: BASE64_STANDARD.encode(svg),
+        }
     }
 }
 
@@ -69,14 +72,22 @@ impl Report<'_> {
     }
 
     fn time(&self, event: &Sighting) -> String {
-        event.time.map_or_else(String::new, |time| self.zone.spell(time))
+        event
+            .time
+            .map_or_else(String::new, |time| self.zone.spell(time))
     }
 
     /// Every text from the trace or the spec goes through this.
     fn text(&self, text: &str) -> String {
         let shown = shorten(text, 2000);
         let masked = self.masker.map(|masker| masker.borrow_mut().mask(&shown));
-        masked.as_deref().unwrap_or(&shown).lines().map(visible).collect::<Vec<_>>().join("\n")
+        masked
+            .as_deref()
+            .unwrap_or(&shown)
+            .lines()
+            .map(visible)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     fn missing(&self, coverage: &Coverage) -> String {
@@ -86,7 +97,11 @@ impl Report<'_> {
     /// The events around the end of a cause's chain, each with whether it is in the chain.
     fn around(&self, cause: &Cause) -> Vec<(Sighting, bool)> {
         let last = cause.chain.iter().map(|step| step.place).max();
-        let events = last.into_iter().flat_map(|last| self.history.around(last, AROUND.0, AROUND.1));
-        events.map(|(place, event)| (event, cause.chain.iter().any(|step| step.place == place))).collect()
+        let events = last
+            .into_iter()
+            .flat_map(|last| self.history.around(last, AROUND.0, AROUND.1));
+        events
+            .map(|(place, event)| (event, cause.chain.iter().any(|step| step.place == place)))
+            .collect()
     }
 }

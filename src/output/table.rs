@@ -64,7 +64,10 @@ impl Table {
             Cell::Missing => String::new(),
             Cell::Text(text) => {
                 let mut lines = text.lines().map(|line| visible(line).into_owned());
-                lines.next().inspect(|_| below.extend(lines)).unwrap_or_default()
+                lines
+                    .next()
+                    .inspect(|_| below.extend(lines))
+                    .unwrap_or_default()
             }
             Cell::Whole(value) => value.to_string(),
             Cell::Real(value) if value.abs() < 0.001 => value.to_string(),
@@ -73,12 +76,22 @@ impl Table {
             Cell::Time(time) => self.look.zone.spell(*time),
         };
         let texts: Vec<String> = cells.iter().map(text).collect();
-        let row = Row { style: self.level.map_or(Style::new(), |at| level_style(&texts[at])), cells: texts, below };
-        let Some(held) = &mut self.held else { return self.write(&row, out) };
+        let row = Row {
+            style: self
+                .level
+                .map_or(Style::new(), |at| level_style(&texts[at])),
+            cells: texts,
+            below,
+        };
+        let Some(held) = &mut self.held else {
+            return self.write(&row, out);
+        };
         self.is_numeric
             .iter_mut()
             .zip(cells)
-            .for_each(|(is_numeric, cell)| *is_numeric |= matches!(cell, Cell::Whole(_) | Cell::Real(_)));
+            .for_each(|(is_numeric, cell)| {
+                *is_numeric |= matches!(cell, Cell::Whole(_) | Cell::Real(_))
+            });
         held.push(row);
         if held.len() > MEASURED {
             self.flush(out);
@@ -97,17 +110,28 @@ impl Table {
     }
 
     fn write(&self, row: &Row, out: &mut Vec<u8>) {
-        let style = if self.look.colour { row.style } else { Style::new() };
+        let style = if self.look.colour {
+            row.style
+        } else {
+            Style::new()
+        };
         _ = write!(out, "{style}");
         let start = out.len();
-        for ((cell, width), is_numeric) in row.cells.iter().zip(&self.widths).zip(&self.is_numeric) {
-            let padding = width.saturating_sub(if cell.is_ascii() { cell.len() } else { cell.width() });
+        for ((cell, width), is_numeric) in row.cells.iter().zip(&self.widths).zip(&self.is_numeric)
+        {
+            let padding = width.saturating_sub(if cell.is_ascii() {
+                cell.len()
+            } else {
+                cell.width()
+            });
             out.resize(out.len() + if *is_numeric { padding } else { 0 }, b' ');
             out.extend_from_slice(cell.as_bytes());
             out.resize(out.len() + 2 + if *is_numeric { 0 } else { padding }, b' ');
         }
         out.truncate(start + out[start..].trim_ascii_end().len());
-        row.below.iter().for_each(|line| _ = write!(out, "\n    {line}"));
+        row.below
+            .iter()
+            .for_each(|line| _ = write!(out, "\n    {line}"));
         _ = writeln!(out, "{style:#}");
     }
 }

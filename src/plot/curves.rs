@@ -37,7 +37,12 @@ impl Series {
         colour: RGBColor,
         points: impl IntoIterator<Item = Point>,
     ) -> Self {
-        Self { name: name.into(), style, colour, points: points.into_iter().collect() }
+        Self {
+            name: name.into(),
+            style,
+            colour,
+            points: points.into_iter().collect(),
+        }
     }
 
     /// One of several groups, which come with the most important first. Those for which there is no
@@ -50,9 +55,18 @@ impl Series {
         points: impl IntoIterator<Item = Point>,
     ) -> Self {
         match SERIES.get(place) {
-            Some(colour) => Self::new(if name.is_empty() { "(none)" } else { name }, style, *colour, points),
+            Some(colour) => Self::new(
+                if name.is_empty() { "(none)" } else { name },
+                style,
+                *colour,
+                points,
+            ),
             None => Self::new(
-                if place == SERIES.len() { format!("{} more", groups - place) } else { String::new() },
+                if place == SERIES.len() {
+                    format!("{} more", groups - place)
+                } else {
+                    String::new()
+                },
                 style,
                 RGBColor(190, 190, 190),
                 points,
@@ -67,10 +81,18 @@ pub(super) struct Panel {
     pub series: Vec<Series>,
 }
 
-fn draw(picture: &mut Picture, style: Style, colour: RGBColor, points: &[Point], (corner, opposite): (Point, Point)) {
+fn draw(
+    picture: &mut Picture,
+    style: Style,
+    colour: RGBColor,
+    points: &[Point],
+    (corner, opposite): (Point, Point),
+) {
     match style {
         Style::Line | Style::Steps => {
-            picture.shapes.push(Shape::Line(points.to_vec(), colour, 1.5));
+            picture
+                .shapes
+                .push(Shape::Line(points.to_vec(), colour, 1.5));
             picture.shapes.extend(
                 points
                     .iter()
@@ -78,13 +100,25 @@ fn draw(picture: &mut Picture, style: Style, colour: RGBColor, points: &[Point],
                     .map(|point| Shape::Dot(*point, 2.5, colour)),
             );
         }
-        Style::Dots => picture.shapes.extend(points.iter().map(|point| Shape::Dot(*point, 2.5, colour))),
-        Style::Crosses => points.iter().for_each(|point| picture.cross(*point, colour)),
-        Style::Bars => picture.shapes.extend(
-            points.iter().map(|(x, y)| Shape::Block((x - 1.5, y.min(opposite.1 - 3.0)), (x + 1.5, opposite.1), colour)),
-        ),
-        Style::Level => points.iter().for_each(|(_, y)| picture.dashes((corner.0, *y), (opposite.0, *y), colour)),
-        Style::Moment => points.iter().for_each(|(x, _)| picture.dashes((*x, corner.1), (*x, opposite.1), colour)),
+        Style::Dots => picture
+            .shapes
+            .extend(points.iter().map(|point| Shape::Dot(*point, 2.5, colour))),
+        Style::Crosses => points
+            .iter()
+            .for_each(|point| picture.cross(*point, colour)),
+        Style::Bars => picture.shapes.extend(points.iter().map(|(x, y)| {
+            Shape::Block(
+                (x - 1.5, y.min(opposite.1 - 3.0)),
+                (x + 1.5, opposite.1),
+                colour,
+            )
+        })),
+        Style::Level => points
+            .iter()
+            .for_each(|(_, y)| picture.dashes((corner.0, *y), (opposite.0, *y), colour)),
+        Style::Moment => points
+            .iter()
+            .for_each(|(x, _)| picture.dashes((*x, corner.1), (*x, opposite.1), colour)),
     }
 }
 
@@ -94,18 +128,26 @@ pub(super) fn lay_out(title: &str, across: &Axis, panels: &[Panel]) -> Picture {
         .iter()
         .flat_map(|panel| &panel.series)
         .filter(|series| !series.name.is_empty() && !series.points.is_empty());
-    picture.legend(named.map(|series| (series.name.clone(), series)), |picture, series, (x, y)| match series.style {
-        Style::Line | Style::Steps => picture.line((x - 10.0, y), (x + 10.0, y), series.colour, 2.5),
-        style => draw(
-            picture,
-            style,
-            series.colour,
-            &[(x, if style == Style::Bars { y - 6.0 } else { y })],
-            ((x - 10.0, y - 8.0), (x + 10.0, y + 8.0)),
-        ),
-    });
-    let labels =
-        panels.iter().flat_map(|panel| &panel.axis.ticks).map(|(_, name)| text_width(name, TEXT)).fold(24.0, f64::max);
+    picture.legend(
+        named.map(|series| (series.name.clone(), series)),
+        |picture, series, (x, y)| match series.style {
+            Style::Line | Style::Steps => {
+                picture.line((x - 10.0, y), (x + 10.0, y), series.colour, 2.5)
+            }
+            style => draw(
+                picture,
+                style,
+                series.colour,
+                &[(x, if style == Style::Bars { y - 6.0 } else { y })],
+                ((x - 10.0, y - 8.0), (x + 10.0, y + 8.0)),
+            ),
+        },
+    );
+    let labels = panels
+        .iter()
+        .flat_map(|panel| &panel.axis.ticks)
+        .map(|(_, name)| text_width(name, TEXT))
+        .fold(24.0, f64::max);
     let (left, right) = (MARGIN + labels + 8.0, WIDTH - 48.0);
     for (panel, place) in panels.iter().zip(1..) {
         let (top, bottom) = (picture.size.1 + 30.0, picture.size.1 + 30.0 + panel.height);
@@ -115,11 +157,25 @@ pub(super) fn lay_out(title: &str, across: &Axis, panels: &[Panel]) -> Picture {
             picture.line((left, height(*value)), (right, height(*value)), GRID, 1.0);
             picture.text(name, (left - 8.0, height(*value)), HPos::Right, GREY);
         }
-        across.draw_below(&mut picture, (left, right), (top, bottom), place == panels.len());
+        across.draw_below(
+            &mut picture,
+            (left, right),
+            (top, bottom),
+            place == panels.len(),
+        );
         for series in panel.series.iter().rev() {
-            let points: Vec<Point> =
-                series.points.iter().map(|(x, y)| (left + across.share(*x) * (right - left), height(*y))).collect();
-            draw(&mut picture, series.style, series.colour, &points, ((left, top), (right, bottom)));
+            let points: Vec<Point> = series
+                .points
+                .iter()
+                .map(|(x, y)| (left + across.share(*x) * (right - left), height(*y)))
+                .collect();
+            draw(
+                &mut picture,
+                series.style,
+                series.colour,
+                &points,
+                ((left, top), (right, bottom)),
+            );
         }
     }
     picture

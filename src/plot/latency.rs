@@ -16,18 +16,34 @@ use crate::trace::time::{millis, spell_duration};
 
 /// The spans in groups with their names, those with the slowest span first.
 fn groups(spans: &Spans, by_run: bool) -> Vec<(&str, Vec<&Span>)> {
-    let names: Vec<&str> = if by_run { spans.runs.names().collect() } else { spans.groups.names().collect() };
-    let mut groups: Vec<(&str, Vec<&Span>)> = names.into_iter().map(|name| (name, Vec::new())).collect();
-    spans.list.iter().for_each(|span| groups[if by_run { span.run } else { span.group } as usize].1.push(span));
+    let names: Vec<&str> = if by_run {
+        spans.runs.names().collect()
+    } else {
+        spans.groups.names().collect()
+    };
+    let mut groups: Vec<(&str, Vec<&Span>)> =
+        names.into_iter().map(|name| (name, Vec::new())).collect();
+    spans.list.iter().for_each(|span| {
+        groups[if by_run { span.run } else { span.group } as usize]
+            .1
+            .push(span)
+    });
     groups.retain(|(_, spans)| !spans.is_empty());
     groups.sort_by_cached_key(|(name, spans)| {
-        (std::cmp::Reverse(spans.iter().filter_map(|span| span.nanos).max()), *name)
+        (
+            std::cmp::Reverse(spans.iter().filter_map(|span| span.nanos).max()),
+            *name,
+        )
     });
     groups
 }
 
 fn title(what: &str, spans: &Spans, by: Option<&str>) -> String {
-    format!("{what} of {}{}", counted(spans.list.len(), "span"), by.map_or(String::new(), |by| format!(", by {by}")))
+    format!(
+        "{what} of {}{}",
+        counted(spans.list.len(), "span"),
+        by.map_or(String::new(), |by| format!(", by {by}"))
+    )
 }
 
 /// Draws the percentiles of the spans that start in each slot of time. With `by`, each group has a
@@ -45,11 +61,17 @@ pub fn over_time(spans: &Spans, clocking: &Clocking, by: Option<&str>) -> Result
     let in_slots = |group: &[&Span]| {
         let mut by_slot: BTreeMap<u32, Vec<&Span>> = BTreeMap::new();
         group.iter().for_each(|span| {
-            span.start
-                .into_iter()
-                .for_each(|start| by_slot.entry(slots.slot(spans.runs.name(span.run), start)).or_default().push(span))
+            span.start.into_iter().for_each(|start| {
+                by_slot
+                    .entry(slots.slot(spans.runs.name(span.run), start))
+                    .or_default()
+                    .push(span)
+            })
         });
-        by_slot.into_iter().map(|(slot, spans)| (slot, Stats::of_spans(spans))).collect::<Vec<_>>()
+        by_slot
+            .into_iter()
+            .map(|(slot, spans)| (slot, Stats::of_spans(spans)))
+            .collect::<Vec<_>>()
     };
     let stats: Vec<Vec<(u32, Stats)>> = groups.iter().map(|(_, spans)| in_slots(spans)).collect();
     let curve = |group: usize, statistic: Statistic| {
@@ -62,43 +84,90 @@ pub fn over_time(spans: &Spans, clocking: &Clocking, by: Option<&str>) -> Result
         groups[group]
             .1
             .iter()
-            .filter_map(|span| Some((slots.place(spans.runs.name(span.run), span.start?) as f64, millis(span.nanos?))))
+            .filter_map(|span| {
+                Some((
+                    slots.place(spans.runs.name(span.run), span.start?) as f64,
+                    millis(span.nanos?),
+                ))
+            })
             .collect::<Vec<_>>()
     };
     let mut series = Vec::new();
-    for (group, (name, _)) in groups.iter().enumerate().take(if is_sparse { usize::MAX } else { MAX_SERIES }) {
+    for (group, (name, _)) in
+        groups
+            .iter()
+            .enumerate()
+            .take(if is_sparse { usize::MAX } else { MAX_SERIES })
+    {
         match (by, is_sparse) {
             (None, true) => series.push(Series::new("span", Style::Dots, BLUE, each(group))),
             (None, false) => series.extend(
-                [("median", BLUE, Statistic::P50), ("p95", AMBER, Statistic::P95)]
-                    .map(|(name, colour, statistic)| Series::new(name, Style::Line, colour, curve(group, statistic))),
+                [
+                    ("median", BLUE, Statistic::P50),
+                    ("p95", AMBER, Statistic::P95),
+                ]
+                .map(|(name, colour, statistic)| {
+                    Series::new(name, Style::Line, colour, curve(group, statistic))
+                }),
             ),
-            (_, true) => series.push(Series::of_group(group, groups.len(), name, Style::Dots, each(group))),
-            (_, false) => {
-                series.push(Series::of_group(group, groups.len(), name, Style::Line, curve(group, Statistic::P95)))
-            }
+            (_, true) => series.push(Series::of_group(
+                group,
+                groups.len(),
+                name,
+                Style::Dots,
+                each(group),
+            )),
+            (_, false) => series.push(Series::of_group(
+                group,
+                groups.len(),
+                name,
+                Style::Line,
+                curve(group, Statistic::P95),
+            )),
         }
     }
     let mut overall: BTreeMap<u32, (Option<f64>, u64)> = BTreeMap::new();
     for (slot, stats) in stats.iter().flatten() {
         let (slowest, unfinished) = overall.entry(*slot).or_default();
-        (*slowest, *unfinished) =
-            (slowest.iter().copied().chain(stats.get(Statistic::Max)).reduce(f64::max), *unfinished + stats.unfinished);
+        (*slowest, *unfinished) = (
+            slowest
+                .iter()
+                .copied()
+                .chain(stats.get(Statistic::Max))
+                .reduce(f64::max),
+            *unfinished + stats.unfinished,
+        );
     }
     series.extend((!is_sparse).then(|| {
         Series::new(
             "slowest",
             Style::Dots,
             GREY,
-            overall.iter().filter_map(|(slot, (slowest, _))| Some((slots.middle(*slot), (*slowest)?))),
+            overall
+                .iter()
+                .filter_map(|(slot, (slowest, _))| Some((slots.middle(*slot), (*slowest)?))),
         )
     }));
     let what = if is_sparse {
         "latency".into()
     } else {
-        format!("{} per {}", if by.is_some() { "p95 latency" } else { "latency" }, spell_duration(slots.width))
+        format!(
+            "{} per {}",
+            if by.is_some() {
+                "p95 latency"
+            } else {
+                "latency"
+            },
+            spell_duration(slots.width)
+        )
     };
-    let axis = Axis::millis(series.iter().flat_map(|series| &series.points).map(|(_, ms)| *ms), &what);
+    let axis = Axis::millis(
+        series
+            .iter()
+            .flat_map(|series| &series.points)
+            .map(|(_, ms)| *ms),
+        &what,
+    );
     series.insert(
         0,
         Series::new(
@@ -112,13 +181,32 @@ pub fn over_time(spans: &Spans, clocking: &Clocking, by: Option<&str>) -> Result
         ),
     );
     let row = |name: &str, (slot, stats): &(u32, Stats)| {
-        by.map(|_| name.to_owned().into()).into_iter().chain([slots.cell(*slot)]).chain(Cell::of_stats(stats)).collect()
+        by.map(|_| name.to_owned().into())
+            .into_iter()
+            .chain([slots.cell(*slot)])
+            .chain(Cell::of_stats(stats))
+            .collect()
     };
-    let rows =
-        groups.iter().zip(&stats).flat_map(|((name, _), stats)| stats.iter().map(|slot| row(name, slot))).collect();
-    let columns: Vec<&str> = by.into_iter().chain([slots.column()]).chain(Stats::COLUMNS).collect();
+    let rows = groups
+        .iter()
+        .zip(&stats)
+        .flat_map(|((name, _), stats)| stats.iter().map(|slot| row(name, slot)))
+        .collect();
+    let columns: Vec<&str> = by
+        .into_iter()
+        .chain([slots.column()])
+        .chain(Stats::COLUMNS)
+        .collect();
     Ok(Chart::new(
-        lay_out(&title("Latency", spans, by), &slots.axis(), &[Panel { axis, height: 360.0, series }]),
+        lay_out(
+            &title("Latency", spans, by),
+            &slots.axis(),
+            &[Panel {
+                axis,
+                height: 360.0,
+                series,
+            }],
+        ),
         &columns,
         rows,
     ))
@@ -128,11 +216,15 @@ pub fn over_time(spans: &Spans, clocking: &Clocking, by: Option<&str>) -> Result
 pub fn distribution(spans: &Spans, by: Option<&str>) -> Chart {
     let (groups, mut series, mut rows) = (groups(spans, false), Vec::new(), Vec::new());
     for (place, (name, group)) in groups.iter().enumerate() {
-        let mut sorted: Vec<f64> = group.iter().filter_map(|span| span.nanos.map(millis)).collect();
+        let mut sorted: Vec<f64> = group
+            .iter()
+            .filter_map(|span| span.nanos.map(millis))
+            .collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let percents = (0..=99).map(f64::from).chain([99.5, 99.9, 99.99, 100.0]);
-        let points: Vec<(f64, f64)> =
-            percents.filter_map(|percent| Some((quantile(&sorted, percent / 100.0)?, percent))).collect();
+        let points: Vec<(f64, f64)> = percents
+            .filter_map(|percent| Some((quantile(&sorted, percent / 100.0)?, percent)))
+            .collect();
         rows.extend(points.iter().map(|(ms, percent)| {
             by.map(|_| name.to_string().into())
                 .into_iter()
@@ -147,12 +239,23 @@ pub fn distribution(spans: &Spans, by: Option<&str>) -> Chart {
             }
         }));
     }
-    let across = Axis::millis(series.iter().flat_map(|series| &series.points).map(|(ms, _)| *ms), "latency");
-    let panel =
-        Panel { axis: Axis::linear(0.0, 100.0, true, "finished spans that were no slower (%)"), height: 360.0, series };
+    let across = Axis::millis(
+        series
+            .iter()
+            .flat_map(|series| &series.points)
+            .map(|(ms, _)| *ms),
+        "latency",
+    );
+    let panel = Panel {
+        axis: Axis::linear(0.0, 100.0, true, "finished spans that were no slower (%)"),
+        height: 360.0,
+        series,
+    };
     Chart::new(
         lay_out(&title("Distribution", spans, by), &across, &[panel]),
-        &by.into_iter().chain(["percentile", "ms"]).collect::<Vec<_>>(),
+        &by.into_iter()
+            .chain(["percentile", "ms"])
+            .collect::<Vec<_>>(),
         rows,
     )
 }

@@ -28,28 +28,57 @@ impl Population {
         let shared: Vec<&str> = selectors[0]
             .names()
             .map(|(_, name)| name)
-            .filter(|name| selectors.iter().all(|selector| selector.slot(name).is_some()))
+            .filter(|name| {
+                selectors
+                    .iter()
+                    .all(|selector| selector.slot(name).is_some())
+            })
             .collect();
         let noted = trace.noted_timeline(
-            &Request::tags([]).also([Tag::AGENT]).in_runs().only_for(selectors),
+            &Request::tags([])
+                .also([Tag::AGENT])
+                .in_runs()
+                .only_for(selectors),
             |event, note| {
                 let found = selectors
                     .iter()
                     .zip(['+', '-'])
                     .rev()
                     .find_map(|(selector, sign)| Some((selector, sign, selector.capture(event)?)));
-                let Some((selector, sign, captures)) = found else { return false };
+                let Some((selector, sign, captures)) = found else {
+                    return false;
+                };
                 note.push(sign);
-                shared.iter().filter_map(|name| selector.slot(name)).for_each(|slot| note::push(note, &captures[slot]));
-                note.push_str(if shared.is_empty() { event.get(Tag::AGENT) } else { "" });
+                shared
+                    .iter()
+                    .filter_map(|name| selector.slot(name))
+                    .for_each(|slot| note::push(note, &captures[slot]));
+                note.push_str(if shared.is_empty() {
+                    event.get(Tag::AGENT)
+                } else {
+                    ""
+                });
                 event.time.is_some()
             },
         )?;
-        let (mut live, mut changes) = (HashMap::<String, HashSet<String>>::new(), HashMap::<String, Vec<_>>::new());
+        let (mut live, mut changes) = (
+            HashMap::<String, HashSet<String>>::new(),
+            HashMap::<String, Vec<_>>::new(),
+        );
         noted.each(|event| {
-            let ((sign, agent), agents) = (event.get(Tag::NOTE).split_at(1), live.entry_ref(event.run()).or_default());
-            _ = if sign == "+" { agents.insert(agent.into()) } else { agents.remove(agent) };
-            changes.entry_ref(event.run()).or_default().push((event.time.unwrap_or(0), agents.len() as u64));
+            let ((sign, agent), agents) = (
+                event.get(Tag::NOTE).split_at(1),
+                live.entry_ref(event.run()).or_default(),
+            );
+            _ = if sign == "+" {
+                agents.insert(agent.into())
+            } else {
+                agents.remove(agent)
+            };
+            changes
+                .entry_ref(event.run())
+                .or_default()
+                .push((event.time.unwrap_or(0), agents.len() as u64));
         })?;
         Ok(Self(changes))
     }
@@ -85,7 +114,11 @@ impl<'s> Load<'s> {
         limit: Option<i64>,
     ) -> Self {
         let mut groups: BTreeMap<&str, BTreeMap<u64, Vec<&Span>>> = BTreeMap::new();
-        for (span, start) in spans.list.iter().filter_map(|span| Some((span, span.start?))) {
+        for (span, start) in spans
+            .list
+            .iter()
+            .filter_map(|span| Some((span, span.start?)))
+        {
             groups
                 .entry(spans.groups.name(span.group))
                 .or_default()
@@ -94,38 +127,71 @@ impl<'s> Load<'s> {
                 .push(span);
         }
         let figures = |loads: BTreeMap<u64, Vec<&Span>>| {
-            loads.into_iter().map(|(load, spans)| (load, Stats::of_spans(spans))).collect()
+            loads
+                .into_iter()
+                .map(|(load, spans)| (load, Stats::of_spans(spans)))
+                .collect()
         };
-        Self { groups: groups.into_iter().map(|(name, loads)| (name, figures(loads))).collect(), by, statistic, limit }
+        Self {
+            groups: groups
+                .into_iter()
+                .map(|(name, loads)| (name, figures(loads)))
+                .collect(),
+            by,
+            statistic,
+            limit,
+        }
     }
 
     fn is_breach(&self, stats: &Stats) -> Option<bool> {
-        self.limit.map(|limit| stats.unfinished > 0 || stats.get(self.statistic).is_some_and(|ms| ms > millis(limit)))
+        self.limit.map(|limit| {
+            stats.unfinished > 0
+                || stats
+                    .get(self.statistic)
+                    .is_some_and(|ms| ms > millis(limit))
+        })
     }
 
     /// The largest load below the first breach, and that breach.
     fn capacity<'l>(&self, loads: &'l [(u64, Stats)]) -> (Option<u64>, Option<&'l (u64, Stats)>) {
-        let within = loads.iter().take_while(|(_, stats)| self.is_breach(stats) == Some(false)).count();
-        (loads[..within].last().map(|(load, _)| *load), loads.get(within))
+        let within = loads
+            .iter()
+            .take_while(|(_, stats)| self.is_breach(stats) == Some(false))
+            .count();
+        (
+            loads[..within].last().map(|(load, _)| *load),
+            loads.get(within),
+        )
     }
 
     /// For each group, a sentence on how much load stays within the limit; none without a limit.
     pub fn answers(&self) -> Vec<String> {
-        let Some(limit) = self.limit.map(spell_duration) else { return Vec::new() };
+        let Some(limit) = self.limit.map(spell_duration) else {
+            return Vec::new();
+        };
         let answer = |(name, loads): &(&str, Vec<(u64, Stats)>)| {
             let ((largest, breach), statistic) = (self.capacity(loads), self.statistic.name());
             let within = largest.map_or_else(
                 || format!("no load stays within {limit} at {statistic}"),
-                |load| format!("{} within {limit} at {statistic}", counted(load, "live agent")),
+                |load| {
+                    format!(
+                        "{} within {limit} at {statistic}",
+                        counted(load, "live agent")
+                    )
+                },
             );
-            let why = |stats: &Stats| match stats.get(self.statistic).filter(|_| stats.unfinished == 0) {
-                Some(ms) => spell_duration((ms * 1e6) as i64),
-                None => format!("{} never finished", counted(stats.unfinished, "span")),
-            };
+            let why =
+                |stats: &Stats| match stats.get(self.statistic).filter(|_| stats.unfinished == 0) {
+                    Some(ms) => spell_duration((ms * 1e6) as i64),
+                    None => format!("{} never finished", counted(stats.unfinished, "span")),
+                };
             let beyond = breach.map_or("no higher load was measured".into(), |(load, stats)| {
                 format!("the first breach is at {load} ({})", why(stats))
             });
-            format!("{}{within}; {beyond}", self.by.map_or(String::new(), |by| format!("{by} {name}: ")))
+            format!(
+                "{}{within}; {beyond}",
+                self.by.map_or(String::new(), |by| format!("{by} {name}: "))
+            )
         };
         self.groups.iter().map(answer).collect()
     }
@@ -134,8 +200,10 @@ impl<'s> Load<'s> {
     pub fn chart(&self) -> Chart {
         // Where there are more loads than pixels, the highest point of each stretch stands for it.
         let curve = |loads: &[(u64, Stats)], statistic| {
-            let points: Vec<(f64, f64)> =
-                loads.iter().filter_map(|(load, stats)| Some((*load as f64, stats.get(statistic)?))).collect();
+            let points: Vec<(f64, f64)> = loads
+                .iter()
+                .filter_map(|(load, stats)| Some((*load as f64, stats.get(statistic)?)))
+                .collect();
             points
                 .chunks(points.len().div_ceil(800).max(1))
                 .filter_map(|some| some.iter().copied().max_by(|a, b| a.1.total_cmp(&b.1)))
@@ -152,11 +220,15 @@ impl<'s> Load<'s> {
                     curve(loads, self.statistic),
                 )),
                 None => {
-                    series.push(Series::new(self.statistic.name(), Style::Line, BLUE, curve(loads, self.statistic)));
-                    series.extend(
-                        (self.statistic != Statistic::P50)
-                            .then(|| Series::new("median", Style::Line, AMBER, curve(loads, Statistic::P50))),
-                    );
+                    series.push(Series::new(
+                        self.statistic.name(),
+                        Style::Line,
+                        BLUE,
+                        curve(loads, self.statistic),
+                    ));
+                    series.extend((self.statistic != Statistic::P50).then(|| {
+                        Series::new("median", Style::Line, AMBER, curve(loads, Statistic::P50))
+                    }));
                     series.extend(self.capacity(loads).0.map(|load| {
                         Series::new(
                             format!("largest load within it: {load}"),
@@ -169,26 +241,46 @@ impl<'s> Load<'s> {
             }
         }
         let all = || {
-            self.groups.iter().flat_map(|(name, loads)| loads.iter().map(move |(load, stats)| (*name, *load, stats)))
+            self.groups.iter().flat_map(|(name, loads)| {
+                loads.iter().map(move |(load, stats)| (*name, *load, stats))
+            })
         };
         let axis = Axis::millis(
-            all().filter_map(|(.., stats)| stats.get(self.statistic)).chain(self.limit.map(millis)),
+            all()
+                .filter_map(|(.., stats)| stats.get(self.statistic))
+                .chain(self.limit.map(millis)),
             "response time",
         );
-        let place = series.iter().position(|series| series.style == Style::Moment).unwrap_or(series.len());
+        let place = series
+            .iter()
+            .position(|series| series.style == Style::Moment)
+            .unwrap_or(series.len());
         series.splice(
             place..place,
             self.limit.map(|limit| {
-                Series::new(format!("limit of {}", spell_duration(limit)), Style::Level, ALERT, [(0.0, millis(limit))])
+                Series::new(
+                    format!("limit of {}", spell_duration(limit)),
+                    Style::Level,
+                    ALERT,
+                    [(0.0, millis(limit))],
+                )
             }),
         );
         series.push(Series::new(
             "never finished",
             Style::Crosses,
             ALERT,
-            all().filter(|(.., stats)| stats.unfinished > 0).take(800).map(|(_, load, _)| (load as f64, f64::MAX)),
+            all()
+                .filter(|(.., stats)| stats.unfinished > 0)
+                .take(800)
+                .map(|(_, load, _)| (load as f64, f64::MAX)),
         ));
-        let across = Axis::linear(0.0, all().map(|(_, load, _)| load as f64).fold(0.0, f64::max), true, "live agents");
+        let across = Axis::linear(
+            0.0,
+            all().map(|(_, load, _)| load as f64).fold(0.0, f64::max),
+            true,
+            "live agents",
+        );
         let row = |(name, load, stats): (&str, u64, &Stats)| {
             self.by
                 .map(|_| name.to_owned().into())
@@ -198,9 +290,23 @@ impl<'s> Load<'s> {
                 .chain([self.is_breach(stats).into()])
                 .collect()
         };
-        let columns: Vec<&str> = self.by.into_iter().chain(["load"]).chain(Stats::COLUMNS).chain(["breach"]).collect();
+        let columns: Vec<&str> = self
+            .by
+            .into_iter()
+            .chain(["load"])
+            .chain(Stats::COLUMNS)
+            .chain(["breach"])
+            .collect();
         Chart::new(
-            lay_out("Response time against load", &across, &[Panel { axis, height: 360.0, series }]),
+            lay_out(
+                "Response time against load",
+                &across,
+                &[Panel {
+                    axis,
+                    height: 360.0,
+                    series,
+                }],
+            ),
             &columns,
             all().map(row).collect(),
         )

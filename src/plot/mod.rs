@@ -31,6 +31,10 @@ pub struct Chart {
 
 impl Chart {
     fn new(picture: Picture, columns: &[&str], rows: Vec<Vec<Cell<'static>>>) -> Self {
-        Self { picture, columns: columns.iter().map(|name| name.to_string()).collect(), rows }
+        Self {
+            picture,
+            columns: columns.iter().map(|name| name.to_string()).collect(),
+            rows,
+        }
     }
 }

@@ -24,11 +24,18 @@ pub(super) const BLUE: RGBColor = RGBColor(0, 114, 178);
 pub(super) const AMBER: RGBColor = RGBColor(230, 159, 0);
 /// Kept for errors, limits and failures.
 pub(super) const ALERT: RGBColor = RGBColor(213, 94, 0);
-pub(super) const SERIES: [RGBColor; 6] =
-    [BLUE, AMBER, RGBColor(0, 158, 115), RGBColor(204, 121, 167), RGBColor(86, 180, 233), INK];
+pub(super) const SERIES: [RGBColor; 6] = [
+    BLUE,
+    AMBER,
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(86, 180, 233),
+    INK,
+];
 
-pub(super) static FONT: LazyLock<FontRef> =
-    LazyLock::new(|| FontRef::try_from_slice(dejavu::sans::regular()).expect("the built-in font is valid"));
+pub(super) static FONT: LazyLock<FontRef> = LazyLock::new(|| {
+    FontRef::try_from_slice(dejavu::sans::regular()).expect("the built-in font is valid")
+});
 
 pub(super) enum Shape {
     Line(Vec<Point>, RGBColor, f64),
@@ -50,7 +57,9 @@ pub struct Picture {
 pub(super) fn text_width(text: &str, size: f64) -> f64 {
     let em = FONT.units_per_em().unwrap_or(2048.0);
     let advance = |c: char| {
-        Some(FONT.glyph_id(c)).filter(|glyph| glyph.0 != 0).map_or(em, |glyph| FONT.h_advance_unscaled(glyph))
+        Some(FONT.glyph_id(c))
+            .filter(|glyph| glyph.0 != 0)
+            .map_or(em, |glyph| FONT.h_advance_unscaled(glyph))
     };
     f64::from(text.chars().map(advance).sum::<f32>() / em) * size
 }
@@ -72,9 +81,17 @@ pub(super) fn label(text: &str, room: f64) -> String {
 impl Picture {
     /// An empty picture with a title. Its height is set once the rest has been laid out.
     pub(super) fn titled(title: &str, width: f64) -> Self {
-        let title =
-            Shape::Text(label(title, (width - 2.0 * MARGIN) * TEXT / 15.0), (MARGIN, 22.0), HPos::Left, 15.0, INK);
-        Self { size: (width, 44.0), shapes: vec![title] }
+        let title = Shape::Text(
+            label(title, (width - 2.0 * MARGIN) * TEXT / 15.0),
+            (MARGIN, 22.0),
+            HPos::Left,
+            15.0,
+            INK,
+        );
+        Self {
+            size: (width, 44.0),
+            shapes: vec![title],
+        }
     }
 
     /// Replaces each text by what `change` makes of it.
@@ -86,8 +103,15 @@ impl Picture {
         }
     }
 
-    pub(super) fn text(&mut self, text: impl Into<String>, at: Point, align: HPos, colour: RGBColor) {
-        self.shapes.push(Shape::Text(text.into(), at, align, TEXT, colour));
+    pub(super) fn text(
+        &mut self,
+        text: impl Into<String>,
+        at: Point,
+        align: HPos,
+        colour: RGBColor,
+    ) {
+        self.shapes
+            .push(Shape::Text(text.into(), at, align, TEXT, colour));
     }
 
     pub(super) fn line(&mut self, from: Point, to: Point, colour: RGBColor, width: f64) {
@@ -97,7 +121,10 @@ impl Picture {
     pub(super) fn dashes(&mut self, from: Point, to: Point, colour: RGBColor) {
         let length = (to.0 - from.0).hypot(to.1 - from.1);
         let at = |distance: f64| {
-            (from.0 + (to.0 - from.0) * distance / length, from.1 + (to.1 - from.1) * distance / length)
+            (
+                from.0 + (to.0 - from.0) * distance / length,
+                from.1 + (to.1 - from.1) * distance / length,
+            )
         };
         (0..(length / 10.0).ceil() as u32)
             .map(|dash| f64::from(dash) * 10.0)
@@ -107,8 +134,14 @@ impl Picture {
     /// The head of an arrow that comes from one point to another.
     pub(super) fn arrowhead(&mut self, from: Point, to: Point, colour: RGBColor) {
         let angle = (to.1 - from.1).atan2(to.0 - from.0);
-        let barb = |turn: f64| (to.0 - 9.0 * (angle + turn).cos(), to.1 - 9.0 * (angle + turn).sin());
-        self.shapes.push(Shape::Polygon(vec![to, barb(0.4), barb(-0.4)], colour));
+        let barb = |turn: f64| {
+            (
+                to.0 - 9.0 * (angle + turn).cos(),
+                to.1 - 9.0 * (angle + turn).sin(),
+            )
+        };
+        self.shapes
+            .push(Shape::Polygon(vec![to, barb(0.4), barb(-0.4)], colour));
     }
 
     /// The mark of an error, which has a shape of its own as well as a colour.

@@ -33,17 +33,37 @@ impl Clocking {
     /// Finds when a trace's runs start and end. With `is_aligned`, they are laid over each other.
     pub fn of(trace: &Trace, is_aligned: bool) -> Result<Self> {
         trace.make_rewindable()?;
-        let (runs, zone) =
-            (trace.run_times()?.into_iter().filter_map(|(run, times)| Some((run, times?))), trace.options().zone);
+        let (runs, zone) = (
+            trace
+                .run_times()?
+                .into_iter()
+                .filter_map(|(run, times)| Some((run, times?))),
+            trace.options().zone,
+        );
         if is_aligned {
-            return Ok(Self { zone, runs: runs.collect(), is_aligned });
+            return Ok(Self {
+                zone,
+                runs: runs.collect(),
+                is_aligned,
+            });
         }
-        Ok(Self::between(runs.map(|(_, times)| times).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))), zone))
+        Ok(Self::between(
+            runs.map(|(_, times)| times)
+                .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))),
+            zone,
+        ))
     }
 
     /// The clock between two instants.
     pub fn between(times: Option<(i64, i64)>, zone: Zone) -> Self {
-        Self { zone, runs: times.map(|times| (String::new(), times)).into_iter().collect(), is_aligned: false }
+        Self {
+            zone,
+            runs: times
+                .map(|times| (String::new(), times))
+                .into_iter()
+                .collect(),
+            is_aligned: false,
+        }
     }
 
     /// Whether no event has a time.
@@ -53,15 +73,29 @@ impl Clocking {
 
     /// At most about `most` slots of a round width, which cover all events.
     pub(super) fn slots(&self, most: i64) -> Result<Slots<'_>> {
-        let &(first, _) =
-            self.runs.values().next().ok_or_else(|| Error::request("there is nothing with a time to draw"))?;
-        let length = self.runs.values().map(|(first, last)| last.saturating_sub(*first)).max().unwrap_or(0);
-        let width = round_time(length / most).max(if length > MILLISECOND / 100 && length < 20 * MILLISECOND {
-            1
+        let &(first, _) = self
+            .runs
+            .values()
+            .next()
+            .ok_or_else(|| Error::request("there is nothing with a time to draw"))?;
+        let length = self
+            .runs
+            .values()
+            .map(|(first, last)| last.saturating_sub(*first))
+            .max()
+            .unwrap_or(0);
+        let width = round_time(length / most).max(
+            if length > MILLISECOND / 100 && length < 20 * MILLISECOND {
+                1
+            } else {
+                MILLISECOND
+            },
+        );
+        let early = if self.is_aligned {
+            0
         } else {
-            MILLISECOND
-        });
-        let early = if self.is_aligned { 0 } else { (first + self.zone.offset_at(first)).rem_euclid(width) };
+            (first + self.zone.offset_at(first)).rem_euclid(width)
+        };
         Ok(Slots {
             clocking: self,
             origin: first - early,
@@ -75,7 +109,10 @@ impl Slots<'_> {
     /// Where an instant of a run lies on the axis.
     pub fn place(&self, run: &str, time: i64) -> i64 {
         time.saturating_sub(if self.clocking.is_aligned {
-            self.clocking.runs.get(run).map_or(time, |(first, _)| *first)
+            self.clocking
+                .runs
+                .get(run)
+                .map_or(time, |(first, _)| *first)
         } else {
             self.origin
         })
@@ -98,21 +135,33 @@ impl Slots<'_> {
 
     /// The name of the column that says when a slot starts.
     pub fn column(&self) -> &'static str {
-        if self.clocking.is_aligned { "offset_ms" } else { "time" }
+        if self.clocking.is_aligned {
+            "offset_ms"
+        } else {
+            "time"
+        }
     }
 
     pub fn cell(&self, slot: u32) -> Cell<'static> {
         let offset = self.width * i64::from(slot);
-        if self.clocking.is_aligned { millis(offset).into() } else { Cell::Time(self.origin + offset) }
+        if self.clocking.is_aligned {
+            millis(offset).into()
+        } else {
+            Cell::Time(self.origin + offset)
+        }
     }
 
     /// Counts a trace's events by the value of a field. Those with errors come first, then the largest.
     pub fn count_events(&self, trace: &Trace, by: Option<&Field>) -> Result<Counted> {
         let request = Request::fields(by).with([Tag::LEVEL, Tag::RUN]);
-        let add = |(names, counts): &mut (Interner, HashMap<(u32, u32), [u64; 3]>), event: &Event| {
+        let add = |(names, counts): &mut (Interner, HashMap<(u32, u32), [u64; 3]>),
+                   event: &Event| {
             if let Some(time) = event.time {
                 let count = counts
-                    .entry((by.map_or(0, |by| names.id(&by.value(event))), self.slot(event.run(), time)))
+                    .entry((
+                        by.map_or(0, |by| names.id(&by.value(event))),
+                        self.slot(event.run(), time),
+                    ))
                     .or_default();
                 let level = event.level();
                 *count = [
@@ -126,14 +175,24 @@ impl Slots<'_> {
         let mut groups: HashMap<String, HashMap<u32, [u64; 3]>> = HashMap::new();
         for (names, counts) in trace.scan(&request.in_runs(), Default::default, add)? {
             for ((group, slot), count) in counts {
-                let sum = groups.entry_ref(by.map_or("", |_| names.name(group))).or_default().entry(slot).or_default();
+                let sum = groups
+                    .entry_ref(by.map_or("", |_| names.name(group)))
+                    .or_default()
+                    .entry(slot)
+                    .or_default();
                 (0..3).for_each(|at| sum[at] += count[at]);
             }
         }
         let mut groups: Counted = groups.into_iter().collect();
-        let total = |slots: &HashMap<u32, [u64; 3]>, at: usize| slots.values().map(|count| count[at]).sum::<u64>();
-        groups
-            .sort_by_cached_key(|(name, slots)| (std::cmp::Reverse((total(slots, 2), total(slots, 0))), name.clone()));
+        let total = |slots: &HashMap<u32, [u64; 3]>, at: usize| {
+            slots.values().map(|count| count[at]).sum::<u64>()
+        };
+        groups.sort_by_cached_key(|(name, slots)| {
+            (
+                std::cmp::Reverse((total(slots, 2), total(slots, 0))),
+                name.clone(),
+            )
+        });
         Ok(groups)
     }
 
@@ -144,12 +203,20 @@ impl Slots<'_> {
             is_grouped
                 .then(|| name.to_owned().into())
                 .into_iter()
-                .chain([self.cell(slot), count[0].into(), count[1].into(), count[2].into(), rate])
+                .chain([
+                    self.cell(slot),
+                    count[0].into(),
+                    count[1].into(),
+                    count[2].into(),
+                    rate,
+                ])
                 .collect()
         };
         groups
             .iter()
-            .flat_map(|(name, slots)| (0..self.count).filter_map(move |slot| Some(row(name, slot, slots.get(&slot)?))))
+            .flat_map(|(name, slots)| {
+                (0..self.count).filter_map(move |slot| Some(row(name, slot, slots.get(&slot)?)))
+            })
             .collect()
     }
 
@@ -157,7 +224,13 @@ impl Slots<'_> {
     pub fn columns<'n>(&self, by: Option<&'n Field>) -> Vec<&'n str> {
         by.map(|by| by.name.as_str())
             .into_iter()
-            .chain([self.column(), "events", "warnings", "errors", "events_per_s"])
+            .chain([
+                self.column(),
+                "events",
+                "warnings",
+                "errors",
+                "events_per_s",
+            ])
             .collect()
     }
 }

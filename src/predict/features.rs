@@ -82,12 +82,23 @@ impl Vocabulary {
     /// The words of some runs. One that a single run has, where there are many, stays unknown: that
     /// is how the network learns what an unknown word means.
     pub fn of(all: &Runs, runs: &[&Run]) -> Self {
-        let (mut kinds, mut traits, mut passing_with) =
-            (HashMap::<&str, usize>::new(), HashMap::<&str, usize>::new(), BTreeMap::new());
+        let (mut kinds, mut traits, mut passing_with) = (
+            HashMap::<&str, usize>::new(),
+            HashMap::<&str, usize>::new(),
+            BTreeMap::new(),
+        );
         for run in runs {
             let sorts: HashSet<u32> = run.steps.iter().map(|step| step.sort).collect();
-            let seen = || sorts.iter().map(|sort| &all.sorts[*sort as usize]).filter(|sort| !sort.is_hidden);
-            for kind in seen().map(|sort| sort.kind.as_str()).collect::<HashSet<_>>() {
+            let seen = || {
+                sorts
+                    .iter()
+                    .map(|sort| &all.sorts[*sort as usize])
+                    .filter(|sort| !sort.is_hidden)
+            };
+            for kind in seen()
+                .map(|sort| sort.kind.as_str())
+                .collect::<HashSet<_>>()
+            {
                 *kinds.entry(kind).or_default() += 1;
                 (!run.has_failed()).then(|| *passing_with.entry(kind.to_owned()).or_default() += 1);
             }
@@ -98,9 +109,16 @@ impl Vocabulary {
                 .for_each(|word| *traits.entry(word).or_default() += 1);
         }
         let commonest = |counts: HashMap<&str, usize>| {
-            let mut words: Vec<_> = counts.into_iter().filter(|(_, count)| *count > 1 || runs.len() < 8).collect();
+            let mut words: Vec<_> = counts
+                .into_iter()
+                .filter(|(_, count)| *count > 1 || runs.len() < 8)
+                .collect();
             words.sort_by_key(|(word, count)| (std::cmp::Reverse(*count), *word));
-            words.into_iter().take(MAX_WORDS).map(|(word, _)| word.to_owned()).collect()
+            words
+                .into_iter()
+                .take(MAX_WORDS)
+                .map(|(word, _)| word.to_owned())
+                .collect()
         };
         Self {
             passing_with,
@@ -116,8 +134,11 @@ impl Vocabulary {
 
     /// How many tokens there are in each of the two bags.
     pub fn sizes(&self) -> [i64; 2] {
-        [WORDS + self.kinds.len() + self.traits.len(), 2 * 9 + (COUNTED + 1) * self.kinds.len() + self.traits.len()]
-            .map(|size| size as i64)
+        [
+            WORDS + self.kinds.len() + self.traits.len(),
+            2 * 9 + (COUNTED + 1) * self.kinds.len() + self.traits.len(),
+        ]
+        .map(|size| size as i64)
     }
 }
 
@@ -130,20 +151,36 @@ pub struct Speller<'a> {
 
 impl<'a> Speller<'a> {
     pub fn new(vocabulary: &'a Vocabulary, runs: &Runs) -> Self {
-        let numbers = |words: &'a [String]| words.iter().map(String::as_str).zip(0..).collect::<HashMap<&str, u32>>();
+        let numbers = |words: &'a [String]| {
+            words
+                .iter()
+                .map(String::as_str)
+                .zip(0..)
+                .collect::<HashMap<&str, u32>>()
+        };
         let (mut kinds, traits) = (numbers(&vocabulary.kinds), numbers(&vocabulary.traits));
         let mut sorts = Vec::new();
         for sort in &runs.sorts {
             let next = kinds.len() as u32;
             let symbol = Symbol {
                 kind: *kinds.entry(&sort.kind).or_insert(next),
-                traits: sort.traits.each_ref().map(|word| traits.get(word.as_str()).map(|number| *number as u16)),
+                traits: sort
+                    .traits
+                    .each_ref()
+                    .map(|word| traits.get(word.as_str()).map(|number| *number as u16)),
                 severity: sort.level.map_or(0, |level| (level as u8).clamp(2, 4) - 2),
                 ..Symbol::default()
             };
-            sorts.push(
-                (!sort.is_hidden).then(|| (symbol, vocabulary.passing_with.get(&sort.kind).copied().unwrap_or(0))),
-            );
+            sorts.push((!sort.is_hidden).then(|| {
+                (
+                    symbol,
+                    vocabulary
+                        .passing_with
+                        .get(&sort.kind)
+                        .copied()
+                        .unwrap_or(0),
+                )
+            }));
         }
         Self { vocabulary, sorts }
     }
@@ -160,8 +197,16 @@ impl<'a> Speller<'a> {
             } else {
                 u8::from(others * 25 < self.vocabulary.passing_runs) + u8::from(others == 0)
             };
-            let gap = last.replace(step.time).map_or(0, |last| size_of_time(step.time.saturating_sub(last)));
-            Some(Symbol { time: step.time, rarity, gap, duration: step.duration, ..symbol })
+            let gap = last
+                .replace(step.time)
+                .map_or(0, |last| size_of_time(step.time.saturating_sub(last)));
+            Some(Symbol {
+                time: step.time,
+                rarity,
+                gap,
+                duration: step.duration,
+                ..symbol
+            })
         };
         steps.iter().filter_map(symbol).collect()
     }
@@ -182,7 +227,11 @@ pub struct Counts {
 
 impl Counts {
     pub fn new(vocabulary: &Vocabulary, window: Option<i64>) -> Self {
-        Self { window, kinds: vocabulary.kinds(), ..Self::default() }
+        Self {
+            window,
+            kinds: vocabulary.kinds(),
+            ..Self::default()
+        }
     }
 
     /// Counts a symbol in (1) or out (-1).
@@ -201,16 +250,20 @@ impl Counts {
             )
         });
         // Warnings and errors come in many rare kinds, so where they come from is counted too.
-        let traits = symbol.traits[2..].iter().flatten().filter(|_| symbol.severity > 0 && nth == 1);
-        let traits = traits.map(|word| (18 + (COUNTED + 1) * self.kinds + usize::from(*word), share));
+        let traits = symbol.traits[2..]
+            .iter()
+            .flatten()
+            .filter(|_| symbol.severity > 0 && nth == 1);
+        let traits =
+            traits.map(|word| (18 + (COUNTED + 1) * self.kinds + usize::from(*word), share));
         // Ordinary kinds are many, and would drown the rest.
-        for (token, weight) in own
-            .into_iter()
-            .chain(traits)
-            .chain([(2 * grade + usize::from(nth > 1), share * if grade == 0 { 0.1 } else { 1.0 })])
-        {
+        for (token, weight) in own.into_iter().chain(traits).chain([(
+            2 * grade + usize::from(nth > 1),
+            share * if grade == 0 { 0.1 } else { 1.0 },
+        )]) {
             bags.iter_mut().for_each(|bags| bags.add(token, weight));
-            self.keeps_totals.then(|| *self.totals.entry(token).or_default() += weight);
+            self.keeps_totals
+                .then(|| *self.totals.entry(token).or_default() += weight);
         }
     }
 
@@ -218,7 +271,9 @@ impl Counts {
         let symbol = &symbols[self.counted.end];
         self.counted.end += 1;
         self.change(symbol, 1, &mut bags);
-        while self.window.is_some_and(|window| symbols[self.counted.start].time < symbol.time.saturating_sub(window)) {
+        while self.window.is_some_and(|window| {
+            symbols[self.counted.start].time < symbol.time.saturating_sub(window)
+        }) {
             self.change(&symbols[self.counted.start], -1, &mut bags);
             self.counted.start += 1;
         }
@@ -233,7 +288,10 @@ impl Counts {
 
 impl Sheet {
     pub fn new(length: usize) -> Self {
-        Self { length, ..Self::default() }
+        Self {
+            length,
+            ..Self::default()
+        }
     }
 
     /// Adds a row: the symbols from where `counts` stands until `end`, and if `ends`, the run's end.
@@ -246,8 +304,14 @@ impl Sheet {
         ends: bool,
         mut keeps: impl FnMut() -> bool,
     ) {
-        let (start, mut totals): (_, Vec<_>) =
-            (counts.counted.end, counts.totals.iter().map(|(token, weight)| (*token, *weight)).collect());
+        let (start, mut totals): (_, Vec<_>) = (
+            counts.counted.end,
+            counts
+                .totals
+                .iter()
+                .map(|(token, weight)| (*token, *weight))
+                .collect(),
+        );
         let mut counts = Counts {
             keeps_totals: false,
             totals: HashMap::new(),
@@ -259,16 +323,27 @@ impl Sheet {
         for place in start..start + self.length {
             self.events.open();
             self.changes.open();
-            totals.drain(..).for_each(|(token, weight)| self.changes.add(token, weight));
+            totals
+                .drain(..)
+                .for_each(|(token, weight)| self.changes.add(token, weight));
             if place >= end {
                 (place == end && ends).then(|| self.events.add(END, 1.0));
                 continue;
             }
             let symbol = &symbols[place];
             counts.advance(symbols, Some(&mut self.changes));
-            self.events.add(GRADES + usize::from(symbol.rarity * 3 + symbol.severity), 1.0);
-            let kind = Some(symbol.kind as usize).filter(|kind| *kind < counts.kinds).map(|kind| WORDS + kind);
-            let traits = symbol.traits.iter().flatten().map(|word| WORDS + counts.kinds + usize::from(*word));
+            self.events.add(
+                GRADES + usize::from(symbol.rarity * 3 + symbol.severity),
+                1.0,
+            );
+            let kind = Some(symbol.kind as usize)
+                .filter(|kind| *kind < counts.kinds)
+                .map(|kind| WORDS + kind);
+            let traits = symbol
+                .traits
+                .iter()
+                .flatten()
+                .map(|word| WORDS + counts.kinds + usize::from(*word));
             let times = [GAPS + usize::from(symbol.gap)]
                 .into_iter()
                 .chain((symbol.duration > 0).then_some(DURATIONS + usize::from(symbol.duration)));

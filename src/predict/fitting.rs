@@ -43,42 +43,80 @@ pub struct Setting<'a> {
 }
 
 /// The summed loss of some examples. Each one's steps together count as much as its verdict.
-fn loss(network: &Network, setting: &Setting, examples: &[&Example], mut random: Option<&mut Rng>) -> Tensor {
-    let mut sheet = Sheet::new(examples.iter().map(|example| example.steps.len() + 1).max().unwrap_or(1));
-    let (mut wanted, mut weights) =
-        (vec![0f32; examples.len() * sheet.length * 2], vec![0f32; examples.len() * sheet.length * 2]);
+fn loss(
+    network: &Network,
+    setting: &Setting,
+    examples: &[&Example],
+    mut random: Option<&mut Rng>,
+) -> Tensor {
+    let mut sheet = Sheet::new(
+        examples
+            .iter()
+            .map(|example| example.steps.len() + 1)
+            .max()
+            .unwrap_or(1),
+    );
+    let (mut wanted, mut weights) = (
+        vec![0f32; examples.len() * sheet.length * 2],
+        vec![0f32; examples.len() * sheet.length * 2],
+    );
     for (row, example) in examples.iter().enumerate() {
-        sheet.push(&example.symbols, &example.counts, example.steps.end, example.verdict.is_some(), || {
-            random.as_mut().is_none_or(|random| random.f32() >= DROPOUT)
-        });
+        sheet.push(
+            &example.symbols,
+            &example.counts,
+            example.steps.end,
+            example.verdict.is_some(),
+            || random.as_mut().is_none_or(|random| random.f32() >= DROPOUT),
+        );
         let share = example.weight / example.coming.iter().flatten().count().max(1) as f32;
-        let at_steps =
-            example.coming.iter().enumerate().filter_map(|(step, coming)| Some((2 * step, (*coming)?, share)));
-        for (place, truth, weight) in
-            at_steps.chain(example.verdict.map(|failed| (2 * example.steps.len() + 1, failed, example.weight)))
-        {
-            (wanted[row * sheet.length * 2 + place], weights[row * sheet.length * 2 + place]) =
-                (f32::from(u8::from(truth)), weight);
+        let at_steps = example
+            .coming
+            .iter()
+            .enumerate()
+            .filter_map(|(step, coming)| Some((2 * step, (*coming)?, share)));
+        for (place, truth, weight) in at_steps.chain(
+            example
+                .verdict
+                .map(|failed| (2 * example.steps.len() + 1, failed, example.weight)),
+        ) {
+            (
+                wanted[row * sheet.length * 2 + place],
+                weights[row * sheet.length * 2 + place],
+            ) = (f32::from(u8::from(truth)), weight);
         }
     }
-    let logits = network.forward(&sheet, setting.remembers.then(|| network.blank()).as_ref(), 0).0;
-    let [wanted, weights] = [wanted, weights].map(|values| Tensor::from_slice(&values).view_as(&logits));
-    let each = logits.binary_cross_entropy_with_logits(&wanted, Some(&weights), None, Reduction::Sum);
+    let logits = network
+        .forward(
+            &sheet,
+            setting.remembers.then(|| network.blank()).as_ref(),
+            0,
+        )
+        .0;
+    let [wanted, weights] =
+        [wanted, weights].map(|values| Tensor::from_slice(&values).view_as(&logits));
+    let each =
+        logits.binary_cross_entropy_with_logits(&wanted, Some(&weights), None, Reduction::Sum);
     // One step that is too high is a false alarm, so a passing run's highest counts as well.
     let quiet = (1.0f64 - &wanted) * &weights;
-    let peaks = (logits.select(2, 0) - quiet.select(2, 0).eq(0.0) * 30.0).amax([1], false).softplus();
-    each + (peaks * quiet.select(2, 0).sum_dim_intlist(1, false, None::<Kind>)).sum(None::<Kind>) * PEAK
+    let peaks = (logits.select(2, 0) - quiet.select(2, 0).eq(0.0) * 30.0)
+        .amax([1], false)
+        .softplus();
+    each + (peaks * quiet.select(2, 0).sum_dim_intlist(1, false, None::<Kind>)).sum(None::<Kind>)
+        * PEAK
 }
 
 /// Examples of about one length together, so that little is padding.
 fn batches<'e>(examples: &'e [Example], random: &mut Rng) -> Vec<Vec<&'e Example>> {
-    let mut sorted: Vec<(usize, &Example)> =
-        examples.iter().map(|example| ((example.steps.len() + 30) * random.usize(100..250), example)).collect();
+    let mut sorted: Vec<(usize, &Example)> = examples
+        .iter()
+        .map(|example| ((example.steps.len() + 30) * random.usize(100..250), example))
+        .collect();
     sorted.sort_by_key(|(length, _)| *length);
     let mut batches: Vec<Vec<&Example>> = Vec::new();
     for (_, example) in sorted {
         match batches.last_mut().filter(|batch| {
-            batch.len() < BATCH.1.min(examples.len() / 4) && batch.len() * example.steps.len() < BATCH.0
+            batch.len() < BATCH.1.min(examples.len() / 4)
+                && batch.len() * example.steps.len() < BATCH.0
         }) {
             Some(batch) => batch.push(example),
             None => batches.push(vec![example]),
@@ -97,20 +135,39 @@ pub fn fit(
     report: impl Fn(usize, f64),
 ) -> Result<Vec<f32>> {
     let (mut random, store) = (Rng::with_seed(seed), nn::VarStore::new(Device::Cpu));
-    let values =
-        store.root().var_copy("values", &Tensor::from_slice(&Network::random(setting.vocabulary, &mut random)));
+    let values = store.root().var_copy(
+        "values",
+        &Tensor::from_slice(&Network::random(setting.vocabulary, &mut random)),
+    );
     let mut rate = 0.004;
-    let mut optimizer = nn::AdamW { wd: 0.05, ..Default::default() }.build(&store, rate)?;
+    let mut optimizer = nn::AdamW {
+        wd: 0.05,
+        ..Default::default()
+    }
+    .build(&store, rate)?;
     // The mean of the recent values is steadier than the last of them.
     let mut mean = values.detach().copy();
-    let (checks, total) =
-        (batches(held_out, &mut random), held_out.iter().map(|example| f64::from(example.weight)).sum::<f64>());
+    let (checks, total) = (
+        batches(held_out, &mut random),
+        held_out
+            .iter()
+            .map(|example| f64::from(example.weight))
+            .sum::<f64>(),
+    );
     let (mut best, mut since) = ((f64::MAX, mean.copy()), 0);
     for epoch in 1..=MAX_EPOCHS {
         let mut updates = 0;
         while updates < UPDATES.0 {
-            for batch in batches(&draw(&mut random), &mut random).into_iter().take(UPDATES.1) {
-                let loss = loss(&Network::of(&values, setting.vocabulary)?, setting, &batch, Some(&mut random));
+            for batch in batches(&draw(&mut random), &mut random)
+                .into_iter()
+                .take(UPDATES.1)
+            {
+                let loss = loss(
+                    &Network::of(&values, setting.vocabulary)?,
+                    setting,
+                    &batch,
+                    Some(&mut random),
+                );
                 optimizer.backward_step_clip_norm(&(loss / batch.len() as f64), 2.0);
                 _ = mean.lerp_(&values.detach(), 0.08);
                 updates += 1;

@@ -68,7 +68,11 @@ pub struct Forecast {
 pub fn per_step(runs: &Runs, run: &Run, logits: &[f32]) -> Vec<f32> {
     let (mut logits, mut last) = (logits.iter(), -30.0);
     let next = |step| {
-        last = if runs.sort(step).is_hidden { last } else { logits.next().copied().unwrap_or(last) };
+        last = if runs.sort(step).is_hidden {
+            last
+        } else {
+            logits.next().copied().unwrap_or(last)
+        };
         last
     };
     run.steps.iter().map(next).collect()
@@ -88,26 +92,44 @@ pub fn count_vector(runs: &Runs, run: &Run) -> u32 {
         .map(|step| runs.sort(step))
         .filter(|sort| !sort.is_hidden)
         .for_each(|sort| *counts.entry(&sort.kind).or_default() += 1);
-    checksum([counts.iter().map(|(kind, count)| format!("{kind}\n{count}\n")).collect::<String>().as_bytes()])
+    checksum([counts
+        .iter()
+        .map(|(kind, count)| format!("{kind}\n{count}\n"))
+        .collect::<String>()
+        .as_bytes()])
 }
 
 impl Model {
     pub fn forecast(&self, runs: &Runs) -> Result<Vec<Forecast>> {
-        let (speller, lengths): (_, Vec<usize>) =
-            (Speller::new(&self.vocabulary, runs), runs.list.iter().map(|run| run.steps.len()).collect());
-        let scorer = Scorer { members: &self.members, vocabulary: &self.vocabulary, window: self.window };
-        let scored = scorer.score(&lengths, |run| speller.symbols(&runs.list[run].steps, false))?;
+        let (speller, lengths): (_, Vec<usize>) = (
+            Speller::new(&self.vocabulary, runs),
+            runs.list.iter().map(|run| run.steps.len()).collect(),
+        );
+        let scorer = Scorer {
+            members: &self.members,
+            vocabulary: &self.vocabulary,
+            window: self.window,
+        };
+        let scored = scorer.score(&lengths, |run| {
+            speller.symbols(&runs.list[run].steps, false)
+        })?;
         let forecast = |(run, scored): (&Run, crate::scoring::Logits)| {
             let logits = per_step(runs, run, &scored.steps);
             let (decision, logit) = self.verdict.map_or_else(
                 || (self.alarm, logits.iter().copied().fold(f32::MIN, f32::max)),
                 |verdict| {
-                    let is_new = self.new_counts > 0.0 && !self.count_vectors.contains(&count_vector(runs, run));
-                    (verdict, scored.verdict + if is_new { self.new_counts } else { 0.0 })
+                    let is_new = self.new_counts > 0.0
+                        && !self.count_vectors.contains(&count_vector(runs, run));
+                    (
+                        verdict,
+                        scored.verdict + if is_new { self.new_counts } else { 0.0 },
+                    )
                 },
             );
             Forecast {
-                alarm: logits.iter().position(|logit| *logit >= self.alarm.threshold),
+                alarm: logits
+                    .iter()
+                    .position(|logit| *logit >= self.alarm.threshold),
                 risk: decision.calibration.risk(logit),
                 is_flagged: logit >= decision.threshold,
                 logits,
@@ -119,15 +141,29 @@ impl Model {
     pub fn save(&self, path: &Path) -> Result<()> {
         let (rest, weights): (_, Vec<Vec<u8>>) = (
             serde_json::to_string(self)?,
-            self.members.iter().map(|values| values.iter().flat_map(|value| value.to_le_bytes()).collect()).collect(),
+            self.members
+                .iter()
+                .map(|values| {
+                    values
+                        .iter()
+                        .flat_map(|value| value.to_le_bytes())
+                        .collect()
+                })
+                .collect(),
         );
         let sum = checksum(weights.iter().map(Vec::as_slice).chain([rest.as_bytes()]));
         let views = weights.iter().enumerate().map(|(member, bytes)| {
-            Ok((format!("network{member}"), TensorView::new(Dtype::F32, vec![bytes.len() / 4], bytes)?))
+            Ok((
+                format!("network{member}"),
+                TensorView::new(Dtype::F32, vec![bytes.len() / 4], bytes)?,
+            ))
         });
         // One entry, since several would be written in no fixed order.
         let metadata = [(KEY.to_owned(), format!("{VERSION} {sum} {rest}"))].into();
-        Ok(NewFile::save(path, &safetensors::serialize(views.collect::<Result<Vec<_>>>()?, Some(metadata))?)?)
+        Ok(NewFile::save(
+            path,
+            &safetensors::serialize(views.collect::<Result<Vec<_>>>()?, Some(metadata))?,
+        )?)
     }
 
     pub fn load(path: &Path) -> Result<Self> {
@@ -144,8 +180,10 @@ impl Model {
 
     fn parse(bytes: &[u8]) -> Result<Self> {
         const DAMAGED: &str = "the model is damaged; train it again";
-        let (Ok((_, header)), Ok(tensors)) = (SafeTensors::read_metadata(bytes), SafeTensors::deserialize(bytes))
-        else {
+        let (Ok((_, header)), Ok(tensors)) = (
+            SafeTensors::read_metadata(bytes),
+            SafeTensors::deserialize(bytes),
+        ) else {
             bail!("not a model of backtrail, or one that is cut short")
         };
         let entry = header
@@ -153,7 +191,9 @@ impl Model {
             .as_ref()
             .and_then(|entries| entries.get(KEY))
             .context("a safetensors file, but not a model of backtrail")?;
-        let [version, sum, rest] = entry.splitn(3, ' ').collect::<Vec<_>>()[..] else { bail!(DAMAGED) };
+        let [version, sum, rest] = entry.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+            bail!(DAMAGED)
+        };
         ensure!(
             version.parse::<u32>().context(DAMAGED)? <= VERSION,
             "a model in format {version}, from a newer backtrail; this one reads up to {VERSION}"
@@ -163,18 +203,31 @@ impl Model {
             .collect::<Result<_>>()
             .context(DAMAGED)?;
         ensure!(
-            !weights.is_empty() && sum == checksum(weights.iter().copied().chain([rest.as_bytes()])).to_string(),
+            !weights.is_empty()
+                && sum == checksum(weights.iter().copied().chain([rest.as_bytes()])).to_string(),
             DAMAGED
         );
         let members = weights
             .iter()
-            .map(|bytes| bytes.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value)).collect())
+            .map(|bytes| {
+                bytes
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|value| f32::from_le_bytes(*value))
+                    .collect()
+            })
             .collect();
-        let model = Self { members, ..serde_json::from_str(rest).context(DAMAGED)? };
+        let model = Self {
+            members,
+            ..serde_json::from_str(rest).context(DAMAGED)?
+        };
         model
             .members
             .iter()
-            .try_for_each(|values| Network::of(&tch::Tensor::from_slice(values), &model.vocabulary).map(drop))
+            .try_for_each(|values| {
+                Network::of(&tch::Tensor::from_slice(values), &model.vocabulary).map(drop)
+            })
             .context(DAMAGED)?;
         Ok(model)
     }

@@ -38,11 +38,17 @@ impl Naming {
 /// A name without its digits and its hashes.
 fn format_1_role(name: &str) -> String {
     let is_separator = |character: char| !character.is_alphanumeric();
-    let is_hash = |word: &str| word.len() >= 5 && digits_in(word) >= 2 && word.bytes().all(|b| b.is_ascii_hexdigit());
+    let is_hash = |word: &str| {
+        word.len() >= 5 && digits_in(word) >= 2 && word.bytes().all(|b| b.is_ascii_hexdigit())
+    };
     let mut role = String::new();
     for piece in name.split_inclusive(is_separator) {
         if !is_hash(piece.trim_end_matches(is_separator)) {
-            role.extend(piece.chars().filter(|character| !character.is_ascii_digit()));
+            role.extend(
+                piece
+                    .chars()
+                    .filter(|character| !character.is_ascii_digit()),
+            );
         }
     }
     role.trim_end_matches(is_separator).replace('\n', " ")
@@ -55,7 +61,11 @@ fn format_1_action(action: &str) -> Cow<'_, str> {
     }
     let mut masked = String::new();
     mask(action, &mut masked);
-    if masked == VARIABLE { action.trim_end_matches(|c: char| !c.is_alphabetic()).into() } else { masked.into() }
+    if masked == VARIABLE {
+        action.trim_end_matches(|c: char| !c.is_alphabetic()).into()
+    } else {
+        masked.into()
+    }
 }
 
 fn digits_in(text: &str) -> usize {

@@ -64,49 +64,71 @@ pub const TRAITS: usize = 5;
 
 /// A stretch of time by its size: 0 for none, then one more for each factor of three from 1 ms.
 pub fn size_of_time(nanos: i64) -> u8 {
-    if nanos < 1_000_000 { 0 } else { 1 + ((nanos / 1_000_000) as u64).ilog(3).min(u32::from(LONGEST_GAP) - 1) as u8 }
+    if nanos < 1_000_000 {
+        0
+    } else {
+        1 + ((nanos / 1_000_000) as u64)
+            .ilog(3)
+            .min(u32::from(LONGEST_GAP) - 1) as u8
+    }
 }
 
 impl Runs {
     /// Reads a trace. Events that match `hidden` become no input; `failures` labels the runs.
-    pub fn read(trace: &Trace, hidden: Option<&Selector>, failures: Option<&Failures>, naming: Naming) -> Result<Self> {
+    pub fn read(
+        trace: &Trace,
+        hidden: Option<&Selector>,
+        failures: Option<&Failures>,
+        naming: Naming,
+    ) -> Result<Self> {
         let marks = [hidden, failures.and_then(Failures::target)];
-        let request = Request::tags([Tag::AGENT, Tag::FILE, Tag::DURATION]).in_runs().also_kinds().also([
-            Tag::AGENT_TYPE,
-            Tag::LEVEL,
-            Tag::RESOURCE,
-            Tag::CLASS,
-        ]);
+        let request = Request::tags([Tag::AGENT, Tag::FILE, Tag::DURATION])
+            .in_runs()
+            .also_kinds()
+            .also([Tag::AGENT_TYPE, Tag::LEVEL, Tag::RESOURCE, Tag::CLASS]);
         let by_file = trace.options().run_by == RunBy::File;
-        let timeline =
-            trace.noted_timeline(
-                &request.also(marks.iter().flatten().flat_map(|selector| selector.tags())),
-                |event, note| {
-                    note.extend(marks.map(|selector| {
-                        if selector.is_some_and(|selector| selector.matches(event)) { '+' } else { '-' }
-                    }));
-                    describe(event, by_file, naming, note);
-                    true
-                },
-            )?;
-        let (mut runs, mut names, mut notes) = (Self::default(), Interner::default(), Interner::default());
+        let timeline = trace.noted_timeline(
+            &request.also(marks.iter().flatten().flat_map(|selector| selector.tags())),
+            |event, note| {
+                note.extend(marks.map(|selector| {
+                    if selector.is_some_and(|selector| selector.matches(event)) {
+                        '+'
+                    } else {
+                        '-'
+                    }
+                }));
+                describe(event, by_file, naming, note);
+                true
+            },
+        )?;
+        let (mut runs, mut names, mut notes) =
+            (Self::default(), Interner::default(), Interner::default());
         // Spans wait here until their end, when their status and duration are known.
         let (mut open, mut place) = (BinaryHeap::<Reverse<(Step, usize)>>::new(), 0);
         timeline.each(|event| {
-            let (run, sort) = (names.id(event.run()) as usize, notes.id(event.get(Tag::NOTE)));
+            let (run, sort) = (
+                names.id(event.run()) as usize,
+                notes.id(event.get(Tag::NOTE)),
+            );
             runs.list.extend((run == runs.list.len()).then(|| Run {
                 name: event.run().into(),
                 steps: Vec::new(),
                 label: None,
                 failures: Vec::new(),
             }));
-            runs.sorts.extend((sort as usize == runs.sorts.len()).then(|| sort_of(event.get(Tag::NOTE))));
+            runs.sorts
+                .extend((sort as usize == runs.sorts.len()).then(|| sort_of(event.get(Tag::NOTE))));
             place += 1;
             let (time, nanos) = (
                 event.time.unwrap_or(place),
-                event.duration().filter(|_| event.time.is_some()).map(|nanos| nanos.max(0)),
+                event
+                    .duration()
+                    .filter(|_| event.time.is_some())
+                    .map(|nanos| nanos.max(0)),
             );
-            while let Some(&Reverse((step, run))) = open.peek().filter(|Reverse((step, _))| step.time <= time) {
+            while let Some(&Reverse((step, run))) =
+                open.peek().filter(|Reverse((step, _))| step.time <= time)
+            {
                 runs.list[run].steps.push(step);
                 open.pop();
             }
@@ -119,9 +141,16 @@ impl Runs {
                 is_timed: event.time.is_some(),
                 sort,
             };
-            if step.time > time { open.push(Reverse((step, run))) } else { runs.list[run].steps.push(step) }
+            if step.time > time {
+                open.push(Reverse((step, run)))
+            } else {
+                runs.list[run].steps.push(step)
+            }
         })?;
-        open.into_sorted_vec().into_iter().rev().for_each(|Reverse((step, run))| runs.list[run].steps.push(step));
+        open.into_sorted_vec()
+            .into_iter()
+            .rev()
+            .for_each(|Reverse((step, run))| runs.list[run].steps.push(step));
         for run in &mut runs.list {
             run.failures = run
                 .steps
@@ -129,12 +158,18 @@ impl Runs {
                 .filter(|step| runs.sorts[step.sort as usize].is_failure)
                 .map(|step| step.time)
                 .collect();
-            run.label =
-                failures.and_then(|failures| failures.label(&run.name, run.failures.first().map(|time| Some(*time))));
-            run.failures.extend(run.label.and_then(|label| label.failed_at).filter(|_| marks[1].is_none()));
+            run.label = failures.and_then(|failures| {
+                failures.label(&run.name, run.failures.first().map(|time| Some(*time)))
+            });
+            run.failures.extend(
+                run.label
+                    .and_then(|label| label.failed_at)
+                    .filter(|_| marks[1].is_none()),
+            );
         }
         // Neither the dates of runs nor the order of their files may decide which are held out.
-        runs.list.sort_by(|a, b| backtrail::trace::number::order(&a.name, &b.name));
+        runs.list
+            .sort_by(|a, b| backtrail::trace::number::order(&a.name, &b.name));
         Ok(runs)
     }
 
@@ -154,9 +189,9 @@ impl Run {
 
     /// How many of its steps came before its first failure.
     pub fn before_failure(&self) -> usize {
-        self.failures
-            .first()
-            .map_or(self.steps.len(), |failure| self.steps.partition_point(|step| step.time < *failure))
+        self.failures.first().map_or(self.steps.len(), |failure| {
+            self.steps.partition_point(|step| step.time < *failure)
+        })
     }
 }
 
@@ -166,11 +201,25 @@ fn describe(event: &Event, by_file: bool, naming: Naming, note: &mut String) {
     // An agent that is named after its run's file would give away the run.
     let agent = Some(event.get(Tag::AGENT_TYPE))
         .filter(|kind| !kind.is_empty())
-        .unwrap_or(if by_file && event.run().contains(agent) { "" } else { agent });
-    for part in [event.get(Tag::LEVEL), agent, event.get(Tag::RESOURCE), event.get(Tag::CLASS)]
-        .map(|part| &part[..part.floor_char_boundary(64)])
+        .unwrap_or(if by_file && event.run().contains(agent) {
+            ""
+        } else {
+            agent
+        });
+    for part in [
+        event.get(Tag::LEVEL),
+        agent,
+        event.get(Tag::RESOURCE),
+        event.get(Tag::CLASS),
+    ]
+    .map(|part| &part[..part.floor_char_boundary(64)])
     {
-        note.extend(naming.role(part).chars().map(|c| if c == '\n' { ' ' } else { c }));
+        note.extend(
+            naming
+                .role(part)
+                .chars()
+                .map(|c| if c == '\n' { ' ' } else { c }),
+        );
         note.push('\n');
     }
     note.push_str(&naming.action(event));
@@ -179,7 +228,11 @@ fn describe(event: &Event, by_file: bool, naming: Naming, note: &mut String) {
 fn sort_of(note: &str) -> Sort {
     let mut parts = note[2..].splitn(5, '\n');
     let [level, role, resource, class, action] = [(); 5].map(|()| parts.next().unwrap_or(""));
-    let opening: Vec<&str> = action.split(' ').filter(|word| !word.contains(['<', '['])).take(3).collect();
+    let opening: Vec<&str> = action
+        .split(' ')
+        .filter(|word| !word.contains(['<', '[']))
+        .take(3)
+        .collect();
     Sort {
         kind: format!("{level} {action}").trim_start().into(),
         level: Level::parse(level),

@@ -47,8 +47,16 @@ pub(super) struct Subject<'w, 'a> {
 
 impl<'w, 'a> Subject<'w, 'a> {
     #[inline]
-    pub fn of(event: &'w Event<'a>, zone: Zone, tags_only: bool, buffer: &'w mut WordBuffer<'a>) -> Self {
-        Self { words: Words::of(event, zone, tags_only, buffer), level: event.get(Tag::LEVEL) }
+    pub fn of(
+        event: &'w Event<'a>,
+        zone: Zone,
+        tags_only: bool,
+        buffer: &'w mut WordBuffer<'a>,
+    ) -> Self {
+        Self {
+            words: Words::of(event, zone, tags_only, buffer),
+            level: event.get(Tag::LEVEL),
+        }
     }
 
     /// In a source's own key, the level word is whichever spells the event's level.
@@ -58,7 +66,8 @@ impl<'w, 'a> Subject<'w, 'a> {
             return index == LEVEL_WORD;
         }
         let word = self.words.list[index];
-        let is_spelling = || word.len() > 2 && Level::parse(word).is_some_and(|level| level.name() == self.level);
+        let is_spelling =
+            || word.len() > 2 && Level::parse(word).is_some_and(|level| level.name() == self.level);
         !self.level.is_empty() && (word.eq_ignore_ascii_case(self.level) || is_spelling())
     }
 }
@@ -66,8 +75,13 @@ impl<'w, 'a> Subject<'w, 'a> {
 impl Word {
     pub fn parse(text: &str, names: &mut Vec<String>) -> Result<Self, String> {
         let pattern = Pattern::parse(text, names, |_| true)?;
-        let sees_separators = !pattern.captures() && pattern.pieces().concat().bytes().any(|b| plain(b) == b'_');
-        Ok(Self { upper: pattern.upper_case(), pattern, sees_separators })
+        let sees_separators =
+            !pattern.captures() && pattern.pieces().concat().bytes().any(|b| plain(b) == b'_');
+        Ok(Self {
+            upper: pattern.upper_case(),
+            pattern,
+            sees_separators,
+        })
     }
 
     #[inline]
@@ -85,7 +99,9 @@ impl Word {
     fn fits_text(&self, word: &str, is_level: bool) -> bool {
         match is_level {
             false => self.pattern.fits(word),
-            true if word.bytes().any(|b| b.is_ascii_lowercase()) => self.upper.fits(&word.to_ascii_uppercase()),
+            true if word.bytes().any(|b| b.is_ascii_lowercase()) => {
+                self.upper.fits(&word.to_ascii_uppercase())
+            }
             true => self.upper.fits(word),
         }
     }
@@ -94,23 +110,36 @@ impl Word {
 #[inline]
 fn fits_at(segment: &[Word], subject: &Subject, start: usize) -> bool {
     start + segment.len() <= subject.words.list.len()
-        && segment.iter().zip(start..).all(|(word, index)| word.fits(subject, index))
+        && segment
+            .iter()
+            .zip(start..)
+            .all(|(word, index)| word.fits(subject, index))
 }
 
 impl Binding {
     pub fn parse(text: &str, names: &mut Vec<String>) -> Result<Self, String> {
         let words = split(text);
-        let segments = words
-            .split(|word| *word == "#")
-            .map(|segment| segment.iter().map(|word| Word::parse(word, names)).collect());
+        let segments = words.split(|word| *word == "#").map(|segment| {
+            segment
+                .iter()
+                .map(|word| Word::parse(word, names))
+                .collect()
+        });
         let segments: Vec<Vec<Word>> = segments.collect::<Result<_, _>>()?;
-        let tags_only =
-            segments.len() > 1 && segments[0].len() <= Tag::KEY_WORDS.len() && segments[1..].iter().all(Vec::is_empty);
-        Ok(Self { segments, tags_only })
+        let tags_only = segments.len() > 1
+            && segments[0].len() <= Tag::KEY_WORDS.len()
+            && segments[1..].iter().all(Vec::is_empty);
+        Ok(Self {
+            segments,
+            tags_only,
+        })
     }
 
     pub fn captures(&self) -> bool {
-        self.segments.iter().flatten().any(|word| word.pattern.captures())
+        self.segments
+            .iter()
+            .flatten()
+            .any(|word| word.pattern.captures())
     }
 
     /// Whether one event can match in several ways that capture different words.
@@ -122,11 +151,14 @@ impl Binding {
     /// The tags that decide a match.
     pub fn tags(&self) -> Vec<Tag> {
         // Those before the last word that counts can push it past the key's 255 bytes.
-        let tags = Tag::KEY_WORDS.into_iter().chain([Tag::MESSAGE]).take(if self.tags_only {
-            self.segments[0].len()
-        } else {
-            9
-        });
+        let tags = Tag::KEY_WORDS
+            .into_iter()
+            .chain([Tag::MESSAGE])
+            .take(if self.tags_only {
+                self.segments[0].len()
+            } else {
+                9
+            });
         tags.chain([Tag::ROUTING_KEY, Tag::LEVEL]).collect()
     }
 
@@ -138,11 +170,17 @@ impl Binding {
             let mut words = Vec::new();
             for (number, segment) in self.segments.iter().enumerate() {
                 words.extend((number > 0).then_some("#"));
-                let may_be_level = |index, text| number > 0 || index == LEVEL_WORD || Level::parse(text).is_some();
-                words.extend(segment.iter().enumerate().map(|(index, word)| match &word.pattern {
-                    Pattern::Text(text) if !(is_wide && may_be_level(index, text)) => text,
-                    _ => "*",
-                }));
+                let may_be_level =
+                    |index, text| number > 0 || index == LEVEL_WORD || Level::parse(text).is_some();
+                words.extend(
+                    segment
+                        .iter()
+                        .enumerate()
+                        .map(|(index, word)| match &word.pattern {
+                            Pattern::Text(text) if !(is_wide && may_be_level(index, text)) => text,
+                            _ => "*",
+                        }),
+                );
             }
             words.join(".")
         })
@@ -152,14 +190,20 @@ impl Binding {
     pub fn levels(&self) -> LevelSet {
         self.segments[0]
             .get(LEVEL_WORD)
-            .map_or(LevelSet::ALL, |word| LevelSet::of(|level| word.upper.fits(level.name())))
+            .map_or(LevelSet::ALL, |word| {
+                LevelSet::of(|level| word.upper.fits(level.name()))
+            })
     }
 
     /// Whether the event matches, if each capture may take any word.
     #[inline]
     pub fn fits(&self, event: &Event, zone: Zone) -> bool {
         !self.is_ruled_out(event)
-            && self.rest_fits(&Subject::of(event, zone, self.tags_only, &mut WordBuffer::new()), 0, 0)
+            && self.rest_fits(
+                &Subject::of(event, zone, self.tags_only, &mut WordBuffer::new()),
+                0,
+                0,
+            )
     }
 
     /// Most events differ from a plain word in one of their first tags, which is quick to see.
@@ -173,15 +217,29 @@ impl Binding {
             _ => false,
         };
         event.own_key().is_none()
-            && self.segments[0].iter().zip([Tag::AGENT_TYPE, Tag::AGENT, Tag::ACTION]).any(differs)
+            && self.segments[0]
+                .iter()
+                .zip([Tag::AGENT_TYPE, Tag::AGENT, Tag::ACTION])
+                .any(differs)
             && { event.get(Tag::AGENT_TYPE).len() + event.get(Tag::AGENT).len() < 128 }
     }
 
     /// The places at which a segment may start, if the words before `from` are taken.
     #[inline]
     fn places(&self, subject: &Subject, segment: usize, from: usize) -> std::ops::Range<usize> {
-        let Some(latest) = subject.words.list.len().checked_sub(self.segments[segment].len()) else { return 0..0 };
-        let first = if segment + 1 == self.segments.len() { latest.max(from) } else { from };
+        let Some(latest) = subject
+            .words
+            .list
+            .len()
+            .checked_sub(self.segments[segment].len())
+        else {
+            return 0..0;
+        };
+        let first = if segment + 1 == self.segments.len() {
+            latest.max(from)
+        } else {
+            from
+        };
         first..1 + if segment == 0 { 0 } else { latest }
     }
 
@@ -189,8 +247,12 @@ impl Binding {
     fn rest_fits(&self, subject: &Subject, first: usize, mut from: usize) -> bool {
         (first..self.segments.len()).all(|index| {
             let segment = &self.segments[index];
-            let place = self.places(subject, index, from).find(|start| fits_at(segment, subject, *start));
-            place.inspect(|start| from = start + segment.len()).is_some()
+            let place = self
+                .places(subject, index, from)
+                .find(|start| fits_at(segment, subject, *start));
+            place
+                .inspect(|start| from = start + segment.len())
+                .is_some()
         })
     }
 
@@ -202,7 +264,13 @@ impl Binding {
         captures: &mut Captures<'a>,
         found: &mut dyn FnMut(&mut Captures<'a>) -> bool,
     ) -> bool {
-        self.place(&Subject::of(event, zone, self.tags_only, &mut WordBuffer::new()), 0, 0, captures, found)
+        self.place(
+            &Subject::of(event, zone, self.tags_only, &mut WordBuffer::new()),
+            0,
+            0,
+            captures,
+            found,
+        )
     }
 
     fn place<'a>(
@@ -213,17 +281,40 @@ impl Binding {
         captures: &mut Captures<'a>,
         found: &mut dyn FnMut(&mut Captures<'a>) -> bool,
     ) -> bool {
-        let Some(segment) = self.segments.get(index) else { return found(captures) };
-        let choices = if segment.iter().any(|word| word.pattern.captures()) { usize::MAX } else { 1 };
-        let places = self.places(subject, index, from).filter(|start| fits_at(segment, subject, *start)).take(choices);
-        places.take_while(|start| self.tags_only || self.rest_fits(subject, index + 1, start + segment.len())).any(
-            |start| {
-                capture_words(segment, &subject.words.list[start..], captures, &mut |captures| {
-                    self.tags_only && found(captures)
-                        || !self.tags_only && self.place(subject, index + 1, start + segment.len(), captures, found)
-                })
-            },
-        )
+        let Some(segment) = self.segments.get(index) else {
+            return found(captures);
+        };
+        let choices = if segment.iter().any(|word| word.pattern.captures()) {
+            usize::MAX
+        } else {
+            1
+        };
+        let places = self
+            .places(subject, index, from)
+            .filter(|start| fits_at(segment, subject, *start))
+            .take(choices);
+        places
+            .take_while(|start| {
+                self.tags_only || self.rest_fits(subject, index + 1, start + segment.len())
+            })
+            .any(|start| {
+                capture_words(
+                    segment,
+                    &subject.words.list[start..],
+                    captures,
+                    &mut |captures| {
+                        self.tags_only && found(captures)
+                            || !self.tags_only
+                                && self.place(
+                                    subject,
+                                    index + 1,
+                                    start + segment.len(),
+                                    captures,
+                                    found,
+                                )
+                    },
+                )
+            })
     }
 }
 
@@ -233,12 +324,17 @@ fn capture_words<'a>(
     captures: &mut Captures<'a>,
     then: &mut dyn FnMut(&mut Captures<'a>) -> bool,
 ) -> bool {
-    let Some(at) = segment.iter().position(|word| word.pattern.captures()) else { return then(captures) };
-    segment[at].pattern.captured(words[at]).is_some_and(|(slot, value)| {
-        with_capture(captures, slot, value.into(), |captures| {
-            capture_words(&segment[at + 1..], &words[at + 1..], captures, then)
+    let Some(at) = segment.iter().position(|word| word.pattern.captures()) else {
+        return then(captures);
+    };
+    segment[at]
+        .pattern
+        .captured(words[at])
+        .is_some_and(|(slot, value)| {
+            with_capture(captures, slot, value.into(), |captures| {
+                capture_words(&segment[at + 1..], &words[at + 1..], captures, then)
+            })
         })
-    })
 }
 
 #[cfg(test)]
@@ -253,14 +349,25 @@ mod tests {
             ([], _) => key.is_empty(),
             (["#", rest @ ..], _) => (0..=key.len()).any(|skip| by_definition(rest, &key[skip..])),
             (_, []) => false,
-            ([word, rest @ ..], [first, others @ ..]) => (*word == "*" || word == first) && by_definition(rest, others),
+            ([word, rest @ ..], [first, others @ ..]) => {
+                (*word == "*" || word == first) && by_definition(rest, others)
+            }
         }
     }
 
     fn matches(binding: &str, key: &str) -> bool {
         let mut event = Event::default();
-        event.set(Tag::ROUTING_KEY, if key.is_empty() { Event::EMPTY_KEY } else { key });
-        Binding::parse(binding, &mut Vec::new()).unwrap().fits(&event, Zone::UTC)
+        event.set(
+            Tag::ROUTING_KEY,
+            if key.is_empty() {
+                Event::EMPTY_KEY
+            } else {
+                key
+            },
+        );
+        Binding::parse(binding, &mut Vec::new())
+            .unwrap()
+            .fits(&event, Zone::UTC)
     }
 
     fn dotted(words: &'static [&'static str]) -> impl Strategy<Value = String> {

@@ -36,7 +36,11 @@ impl Bound {
         }
         for dimension in Dimension::ALL {
             if let Some(amount) = dimension.parse(text) {
-                return Self::Amount { dimension, amount, bare_factor: dimension.factor_in_name(field_name) };
+                return Self::Amount {
+                    dimension,
+                    amount,
+                    bare_factor: dimension.factor_in_name(field_name),
+                };
             }
         }
         // One letter is more likely a grade than a level.
@@ -61,12 +65,21 @@ impl Bound {
         }
         match self {
             Self::Number(bound) => number::compare(value, bound),
-            Self::Amount { dimension, amount, bare_factor } => {
+            Self::Amount {
+                dimension,
+                amount,
+                bare_factor,
+            } => {
                 let from_bare_number = || Some((number::parse(value)? * (*bare_factor)?).round());
-                dimension.parse(value).or_else(from_bare_number)?.partial_cmp(amount)
+                dimension
+                    .parse(value)
+                    .or_else(from_bare_number)?
+                    .partial_cmp(amount)
             }
             Self::Level(bound) => Some(Level::parse(value)?.cmp(bound)),
-            Self::Time(..) if number::parse(value).is_some_and(|number| number < LEAST_EPOCH) => None,
+            Self::Time(..) if number::parse(value).is_some_and(|number| number < LEAST_EPOCH) => {
+                None
+            }
             Self::Time(bound, zone) => Some(time::instant(value, *zone)?.cmp(bound)),
             Self::Text(bound) => Some(value.cmp(bound)),
         }
@@ -86,8 +99,14 @@ mod tests {
         assert_eq!(order("took", "900ms", "2s"), Some(Ordering::Less));
         assert_eq!(order("took_ms", "2500", "2s"), Some(Ordering::Greater));
         assert_eq!(order("heap", "1GiB", "900MB"), Some(Ordering::Greater));
-        assert_eq!(order("priority", "crit", "warning"), Some(Ordering::Greater));
-        assert_eq!(order("due", "2026-03-04T12:00:00+02:00", "2026-03-04T10:00"), Some(Ordering::Equal));
+        assert_eq!(
+            order("priority", "crit", "warning"),
+            Some(Ordering::Greater)
+        );
+        assert_eq!(
+            order("due", "2026-03-04T12:00:00+02:00", "2026-03-04T10:00"),
+            Some(Ordering::Equal)
+        );
         assert_eq!(order("name", "bob", "alice"), Some(Ordering::Greater));
     }
 

@@ -39,7 +39,9 @@ impl Operator {
 
     /// The operator at the start of a text, and the rest.
     pub fn strip(text: &str) -> Option<(Self, &str)> {
-        Self::SPELLINGS.iter().find_map(|(symbol, operator)| Some((*operator, text.strip_prefix(symbol)?)))
+        Self::SPELLINGS
+            .iter()
+            .find_map(|(symbol, operator)| Some((*operator, text.strip_prefix(symbol)?)))
     }
 
     /// How it is written.
@@ -70,7 +72,9 @@ impl Operator {
         match self {
             Self::Equal => !left.is_empty() && left == right,
             Self::Unequal => left.is_empty() || left != right,
-            _ => Bound::parse(right, "", Zone::UTC).order_of(left).is_some_and(|order| self.holds(order)),
+            _ => Bound::parse(right, "", Zone::UTC)
+                .order_of(left)
+                .is_some_and(|order| self.holds(order)),
         }
     }
 }
@@ -106,14 +110,19 @@ pub(super) fn split(term: &str) -> Option<(&str, &str)> {
     let is_in_name = |c: char| c.is_alphanumeric() || "_.-:@/$%()[]".contains(c);
     let end = term.find(|c| !is_in_name(c))?;
     let (name, rest) = term.split_at(end);
-    let has_operator = Operator::strip(rest).is_some() || rest.starts_with('~') || rest.starts_with("!~");
-    (has_operator && name.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | '@' | '%' | '$')))
-        .then_some((name, rest))
+    let has_operator =
+        Operator::strip(rest).is_some() || rest.starts_with('~') || rest.starts_with("!~");
+    (has_operator
+        && name.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | '@' | '%' | '$')))
+    .then_some((name, rest))
 }
 
 /// A text without the quotes around it.
 pub(super) fn unquote(text: &str) -> &str {
-    ['"', '\''].iter().find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote)).unwrap_or(text)
+    ['"', '\'']
+        .iter()
+        .find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote))
+        .unwrap_or(text)
 }
 
 impl Condition {
@@ -130,28 +139,51 @@ impl Condition {
         let Some((operator, value)) = Operator::strip(rest) else {
             let (negation, text) = rest.split_once('~').unwrap_or_default();
             let regex = Regex::new(unquote(text)).map_err(|error| error.to_string())?;
-            return Ok(Self { field, test: Test::Regex(regex, negation.is_empty()), is_level });
+            return Ok(Self {
+                field,
+                test: Test::Regex(regex, negation.is_empty()),
+                is_level,
+            });
         };
         let value = unquote(value);
-        if let Some(capture) =
-            capture_name(value).filter(|capture| operator != Operator::Equal && capture.len() + 2 == value.len())
+        if let Some(capture) = capture_name(value)
+            .filter(|capture| operator != Operator::Equal && capture.len() + 2 == value.len())
         {
             let slot = slot_of(&format!("\0{}", guards.len()), names);
-            guards.push(super::Guard { slot, operator, name: capture.to_owned() });
-            return Ok(Self { field, test: Test::Later(slot), is_level });
+            guards.push(super::Guard {
+                slot,
+                operator,
+                name: capture.to_owned(),
+            });
+            return Ok(Self {
+                field,
+                test: Test::Later(slot),
+                is_level,
+            });
         }
-        let pattern = Pattern::parse(value, names, |c| matches!(c, '*' | '{' | '}' | '\\' | '"' | '\'' | ' '))?;
+        let pattern = Pattern::parse(value, names, |c| {
+            matches!(c, '*' | '{' | '}' | '\\' | '"' | '\'' | ' ')
+        })?;
         let test = match (pattern, Level::parse(value).filter(|_| is_level)) {
             (_, Some(level)) => Test::Level(operator, level),
-            (Pattern::Text(text), _) if field.tag == Tag::TIME => {
-                Test::Time(operator, time::parse(&text, zone).map_err(|error| error.to_string())?)
-            }
+            (Pattern::Text(text), _) if field.tag == Tag::TIME => Test::Time(
+                operator,
+                time::parse(&text, zone).map_err(|error| error.to_string())?,
+            ),
             (pattern, _) if pattern.captures() && operator != Operator::Equal => {
-                return Err(format!("after `{}`, a capture stands alone", operator.symbol()));
+                return Err(format!(
+                    "after `{}`, a capture stands alone",
+                    operator.symbol()
+                ));
             }
-            (pattern, _) if operator.is_equality() => {
-                Test::Fits(if is_level { pattern.upper_case() } else { pattern }, operator == Operator::Equal)
-            }
+            (pattern, _) if operator.is_equality() => Test::Fits(
+                if is_level {
+                    pattern.upper_case()
+                } else {
+                    pattern
+                },
+                operator == Operator::Equal,
+            ),
             // A level on a scale that is not known is kept as its number.
             _ if is_level && number::parse(value).is_none() => {
                 return Err(format!(
@@ -161,11 +193,18 @@ impl Condition {
             (Pattern::Text(text), _) => Test::Compares(operator, Bound::parse(&text, name, zone)),
             _ => return Err(format!("`{}` takes no `*`", operator.symbol())),
         };
-        Ok(Self { field, test, is_level })
+        Ok(Self {
+            field,
+            test,
+            is_level,
+        })
     }
 
     pub fn captures(&self) -> bool {
-        matches!(&self.test, Test::Later(_) | Test::Fits(Pattern::Capture { .. }, _))
+        matches!(
+            &self.test,
+            Test::Later(_) | Test::Fits(Pattern::Capture { .. }, _)
+        )
     }
 
     pub fn is_level(&self) -> bool {
@@ -186,18 +225,25 @@ impl Condition {
     #[inline]
     pub fn fits(&self, event: &Event) -> bool {
         if let Test::Time(operator, wanted) = self.test {
-            return event.time.map_or(operator == Operator::Unequal, |time| operator.holds(time.cmp(&wanted)));
+            return event.time.map_or(operator == Operator::Unequal, |time| {
+                operator.holds(time.cmp(&wanted))
+            });
         }
         let value = self.field.value(event);
         match &self.test {
             Test::Fits(_, wanted) | Test::Regex(_, wanted) if value.is_empty() => !wanted,
-            Test::Fits(pattern, wanted) if self.is_level => pattern.fits(&value.to_ascii_uppercase()) == *wanted,
+            Test::Fits(pattern, wanted) if self.is_level => {
+                pattern.fits(&value.to_ascii_uppercase()) == *wanted
+            }
             Test::Fits(pattern, wanted) => pattern.fits(&value) == *wanted,
             Test::Regex(regex, wanted) => regex.is_match(&value) == *wanted,
-            Test::Compares(operator, bound) => bound.order_of(&value).is_some_and(|order| operator.holds(order)),
-            Test::Level(operator, wanted) => {
-                Level::parse(&value).map_or(*operator == Operator::Unequal, |level| operator.holds(level.cmp(wanted)))
-            }
+            Test::Compares(operator, bound) => bound
+                .order_of(&value)
+                .is_some_and(|order| operator.holds(order)),
+            Test::Level(operator, wanted) => Level::parse(&value)
+                .map_or(*operator == Operator::Unequal, |level| {
+                    operator.holds(level.cmp(wanted))
+                }),
             Test::Time(..) | Test::Later(_) => true,
         }
     }

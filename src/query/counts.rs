@@ -40,7 +40,13 @@ impl Counts {
         match fields {
             [one] => self.add(&[one.value(event)], 1),
             [first, second] => self.add(&[first.value(event), second.value(event)], 1),
-            _ => self.add(&fields.iter().map(|field| field.value(event)).collect::<SmallVec<[Cow<str>; 8]>>(), 1),
+            _ => self.add(
+                &fields
+                    .iter()
+                    .map(|field| field.value(event))
+                    .collect::<SmallVec<[Cow<str>; 8]>>(),
+                1,
+            ),
         }
     }
 
@@ -65,7 +71,15 @@ impl Counts {
     #[cold]
     fn insert<S: AsRef<str>>(&mut self, hash: u64, values: &[S], count: u64) {
         let values = values.iter().map(|value| value.as_ref().into()).collect();
-        self.groups.insert_unique(hash, Group { hash, values, count }, |group| group.hash);
+        self.groups.insert_unique(
+            hash,
+            Group {
+                hash,
+                values,
+                count,
+            },
+            |group| group.hash,
+        );
     }
 
     /// Adds up the counts of two parts of a trace.
@@ -78,7 +92,11 @@ impl Counts {
 
     /// The groups, the largest first, and equal ones by their values.
     pub fn sorted(&self) -> Vec<(&[Box<str>], u64)> {
-        let mut groups: Vec<_> = self.groups.iter().map(|group| (&*group.values, group.count)).collect();
+        let mut groups: Vec<_> = self
+            .groups
+            .iter()
+            .map(|group| (&*group.values, group.count))
+            .collect();
         groups.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(b.0)));
         groups
     }

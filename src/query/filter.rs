@@ -25,14 +25,21 @@ impl Filter {
     /// Whether an event passes. One with no time is in no range of times.
     #[inline]
     pub fn passes(&self, event: &Event) -> bool {
-        self.since.is_none_or(|since| event.time.is_some_and(|time| time >= since))
-            && self.until.is_none_or(|until| event.time.is_some_and(|time| time < until))
+        self.since
+            .is_none_or(|since| event.time.is_some_and(|time| time >= since))
+            && self
+                .until
+                .is_none_or(|until| event.time.is_some_and(|time| time < until))
             && (self.keep.is_empty() || self.keep.iter().any(|selector| selector.matches(event)))
             && !self.drop.iter().any(|selector| selector.matches(event))
     }
 
     /// The tags that a reader must supply for this filter.
     pub fn tags(&self) -> Vec<Tag> {
-        self.keep.iter().chain(&self.drop).flat_map(Selector::tags).collect()
+        self.keep
+            .iter()
+            .chain(&self.drop)
+            .flat_map(Selector::tags)
+            .collect()
     }
 }

@@ -25,13 +25,27 @@ pub struct Examples {
 impl Examples {
     /// Keeps an event unless one like it has been kept. Errors are never crowded out.
     pub fn add(&mut self, event: &Event) {
-        if self.events.len() >= MAX_EXAMPLES * if event.level() >= Some(Level::Warning) { 2 } else { 1 } {
+        if self.events.len()
+            >= MAX_EXAMPLES
+                * if event.level() >= Some(Level::Warning) {
+                    2
+                } else {
+                    1
+                }
+        {
             return;
         }
         self.sort.clear();
         self.sort.extend(
-            [Tag::AGENT_TYPE, Tag::AGENT, Tag::ACTION, Tag::LEVEL, Tag::CLASS, Tag::ROUTING_KEY]
-                .map(|tag| event.get(tag)),
+            [
+                Tag::AGENT_TYPE,
+                Tag::AGENT,
+                Tag::ACTION,
+                Tag::LEVEL,
+                Tag::CLASS,
+                Tag::ROUTING_KEY,
+            ]
+            .map(|tag| event.get(tag)),
         );
         let known = self.seen.count();
         // The first events are all kept, so that a small trace is judged whole.
@@ -47,15 +61,17 @@ impl Examples {
     }
 
     fn events(&self) -> Vec<Event<'_>> {
-        (0..self.events.len()).map(|index| self.events.event(index)).collect()
+        (0..self.events.len())
+            .map(|index| self.events.event(index))
+            .collect()
     }
 
     /// A sentence for each of these selectors that matches no event.
     pub fn explain_selectors(&self, selectors: &[Selector]) -> Vec<String> {
         let events = self.events();
-        let idle = selectors
-            .iter()
-            .filter(|selector| !events.is_empty() && !events.iter().any(|event| selector.matches(event)));
+        let idle = selectors.iter().filter(|selector| {
+            !events.is_empty() && !events.iter().any(|event| selector.matches(event))
+        });
         idle.map(|selector| explain(selector, &events)).collect()
     }
 
@@ -68,14 +84,19 @@ impl Examples {
         let mut hints = self.explain_selectors(&filter.keep);
         if hints.len() < filter.keep.len().max(1) {
             let has_range = filter.since.is_some() || filter.until.is_some();
-            hints.push(match (has_range, events.iter().find_map(|event| event.time)) {
-                (true, None) => "the events have no times, so none is in the range of --since and --until".into(),
-                (true, Some(time)) => format!(
-                    "no such event is in that range of times; the trace has one at {}",
-                    crate::trace::time::rfc3339(time)
-                ),
-                (false, _) => "--exclude drops every event that is left".into(),
-            });
+            hints.push(
+                match (has_range, events.iter().find_map(|event| event.time)) {
+                    (true, None) => {
+                        "the events have no times, so none is in the range of --since and --until"
+                            .into()
+                    }
+                    (true, Some(time)) => format!(
+                        "no such event is in that range of times; the trace has one at {}",
+                        crate::trace::time::rfc3339(time)
+                    ),
+                    (false, _) => "--exclude drops every event that is left".into(),
+                },
+            );
         }
         hints
     }
@@ -83,8 +104,9 @@ impl Examples {
 
 fn explain(selector: &Selector, events: &[Event]) -> String {
     let parse = |text: &str| Selector::parse(text, selector.zone).ok();
-    let matches_any =
-        |text: &str| parse(text).is_some_and(|selector| events.iter().any(|event| selector.matches(event)));
+    let matches_any = |text: &str| {
+        parse(text).is_some_and(|selector| events.iter().any(|event| selector.matches(event)))
+    };
     let text = selector.to_string();
     let terms = selector::split(&text).unwrap_or_default();
     let Some(culprit) = terms.iter().position(|term| !matches_any(term)) else {
@@ -98,8 +120,12 @@ fn explain(selector: &Selector, events: &[Event]) -> String {
     let (repair, reason) = match parse(term).as_ref().map(|alone| &alone.terms[0]) {
         Some(Term::Condition(condition)) => explain_condition(term, condition, events),
         _ => {
-            let repair_for =
-                |event| repair_key(term, &Subject::of(event, selector.zone, false, &mut key::WordBuffer::new()));
+            let repair_for = |event| {
+                repair_key(
+                    term,
+                    &Subject::of(event, selector.zone, false, &mut key::WordBuffer::new()),
+                )
+            };
             let repairs = events.iter().filter_map(repair_for);
             let example = key::routing_key(&events[0], selector.zone);
             let shape = if events[0].own_key().is_some() {
@@ -107,7 +133,10 @@ fn explain(selector: &Selector, events: &[Event]) -> String {
             } else {
                 "agentType.agent.action.level.class.method.line.resource.time.message, such as "
             };
-            (repairs.min().map(|(_, key)| key), format!("keys here are {shape}`{}`", shorten(&example, 120)))
+            (
+                repairs.min().map(|(_, key)| key),
+                format!("keys here are {shape}`{}`", shorten(&example, 120)),
+            )
         }
     };
     let repaired = repair.map(|repair| {
@@ -124,26 +153,54 @@ fn explain(selector: &Selector, events: &[Event]) -> String {
     }
 }
 
-fn explain_condition(term: &str, condition: &condition::Condition, events: &[Event]) -> (Option<String>, String) {
+fn explain_condition(
+    term: &str,
+    condition: &condition::Condition,
+    events: &[Event],
+) -> (Option<String>, String) {
     let name = &condition.field.name;
-    let values: BTreeSet<_> =
-        events.iter().map(|event| condition.field.value(event)).filter(|value| !value.is_empty()).collect();
+    let values: BTreeSet<_> = events
+        .iter()
+        .map(|event| condition.field.value(event))
+        .filter(|value| !value.is_empty())
+        .collect();
     if values.is_empty() {
-        let tags: BTreeSet<_> = events.iter().flat_map(|event| event.tags().map(|(tag, _)| tag.name())).collect();
-        let other = closest(name, tags.iter().copied()).map_or_else(|| format!("msg.{name}"), str::to_owned);
+        let tags: BTreeSet<_> = events
+            .iter()
+            .flat_map(|event| event.tags().map(|(tag, _)| tag.name()))
+            .collect();
+        let other = closest(name, tags.iter().copied())
+            .map_or_else(|| format!("msg.{name}"), str::to_owned);
         return (
             Some(term.replacen(name, &other, 1)),
             format!("no event has `{name}`; the tags are {}", listed(tags, 30)),
         );
     }
     let repair = match &condition.test {
-        Test::Fits(Pattern::Text(wanted), true) => closest(wanted, values.iter().map(|value| &**value))
-            .filter(|value| !value.starts_with(wanted))
-            .map(|value| format!("{name}={}", if value.contains(' ') { format!("\"{value}\"") } else { value.into() }))
-            .or_else(|| Some(format!("{name}={wanted}*"))),
+        Test::Fits(Pattern::Text(wanted), true) => {
+            closest(wanted, values.iter().map(|value| &**value))
+                .filter(|value| !value.starts_with(wanted))
+                .map(|value| {
+                    format!(
+                        "{name}={}",
+                        if value.contains(' ') {
+                            format!("\"{value}\"")
+                        } else {
+                            value.into()
+                        }
+                    )
+                })
+                .or_else(|| Some(format!("{name}={wanted}*")))
+        }
         _ => None,
     };
-    (repair, format!("`{name}` is {}", listed(values.iter().map(|value| shorten(value, 40)), 8)))
+    (
+        repair,
+        format!(
+            "`{name}` is {}",
+            listed(values.iter().map(|value| shorten(value, 40)), 8)
+        ),
+    )
 }
 
 /// The cheapest edit of a binding key under which it matches one event, with its cost.
@@ -155,17 +212,31 @@ fn repair_key(key: &str, subject: &Subject) -> Option<(usize, String)> {
     best[0] = Some((0, Vec::new()));
     for at in 0..=typed.len() {
         for taken in 0..words.len() {
-            let Some(edit) = best[taken].clone() else { continue };
+            let Some(edit) = best[taken].clone() else {
+                continue;
+            };
             offer(&mut best[taken + 1], &edit, 1, Some("*"));
-            (taken + 1..=words.len())
-                .for_each(|end| offer(&mut best[end], &edit, if at == typed.len() { 1 } else { 3 }, Some("#")));
+            (taken + 1..=words.len()).for_each(|end| {
+                offer(
+                    &mut best[end],
+                    &edit,
+                    if at == typed.len() { 1 } else { 3 },
+                    Some("#"),
+                )
+            });
         }
         let Some(&text) = typed.get(at) else { break };
         let word = Word::parse(text, &mut Vec::new()).ok()?;
         let mut next = vec![None; words.len() + 1];
-        for (taken, edit) in best.iter().enumerate().filter_map(|(taken, edit)| Some((taken, edit.as_ref()?))) {
+        for (taken, edit) in best
+            .iter()
+            .enumerate()
+            .filter_map(|(taken, edit)| Some((taken, edit.as_ref()?)))
+        {
             match text {
-                "#" => next[taken..].iter_mut().for_each(|slot| offer(slot, edit, 0, Some(text))),
+                "#" => next[taken..]
+                    .iter_mut()
+                    .for_each(|slot| offer(slot, edit, 0, Some(text))),
                 "*" => offer(&mut next[taken], edit, 1, None),
                 _ => {}
             }
@@ -178,7 +249,9 @@ fn repair_key(key: &str, subject: &Subject) -> Option<(usize, String)> {
         }
         best = next;
     }
-    best.pop().flatten().map(|(cost, words)| (cost, words.join(".")))
+    best.pop()
+        .flatten()
+        .map(|(cost, words)| (cost, words.join(".")))
 }
 
 fn offer(
@@ -188,11 +261,23 @@ fn offer(
     word: Option<&str>,
 ) {
     if cost + extra <= MAX_COST && slot.as_ref().is_none_or(|(known, _)| cost + extra < *known) {
-        *slot = Some((cost + extra, words.iter().cloned().chain(word.map(str::to_owned)).collect()));
+        *slot = Some((
+            cost + extra,
+            words
+                .iter()
+                .cloned()
+                .chain(word.map(str::to_owned))
+                .collect(),
+        ));
     }
 }
 
-fn repair_word(text: &str, word: &Word, subject: &Subject, index: usize) -> Option<(usize, String)> {
+fn repair_word(
+    text: &str,
+    word: &Word,
+    subject: &Subject,
+    index: usize,
+) -> Option<(usize, String)> {
     if word.fits(subject, index) {
         return Some((0, text.into()));
     }
@@ -201,9 +286,16 @@ fn repair_word(text: &str, word: &Word, subject: &Subject, index: usize) -> Opti
         return (Level::parse(text) == Level::parse(&actual)).then(|| (1, actual.to_lowercase()));
     }
     let stem = text.trim_end_matches('*');
-    match actual.get(..stem.len()).filter(|start| stem.len() > 1 && start.eq_ignore_ascii_case(stem)) {
-        Some(start) if start.len() < actual.len() => Some((1 + usize::from(start != stem), format!("{start}*"))),
+    match actual
+        .get(..stem.len())
+        .filter(|start| stem.len() > 1 && start.eq_ignore_ascii_case(stem))
+    {
+        Some(start) if start.len() < actual.len() => {
+            Some((1 + usize::from(start != stem), format!("{start}*")))
+        }
         Some(_) => Some((1, actual)),
-        None => closest(text, [actual.as_str()]).filter(|_| text.len() > 3).map(|near| (3, near.to_owned())),
+        None => closest(text, [actual.as_str()])
+            .filter(|_| text.len() > 3)
+            .map(|near| (3, near.to_owned())),
     }
 }

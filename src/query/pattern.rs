@@ -12,15 +12,22 @@ pub(super) enum Pattern {
     /// These pieces in order, with anything between them.
     Glob(Vec<String>),
     /// `before{name}after`.
-    Capture { before: String, slot: usize, after: String },
+    Capture {
+        before: String,
+        slot: usize,
+        after: String,
+    },
 }
 
 /// The slot of a capture's name, which gets one if it is new.
 pub(super) fn slot_of(name: &str, names: &mut Vec<String>) -> usize {
-    names.iter().position(|known| known == name).unwrap_or_else(|| {
-        names.push(name.to_owned());
-        names.len() - 1
-    })
+    names
+        .iter()
+        .position(|known| known == name)
+        .unwrap_or_else(|| {
+            names.push(name.to_owned());
+            names.len() - 1
+        })
 }
 
 /// The name in a leading `{name}`.
@@ -33,11 +40,16 @@ pub(super) fn capture_name(text: &str) -> Option<&str> {
 
 impl Pattern {
     /// Parses a word. A backslash makes plain those characters that `escapes` accepts.
-    pub fn parse(text: &str, names: &mut Vec<String>, escapes: impl Fn(char) -> bool) -> Result<Self, String> {
+    pub fn parse(
+        text: &str,
+        names: &mut Vec<String>,
+        escapes: impl Fn(char) -> bool,
+    ) -> Result<Self, String> {
         if text == "*" {
             return Ok(Self::Any);
         }
-        let (mut pieces, mut piece, mut slots, mut rest) = (Vec::new(), String::new(), Vec::new(), text);
+        let (mut pieces, mut piece, mut slots, mut rest) =
+            (Vec::new(), String::new(), Vec::new(), text);
         while let Some(c) = rest.chars().next() {
             let name = capture_name(rest);
             rest = &rest[c.len_utf8()..];
@@ -58,8 +70,14 @@ impl Pattern {
         match (&slots[..], pieces.len()) {
             ([], 0) => Ok(Self::Text(piece)),
             ([], _) => Ok(Self::Glob(pieces.into_iter().chain([piece]).collect())),
-            (&[slot], 1) => Ok(Self::Capture { before: pieces.remove(0), slot, after: piece }),
-            _ => Err(format!("`{text}` has a capture beside another capture or a `*`; a word or value takes one")),
+            (&[slot], 1) => Ok(Self::Capture {
+                before: pieces.remove(0),
+                slot,
+                after: piece,
+            }),
+            _ => Err(format!(
+                "`{text}` has a capture beside another capture or a `*`; a word or value takes one"
+            )),
         }
     }
 
@@ -79,17 +97,35 @@ impl Pattern {
         match self {
             Self::Any => Self::Any,
             Self::Text(text) => Self::Text(text.to_ascii_uppercase()),
-            Self::Glob(pieces) => Self::Glob(pieces.iter().map(|piece| piece.to_ascii_uppercase()).collect()),
-            Self::Capture { before, slot, after } => {
-                Self::Capture { before: before.to_ascii_uppercase(), slot: *slot, after: after.to_ascii_uppercase() }
-            }
+            Self::Glob(pieces) => Self::Glob(
+                pieces
+                    .iter()
+                    .map(|piece| piece.to_ascii_uppercase())
+                    .collect(),
+            ),
+            Self::Capture {
+                before,
+                slot,
+                after,
+            } => Self::Capture {
+                before: before.to_ascii_uppercase(),
+                slot: *slot,
+                after: after.to_ascii_uppercase(),
+            },
         }
     }
 
     /// The slot that this pattern fills, and the part of a text that it takes. That is never empty.
     #[inline]
     pub fn captured<'a>(&self, text: &'a str) -> Option<(usize, &'a str)> {
-        let Self::Capture { before, slot, after } = self else { return None };
+        let Self::Capture {
+            before,
+            slot,
+            after,
+        } = self
+        else {
+            return None;
+        };
         let value = if before.is_empty() && after.is_empty() {
             text
         } else {
@@ -115,7 +151,16 @@ impl Pattern {
 }
 
 fn glob(pieces: &[String], text: &str) -> bool {
-    let [first, middle @ .., last] = pieces else { return false };
-    let inner = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    inner.is_some_and(|inner| middle.iter().try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1)).is_some())
+    let [first, middle @ .., last] = pieces else {
+        return false;
+    };
+    let inner = text
+        .strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(last));
+    inner.is_some_and(|inner| {
+        middle
+            .iter()
+            .try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1))
+            .is_some()
+    })
 }

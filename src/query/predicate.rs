@@ -31,7 +31,11 @@ pub fn match_key(event: &Event, zone: Zone) -> String {
     let subject = Subject::of(event, zone, false, &mut buffer);
     let mut key = String::new();
     for index in 0..subject.words.list.len() {
-        key.push(if subject.is_level(index) { '\u{1}' } else { '.' });
+        key.push(if subject.is_level(index) {
+            '\u{1}'
+        } else {
+            '.'
+        });
         key.push_str(&subject.words.spelled(index));
     }
     key
@@ -49,13 +53,24 @@ pub enum Dialect {
 /// A text as a regex that RE2 and Java read alike.
 fn literal(text: &str) -> String {
     text.chars()
-        .map(|c| if c.is_ascii_alphanumeric() || !c.is_ascii() { c.to_string() } else { format!(r"\x{:02x}", c as u8) })
+        .map(|c| {
+            if c.is_ascii_alphanumeric() || !c.is_ascii() {
+                c.to_string()
+            } else {
+                format!(r"\x{:02x}", c as u8)
+            }
+        })
         .collect()
 }
 
 fn regex_of(pattern: &Pattern, letter: &str) -> String {
     let gap = format!("{letter}{}", if pattern.captures() { '+' } else { '*' });
-    pattern.pieces().into_iter().map(literal).collect::<Vec<_>>().join(&gap)
+    pattern
+        .pieces()
+        .into_iter()
+        .map(literal)
+        .collect::<Vec<_>>()
+        .join(&gap)
 }
 
 impl Dialect {
@@ -64,7 +79,11 @@ impl Dialect {
         let any_of = |selectors: &[Selector]| -> Result<String> {
             Ok(format!(
                 "({})",
-                selectors.iter().map(|selector| self.selector(selector)).collect::<Result<Vec<_>>>()?.join(" OR ")
+                selectors
+                    .iter()
+                    .map(|selector| self.selector(selector))
+                    .collect::<Result<Vec<_>>>()?
+                    .join(" OR ")
             ))
         };
         let mut parts = Vec::new();
@@ -76,12 +95,21 @@ impl Dialect {
         }
         parts.extend(filter.since.map(|time| format!("{TIME_COLUMN} >= {time}")));
         parts.extend(filter.until.map(|time| format!("{TIME_COLUMN} < {time}")));
-        Ok(if parts.is_empty() { "TRUE".into() } else { parts.join(" AND ") })
+        Ok(if parts.is_empty() {
+            "TRUE".into()
+        } else {
+            parts.join(" AND ")
+        })
     }
 
     fn selector(self, selector: &Selector) -> Result<String> {
         let captures = |term: &Term| match term {
-            Term::Key(binding) => binding.segments.iter().flatten().filter(|word| word.pattern.captures()).count(),
+            Term::Key(binding) => binding
+                .segments
+                .iter()
+                .flatten()
+                .filter(|word| word.pattern.captures())
+                .count(),
             Term::Condition(condition) => usize::from(condition.captures()),
         };
         if selector.terms.iter().map(captures).sum::<usize>() > selector.names().count() {
@@ -94,53 +122,92 @@ impl Dialect {
             Term::Key(binding) => self.key(binding),
             Term::Condition(condition) => self.condition(condition),
         };
-        Ok(selector.terms.iter().map(term).collect::<Vec<_>>().join(" AND "))
+        Ok(selector
+            .terms
+            .iter()
+            .map(term)
+            .collect::<Vec<_>>()
+            .join(" AND "))
     }
 
     fn key(self, binding: &Binding) -> String {
         let word = |pattern: &Pattern| match regex_of(pattern, LETTER) {
-            regex if regex.contains(|c: char| c.is_ascii_alphabetic()) && *pattern != Pattern::Any => {
+            regex
+                if regex.contains(|c: char| c.is_ascii_alphabetic())
+                    && *pattern != Pattern::Any =>
+            {
                 format!(r"(?:\.{regex}|\x01(?i:{regex}))")
             }
             _ if *pattern == Pattern::Any => format!(r"[.\x01]{LETTER}*"),
             regex => format!(r"[.\x01]{regex}"),
         };
-        let segments: Vec<String> =
-            binding.segments.iter().map(|words| words.iter().map(|one| word(&one.pattern)).collect()).collect();
-        self.matches(KEY_COLUMN, &format!(r"(?s)^{}\z", segments.join(r"(?:[.\x01].*)?")))
+        let segments: Vec<String> = binding
+            .segments
+            .iter()
+            .map(|words| words.iter().map(|one| word(&one.pattern)).collect())
+            .collect();
+        self.matches(
+            KEY_COLUMN,
+            &format!(r"(?s)^{}\z", segments.join(r"(?:[.\x01].*)?")),
+        )
     }
 
     fn condition(self, condition: &Condition) -> String {
         let value = self.value(&condition.field);
-        let compare = |left: &str, operator: Operator, right: &str| format!("{left} {} {right}", operator.symbol());
+        let compare = |left: &str, operator: Operator, right: &str| {
+            format!("{left} {} {right}", operator.symbol())
+        };
         let (test, if_missing) = match &condition.test {
-            Test::Time(operator, time) => {
-                (compare(TIME_COLUMN, *operator, &time.to_string()), *operator == Operator::Unequal)
-            }
-            Test::Level(Operator::Unequal, level) => {
-                (compare(&value, Operator::Unequal, &self.text(level.name())), true)
-            }
+            Test::Time(operator, time) => (
+                compare(TIME_COLUMN, *operator, &time.to_string()),
+                *operator == Operator::Unequal,
+            ),
+            Test::Level(Operator::Unequal, level) => (
+                compare(&value, Operator::Unequal, &self.text(level.name())),
+                true,
+            ),
             Test::Level(operator, wanted) => (self.has_level(&value, *operator, *wanted), false),
             Test::Compares(operator, bound) => (self.comparison(&value, *operator, bound), false),
             Test::Fits(pattern, wanted) => {
-                let value = if condition.is_level() { format!("upper({value})") } else { value };
+                let value = if condition.is_level() {
+                    format!("upper({value})")
+                } else {
+                    value
+                };
                 let fits = match pattern {
                     Pattern::Text(text) => format!("{value} = {}", self.text(text)),
                     _ => self.matches(&value, &format!(r"(?s)^{}\z", regex_of(pattern, "."))),
                 };
-                (if *wanted { fits } else { format!("NOT ({fits})") }, !wanted)
+                (
+                    if *wanted {
+                        fits
+                    } else {
+                        format!("NOT ({fits})")
+                    },
+                    !wanted,
+                )
             }
-            Test::Regex(regex, wanted) => {
-                (format!("{}{}", if *wanted { "" } else { "NOT " }, self.matches(&value, regex.as_str())), !wanted)
-            }
+            Test::Regex(regex, wanted) => (
+                format!(
+                    "{}{}",
+                    if *wanted { "" } else { "NOT " },
+                    self.matches(&value, regex.as_str())
+                ),
+                !wanted,
+            ),
             Test::Later(_) => ("TRUE".into(), true),
         };
         format!("coalesce({test}, {if_missing})")
     }
 
     fn has_level(self, value: &str, operator: Operator, wanted: Level) -> String {
-        let levels = Level::ALL.into_iter().filter(|level| operator.holds(level.cmp(&wanted)));
-        let spellings: Vec<String> = levels.flat_map(Level::spellings).map(|spelling| self.text(spelling)).collect();
+        let levels = Level::ALL
+            .into_iter()
+            .filter(|level| operator.holds(level.cmp(&wanted)));
+        let spellings: Vec<String> = levels
+            .flat_map(Level::spellings)
+            .map(|spelling| self.text(spelling))
+            .collect();
         if spellings.is_empty() {
             return "FALSE".into();
         }
@@ -154,23 +221,43 @@ impl Dialect {
             Bound::Text(text) => (value.to_owned(), self.text(text)),
             Bound::Number(number) => {
                 let is_long_id = number.len() > 15 && number.parse::<i128>().is_ok();
-                let kind = if is_long_id { "DECIMAL(38, 0)" } else { "DOUBLE" };
-                (self.number(value, kind), format!("CAST({} AS {kind})", self.text(number)))
+                let kind = if is_long_id {
+                    "DECIMAL(38, 0)"
+                } else {
+                    "DOUBLE"
+                };
+                (
+                    self.number(value, kind),
+                    format!("CAST({} AS {kind})", self.text(number)),
+                )
             }
-            Bound::Amount { dimension, amount, bare_factor } => {
+            Bound::Amount {
+                dimension,
+                amount,
+                bare_factor,
+            } => {
                 let mut left = self.amount(value, *dimension);
                 if let Some(factor) = bare_factor {
-                    left = format!("coalesce({left}, round({} * {factor:e}))", self.number(value, "DOUBLE"));
+                    left = format!(
+                        "coalesce({left}, round({} * {factor:e}))",
+                        self.number(value, "DOUBLE")
+                    );
                 }
                 (left, format!("{amount:e}"))
             }
-            Bound::Time(time, zone) => (self.microseconds(value, zone.offset_at(*time)), (time / 1000).to_string()),
+            Bound::Time(time, zone) => (
+                self.microseconds(value, zone.offset_at(*time)),
+                (time / 1000).to_string(),
+            ),
         };
         format!("{left} {} {right}", operator.symbol())
     }
 
     fn number(self, value: &str, kind: &str) -> String {
-        format!("CASE WHEN {} THEN TRY_CAST({value} AS {kind}) END", self.matches(value, NUMBER))
+        format!(
+            "CASE WHEN {} THEN TRY_CAST({value} AS {kind}) END",
+            self.matches(value, NUMBER)
+        )
     }
 
     /// A duration in nanoseconds, or a size in bytes: the sum of what the value has of each unit.
@@ -180,13 +267,21 @@ impl Dialect {
         for unit in dimension.units() {
             let spellings = unit.spellings.join("|");
             let count = self.text(&format!("([0-9.]+) ?(?:{spellings})(?:[0-9. ]|$)"));
-            let count = format!("coalesce(TRY_CAST(regexp_extract({value}, {count}, 1) AS DOUBLE), 0)");
+            let count =
+                format!("coalesce(TRY_CAST(regexp_extract({value}, {count}, 1) AS DOUBLE), 0)");
             terms.push(format!("{count} * {:e}", unit.factor));
             all_spellings.push(spellings);
         }
-        let shape = format!(r"^-?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+) ?(?:{}) ?)+$", all_spellings.join("|"));
+        let shape = format!(
+            r"^-?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+) ?(?:{}) ?)+$",
+            all_spellings.join("|")
+        );
         let sign = format!("CASE WHEN {value} LIKE '-%' THEN -1 ELSE 1 END");
-        format!("CASE WHEN {} THEN {sign} * round({}) END", self.matches(value, &shape), terms.join(" + "))
+        format!(
+            "CASE WHEN {} THEN {sign} * round({}) END",
+            self.matches(value, &shape),
+            terms.join(" + ")
+        )
     }
 
     /// A time in ISO 8601 as microseconds since 1970. One that names no zone is `offset` ahead of UTC.
@@ -227,14 +322,20 @@ impl Dialect {
         ));
         format!(
             "nullif({}, '')",
-            [1, 2, 3].map(|group| format!("regexp_extract(message, {pair}, {group})")).join(" || ")
+            [1, 2, 3]
+                .map(|group| format!("regexp_extract(message, {pair}, {group})"))
+                .join(" || ")
         )
     }
 
     fn matches(self, value: &str, regex: &str) -> String {
         format!(
             "{}({value}, {})",
-            if self == Self::Duckdb { "regexp_matches" } else { "regexp_like" },
+            if self == Self::Duckdb {
+                "regexp_matches"
+            } else {
+                "regexp_like"
+            },
             self.text(regex)
         )
     }
@@ -243,7 +344,12 @@ impl Dialect {
         match self {
             Self::Duckdb => format!("'{}'", text.replace('\'', "''")),
             // Spark would put a variable's value in the place of `${name}`.
-            Self::Spark => format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'").replace("${", r"$\u007b")),
+            Self::Spark => format!(
+                "'{}'",
+                text.replace('\\', r"\\")
+                    .replace('\'', r"\'")
+                    .replace("${", r"$\u007b")
+            ),
         }
     }
 }

@@ -71,13 +71,23 @@ pub(super) fn with_capture<'a>(
 pub(super) fn split(text: &str) -> Result<Vec<&str>, String> {
     let (mut terms, mut rest) = (Vec::new(), text.trim_start());
     while !rest.is_empty() {
-        let after_name =
-            condition::split(rest).map_or(rest, |(_, after)| after.trim_start_matches(['=', '!', '<', '>', '~']));
+        let after_name = condition::split(rest).map_or(rest, |(_, after)| {
+            after.trim_start_matches(['=', '!', '<', '>', '~'])
+        });
         let mut chars = after_name.char_indices();
-        let quote = after_name.chars().next().filter(|c| matches!(c, '"' | '\'')).inspect(|_| _ = chars.next());
+        let quote = after_name
+            .chars()
+            .next()
+            .filter(|c| matches!(c, '"' | '\''))
+            .inspect(|_| _ = chars.next());
         let mut end = None;
         while let Some((at, c)) = chars.next() {
-            let ends_term = |from: usize| after_name[from..].chars().next().is_none_or(char::is_whitespace);
+            let ends_term = |from: usize| {
+                after_name[from..]
+                    .chars()
+                    .next()
+                    .is_none_or(char::is_whitespace)
+            };
             if c == '\\' {
                 chars.next();
             } else if quote.map_or(c.is_whitespace(), |quote| c == quote && ends_term(at + 1)) {
@@ -88,7 +98,8 @@ pub(super) fn split(text: &str) -> Result<Vec<&str>, String> {
         if let (Some(quote), None) = (quote, end) {
             return Err(format!("the {quote} is never closed"));
         }
-        let (term, others) = rest.split_at(rest.len() - after_name.len() + end.unwrap_or(after_name.len()));
+        let (term, others) =
+            rest.split_at(rest.len() - after_name.len() + end.unwrap_or(after_name.len()));
         terms.push(term);
         rest = others.trim_start();
     }
@@ -115,17 +126,20 @@ impl Term {
 impl Selector {
     /// Parses a selector. `zone` is that of its times and of the time words of built keys.
     pub fn parse(text: &str, zone: Zone) -> Result<Self> {
-        Self::build(text, zone)
-            .map_err(|problem| Error::Selector { text: crate::trace::text::shorten(text, 200).into(), problem })
+        Self::build(text, zone).map_err(|problem| Error::Selector {
+            text: crate::trace::text::shorten(text, 200).into(),
+            problem,
+        })
     }
 
     /// Parses a selector that stands alone, so that every capture it compares with must be its own.
     pub fn parse_closed(text: &str, zone: Zone) -> Result<Self> {
         let selector = Self::parse(text, zone)?;
         match selector.guards.first() {
-            Some(guard) => {
-                Err(Error::Selector { text: text.into(), problem: format!("nothing captures `{{{}}}`", guard.name) })
-            }
+            Some(guard) => Err(Error::Selector {
+                text: text.into(),
+                problem: format!("nothing captures `{{{}}}`", guard.name),
+            }),
             None => Ok(selector),
         }
     }
@@ -137,24 +151,37 @@ impl Selector {
         let (mut names, mut all_guards, mut terms) = (Vec::new(), Vec::new(), Vec::new());
         let typed = split(text)?;
         if typed.len() > 1
-            && typed.iter().any(|term| Operator::strip(term).is_some_and(|(_, rest)| rest.is_empty()) || *term == "~")
+            && typed.iter().any(|term| {
+                Operator::strip(term).is_some_and(|(_, rest)| rest.is_empty()) || *term == "~"
+            })
         {
-            return Err("write a condition with no spaces around its operator, as in level>=warning".into());
+            return Err(
+                "write a condition with no spaces around its operator, as in level>=warning".into(),
+            );
         }
         for term in if typed.is_empty() { vec![""] } else { typed } {
             terms.push(match condition::split(term) {
-                Some((name, rest)) => Term::Condition(Condition::parse(name, rest, zone, &mut names, &mut all_guards)?),
+                Some((name, rest)) => Term::Condition(Condition::parse(
+                    name,
+                    rest,
+                    zone,
+                    &mut names,
+                    &mut all_guards,
+                )?),
                 None => Term::Key(Binding::parse(condition::unquote(term), &mut names)?),
             });
         }
         let floating = |term: &Term| match term {
-            Term::Key(binding) if binding.is_ambiguous() => {
-                binding.segments[1..].iter().filter(|words| words.iter().any(|word| word.pattern.captures())).count()
-            }
+            Term::Key(binding) if binding.is_ambiguous() => binding.segments[1..]
+                .iter()
+                .filter(|words| words.iter().any(|word| word.pattern.captures()))
+                .count(),
             _ => 0,
         };
         if terms.iter().map(floating).sum::<usize>() > MAX_FLOATING {
-            return Err(format!("more than {MAX_FLOATING} captures stand between `#`s"));
+            return Err(format!(
+                "more than {MAX_FLOATING} captures stand between `#`s"
+            ));
         }
         // Keys go before conditions that capture: they reject sooner than a search of the message.
         terms.sort_by_key(|term| (term.captures(), matches!(term, Term::Condition(_))));
@@ -166,17 +193,31 @@ impl Selector {
                 None => guards.push(guard),
             }
         }
-        Ok(Self { text: text.to_owned(), zone, terms, plain, names, own_guards, guards })
+        Ok(Self {
+            text: text.to_owned(),
+            zone,
+            terms,
+            plain,
+            names,
+            own_guards,
+            guards,
+        })
     }
 
     /// Whether a text is conditions and nothing else.
     pub fn is_conditions(text: &str) -> bool {
-        split(text).is_ok_and(|terms| !terms.is_empty() && terms.iter().all(|term| condition::split(term).is_some()))
+        split(text).is_ok_and(|terms| {
+            !terms.is_empty() && terms.iter().all(|term| condition::split(term).is_some())
+        })
     }
 
     /// The names of the captures with their slots.
     pub fn names(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.names.iter().map(String::as_str).enumerate().filter(|(_, name)| !name.starts_with('\0'))
+        self.names
+            .iter()
+            .map(String::as_str)
+            .enumerate()
+            .filter(|(_, name)| !name.starts_with('\0'))
     }
 
     /// The slot of a capture.
@@ -200,12 +241,18 @@ impl Selector {
 
     /// Binding keys with which a broker routes at least the messages that this selects.
     pub fn broker_keys(&self) -> Vec<String> {
-        let keys = self
-            .terms
-            .iter()
-            .find_map(|term| if let Term::Key(binding) = term { Some(binding.broker_keys()) } else { None });
-        keys.filter(|keys| keys.iter().all(|key| key.len() <= crate::trace::key::MAX_BYTES))
-            .map_or_else(|| vec!["#".into()], Vec::from)
+        let keys = self.terms.iter().find_map(|term| {
+            if let Term::Key(binding) = term {
+                Some(binding.broker_keys())
+            } else {
+                None
+            }
+        });
+        keys.filter(|keys| {
+            keys.iter()
+                .all(|key| key.len() <= crate::trace::key::MAX_BYTES)
+        })
+        .map_or_else(|| vec!["#".into()], Vec::from)
     }
 
     /// The levels that a matching event can have, if it has no routing key of its own.
@@ -227,14 +274,23 @@ impl Selector {
     /// What an event captures, if it matches. Each `#` takes the fewest words.
     pub fn capture<'a>(&self, event: &Event<'a>) -> Option<Captures<'a>> {
         let mut first = None;
-        self.search(event, |captures| first.insert(captures.clone()).len() == captures.len());
+        self.search(event, |captures| {
+            first.insert(captures.clone()).len() == captures.len()
+        });
         first
     }
 
     /// Calls `found` with the captures of each way in which an event matches, until it returns true.
     #[inline]
-    pub fn search<'a>(&self, event: &Event<'a>, mut found: impl FnMut(&Captures<'a>) -> bool) -> bool {
-        if !self.terms[..self.plain].iter().all(|term| term.fits(event, self.zone)) {
+    pub fn search<'a>(
+        &self,
+        event: &Event<'a>,
+        mut found: impl FnMut(&Captures<'a>) -> bool,
+    ) -> bool {
+        if !self.terms[..self.plain]
+            .iter()
+            .all(|term| term.fits(event, self.zone))
+        {
             return false;
         }
         if self.names.is_empty() {
@@ -243,7 +299,12 @@ impl Selector {
         if matches!(&self.terms[self.plain], Term::Key(binding) if binding.is_ruled_out(event)) {
             return false;
         }
-        self.search_from(self.plain, event, &mut smallvec![Cow::Borrowed(""); self.names.len()], &mut found)
+        self.search_from(
+            self.plain,
+            event,
+            &mut smallvec![Cow::Borrowed(""); self.names.len()],
+            &mut found,
+        )
     }
 
     fn search_from<'a>(
@@ -254,25 +315,26 @@ impl Selector {
         found: &mut dyn FnMut(&Captures<'a>) -> bool,
     ) -> bool {
         let Some(term) = self.terms.get(index) else {
-            return self
-                .own_guards
-                .iter()
-                .all(|(guard, slot)| guard.operator.compare(&captures[guard.slot], &captures[*slot]))
-                && found(captures);
+            return self.own_guards.iter().all(|(guard, slot)| {
+                guard
+                    .operator
+                    .compare(&captures[guard.slot], &captures[*slot])
+            }) && found(captures);
         };
-        let mut next = |captures: &mut Captures<'a>| self.search_from(index + 1, event, captures, found);
+        let mut next =
+            |captures: &mut Captures<'a>| self.search_from(index + 1, event, captures, found);
         let condition = match term {
             Term::Key(binding) => return binding.search(event, self.zone, captures, &mut next),
             Term::Condition(condition) => condition,
         };
         let taken = match (&condition.test, condition.field.value(event)) {
             (Test::Later(slot), value) => Some((*slot, value)),
-            (Test::Fits(pattern, _), Cow::Borrowed(value)) => {
-                pattern.captured(value).map(|(slot, part)| (slot, part.into()))
-            }
-            (Test::Fits(pattern, _), Cow::Owned(value)) => {
-                pattern.captured(&value).map(|(slot, part)| (slot, part.to_owned().into()))
-            }
+            (Test::Fits(pattern, _), Cow::Borrowed(value)) => pattern
+                .captured(value)
+                .map(|(slot, part)| (slot, part.into())),
+            (Test::Fits(pattern, _), Cow::Owned(value)) => pattern
+                .captured(&value)
+                .map(|(slot, part)| (slot, part.to_owned().into())),
             _ => None,
         };
         taken.is_some_and(|(slot, value)| with_capture(captures, slot, value, next))
@@ -292,9 +354,17 @@ mod tests {
     fn event() -> Event<'static> {
         let mut event = Event::default();
         event.time = Some(1_485_508_122_468_000_000);
-        let values = ["SELLER-1", "seller.2", "soldBook", "WARNING", "Seller", "sell", "171", ""];
-        Tag::KEY_WORDS.into_iter().zip(values).for_each(|(tag, value)| event.set(tag, value));
-        event.set(Tag::MESSAGE, "v1.2 client: c1 Price: 10.0 limit=12 title='A B'");
+        let values = [
+            "SELLER-1", "seller.2", "soldBook", "WARNING", "Seller", "sell", "171", "",
+        ];
+        Tag::KEY_WORDS
+            .into_iter()
+            .zip(values)
+            .for_each(|(tag, value)| event.set(tag, value));
+        event.set(
+            Tag::MESSAGE,
+            "v1.2 client: c1 Price: 10.0 limit=12 title='A B'",
+        );
         event
     }
 
@@ -339,8 +409,17 @@ mod tests {
 
     #[test]
     fn captures_take_the_tags_own_value_and_the_first_place() {
-        let captured = |text| Selector::parse(text, Zone::UTC).unwrap().capture(&event()).unwrap().to_vec();
-        assert_eq!(captured("SELLER-{n}.{s}.# msg.client={c}"), ["1", "seller.2", "c1"]);
+        let captured = |text| {
+            Selector::parse(text, Zone::UTC)
+                .unwrap()
+                .capture(&event())
+                .unwrap()
+                .to_vec()
+        };
+        assert_eq!(
+            captured("SELLER-{n}.{s}.# msg.client={c}"),
+            ["1", "seller.2", "c1"]
+        );
         assert_eq!(captured("#.{first}.#.sell.{next}.#"), ["SELLER-1", "171"]);
     }
 
@@ -352,7 +431,13 @@ mod tests {
             ("level >= error", "no spaces"),
             ("a!={x}", "nothing captures"),
         ] {
-            assert!(Selector::parse_closed(text, Zone::UTC).unwrap_err().to_string().contains(problem), "{text}");
+            assert!(
+                Selector::parse_closed(text, Zone::UTC)
+                    .unwrap_err()
+                    .to_string()
+                    .contains(problem),
+                "{text}"
+            );
         }
     }
 }

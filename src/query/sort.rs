@@ -22,7 +22,10 @@ impl std::str::FromStr for Sort {
 
     /// Reads `TAG`, or `-TAG` for the largest first.
     fn from_str(text: &str) -> Result<Self> {
-        Ok(Self { field: Field::parse(text.trim_start_matches('-'))?, descending: text.starts_with('-') })
+        Ok(Self {
+            field: Field::parse(text.trim_start_matches('-'))?,
+            descending: text.starts_with('-'),
+        })
     }
 }
 
@@ -52,7 +55,10 @@ impl<'a> Key<'a> {
             key.number = Some(f64::from(level as u8));
         } else if let Some(number) = number::parse(&value).filter(|_| !field.is_level()) {
             key.number = Some(number);
-            key.long_number = value.parse::<i64>().ok().filter(|whole| whole.unsigned_abs() >= 1 << 53);
+            key.long_number = value
+                .parse::<i64>()
+                .ok()
+                .filter(|whole| whole.unsigned_abs() >= 1 << 53);
         } else if let Some(duration) = Dimension::Duration.parse(&value) {
             key.duration = Some(duration);
         } else if let Some(size) = Dimension::Size.parse(&value) {
@@ -128,7 +134,12 @@ impl Sort {
         self.first(held, limit, rows)
     }
 
-    fn first(&self, batches: Vec<Batch>, limit: usize, rows: usize) -> Result<impl Iterator<Item = Batch> + use<>> {
+    fn first(
+        &self,
+        batches: Vec<Batch>,
+        limit: usize,
+        rows: usize,
+    ) -> Result<impl Iterator<Item = Batch> + use<>> {
         let mut places: Vec<(u32, u32)> = Vec::new();
         for (batch, number) in batches.iter().zip(0..) {
             places.extend((0..batch.len() as u32).map(|row| (number, row)));

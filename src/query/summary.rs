@@ -20,7 +20,10 @@ pub struct Extent {
 impl Extent {
     /// The extent of one event.
     pub fn of(event: &Event) -> Self {
-        Self { events: 1, times: event.time.map(|time| (time, time)) }
+        Self {
+            events: 1,
+            times: event.time.map(|time| (time, time)),
+        }
     }
 
     /// Takes in more events.
@@ -59,11 +62,17 @@ pub struct Summary {
 impl Summary {
     /// Counts one event.
     pub fn add(&mut self, event: &Event) {
-        self.inputs.entry(event.input()).or_default().add(Extent::of(event));
+        self.inputs
+            .entry(event.input())
+            .or_default()
+            .add(Extent::of(event));
         self.agents.add(&[event.get(Tag::AGENT)], 1);
         self.kinds.add(&[event.kind()], 1);
         self.levels.add(&[event.get(Tag::LEVEL)], 1);
-        event.other_tags().iter().for_each(|(tag, _)| *self.tags.entry(*tag).or_default() += 1);
+        event
+            .other_tags()
+            .iter()
+            .for_each(|(tag, _)| *self.tags.entry(*tag).or_default() += 1);
         if !event.get(Tag::DURATION).is_empty() {
             self.spans += 1;
         }
@@ -73,7 +82,11 @@ impl Summary {
         if event.level() >= Some(Level::Error) {
             self.errors += 1;
             let rank = (event.time.unwrap_or(i64::MAX), event.order);
-            if self.first_errors.get(FIRST_ERRORS - 1).is_none_or(|(last, _)| rank < *last) {
+            if self
+                .first_errors
+                .get(FIRST_ERRORS - 1)
+                .is_none_or(|(last, _)| rank < *last)
+            {
                 self.keep_first([(rank, Sighting::of(event))]);
             }
         }
@@ -87,8 +100,14 @@ impl Summary {
 
     /// Adds up the summaries of two parts of a trace.
     pub fn merge(mut self, other: Self) -> Self {
-        other.inputs.into_iter().for_each(|(input, extent)| self.inputs.entry(input).or_default().add(extent));
-        other.tags.into_iter().for_each(|(tag, count)| *self.tags.entry(tag).or_default() += count);
+        other
+            .inputs
+            .into_iter()
+            .for_each(|(input, extent)| self.inputs.entry(input).or_default().add(extent));
+        other
+            .tags
+            .into_iter()
+            .for_each(|(tag, count)| *self.tags.entry(tag).or_default() += count);
         self.keep_first(other.first_errors);
         Self {
             spans: self.spans + other.spans,
@@ -116,8 +135,11 @@ impl Summary {
     /// The inputs in groups whose times overlap, earliest first. More than one group in a single
     /// run is the usual sign of a wrong zone, year or clock.
     pub fn eras(&self) -> Vec<(Vec<usize>, (i64, i64))> {
-        let mut timed: Vec<_> =
-            self.inputs.iter().filter_map(|(input, extent)| Some((extent.times?, *input))).collect();
+        let mut timed: Vec<_> = self
+            .inputs
+            .iter()
+            .filter_map(|(input, extent)| Some((extent.times?, *input)))
+            .collect();
         timed.sort_unstable();
         let mut eras: Vec<(Vec<usize>, (i64, i64))> = Vec::new();
         for ((first, last), input) in timed {

@@ -13,8 +13,15 @@ impl Selector {
     /// after a `#` are left out, so a caller that must be sure matches the event again.
     pub fn witness(&self, value_of: &dyn Fn(&str) -> String) -> Vec<(Tag, String)> {
         let spell = |pattern: &Pattern| match pattern {
-            Pattern::Capture { before, slot, after } => {
-                let name = self.names().find(|(at, _)| at == slot).map_or("", |(_, name)| name);
+            Pattern::Capture {
+                before,
+                slot,
+                after,
+            } => {
+                let name = self
+                    .names()
+                    .find(|(at, _)| at == slot)
+                    .map_or("", |(_, name)| name);
                 format!("{before}{}{after}", value_of(name))
             }
             Pattern::Any => "x".into(),
@@ -42,8 +49,12 @@ impl Selector {
                     .map_or("", |level| level.name())
                     .into(),
                 Test::Later(slot) => match self.guards().iter().find(|guard| guard.slot == *slot) {
-                    Some(guard) if guard.operator == Operator::Unequal => format!("{}0", value_of(&guard.name)),
-                    Some(guard) => Bound::parse(&value_of(&guard.name), "", self.zone).example(guard.operator),
+                    Some(guard) if guard.operator == Operator::Unequal => {
+                        format!("{}0", value_of(&guard.name))
+                    }
+                    Some(guard) => {
+                        Bound::parse(&value_of(&guard.name), "", self.zone).example(guard.operator)
+                    }
                     None => continue,
                 },
                 _ => continue,
@@ -51,9 +62,20 @@ impl Selector {
             match condition.field.pair() {
                 Some(name) => pairs.push(format!(
                     "{name}: {}",
-                    if value.contains([' ', ',', ';']) { format!("\"{value}\"") } else { value }
+                    if value.contains([' ', ',', ';']) {
+                        format!("\"{value}\"")
+                    } else {
+                        value
+                    }
                 )),
-                None => tags.push((condition.field.tag.alias_of().unwrap_or(condition.field.tag), value)),
+                None => tags.push((
+                    condition
+                        .field
+                        .tag
+                        .alias_of()
+                        .unwrap_or(condition.field.tag),
+                    value,
+                )),
             }
         }
         tags.extend((!pairs.is_empty()).then(|| (Tag::MESSAGE, pairs.join(" "))));
@@ -71,15 +93,27 @@ impl Bound {
         };
         match self {
             Self::Number(text) | Self::Text(text) if step == 0 => text.clone(),
-            Self::Number(text) => (number::parse(text).unwrap_or_default() + f64::from(step)).to_string(),
-            Self::Amount { dimension, amount, .. } => {
-                format!("{}{}", amount + f64::from(step), dimension.units()[0].spellings[0])
+            Self::Number(text) => {
+                (number::parse(text).unwrap_or_default() + f64::from(step)).to_string()
+            }
+            Self::Amount {
+                dimension, amount, ..
+            } => {
+                format!(
+                    "{}{}",
+                    amount + f64::from(step),
+                    dimension.units()[0].spellings[0]
+                )
             }
             Self::Level(bound) => {
-                let level = Level::ALL.into_iter().find(|level| operator.holds(level.cmp(bound)));
+                let level = Level::ALL
+                    .into_iter()
+                    .find(|level| operator.holds(level.cmp(bound)));
                 level.map_or("", Level::name).into()
             }
-            Self::Time(time, _) => time::rfc3339(time.saturating_add(i64::from(step) * time::SECOND)),
+            Self::Time(time, _) => {
+                time::rfc3339(time.saturating_add(i64::from(step) * time::SECOND))
+            }
             // No text that is not empty comes before this one.
             Self::Text(_) if step < 0 => "!".into(),
             Self::Text(text) => format!("{text}x"),

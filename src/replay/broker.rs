@@ -33,8 +33,11 @@ impl Address {
             )
         };
         let rest = url.split_once("://").ok_or_else(unreadable)?.1;
-        let (credentials, place) =
-            rest.rsplit_once('@').map_or((None, rest), |(credentials, place)| (Some(credentials), place));
+        let (credentials, place) = rest
+            .rsplit_once('@')
+            .map_or((None, rest), |(credentials, place)| {
+                (Some(credentials), place)
+            });
         // With such a character, part of the password would be taken for the host, and then be shown.
         if credentials.is_some_and(|credentials| credentials.contains(['/', '?', '#']))
             || place.is_empty()
@@ -45,17 +48,26 @@ impl Address {
         let mut uri: AMQPUri = url.parse().map_err(|_| unreadable())?;
         let user = &mut uri.authority.userinfo;
         let variable = |name: &str, is_given: bool| std::env::var(name).ok().filter(|_| !is_given);
-        user.username = variable("BACKTRAIL_AMQP_USER", credentials.is_some()).unwrap_or(user.username.clone());
-        user.password = variable("BACKTRAIL_AMQP_PASSWORD", credentials.is_some_and(|given| given.contains(':')))
-            .unwrap_or(user.password.clone());
+        user.username =
+            variable("BACKTRAIL_AMQP_USER", credentials.is_some()).unwrap_or(user.username.clone());
+        user.password = variable(
+            "BACKTRAIL_AMQP_PASSWORD",
+            credentials.is_some_and(|given| given.contains(':')),
+        )
+        .unwrap_or(user.password.clone());
         if uri.vhost.is_empty() {
             uri.vhost = "/".into();
         }
         uri.query.heartbeat.get_or_insert(HEARTBEAT);
         if exchange.len() > MAX_BYTES {
-            return Err(Error::request(format_args!("an exchange's name has at most {MAX_BYTES} bytes")));
+            return Err(Error::request(format_args!(
+                "an exchange's name has at most {MAX_BYTES} bytes"
+            )));
         }
-        Ok(Self { uri, exchange: exchange.into() })
+        Ok(Self {
+            uri,
+            exchange: exchange.into(),
+        })
     }
 
     /// Turns what the client library reports into an error that names the broker.
@@ -63,7 +75,9 @@ impl Address {
         let (user, cause) = (&self.uri.authority.userinfo, cause.to_string());
         let hidden = [&user.password, &user.username]
             .iter()
-            .fold(cause, |text, secret| text.replace(&format!("'{secret}'"), "'…'"));
+            .fold(cause, |text, secret| {
+                text.replace(&format!("'{secret}'"), "'…'")
+            });
         Error::request(format_args!("{what} {self}: {hidden}"))
     }
 
@@ -71,8 +85,13 @@ impl Address {
         let properties = ConnectionProperties::default().with_connection_name("backtrail".into());
         let connection = Connection::connect_uri(self.uri.clone(), properties).await?;
         let declare = async |passive| {
-            let (channel, options) =
-                (connection.create_channel().await?, ExchangeDeclareOptions { passive, ..Default::default() });
+            let (channel, options) = (
+                connection.create_channel().await?,
+                ExchangeDeclareOptions {
+                    passive,
+                    ..Default::default()
+                },
+            );
             if !self.exchange.is_empty() {
                 channel
                     .exchange_declare(
@@ -96,7 +115,11 @@ impl Address {
 
 impl Display for Address {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "the broker at {}:{}", self.uri.authority.host, self.uri.authority.port)
+        write!(
+            out,
+            "the broker at {}:{}",
+            self.uri.authority.host, self.uri.authority.port
+        )
     }
 }
 
@@ -110,12 +133,20 @@ pub(super) struct Link {
 
 impl Link {
     pub fn open(address: Address) -> Result<Self> {
-        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()?;
         let (connection, channel) = runtime
             .block_on(async { tokio::time::timeout(PATIENCE, address.connect()).await })
             .map_err(|_| address.failure("cannot use", "it does not answer"))?
             .map_err(|cause| address.failure("cannot use", cause))?;
-        Ok(Self { address, channel, connection, runtime })
+        Ok(Self {
+            address,
+            channel,
+            connection,
+            runtime,
+        })
     }
 
     /// The error for a connection that broke.
@@ -133,7 +164,11 @@ impl Drop for Link {
     fn drop(&mut self) {
         // All that matters has been confirmed by now; this only spares the broker's log a warning.
         self.runtime.block_on(async {
-            _ = tokio::time::timeout(Duration::from_secs(1), self.connection.close(200, "done".into())).await
+            _ = tokio::time::timeout(
+                Duration::from_secs(1),
+                self.connection.close(200, "done".into()),
+            )
+            .await
         });
     }
 }

@@ -16,7 +16,10 @@ impl FromStr for Speed {
         } else {
             text.trim_end_matches('x').parse().ok()
         };
-        factor.filter(|factor| *factor > 0.0).map(Self).ok_or("write a factor above 0, such as 10 or 0.5, or `max`")
+        factor
+            .filter(|factor| *factor > 0.0)
+            .map(Self)
+            .ok_or("write a factor above 0, such as 10 or 0.5, or `max`")
     }
 }
 
@@ -33,12 +36,21 @@ pub struct Pace {
 impl Pace {
     /// A schedule in which no wait is longer than `max_gap` nanoseconds.
     pub fn new(speed: Speed, max_gap: Option<i64>) -> Self {
-        Self { speed, max_gap, start: None, last: None, offset: 0.0 }
+        Self {
+            speed,
+            max_gap,
+            start: None,
+            last: None,
+            offset: 0.0,
+        }
     }
 
     fn advance(&mut self, time: Option<i64>) -> Duration {
-        let gap = time.zip(self.last).map_or(0, |(time, last)| time.saturating_sub(last).max(0));
-        self.offset += (gap as f64 / self.speed.0).min(self.max_gap.map_or(f64::INFINITY, |most| most as f64));
+        let gap = time
+            .zip(self.last)
+            .map_or(0, |(time, last)| time.saturating_sub(last).max(0));
+        self.offset +=
+            (gap as f64 / self.speed.0).min(self.max_gap.map_or(f64::INFINITY, |most| most as f64));
         self.last = time.or(self.last);
         Duration::from_nanos(self.offset as u64)
     }
@@ -48,7 +60,8 @@ impl Pace {
         if self.speed.0.is_infinite() {
             return None;
         }
-        self.advance(time).checked_sub(self.start.get_or_insert_with(Instant::now).elapsed())
+        self.advance(time)
+            .checked_sub(self.start.get_or_insert_with(Instant::now).elapsed())
     }
 }
 
@@ -59,7 +72,8 @@ mod tests {
     #[test]
     fn gaps_are_scaled_and_then_capped() {
         let mut pace = Pace::new(Speed(10.0), Some(50));
-        let offsets = [Some(1000), Some(1200), None, Some(9000), Some(9010)].map(|time| pace.advance(time).as_nanos());
+        let offsets = [Some(1000), Some(1200), None, Some(9000), Some(9010)]
+            .map(|time| pace.advance(time).as_nanos());
         assert_eq!(offsets, [0, 20, 20, 70, 71]);
     }
 }

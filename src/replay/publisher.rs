@@ -33,7 +33,11 @@ fn body(event: &Event, zone: Zone) -> Vec<u8> {
     match (event.get(Tag::BODY_BASE64), event.get(Tag::BODY)) {
         ("", "") if event.get(Tag::EXCHANGE).is_empty() => key::write_line(event, zone, &mut line),
         ("", text) => line.push_str(text),
-        (encoded, _) => return BASE64_STANDARD.decode(encoded).unwrap_or_else(|_| encoded.into()),
+        (encoded, _) => {
+            return BASE64_STANDARD
+                .decode(encoded)
+                .unwrap_or_else(|_| encoded.into());
+        }
     }
     line.into()
 }
@@ -45,7 +49,13 @@ impl Publisher {
         link.runtime
             .block_on(link.channel.confirm_select(ConfirmSelectOptions::default()))
             .map_err(|cause| link.lost(cause))?;
-        Ok(Self { unsent: Vec::new(), unconfirmed: VecDeque::new(), confirmed: 0, zone, link })
+        Ok(Self {
+            unsent: Vec::new(),
+            unconfirmed: VecDeque::new(),
+            confirmed: 0,
+            zone,
+            link,
+        })
     }
 
     /// How many events, from the first on with none missing, the broker has confirmed.
@@ -60,10 +70,19 @@ impl Publisher {
         }
         let (mut key, body) = (key::routing_key(event, self.zone), body(event, self.zone));
         key.truncate(key.floor_char_boundary(key::MAX_BYTES));
-        let (channel, exchange) = (self.link.channel.clone(), self.link.address.exchange.as_str().into());
+        let (channel, exchange) = (
+            self.link.channel.clone(),
+            self.link.address.exchange.as_str().into(),
+        );
         let sending = async move {
             channel
-                .basic_publish(exchange, key.into(), BasicPublishOptions::default(), &body, BasicProperties::default())
+                .basic_publish(
+                    exchange,
+                    key.into(),
+                    BasicPublishOptions::default(),
+                    &body,
+                    BasicProperties::default(),
+                )
                 .await?
                 .await
         };
@@ -78,7 +97,8 @@ impl Publisher {
     fn flush(&mut self) {
         for mut sending in self.unsent.drain(..) {
             let outcome = future::block_on(future::poll_once(&mut sending));
-            self.unconfirmed.push_back(outcome.map_or(sending, |outcome| future::ready(outcome).boxed()));
+            self.unconfirmed
+                .push_back(outcome.map_or(sending, |outcome| future::ready(outcome).boxed()));
         }
     }
 
@@ -88,7 +108,9 @@ impl Publisher {
         self.flush();
         while let Some(left) = length.checked_sub(start.elapsed()) {
             if !self.link.is_open() {
-                return self.finish().and(Err(self.link.lost("the connection was closed")));
+                return self
+                    .finish()
+                    .and(Err(self.link.lost("the connection was closed")));
             }
             std::thread::sleep(left.min(Duration::from_millis(100)));
         }
@@ -102,9 +124,18 @@ impl Publisher {
     }
 
     fn settle(&mut self, leaving: usize) -> Result<()> {
-        for sending in self.unconfirmed.drain(..self.unconfirmed.len().saturating_sub(leaving)) {
-            if future::block_on(sending).map_err(|cause| self.link.lost(cause))?.is_nack() {
-                return Err(Error::request(format_args!("{} refused a message", self.link.address)));
+        for sending in self
+            .unconfirmed
+            .drain(..self.unconfirmed.len().saturating_sub(leaving))
+        {
+            if future::block_on(sending)
+                .map_err(|cause| self.link.lost(cause))?
+                .is_nack()
+            {
+                return Err(Error::request(format_args!(
+                    "{} refused a message",
+                    self.link.address
+                )));
             }
             self.confirmed += 1;
         }

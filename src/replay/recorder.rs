@@ -9,7 +9,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_lite::{StreamExt, future};
 use lapin::Consumer;
 use lapin::message::Delivery;
-use lapin::options::{BasicAckOptions, BasicConsumeOptions, BasicQosOptions, QueueBindOptions, QueueDeclareOptions};
+use lapin::options::{
+    BasicAckOptions, BasicConsumeOptions, BasicQosOptions, QueueBindOptions, QueueDeclareOptions,
+};
 use lapin::types::FieldTable;
 use serde::Serialize;
 
@@ -37,8 +39,13 @@ struct Line<'a> {
 }
 
 fn line(delivery: &Delivery) -> Vec<u8> {
-    let (body, received) = (str::from_utf8(&delivery.data).ok(), time::rfc3339(time::now()));
-    let body_base64 = body.is_none().then(|| BASE64_STANDARD.encode(&delivery.data));
+    let (body, received) = (
+        str::from_utf8(&delivery.data).ok(),
+        time::rfc3339(time::now()),
+    );
+    let body_base64 = body
+        .is_none()
+        .then(|| BASE64_STANDARD.encode(&delivery.data));
     let line = Line {
         received,
         exchange: delivery.exchange.as_str(),
@@ -54,21 +61,33 @@ fn line(delivery: &Delivery) -> Vec<u8> {
 /// Opens a file to append to, which must be new, empty or a recording.
 pub fn open_recording(path: &Path) -> Result<File> {
     let open = || -> std::io::Result<Option<File>> {
-        let (mut file, mut start, mut last) =
-            (File::options().read(true).append(true).create(true).open(path)?, Vec::new(), *b"\n");
+        let (mut file, mut start, mut last) = (
+            File::options()
+                .read(true)
+                .append(true)
+                .create(true)
+                .open(path)?,
+            Vec::new(),
+            *b"\n",
+        );
         if file.metadata()?.len() > 0 {
             Read::take(&file, MARK.len() as u64).read_to_end(&mut start)?;
-            file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last))?;
+            file.seek(SeekFrom::End(-1))
+                .and_then(|_| file.read_exact(&mut last))?;
         }
         if !MARK.starts_with(&start) {
             return Ok(None);
         }
         // A kill may have cut the last line short.
-        file.write_all(if last == *b"\n" { b"" } else { b"\n" }).map(|()| Some(file))
+        file.write_all(if last == *b"\n" { b"" } else { b"\n" })
+            .map(|()| Some(file))
     };
-    open()
-        .map_err(Error::io(path))?
-        .ok_or_else(|| Error::in_file(path.display(), "the file exists and is no recording; name another"))
+    open().map_err(Error::io(path))?.ok_or_else(|| {
+        Error::in_file(
+            path.display(),
+            "the file exists and is no recording; name another",
+        )
+    })
 }
 
 /// A queue that is bound to an exchange, and goes away with its connection.
@@ -83,12 +102,25 @@ impl Recorder {
     /// Binds a queue for the messages that the filter of `options` may select.
     pub fn open(address: Address, options: Options) -> Result<Self> {
         let link = Link::open(address)?;
-        let mut keys: Vec<String> = options.filter.keep.iter().flat_map(|selector| selector.broker_keys()).collect();
+        let mut keys: Vec<String> = options
+            .filter
+            .keep
+            .iter()
+            .flat_map(|selector| selector.broker_keys())
+            .collect();
         keys.extend(keys.is_empty().then(|| "#".into()));
         let subscribe = async {
             let (channel, none) = (&link.channel, FieldTable::default);
-            let own = QueueDeclareOptions { exclusive: true, auto_delete: true, ..Default::default() };
-            let queue = channel.queue_declare("".into(), own, none()).await?.name().clone();
+            let own = QueueDeclareOptions {
+                exclusive: true,
+                auto_delete: true,
+                ..Default::default()
+            };
+            let queue = channel
+                .queue_declare("".into(), own, none())
+                .await?
+                .name()
+                .clone();
             for key in keys {
                 channel
                     .queue_bind(
@@ -100,20 +132,36 @@ impl Recorder {
                     )
                     .await?;
             }
-            channel.basic_qos(2 * BATCH, BasicQosOptions::default()).await?;
-            channel.basic_consume(queue, "".into(), BasicConsumeOptions::default(), none()).await
+            channel
+                .basic_qos(2 * BATCH, BasicQosOptions::default())
+                .await?;
+            channel
+                .basic_consume(queue, "".into(), BasicConsumeOptions::default(), none())
+                .await
         };
-        let consumer =
-            link.runtime.block_on(subscribe).map_err(|cause| link.address.failure("cannot listen to", cause))?;
+        let consumer = link
+            .runtime
+            .block_on(subscribe)
+            .map_err(|cause| link.address.failure("cannot listen to", cause))?;
         let filter = &options.filter;
-        let takes_all = filter.drop.is_empty() && filter.keep.iter().all(|selector| selector.to_string() == "#");
-        Ok(Self { consumer, selection: (!takes_all).then_some(options), link })
+        let takes_all = filter.drop.is_empty()
+            && filter
+                .keep
+                .iter()
+                .all(|selector| selector.to_string() == "#");
+        Ok(Self {
+            consumer,
+            selection: (!takes_all).then_some(options),
+            link,
+        })
     }
 
     /// Writes up to `most` of the messages that have come, then acknowledges them. Says how many it wrote.
     pub fn record(&mut self, most: usize, out: &mut dyn Write) -> Result<usize> {
         let (link, consumer) = (&self.link, &mut self.consumer);
-        let mut next = link.runtime.block_on(async { tokio::time::timeout(WAIT, consumer.next()).await.ok() });
+        let mut next = link
+            .runtime
+            .block_on(async { tokio::time::timeout(WAIT, consumer.next()).await.ok() });
         let (mut lines, mut last, mut broken) = (Vec::new(), None, None);
         while let Some(arrival) = next.take() {
             match arrival {
@@ -132,15 +180,21 @@ impl Recorder {
         out.write_all(&lines.concat()).and_then(|()| out.flush())?;
         broken.map_or(Ok(()), Err)?;
         if let Some(last) = last {
-            future::block_on(self.link.channel.basic_ack(last, BasicAckOptions { multiple: true }))
-                .map_err(|cause| self.link.lost(cause))?;
+            future::block_on(
+                self.link
+                    .channel
+                    .basic_ack(last, BasicAckOptions { multiple: true }),
+            )
+            .map_err(|cause| self.link.lost(cause))?;
         }
         Ok(lines.len())
     }
 
     /// The lines that the selectors keep. They are read as any recording is, so the answer is the offline one.
     fn select(&self, lines: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>> {
-        let Some(options) = self.selection.as_ref().filter(|_| !lines.is_empty()) else { return Ok(lines) };
+        let Some(options) = self.selection.as_ref().filter(|_| !lines.is_empty()) else {
+            return Ok(lines);
+        };
         let mut file = tempfile::NamedTempFile::new()?;
         file.write_all(&lines.concat())?;
         let kept = Trace::open(&[file.path().into()], options.clone())?.fold(
@@ -149,6 +203,11 @@ impl Recorder {
             |kept, more| [kept, more].concat(),
         )?;
         let kept: hashbrown::HashSet<u64> = kept.into_iter().collect();
-        Ok(lines.into_iter().zip(1..).filter(|(_, number)| kept.contains(number)).map(|(line, _)| line).collect())
+        Ok(lines
+            .into_iter()
+            .zip(1..)
+            .filter(|(_, number)| kept.contains(number))
+            .map(|(line, _)| line)
+            .collect())
     }
 }

@@ -38,7 +38,10 @@ pub struct Batch {
 impl Batch {
     /// An empty batch for events of these input files.
     pub fn new(files: Arc<[String]>) -> Self {
-        Self { files, ..Self::default() }
+        Self {
+            files,
+            ..Self::default()
+        }
     }
 
     /// An empty batch for events of the same input files.
@@ -52,11 +55,14 @@ impl Batch {
         let (values, text) = (self.values.len() as u32, self.text.len() as u32);
         let input = self.files.get(event.input());
         tags.for_each(|(tag, value)| {
-            if value.is_empty() || tag == Tag::FILE && input.is_some_and(|name| std::ptr::eq(name.as_str(), value)) {
+            if value.is_empty()
+                || tag == Tag::FILE && input.is_some_and(|name| std::ptr::eq(name.as_str(), value))
+            {
                 return;
             }
             let length = value.len() as u32;
-            self.values.push((tag.index() as u32) << LENGTH_BITS | length.min(LONG));
+            self.values
+                .push((tag.index() as u32) << LENGTH_BITS | length.min(LONG));
             if length >= LONG {
                 self.values.push(length);
             }
@@ -76,9 +82,15 @@ impl Batch {
     pub fn copy(&mut self, from: &Batch, index: usize) {
         let row = from.rows[index];
         let (values, text) = (self.values.len() as u32, self.text.len() as u32);
-        self.values.extend_from_slice(&from.values[row.values[0] as usize..row.values[1] as usize]);
-        self.text.push_str(&from.text[row.text[0] as usize..row.text[1] as usize]);
-        self.rows.push(Row { values: [values, self.values.len() as u32], text: [text, self.text.len() as u32], ..row });
+        self.values
+            .extend_from_slice(&from.values[row.values[0] as usize..row.values[1] as usize]);
+        self.text
+            .push_str(&from.text[row.text[0] as usize..row.text[1] as usize]);
+        self.rows.push(Row {
+            values: [values, self.values.len() as u32],
+            text: [text, self.text.len() as u32],
+            ..row
+        });
     }
 
     /// Fills `event` with the event at an index.
@@ -88,11 +100,18 @@ impl Batch {
         event.clear();
         event.time = Some(row.time).filter(|&time| time != NO_TIME);
         (event.order, event.file_line) = (row.order, row.file_line);
-        event.set(Tag::FILE, self.files.get(event.input()).map_or("", String::as_str));
+        event.set(
+            Tag::FILE,
+            self.files.get(event.input()).map_or("", String::as_str),
+        );
         let mut text = &self.text[row.text[0] as usize..];
         let mut values = self.values[row.values[0] as usize..row.values[1] as usize].iter();
         while let Some(&packed) = values.next() {
-            let length = if packed & LONG == LONG { values.next().copied().unwrap_or(0) } else { packed & LONG };
+            let length = if packed & LONG == LONG {
+                values.next().copied().unwrap_or(0)
+            } else {
+                packed & LONG
+            };
             let (value, rest) = text.split_at(length as usize);
             event.set(Tag::from_index((packed >> LENGTH_BITS) as usize), value);
             text = rest;
@@ -108,7 +127,10 @@ impl Batch {
 
     /// Calls `visit` with every event, in order, until it fails.
     #[inline]
-    pub fn try_each<'a, E>(&'a self, mut visit: impl FnMut(&Event<'a>) -> Result<(), E>) -> Result<(), E> {
+    pub fn try_each<'a, E>(
+        &'a self,
+        mut visit: impl FnMut(&Event<'a>) -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut event = Event::default();
         (0..self.len()).try_for_each(|index| {
             self.load(index, &mut event);
@@ -138,10 +160,17 @@ impl Batch {
     pub fn instants(&self, tail: &mut Batch, mut visit: impl FnMut(&Batch, Range<usize>)) {
         tail.files = self.files.clone();
         let mut start = 0;
-        for rows in self.rows.chunk_by(|a, b| a.time == b.time && a.time != NO_TIME) {
+        for rows in self
+            .rows
+            .chunk_by(|a, b| a.time == b.time && a.time != NO_TIME)
+        {
             let range = start..start + rows.len();
             start = range.end;
-            if tail.rows.first().is_some_and(|held| held.time != rows[0].time || held.time == NO_TIME) {
+            if tail
+                .rows
+                .first()
+                .is_some_and(|held| held.time != rows[0].time || held.time == NO_TIME)
+            {
                 visit(tail, 0..tail.len());
                 tail.clear();
             }
@@ -157,7 +186,8 @@ impl Batch {
     #[inline]
     pub fn is_one_input(&self, rows: Range<usize>) -> bool {
         rows.is_empty()
-            || Event::input_of(self.rows[rows.start].order) == Event::input_of(self.rows[rows.end - 1].order)
+            || Event::input_of(self.rows[rows.start].order)
+                == Event::input_of(self.rows[rows.end - 1].order)
     }
 
     /// Puts the events in the timeline's order.
@@ -204,9 +234,17 @@ impl Batch {
         let (rows, bytes) = bytes.split_at(rows * size_of::<Row>());
         let (values, text) = bytes.split_at(values * size_of::<u32>());
         self.clear();
-        self.rows.extend(rows.chunks_exact(size_of::<Row>()).map(bytemuck::pod_read_unaligned::<Row>));
-        self.values.extend(values.chunks_exact(size_of::<u32>()).map(bytemuck::pod_read_unaligned::<u32>));
-        self.text.push_str(simdutf8::basic::from_utf8(text).map_err(io::Error::other)?);
+        self.rows.extend(
+            rows.chunks_exact(size_of::<Row>())
+                .map(bytemuck::pod_read_unaligned::<Row>),
+        );
+        self.values.extend(
+            values
+                .chunks_exact(size_of::<u32>())
+                .map(bytemuck::pod_read_unaligned::<u32>),
+        );
+        self.text
+            .push_str(simdutf8::basic::from_utf8(text).map_err(io::Error::other)?);
         Ok(())
     }
 }

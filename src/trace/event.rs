@@ -55,7 +55,11 @@ impl<'a> Event<'a> {
     pub fn get(&self, tag: Tag) -> &'a str {
         match self.slots.get(tag.index()) {
             Some(value) => value,
-            None => self.others.iter().find(|(other, _)| *other == tag).map_or("", |(_, value)| value),
+            None => self
+                .others
+                .iter()
+                .find(|(other, _)| *other == tag)
+                .map_or("", |(_, value)| value),
         }
     }
 
@@ -93,8 +97,14 @@ impl<'a> Event<'a> {
 
     /// Every tag that has a value.
     pub fn tags(&self) -> impl Iterator<Item = (Tag, &'a str)> {
-        let slots = self.slots.iter().enumerate().map(|(index, value)| (Tag::from_index(index), *value));
-        slots.filter(|(_, value)| !value.is_empty()).chain(self.others.iter().copied())
+        let slots = self
+            .slots
+            .iter()
+            .enumerate()
+            .map(|(index, value)| (Tag::from_index(index), *value));
+        slots
+            .filter(|(_, value)| !value.is_empty())
+            .chain(self.others.iter().copied())
     }
 
     /// The tags that are not standard.
@@ -109,12 +119,16 @@ impl<'a> Event<'a> {
 
     /// What kind of event this is: its action, or its template where it has none.
     pub fn kind(&self) -> &'a str {
-        Some(self.get(Tag::ACTION)).filter(|action| !action.is_empty()).unwrap_or(self.get(Tag::TEMPLATE))
+        Some(self.get(Tag::ACTION))
+            .filter(|action| !action.is_empty())
+            .unwrap_or(self.get(Tag::TEMPLATE))
     }
 
     /// The name of the event's run. Input that is not cut into runs is the run `all`.
     pub fn run(&self) -> &'a str {
-        Some(self.get(Tag::RUN)).filter(|run| !run.is_empty()).unwrap_or("all")
+        Some(self.get(Tag::RUN))
+            .filter(|run| !run.is_empty())
+            .unwrap_or("all")
     }
 
     /// The routing key that the source gave, if it gave one.

@@ -28,19 +28,32 @@ pub type WordBuffer<'a> = SmallVec<[&'a str; 20]>;
 /// What a byte of a tag's value becomes in a key.
 #[inline]
 pub fn plain(byte: u8) -> u8 {
-    if matches!(byte, b'.' | b' ' | b'\n' | b'\r' | b'\t') { b'_' } else { byte }
+    if matches!(byte, b'.' | b' ' | b'\n' | b'\r' | b'\t') {
+        b'_'
+    } else {
+        byte
+    }
 }
 
-static NUMBERS: LazyLock<Vec<String>> = LazyLock::new(|| (0..=2262).map(|n: u32| n.to_string()).collect());
+static NUMBERS: LazyLock<Vec<String>> =
+    LazyLock::new(|| (0..=2262).map(|n: u32| n.to_string()).collect());
 
 impl<'w, 'a> Words<'w, 'a> {
     /// The routing key of an event. With `tags_only`, a built key stops after its eighth word,
     /// which spares a caller that looks no further the work of spelling the time.
     #[inline]
-    pub fn of(event: &'w Event<'a>, zone: Zone, tags_only: bool, buffer: &'w mut WordBuffer<'a>) -> Self {
+    pub fn of(
+        event: &'w Event<'a>,
+        zone: Zone,
+        tags_only: bool,
+        buffer: &'w mut WordBuffer<'a>,
+    ) -> Self {
         let tag_words = event.key_words();
         if tags_only && event.own_key().is_none() && !is_too_long(tag_words) {
-            return Self { list: tag_words, tags: tag_words.len() };
+            return Self {
+                list: tag_words,
+                tags: tag_words.len(),
+            };
         }
         Self::put_together(event, zone, buffer)
     }
@@ -50,14 +63,20 @@ impl<'w, 'a> Words<'w, 'a> {
             if !key.is_empty() {
                 buffer.extend(key.split('.'));
             }
-            return Self { list: buffer, tags: 0 };
+            return Self {
+                list: buffer,
+                tags: 0,
+            };
         }
         push_tags_and_time(event, zone, buffer);
         buffer.extend(first_word(event.get(Tag::MESSAGE)).split('.'));
         if is_too_long(buffer) {
             cut(buffer);
         }
-        Self { list: buffer, tags: Tag::KEY_WORDS.len() }
+        Self {
+            list: buffer,
+            tags: Tag::KEY_WORDS.len(),
+        }
     }
 
     /// One word as the key spells it.
@@ -70,7 +89,13 @@ impl<'w, 'a> Words<'w, 'a> {
     fn spell(&self, index: usize, out: &mut String) {
         let word = self.list[index];
         if index < self.tags && word.bytes().any(|b| plain(b) != b) {
-            out.extend(word.chars().map(|c| if c.is_ascii() { plain(c as u8) as char } else { c }));
+            out.extend(word.chars().map(|c| {
+                if c.is_ascii() {
+                    plain(c as u8) as char
+                } else {
+                    c
+                }
+            }));
         } else {
             out.push_str(word);
         }
@@ -97,7 +122,10 @@ fn push_tags_and_time<'a>(event: &Event<'a>, zone: Zone, words: &mut WordBuffer<
 
 /// A key ends at the message's first space.
 fn first_word(message: &str) -> &str {
-    let first_space = message.bytes().take(MAX_BYTES).position(|byte| byte.is_ascii_whitespace());
+    let first_space = message
+        .bytes()
+        .take(MAX_BYTES)
+        .position(|byte| byte.is_ascii_whitespace());
     &message[..first_space.unwrap_or(message.ceil_char_boundary(MAX_BYTES))]
 }
 
@@ -135,7 +163,11 @@ pub fn write_line(event: &Event, zone: Zone, out: &mut String) {
     let mut words = WordBuffer::new();
     push_tags_and_time(event, zone, &mut words);
     words.push(event.get(Tag::MESSAGE));
-    Words { list: &words, tags: Tag::KEY_WORDS.len() }.write(out);
+    Words {
+        list: &words,
+        tags: Tag::KEY_WORDS.len(),
+    }
+    .write(out);
 }
 
 #[cfg(test)]
@@ -148,7 +180,10 @@ mod tests {
         event.time = Some(1_485_540_235_005_000_000);
         event.set(Tag::AGENT, "a.b c");
         event.set(Tag::MESSAGE, "v1.2 is out");
-        assert_eq!(routing_key(&event, Zone::UTC), ".a_b_c.......2017.1.27.18.3.55.5.v1.2");
+        assert_eq!(
+            routing_key(&event, Zone::UTC),
+            ".a_b_c.......2017.1.27.18.3.55.5.v1.2"
+        );
         let long = "é".repeat(200);
         event.set(Tag::MESSAGE, &long);
         assert_eq!(routing_key(&event, Zone::UTC).len(), 255);

@@ -23,14 +23,34 @@ const LONGEST: usize = 13;
 
 impl Level {
     /// All levels, the least serious first.
-    pub const ALL: [Level; 6] = [Self::Trace, Self::Debug, Self::Info, Self::Warning, Self::Error, Self::Fatal];
+    pub const ALL: [Level; 6] = [
+        Self::Trace,
+        Self::Debug,
+        Self::Info,
+        Self::Warning,
+        Self::Error,
+        Self::Fatal,
+    ];
 
     /// The level's spellings, in lower case.
     pub fn spellings(self) -> &'static [&'static str] {
         match self {
-            Self::Trace => &["trace", "verbose", "finest", "finer", "silly", "trc", "vrb", "trce", "trac", "v", "t"],
-            Self::Debug => &["debug", "fine", "dbg", "dbug", "debu", "debug1", "debug2", "debug3", "d"],
-            Self::Info => &["info", "information", "informational", "notice", "noti", "inf", "i"],
+            Self::Trace => &[
+                "trace", "verbose", "finest", "finer", "silly", "trc", "vrb", "trce", "trac", "v",
+                "t",
+            ],
+            Self::Debug => &[
+                "debug", "fine", "dbg", "dbug", "debu", "debug1", "debug2", "debug3", "d",
+            ],
+            Self::Info => &[
+                "info",
+                "information",
+                "informational",
+                "notice",
+                "noti",
+                "inf",
+                "i",
+            ],
             Self::Warning => &["warning", "warn", "wrn", "w"],
             Self::Error => &["error", "err", "erro", "eror", "severe", "fail", "e"],
             Self::Fatal => &[
@@ -68,7 +88,12 @@ impl Level {
         if text.len() > LONGEST || !text.starts_with(|c: char| c.is_ascii_alphabetic()) {
             return None;
         }
-        let is_spelled = |level: &Level| level.spellings().iter().any(|spelling| spelling.eq_ignore_ascii_case(text));
+        let is_spelled = |level: &Level| {
+            level
+                .spellings()
+                .iter()
+                .any(|spelling| spelling.eq_ignore_ascii_case(text))
+        };
         Self::ALL.into_iter().find(is_spelled)
     }
 
@@ -100,7 +125,12 @@ impl LevelSet {
 
     /// The levels that pass a test, and "missing or unknown", which no test of the six can rule out.
     pub fn of(test: impl Fn(Level) -> bool) -> Self {
-        Self(Level::ALL.into_iter().filter(|level| test(*level)).fold(0x40, |bits, level| bits | 1 << level as u8))
+        Self(
+            Level::ALL
+                .into_iter()
+                .filter(|level| test(*level))
+                .fold(0x40, |bits, level| bits | 1 << level as u8),
+        )
     }
 
     /// Whether the set holds a level; `None` is "missing or unknown".

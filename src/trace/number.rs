@@ -29,7 +29,10 @@ pub fn order(left: &str, right: &str) -> Ordering {
         let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
         parse(text).map_or((true, 0.0, stem, text.len()), |value| (false, value, "", 0))
     }
-    key(left).partial_cmp(&key(right)).unwrap_or(Ordering::Equal).then_with(|| left.cmp(right))
+    key(left)
+        .partial_cmp(&key(right))
+        .unwrap_or(Ordering::Equal)
+        .then_with(|| left.cmp(right))
 }
 
 /// One spelling for decimals that are equal, such as `07` and `7.0`; any other text as it is.
@@ -43,7 +46,10 @@ pub fn canonical(text: &str) -> &str {
     if !digits(whole.strip_prefix('-').unwrap_or(whole)) || !digits(fraction) {
         return text;
     }
-    let start = whole[..whole.len() - 1].bytes().take_while(|&b| b == b'0').count();
+    let start = whole[..whole.len() - 1]
+        .bytes()
+        .take_while(|&b| b == b'0')
+        .count();
     match fraction.trim_end_matches('0').len() {
         0 => &whole[start..],
         kept => &text[start..whole.len() + 1 + kept],
@@ -54,7 +60,11 @@ pub fn canonical(text: &str) -> &str {
 pub fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
     let rank = share * sorted.len().checked_sub(1)? as f64;
     let (below, above) = (sorted[rank.floor() as usize], sorted[rank.ceil() as usize]);
-    Some(if below == above { below } else { below + (above - below) * rank.fract() })
+    Some(if below == above {
+        below
+    } else {
+        below + (above - below) * rank.fract()
+    })
 }
 
 #[cfg(test)]
@@ -63,7 +73,10 @@ mod tests {
 
     #[test]
     fn long_ids_differ_in_their_last_digit() {
-        assert_eq!(compare("9007199254740993", "9007199254740992"), Some(Ordering::Greater));
+        assert_eq!(
+            compare("9007199254740993", "9007199254740992"),
+            Some(Ordering::Greater)
+        );
         assert_eq!(compare("10", "1e1"), Some(Ordering::Equal));
         assert_eq!(compare("nan", "1"), None);
     }

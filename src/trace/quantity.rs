@@ -19,25 +19,73 @@ pub struct Unit {
 }
 
 const DURATIONS: &[Unit] = &[
-    Unit { spellings: &["ns", "nsec", "nanos"], factor: 1.0 },
-    Unit { spellings: &["us", "µs", "μs", "usec", "micros"], factor: 1e3 },
-    Unit { spellings: &["ms", "msec", "msecs", "millis", "milliseconds"], factor: 1e6 },
-    Unit { spellings: &["s", "sec", "secs", "second", "seconds"], factor: 1e9 },
-    Unit { spellings: &["m", "min", "mins", "minute", "minutes"], factor: 60e9 },
-    Unit { spellings: &["h", "hr", "hour", "hours"], factor: 3600e9 },
-    Unit { spellings: &["d", "day", "days"], factor: 86_400e9 },
+    Unit {
+        spellings: &["ns", "nsec", "nanos"],
+        factor: 1.0,
+    },
+    Unit {
+        spellings: &["us", "µs", "μs", "usec", "micros"],
+        factor: 1e3,
+    },
+    Unit {
+        spellings: &["ms", "msec", "msecs", "millis", "milliseconds"],
+        factor: 1e6,
+    },
+    Unit {
+        spellings: &["s", "sec", "secs", "second", "seconds"],
+        factor: 1e9,
+    },
+    Unit {
+        spellings: &["m", "min", "mins", "minute", "minutes"],
+        factor: 60e9,
+    },
+    Unit {
+        spellings: &["h", "hr", "hour", "hours"],
+        factor: 3600e9,
+    },
+    Unit {
+        spellings: &["d", "day", "days"],
+        factor: 86_400e9,
+    },
 ];
 
 const SIZES: &[Unit] = &[
-    Unit { spellings: &["B", "b", "byte", "bytes"], factor: 1.0 },
-    Unit { spellings: &["kB", "KB", "kb", "K", "k"], factor: 1e3 },
-    Unit { spellings: &["MB", "mb", "M"], factor: 1e6 },
-    Unit { spellings: &["GB", "gb", "G"], factor: 1e9 },
-    Unit { spellings: &["TB", "tb", "T"], factor: 1e12 },
-    Unit { spellings: &["KiB", "kib", "Ki"], factor: (1u64 << 10) as f64 },
-    Unit { spellings: &["MiB", "mib", "Mi"], factor: (1u64 << 20) as f64 },
-    Unit { spellings: &["GiB", "gib", "Gi"], factor: (1u64 << 30) as f64 },
-    Unit { spellings: &["TiB", "tib", "Ti"], factor: (1u64 << 40) as f64 },
+    Unit {
+        spellings: &["B", "b", "byte", "bytes"],
+        factor: 1.0,
+    },
+    Unit {
+        spellings: &["kB", "KB", "kb", "K", "k"],
+        factor: 1e3,
+    },
+    Unit {
+        spellings: &["MB", "mb", "M"],
+        factor: 1e6,
+    },
+    Unit {
+        spellings: &["GB", "gb", "G"],
+        factor: 1e9,
+    },
+    Unit {
+        spellings: &["TB", "tb", "T"],
+        factor: 1e12,
+    },
+    Unit {
+        spellings: &["KiB", "kib", "Ki"],
+        factor: (1u64 << 10) as f64,
+    },
+    Unit {
+        spellings: &["MiB", "mib", "Mi"],
+        factor: (1u64 << 20) as f64,
+    },
+    Unit {
+        spellings: &["GiB", "gib", "Gi"],
+        factor: (1u64 << 30) as f64,
+    },
+    Unit {
+        spellings: &["TiB", "tib", "Ti"],
+        factor: (1u64 << 40) as f64,
+    },
 ];
 
 impl Dimension {
@@ -54,7 +102,10 @@ impl Dimension {
 
     /// How many nanoseconds or bytes a unit is.
     pub fn factor(self, spelling: &str) -> Option<f64> {
-        let unit = self.units().iter().find(|unit| unit.spellings.contains(&spelling))?;
+        let unit = self
+            .units()
+            .iter()
+            .find(|unit| unit.spellings.contains(&spelling))?;
         Some(unit.factor)
     }
 
@@ -63,7 +114,9 @@ impl Dimension {
         let name = name.trim_end_matches([')', ']']);
         let last_word = name.rsplit(['_', '-', '.', ' ', '(', '[']).next()?;
         if last_word.len() < name.len()
-            && let Some(factor) = self.factor(last_word).or_else(|| self.factor(&last_word.to_lowercase()))
+            && let Some(factor) = self
+                .factor(last_word)
+                .or_else(|| self.factor(&last_word.to_lowercase()))
         {
             return Some(factor);
         }
@@ -86,7 +139,9 @@ impl Dimension {
             let number_end = rest.find(|c: char| !c.is_ascii_digit() && c != '.')?;
             let count: f64 = rest[..number_end].parse().ok()?;
             rest = without_one_space(&rest[number_end..]);
-            let unit_end = rest.find(|c: char| !c.is_alphabetic()).unwrap_or(rest.len());
+            let unit_end = rest
+                .find(|c: char| !c.is_alphabetic())
+                .unwrap_or(rest.len());
             total += count * self.factor(&rest[..unit_end])?;
             rest = without_one_space(&rest[unit_end..]);
             if rest.is_empty() {

@@ -82,14 +82,43 @@ const ALIASES: &[(Tag, &[&str])] = &[
     ),
     (
         Tag::AGENT,
-        &["agentname", "service", "component", "service.name", "servicename", "org:resource", "syslogidentifier"],
+        &[
+            "agentname",
+            "service",
+            "component",
+            "service.name",
+            "servicename",
+            "org:resource",
+            "syslogidentifier",
+        ],
     ),
-    (Tag::ACTION, &["event", "activity", "operation", "concept:name"]),
-    (Tag::LEVEL, &["typelog", "severity", "levelname", "loglevel", "log.level", "lvl", "severitytext", "@l"]),
-    (Tag::CLASS, &["classname", "logger", "module", "loggername", "log.logger"]),
+    (
+        Tag::ACTION,
+        &["event", "activity", "operation", "concept:name"],
+    ),
+    (
+        Tag::LEVEL,
+        &[
+            "typelog",
+            "severity",
+            "levelname",
+            "loglevel",
+            "log.level",
+            "lvl",
+            "severitytext",
+            "@l",
+        ],
+    ),
+    (
+        Tag::CLASS,
+        &["classname", "logger", "module", "loggername", "log.logger"],
+    ),
     (Tag::METHOD, &["methodname", "funcname"]),
     (Tag::LINE, &["codeline", "lineno"]),
-    (Tag::MESSAGE, &["msg", "fields.message", "@m", "@mt", "shortmessage"]),
+    (
+        Tag::MESSAGE,
+        &["msg", "fields.message", "@m", "@mt", "shortmessage"],
+    ),
     (Tag::RUN, &["case:concept:name"]),
 ];
 
@@ -99,13 +128,23 @@ struct Names {
 }
 
 static NAMES: LazyLock<RwLock<Names>> = LazyLock::new(|| {
-    let by_name = KNOWN.iter().zip(0..).map(|(name, index)| (*name, Tag(index))).collect();
-    RwLock::new(Names { by_index: KNOWN.to_vec(), by_name })
+    let by_name = KNOWN
+        .iter()
+        .zip(0..)
+        .map(|(name, index)| (*name, Tag(index)))
+        .collect();
+    RwLock::new(Names {
+        by_index: KNOWN.to_vec(),
+        by_name,
+    })
 });
 
 /// A name without its case, `_`, `-` and spaces: the form in which names are compared.
 pub fn fold_name(name: &str) -> String {
-    name.chars().filter(|c| !matches!(c, '_' | '-' | ' ')).flat_map(char::to_lowercase).collect()
+    name.chars()
+        .filter(|c| !matches!(c, '_' | '-' | ' '))
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 impl Tag {
@@ -116,11 +155,27 @@ impl Tag {
     pub const LIMIT: usize = 4000;
 
     /// The tags of a dotted key's first eight words, in order.
-    pub const KEY_WORDS: [Tag; 8] = [Tag(0), Tag(1), Tag(2), Tag(3), Tag(4), Tag(5), Tag(6), Tag(7)];
+    pub const KEY_WORDS: [Tag; 8] = [
+        Tag(0),
+        Tag(1),
+        Tag(2),
+        Tag(3),
+        Tag(4),
+        Tag(5),
+        Tag(6),
+        Tag(7),
+    ];
 
     /// Tags that tie events together. Like the standard ones, they have one spelling.
-    pub const LINKS: [Tag; 7] =
-        [Tag::REQUEST_ID, Tag::TRACE_ID, Tag::SPAN_ID, Tag::PARENT_ID, Tag::RECEIVER, Tag::CONVERSATION, Tag::PROTOCOL];
+    pub const LINKS: [Tag; 7] = [
+        Tag::REQUEST_ID,
+        Tag::TRACE_ID,
+        Tag::SPAN_ID,
+        Tag::PARENT_ID,
+        Tag::RECEIVER,
+        Tag::CONVERSATION,
+        Tag::PROTOCOL,
+    ];
 
     /// The value of `parent_link` for a span that its parent started and did not wait for.
     pub const FOLLOWS_FROM: &str = "follows_from";
@@ -166,12 +221,16 @@ impl Tag {
         if let Some(index) = KNOWN[..=Self::FILE_LINE.index()].iter().position(is_own) {
             return Some((Tag(index as u16), 0));
         }
-        ALIASES.iter().find_map(|(tag, names)| Some((*tag, 1 + names.iter().position(|name| *name == folded)?)))
+        ALIASES.iter().find_map(|(tag, names)| {
+            Some((*tag, 1 + names.iter().position(|name| *name == folded)?))
+        })
     }
 
     /// The standard tag that this one is another name for, as `service` is for `agent`.
     pub fn alias_of(self) -> Option<Tag> {
-        Self::standard(&fold_name(self.name())).filter(|(_, rank)| *rank > 0).map(|(tag, _)| tag)
+        Self::standard(&fold_name(self.name()))
+            .filter(|(_, rank)| *rank > 0)
+            .map(|(tag, _)| tag)
     }
 
     /// The tag's name.
@@ -184,7 +243,9 @@ impl Tag {
 
     /// The tags that the reader itself gives.
     pub fn known() -> impl Iterator<Item = Tag> {
-        (0..KNOWN.len()).map(Self::from_index).filter(|tag| *tag != Self::NOTE)
+        (0..KNOWN.len())
+            .map(Self::from_index)
+            .filter(|tag| *tag != Self::NOTE)
     }
 
     /// Whether the reader itself gives this tag, to events of some formats.
@@ -221,7 +282,10 @@ mod tests {
     #[test]
     fn standard_names_ignore_case_and_separators() {
         assert_eq!(Tag::named("Agent Type").unwrap(), Tag::AGENT_TYPE);
-        assert_eq!(Tag::named("agentName").unwrap().alias_of(), Some(Tag::AGENT));
+        assert_eq!(
+            Tag::named("agentName").unwrap().alias_of(),
+            Some(Tag::AGENT)
+        );
         assert_eq!(Tag::named("Device").unwrap().name(), "Device");
     }
 }

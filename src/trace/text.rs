@@ -10,7 +10,8 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 /// Text on one line, in which control characters and those that reorder text show as escapes.
 pub fn visible(text: &str) -> Cow<'_, str> {
     let is_hidden = |c: char| {
-        c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+        c.is_control()
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
     if text.bytes().all(|b| (b' '..=b'~').contains(&b)) || !text.contains(is_hidden) {
         return text.into();
@@ -37,14 +38,19 @@ pub fn shorten(text: &str, width: usize) -> Cow<'_, str> {
         used += c.width().unwrap_or(1);
         used < width
     };
-    line.chars().take_while(fits).chain(['…']).collect::<String>().into()
+    line.chars()
+        .take_while(fits)
+        .chain(['…'])
+        .collect::<String>()
+        .into()
 }
 
 /// Whether two texts are equal. Most tags are so short that a call of `memcmp` would cost more.
 #[inline(always)]
 pub fn same(left: &str, right: &str) -> bool {
     fn ends<const N: usize>(left: &[u8], right: &[u8]) -> bool {
-        (left.first_chunk::<N>() == right.first_chunk()) & (left.last_chunk::<N>() == right.last_chunk())
+        (left.first_chunk::<N>() == right.first_chunk())
+            & (left.last_chunk::<N>() == right.last_chunk())
     }
     let (left, right) = (left.as_bytes(), right.as_bytes());
     left.len() == right.len()
@@ -66,7 +72,12 @@ pub fn counted<N: Display>(count: N, noun: &str) -> String {
 /// The first few names, and how many more there are.
 pub fn listed<T: Display>(names: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut names = names.into_iter();
-    let shown = names.by_ref().take(most).map(|name| name.to_string()).collect::<Vec<_>>().join(", ");
+    let shown = names
+        .by_ref()
+        .take(most)
+        .map(|name| name.to_string())
+        .collect::<Vec<_>>()
+        .join(", ");
     match names.count() {
         0 => shown,
         more => format!("{shown} and {more} more"),
@@ -77,7 +88,9 @@ pub fn listed<T: Display>(names: impl IntoIterator<Item = T>, most: usize) -> St
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let distance = |candidate: &str| strsim::damerau_levenshtein(&word, &candidate.to_lowercase());
-    let near = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= 4);
+    let near = candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= 4);
     near.map(|candidate| (distance(candidate), candidate))
         .min()
         .filter(|(distance, _)| *distance <= 1 + word.len() / 5)
@@ -104,15 +117,24 @@ impl Interner {
         let id = self.ends.len() as u32;
         self.text.push_str(name);
         self.ends.push(self.text.len());
-        let Self { text, ends, table, hasher } = self;
-        table.insert_unique(hasher.hash_one(name), id, |id| hasher.hash_one(slice(text, ends, *id)));
+        let Self {
+            text,
+            ends,
+            table,
+            hasher,
+        } = self;
+        table.insert_unique(hasher.hash_one(name), id, |id| {
+            hasher.hash_one(slice(text, ends, *id))
+        });
         id
     }
 
     /// The number of a text that has one.
     #[inline]
     pub fn find(&self, name: &str) -> Option<u32> {
-        self.table.find(self.hasher.hash_one(name), |id| same(self.name(*id), name)).copied()
+        self.table
+            .find(self.hasher.hash_one(name), |id| same(self.name(*id), name))
+            .copied()
     }
 
     /// The text of a number.

@@ -19,14 +19,20 @@ struct Broker {
 fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(120), "waited in vain for {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(120),
+            "waited in vain for {what}"
+        );
         std::thread::sleep(Duration::from_millis(100));
     }
 }
 
 impl Broker {
     fn start(scratch: &Scratch) -> Self {
-        assert!(std::env::var_os("RABBITMQ").is_some(), "`make test` installs RabbitMQ and names its folder");
+        assert!(
+            std::env::var_os("RABBITMQ").is_some(),
+            "`make test` installs RabbitMQ and names its folder"
+        );
         let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [amqp, node, epmd] = listeners.map(|listener| listener.local_addr().unwrap().port());
         let line = format!(
@@ -34,18 +40,36 @@ impl Broker {
             env!("CARGO_MANIFEST_DIR")
         );
         let broker = Self {
-            process: scratch.command(&line).stdin(Stdio::piped()).spawn().unwrap(),
+            process: scratch
+                .command(&line)
+                .stdin(Stdio::piped())
+                .spawn()
+                .unwrap(),
             url: format!("amqp://127.0.0.1:{amqp}"),
         };
-        wait_until("the broker", || scratch.run(&format!("record --amqp {} --count 0", broker.url)).code == 0);
+        wait_until("the broker", || {
+            scratch
+                .run(&format!("record --amqp {} --count 0", broker.url))
+                .code
+                == 0
+        });
         broker
     }
 
     /// Starts a recording, and returns once its queue is bound.
     fn record(&self, scratch: &Scratch, flags: &str) -> Child {
         let line = format!("exec backtrail record --amqp {} {flags}", self.url);
-        let (mut child, mut note) = (scratch.command(&line).stderr(Stdio::piped()).spawn().unwrap(), String::new());
-        BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut note).unwrap();
+        let (mut child, mut note) = (
+            scratch
+                .command(&line)
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+            String::new(),
+        );
+        BufReader::new(child.stderr.as_mut().unwrap())
+            .read_line(&mut note)
+            .unwrap();
         assert!(note.contains("recording"), "{note}");
         child
     }
@@ -68,7 +92,10 @@ fn keys(scratch: &Scratch, trace: &str) -> String {
 /// The broker's own matching, through an exchange that exists already and is durable.
 fn routes_as_query_selects(scratch: &Scratch, broker: &Broker) {
     let (mut random, trace) = (fastrand::Rng::with_seed(1), "traces/dying-seller");
-    let lines: Vec<String> = keys(scratch, trace).lines().map(|line| line.split(' ').next().unwrap().into()).collect();
+    let lines: Vec<String> = keys(scratch, trace)
+        .lines()
+        .map(|line| line.split(' ').next().unwrap().into())
+        .collect();
     let mut binding = || {
         let (key, length) = (random.choice(&lines).unwrap(), random.usize(1..18));
         let tail = random.bool().then_some("#");
@@ -79,15 +106,42 @@ fn routes_as_query_selects(scratch: &Scratch, broker: &Broker) {
         words.chain(tail).collect::<Vec<_>>().join(".")
     };
     tokio::runtime::Runtime::new().unwrap().block_on(async {
-        let connection = Connection::connect(&broker.url, Default::default()).await.unwrap();
+        let connection = Connection::connect(&broker.url, Default::default())
+            .await
+            .unwrap();
         let (channel, mut queues) = (connection.create_channel().await.unwrap(), Vec::new());
-        let durable = ExchangeDeclareOptions { durable: true, ..Default::default() };
-        channel.exchange_declare("kept".into(), ExchangeKind::Topic, durable, Default::default()).await.unwrap();
+        let durable = ExchangeDeclareOptions {
+            durable: true,
+            ..Default::default()
+        };
+        channel
+            .exchange_declare(
+                "kept".into(),
+                ExchangeKind::Topic,
+                durable,
+                Default::default(),
+            )
+            .await
+            .unwrap();
         for key in (0..200).map(|_| binding()) {
-            let own = QueueDeclareOptions { exclusive: true, ..Default::default() };
-            let queue = channel.queue_declare("".into(), own, Default::default()).await.unwrap().name().clone();
+            let own = QueueDeclareOptions {
+                exclusive: true,
+                ..Default::default()
+            };
+            let queue = channel
+                .queue_declare("".into(), own, Default::default())
+                .await
+                .unwrap()
+                .name()
+                .clone();
             channel
-                .queue_bind(queue.clone(), "kept".into(), key.as_str().into(), Default::default(), Default::default())
+                .queue_bind(
+                    queue.clone(),
+                    "kept".into(),
+                    key.as_str().into(),
+                    Default::default(),
+                    Default::default(),
+                )
                 .await
                 .unwrap();
             queues.push((key, queue));
@@ -96,24 +150,43 @@ fn routes_as_query_selects(scratch: &Scratch, broker: &Broker) {
         let mut matching = 0;
         for (key, queue) in queues {
             let mut routed = String::new();
-            while let Some(message) = channel.basic_get(queue.clone(), Default::default()).await.unwrap() {
+            while let Some(message) = channel
+                .basic_get(queue.clone(), Default::default())
+                .await
+                .unwrap()
+            {
                 routed += &format!("{}\n", String::from_utf8_lossy(&message.data));
             }
             matching += usize::from(!routed.is_empty());
-            assert_eq!(routed, keys(scratch, &format!("{trace} -k '{key}'")), "{key}");
+            assert_eq!(
+                routed,
+                keys(scratch, &format!("{trace} -k '{key}'")),
+                "{key}"
+            );
         }
         assert!((40..190).contains(&matching), "{matching}");
     });
 }
 
 fn comes_back_the_same(scratch: &Scratch, broker: &Broker) {
-    for (number, selector) in ["#", "SELLER*.{s}.*.info.# msg.price>5"].into_iter().enumerate() {
+    for (number, selector) in ["#", "SELLER*.{s}.*.info.# msg.price>5"]
+        .into_iter()
+        .enumerate()
+    {
         let wanted = keys(scratch, &format!("traces/sweep.log.gz -k '{selector}'"));
-        let mut recording = broker
-            .record(scratch, &format!("-k '{selector}' --count {} --for 3m -o {number}.jsonl", wanted.lines().count()));
+        let mut recording = broker.record(
+            scratch,
+            &format!(
+                "-k '{selector}' --count {} --for 3m -o {number}.jsonl",
+                wanted.lines().count()
+            ),
+        );
         broker.replay(scratch, "traces/sweep.log.gz");
         assert!(recording.wait().unwrap().success() && !wanted.is_empty());
-        assert!(keys(scratch, &format!("{number}.jsonl")) == wanted, "{selector}");
+        assert!(
+            keys(scratch, &format!("{number}.jsonl")) == wanted,
+            "{selector}"
+        );
     }
 }
 
@@ -122,23 +195,36 @@ fn a_killed_recording_is_readable_and_is_appended_to(scratch: &Scratch, broker: 
     for (round, signal, code) in [(1, "KILL", None), (2, "INT", Some(0))] {
         let mut recording = broker.record(scratch, "-o kept.jsonl");
         broker.replay(scratch, "traces/cases/1");
-        wait_until("the events", || scratch.read("kept.jsonl").lines().count() == round * events);
+        wait_until("the events", || {
+            scratch.read("kept.jsonl").lines().count() == round * events
+        });
         scratch.shell(&format!("kill -{signal} {}", recording.id()));
         assert_eq!(recording.wait().unwrap().code(), code);
-        assert_eq!(scratch.ok("query kept.jsonl --strict --count").trim(), (round * events).to_string());
+        assert_eq!(
+            scratch.ok("query kept.jsonl --strict --count").trim(),
+            (round * events).to_string()
+        );
     }
     scratch.write("notes.txt", "mine");
-    scratch.refuses(&format!("record --amqp {} -o notes.txt", broker.url), "is no recording");
+    scratch.refuses(
+        &format!("record --amqp {} -o notes.txt", broker.url),
+        "is no recording",
+    );
     assert_eq!(scratch.read("notes.txt"), "mine");
 }
 
 fn credentials_are_never_shown(scratch: &Scratch, broker: &Broker) {
     let with = |credentials: &str| {
-        format!("backtrail record --count 0 --amqp '{}'", broker.url.replace("//", &format!("//{credentials}")))
+        format!(
+            "backtrail record --count 0 --amqp '{}'",
+            broker.url.replace("//", &format!("//{credentials}"))
+        )
     };
-    for line in
-        [with("guest:hunter2@"), with("guest:1/hunter2@"), format!("BACKTRAIL_AMQP_PASSWORD=hunter2 {}", with(""))]
-    {
+    for line in [
+        with("guest:hunter2@"),
+        with("guest:1/hunter2@"),
+        format!("BACKTRAIL_AMQP_PASSWORD=hunter2 {}", with("")),
+    ] {
         let ran = scratch.shell(&line);
         assert!(ran.code == 2 && !ran.err.contains("hunter2"), "{ran:?}");
     }
@@ -153,36 +239,56 @@ fn replay_and_record() {
     a_killed_recording_is_readable_and_is_appended_to(&scratch, &broker);
     credentials_are_never_shown(&scratch, &broker);
 
-    scratch.write("slow.csv", "time,action\n1700000000,a\n1700000000,b\n1700003600,c\n");
+    scratch.write(
+        "slow.csv",
+        "time,action\n1700000000,a\n1700000000,b\n1700003600,c\n",
+    );
     let recording = broker.record(&scratch, "-o lost.jsonl");
     let replay = scratch
         .command(&format!("backtrail replay slow.csv --amqp {}", broker.url))
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    wait_until("the first events", || scratch.read("lost.jsonl").lines().count() == 2);
+    wait_until("the first events", || {
+        scratch.read("lost.jsonl").lines().count() == 2
+    });
     drop(broker);
-    for (process, saying) in [(replay, "go on with --skip"), (recording, "the recording ends here")] {
+    for (process, saying) in [
+        (replay, "go on with --skip"),
+        (recording, "the recording ends here"),
+    ] {
         let output = process.wait_with_output().unwrap();
         assert!(
-            output.status.code() == Some(2) && String::from_utf8_lossy(&output.stderr).contains(saying),
+            output.status.code() == Some(2)
+                && String::from_utf8_lossy(&output.stderr).contains(saying),
             "{output:?}"
         );
     }
-    assert_eq!(scratch.ok("replay slow.csv --skip 2").split('.').nth(2), Some("c"));
+    assert_eq!(
+        scratch.ok("replay slow.csv --skip 2").split('.').nth(2),
+        Some("c")
+    );
 }
 
 #[test]
 fn the_tracing_plugins_logs_load_and_replay() {
     let scratch = Scratch::with("broker/plugins", "[rabbitmq_tracing].");
     // The plugin needs the management plugin, whose listener is kept on loopback too.
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
     let (folder, listener) = (
         scratch.path("traced"),
-        format!("{{rabbitmq_management, [{{tcp_config, [{{ip, \"127.0.0.1\"}}, {{port, {port}}}]}}]}}"),
+        format!(
+            "{{rabbitmq_management, [{{tcp_config, [{{ip, \"127.0.0.1\"}}, {{port, {port}}}]}}]}}"
+        ),
     );
-    scratch
-        .write("broker/advanced.config", format!("[{{rabbitmq_tracing, [{{directory, {folder:?}}}]}}, {listener}]."));
+    scratch.write(
+        "broker/advanced.config",
+        format!("[{{rabbitmq_tracing, [{{directory, {folder:?}}}]}}, {listener}]."),
+    );
     let broker = Broker::start(&scratch);
     for form in ["text", "json"] {
         let body = format!(r##"{{"format":"{form}","pattern":"#"}}"##);
@@ -198,7 +304,9 @@ fn the_tracing_plugins_logs_load_and_replay() {
     broker.replay(&scratch, "traces/dying-seller");
     recording.wait().unwrap();
     for form in ["text", "json"] {
-        wait_until("the plugin's log", || keys(&scratch, &format!("traced/{form}.log")) == wanted);
+        wait_until("the plugin's log", || {
+            keys(&scratch, &format!("traced/{form}.log")) == wanted
+        });
     }
     scratch.shell("cp traced/*.log .");
     for form in ["text", "json"] {

@@ -30,7 +30,9 @@ fn tar(members: &[(&str, &[u8])]) -> Vec<u8> {
 fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in members {
-        writer.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        writer
+            .start_file(*name, zip::write::SimpleFileOptions::default())
+            .unwrap();
         writer.write_all(bytes).unwrap();
     }
     writer.finish().unwrap().into_inner()
@@ -39,7 +41,12 @@ fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
 #[test]
 fn xz_and_bzip2_are_read_whole() {
     for compress in [xz, bzip2] {
-        reads([compress(OVEN.as_bytes()), compress(MILL.as_bytes())].concat(), "", "message", "warm | stuck");
+        reads(
+            [compress(OVEN.as_bytes()), compress(MILL.as_bytes())].concat(),
+            "",
+            "message",
+            "warm | stuck",
+        );
     }
 }
 
@@ -52,10 +59,18 @@ fn an_archive_is_a_folder() {
         ("run/README.md", MILL.as_bytes()),
         ("__MACOSX/run/._oven.log", b"\0\x05"),
     ];
-    for archive in [tar(&members), xz(&tar(&members)), zip(&members), zip(&[("inner.tar", &tar(&members))])] {
+    for archive in [
+        tar(&members),
+        xz(&tar(&members)),
+        zip(&members),
+        zip(&[("inner.tar", &tar(&members))]),
+    ] {
         let scratch = Scratch::with("t/logs.bundle", archive);
         for trace in ["t", "t/logs.bundle", "- < t/logs.bundle"] {
-            assert_eq!(scratch.events(&format!("{trace} --run-by dir"), "run,agent"), "run,oven | run,mill");
+            assert_eq!(
+                scratch.events(&format!("{trace} --run-by dir"), "run,agent"),
+                "run,oven | run,mill"
+            );
         }
         scratch.refuses("query t -o t/logs.bundle --format csv", "also an input");
     }
@@ -63,17 +78,28 @@ fn an_archive_is_a_folder() {
 
 #[test]
 fn archives_inside_archives_have_a_limit() {
-    let nested = (0..4).fold(OVEN.as_bytes().to_vec(), |inner, _| tar(&[("inner", &inner)]));
+    let nested = (0..4).fold(OVEN.as_bytes().to_vec(), |inner, _| {
+        tar(&[("inner", &inner)])
+    });
     Scratch::with("a.tar", nested).refuses("query a.tar", "3 deep");
 }
 
 #[test]
 fn what_is_cut_short_says_that_an_unknown_part_is_missing() {
-    let log: String = (0..20_000).map(|number| format!("2026-05-06 07:08:09 INFO loaf {number}\n")).collect();
-    for whole in [gzip(&log), xz(log.as_bytes()), tar(&[("oven.log", log.as_bytes())])] {
+    let log: String = (0..20_000)
+        .map(|number| format!("2026-05-06 07:08:09 INFO loaf {number}\n"))
+        .collect();
+    for whole in [
+        gzip(&log),
+        xz(log.as_bytes()),
+        tar(&[("oven.log", log.as_bytes())]),
+    ] {
         let scratch = Scratch::with("cut", &whole[..whole.len() / 2]);
         let ran = scratch.run("query cut --count");
-        assert!(ran.out.trim().parse::<u32>().unwrap() > 1000 && ran.err.contains("an unknown part"), "{ran:?}");
+        assert!(
+            ran.out.trim().parse::<u32>().unwrap() > 1000 && ran.err.contains("an unknown part"),
+            "{ran:?}"
+        );
         scratch.refuses("query cut --strict", "cut");
     }
 }
@@ -83,13 +109,22 @@ fn a_dangling_link_is_passed_over() {
     let scratch = Scratch::with("t/oven.log", OVEN);
     scratch.shell("ln -s gone.log t/mill.log");
     let ran = scratch.run("query t --count");
-    assert!(ran.out == "1\n" && ran.err.contains("mill.log (a link that leads nowhere)"), "{ran:?}");
+    assert!(
+        ran.out == "1\n" && ran.err.contains("mill.log (a link that leads nowhere)"),
+        "{ran:?}"
+    );
 }
 
 #[test]
 fn a_file_with_only_a_date_for_a_name_has_an_agent() {
-    let scratch = Scratch::with(".20260506.csv", "time,level\n1778051289,info\n1778051290,error\n");
-    assert_eq!(scratch.rows("diagnose .20260506.csv")[0]["agent"], "20260506");
+    let scratch = Scratch::with(
+        ".20260506.csv",
+        "time,level\n1778051289,info\n1778051290,error\n",
+    );
+    assert_eq!(
+        scratch.rows("diagnose .20260506.csv")[0]["agent"],
+        "20260506"
+    );
 }
 
 #[test]
@@ -110,21 +145,35 @@ fn parquet_of_any_type() {
     ] {
         assert_eq!(row[column], value, "{column}");
     }
-    assert_eq!(scratch.events("tests/parquet/duckdb-plain.parquet -k level=error", "message"), "a\rb\r");
+    assert_eq!(
+        scratch.events(
+            "tests/parquet/duckdb-plain.parquet -k level=error",
+            "message"
+        ),
+        "a\rb\r"
+    );
 }
 
 #[test]
 fn parquet_folders_give_columns() {
     let scratch = Scratch::new();
-    assert_eq!(scratch.events("tests/parquet/duckdb-partitions", "agent,level"), "oven1,INFO | oven2,ERROR");
+    assert_eq!(
+        scratch.events("tests/parquet/duckdb-partitions", "agent,level"),
+        "oven1,INFO | oven2,ERROR"
+    );
     // INT96 is an instant, whatever the zone.
-    let events = scratch.events("tests/parquet/spark --zone Asia/Tokyo", "time,agent,site,message");
+    let events = scratch.events(
+        "tests/parquet/spark --zone Asia/Tokyo",
+        "time,agent,site,message",
+    );
     assert_eq!(events, "2026-05-06T07:08:09.250Z,spark,north end,warm");
 }
 
 #[test]
 fn a_pandas_frame_of_spans() {
-    let events =
-        Scratch::new().events("tests/parquet/pandas-spans.parquet", "agent,action,trace_id,parent_id,duration_ms");
+    let events = Scratch::new().events(
+        "tests/parquet/pandas-spans.parquet",
+        "agent,action,trace_id,parent_id,duration_ms",
+    );
     assert_eq!(events, "shop,buy,0001,,1500 | oven,bake,0001,a,250");
 }

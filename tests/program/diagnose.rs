@@ -2,31 +2,55 @@ use crate::scratch::{Row, Scratch};
 
 fn first_suspects(scratch: &Scratch, arguments: &str) -> Vec<(String, String)> {
     let rows = scratch.rows(&format!("diagnose {arguments}"));
-    rows.iter().filter(|row| row["rank"] == "1").map(|row| (row["run"].clone(), row["agent"].clone())).collect()
+    rows.iter()
+        .filter(|row| row["rank"] == "1")
+        .map(|row| (row["run"].clone(), row["agent"].clone()))
+        .collect()
 }
 
 #[test]
 fn the_chain_shows_the_sale_the_death_and_the_missing_book() {
     let said = Scratch::new().ok("diagnose traces/dying-seller --target 'CLIENT.*.*.error.#'");
-    let places = ["Cause 1: seller1", "soldBook", "ERROR  isDestroyed", "ERROR  receivedBook"]
-        .map(|text| said.find(text).expect(&said));
+    let places = [
+        "Cause 1: seller1",
+        "soldBook",
+        "ERROR  isDestroyed",
+        "ERROR  receivedBook",
+    ]
+    .map(|text| said.find(text).expect(&said));
     assert!(places.is_sorted(), "{said}");
 }
 
 #[test]
 fn every_fault_of_the_market_is_laid_at_its_agent() {
     let scratch = Scratch::new();
-    let labels: Vec<Row> =
-        csv::Reader::from_path(scratch.path("traces/faults-labels.csv")).unwrap().deserialize().flatten().collect();
-    let (failed, slow): (Vec<&Row>, Vec<&Row>) = labels.iter().partition(|row| row["failed"] == "true");
-    let culprits: Vec<_> = failed.iter().map(|row| (row["run"].clone(), row["culprit"].clone())).collect();
+    let labels: Vec<Row> = csv::Reader::from_path(scratch.path("traces/faults-labels.csv"))
+        .unwrap()
+        .deserialize()
+        .flatten()
+        .collect();
+    let (failed, slow): (Vec<&Row>, Vec<&Row>) =
+        labels.iter().partition(|row| row["failed"] == "true");
+    let culprits: Vec<_> = failed
+        .iter()
+        .map(|row| (row["run"].clone(), row["culprit"].clone()))
+        .collect();
     assert_eq!(
-        first_suspects(&scratch, "traces/faults.csv.gz --target 'CLIENT.*.*.error.#' --baseline traces/passing.csv.gz"),
+        first_suspects(
+            &scratch,
+            "traces/faults.csv.gz --target 'CLIENT.*.*.error.#' --baseline traces/passing.csv.gz"
+        ),
         culprits
     );
     for row in slow {
-        scratch.ok(&format!("query traces/faults.csv.gz -k run={} -o slow.csv", row["run"]));
-        assert_eq!(first_suspects(&scratch, "slow.csv --baseline traces/passing.csv.gz")[0].1, row["culprit"]);
+        scratch.ok(&format!(
+            "query traces/faults.csv.gz -k run={} -o slow.csv",
+            row["run"]
+        ));
+        assert_eq!(
+            first_suspects(&scratch, "slow.csv --baseline traces/passing.csv.gz")[0].1,
+            row["culprit"]
+        );
     }
 }
 
@@ -85,8 +109,13 @@ fn so_is_every_fault_of_another_system_in_one_trace() {
 fn diff_finds_a_slow_step_and_a_dropped_one_and_nothing_else() {
     let scratch = Scratch::new();
     let diff = |trace: &str, run: &str| {
-        scratch.ok(&format!("query traces/{trace}.csv.gz -k run={run} -o one.csv"));
-        scratch.table("diff one.csv --baseline traces/passing.csv.gz", "change,action")
+        scratch.ok(&format!(
+            "query traces/{trace}.csv.gz -k run={run} -o one.csv"
+        ));
+        scratch.table(
+            "diff one.csv --baseline traces/passing.csv.gz",
+            "change,action",
+        )
     };
     let (slow, dropped) = (diff("faults", "run-004"), diff("faults", "run-002"));
     assert!(slow.contains("latency,sentBook"), "{slow}");
@@ -96,5 +125,6 @@ fn diff_finds_a_slow_step_and_a_dropped_one_and_nothing_else() {
 
 #[test]
 fn labels_that_match_no_run_are_an_error() {
-    Scratch::with("l.csv", "run,failed\nother,true\n").refuses("diagnose traces/test.csv.gz --labels l.csv", "l.csv");
+    Scratch::with("l.csv", "run,failed\nother,true\n")
+        .refuses("diagnose traces/test.csv.gz --labels l.csv", "l.csv");
 }

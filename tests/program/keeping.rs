@@ -9,14 +9,20 @@ const LOG: &str = "2026-05-06 07:08:09 INFO warm\n2026-05-06 07:08:10 ERROR cold
 #[test]
 fn standard_output_by_name_goes_on_where_it_stands() {
     let scratch = Scratch::with("a.log", LOG);
-    scratch.write("s.toml", "[[scenario]]\nname = 's'\nsteps = ['level=info', 'level=error']");
+    scratch.write(
+        "s.toml",
+        "[[scenario]]\nname = 's'\nsteps = ['level=info', 'level=error']",
+    );
     scratch.shell("(echo first; backtrail query a.log --count -o /dev/stdout; echo last) > out");
     assert_eq!(scratch.read("out"), "first\n2\nlast\n");
     scratch.shell(
         "backtrail check s.toml a.log --junit /dev/stdout >> out; backtrail query a.log --count -o /dev/fd/3 3>> out",
     );
     let all = scratch.read("out");
-    assert!(all.starts_with("first\n2\nlast\n") && all.contains("<testsuite") && all.ends_with("\n2\n"), "{all}");
+    assert!(
+        all.starts_with("first\n2\nlast\n") && all.contains("<testsuite") && all.ends_with("\n2\n"),
+        "{all}"
+    );
 }
 
 #[test]
@@ -28,7 +34,10 @@ fn a_trace_saved_into_its_own_folder_counts_once() {
             scratch.ok(&format!("query d -o d/{saved}"));
             assert_eq!(scratch.ok("query d --count"), "3\n", "{saved}");
         }
-        assert_eq!(scratch.shell("mv d e; cd e; backtrail query . --count").out, "3\n");
+        assert_eq!(
+            scratch.shell("mv d e; cd e; backtrail query . --count").out,
+            "3\n"
+        );
         // The saved trace is all that is left of what a rotation took away.
         scratch.write("e/oven.log", LOG.replace("07:08", "09:00"));
         assert_eq!(scratch.ok("query e --count"), "5\n", "{saved}");
@@ -48,9 +57,14 @@ fn a_report_or_a_chart_may_replace_an_earlier_one_in_the_traces_folder() {
 
 /// A page with its charts decoded.
 fn with_charts(page: &str) -> String {
-    let charts =
-        page.split("base64,").skip(1).map(|rest| BASE64_STANDARD.decode(rest.split('"').next().unwrap()).unwrap());
-    charts.fold(page.to_owned(), |all, chart| all + &String::from_utf8(chart).unwrap())
+    let charts = page.split("base64,").skip(1).map(|rest| {
+        BASE64_STANDARD
+            .decode(rest.split('"').next().unwrap())
+            .unwrap()
+    });
+    charts.fold(page.to_owned(), |all, chart| {
+        all + &String::from_utf8(chart).unwrap()
+    })
 }
 
 #[test]
@@ -60,19 +74,30 @@ fn a_report_masks_secrets_in_its_text_and_its_charts() {
         r#""agent":"db","action":"open","msg":"pg://db:hunter22@db.example.org for ann@example.org, tk-81724""#,
         r#""agent":"db","action":"deny","level":"error","msg":"swordfish is wrong for ann@example.org""#,
     ];
-    let log: String =
-        events.iter().zip(1..).map(|(fields, second)| format!("{{\"time\":177805128{second},{fields}}}\n")).collect();
+    let log: String = events
+        .iter()
+        .zip(1..)
+        .map(|(fields, second)| format!("{{\"time\":177805128{second},{fields}}}\n"))
+        .collect();
     let scratch = Scratch::with("a.jsonl", log);
     let secrets = ["swordfish", "hunter22", "ann@", "tk-81724"];
     scratch.ok("report a.jsonl --target 'message~^swordfish' -o masked.html");
     let masked = with_charts(&scratch.read("masked.html"));
-    assert!(secrets.iter().all(|secret| !masked.contains(secret)), "{masked}");
     assert!(
-        masked.contains("with password=[secret-1]") && masked.contains("[secret-1] is wrong for [email-1]"),
+        secrets.iter().all(|secret| !masked.contains(secret)),
+        "{masked}"
+    );
+    assert!(
+        masked.contains("with password=[secret-1]")
+            && masked.contains("[secret-1] is wrong for [email-1]"),
         "{masked}"
     );
     scratch.ok("report a.jsonl --keep-secrets -o whole.html");
-    assert!(secrets.iter().all(|secret| scratch.read("whole.html").contains(secret)));
+    assert!(
+        secrets
+            .iter()
+            .all(|secret| scratch.read("whole.html").contains(secret))
+    );
 }
 
 #[test]
@@ -88,6 +113,9 @@ fn no_error_shows_the_password_of_a_url() {
         "query a.log -o URL/a.csv",
     ] {
         let ran = scratch.run(&command.replace("URL", url));
-        assert!(ran.code == 2 && !ran.err.contains("hunter22"), "{command}: {ran:?}");
+        assert!(
+            ran.code == 2 && !ran.err.contains("hunter22"),
+            "{command}: {ran:?}"
+        );
     }
 }

@@ -26,17 +26,25 @@ struct Instance {
 
 impl Scenario {
     fn toml(&self) -> String {
-        let selector =
-            |(action, captures): Step| format!("'action=a{action}{}'", if captures { " agent={x}" } else { "" });
-        let step = |(at, (step, within)): (usize, &(Step, Option<u64>))| match within.filter(|_| at > 0) {
-            Some(ms) => format!("{{ match = {}, within = '{ms}ms' }}", selector(*step)),
-            None => selector(*step),
+        let selector = |(action, captures): Step| {
+            format!(
+                "'action=a{action}{}'",
+                if captures { " agent={x}" } else { "" }
+            )
         };
+        let step =
+            |(at, (step, within)): (usize, &(Step, Option<u64>))| match within.filter(|_| at > 0) {
+                Some(ms) => format!("{{ match = {}, within = '{ms}ms' }}", selector(*step)),
+                None => selector(*step),
+            };
         let (steps, never) = (
             Vec::from_iter(self.steps.iter().enumerate().map(step)).join(", "),
             self.never.map(selector).unwrap_or_default(),
         );
-        format!("[[scenario]]\nname = 's'\nsteps = [{steps}]\nnever = [{never}]\nexclusive = {}\n", self.exclusive)
+        format!(
+            "[[scenario]]\nname = 's'\nsteps = [{steps}]\nnever = [{never}]\nexclusive = {}\n",
+            self.exclusive
+        )
     }
 
     /// How many instances pass, fail and stay open.
@@ -46,18 +54,36 @@ impl Scenario {
             let fits = |(wanted, captures): Step, known: Option<u8>| {
                 wanted == action && (!captures || known.is_none_or(|known| known == agent))
             };
-            waiting.retain(|instance| self.steps[instance.next].1.is_none_or(|within| time <= instance.since + within));
+            waiting.retain(|instance| {
+                self.steps[instance.next]
+                    .1
+                    .is_none_or(|within| time <= instance.since + within)
+            });
             waiting.retain(|instance| !self.never.is_some_and(|never| fits(never, instance.agent)));
-            let advancing = waiting.iter_mut().filter(|instance| fits(self.steps[instance.next].0, instance.agent));
+            let advancing = waiting
+                .iter_mut()
+                .filter(|instance| fits(self.steps[instance.next].0, instance.agent));
             for instance in advancing.take(if self.exclusive { 1 } else { usize::MAX }) {
-                let agent = instance.agent.or(self.steps[instance.next].0.1.then_some(agent));
-                *instance = Instance { next: instance.next + 1, agent, since: time };
+                let agent = instance
+                    .agent
+                    .or(self.steps[instance.next].0.1.then_some(agent));
+                *instance = Instance {
+                    next: instance.next + 1,
+                    agent,
+                    since: time,
+                };
             }
             if fits(self.steps[0].0, None) {
-                waiting.push(Instance { next: 1, agent: self.steps[0].0.1.then_some(agent), since: time });
+                waiting.push(Instance {
+                    next: 1,
+                    agent: self.steps[0].0.1.then_some(agent),
+                    since: time,
+                });
                 started += 1;
             }
-            passed += waiting.extract_if(.., |instance| instance.next == self.steps.len()).count() as u64;
+            passed += waiting
+                .extract_if(.., |instance| instance.next == self.steps.len())
+                .count() as u64;
         }
         let open = if partial { waiting.len() as u64 } else { 0 };
         [passed, started - passed - open, open]

@@ -10,9 +10,20 @@ use proptest::sample::select;
 use crate::scratch::{Scratch, seeded};
 
 const AGENTS: &[&str] = &["ann", "ann", "ann", "bob", "b.b", "b b", "zoé"];
-const LEVELS: &[&str] = &["INFO", "INFO", "INFO", "info", "ERROR", "error", "Err", "SEVERE", "WARN", "warning"];
-const MESSAGES: &[&str] =
-    &["fine", "fine", "fine", "say \"hi\"", "a/b", "one,two", "first\n  then boom", "ERROR inside", "price: 7"];
+const LEVELS: &[&str] = &[
+    "INFO", "INFO", "INFO", "info", "ERROR", "error", "Err", "SEVERE", "WARN", "warning",
+];
+const MESSAGES: &[&str] = &[
+    "fine",
+    "fine",
+    "fine",
+    "say \"hi\"",
+    "a/b",
+    "one,two",
+    "first\n  then boom",
+    "ERROR inside",
+    "price: 7",
+];
 const SELECTORS: &[&str] = &[
     "*.bob.#",
     "*.b_b.#",
@@ -45,16 +56,25 @@ const STRAYS: &[&str] = &[
 
 fn line(form: &str, second: usize, (agent, level, message): (&str, &str, &str)) -> String {
     let time = format!("2026-01-01T10:{:02}:{:02}Z", second / 60, second % 60);
-    let json = serde_json::json!({"time": time, "agent": agent, "level": level, "message": message}).to_string() + "\n";
+    let json = serde_json::json!({"time": time, "agent": agent, "level": level, "message": message})
+        .to_string() + "\n";
     match form {
         "json" => json,
-        "escaped json" => {
-            json.replace('é', r"\u00e9").replace('/', r"\/").replace("bob", r"b\u006fb").replace("RR", r"R\u0052")
-        }
-        "csv" => format!("{time},\"{agent}\",{level},\"{}\"\n", message.replace('"', "\"\"")),
+        "escaped json" => json
+            .replace('é', r"\u00e9")
+            .replace('/', r"\/")
+            .replace("bob", r"b\u006fb")
+            .replace("RR", r"R\u0052"),
+        "csv" => format!(
+            "{time},\"{agent}\",{level},\"{}\"\n",
+            message.replace('"', "\"\"")
+        ),
         "logfmt" => format!("time={time} agent={agent:?} level={level} msg={message:?}\n"),
         "text" => format!("{time} {level} app.Main - {message}\n"),
-        "wrapped text" => format!("app-1 | {time} {level} app.Main - {}\n", message.replace('\n', " ")),
+        "wrapped text" => format!(
+            "app-1 | {time} {level} app.Main - {}\n",
+            message.replace('\n', " ")
+        ),
         _ => format!(
             "T.{}.act.{level}.C.m.1.r.2026.1.1.10.{}.{}.0.{}\n",
             agent.replace([' ', '.'], "_"),

@@ -31,12 +31,20 @@ fn the_page_filters_and_log_text_stays_text() {
             serde_json::json!({"time": 1_700_000_000 + second, "agent": agent, "level": level, "message": message})
         )
     };
-    let scratch = Scratch::with("a.jsonl", events.into_iter().zip(0..).map(line).collect::<String>());
+    let scratch = Scratch::with(
+        "a.jsonl",
+        events.into_iter().zip(0..).map(line).collect::<String>(),
+    );
     scratch.ok("report a.jsonl -o report.html");
     scratch.write("read.html", scratch.read("report.html") + READER);
     let quiet = "--no-sandbox --disable-gpu --no-first-run --disable-background-networking --disable-component-update";
     let page = scratch.shell(&format!("chromium --headless {quiet} --user-data-dir=profile --virtual-time-budget=5000 --dump-dom file://$PWD/read.html"));
-    assert_eq!(page.out.split("title>").nth(1), Some("4,2,1,1,,3</"), "{}", page.err);
+    assert_eq!(
+        page.out.split("title>").nth(1),
+        Some("4,2,1,1,,3</"),
+        "{}",
+        page.err
+    );
 }
 
 #[test]
@@ -52,7 +60,10 @@ fn a_spec_adds_its_violations() {
 
 #[test]
 fn spans_get_a_chart_of_their_latency() {
-    let scratch = Scratch::with("a.csv", "time,action,duration_ms\n1778051289,bake,5\n1778051290,bake,7\n");
+    let scratch = Scratch::with(
+        "a.csv",
+        "time,action,duration_ms\n1778051289,bake,5\n1778051290,bake,7\n",
+    );
     scratch.ok("report a.csv -o a.html");
     assert!(scratch.read("a.html").contains("Latency over time"));
 }

@@ -22,7 +22,12 @@ pub type Row = HashMap<String, String>;
 
 /// The settings of a property test that tries the same cases each time.
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 pub fn gzip(text: &str) -> Vec<u8> {
@@ -35,15 +40,24 @@ pub fn gzip(text: &str) -> Vec<u8> {
 #[track_caller]
 pub fn reads(content: impl AsRef<[u8]>, flags: &str, columns: &str, wanted: &str) {
     let scratch = Scratch::with("a.log", &content);
-    let start = String::from_utf8_lossy(&content.as_ref()[..content.as_ref().len().min(300)]).into_owned();
-    assert_eq!(scratch.events(&format!("a.log {flags}"), columns), wanted, "{start}");
+    let start =
+        String::from_utf8_lossy(&content.as_ref()[..content.as_ref().len().min(300)]).into_owned();
+    assert_eq!(
+        scratch.events(&format!("a.log {flags}"), columns),
+        wanted,
+        "{start}"
+    );
 }
 
 impl Scratch {
     pub fn new() -> Self {
         let scratch = Self(tempfile::tempdir().unwrap());
         for name in ["traces", "specs", "tests"] {
-            std::os::unix::fs::symlink(Path::new(env!("CARGO_MANIFEST_DIR")).join(name), scratch.path(name)).unwrap();
+            std::os::unix::fs::symlink(
+                Path::new(env!("CARGO_MANIFEST_DIR")).join(name),
+                scratch.path(name),
+            )
+            .unwrap();
         }
         scratch
     }
@@ -72,15 +86,23 @@ impl Scratch {
     pub fn command(&self, line: &str) -> Command {
         let (mut command, folder) = (Command::new("sh"), Path::new(PROGRAM).parent().unwrap());
         let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
-        command.args(["-c", line]).current_dir(self.0.path()).env("PATH", path);
+        command
+            .args(["-c", line])
+            .current_dir(self.0.path())
+            .env("PATH", path);
         command
     }
 
     pub fn shell(&self, line: &str) -> Ran {
         let output = self.command(line).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let [out, err] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         assert!(!err.contains("panicked"), "{line}: {err}");
-        Ran { code: output.status.code().unwrap_or(-1), out, err }
+        Ran {
+            code: output.status.code().unwrap_or(-1),
+            out,
+            err,
+        }
     }
 
     pub fn run(&self, arguments: &str) -> Ran {
@@ -99,21 +121,37 @@ impl Scratch {
     #[track_caller]
     pub fn refuses(&self, arguments: &str, saying: &str) {
         let ran = self.run(arguments);
-        assert!(ran.code == 2 && ran.err.contains(saying), "{arguments}: {ran:?}");
+        assert!(
+            ran.code == 2 && ran.err.contains(saying),
+            "{arguments}: {ran:?}"
+        );
     }
 
     #[track_caller]
     pub fn rows(&self, arguments: &str) -> Vec<Row> {
         let ran = self.run(&format!("{arguments} --format csv"));
         assert!(ran.code < 2, "{arguments}: {ran:?}");
-        csv::Reader::from_reader(ran.out.as_bytes()).deserialize().collect::<Result<_, _>>().unwrap()
+        csv::Reader::from_reader(ran.out.as_bytes())
+            .deserialize()
+            .collect::<Result<_, _>>()
+            .unwrap()
     }
 
     /// Some columns of a result: cells are joined by commas, and rows by ` | `.
     #[track_caller]
     pub fn table(&self, arguments: &str, columns: &str) -> String {
-        let line = |row: &Row| columns.split(',').map(|name| row[name].as_str()).collect::<Vec<_>>().join(",");
-        self.rows(arguments).iter().map(line).collect::<Vec<_>>().join(" | ")
+        let line = |row: &Row| {
+            columns
+                .split(',')
+                .map(|name| row[name].as_str())
+                .collect::<Vec<_>>()
+                .join(",")
+        };
+        self.rows(arguments)
+            .iter()
+            .map(line)
+            .collect::<Vec<_>>()
+            .join(" | ")
     }
 
     /// The same for the events of a trace.

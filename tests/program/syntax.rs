@@ -10,15 +10,31 @@ fn a_log_with_commas_in_its_times_is_no_table() {
         Traceback (most recent call last):\n  File \"oven.py\", line 3, in heat\n    light()\nOSError: no gas, no time\n\
         2026-05-06 07:08:11,100 INFO oven off\n";
     reads(log, "", "file_line,level", "2,INFO | 3,ERROR | 8,INFO");
-    reads(log, "-k message~OSError", "time", "2026-05-06T07:08:10.100Z");
+    reads(
+        log,
+        "-k message~OSError",
+        "time",
+        "2026-05-06T07:08:10.100Z",
+    );
 }
 
 #[test]
 fn json_is_json_whatever_dates_its_strings_hold() {
-    let notes: Vec<String> = (0..3000).map(|day| format!("2026-05-06 07:08:09 ERROR note {day}")).collect();
-    let object = |name| serde_json::json!({"notes": notes, "time": "2026-05-06T07:08:09Z", "msg": name});
-    reads(serde_json::to_string_pretty(&[object("a"), object("b")]).unwrap(), "", "message", "a | b");
-    let scratch = Scratch::with("t/settings.json", "{\n\"history\": [\n\"2026-05-06 07:08:09 made\"\n]\n}\n");
+    let notes: Vec<String> = (0..3000)
+        .map(|day| format!("2026-05-06 07:08:09 ERROR note {day}"))
+        .collect();
+    let object =
+        |name| serde_json::json!({"notes": notes, "time": "2026-05-06T07:08:09Z", "msg": name});
+    reads(
+        serde_json::to_string_pretty(&[object("a"), object("b")]).unwrap(),
+        "",
+        "message",
+        "a | b",
+    );
+    let scratch = Scratch::with(
+        "t/settings.json",
+        "{\n\"history\": [\n\"2026-05-06 07:08:09 made\"\n]\n}\n",
+    );
     scratch.refuses("query t", "no known format");
 }
 
@@ -27,7 +43,12 @@ fn records_inside_an_envelope() {
     let answer = r#"{"took": 3, "hits": {"total": {"n": 2}, "hits": [
         {"timestamp": 1778051289000, "message": "ERROR cold"},
         {"timestamp": 1778051290000, "message": "warm"}]}, "next": {"message": "none"}}"#;
-    reads(format!("{answer}\n{answer}\n"), "", "file_line,level", "2,ERROR | 5,ERROR | 3, | 6,");
+    reads(
+        format!("{answer}\n{answer}\n"),
+        "",
+        "file_line,level",
+        "2,ERROR | 5,ERROR | 3, | 6,",
+    );
 }
 
 #[test]
@@ -46,19 +67,34 @@ fn a_time_is_found_wherever_and_however_it_stands() {
         r#"2026/05/06 07:08:09 {"level":"error","msg":"too cold"}"#,
     ] {
         let wanted = ["2026-05-06T07:08:09.000Z,ERROR"; 3].join(" | ");
-        reads(format!("{line}\n").repeat(3), "-k 'message~\"too cold\"'", "time,level", &wanted);
+        reads(
+            format!("{line}\n").repeat(3),
+            "-k 'message~\"too cold\"'",
+            "time,level",
+            &wanted,
+        );
     }
 }
 
 #[test]
 fn a_word_in_capitals_is_a_level_only_in_the_levels_place() {
     let log = "2026-05-06 07:08:09 INFO on\n2026-05-06 07:08:10 TLS is off\n2026-05-06 07:08:11 AUDIT opened\n2026-05-06 07:08:12 dpanic odd\n";
-    reads(log, "", "level,message", "INFO,on | ,TLS is off | AUDIT,opened | FATAL,odd");
+    reads(
+        log,
+        "",
+        "level,message",
+        "INFO,on | ,TLS is off | AUDIT,opened | FATAL,odd",
+    );
 }
 
 #[test]
 fn brackets_that_are_the_message_stay_in_it() {
-    reads("2026-05-06 07:08:09 ERROR [main] [too cold]\n", "", "context,message", "main,[too cold]");
+    reads(
+        "2026-05-06 07:08:09 ERROR [main] [too cold]\n",
+        "",
+        "context,message",
+        "main,[too cold]",
+    );
 }
 
 #[test]
@@ -80,8 +116,14 @@ fn a_crash_is_an_error_of_its_own_and_keeps_its_place() {
             "Exception in thread \"main\" java.io.IOException: no gas\n\tat a.Oven.heat(Oven.java:1)",
             "Exception in thread",
         ),
-        ("TypeError: no gas\n    at heat (/oven/a.js:1:2)\n\nNode.js v20.1.0", "TypeError: no gas"),
-        ("Unhandled exception. System.Exception: no gas\n   at Oven.Heat() in /Oven.cs:line 3", "Unhandled exception"),
+        (
+            "TypeError: no gas\n    at heat (/oven/a.js:1:2)\n\nNode.js v20.1.0",
+            "TypeError: no gas",
+        ),
+        (
+            "Unhandled exception. System.Exception: no gas\n   at Oven.Heat() in /Oven.cs:line 3",
+            "Unhandled exception",
+        ),
     ];
     let formats = [
         "2026-05-06 07:08:0# INFO warm",
@@ -90,12 +132,19 @@ fn a_crash_is_an_error_of_its_own_and_keeps_its_place() {
     ];
     for (crash, start) in crashes {
         for format in formats {
-            let log = format!("{}\n{crash}\n{}\n", format.replace('#', "1"), format.replace('#', "2"));
+            let log = format!(
+                "{}\n{crash}\n{}\n",
+                format.replace('#', "1"),
+                format.replace('#', "2")
+            );
             let scratch = Scratch::with("a.log", log);
             let rows = scratch.rows("query a.log --strict");
             let levels: Vec<&str> = rows.iter().map(|row| row["level"].as_str()).collect();
             assert_eq!(levels, ["INFO", "ERROR", "INFO"], "{format} {crash}");
-            assert!(rows[1]["message"].starts_with(start) && rows[1]["message"].contains("no gas"), "{rows:?}");
+            assert!(
+                rows[1]["message"].starts_with(start) && rows[1]["message"].contains("no gas"),
+                "{rows:?}"
+            );
             assert_eq!(rows[1]["time"], "2026-05-06T07:08:01.000Z");
         }
     }
@@ -116,13 +165,23 @@ fn a_traceback_after_a_warning_is_a_crash_only_if_nothing_caught_it() {
 fn a_line_with_a_time_or_a_level_of_its_own_is_never_joined() {
     let log = "2026-05-06 07:08:09 INFO a\n{\"level\":\"error\",\"msg\":\"b\"}\nWARNING: c\nE0506 07:08:10.000000 1 d.go:1] d\n\
         2026-05-06 07:08:11 INFO e\n{\"just\":\"data\"}\n2026-05-06 07:08:12 INFO f\n";
-    reads(log, "", "file_line,level", "1,INFO | 2,ERROR | 3,WARNING | 4,ERROR | 5,INFO | 7,INFO");
+    reads(
+        log,
+        "",
+        "file_line,level",
+        "1,INFO | 2,ERROR | 3,WARNING | 4,ERROR | 5,INFO | 7,INFO",
+    );
 }
 
 #[test]
 fn postgres_adds_details_to_a_record() {
     let line = |text| format!("2026-05-06 07:08:09.000 UTC [7] {text}\n");
-    reads(line("LOG:  up") + &line("ERROR:  duplicate") + &line("DETAIL:  key 3"), "-k message~key", "level", "ERROR");
+    reads(
+        line("LOG:  up") + &line("ERROR:  duplicate") + &line("DETAIL:  key 3"),
+        "-k message~key",
+        "level",
+        "ERROR",
+    );
 }
 
 #[test]
@@ -134,8 +193,16 @@ fn a_record_with_a_bad_time_keeps_its_place_and_its_level() {
     ];
     for log in logs {
         let scratch = Scratch::with("a.log", log);
-        assert_eq!(scratch.events("a.log", "level,message"), "INFO,a | ERROR,b | INFO,c");
-        assert!(scratch.run("query a.log").err.contains("1 event with a bad time"));
+        assert_eq!(
+            scratch.events("a.log", "level,message"),
+            "INFO,a | ERROR,b | INFO,c"
+        );
+        assert!(
+            scratch
+                .run("query a.log")
+                .err
+                .contains("1 event with a bad time")
+        );
         scratch.refuses("query a.log --strict", "is not a time");
     }
 }
@@ -152,7 +219,9 @@ fn a_failed_request_is_an_error_in_any_access_log() {
         r#"{"time":"2026-05-06T07:08:09Z","request":"GET /bread","status":###}"#,
         r#"{"ts":1778051289,"level":"info","msg":"done","request":{"method":"GET","uri":"/bread"},"status":###}"#,
     ] {
-        let log = ["200", "503", "200"].map(|status| line.replace("###", status) + "\n").concat();
+        let log = ["200", "503", "200"]
+            .map(|status| line.replace("###", status) + "\n")
+            .concat();
         reads(log, "", "level", "INFO | ERROR | INFO");
     }
 }
@@ -184,16 +253,41 @@ fn a_log_with_no_times_or_no_lines_still_names_an_agent() {
 
 #[test]
 fn a_table_with_an_odd_header_or_odd_numbers() {
-    reads("time,\"heat\nin C\",agent\n1778051289,200,oven\n", "", "agent,heat_in_c", "oven,200");
-    reads("time,agent\n1778051289,a\ntime,agent\n1778051290,b\n", "--strict", "agent", "a | b");
-    reads("time;kg;note\n1778051289;1.250,5;a,b\n1778051290;9,5;1.10\n", "", "kg,note", "1250.5,a,b | 9.5,1.10");
-    reads("Zeit,Stufe,Text\n2026-05-06 07:08:09,error,kalt\n", "", "time,level", "2026-05-06T07:08:09.000Z,ERROR");
+    reads(
+        "time,\"heat\nin C\",agent\n1778051289,200,oven\n",
+        "",
+        "agent,heat_in_c",
+        "oven,200",
+    );
+    reads(
+        "time,agent\n1778051289,a\ntime,agent\n1778051290,b\n",
+        "--strict",
+        "agent",
+        "a | b",
+    );
+    reads(
+        "time;kg;note\n1778051289;1.250,5;a,b\n1778051290;9,5;1.10\n",
+        "",
+        "kg,note",
+        "1250.5,a,b | 9.5,1.10",
+    );
+    reads(
+        "Zeit,Stufe,Text\n2026-05-06 07:08:09,error,kalt\n",
+        "",
+        "time,level",
+        "2026-05-06T07:08:09.000Z,ERROR",
+    );
 }
 
 #[test]
 fn go_prints_its_monotonic_clock_after_a_time() {
     let table = "Time,PodName,Cpu\n2026-05-06 15:08:09.5 +0800 CST m=+12.25,oven-0,4\n";
-    reads(table, "", "time,agent,Cpu", "2026-05-06T07:08:09.500Z,oven-0,4");
+    reads(
+        table,
+        "",
+        "time,agent,Cpu",
+        "2026-05-06T07:08:09.500Z,oven-0,4",
+    );
 }
 
 #[test]
@@ -201,8 +295,14 @@ fn a_zone_with_several_meanings_needs_the_flag() {
     let scratch = Scratch::with("a.log", "2026-01-06 07:08:09 CST ERROR cold\n");
     scratch.refuses("query a.log", "--zone");
     scratch.refuses("query a.log --zone Europe/Paris", "several meanings");
-    assert_eq!(scratch.events("a.log --zone America/Chicago", "time,level"), "2026-01-06T13:08:09.000Z,ERROR");
-    assert_eq!(scratch.events("a.log --zone Asia/Shanghai", "time"), "2026-01-05T23:08:09.000Z");
+    assert_eq!(
+        scratch.events("a.log --zone America/Chicago", "time,level"),
+        "2026-01-06T13:08:09.000Z,ERROR"
+    );
+    assert_eq!(
+        scratch.events("a.log --zone Asia/Shanghai", "time"),
+        "2026-01-05T23:08:09.000Z"
+    );
 }
 
 #[test]
@@ -213,29 +313,42 @@ fn lines_may_end_in_a_carriage_return_alone() {
 
 #[test]
 fn an_indented_error_is_not_lost_in_the_record_before_it() {
-    let log =
-        "2026-01-06 07:08:09 INFO baking\n    ERROR: oven is cold\n2026-01-06 07:08:10 INFO limits\n    ERROR = 40\n";
-    assert_eq!(Scratch::with("a.log", log).events("a.log", "level,file_line"), "INFO,1 | ERROR,2 | INFO,3");
+    let log = "2026-01-06 07:08:09 INFO baking\n    ERROR: oven is cold\n2026-01-06 07:08:10 INFO limits\n    ERROR = 40\n";
+    assert_eq!(
+        Scratch::with("a.log", log).events("a.log", "level,file_line"),
+        "INFO,1 | ERROR,2 | INFO,3"
+    );
 }
 
 #[test]
 fn a_crash_among_rows_or_keys_is_an_error() {
     let table = "time,level,message\n1778051289,INFO,on\npanic: no flour\n1778051290,INFO,on\n";
-    assert_eq!(Scratch::with("a.csv", table).events("a.csv -k level=error", "message"), "panic: no flour");
+    assert_eq!(
+        Scratch::with("a.csv", table).events("a.csv -k level=error", "message"),
+        "panic: no flour"
+    );
     let keys = "A.a.on.INFO.C.m.1.r.2026.1.6.7.8.9.0.on\nSegmentation fault\n";
-    assert_eq!(Scratch::with("a.log", keys).events("a.log -k level=error", "message"), "Segmentation fault");
+    assert_eq!(
+        Scratch::with("a.log", keys).events("a.log -k level=error", "message"),
+        "Segmentation fault"
+    );
 }
 
 #[test]
 fn a_line_that_was_copied_from_a_web_page_is_read() {
-    let log = "2026-01-06 07:08:09 INFO on\n2026-01-06\u{a0}07:08:10\u{a0}ERROR\u{a0}too\u{a0}cold\n";
-    assert_eq!(Scratch::with("a.log", log).events("a.log", "level,message"), "INFO,on | ERROR,too cold");
+    let log =
+        "2026-01-06 07:08:09 INFO on\n2026-01-06\u{a0}07:08:10\u{a0}ERROR\u{a0}too\u{a0}cold\n";
+    assert_eq!(
+        Scratch::with("a.log", log).events("a.log", "level,message"),
+        "INFO,on | ERROR,too cold"
+    );
 }
 
 #[test]
 fn acl_content_may_end_in_a_backslash() {
-    let message =
-        |action, content| format!("({action}\n :sender a\n :receiver b\n :content  \"{content}\" \n :protocol p )\n");
+    let message = |action, content| {
+        format!("({action}\n :sender a\n :receiver b\n :content  \"{content}\" \n :protocol p )\n")
+    };
     reads(
         message("REQUEST", r"D:\") + &message("INFORM", r#"say \"hi\""#),
         "",
@@ -250,13 +363,28 @@ fn the_attributes_of_xes_itself_beat_others_of_like_names() {
         <string key="time" value="dawn"/><string key="run" value="9"/><string key="service" value="hot"/>
         <date key="time:timestamp" value="2026-05-06T07:08:09Z"/><string key="org:resource" value="Bo"/>
         </event></trace></log>"#;
-    reads(log, "", "time,run,agent,source_time", "2026-05-06T07:08:09.000Z,order,Bo,dawn");
+    reads(
+        log,
+        "",
+        "time,run,agent,source_time",
+        "2026-05-06T07:08:09.000Z,order,Bo,dawn",
+    );
 }
 
 #[test]
 fn a_number_with_a_very_long_fraction_is_just_a_value() {
     let row = "2026-05-06T07:08:09Z,oven,0.00012345678901234567890123,1.2345678901234567e-05\n";
-    reads(format!("time,pod,load,drift\n{row}{row}"), "", "agent", "oven | oven");
+    reads(
+        format!("time,pod,load,drift\n{row}{row}"),
+        "",
+        "agent",
+        "oven | oven",
+    );
     let long = "0.000012345678901234568";
-    reads(format!("time,message\n2026-05-06T07:08:09Z,a\n{long},b\n"), "", "file_line", "2 | 3");
+    reads(
+        format!("time,message\n2026-05-06T07:08:09Z,a\n{long},b\n"),
+        "",
+        "file_line",
+        "2 | 3",
+    );
 }

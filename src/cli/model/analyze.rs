@@ -34,40 +34,69 @@ pub struct Analyze {
 
 impl Analyze {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let net = self.subject.net(&self.subject.load(&self.sink, Endings::ROWS)?)?;
-        let goal = self.reach.as_deref().map(|text| Goal::parse(text, &net)).transpose()?;
+        let net = self
+            .subject
+            .net(&self.subject.load(&self.sink, Endings::ROWS)?)?;
+        let goal = self
+            .reach
+            .as_deref()
+            .map(|text| Goal::parse(text, &net))
+            .transpose()?;
         console::status("exploring".into());
         console::show_progress(Default::default());
         let analysis = Analysis::of(
             &net,
-            Limits { states: self.max_states, bytes: self.max_memory.saturating_mul(1 << 20) },
+            Limits {
+                states: self.max_states,
+                bytes: self.max_memory.saturating_mul(1 << 20),
+            },
             goal.as_ref(),
         );
         let known = |cell: Option<Cell<'static>>| cell.unwrap_or("unknown".into());
-        let [states, edges, max_tokens] = [0, 1, 2]
-            .map(|at| known(analysis.size.map(|(states, edges, tokens)| [states, edges, tokens as usize][at].into())));
-        let mut row: Vec<Cell> = analysis.answers.iter().map(|(answer, _)| known(answer.map(Cell::from))).collect();
+        let [states, edges, max_tokens] = [0, 1, 2].map(|at| {
+            known(
+                analysis
+                    .size
+                    .map(|(states, edges, tokens)| [states, edges, tokens as usize][at].into()),
+            )
+        });
+        let mut row: Vec<Cell> = analysis
+            .answers
+            .iter()
+            .map(|(answer, _)| known(answer.map(Cell::from)))
+            .collect();
         let mut columns = Analysis::QUESTIONS[..row.len()].to_vec();
         row.splice(..1, [states, edges, row[0].clone(), max_tokens]);
         columns.splice(..1, ["states", "edges", "bounded", "max_tokens"]);
         self.sink.stream(Zone::UTC, &columns, |rows| {
             rows.push(&row)?;
             let spell = |path: &[usize]| {
-                path.iter().map(|transition| &*net.transitions[*transition].name).collect::<Vec<_>>().join(", ")
+                path.iter()
+                    .map(|transition| &*net.transitions[*transition].name)
+                    .collect::<Vec<_>>()
+                    .join(", ")
             };
             let shown = Analysis::QUESTIONS
                 .iter()
                 .zip(&analysis.answers)
-                .filter_map(|(question, (answer, witness))| Some((question, (*answer)?, witness.as_ref()?)));
+                .filter_map(|(question, (answer, witness))| {
+                    Some((question, (*answer)?, witness.as_ref()?))
+                });
             for (question, answer, witness) in shown.filter(|_| self.sink.form() == Form::Table) {
-                rows.remark(&format!("\n{}{question}: {}", if answer { "" } else { "not " }, visible(&witness.claim)))?;
+                rows.remark(&format!(
+                    "\n{}{question}: {}",
+                    if answer { "" } else { "not " },
+                    visible(&witness.claim)
+                ))?;
                 rows.remark(&if witness.path.is_empty() {
                     "  at the start".into()
                 } else {
                     format!("  after: {}", visible(&spell(&witness.path)))
                 })?;
                 (!witness.repeated.is_empty())
-                    .then(|| rows.remark(&format!("  repeat: {}", visible(&spell(&witness.repeated)))))
+                    .then(|| {
+                        rows.remark(&format!("  repeat: {}", visible(&spell(&witness.repeated))))
+                    })
                     .transpose()?;
             }
             Ok(())

@@ -30,12 +30,18 @@ impl Cases {
         self.sink.check(&[], [&self.spec.spec])?;
         let model = self.spec.load(Zone::UTC)?;
         let machines: Vec<&Machine> = if let Model::Spec(spec) = &model {
-            spec.machines.iter().filter(|machine| !machine.values.is_empty()).collect()
+            spec.machines
+                .iter()
+                .filter(|machine| !machine.values.is_empty())
+                .collect()
         } else {
             Vec::new()
         };
         if machines.is_empty() {
-            bail!("{}: no scenario has a [[scenario.value]]", self.spec.spec.display());
+            bail!(
+                "{}: no scenario has a [[scenario.value]]",
+                self.spec.spec.display()
+            );
         }
         let row = |machine: &Machine, number: usize, case: Case| -> [Cell; 7] {
             let chosen = || {
@@ -43,18 +49,31 @@ impl Cases {
                     .values
                     .iter()
                     .zip(&case.classes)
-                    .map(|(value, class)| (&machine.variables[value.variable], &value.classes[*class]))
+                    .map(|(value, class)| {
+                        (&machine.variables[value.variable], &value.classes[*class])
+                    })
             };
-            let classes: Vec<String> = chosen().map(|(name, class)| format!("{name}: {}", class.text)).collect();
+            let classes: Vec<String> = chosen()
+                .map(|(name, class)| format!("{name}: {}", class.text))
+                .collect();
             let samples: Vec<String> = chosen()
                 .zip(&case.samples)
                 .filter(|(_, sample)| !sample.is_empty())
                 .map(|((name, _), sample)| format!("{name}={sample}"))
                 .collect();
             let edges: Vec<String> = chosen()
-                .flat_map(|(name, class)| class.boundaries().into_iter().map(move |edge| format!("{name}={edge}")))
+                .flat_map(|(name, class)| {
+                    class
+                        .boundaries()
+                        .into_iter()
+                        .map(move |edge| format!("{name}={edge}"))
+                })
                 .collect();
-            let expected = if case.fault.is_some() { "invalid" } else { "valid" };
+            let expected = if case.fault.is_some() {
+                "invalid"
+            } else {
+                "valid"
+            };
             [
                 machine.name.clone().into(),
                 number.into(),
@@ -67,7 +86,15 @@ impl Cases {
         };
         self.sink.stream(
             Zone::UTC,
-            &["name", "case", "expected", "samples", "boundaries", "classes", "reason"],
+            &[
+                "name",
+                "case",
+                "expected",
+                "samples",
+                "boundaries",
+                "classes",
+                "reason",
+            ],
             |rows| {
                 machines.iter().try_for_each(|machine| {
                     Ok(cases(machine, self.pairwise)?

@@ -41,28 +41,37 @@ pub struct Export {
 }
 
 fn protocol(model: &Model) -> Option<&Protocol> {
-    let Model::Spec(spec) = model else { return None };
+    let Model::Spec(spec) = model else {
+        return None;
+    };
     Some(&one_of(spec).ok()?.dialogue.as_ref()?.protocol)
 }
 
 fn write(sink: &Sink, text: &str) -> Result<Outcome> {
-    sink.write(Zone::UTC, |out, _| Ok(out.write_all(text.as_bytes()).map(|()| Outcome::Success)?))
+    sink.write(Zone::UTC, |out, _| {
+        Ok(out.write_all(text.as_bytes()).map(|()| Outcome::Success)?)
+    })
 }
 
 impl Export {
     pub(super) fn run(&self) -> Result<Outcome> {
         // A language that is named goes into a file with any ending.
-        let sink = Sink { format: self.format.map(|_| Form::Table), output: self.output.clone() };
+        let sink = Sink {
+            format: self.format.map(|_| Form::Table),
+            output: self.output.clone(),
+        };
         let model = self.subject.load(&sink, Endings::NET)?;
-        let (net, language) =
-            (self.subject.net(&model)?, self.format.or_else(|| Language::from_str(&sink.ending(), true).ok()));
+        let (net, language) = (
+            self.subject.net(&model)?,
+            self.format
+                .or_else(|| Language::from_str(&sink.ending(), true).ok()),
+        );
         write(
             &sink,
             &match language.unwrap_or(Language::Pnml) {
                 Language::Pnml => export::pnml(&net),
-                Language::Plantuml => {
-                    protocol(&model).map_or_else(|| export::plantuml(&net), export::plantuml_of_roles)
-                }
+                Language::Plantuml => protocol(&model)
+                    .map_or_else(|| export::plantuml(&net), export::plantuml_of_roles),
                 Language::Maude => export::maude(&net),
             },
         )
@@ -87,14 +96,19 @@ pub struct Draw {
 
 impl Draw {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let sink = Sink { format: None, output: self.output.clone() };
+        let sink = Sink {
+            format: None,
+            output: self.output.clone(),
+        };
         let model = self.subject.load(&sink, Endings::PICTURE)?;
         let picture = match protocol(&model).filter(|_| !self.net) {
             Some(protocol) => graph::of_roles(protocol)?,
             None => graph::of_net(&self.subject.net(&model)?)?,
         };
         match (sink.path(), &*sink.ending()) {
-            (Some(path), "png") => Ok(NewFile::save(path, &picture.png()?).map(|()| Outcome::Success)?),
+            (Some(path), "png") => {
+                Ok(NewFile::save(path, &picture.png()?).map(|()| Outcome::Success)?)
+            }
             _ => write(&sink, &picture.svg()?),
         }
     }
@@ -116,10 +130,10 @@ impl Print {
     pub(super) fn run(&self) -> Result<Outcome> {
         write(
             &Sink::default(),
-            &self
-                .name
-                .as_deref()
-                .map_or_else(|| Ok(BUILT_IN.map(|(name, _)| format!("{name}\n")).concat()), Model::text)?,
+            &self.name.as_deref().map_or_else(
+                || Ok(BUILT_IN.map(|(name, _)| format!("{name}\n")).concat()),
+                Model::text,
+            )?,
         )
     }
 }

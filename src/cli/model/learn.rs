@@ -25,17 +25,27 @@ pub struct Learn {
 impl Learn {
     pub(super) fn run(&self) -> Result<Outcome> {
         let trace = self.source.open_runs()?;
-        let sink = Sink { format: None, output: self.output.clone() };
+        let sink = Sink {
+            format: None,
+            output: self.output.clone(),
+        };
         sink.check_as(Endings::SPEC, &[&trace], [])?;
         let learnt = Learnt::from(&trace)?;
         if !learnt.is_from_all_events {
-            console::note("the spec is learnt from the start of the trace, and checked against all of it");
+            console::note(
+                "the spec is learnt from the start of the trace, and checked against all of it",
+            );
         }
         if learnt.scenarios.is_empty() {
             return Ok(trace.found(0));
         }
-        sink.write(self.source.reading.zone, |out, _| Ok(out.write_all(learnt.spec().as_bytes())?))?;
-        console::note(format_args!("learnt {}", counted(learnt.scenarios.len(), "scenario")));
+        sink.write(self.source.reading.zone, |out, _| {
+            Ok(out.write_all(learnt.spec().as_bytes())?)
+        })?;
+        console::note(format_args!(
+            "learnt {}",
+            counted(learnt.scenarios.len(), "scenario")
+        ));
         Ok(Outcome::Success)
     }
 }

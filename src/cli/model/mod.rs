@@ -67,7 +67,11 @@ impl Subject {
 
 /// A spec's only check, or else its only protocol.
 fn one_of(spec: &Spec) -> Result<&Machine> {
-    let protocols: Vec<&Machine> = spec.machines.iter().filter(|machine| machine.dialogue.is_some()).collect();
+    let protocols: Vec<&Machine> = spec
+        .machines
+        .iter()
+        .filter(|machine| machine.dialogue.is_some())
+        .collect();
     match (&spec.machines[..], &protocols[..]) {
         ([only], _) | (_, &[only]) => Ok(only),
         (all, _) => bail!(

@@ -35,7 +35,11 @@ pub struct Sequences {
 /// The state and event before some rules of a role, and the state and event after them.
 fn ends(role: &Role, rules: &[usize]) -> [String; 4] {
     let (first, last) = (&role.rules[rules[0]], &role.rules[rules[rules.len() - 1]]);
-    let sent: Vec<&str> = rules.iter().flat_map(|rule| &role.rules[*rule].sends).map(|send| &*send.name).collect();
+    let sent: Vec<&str> = rules
+        .iter()
+        .flat_map(|rule| &role.rules[*rule].sends)
+        .map(|send| &*send.name)
+        .collect();
     [
         role.states[first.from].0.clone(),
         first.trigger.clone().unwrap_or_default(),
@@ -49,16 +53,21 @@ impl Sequences {
         let Model::Spec(spec) = self.subject.load(&self.sink, Endings::ROWS)? else {
             bail!("a net has no roles; sequences need a spec with a [[protocol]]")
         };
-        let all = sequences::Sequences::of(one_of(&spec)?, self.subject.participants.into(), self.loops.into())?
-            .context("sequences need a spec with a [[protocol]]")?;
+        let all = sequences::Sequences::of(
+            one_of(&spec)?,
+            self.subject.participants.into(),
+            self.loops.into(),
+        )?
+        .context("sequences need a spec with a [[protocol]]")?;
         let roles = &all.protocol().roles;
-        let row = |kind: &'static str, name: String, role: &str, ends: [String; 4], steps: String| {
-            [kind.into(), name.into(), role.to_owned().into()]
-                .into_iter()
-                .chain(ends.map(Cell::from))
-                .chain([steps.into()])
-                .collect::<Vec<Cell>>()
-        };
+        let row =
+            |kind: &'static str, name: String, role: &str, ends: [String; 4], steps: String| {
+                [kind.into(), name.into(), role.to_owned().into()]
+                    .into_iter()
+                    .chain(ends.map(Cell::from))
+                    .chain([steps.into()])
+                    .collect::<Vec<Cell>>()
+            };
         let transitions = roles.iter().flat_map(|role| {
             (0..role.rules.len()).map(move |rule| {
                 row(
@@ -89,48 +98,107 @@ impl Sequences {
         });
         let complete = all.complete.iter().zip(1..).map(|(chosen, number)| {
             let each = |describe: &dyn Fn(usize) -> String| {
-                chosen.iter().map(|course| describe(*course)).collect::<Vec<_>>().join(" || ")
+                chosen
+                    .iter()
+                    .map(|course| describe(*course))
+                    .collect::<Vec<_>>()
+                    .join(" || ")
             };
-            let parts = |course: usize| all.courses[course].reduced.iter().map(|at| &all.reduced[*at]);
+            let parts = |course: usize| {
+                all.courses[course]
+                    .reduced
+                    .iter()
+                    .map(|at| &all.reduced[*at])
+            };
             let last_state = |course: usize, role: usize| {
                 parts(course)
                     .rfind(|part| part.role == role)
-                    .map_or(roles[role].states[0].0.clone(), |part| ends(&roles[role], &part.rules)[2].clone())
+                    .map_or(roles[role].states[0].0.clone(), |part| {
+                        ends(&roles[role], &part.rules)[2].clone()
+                    })
             };
-            let end =
-                |course: usize| (0..roles.len()).map(|role| last_state(course, role)).collect::<Vec<_>>().join(", ");
-            let start = roles.iter().map(|role| &*role.states[0].0).collect::<Vec<_>>().join(", ");
-            let trigger =
-                parts(chosen[0]).next().map(|part| ends(&roles[part.role], &part.rules)[1].clone()).unwrap_or_default();
-            let names = |course: usize| parts(course).map(|part| &*part.name).collect::<Vec<_>>().join(", ");
+            let end = |course: usize| {
+                (0..roles.len())
+                    .map(|role| last_state(course, role))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            };
+            let start = roles
+                .iter()
+                .map(|role| &*role.states[0].0)
+                .collect::<Vec<_>>()
+                .join(", ");
+            let trigger = parts(chosen[0])
+                .next()
+                .map(|part| ends(&roles[part.role], &part.rules)[1].clone())
+                .unwrap_or_default();
+            let names = |course: usize| {
+                parts(course)
+                    .map(|part| &*part.name)
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            };
             row(
                 "cts",
                 format!("CTS{number}"),
                 "",
-                [start, trigger, each(&end), each(&|course| all.spell(course))],
+                [
+                    start,
+                    trigger,
+                    each(&end),
+                    each(&|course| all.spell(course)),
+                ],
                 each(&names),
             )
         });
         self.sink.rows(
             Zone::UTC,
-            &["kind", "name", "role", "state_before", "event_before", "state_after", "event_after", "steps"],
+            &[
+                "kind",
+                "name",
+                "role",
+                "state_before",
+                "event_before",
+                "state_after",
+                "event_after",
+                "steps",
+            ],
             transitions.chain(reduced).chain(complete),
         )?;
         if let Some(path) = &self.trace {
-            let (sink, batch) =
-                (Sink { format: None, output: Some(path.clone()) }, all.as_trace(946_684_800 * SECOND)?);
+            let (sink, batch) = (
+                Sink {
+                    format: None,
+                    output: Some(path.clone()),
+                },
+                all.as_trace(946_684_800 * SECOND)?,
+            );
             let mut tags: Vec<Tag> = Vec::new();
             batch.each(|event| {
-                event.other_tags().iter().for_each(|(tag, _)| tags.extend((!tags.contains(tag)).then_some(*tag)))
+                event
+                    .other_tags()
+                    .iter()
+                    .for_each(|(tag, _)| tags.extend((!tags.contains(tag)).then_some(*tag)))
             });
             let fields: Vec<_> = frame::all_columns(&tags)
                 .into_iter()
                 .filter(|field| ![Tag::RUN, Tag::FILE, Tag::FILE_LINE].contains(&field.tag))
                 .collect();
-            let form = if sink.form() == Form::Csv { Form::Csv } else { Form::Jsonl };
+            let form = if sink.form() == Form::Csv {
+                Form::Csv
+            } else {
+                Form::Jsonl
+            };
             sink.check_as(Endings::TRACE, &[], [&self.subject.spec.spec])?;
             sink.write(Zone::UTC, |out, look| {
-                Ok(events::write(Box::new([Ok(batch)].into_iter()), &fields, false, form, look, out)?)
+                Ok(events::write(
+                    Box::new([Ok(batch)].into_iter()),
+                    &fields,
+                    false,
+                    form,
+                    look,
+                    out,
+                )?)
             })?;
         }
         Ok(Outcome::Success)

@@ -15,7 +15,12 @@ const HALF_EVENT: f64 = 0.5;
 
 pub(super) fn changes(frame: &Frame, reference: &Reference, counts: &Counts) -> Vec<Change> {
     let runs = reference.run_counts().map(|count| *count as f64);
-    let judge = Judge { frame, counts, runs, novelty: Novelty::of(counts, runs) };
+    let judge = Judge {
+        frame,
+        counts,
+        runs,
+        novelty: Novelty::of(counts, runs),
+    };
     let mut changes = Vec::new();
     for (measure, sides) in &counts.measures {
         let change = match *measure {
@@ -42,8 +47,10 @@ impl Novelty {
 
     fn of(counts: &Counts, runs: Sides<f64>) -> Self {
         let usual = || counts.measures.iter().map(|(_, sides)| &sides.usual);
-        let runs_with_own_kind: HashSet<u32> =
-            usual().filter(|count| count.runs == 1).map(|count| count.last_run).collect();
+        let runs_with_own_kind: HashSet<u32> = usual()
+            .filter(|count| count.runs == 1)
+            .map(|count| count.last_run)
+            .collect();
         let chance = runs_with_own_kind.len() as f64 / runs.usual * runs.found;
         Self {
             is_usual_in_requests: usual().any(|count| count.requests == 1),
@@ -61,7 +68,9 @@ struct Judge<'c> {
 
 impl Judge<'_> {
     fn is_news(&self, change: &Change, sides: &Sides<Count>) -> bool {
-        let is_large = change.ratio().is_none_or(|ratio| ratio.abs() > LEAST_CHANGE);
+        let is_large = change
+            .ratio()
+            .is_none_or(|ratio| ratio.abs() > LEAST_CHANGE);
         if is_large && change.surprise >= LEAST_SURPRISE {
             return true;
         }
@@ -71,7 +80,9 @@ impl Judge<'_> {
         let is_same_job = change.unit != Unit::EventsPerMinute;
         match change.departure {
             _ if is_sampled => false,
-            Departure::New => self.is_serious(change) || is_same_job && !self.novelty.is_usual_in_runs,
+            Departure::New => {
+                self.is_serious(change) || is_same_job && !self.novelty.is_usual_in_runs
+            }
             Departure::Missing => is_same_job && f64::from(sides.usual.runs) == self.runs.usual,
             Departure::Shifted => false,
         }
@@ -94,14 +105,21 @@ impl Judge<'_> {
         let per_request = per_request(sides, |count| count.spans);
         let in_requests = |counts: Sides<f64>| counts.map(|count| count / per_request);
         let odds = |cases: f64, spans: f64| (cases + HALF_EVENT) / (spans - cases + HALF_EVENT);
-        let shares = Sides { usual: cases.usual / spans.usual, found: cases.found / spans.found };
-        let effect = (odds(cases.found, spans.found) / odds(shares.usual * spans.found, spans.found)).ln().abs();
+        let shares = Sides {
+            usual: cases.usual / spans.usual,
+            found: cases.found / spans.found,
+        };
+        let effect = (odds(cases.found, spans.found)
+            / odds(shares.usual * spans.found, spans.found))
+        .ln()
+        .abs();
         Some(Change {
             measure: Measure::Step { operation, kind },
             departure: departure(sides),
             values: shares.map(|share| 100.0 * share),
             unit: Unit::Percent,
-            surprise: surprise::of_share(in_requests(cases), in_requests(spans)).min(surprise::of_ratio(effect, 0.0)),
+            surprise: surprise::of_share(in_requests(cases), in_requests(spans))
+                .min(surprise::of_ratio(effect, 0.0)),
             effect,
             evidence: evidence(sides),
         })
@@ -110,11 +128,20 @@ impl Judge<'_> {
     fn rate(&self, kind: u32, sides: &Sides<Count>) -> Change {
         let windows = self.counts.windows(kind);
         let is_by_time = self.differ_in_length(windows);
-        let exposure = if is_by_time { windows.map(|window| window.nanos / MINUTE) } else { self.runs };
+        let exposure = if is_by_time {
+            windows.map(|window| window.nanos / MINUTE)
+        } else {
+            self.runs
+        };
         let events = sides.map(|count| f64::from(count.events));
-        let values = Sides { usual: events.usual / exposure.usual, found: events.found / exposure.found };
+        let values = Sides {
+            usual: events.usual / exposure.usual,
+            found: events.found / exposure.found,
+        };
         let expected = values.usual * exposure.found;
-        let effect = ((events.found + HALF_EVENT) / (expected + HALF_EVENT)).ln().abs();
+        let effect = ((events.found + HALF_EVENT) / (expected + HALF_EVENT))
+            .ln()
+            .abs();
 
         let per_request = per_request(sides, |count| count.events);
         let by_chance = surprise::of_count(events.map(|count| count / per_request), exposure);
@@ -128,7 +155,11 @@ impl Judge<'_> {
             measure: Measure::Rate { kind },
             departure: departure(sides),
             values,
-            unit: if is_by_time { Unit::EventsPerMinute } else { Unit::Events },
+            unit: if is_by_time {
+                Unit::EventsPerMinute
+            } else {
+                Unit::Events
+            },
             surprise: surprise.min(surprise::of_ratio(effect, 0.0)),
             effect,
             evidence: evidence(sides),
@@ -141,7 +172,8 @@ impl Judge<'_> {
         if windows.usual.nanos == 0.0 || windows.found.nanos == 0.0 {
             return false;
         }
-        let per_run = |usual: f64, found: f64| (found / self.runs.found / (usual / self.runs.usual)).ln();
+        let per_run =
+            |usual: f64, found: f64| (found / self.runs.found / (usual / self.runs.usual)).ln();
         let length = per_run(windows.usual.nanos, windows.found.nanos);
         let events = per_run(windows.usual.events, windows.found.events);
         let may_be_job = length > 0.0 || self.runs.usual >= ENOUGH_RUNS as f64;
@@ -158,9 +190,15 @@ impl Judge<'_> {
             true => Spread::of_sums(runs, count.rates, count.squared_rates),
             false => Spread::of_sums(runs, f64::from(count.events), count.squares),
         };
-        let runs = Sides { usual: spread(&sides.usual, self.runs.usual), found: spread(&sides.found, self.runs.found) };
+        let runs = Sides {
+            usual: spread(&sides.usual, self.runs.usual),
+            found: spread(&sides.found, self.runs.found),
+        };
         let variance = surprise::variance_among_runs(runs).max(f64::MIN_POSITIVE);
-        Some(surprise::of_difference(runs.found.mean - runs.usual.mean, variance))
+        Some(surprise::of_difference(
+            runs.found.mean - runs.usual.mean,
+            variance,
+        ))
     }
 }
 
@@ -182,5 +220,9 @@ fn departure(sides: &Sides<Count>) -> Departure {
 }
 
 fn evidence(sides: &Sides<Count>) -> crate::frame::Row {
-    if sides.found.events > 0 { sides.found.first_row } else { sides.usual.first_row }
+    if sides.found.events > 0 {
+        sides.found.first_row
+    } else {
+        sides.usual.first_row
+    }
 }

@@ -79,7 +79,13 @@ impl Change {
 /// The changes of every measure, the largest first.
 pub fn changes(frame: &Frame, reference: &Reference) -> Result<Vec<Change>> {
     let mut changes = counted::changes(frame, reference, &usual::counts(frame, reference)?);
-    usual::each_distribution(frame, reference, |distributions| changes.extend(valued::change(distributions)))?;
-    changes.sort_by(|a, b| b.size().total_cmp(&a.size()).then(a.measure.cmp(&b.measure)));
+    usual::each_distribution(frame, reference, |distributions| {
+        changes.extend(valued::change(distributions))
+    })?;
+    changes.sort_by(|a, b| {
+        b.size()
+            .total_cmp(&a.size())
+            .then(a.measure.cmp(&b.measure))
+    });
     Ok(changes)
 }

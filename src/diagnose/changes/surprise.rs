@@ -34,7 +34,8 @@ pub(super) fn of_count(counts: Sides<f64>, windows: Sides<f64>) -> f64 {
     // The count that the reference predicts has a negative binomial distribution.
     let shape = counts.usual + DOUBT;
     let share_of_time = windows.found / (windows.found + windows.usual);
-    let likelihood = |count: f64| lgamma(count + shape) - lgamma(count + 1.0) + count * share_of_time.ln();
+    let likelihood =
+        |count: f64| lgamma(count + shape) - lgamma(count + 1.0) + count * share_of_time.ln();
     let likeliest = ((shape - 1.0) * windows.found / windows.usual).max(0.0);
     (likelihood(likeliest) - likelihood(counts.found)).max(0.0)
 }

@@ -83,7 +83,8 @@ impl Extent {
     }
 
     fn nanos(self) -> f64 {
-        self.0.map_or(0.0, |(first, last)| last.saturating_sub(first) as f64)
+        self.0
+            .map_or(0.0, |(first, last)| last.saturating_sub(first) as f64)
     }
 }
 
@@ -131,7 +132,9 @@ pub fn counts(frame: &Frame, reference: &Reference) -> Result<Counts> {
         let mut sides = Sides::<Count>::default();
         for of_run in of_measure.chunk_by(|a, b| a.run == b.run) {
             let run = of_run[0].run;
-            sides.side(reference.has_run(run)).add_run(of_run, extents[run as usize][form as usize].nanos());
+            sides
+                .side(reference.has_run(run))
+                .add_run(of_run, extents[run as usize][form as usize].nanos());
         }
         counts.measures.push((measure, sides));
     }
@@ -161,8 +164,17 @@ impl Count {
 
 fn forms(frame: &Frame) -> Vec<Form> {
     let is_wordless = |action: u32| frame.actions().name(action).is_empty();
-    let mut forms: Vec<Form> =
-        frame.kinds().iter().map(|kind| if is_wordless(kind.action) { Form::Metric } else { Form::Line }).collect();
+    let mut forms: Vec<Form> = frame
+        .kinds()
+        .iter()
+        .map(|kind| {
+            if is_wordless(kind.action) {
+                Form::Metric
+            } else {
+                Form::Line
+            }
+        })
+        .collect();
     for row in 0..frame.row_count() {
         if frame.duration(row).is_some() {
             forms[frame.kind(row) as usize] = Form::Span;
@@ -177,16 +189,23 @@ fn tallies(frame: &Frame) -> Result<Vec<Tally>> {
     for start in (0..table.height()).step_by(ROWS_IN_PART) {
         let mut part = table.slice(start as i64, ROWS_IN_PART);
         let rows = start as Row..(start + part.height()) as Row;
-        let operation_of = |row| frame.linked_from(row, Link::Parent).map(|parent| frame.kind(parent));
+        let operation_of = |row| {
+            frame
+                .linked_from(row, Link::Parent)
+                .map(|parent| frame.kind(parent))
+        };
         let operations: UInt32Chunked = rows.clone().map(operation_of).collect();
         part.with_column(operations.with_name("operation".into()).into_column())?;
         part.with_column(UInt32Chunked::from_vec("row".into(), rows.collect()).into_column())?;
-        let grouped = part.lazy().group_by([col("kind"), col("operation"), col("run")]).agg([
-            len().alias("events"),
-            col("parent").drop_nulls().n_unique().alias("spans"),
-            col("request").drop_nulls().n_unique().alias("requests"),
-            col("row").min().alias("first_row"),
-        ]);
+        let grouped = part
+            .lazy()
+            .group_by([col("kind"), col("operation"), col("run")])
+            .agg([
+                len().alias("events"),
+                col("parent").drop_nulls().n_unique().alias("spans"),
+                col("request").drop_nulls().n_unique().alias("requests"),
+                col("row").min().alias("first_row"),
+            ]);
         read_tallies(frame, &grouped.collect()?, &mut tallies)?;
     }
     Ok(tallies)
@@ -200,7 +219,10 @@ fn read_tallies(frame: &Frame, table: &DataFrame, tallies: &mut Vec<Tally>) -> R
         let first_row = first_row as Row;
         let kind = frame.kind(first_row);
         let measure = match frame.linked_from(first_row, Link::Parent) {
-            Some(parent) => Measure::Step { operation: frame.kind(parent), kind },
+            Some(parent) => Measure::Step {
+                operation: frame.kind(parent),
+                kind,
+            },
             None => Measure::Rate { kind },
         };
         tallies.push(Tally {

@@ -20,7 +20,9 @@ pub struct Reference {
 impl Reference {
     /// The baselines of a frame.
     pub fn baselines(frame: &Frame) -> Self {
-        Self { is_usual: frame.runs().iter().map(|run| run.is_baseline).collect() }
+        Self {
+            is_usual: frame.runs().iter().map(|run| run.is_baseline).collect(),
+        }
     }
 
     /// Whether a run is part of the reference.
@@ -38,7 +40,10 @@ impl Reference {
     /// How many runs there are on each side.
     pub fn run_counts(&self) -> Sides<usize> {
         let usual = self.is_usual.iter().filter(|is_usual| **is_usual).count();
-        Sides { usual, found: self.is_usual.len() - usual }
+        Sides {
+            usual,
+            found: self.is_usual.len() - usual,
+        }
     }
 }
 
@@ -54,12 +59,19 @@ pub struct Sides<T> {
 impl<T> Sides<T> {
     /// One of the two.
     pub fn side(&mut self, is_usual: bool) -> &mut T {
-        if is_usual { &mut self.usual } else { &mut self.found }
+        if is_usual {
+            &mut self.usual
+        } else {
+            &mut self.found
+        }
     }
 
     /// Something of each.
     pub fn map<U>(&self, of: impl Fn(&T) -> U) -> Sides<U> {
-        Sides { usual: of(&self.usual), found: of(&self.found) }
+        Sides {
+            usual: of(&self.usual),
+            found: of(&self.found),
+        }
     }
 }
 
@@ -78,13 +90,25 @@ impl Spread {
     /// The spread of some numbers, from their sum and the sum of their squares.
     pub fn of_sums(count: f64, sum: f64, squares: f64) -> Self {
         let mean = if count > 0.0 { sum / count } else { 0.0 };
-        let variance = if count > 1.0 { (squares - sum * mean).max(0.0) / (count - 1.0) } else { 0.0 };
-        Self { count, mean, variance }
+        let variance = if count > 1.0 {
+            (squares - sum * mean).max(0.0) / (count - 1.0)
+        } else {
+            0.0
+        };
+        Self {
+            count,
+            mean,
+            variance,
+        }
     }
 }
 
 /// A column of a result as plain numbers, with 0 for a missing one.
 fn numbers(table: &DataFrame, name: &str) -> Result<Vec<f64>> {
     let column = table.column(name)?.cast(&DataType::Float64)?;
-    Ok(column.f64()?.iter().map(|number| number.unwrap_or(0.0)).collect())
+    Ok(column
+        .f64()?
+        .iter()
+        .map(|number| number.unwrap_or(0.0))
+        .collect())
 }

@@ -5,8 +5,8 @@
 
 use hashbrown::HashMap;
 use polars::prelude::{
-    BooleanChunked, DataFrame, Expr, Float64Chunked, IntoColumn, IntoLazy, LazyFrame, NewChunkedArray, QuantileMethod,
-    UInt32Chunked, col, len, lit,
+    BooleanChunked, DataFrame, Expr, Float64Chunked, IntoColumn, IntoLazy, LazyFrame,
+    NewChunkedArray, QuantileMethod, UInt32Chunked, col, len, lit,
 };
 
 use super::{Reference, Sides, Spread};
@@ -69,7 +69,11 @@ impl Distributions {
 }
 
 /// Calls `visit` with each measure that has values on both sides.
-pub fn each_distribution(frame: &Frame, reference: &Reference, mut visit: impl FnMut(&Distributions)) -> Result<()> {
+pub fn each_distribution(
+    frame: &Frame,
+    reference: &Reference,
+    mut visit: impl FnMut(&Distributions),
+) -> Result<()> {
     let sampler = Sampler::new(frame);
     let mut rows: Vec<Row> = (0..frame.row_count()).collect();
     rows.sort_by_key(|row| frame.kind(*row));
@@ -85,11 +89,15 @@ pub fn each_distribution(frame: &Frame, reference: &Reference, mut visit: impl F
         sampler.add_samples(&thinned(frame, sides.usual), &mut samples);
         sampler.add_samples(&thinned(frame, sides.found), &mut samples);
         if samples.len() >= SAMPLES_IN_PART {
-            distributions(frame, reference, &samples)?.iter().for_each(&mut visit);
+            distributions(frame, reference, &samples)?
+                .iter()
+                .for_each(&mut visit);
             samples.clear();
         }
     }
-    distributions(frame, reference, &samples)?.iter().for_each(visit);
+    distributions(frame, reference, &samples)?
+        .iter()
+        .for_each(visit);
     Ok(())
 }
 
@@ -102,14 +110,22 @@ fn thinned(frame: &Frame, mut rows: Vec<Row>) -> Vec<Row> {
     rows
 }
 
-fn distributions(frame: &Frame, reference: &Reference, samples: &[Sample]) -> Result<Vec<Distributions>> {
+fn distributions(
+    frame: &Frame,
+    reference: &Reference,
+    samples: &[Sample],
+) -> Result<Vec<Distributions>> {
     let mut all: Vec<Distributions> = Vec::new();
     let mut numbers = HashMap::new();
     let mut measure_column = Vec::with_capacity(samples.len());
     for sample in samples {
         let number = *numbers.entry(sample.measure).or_insert(all.len());
         if number == all.len() {
-            all.push(Distributions { measure: sample.measure, floor: f64::MIN_POSITIVE, sides: Sides::default() });
+            all.push(Distributions {
+                measure: sample.measure,
+                floor: f64::MIN_POSITIVE,
+                sides: Sides::default(),
+            });
         }
         let known = &mut all[number];
         known.floor = known.floor.max(floor_for(sample));
@@ -142,14 +158,23 @@ fn table_of(
     let rows = || samples.iter().map(|sample| sample.row);
     // Requests are numbered from 0, and an event outside them is an occasion of its own.
     let occasion = |row: Row| frame.request(row).unwrap_or(u32::MAX - row);
-    let scaled = samples.iter().zip(measures).map(|(sample, measure)| all[*measure as usize].scaled(sample.value));
+    let scaled = samples
+        .iter()
+        .zip(measures)
+        .map(|(sample, measure)| all[*measure as usize].scaled(sample.value));
     let columns = vec![
         UInt32Chunked::from_slice("measure".into(), measures).into_column(),
-        BooleanChunked::from_iter_values("is_usual".into(), rows().map(|row| reference.has(frame, row))).into_column(),
+        BooleanChunked::from_iter_values(
+            "is_usual".into(),
+            rows().map(|row| reference.has(frame, row)),
+        )
+        .into_column(),
         UInt32Chunked::from_iter_values("row".into(), rows()).into_column(),
-        UInt32Chunked::from_iter_values("run".into(), rows().map(|row| frame.run(row))).into_column(),
+        UInt32Chunked::from_iter_values("run".into(), rows().map(|row| frame.run(row)))
+            .into_column(),
         UInt32Chunked::from_iter_values("occasion".into(), rows().map(occasion)).into_column(),
-        Float64Chunked::from_iter_values("value".into(), samples.iter().map(|sample| sample.value)).into_column(),
+        Float64Chunked::from_iter_values("value".into(), samples.iter().map(|sample| sample.value))
+            .into_column(),
         Float64Chunked::from_iter_values("scaled".into(), scaled).into_column(),
     ];
     Ok(DataFrame::new(samples.len(), columns)?)
@@ -163,7 +188,9 @@ fn by_side(samples: LazyFrame) -> LazyFrame {
     let value = || col("value");
     samples.group_by(side_keys()).agg([
         value().median().alias("median"),
-        value().quantile(lit(0.95), QuantileMethod::Higher).alias("tail"),
+        value()
+            .quantile(lit(0.95), QuantileMethod::Higher)
+            .alias("tail"),
         col("row").min_by(value()).alias("lowest_row"),
         col("row").max_by(value()).alias("highest_row"),
     ])
@@ -171,20 +198,20 @@ fn by_side(samples: LazyFrame) -> LazyFrame {
 
 fn by_side_over_runs(samples: LazyFrame) -> LazyFrame {
     let scaled = || col("scaled");
-    let occasions = samples.group_by_stable([col("measure"), col("occasion")]).agg([
-        col("is_usual").first(),
-        col("run").first(),
-        scaled().mean(),
-    ]);
-    let runs = occasions.group_by_stable([col("measure"), col("run")]).agg([
-        col("is_usual").first(),
-        len().alias("occasions"),
-        scaled().sum().alias("sum"),
-        (scaled() * scaled()).sum().alias("squares"),
-        scaled().mean().alias("mean"),
-        scaled().min().alias("least"),
-        scaled().max().alias("greatest"),
-    ]);
+    let occasions = samples
+        .group_by_stable([col("measure"), col("occasion")])
+        .agg([col("is_usual").first(), col("run").first(), scaled().mean()]);
+    let runs = occasions
+        .group_by_stable([col("measure"), col("run")])
+        .agg([
+            col("is_usual").first(),
+            len().alias("occasions"),
+            scaled().sum().alias("sum"),
+            (scaled() * scaled()).sum().alias("squares"),
+            scaled().mean().alias("mean"),
+            scaled().min().alias("least"),
+            scaled().max().alias("greatest"),
+        ]);
     runs.group_by(side_keys()).agg([
         len().alias("runs"),
         col("mean").mean().alias("mean_of_runs"),
@@ -206,7 +233,10 @@ fn each_side(
     let measures = table.column("measure")?.u32()?.into_no_null_iter();
     let sides = table.column("is_usual")?.bool()?.iter();
     for (row, (measure, is_usual)) in measures.zip(sides).enumerate() {
-        fill(row, all[measure as usize].sides.side(is_usual == Some(true)));
+        fill(
+            row,
+            all[measure as usize].sides.side(is_usual == Some(true)),
+        );
     }
     Ok(())
 }
@@ -235,7 +265,11 @@ fn read_occasions(table: &DataFrame, all: &mut [Distributions]) -> Result<()> {
     let least = column("least")?;
     let greatest = column("greatest")?;
     each_side(table, all, |row, side| {
-        side.runs = Spread { count: runs[row], mean: means_of_runs[row], variance: variances_of_runs[row] };
+        side.runs = Spread {
+            count: runs[row],
+            mean: means_of_runs[row],
+            variance: variances_of_runs[row],
+        };
         side.occasions = Spread::of_sums(occasions[row], sums[row], squares[row]);
         side.least = least[row];
         side.greatest = greatest[row];

@@ -40,7 +40,11 @@ pub(in crate::ingest) struct Unpacker {
 impl Unpacker {
     /// The files of an archive, but for hidden ones.
     pub fn unpack(&mut self, stream: Stream, sieve: Sieve) -> io::Result<Vec<Member>> {
-        if stream.is_zip() { self.unzip(stream, sieve) } else { self.untar(stream, sieve) }
+        if stream.is_zip() {
+            self.unzip(stream, sieve)
+        } else {
+            self.untar(stream, sieve)
+        }
     }
 
     fn untar(&mut self, mut stream: Stream, sieve: Sieve) -> io::Result<Vec<Member>> {
@@ -57,12 +61,21 @@ impl Unpacker {
                 }
             };
             let kind = entry.header().entry_type();
-            let Some(path) = visible_path(&String::from_utf8_lossy(&entry.path_bytes())) else { continue };
+            let Some(path) = visible_path(&String::from_utf8_lossy(&entry.path_bytes())) else {
+                continue;
+            };
             if kind.is_file() || kind.is_gnu_sparse() {
-                let seconds = entry.header().mtime().ok().and_then(|seconds| i64::try_from(seconds).ok());
+                let seconds = entry
+                    .header()
+                    .mtime()
+                    .ok()
+                    .and_then(|seconds| i64::try_from(seconds).ok());
                 let size = entry.size();
                 let member = self.member(path, &mut entry, size, sieve)?;
-                members.push(Member { modified: seconds.map(|seconds| seconds.saturating_mul(SECOND)), ..member });
+                members.push(Member {
+                    modified: seconds.map(|seconds| seconds.saturating_mul(SECOND)),
+                    ..member
+                });
             }
         }
         if let Some(last) = members.last_mut() {
@@ -78,35 +91,63 @@ impl Unpacker {
         let mut members = Vec::new();
         for index in 0..archive.len() {
             let name =
-                String::from_utf8_lossy(archive.by_index_raw(index).map_err(damaged)?.name_raw()).replace('\\', "/");
-            let Some(path) = visible_path(&name).filter(|_| !name.ends_with('/')) else { continue };
+                String::from_utf8_lossy(archive.by_index_raw(index).map_err(damaged)?.name_raw())
+                    .replace('\\', "/");
+            let Some(path) = visible_path(&name).filter(|_| !name.ends_with('/')) else {
+                continue;
+            };
             members.push(match archive.by_index(index) {
                 Ok(mut entry) => {
                     let size = entry.size();
                     self.member(path, &mut entry, size, sieve)?
                 }
                 // It is encrypted, or compressed in a rare way.
-                Err(error) => Member { path, content: Err(error.to_string()), modified: None, is_cut: false },
+                Err(error) => Member {
+                    path,
+                    content: Err(error.to_string()),
+                    modified: None,
+                    is_cut: false,
+                },
             });
         }
         Ok(members)
     }
 
-    fn member(&mut self, path: String, content: &mut dyn Read, size: u64, sieve: Sieve) -> io::Result<Member> {
+    fn member(
+        &mut self,
+        path: String,
+        content: &mut dyn Read,
+        size: u64,
+        sieve: Sieve,
+    ) -> io::Result<Member> {
         self.members += 1;
         if self.members > MAX_MEMBERS {
-            return Err(io::Error::other(format!("it has more files than the limit of {MAX_MEMBERS}")));
+            return Err(io::Error::other(format!(
+                "it has more files than the limit of {MAX_MEMBERS}"
+            )));
         }
         if let Some(reason) = sieve(&path) {
-            return Ok(Member { path, content: Err(reason.into()), modified: None, is_cut: false });
+            return Ok(Member {
+                path,
+                content: Err(reason.into()),
+                modified: None,
+                is_cut: false,
+            });
         }
         if self.length.saturating_add(size) > MAX_UNPACKED {
             let limit = MAX_UNPACKED >> 30;
-            return Err(io::Error::other(format!("it unpacks to more than the limit of {limit} GB; unpack it first")));
+            return Err(io::Error::other(format!(
+                "it unpacks to more than the limit of {limit} GB; unpack it first"
+            )));
         }
         // One byte past the stated size makes a zip member check its checksum.
         let region = self.save(&mut content.take(size + 1))?;
-        Ok(Member { path, is_cut: region.length < size, content: Ok(region), modified: None })
+        Ok(Member {
+            path,
+            is_cut: region.length < size,
+            content: Ok(region),
+            modified: None,
+        })
     }
 
     fn save(&mut self, content: &mut dyn Read) -> io::Result<Region> {
@@ -129,13 +170,22 @@ impl Unpacker {
             }
         }
         file.set_len(self.length)?;
-        Ok(Region { file, start, length: self.length - start })
+        Ok(Region {
+            file,
+            start,
+            length: self.length - start,
+        })
     }
 }
 
 /// A member's path without `.` and `..`, unless it is hidden or is what macOS adds to an archive.
 fn visible_path(path: &str) -> Option<String> {
-    let parts: Vec<&str> = path.split('/').filter(|part| !matches!(*part, "" | "." | "..")).collect();
-    let is_hidden = parts.iter().any(|part| part.starts_with('.') || *part == "__MACOSX");
+    let parts: Vec<&str> = path
+        .split('/')
+        .filter(|part| !matches!(*part, "" | "." | ".."))
+        .collect();
+    let is_hidden = parts
+        .iter()
+        .any(|part| part.starts_with('.') || *part == "__MACOSX");
     (!is_hidden && !parts.is_empty()).then(|| parts.join("/"))
 }

@@ -20,7 +20,11 @@ impl Region {
     /// A file, as long as it is now.
     pub fn whole(file: File) -> io::Result<Self> {
         let length = file.metadata()?.len();
-        Ok(Self { file: Arc::new(file), start: 0, length })
+        Ok(Self {
+            file: Arc::new(file),
+            start: 0,
+            length,
+        })
     }
 
     /// Fills a buffer from a position in the region.
@@ -30,7 +34,11 @@ impl Region {
 
     /// A reader of the region, which counts what it reads as `progress`.
     pub fn reader(&self, progress: Option<Arc<Progress>>) -> RegionReader {
-        RegionReader { region: self.clone(), position: 0, progress }
+        RegionReader {
+            region: self.clone(),
+            position: 0,
+            progress,
+        }
     }
 }
 
@@ -43,11 +51,18 @@ pub(in crate::ingest) struct RegionReader {
 
 impl Read for RegionReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let wanted = self.region.length.saturating_sub(self.position).min(buffer.len() as u64) as usize;
+        let wanted = self
+            .region
+            .length
+            .saturating_sub(self.position)
+            .min(buffer.len() as u64) as usize;
         if wanted == 0 {
             return Ok(0);
         }
-        let count = self.region.file.read_at(&mut buffer[..wanted], self.region.start + self.position)?;
+        let count = self
+            .region
+            .file
+            .read_at(&mut buffer[..wanted], self.region.start + self.position)?;
         self.position += count as u64;
         if let Some(progress) = &self.progress {
             progress.done.fetch_add(count as u64, Ordering::Relaxed);

@@ -36,9 +36,8 @@ impl Compression {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
-            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, ..] | [b'B', b'Z', b'h', b'1'..=b'9', 0x17, 0x72, ..] => {
-                Some(Self::Bzip2)
-            }
+            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, ..]
+            | [b'B', b'Z', b'h', b'1'..=b'9', 0x17, 0x72, ..] => Some(Self::Bzip2),
             _ => None,
         }
     }
@@ -99,13 +98,18 @@ impl Stream {
     /// Opens an input as text.
     pub fn open(raw: Raw, options: &Options, progress: Option<Arc<Progress>>) -> io::Result<Self> {
         let mut stream = Self::decompressed(raw, options.live, progress)?;
-        let encoding = Encoding::for_bom(&stream.head).map(|(encoding, _)| encoding).or(options.encoding);
+        let encoding = Encoding::for_bom(&stream.head)
+            .map(|(encoding, _)| encoding)
+            .or(options.encoding);
         if let Some(encoding) = encoding
             && encoding != encoding_rs::UTF_8
             && !stream.is_parquet()
         {
             let encoded = stream.take_from(0);
-            let decoder = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).strip_bom(true).build(encoded);
+            let decoder = DecodeReaderBytesBuilder::new()
+                .encoding(Some(encoding))
+                .strip_bom(true)
+                .build(encoded);
             stream.read_through(encoding.name(), Box::new(decoder))?;
         }
         Ok(stream)
@@ -128,12 +132,21 @@ impl Stream {
             Raw::Region(region) => (Box::new(region.reader(progress)), Some(region)),
             Raw::Reader(reader) => (reader, None),
         };
-        let mut stream =
-            Self { head: Vec::new(), is_whole: false, is_cut: false, stored, layers: Vec::new(), rest, is_live };
+        let mut stream = Self {
+            head: Vec::new(),
+            is_whole: false,
+            is_cut: false,
+            stored,
+            layers: Vec::new(),
+            rest,
+            is_live,
+        };
         stream.look(FIRST_LOOK)?;
         while let Some(compression) = Compression::of(&stream.head) {
             if stream.layers.len() == MAX_COMPRESSIONS {
-                return Err(io::Error::other(format!("compressed more than the limit of {MAX_COMPRESSIONS} times")));
+                return Err(io::Error::other(format!(
+                    "compressed more than the limit of {MAX_COMPRESSIONS} times"
+                )));
             }
             let decoder = compression.decoder(stream.take_from(0))?;
             stream.read_through(compression.name(), decoder)?;
@@ -153,7 +166,10 @@ impl Stream {
     pub fn look(&mut self, size: usize) -> io::Result<()> {
         let known = self.head.len();
         // One byte more than a file has shows that it ends there.
-        let most = self.stored.as_ref().map_or(usize::MAX, |region| region.length as usize + 1);
+        let most = self
+            .stored
+            .as_ref()
+            .map_or(usize::MAX, |region| region.length as usize + 1);
         self.head.resize(size.min(most).max(known + 1), 0);
         let filled = fill(&mut self.rest, &mut self.head[known..], self.is_live)?;
         self.head.truncate(known + filled.count);
@@ -167,7 +183,11 @@ impl Stream {
         let mut head = Cursor::new(std::mem::take(&mut self.head));
         head.set_position(start as u64);
         let rest = std::mem::replace(&mut self.rest, Box::new(io::empty()));
-        if self.is_whole { Box::new(head) } else { Box::new(head.chain(rest)) }
+        if self.is_whole {
+            Box::new(head)
+        } else {
+            Box::new(head.chain(rest))
+        }
     }
 
     /// All the bytes, where they can be read in any order: in their own file, or else in a temporary one.
@@ -181,7 +201,8 @@ impl Stream {
     }
 
     pub fn is_parquet(&self) -> bool {
-        self.head.starts_with(b"PAR1") && self.head.get(4).is_none_or(|next| !next.is_ascii_graphic())
+        self.head.starts_with(b"PAR1")
+            && self.head.get(4).is_none_or(|next| !next.is_ascii_graphic())
     }
 
     pub fn is_archive(&self) -> bool {
@@ -201,19 +222,37 @@ pub(in crate::ingest) struct Filled {
 }
 
 /// Reads until the buffer is full or the input ends; when `is_live`, until anything has come.
-pub(in crate::ingest) fn fill(reader: &mut dyn Read, buffer: &mut [u8], is_live: bool) -> io::Result<Filled> {
+pub(in crate::ingest) fn fill(
+    reader: &mut dyn Read,
+    buffer: &mut [u8],
+    is_live: bool,
+) -> io::Result<Filled> {
     let mut count = 0;
     while count < buffer.len() && !(is_live && count > 0) {
         match reader.read(&mut buffer[count..]) {
-            Ok(0) => return Ok(Filled { count, is_last: true, is_cut: false }),
+            Ok(0) => {
+                return Ok(Filled {
+                    count,
+                    is_last: true,
+                    is_cut: false,
+                });
+            }
             Ok(more) => count += more,
             // A crash leaves compressed data unfinished; what came before is still good.
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                return Ok(Filled { count, is_last: true, is_cut: true });
+                return Ok(Filled {
+                    count,
+                    is_last: true,
+                    is_cut: true,
+                });
             }
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
         }
     }
-    Ok(Filled { count, is_last: false, is_cut: false })
+    Ok(Filled {
+        count,
+        is_last: false,
+        is_cut: false,
+    })
 }

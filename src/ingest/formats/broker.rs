@@ -14,7 +14,8 @@ use crate::ingest::outlet::Outlet;
 use crate::trace::{Event, Tag};
 
 /// What stands above each message of the plugin's text log.
-const RULE: &str = "================================================================================";
+const RULE: &str =
+    "================================================================================";
 
 /// The exchange to which a broker copies every message, once tracing is on.
 const FIREHOSE: &str = "amq.rabbitmq.trace";
@@ -53,7 +54,11 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
         Tool::PluginText
     } else {
         let pairs = scan::pairs(text.trim_start_matches('['), &arena).ok()?;
-        let has = |wanted: &[&str]| wanted.iter().all(|wanted| pairs.iter().any(|(name, _)| name == wanted));
+        let has = |wanted: &[&str]| {
+            wanted
+                .iter()
+                .all(|wanted| pairs.iter().any(|(name, _)| name == wanted))
+        };
         let marks: [(&[&str], Tool); 4] = [
             (&["routing_keys", "payload", "type"], Tool::PluginJson),
             (&["RoutingKey", "Body"], Tool::Rabtap),
@@ -62,14 +67,25 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
         ];
         marks.into_iter().find(|(names, _)| has(names))?.1
     };
-    Some(Fit::new(Broker { tool, seen: HashMap::new() }, Standing::Certain))
+    Some(Fit::new(
+        Broker {
+            tool,
+            seen: HashMap::new(),
+        },
+        Standing::Certain,
+    ))
 }
 
 /// The first binary in a list as Erlang prints it: `[<<"a.b">>]`, or its bytes as numbers.
 fn erlang_binary(list: &str) -> String {
     let inner = list.split_once("<<").map_or("", |(_, rest)| rest);
-    if let Some(quoted) = inner.strip_prefix('"').and_then(|_| scan::string(inner.as_bytes(), 1)) {
-        let text = inner[1..quoted.end].replace("\\\"", "\"").replace("\\\\", "\\");
+    if let Some(quoted) = inner
+        .strip_prefix('"')
+        .and_then(|_| scan::string(inner.as_bytes(), 1))
+    {
+        let text = inner[1..quoted.end]
+            .replace("\\\"", "\"")
+            .replace("\\\\", "\\");
         // Without `/utf8`, each character stands for one byte.
         let bytes: Option<Vec<u8>> = text.chars().map(|c| u8::try_from(c).ok()).collect();
         return bytes
@@ -77,8 +93,13 @@ fn erlang_binary(list: &str) -> String {
             .and_then(|bytes| String::from_utf8(bytes).ok())
             .unwrap_or(text);
     }
-    let bytes: Vec<u8> =
-        inner.split(">>").next().unwrap_or("").split(',').filter_map(|number| number.trim().parse().ok()).collect();
+    let bytes: Vec<u8> = inner
+        .split(">>")
+        .next()
+        .unwrap_or("")
+        .split(',')
+        .filter_map(|number| number.trim().parse().ok())
+        .collect();
     String::from_utf8_lossy(&bytes).into()
 }
 
@@ -97,12 +118,28 @@ fn message_in_text<'a>(record: &'a str, out: &Outlet<'a, '_>) -> Option<Message<
     let (head, body) = record.split_once("\nPayload: ")?;
     let (time, kind) = head.lines().nth(1)?.split_once(": Message ")?;
     let field = |name: &str| head.split_once(name).map(|(_, rest)| rest);
-    let line = |name: &str| field(name).and_then(|rest| rest.lines().next()).unwrap_or("").trim();
+    let line = |name: &str| {
+        field(name)
+            .and_then(|rest| rest.lines().next())
+            .unwrap_or("")
+            .trim()
+    };
     // The plugin ends a body with a line break, and starts the next record with another.
-    let body = (0..2).fold(body.split_once('\n')?.1, |body, _| body.strip_suffix('\n').map_or(body, lines::bare));
-    let (key, queue) =
-        (out.keep(&erlang_binary(field("\nRouting keys:")?)), (kind != "published").then(|| line("\nQueue:")));
-    Some(Message { time, exchange: line("\nExchange:"), key, body, queue, ..Message::default() })
+    let body = (0..2).fold(body.split_once('\n')?.1, |body, _| {
+        body.strip_suffix('\n').map_or(body, lines::bare)
+    });
+    let (key, queue) = (
+        out.keep(&erlang_binary(field("\nRouting keys:")?)),
+        (kind != "published").then(|| line("\nQueue:")),
+    );
+    Some(Message {
+        time,
+        exchange: line("\nExchange:"),
+        key,
+        body,
+        queue,
+        ..Message::default()
+    })
 }
 
 /// The first of a JSON array of routing keys. The others are copies for further recipients.
@@ -112,8 +149,17 @@ fn first_key<'a>(keys: &str, out: &Outlet<'a, '_>) -> Option<&'a str> {
 }
 
 impl Broker {
-    fn message_in_json<'a>(&self, pairs: &[(&'a str, &'a str)], out: &Outlet<'a, '_>) -> Option<Message<'a>> {
-        let field = |wanted: &str| pairs.iter().find(|(name, _)| *name == wanted).map(|(_, value)| *value);
+    fn message_in_json<'a>(
+        &self,
+        pairs: &[(&'a str, &'a str)],
+        out: &Outlet<'a, '_>,
+    ) -> Option<Message<'a>> {
+        let field = |wanted: &str| {
+            pairs
+                .iter()
+                .find(|(name, _)| *name == wanted)
+                .map(|(_, value)| *value)
+        };
         let text = |wanted: &str| field(wanted).unwrap_or("");
         Some(match self.tool {
             Tool::Rabtap => {
@@ -159,26 +205,36 @@ impl Broker {
     /// recorded and no other queue has had the message this often.
     fn is_new(&mut self, message: &Message) -> bool {
         let hasher = foldhash::quality::FixedState::default();
-        let content = hasher.hash_one((message.exchange, message.key, message.body, message.encoded));
+        let content =
+            hasher.hash_one((message.exchange, message.key, message.body, message.encoded));
         let deliveries = message.queue.map(|queue| {
-            let (count, _) = self.seen.entry(hasher.hash_one((content, queue))).or_default();
+            let (count, _) = self
+                .seen
+                .entry(hasher.hash_one((content, queue)))
+                .or_default();
             *count += 1;
             *count
         });
         let (events, published) = self.seen.entry(content).or_default();
         *published += u32::from(deliveries.is_none());
-        let is_new = deliveries.map_or(*published > *events, |count| *published == 0 && count > *events);
+        let is_new = deliveries.map_or(*published > *events, |count| {
+            *published == 0 && count > *events
+        });
         *events += u32::from(is_new);
         is_new
     }
 
     fn emit<'a>(&mut self, message: Option<Message<'a>>, out: &mut Outlet<'a, '_>) {
-        let Some(mut message) = message else { return out.skip("not a message of this recording") };
+        let Some(mut message) = message else {
+            return out.skip("not a message of this recording");
+        };
         if self.needs_order() && !self.is_new(&message) {
             return;
         }
         if !message.encoded.is_empty() {
-            let Ok(bytes) = BASE64_STANDARD.decode(message.encoded) else { return out.skip("the body is not Base64") };
+            let Ok(bytes) = BASE64_STANDARD.decode(message.encoded) else {
+                return out.skip("the body is not Base64");
+            };
             match String::from_utf8(bytes) {
                 Ok(text) => message.body = out.keep(&text),
                 Err(_) => out.event.set(Tag::BODY_BASE64, message.encoded),
@@ -193,14 +249,27 @@ impl Broker {
         }
         out.event.replace(Tag::BODY, message.body);
         out.event.replace(Tag::EXCHANGE, message.exchange);
-        out.event.set(Tag::ROUTING_KEY, if message.key.is_empty() { Event::EMPTY_KEY } else { message.key });
+        out.event.set(
+            Tag::ROUTING_KEY,
+            if message.key.is_empty() {
+                Event::EMPTY_KEY
+            } else {
+                message.key
+            },
+        );
         out.emit();
     }
 }
 
 impl Format for Broker {
     fn name(&self) -> String {
-        ["RabbitMQ trace (text)", "RabbitMQ trace (JSON)", "rabtap", "RabbitMQ recording"][self.tool as usize].into()
+        [
+            "RabbitMQ trace (text)",
+            "RabbitMQ trace (JSON)",
+            "rabtap",
+            "RabbitMQ recording",
+        ][self.tool as usize]
+            .into()
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
@@ -220,9 +289,9 @@ impl Format for Broker {
     fn cut(&self, bytes: &[u8]) -> usize {
         match self.tool {
             // Only the next record shows where a body ends.
-            Tool::PluginText => {
-                lines::cut_after_records(bytes, |rest| next_text_record(rest).map(|(record, _)| (record, false)))
-            }
+            Tool::PluginText => lines::cut_after_records(bytes, |rest| {
+                next_text_record(rest).map(|(record, _)| (record, false))
+            }),
             Tool::Own => lines::cut(bytes),
             _ => lines::cut_after_records(bytes, scan::next_object),
         }

@@ -25,7 +25,9 @@ struct Keys {
 #[inline]
 pub(super) fn without_prompt(line: &str) -> &str {
     if line.starts_with([' ', '[']) {
-        line.trim_ascii_start().strip_prefix(CONSOLE).unwrap_or(line.trim_ascii_start())
+        line.trim_ascii_start()
+            .strip_prefix(CONSOLE)
+            .unwrap_or(line.trim_ascii_start())
     } else {
         line
     }
@@ -41,7 +43,8 @@ pub(super) fn starts_with_key(sample: &Sample) -> bool {
 }
 
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
-    (sample.is_stated || sample.filled().any(is_key)).then(|| Fit::new(Keys::default(), Standing::Named))
+    (sample.is_stated || sample.filled().any(is_key))
+        .then(|| Fit::new(Keys::default(), Standing::Named))
 }
 
 /// A number of up to four digits and the dot after it.
@@ -62,14 +65,23 @@ fn number(bytes: &[u8], at: &mut usize) -> Option<u32> {
 
 fn minute(bytes: &[u8], at: &mut usize) -> Option<Stamp> {
     let [year, month, day, hour, minute] = [(); 5].map(|()| number(bytes, at));
-    let nanos = i64::from(hour.filter(|hour| *hour < 24)? * 60 + minute.filter(|minute| *minute < 60)?) * 60 * SECOND;
-    Some(Stamp::Wall { day: Day::Full(year?, month?, day?), nanos, offset: None })
+    let nanos =
+        i64::from(hour.filter(|hour| *hour < 24)? * 60 + minute.filter(|minute| *minute < 60)?)
+            * 60
+            * SECOND;
+    Some(Stamp::Wall {
+        day: Day::Full(year?, month?, day?),
+        nanos,
+        offset: None,
+    })
 }
 
 #[inline(always)]
 fn seconds(bytes: &[u8], at: &mut usize) -> Option<i64> {
-    let (second, milli) =
-        (number(bytes, at).filter(|second| *second <= 60)?, number(bytes, at).filter(|milli| *milli < 1000)?);
+    let (second, milli) = (
+        number(bytes, at).filter(|second| *second <= 60)?,
+        number(bytes, at).filter(|milli| *milli < 1000)?,
+    );
     Some(i64::from(second) * SECOND + i64::from(milli) * MILLISECOND)
 }
 
@@ -85,7 +97,9 @@ fn split(key: &str) -> Option<([&str; 8], Option<Stamp>, &str)> {
         return Some((words, None, message));
     }
     let mut at = 0;
-    let Stamp::Wall { day, nanos, offset } = minute(rest.as_bytes(), &mut at)? else { return None };
+    let Stamp::Wall { day, nanos, offset } = minute(rest.as_bytes(), &mut at)? else {
+        return None;
+    };
     let nanos = nanos + seconds(rest.as_bytes(), &mut at)?;
     Some((words, Some(Stamp::Wall { day, nanos, offset }), &rest[at..]))
 }
@@ -93,12 +107,16 @@ fn split(key: &str) -> Option<([&str; 8], Option<Stamp>, &str)> {
 /// A line of another format that quotes a key has more than a word before the first dot.
 #[inline]
 fn is_agent_type(word: &str) -> bool {
-    word.bytes().fold(true, |all, b| all & (b > b'"') & (b != b',') & (b != b';') & (b != b'='))
+    word.bytes().fold(true, |all, b| {
+        all & (b > b'"') & (b != b',') & (b != b';') & (b != b'=')
+    })
 }
 
 /// Fills the tags that the event lacks from a text, if that is a dotted key. Returns whether it is.
 pub(in crate::ingest) fn fill_from_key<'a>(key: &'a str, out: &mut Outlet<'a, '_>) -> bool {
-    let Some((words, stamp, message)) = split(without_prompt(key)) else { return false };
+    let Some((words, stamp, message)) = split(without_prompt(key)) else {
+        return false;
+    };
     out.event.time = out.event.time.or_else(|| out.clock.resolve(stamp?));
     for (tag, word) in Tag::KEY_WORDS.into_iter().zip(words) {
         out.event.set_default(tag, word);
@@ -110,17 +128,23 @@ pub(in crate::ingest) fn fill_from_key<'a>(key: &'a str, out: &mut Outlet<'a, '_
 /// A text of 1 to 16 bytes as one number, made with no branch on its length.
 #[inline(always)]
 fn packed(bytes: &[u8], start: u32, end: u32) -> Option<u128> {
-    let unused = 16u32.checked_sub(end - start).filter(|unused| *unused < 16)?;
+    let unused = 16u32
+        .checked_sub(end - start)
+        .filter(|unused| *unused < 16)?;
     Some(u128::from_le_bytes(*bytes[..end as usize].last_chunk()?) >> (8 * unused))
 }
 
 /// The number of one to three digits between two marks, read with no branch on its length.
 #[inline(always)]
 fn short_number(bytes: &[u8], before: u32, end: u32) -> Option<i64> {
-    let unused = 4u32.checked_sub(end - before - 1).filter(|unused| (1..4).contains(unused))?;
-    let digits = (u32::from_le_bytes(*bytes[..end as usize].last_chunk()?) ^ 0x3030_3030) & u32::MAX << (8 * unused);
+    let unused = 4u32
+        .checked_sub(end - before - 1)
+        .filter(|unused| (1..4).contains(unused))?;
+    let digits = (u32::from_le_bytes(*bytes[..end as usize].last_chunk()?) ^ 0x3030_3030)
+        & u32::MAX << (8 * unused);
     let [_, hundreds, tens, ones] = digits.to_le_bytes().map(i64::from);
-    ((digits.wrapping_add(0x7676_7676) | digits) & 0x8080_8080 == 0).then_some(hundreds * 100 + tens * 10 + ones)
+    ((digits.wrapping_add(0x7676_7676) | digits) & 0x8080_8080 == 0)
+        .then_some(hundreds * 100 + tens * 10 + ones)
 }
 
 /// Reads a line if it is an ordinary key. `dots` are its first fifteen.
@@ -134,7 +158,10 @@ fn read_quickly<'a>(
 ) -> Option<()> {
     let bytes = text.as_bytes();
     let word = |index: usize| {
-        &text[index.checked_sub(1).map_or(line.start, |before| dots[before] as usize + 1)..dots[index] as usize]
+        &text[index
+            .checked_sub(1)
+            .map_or(line.start, |before| dots[before] as usize + 1)
+            ..dots[index] as usize]
     };
     if out.rejects_level(word(LEVEL_WORD)) {
         return Some(());
@@ -144,12 +171,17 @@ fn read_quickly<'a>(
         let stamp = minute(bytes, &mut (dots[7] as usize + 1)).filter(|_| out.clock.is_steady())?;
         *last = (spelled, out.clock.resolve(stamp)?);
     }
-    let second = short_number(bytes, dots[12], dots[13]).filter(|second| *second <= 60 && is_agent_type(word(0)))?;
-    out.event.time = Some(last.1 + second * SECOND + short_number(bytes, dots[13], dots[14])? * MILLISECOND);
+    let second = short_number(bytes, dots[12], dots[13])
+        .filter(|second| *second <= 60 && is_agent_type(word(0)))?;
+    out.event.time =
+        Some(last.1 + second * SECOND + short_number(bytes, dots[13], dots[14])? * MILLISECOND);
     for (index, tag) in Tag::KEY_WORDS.into_iter().enumerate() {
         out.event.set(tag, word(index));
     }
-    out.event.set(Tag::MESSAGE, lines::bare(&text[dots[14] as usize + 1..line.end]));
+    out.event.set(
+        Tag::MESSAGE,
+        lines::bare(&text[dots[14] as usize + 1..line.end]),
+    );
     out.emit();
     Some(())
 }
@@ -167,7 +199,9 @@ fn read_chatter<'a>(text: &'a str, start: usize, out: &mut Outlet<'a, '_>) -> us
 /// Reads a line if it is a key of any kind.
 #[inline(never)]
 fn read_slowly<'a>(line: &'a str, is_ended: bool, out: &mut Outlet<'a, '_>) -> bool {
-    let Some((_, stamp, message)) = split(line) else { return false };
+    let Some((_, stamp, message)) = split(line) else {
+        return false;
+    };
     if message.is_empty() && !is_ended && !line.ends_with('.') {
         out.skip("the line is cut short");
         return true;
@@ -190,19 +224,28 @@ impl Format for Keys {
         self.read_stretch(text, 0..text.len(), out);
     }
 
-    fn read_stretch<'a>(&mut self, whole: &'a str, stretch: Range<usize>, out: &mut Outlet<'a, '_>) -> usize {
+    fn read_stretch<'a>(
+        &mut self,
+        whole: &'a str,
+        stretch: Range<usize>,
+        out: &mut Outlet<'a, '_>,
+    ) -> usize {
         let text = &whole[stretch.clone()];
         let count = simd::positions(text, [b'.', b'\n', b'\n'], &mut self.marks);
         let mut marks = &self.marks[..count];
         let mut start = 0;
         let is_dot = |mark: &u32| text.as_bytes().get(*mark as usize) == Some(&b'.');
         while start < text.len() {
-            let dots = marks.first_chunk::<15>().filter(|dots| dots.iter().fold(true, |all, mark| all & is_dot(mark)));
+            let dots = marks
+                .first_chunk::<15>()
+                .filter(|dots| dots.iter().fold(true, |all, mark| all & is_dot(mark)));
             let rest = &marks[dots.map_or(0, |dots| dots.len())..];
             let more_dots = rest.iter().take_while(|mark| is_dot(mark)).count();
             let end = rest[more_dots] as usize;
             let line = without_prompt(&text[start..end]);
-            let quickly = dots.and_then(|dots| read_quickly(text, end - line.len()..end, dots, &mut self.minute, out));
+            let quickly = dots.and_then(|dots| {
+                read_quickly(text, end - line.len()..end, dots, &mut self.minute, out)
+            });
             if quickly.is_some() || read_slowly(lines::bare(line), end < text.len(), out) {
                 out.line += u64::from(end < text.len());
                 start = end + 1;
@@ -224,7 +267,11 @@ impl Format for Keys {
     }
 
     fn level_spellings(&self) -> Option<Spellings> {
-        Some(Spellings { has_letters: true, cues: loose::ERROR_CUES, least: Level::Trace })
+        Some(Spellings {
+            has_letters: true,
+            cues: loose::ERROR_CUES,
+            least: Level::Trace,
+        })
     }
 
     fn records_at(&self, text: &str, hits: &[usize]) -> Option<Vec<Range<usize>>> {

@@ -15,7 +15,9 @@ pub(in crate::ingest) fn breaks(text: impl AsRef<[u8]>) -> u64 {
 
 /// How many of a text's lines are not blank.
 pub(in crate::ingest) fn filled(text: &str) -> usize {
-    text.lines().filter(|line| !line.trim_ascii().is_empty()).count()
+    text.lines()
+        .filter(|line| !line.trim_ascii().is_empty())
+        .count()
 }
 
 /// A text's first line without its line end, and the lines after it.
@@ -70,7 +72,11 @@ pub(in crate::ingest) fn end(text: &str, at: usize) -> usize {
 #[inline]
 pub(in crate::ingest) fn bare(line: &str) -> &str {
     // `strip_suffix` would call `memcmp` for each line.
-    if line.as_bytes().last() == Some(&b'\r') { &line[..line.len() - 1] } else { line }
+    if line.as_bytes().last() == Some(&b'\r') {
+        &line[..line.len() - 1]
+    } else {
+        line
+    }
 }
 
 /// Calls `read` with each line that is not blank, and keeps up the outlet's line.
@@ -125,7 +131,9 @@ pub(in crate::ingest) fn own_lines_around(
         if is_own(&text[start..end]) {
             stretches.push(start..text.len().min(end + 1));
         } else {
-            stretches.extend(records_around(text, &[hit], |before, line| is_own(before) || is_own(line)));
+            stretches.extend(records_around(text, &[hit], |before, line| {
+                is_own(before) || is_own(line)
+            }));
         }
     }
     stretches
@@ -164,7 +172,9 @@ pub(in crate::ingest) fn cut_own_lines(bytes: &[u8], is_own: impl Fn(&str) -> bo
     if is_own(readable(last_line).trim_ascii_end()) {
         return whole;
     }
-    cut_records(bytes, |before, line| is_own(before) || super::text::has_time(line))
+    cut_records(bytes, |before, line| {
+        is_own(before) || super::text::has_time(line)
+    })
 }
 
 /// The position of the last whole line that starts a record, by `starts(line before, line)`.
@@ -226,8 +236,8 @@ pub(in crate::ingest) fn cut_after_records(
     next: impl Fn(&[u8]) -> Option<(Range<usize>, bool)>,
 ) -> usize {
     let mut reached = 0;
-    while let Some((record, _)) =
-        next(&bytes[reached..]).filter(|(record, is_whole)| *is_whole || reached + record.end < bytes.len())
+    while let Some((record, _)) = next(&bytes[reached..])
+        .filter(|(record, is_whole)| *is_whole || reached + record.end < bytes.len())
     {
         reached += record.end;
     }

@@ -16,7 +16,8 @@ struct Logfmt(Fields);
 
 /// The name and the start of the value, if a word is a pair.
 fn as_pair(word: &str) -> Option<(&str, &str)> {
-    let length = word.find(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.' | '@' | '/'))?;
+    let length =
+        word.find(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.' | '@' | '/'))?;
     let (name, rest) = word.split_at(length);
     Some((name, rest.strip_prefix('=').filter(|_| !name.is_empty())?))
 }
@@ -30,11 +31,18 @@ pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) 
     // Where the last value starts, if more words may belong to it.
     let mut open_value = None;
     loop {
-        at += bytes[at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+        at += bytes[at..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_whitespace())
+            .count();
         if at == bytes.len() {
             return (pairs.len() >= 2).then_some(());
         }
-        let mut end = at + bytes[at..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count();
+        let mut end = at
+            + bytes[at..]
+                .iter()
+                .take_while(|byte| !byte.is_ascii_whitespace())
+                .count();
         match (as_pair(&line[at..end]), open_value) {
             (Some((name, value)), _) if value.starts_with('"') => {
                 let quoted = scan::string(bytes, at + name.len() + 2)?;
@@ -44,7 +52,8 @@ pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) 
             }
             (Some((name, value)), _) => {
                 pairs.push((name, value));
-                open_value = matches!(name, "msg" | "message" | "time" | "ts").then_some(end - value.len());
+                open_value =
+                    matches!(name, "msg" | "message" | "time" | "ts").then_some(end - value.len());
             }
             (None, Some(start)) => pairs.last_mut()?.1 = &line[start..end],
             (None, None) if pairs.is_empty() => return None,
@@ -55,7 +64,8 @@ pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) 
 }
 
 fn is_own(line: &str) -> bool {
-    as_pair(line.trim_ascii_start()).is_some() && split(line, &Bump::new(), &mut Vec::new()).is_some()
+    as_pair(line.trim_ascii_start()).is_some()
+        && split(line, &Bump::new(), &mut Vec::new()).is_some()
 }
 
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
@@ -64,7 +74,10 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
         let mut pairs = Vec::new();
         split(line, &arena, &mut pairs)?;
         // A text log's line may start with a pair, but is mostly words.
-        let with_value = pairs.iter().filter(|(name, _)| line.contains(&format!("{name}="))).count();
+        let with_value = pairs
+            .iter()
+            .filter(|(name, _)| line.contains(&format!("{name}=")))
+            .count();
         (sample.is_stated || with_value * 2 >= pairs.len()).then_some(pairs)
     };
     let records: Vec<Record> = sample.filled().filter_map(record_of).take(24).collect();

@@ -90,7 +90,12 @@ pub(super) trait Format: Fork + Send + Sync {
     }
 
     /// Reads one of those stretches, and gives where it stopped. That is later if a record goes on.
-    fn read_stretch<'a>(&mut self, text: &'a str, stretch: Range<usize>, out: &mut Outlet<'a, '_>) -> usize {
+    fn read_stretch<'a>(
+        &mut self,
+        text: &'a str,
+        stretch: Range<usize>,
+        out: &mut Outlet<'a, '_>,
+    ) -> usize {
         self.read(&text[stretch.clone()], out);
         stretch.end
     }

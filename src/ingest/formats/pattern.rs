@@ -18,8 +18,15 @@ struct Pattern {
 
 pub(super) fn recognise_stated(sample: &Sample) -> Option<Fit> {
     let regex = sample.options().regex.as_ref()?;
-    let pattern = Pattern { name: "text by --regex", regex: regex.clone(), fields: Fields::default() };
-    sample.filled().any(|line| regex.is_match(line)).then(|| Fit::new(pattern, Standing::Certain))
+    let pattern = Pattern {
+        name: "text by --regex",
+        regex: regex.clone(),
+        fields: Fields::default(),
+    };
+    sample
+        .filled()
+        .any(|line| regex.is_match(line))
+        .then(|| Fit::new(pattern, Standing::Certain))
 }
 
 /// The producer whose pattern the most lines match.
@@ -27,12 +34,18 @@ pub(super) fn recognise_producer(sample: &Sample) -> Option<Fit> {
     let mut best = None;
     let mut most_lines = 0;
     for producer in sample.options().vocabulary().producers() {
-        let Some(regex) = producer.pattern_for(sample.text) else { continue };
+        let Some(regex) = producer.pattern_for(sample.text) else {
+            continue;
+        };
         let lines = sample.filled().filter(|line| regex.is_match(line)).count();
         if lines > most_lines {
             most_lines = lines;
             let fields = Fields::new(Naming::Producer(producer.clone()), Guesses::default());
-            best = Some(Pattern { name: "text", regex: regex.clone(), fields });
+            best = Some(Pattern {
+                name: "text",
+                regex: regex.clone(),
+                fields,
+            });
         }
     }
     best.map(|pattern| Fit::new(pattern, Standing::Named))
@@ -41,7 +54,9 @@ pub(super) fn recognise_producer(sample: &Sample) -> Option<Fit> {
 impl Pattern {
     /// Passes on the record of a line that matches, and gives those of the lines after it that are not part of it.
     fn emit<'a>(&mut self, line: &'a str, mut tail: &'a str, out: &mut Outlet<'a, '_>) -> &'a str {
-        let Some(found) = self.regex.captures(line) else { return tail };
+        let Some(found) = self.regex.captures(line) else {
+            return tail;
+        };
         let mut record = Vec::new();
         for (name, group) in self.regex.capture_names().zip(found.iter()) {
             if let Some(name) = name {
@@ -49,7 +64,10 @@ impl Pattern {
             }
         }
         let mut last_line = out.line;
-        if !record.iter().any(|(name, _)| matches!(*name, "message" | "msg")) {
+        if !record
+            .iter()
+            .any(|(name, _)| matches!(*name, "message" | "msg"))
+        {
             let mut message = line[found.get_match().end()..].trim();
             // A header that fills its line has its message on the next.
             let (next, after_next) = lines::split_first(tail);
@@ -61,7 +79,9 @@ impl Pattern {
             record.push(("message", message));
         }
         // The level is needed to see where the record ends, so none is rejected by it.
-        let binding = self.fields.binding(record.iter().map(|(name, _)| *name), out);
+        let binding = self
+            .fields
+            .binding(record.iter().map(|(name, _)| *name), out);
         if !binding.is_some_and(|binding| binding.fill_any_level(|field| record[field].1, out)) {
             return tail;
         }
@@ -87,7 +107,10 @@ impl Format for Pattern {
             }
             let block = &rest[..rest.len() - next.len()];
             let (strays, keep) = if self.regex.is_match(line) {
-                (self.emit(line, &after[..after.len() - next.len()], out), Keep::All)
+                (
+                    self.emit(line, &after[..after.len() - next.len()], out),
+                    Keep::All,
+                )
             } else {
                 (block, Keep::Marked)
             };

@@ -98,33 +98,52 @@ pub(in crate::ingest) fn recognise(
         return Err(Unread::Labels);
     }
     let mut fit = with_wrappers(&sample);
-    if fit.as_ref().is_none_or(|fit| fit.standing == Standing::Fallback) {
+    if fit
+        .as_ref()
+        .is_none_or(|fit| fit.standing == Standing::Fallback)
+    {
         fit = below_banner(&sample).or(fit);
     }
     let Some(fit) = fit else {
-        return Err(if json::is_unfinished(&sample) { Unread::Unfinished } else { Unread::Unknown });
+        return Err(if json::is_unfinished(&sample) {
+            Unread::Unfinished
+        } else {
+            Unread::Unknown
+        });
     };
     // The sample may have lost colour codes and bad bytes, but it has the same lines.
     let before = &text.as_bytes()[..fit.start];
     let lines_before = lines::breaks(before);
     let line_start = match lines_before.checked_sub(1) {
-        Some(last) => memchr::memchr_iter(b'\n', head).nth(last as usize).map_or(head.len(), |at| at + 1),
+        Some(last) => memchr::memchr_iter(b'\n', head)
+            .nth(last as usize)
+            .map_or(head.len(), |at| at + 1),
         None => head.len() - after_mark.len(),
     };
     let offset = (line_start + before.len() - lines::cut(before)).min(head.len());
-    Ok(Recognised { format: fit.format, offset, line: 1 + lines_before })
+    Ok(Recognised {
+        format: fit.format,
+        offset,
+        line: 1 + lines_before,
+    })
 }
 
 fn require_text(head: &[u8]) -> Result<(), Unread> {
     let start = &head[..head.len().min(4096)];
     let mut lone_nuls = 0;
     if memchr::memchr(0, start).is_some() {
-        lone_nuls = start.windows(3).filter(|bytes| bytes[1] == 0 && bytes[0] != 0 && bytes[2] != 0).count();
+        lone_nuls = start
+            .windows(3)
+            .filter(|bytes| bytes[1] == 0 && bytes[0] != 0 && bytes[2] != 0)
+            .count();
     }
     if lone_nuls > start.len() / 4 {
         return Err(Unread::Utf16);
     }
-    let controls: u32 = start.iter().map(|byte| u32::from(matches!(byte, 1..=8 | 14..=26 | 28..=31))).sum();
+    let controls: u32 = start
+        .iter()
+        .map(|byte| u32::from(matches!(byte, 1..=8 | 14..=26 | 28..=31)))
+        .sum();
     if lone_nuls + controls as usize > start.len() / 32 + 1 {
         return Err(Unread::Binary);
     }
@@ -136,29 +155,60 @@ fn require_text(head: &[u8]) -> Result<(), Unread> {
 
 /// The records may start below a banner that fills the sample.
 fn below_banner(sample: &Sample) -> Option<Fit> {
-    let page_starts = sample.text.match_indices('\n').map(|(at, _)| at + 1).skip(Sample::LINES - 1);
+    let page_starts = sample
+        .text
+        .match_indices('\n')
+        .map(|(at, _)| at + 1)
+        .skip(Sample::LINES - 1);
     if json::is_document(sample) {
         return None;
     }
-    page_starts.step_by(Sample::LINES).take(BANNER_PAGES).find_map(|start| {
-        let page = Sample::new(&sample.text[start..], sample.is_whole, sample.trace, sample.index);
-        with_wrappers(&page).filter(|fit| fit.start == 0 && fit.standing != Standing::Fallback)
-    })
+    page_starts
+        .step_by(Sample::LINES)
+        .take(BANNER_PAGES)
+        .find_map(|start| {
+            let page = Sample::new(
+                &sample.text[start..],
+                sample.is_whole,
+                sample.trace,
+                sample.index,
+            );
+            with_wrappers(&page).filter(|fit| fit.start == 0 && fit.standing != Standing::Fallback)
+        })
 }
 
 fn with_wrappers(sample: &Sample) -> Option<Fit> {
     let wanted = sample.options().format;
     // A key is quicker to see than a frame, and has none around it.
     let is_bare = wanted.is_none() && keys::starts_with_key(sample);
-    let wrapper = || if is_bare { None } else { wrappers::recognise(sample) };
-    stated(sample).or_else(wrapper).or_else(|| best_syntax(sample, wanted))
+    let wrapper = || {
+        if is_bare {
+            None
+        } else {
+            wrappers::recognise(sample)
+        }
+    };
+    stated(sample)
+        .or_else(wrapper)
+        .or_else(|| best_syntax(sample, wanted))
 }
 
 /// The format of what one source wrote, out of its wrapper. That is a log for certain, and has no header.
-pub(in crate::ingest) fn recognise_inner(text: &str, is_whole: bool, is_timed: bool, out: &Outlet) -> Box<dyn Format> {
-    let sample =
-        Sample { is_stated: false, is_log: true, is_timed, ..Sample::new(text, is_whole, out.plan.trace, out.index) };
-    let fit = stated(&sample).or_else(|| best_syntax(&sample, None)).filter(|fit| fit.start == 0);
+pub(in crate::ingest) fn recognise_inner(
+    text: &str,
+    is_whole: bool,
+    is_timed: bool,
+    out: &Outlet,
+) -> Box<dyn Format> {
+    let sample = Sample {
+        is_stated: false,
+        is_log: true,
+        is_timed,
+        ..Sample::new(text, is_whole, out.plan.trace, out.index)
+    };
+    let fit = stated(&sample)
+        .or_else(|| best_syntax(&sample, None))
+        .filter(|fit| fit.start == 0);
     fit.unwrap_or_else(|| text::plain(&sample)).format
 }
 
@@ -174,14 +224,21 @@ fn best_syntax(sample: &Sample, wanted: Option<FormatName>) -> Option<Fit> {
             continue;
         }
         // Whatever dates its strings hold, JSON is no table and no text.
-        let is_beyond_json = matches!(name, FormatName::Csv | FormatName::Logfmt | FormatName::Text);
+        let is_beyond_json = matches!(
+            name,
+            FormatName::Csv | FormatName::Logfmt | FormatName::Text
+        );
         if wanted.is_none() && is_beyond_json && json::is_document(sample) {
             break;
         }
-        let Some(fit) = recognise(sample) else { continue };
+        let Some(fit) = recognise(sample) else {
+            continue;
+        };
         let score = match fit.standing {
             Standing::Certain => return Some(fit),
-            Standing::Named if Trial::of(&fit, sample, FIRST_LINES).is_complete() => return Some(fit),
+            Standing::Named if Trial::of(&fit, sample, FIRST_LINES).is_complete() => {
+                return Some(fit);
+            }
             Standing::Named => Trial::of(&fit, sample, Sample::LINES).score(NAMED_FIELDS),
             Standing::LaidOut if best.is_none() => return Some(fit),
             Standing::LaidOut => Trial::of(&fit, sample, Sample::LINES).score(LAYOUT),
@@ -243,7 +300,8 @@ impl Trial {
     }
 
     fn score(&self, worth: f64) -> f64 {
-        let explained = self.lines.saturating_sub(self.unexplained_lines) as f64 / self.lines.max(1) as f64;
+        let explained =
+            self.lines.saturating_sub(self.unexplained_lines) as f64 / self.lines.max(1) as f64;
         explained * (worth + (self.with_time + self.with_level) as f64 / self.events.max(1) as f64)
     }
 }

@@ -26,7 +26,11 @@ impl<'a> Sample<'a> {
     pub const LINES: usize = 400;
 
     pub fn new(text: &'a str, is_whole: bool, trace: &'a Trace, index: usize) -> Self {
-        let whole_lines = if is_whole { text } else { &text[..lines::cut(text.as_bytes())] };
+        let whole_lines = if is_whole {
+            text
+        } else {
+            &text[..lines::cut(text.as_bytes())]
+        };
         let lines: Vec<&str> = whole_lines.lines().take(Self::LINES).collect();
         // The first lines of a live pipe may be a banner, and say nothing yet of what follows.
         let is_early = trace.options.live && !is_whole && lines.len() < Self::LINES;
@@ -48,7 +52,10 @@ impl<'a> Sample<'a> {
 
     /// The lines that are not blank.
     pub fn filled(&self) -> impl Iterator<Item = &'a str> + Clone {
-        self.lines.iter().copied().filter(|line| !line.trim_ascii().is_empty())
+        self.lines
+            .iter()
+            .copied()
+            .filter(|line| !line.trim_ascii().is_empty())
     }
 
     /// Where a part of the text starts in it.
@@ -82,6 +89,11 @@ pub(in crate::ingest) struct Fit {
 
 impl Fit {
     pub fn new(format: impl Format + 'static, standing: Standing) -> Self {
-        Self { format: Box::new(format), standing, start: 0, title_lines: 0 }
+        Self {
+            format: Box::new(format),
+            standing,
+            start: 0,
+            title_lines: 0,
+        }
     }
 }

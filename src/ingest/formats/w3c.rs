@@ -13,12 +13,19 @@ struct W3c {
 
 /// The names in a line that gives them.
 fn names_in(line: &str) -> Option<&str> {
-    line.strip_prefix("#Fields:").or_else(|| line.strip_prefix("#fields\t"))
+    line.strip_prefix("#Fields:")
+        .or_else(|| line.strip_prefix("#fields\t"))
 }
 
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
-    sample.filled().take_while(|line| line.starts_with('#')).find_map(names_in)?;
-    let w3c = W3c { names: Vec::new(), fields: Fields::new(Naming::Table, Guesses::default()) };
+    sample
+        .filled()
+        .take_while(|line| line.starts_with('#'))
+        .find_map(names_in)?;
+    let w3c = W3c {
+        names: Vec::new(),
+        fields: Fields::new(Naming::Table, Guesses::default()),
+    };
     Some(Fit::new(w3c, Standing::Certain))
 }
 
@@ -30,13 +37,20 @@ fn values(row: &str) -> Vec<&str> {
     } else {
         let mut rest = row.trim_ascii();
         while !rest.is_empty() {
-            let quoted = rest.strip_prefix('"').and_then(|inner| inner.split_once('"'));
-            let (value, after) = quoted.or_else(|| rest.split_once(' ')).unwrap_or((rest, ""));
+            let quoted = rest
+                .strip_prefix('"')
+                .and_then(|inner| inner.split_once('"'));
+            let (value, after) = quoted
+                .or_else(|| rest.split_once(' '))
+                .unwrap_or((rest, ""));
             values.push(value);
             rest = after.trim_ascii_start();
         }
     }
-    values.into_iter().map(|value| if value == "-" { "" } else { value }).collect()
+    values
+        .into_iter()
+        .map(|value| if value == "-" { "" } else { value })
+        .collect()
 }
 
 impl Format for W3c {
@@ -57,7 +71,8 @@ impl Format for W3c {
                         self.names.len()
                     ));
                 }
-                let record: Vec<(&str, &str)> = self.names.iter().map(String::as_str).zip(values).collect();
+                let record: Vec<(&str, &str)> =
+                    self.names.iter().map(String::as_str).zip(values).collect();
                 self.fields.emit(&record, out);
             }
         });

@@ -12,8 +12,12 @@ use crate::trace::{Tag, fold_name};
 type Attributes<'a> = Vec<(&'a str, &'a str)>;
 
 /// The attributes that XES itself defines, which no other of a like name replaces.
-const STANDARD: [(&str, Tag); 4] =
-    [("concept:name", Tag::ACTION), ("time:timestamp", Tag::TIME), ("org:resource", Tag::AGENT), (RUN, Tag::RUN)];
+const STANDARD: [(&str, Tag); 4] = [
+    ("concept:name", Tag::ACTION),
+    ("time:timestamp", Tag::TIME),
+    ("org:resource", Tag::AGENT),
+    (RUN, Tag::RUN),
+];
 const RUN: &str = "case:concept:name";
 
 #[derive(Clone)]
@@ -36,9 +40,14 @@ struct Case<'a> {
 
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     let start = sample.text.trim_ascii_start();
-    let is_log =
-        start.starts_with('<') && start.contains("<log") && (start.contains("<trace") || start.contains("xes"));
-    let xes = Xes { fields: Fields::verbatim(), names: HashMap::new(), traces: 0 };
+    let is_log = start.starts_with('<')
+        && start.contains("<log")
+        && (start.contains("<trace") || start.contains("xes"));
+    let xes = Xes {
+        fields: Fields::verbatim(),
+        names: HashMap::new(),
+        traces: 0,
+    };
     (is_log || sample.is_stated).then(|| Fit::new(xes, Standing::Certain))
 }
 
@@ -51,14 +60,31 @@ impl<'a> Case<'a> {
         }
         let attribute = |name: &str| {
             let value = element.try_get_attribute(name).ok()??;
-            Some(out.keep(&value.normalized_value(quick_xml::XmlVersion::Implicit1_0).ok()?))
+            Some(
+                out.keep(
+                    &value
+                        .normalized_value(quick_xml::XmlVersion::Implicit1_0)
+                        .ok()?,
+                ),
+            )
         };
         self.path.push(Some(attribute("key").unwrap_or("")));
-        let Some(value) = attribute("value") else { return };
-        let path = self.path.iter().flatten().copied().filter(|key| !key.is_empty()).collect::<Vec<_>>().join(".");
+        let Some(value) = attribute("value") else {
+            return;
+        };
+        let path = self
+            .path
+            .iter()
+            .flatten()
+            .copied()
+            .filter(|key| !key.is_empty())
+            .collect::<Vec<_>>()
+            .join(".");
         match self.events.last_mut().filter(|_| self.path[0].is_none()) {
             Some((_, attributes)) => attributes.push((out.keep(&path), value)),
-            None => self.attributes.push((out.keep(&format!("case:{path}")), value)),
+            None => self
+                .attributes
+                .push((out.keep(&format!("case:{path}")), value)),
         }
     }
 }
@@ -68,16 +94,35 @@ impl Xes {
     fn run_name(&mut self, name: Option<&str>, out: &Outlet) -> String {
         self.traces += 1;
         let mut run = name.map_or_else(|| format!("trace {}", self.traces), str::to_owned);
-        let count = *self.names.entry_ref(&run).and_modify(|count| *count += 1).or_insert(1);
+        let count = *self
+            .names
+            .entry_ref(&run)
+            .and_modify(|count| *count += 1)
+            .or_insert(1);
         if count > 1 {
             run = format!("{run} ({count})");
         }
-        let has_siblings = out.plan.trace.files().iter().filter(|file| file.contains(".xes")).nth(1).is_some();
-        if has_siblings { format!("{}: {run}", out.file()) } else { run }
+        let has_siblings = out
+            .plan
+            .trace
+            .files()
+            .iter()
+            .filter(|file| file.contains(".xes"))
+            .nth(1)
+            .is_some();
+        if has_siblings {
+            format!("{}: {run}", out.file())
+        } else {
+            run
+        }
     }
 
     fn emit<'a>(&mut self, mut case: Case<'a>, out: &mut Outlet<'a, '_>) {
-        let name = case.attributes.iter().find(|(key, _)| *key == RUN).map(|(_, name)| *name);
+        let name = case
+            .attributes
+            .iter()
+            .find(|(key, _)| *key == RUN)
+            .map(|(_, name)| *name);
         let run = out.keep(&self.run_name(name, out));
         case.attributes.retain(|(key, _)| *key != RUN);
         case.attributes.push((RUN, run));
@@ -100,7 +145,9 @@ fn give_way_to_standard<'a>(record: &mut Attributes<'a>, out: &Outlet<'a, '_>) {
         }
         for (key, _) in record.iter_mut() {
             // Nearly all keys have a prefix, which no rival has.
-            if !key.contains(':') && Tag::standard(&fold_name(key)).is_some_and(|(claimed, _)| claimed == tag) {
+            if !key.contains(':')
+                && Tag::standard(&fold_name(key)).is_some_and(|(claimed, _)| claimed == tag)
+            {
                 *key = out.keep(&format!("source_{key}"));
             }
         }
@@ -119,11 +166,17 @@ impl Format for Xes {
         let (mut case, mut reached) = (None::<Case>, 0);
         loop {
             let position = reader.buffer_position() as usize;
-            out.line += lines::breaks(&text.as_bytes()[std::mem::replace(&mut reached, position)..position]);
+            out.line += lines::breaks(
+                &text.as_bytes()[std::mem::replace(&mut reached, position)..position],
+            );
             match (reader.read_event(), &mut case) {
-                (Ok(Xml::Start(element)), None) if element.name().as_ref() == "trace" => case = Some(Case::default()),
+                (Ok(Xml::Start(element)), None) if element.name().as_ref() == "trace" => {
+                    case = Some(Case::default())
+                }
                 (Ok(Xml::Start(_)), Some(case)) if case.path.len() >= MAX_DEPTH => {
-                    return out.fail(format_args!("the XML is nested deeper than the limit of {MAX_DEPTH}"));
+                    return out.fail(format_args!(
+                        "the XML is nested deeper than the limit of {MAX_DEPTH}"
+                    ));
                 }
                 (Ok(Xml::Start(element)), Some(case)) => case.open(&element, out),
                 (Ok(Xml::End(_)), Some(open)) if open.path.is_empty() => {
@@ -131,7 +184,9 @@ impl Format for Xes {
                 }
                 (Ok(Xml::End(_)), Some(open)) => _ = open.path.pop(),
                 (Ok(Xml::Eof), None) => return,
-                (Ok(Xml::Eof) | Err(quick_xml::Error::Syntax(_)), _) => return out.skip("the last trace is cut short"),
+                (Ok(Xml::Eof) | Err(quick_xml::Error::Syntax(_)), _) => {
+                    return out.skip("the last trace is cut short");
+                }
                 (Err(error), _) => return out.fail(error),
                 _ => {}
             }

@@ -50,7 +50,10 @@ fn under(path: &Path, is_live: bool) -> Result<Vec<Input>> {
         return in_folder(path);
     }
     if metadata.is_file() {
-        return Ok(vec![Input { is_named: true, ..Input::file(name, path.into(), &metadata) }]);
+        return Ok(vec![Input {
+            is_named: true,
+            ..Input::file(name, path.into(), &metadata)
+        }]);
     }
     let pipe = File::open(path).map_err(Error::io(path))?;
     Ok(vec![Input::pipe(&name, Box::new(pipe), is_live)?])
@@ -58,10 +61,15 @@ fn under(path: &Path, is_live: bool) -> Result<Vec<Input>> {
 
 fn in_folder(folder: &Path) -> Result<Vec<Input>> {
     let name_of = |path: &Path| path.strip_prefix(".").unwrap_or(path).display().to_string();
-    let is_visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
     let mut inputs = Vec::new();
-    for entry in WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_visible) {
+    for entry in WalkDir::new(folder)
+        .follow_links(true)
+        .into_iter()
+        .filter_entry(is_visible)
+    {
         match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
             Ok((metadata, _)) if metadata.is_dir() => {}
             Ok((metadata, path)) if metadata.is_file() => {
@@ -69,7 +77,10 @@ fn in_folder(folder: &Path) -> Result<Vec<Input>> {
                 input.unwanted = names::reason_to_pass_over(&input.name).map(str::to_owned);
                 inputs.push(input);
             }
-            Ok((_, path)) => inputs.push(Input::unreadable(name_of(&path), "not a regular file".into())),
+            Ok((_, path)) => inputs.push(Input::unreadable(
+                name_of(&path),
+                "not a regular file".into(),
+            )),
             Err(error) => {
                 let name = name_of(error.path().unwrap_or(folder));
                 let reason = reason_for(&error);
@@ -89,17 +100,27 @@ fn in_folder(folder: &Path) -> Result<Vec<Input>> {
 
 fn reason_for(error: &walkdir::Error) -> String {
     if let Some(ancestor) = error.loop_ancestor() {
-        return format!("a link leads back to {}, so the folder has no end", ancestor.display());
+        return format!(
+            "a link leads back to {}, so the folder has no end",
+            ancestor.display()
+        );
     }
     match error.io_error() {
-        Some(cause) if cause.kind() == io::ErrorKind::NotFound => "a link that leads nowhere".into(),
+        Some(cause) if cause.kind() == io::ErrorKind::NotFound => {
+            "a link that leads nowhere".into()
+        }
         Some(cause) => cause.to_string(),
         None => error.to_string(),
     }
 }
 
 /// Adds an input to the list or, if it is an archive, its members.
-fn add_unpacked(input: Input, depth: usize, unpacker: &mut Unpacker, inputs: &mut Vec<Input>) -> Result<()> {
+fn add_unpacked(
+    input: Input,
+    depth: usize,
+    unpacker: &mut Unpacker,
+    inputs: &mut Vec<Input>,
+) -> Result<()> {
     if !is_archive(&input) {
         inputs.push(input);
         return Ok(());
@@ -111,10 +132,19 @@ fn add_unpacked(input: Input, depth: usize, unpacker: &mut Unpacker, inputs: &mu
         ));
     }
     let unpack = |raw| unpacker.unpack(Stream::unpacked(raw)?, names::reason_to_pass_over);
-    let members = input.open(false).and_then(unpack).map_err(Error::io(&input.name))?;
-    let mut members: Vec<Input> = members.into_iter().map(|member| member_of(&input, member)).collect();
+    let members = input
+        .open(false)
+        .and_then(unpack)
+        .map_err(Error::io(&input.name))?;
+    let mut members: Vec<Input> = members
+        .into_iter()
+        .map(|member| member_of(&input, member))
+        .collect();
     if members.is_empty() {
-        members.push(Input::unreadable(input.name.clone(), "the archive has no files".into()));
+        members.push(Input::unreadable(
+            input.name.clone(),
+            "the archive has no files".into(),
+        ));
     }
     members.sort_by_cached_key(|member| names::rotation_order(&member.name));
     for member in members {
@@ -131,13 +161,19 @@ fn is_archive(input: &Input) -> bool {
     }
     // A spreadsheet is a zip archive too.
     names::reason_to_pass_over(&input.name).is_none()
-        && input.open(true).and_then(Stream::unpacked).is_ok_and(|stream| stream.is_archive())
+        && input
+            .open(true)
+            .and_then(Stream::unpacked)
+            .is_ok_and(|stream| stream.is_archive())
 }
 
 fn member_of(archive: &Input, member: Member) -> Input {
     let name = format!("{}/{}", archive.name, member.path);
     let input = match member.content {
-        Ok(region) => Input { size: region.length, ..Input::new(name, Origin::Saved(region)) },
+        Ok(region) => Input {
+            size: region.length,
+            ..Input::new(name, Origin::Saved(region))
+        },
         Err(reason) => Input::unreadable(name, reason),
     };
     Input {
@@ -157,7 +193,10 @@ fn apply_shifts(inputs: &mut [Input], options: &Options) -> Result<()> {
             is_used = true;
         }
         if !is_used {
-            return Err(Error::request(format!("--shift: no input file matches `{}`", shift.glob())));
+            return Err(Error::request(format!(
+                "--shift: no input file matches `{}`",
+                shift.glob()
+            )));
         }
     }
     Ok(())

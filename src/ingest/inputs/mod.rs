@@ -42,7 +42,10 @@ struct Identity {
 
 impl Identity {
     fn of(file: &Metadata) -> Self {
-        Self { device: file.dev(), inode: file.ino() }
+        Self {
+            device: file.dev(),
+            inode: file.ino(),
+        }
     }
 }
 
@@ -76,7 +79,9 @@ impl Input {
     fn new(name: String, origin: Origin) -> Self {
         let pod = Pod::of_path(&name);
         Self {
-            agent: pod.as_ref().map_or_else(|| names::agent_of(&name), |pod| pod.name.clone()),
+            agent: pod
+                .as_ref()
+                .map_or_else(|| names::agent_of(&name), |pod| pod.name.clone()),
             is_named: false,
             is_log: names::is_log(&name),
             unwanted: None,
@@ -104,17 +109,37 @@ impl Input {
 
     /// Something in a folder or an archive that cannot be read.
     fn unreadable(name: String, reason: String) -> Self {
-        let nothing = Origin::Pipe { start: Arc::default(), rest: None };
-        Self { unwanted: Some(reason), ..Self::new(name, nothing) }
+        let nothing = Origin::Pipe {
+            start: Arc::default(),
+            rest: None,
+        };
+        Self {
+            unwanted: Some(reason),
+            ..Self::new(name, nothing)
+        }
     }
 
     fn pipe(name: &str, mut reader: Box<dyn Read + Send>, is_live: bool) -> Result<Self> {
         let kept = if is_live { 0 } else { PIPE_START };
         let mut start = Vec::new();
-        let size = (&mut reader).take(kept).read_to_end(&mut start).map_err(Error::io(name))? as u64;
+        let size = (&mut reader)
+            .take(kept)
+            .read_to_end(&mut start)
+            .map_err(Error::io(name))? as u64;
         let rest = (size == kept).then_some(reader);
-        let input = Self::new(name.into(), Origin::Pipe { start: start.into(), rest });
-        Ok(Self { size, is_named: true, is_log: true, ..input })
+        let input = Self::new(
+            name.into(),
+            Origin::Pipe {
+                start: start.into(),
+                rest,
+            },
+        );
+        Ok(Self {
+            size,
+            is_named: true,
+            is_log: true,
+            ..input
+        })
     }
 
     /// Whether this input is a file, or is inside it.
@@ -138,8 +163,12 @@ impl Input {
             Origin::Path(path) => Ok(Raw::Region(Region::whole(File::open(path)?)?)),
             Origin::Saved(region) => Ok(Raw::Region(region.clone())),
             Origin::Pipe { start, rest } => {
-                let rest = rest.take_if(|_| !peek).unwrap_or_else(|| Box::new(io::empty()));
-                Ok(Raw::Reader(Box::new(Cursor::new(start.clone()).chain(rest))))
+                let rest = rest
+                    .take_if(|_| !peek)
+                    .unwrap_or_else(|| Box::new(io::empty()));
+                Ok(Raw::Reader(Box::new(
+                    Cursor::new(start.clone()).chain(rest),
+                )))
             }
         }
     }
@@ -147,7 +176,11 @@ impl Input {
     /// Saves what a pipe has yet to deliver to a file with no name, which goes when the process does.
     pub fn spool(&self) -> Result<()> {
         let mut origin = self.origin.lock().expect("no holder panics");
-        if let Origin::Pipe { start, rest: Some(rest) } = &mut *origin {
+        if let Origin::Pipe {
+            start,
+            rest: Some(rest),
+        } = &mut *origin
+        {
             let mut save = || {
                 let mut file = tempfile::tempfile()?;
                 file.write_all(start)?;

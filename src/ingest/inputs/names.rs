@@ -35,11 +35,20 @@ const NOT_LOGS: &[&str] = &[
 ];
 const SPREADSHEETS: &[&str] = &["xlsx", "xls", "ods"];
 /// Starts of the names of documents, and of what Spark leaves beside its Parquet files.
-const NOT_LOG_NAMES: &[&str] =
-    &["readme", "license", "_success", "_metadata", "_common_metadata", "_committed_", "_started_"];
+const NOT_LOG_NAMES: &[&str] = &[
+    "readme",
+    "license",
+    "_success",
+    "_metadata",
+    "_common_metadata",
+    "_committed_",
+    "_started_",
+];
 
 const LOG_ENDINGS: &[&str] = &["log", "out", "err", "stdout", "stderr"];
-const DATA_ENDINGS: &[&str] = &["txt", "csv", "tsv", "json", "jsonl", "ndjson", "jtl", "keys", "acl", "xes", "parquet"];
+const DATA_ENDINGS: &[&str] = &[
+    "txt", "csv", "tsv", "json", "jsonl", "ndjson", "jtl", "keys", "acl", "xes", "parquet",
+];
 const COMPRESSED_ENDINGS: &[&str] = &["gz", "zst", "xz", "bz2"];
 
 fn is_among(word: &str, list: &[&str]) -> bool {
@@ -52,7 +61,10 @@ fn file_name(path: &str) -> &str {
 
 /// The parts of a file's name after its first dot, each without the `-20260304` of a rotation.
 fn endings(path: &str) -> impl Iterator<Item = &str> {
-    file_name(path).split('.').skip(1).filter_map(|ending| ending.split('-').next())
+    file_name(path)
+        .split('.')
+        .skip(1)
+        .filter_map(|ending| ending.split('-').next())
 }
 
 /// Why a file in a folder is not read, if its name says so.
@@ -61,9 +73,14 @@ pub(super) fn reason_to_pass_over(path: &str) -> Option<&'static str> {
     if is_among(ending, SPREADSHEETS) {
         return Some("a spreadsheet; save it as CSV");
     }
-    let stem = file_name(path).split('.').next().unwrap_or("").to_ascii_lowercase();
-    let has_other_name =
-        NOT_LOG_NAMES.iter().any(|name| stem == *name || name.ends_with('_') && stem.starts_with(name));
+    let stem = file_name(path)
+        .split('.')
+        .next()
+        .unwrap_or("")
+        .to_ascii_lowercase();
+    let has_other_name = NOT_LOG_NAMES
+        .iter()
+        .any(|name| stem == *name || name.ends_with('_') && stem.starts_with(name));
     (has_other_name || is_among(ending, NOT_LOGS)).then_some("not a log")
 }
 
@@ -77,20 +94,25 @@ pub(super) fn is_log(path: &str) -> bool {
 
 /// Whether a name is that of a log or a table, compressed or not, so that it is no archive.
 pub(super) fn is_single_file(path: &str) -> bool {
-    let last = endings(path).filter(|ending| !is_among(ending, COMPRESSED_ENDINGS) && ending.parse::<u32>().is_err());
-    last.last().is_some_and(|ending| is_among(ending, LOG_ENDINGS) || is_among(ending, DATA_ENDINGS))
+    let last = endings(path)
+        .filter(|ending| !is_among(ending, COMPRESSED_ENDINGS) && ending.parse::<u32>().is_err());
+    last.last()
+        .is_some_and(|ending| is_among(ending, LOG_ENDINGS) || is_among(ending, DATA_ENDINGS))
 }
 
 /// The agent that a file's path names: `logs/app.log.2.gz` is `app`.
 pub(super) fn agent_of(path: &str) -> String {
     let stem = without_endings(file_name(path).trim_start_matches('.'));
-    let is_numbered_part = ["part-", "data_"]
-        .iter()
-        .any(|start| stem.strip_prefix(start).is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit())));
+    let is_numbered_part = ["part-", "data_"].iter().any(|start| {
+        stem.strip_prefix(start)
+            .is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+    });
     if is_numbered_part && path.ends_with(".parquet") {
         // The files of one data set are all one log, which its folder names.
         let mut folders = path.rsplit('/').skip(1);
-        if let Some(folder) = folders.find(|folder| !folder.contains('=') && !folder.starts_with('.')) {
+        if let Some(folder) =
+            folders.find(|folder| !folder.contains('=') && !folder.starts_with('.'))
+        {
             return without_endings(folder).to_owned();
         }
     }
@@ -105,14 +127,23 @@ pub(super) fn agent_of(path: &str) -> String {
 fn without_endings(name: &str) -> &str {
     let is_known = |ending: &str| {
         let ending = ending.split(['.', '-']).next().unwrap_or("");
-        [LOG_ENDINGS, DATA_ENDINGS, COMPRESSED_ENDINGS, &["old"]].iter().any(|list| is_among(ending, list))
+        [LOG_ENDINGS, DATA_ENDINGS, COMPRESSED_ENDINGS, &["old"]]
+            .iter()
+            .any(|list| is_among(ending, list))
     };
-    let stem = match name.match_indices('.').find(|(dot, _)| is_known(&name[dot + 1..])) {
+    let stem = match name
+        .match_indices('.')
+        .find(|(dot, _)| is_known(&name[dot + 1..]))
+    {
         Some((dot, _)) => &name[..dot],
-        None => Path::new(name).file_stem().and_then(|stem| stem.to_str()).unwrap_or(name),
+        None => Path::new(name)
+            .file_stem()
+            .and_then(|stem| stem.to_str())
+            .unwrap_or(name),
     };
     // Some rotators put the date before the ending.
-    let is_date = |part: &str| part.len() >= 8 && part.bytes().all(|b| b.is_ascii_digit() || b == b'-');
+    let is_date =
+        |part: &str| part.len() >= 8 && part.bytes().all(|b| b.is_ascii_digit() || b == b'-');
     match stem.split_once('.') {
         Some((agent, rest)) if rest.split('.').next().is_some_and(is_date) => agent,
         _ => stem,
@@ -165,7 +196,11 @@ impl Pod {
     }
 
     fn new(name: &str, namespace: &str, container: &str) -> Self {
-        Self { name: name.into(), namespace: namespace.into(), container: container.into() }
+        Self {
+            name: name.into(),
+            namespace: namespace.into(),
+            container: container.into(),
+        }
     }
 }
 
@@ -178,11 +213,22 @@ pub(in crate::ingest) fn partition_values(path: &str) -> Vec<(String, String)> {
     let whole = std::path::absolute(path).unwrap_or_default();
     let whole = whole.to_string_lossy();
     let folders = whole.rsplit('/').skip(1);
-    let unescaped = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let unescaped = |text: &str| {
+        percent_encoding::percent_decode_str(text)
+            .decode_utf8_lossy()
+            .into_owned()
+    };
     let mut values = Vec::new();
     for (column, value) in folders.map_while(|folder| folder.split_once('=')) {
         let is_null = matches!(value, "__HIVE_DEFAULT_PARTITION__" | "NULL");
-        values.push((unescaped(column), if is_null { String::new() } else { unescaped(value) }));
+        values.push((
+            unescaped(column),
+            if is_null {
+                String::new()
+            } else {
+                unescaped(value)
+            },
+        ));
     }
     values.reverse();
     values
@@ -194,25 +240,44 @@ mod tests {
 
     #[test]
     fn an_agent_is_named_after_its_file() {
-        for name in ["logs/app.log", "app.log.2.xz", "app.log-20260304", "app.2026-03-04.log", "app.trace", "app"] {
+        for name in [
+            "logs/app.log",
+            "app.log.2.xz",
+            "app.log-20260304",
+            "app.2026-03-04.log",
+            "app.trace",
+            "app",
+        ] {
             assert_eq!(agent_of(name), "app", "{name}");
         }
         assert_eq!(agent_of("eu.web.1.log"), "eu.web.1");
         assert_eq!(agent_of(".20260304.csv"), "20260304");
-        assert_eq!(agent_of("orders.parquet/day=1/part-00003-9f.snappy.parquet"), "orders");
+        assert_eq!(
+            agent_of("orders.parquet/day=1/part-00003-9f.snappy.parquet"),
+            "orders"
+        );
     }
 
     #[test]
     fn the_kubelet_names_the_pod_in_two_ways() {
         let pod = Some(Pod::new("web-0", "shop", "proxy"));
-        assert_eq!(Pod::of_path("pods/shop_web-0_9f3a-77/proxy/2.log.20260304-101500.gz"), pod);
-        assert_eq!(Pod::of_path(&format!("web-0_shop_proxy-{}.log", "0a".repeat(32))), pod);
+        assert_eq!(
+            Pod::of_path("pods/shop_web-0_9f3a-77/proxy/2.log.20260304-101500.gz"),
+            pod
+        );
+        assert_eq!(
+            Pod::of_path(&format!("web-0_shop_proxy-{}.log", "0a".repeat(32))),
+            pod
+        );
         assert_eq!(Pod::of_path("my_nightly_runs/first/2.log"), None);
     }
 
     #[test]
     fn folders_give_columns() {
         let values = partition_values("t/site=a%2Fb/day=NULL/0.parquet");
-        assert_eq!(values, [("site".into(), "a/b".into()), ("day".into(), String::new())]);
+        assert_eq!(
+            values,
+            [("site".into(), "a/b".into()), ("day".into(), String::new())]
+        );
     }
 }

@@ -8,7 +8,10 @@ use super::Input;
 
 /// Names each input's run by the shortest end of its path, or its folder's, that no other has.
 pub(super) fn name_runs(inputs: &mut [Input], by_folder: bool) {
-    let paths: Vec<Vec<String>> = inputs.iter().map(|input| components(&input.name, by_folder)).collect();
+    let paths: Vec<Vec<String>> = inputs
+        .iter()
+        .map(|input| components(&input.name, by_folder))
+        .collect();
     let distinct: HashSet<&Vec<String>> = paths.iter().collect();
     let mut paths_with_end: HashMap<&[String], usize> = HashMap::new();
     for path in distinct {
@@ -17,7 +20,10 @@ pub(super) fn name_runs(inputs: &mut [Input], by_folder: bool) {
         }
     }
     for (input, path) in inputs.iter_mut().zip(&paths) {
-        let from = (0..path.len()).rev().find(|from| paths_with_end[&path[*from..]] == 1).unwrap_or(0);
+        let from = (0..path.len())
+            .rev()
+            .find(|from| paths_with_end[&path[*from..]] == 1)
+            .unwrap_or(0);
         input.run = path[from..].join("/");
     }
 }
@@ -47,7 +53,9 @@ pub(in crate::ingest) fn twins(inputs: &[Input]) -> Option<[&str; 2]> {
             continue;
         }
         let path = Path::new(&input.name);
-        let Some(grandparent) = path.parent().and_then(Path::parent) else { continue };
+        let Some(grandparent) = path.parent().and_then(Path::parent) else {
+            continue;
+        };
         if let Some(first) = seen.insert((grandparent, path.file_name()), input.name.as_str()) {
             return Some([first, &input.name]);
         }

@@ -1,7 +1,9 @@
 //! The columns of a Parquet file, as fields of a table. The members of a struct get dotted names.
 
 use polars_arrow::datatypes::{ArrowDataType, Field, TimeUnit};
-use polars_parquet::parquet::schema::types::{PhysicalType, PrimitiveConvertedType, PrimitiveLogicalType};
+use polars_parquet::parquet::schema::types::{
+    PhysicalType, PrimitiveConvertedType, PrimitiveLogicalType,
+};
 use polars_parquet::read::FileMetadata;
 
 /// One field of the table.
@@ -28,19 +30,27 @@ pub(super) enum Bytes {
 
 /// A type as the file stores it, without what a writer has added about how it held the values in memory.
 fn stored(dtype: ArrowDataType) -> ArrowDataType {
-    let inner = |field: Box<Field>| Box::new(Field { dtype: stored(field.dtype), ..*field });
+    let inner = |field: Box<Field>| {
+        Box::new(Field {
+            dtype: stored(field.dtype),
+            ..*field
+        })
+    };
     match dtype {
         ArrowDataType::Dictionary(_, values, _) => stored(*values),
         ArrowDataType::Extension(extension) => stored(extension.inner),
         ArrowDataType::Utf8 | ArrowDataType::LargeUtf8 => ArrowDataType::Utf8View,
         ArrowDataType::Binary | ArrowDataType::LargeBinary => ArrowDataType::BinaryView,
-        ArrowDataType::List(item) | ArrowDataType::LargeList(item) | ArrowDataType::FixedSizeList(item, _) => {
-            ArrowDataType::LargeList(inner(item))
-        }
+        ArrowDataType::List(item)
+        | ArrowDataType::LargeList(item)
+        | ArrowDataType::FixedSizeList(item, _) => ArrowDataType::LargeList(inner(item)),
         ArrowDataType::Map(entries, is_sorted) => ArrowDataType::Map(inner(entries), is_sorted),
-        ArrowDataType::Struct(fields) => {
-            ArrowDataType::Struct(fields.into_iter().map(|field| *inner(Box::new(field))).collect())
-        }
+        ArrowDataType::Struct(fields) => ArrowDataType::Struct(
+            fields
+                .into_iter()
+                .map(|field| *inner(Box::new(field)))
+                .collect(),
+        ),
         ArrowDataType::Interval(_) => ArrowDataType::FixedSizeBinary(12),
         // Parquet has no time of day in seconds.
         ArrowDataType::Time32(_) => ArrowDataType::Time32(TimeUnit::Millisecond),
@@ -52,15 +62,27 @@ fn stored(dtype: ArrowDataType) -> ArrowDataType {
 pub(super) fn flatten(roots: impl Iterator<Item = Field>, metadata: &FileMetadata) -> Vec<Column> {
     let mut columns = Vec::new();
     for root in roots {
-        let root = Field { dtype: stored(root.dtype), ..root };
-        add(root.name.to_string(), &root.dtype, Vec::new(), &root, &mut columns);
+        let root = Field {
+            dtype: stored(root.dtype),
+            ..root
+        };
+        add(
+            root.name.to_string(),
+            &root.dtype,
+            Vec::new(),
+            &root,
+            &mut columns,
+        );
     }
     for leaf in metadata.schema().columns() {
         let name = leaf.path_in_schema.join(".");
         let holds_leaf = |column: &&mut Column| {
-            name.strip_prefix(&column.name).is_some_and(|rest| rest.is_empty() || rest.starts_with(".list."))
+            name.strip_prefix(&column.name)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(".list."))
         };
-        let Some(column) = columns.iter_mut().find(holds_leaf) else { continue };
+        let Some(column) = columns.iter_mut().find(holds_leaf) else {
+            continue;
+        };
         let stored = &leaf.descriptor.primitive_type;
         column.is_utc |= stored.physical_type == PhysicalType::Int96;
         if stored.logical_type == Some(PrimitiveLogicalType::Uuid) {
@@ -72,7 +94,13 @@ pub(super) fn flatten(roots: impl Iterator<Item = Field>, metadata: &FileMetadat
     columns
 }
 
-fn add(name: String, dtype: &ArrowDataType, path: Vec<usize>, root: &Field, columns: &mut Vec<Column>) {
+fn add(
+    name: String,
+    dtype: &ArrowDataType,
+    path: Vec<usize>,
+    root: &Field,
+    columns: &mut Vec<Column>,
+) {
     let ArrowDataType::Struct(members) = dtype else {
         columns.push(Column {
             name,
@@ -85,7 +113,13 @@ fn add(name: String, dtype: &ArrowDataType, path: Vec<usize>, root: &Field, colu
         return;
     };
     for (index, member) in members.iter().enumerate() {
-        add(format!("{name}.{}", member.name), &member.dtype, [&path[..], &[index]].concat(), root, columns);
+        add(
+            format!("{name}.{}", member.name),
+            &member.dtype,
+            [&path[..], &[index]].concat(),
+            root,
+            columns,
+        );
     }
 }
 

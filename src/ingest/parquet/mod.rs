@@ -45,7 +45,9 @@ struct OwnColumns {
 
 impl OwnColumns {
     fn take_from(columns: &mut Vec<Column>) -> Self {
-        let mut take = |name: &str| Some(columns.remove(columns.iter().position(|column| column.name == name)?));
+        let mut take = |name: &str| {
+            Some(columns.remove(columns.iter().position(|column| column.name == name)?))
+        };
         take(KEY_COLUMN);
         Self {
             exact_time: take(TIME_COLUMN),
@@ -82,15 +84,23 @@ struct Decoded {
 }
 
 impl RowGroups {
-    pub fn open(plan: &Plan, index: usize, stream: Stream, report: &mut FileReport) -> Result<Self> {
+    pub fn open(
+        plan: &Plan,
+        index: usize,
+        stream: Stream,
+        report: &mut FileReport,
+    ) -> Result<Self> {
         let name = &plan.trace.names[index];
         let damaged = |error: PolarsError| {
             Error::in_file(
                 name,
-                format_args!("not a whole Parquet file, or one with a type that is not known ({error})"),
+                format_args!(
+                    "not a whole Parquet file, or one with a type that is not known ({error})"
+                ),
             )
         };
-        let file = ParquetFile::open(stream.into_region().map_err(Error::io(name))?).map_err(damaged)?;
+        let file =
+            ParquetFile::open(stream.into_region().map_err(Error::io(name))?).map_err(damaged)?;
         let mut columns = file.columns().map_err(damaged)?;
         let mut own = OwnColumns::default();
         let mut partition = Vec::new();
@@ -101,8 +111,9 @@ impl RowGroups {
                 own = OwnColumns::take_from(&mut columns);
             }
             Some(version) => {
-                let problem =
-                    format!("written in format {version} by a newer backtrail; this one reads up to {VERSION}");
+                let problem = format!(
+                    "written in format {version} by a newer backtrail; this one reads up to {VERSION}"
+                );
                 return Err(Error::in_file(name, problem));
             }
             None => {
@@ -111,30 +122,52 @@ impl RowGroups {
                 guesses = guess(&file, &columns, plan).map_err(damaged)?;
             }
         }
-        let names = columns.iter().map(|column| &column.name).chain(partition.iter().map(|(name, _)| name));
+        let names = columns
+            .iter()
+            .map(|column| &column.name)
+            .chain(partition.iter().map(|(name, _)| name));
         let names: Vec<&str> = names.map(String::as_str).collect();
         if !plan.is_within_pass && version.is_none() && plan.wants(Tag::AGENT) {
-            plan.trace.llm_agents.search(plan.trace, index, names.join(" ").as_bytes(), false)?;
+            plan.trace
+                .llm_agents
+                .search(plan.trace, index, names.join(" ").as_bytes(), false)?;
         }
-        let naming = if version.is_some() { Naming::Saved } else { Naming::Table };
+        let naming = if version.is_some() {
+            Naming::Saved
+        } else {
+            Naming::Table
+        };
         let mut binding = bind(&names, &naming, &guesses, plan, index, report)?;
         if own.routing_key.is_some() {
             binding.level = None;
         }
         let may_be_copy = plan.drops_copies && own.file.is_some();
-        let message = names.iter().position(|name| *name == Tag::MESSAGE.name()).filter(|_| may_be_copy);
+        let message = names
+            .iter()
+            .position(|name| *name == Tag::MESSAGE.name())
+            .filter(|_| may_be_copy);
         own.file.take_if(|_| !may_be_copy && !plan.wants(Tag::FILE));
         if own.file.is_none() && !plan.wants(Tag::FILE_LINE) {
             own.file_line = None;
         }
         let partition = partition.into_iter().map(|(_, value)| value).collect();
-        Ok(Self { index, file, columns, partition, own, binding, message, next: AtomicUsize::new(0) })
+        Ok(Self {
+            index,
+            file,
+            columns,
+            partition,
+            own,
+            binding,
+            message,
+            next: AtomicUsize::new(0),
+        })
     }
 
     /// The column of times, if they are taken as numbers and need not be spelled and parsed.
     fn time_column(&self) -> Option<&Column> {
         let named = self.binding.time.and_then(|field| self.columns.get(field));
-        let typed = named.filter(|column| column.is_timestamp() && self.binding.takes_time_as_it_is());
+        let typed =
+            named.filter(|column| column.is_timestamp() && self.binding.takes_time_as_it_is());
         self.own.exact_time.as_ref().or(typed)
     }
 
@@ -142,18 +175,38 @@ impl RowGroups {
     pub fn step(&self, plan: &Plan, sink: Sink) -> Result<Option<FileReport>> {
         let groups = &self.file.metadata.row_groups;
         let number = self.next.fetch_add(1, Ordering::Relaxed);
-        let Some(group) = groups.get(number).filter(|_| plan.sample.is_none() || number < 2) else { return Ok(None) };
-        plan.trace.progress.done.fetch_add(group.compressed_size() as u64, Ordering::Relaxed);
+        let Some(group) = groups
+            .get(number)
+            .filter(|_| plan.sample.is_none() || number < 2)
+        else {
+            return Ok(None);
+        };
+        plan.trace
+            .progress
+            .done
+            .fetch_add(group.compressed_size() as u64, Ordering::Relaxed);
         let name = &plan.trace.names[self.index];
-        let damaged = |error| Error::in_file(name, format_args!("the Parquet data is damaged ({error})"));
+        let damaged =
+            |error| Error::in_file(name, format_args!("the Parquet data is damaged ({error})"));
         let mask = self.candidates(plan, group).map_err(damaged)?;
         if group.num_rows() == 0 || mask.as_ref().is_some_and(|mask| mask.set_bits() == 0) {
             return Ok(Some(FileReport::default()));
         }
-        let decoded = self.decode(Rows { group, mask: mask.as_ref() }).map_err(damaged)?;
-        let first_line = 1 + groups[..number].iter().map(|group| group.num_rows() as u64).sum::<u64>();
+        let decoded = self
+            .decode(Rows {
+                group,
+                mask: mask.as_ref(),
+            })
+            .map_err(damaged)?;
+        let first_line = 1 + groups[..number]
+            .iter()
+            .map(|group| group.num_rows() as u64)
+            .sum::<u64>();
         let lines: Vec<u64> = match mask {
-            Some(mask) => mask.true_idx_iter().map(|row| first_line + row as u64).collect(),
+            Some(mask) => mask
+                .true_idx_iter()
+                .map(|row| first_line + row as u64)
+                .collect(),
             None => (first_line..).take(group.num_rows()).collect(),
         };
         self.emit(plan, &decoded, &lines, sink).map(Some)
@@ -163,7 +216,9 @@ impl RowGroups {
         let time_column = self.time_column();
         let mut fields = self.binding.fields();
         if time_column.is_some()
-            && let Some(place) = fields.iter().rposition(|field| Some(*field) == self.binding.time)
+            && let Some(place) = fields
+                .iter()
+                .rposition(|field| Some(*field) == self.binding.time)
         {
             fields.remove(place);
         }
@@ -173,9 +228,17 @@ impl RowGroups {
                 texts[field] = Some(self.file.texts(rows, column)?);
             }
         }
-        let texts_of =
-            |column: &Option<Column>| column.as_ref().map(|column| self.file.texts(rows, column)).transpose();
-        let numbers_of = |column: Option<&Column>| column.map(|column| self.file.numbers(rows, column)).transpose();
+        let texts_of = |column: &Option<Column>| {
+            column
+                .as_ref()
+                .map(|column| self.file.texts(rows, column))
+                .transpose()
+        };
+        let numbers_of = |column: Option<&Column>| {
+            column
+                .map(|column| self.file.numbers(rows, column))
+                .transpose()
+        };
         Ok(Decoded {
             texts,
             times: numbers_of(time_column)?,
@@ -189,14 +252,22 @@ impl RowGroups {
     #[inline(always)]
     fn value<'a>(&'a self, decoded: &'a Decoded, row: usize, field: usize) -> &'a str {
         match decoded.texts.get(field) {
-            Some(Some(texts)) if texts.validity().is_none_or(|present| present.get_bit(row)) => texts.value(row),
+            Some(Some(texts)) if texts.validity().is_none_or(|present| present.get_bit(row)) => {
+                texts.value(row)
+            }
             Some(_) => "",
             None => &self.partition[field - self.columns.len()],
         }
     }
 
     /// Passes on the decoded rows, which have these numbers in the file.
-    fn emit(&self, plan: &Plan, decoded: &Decoded, lines: &[u64], sink: Sink) -> Result<FileReport> {
+    fn emit(
+        &self,
+        plan: &Plan,
+        decoded: &Decoded,
+        lines: &[u64],
+        sink: Sink,
+    ) -> Result<FileReport> {
         let options = &plan.trace.options;
         let is_wall_time = self.time_column().is_some_and(Column::is_wall_time);
         let arena = Bump::new();
@@ -215,14 +286,28 @@ impl RowGroups {
                 continue;
             }
             if let Some(time) = decoded.times.as_ref().and_then(|times| times.get(row)) {
-                out.event.time = Some(if is_wall_time { out.clock.in_zone(time) } else { time });
+                out.event.time = Some(if is_wall_time {
+                    out.clock.in_zone(time)
+                } else {
+                    time
+                });
             }
             if let Some(key) = decoded.routing_keys.as_ref().and_then(|keys| keys.get(row)) {
-                out.event.set(Tag::ROUTING_KEY, if key.is_empty() { Event::EMPTY_KEY } else { key });
+                out.event.set(
+                    Tag::ROUTING_KEY,
+                    if key.is_empty() {
+                        Event::EMPTY_KEY
+                    } else {
+                        key
+                    },
+                );
             }
             let file = decoded.files.as_ref().and_then(|files| files.get(row));
-            let file_line =
-                decoded.file_lines.as_ref().and_then(|lines| lines.get(row)).map_or(line, |line| line as u64);
+            let file_line = decoded
+                .file_lines
+                .as_ref()
+                .and_then(|lines| lines.get(row))
+                .map_or(line, |line| line as u64);
             if let Some((file, message)) = file.zip(self.message)
                 && out.is_copy(file, file_line, self.value(decoded, row, message))
             {
@@ -259,18 +344,39 @@ fn bind(
 /// What the first rows hold, if no column is named as a time is.
 fn guess(file: &ParquetFile, columns: &[Column], plan: &Plan) -> PolarsResult<Guesses> {
     let options = &plan.trace.options;
-    let has_time = columns.iter().any(|column| role_of_name(&column.name, options) == Some(Role::Tag(Tag::TIME)));
-    let Some(group) = file.metadata.row_groups.iter().find(|group| group.num_rows() > 0).filter(|_| !has_time) else {
+    let has_time = columns
+        .iter()
+        .any(|column| role_of_name(&column.name, options) == Some(Role::Tag(Tag::TIME)));
+    let Some(group) = file
+        .metadata
+        .row_groups
+        .iter()
+        .find(|group| group.num_rows() > 0)
+        .filter(|_| !has_time)
+    else {
         return Ok(Guesses::default());
     };
     let mask: Bitmap = (0..group.num_rows()).map(|row| row < FIRST_ROWS).collect();
-    let rows = Rows { group, mask: Some(&mask) };
+    let rows = Rows {
+        group,
+        mask: Some(&mask),
+    };
     // A column's type says more than its text, so timestamps come first.
     let mut by_type: Vec<&Column> = columns.iter().collect();
     by_type.sort_by_key(|column| !column.is_timestamp());
-    let texts = by_type.iter().map(|column| file.texts(rows, column)).collect::<PolarsResult<Vec<_>>>()?;
+    let texts = by_type
+        .iter()
+        .map(|column| file.texts(rows, column))
+        .collect::<PolarsResult<Vec<_>>>()?;
     let record = |row: usize| -> Record {
-        by_type.iter().zip(&texts).map(|(column, texts)| (column.name.as_str(), texts.get(row).unwrap_or(""))).collect()
+        by_type
+            .iter()
+            .zip(&texts)
+            .map(|(column, texts)| (column.name.as_str(), texts.get(row).unwrap_or("")))
+            .collect()
     };
-    Ok(Guesses::of(&(0..mask.set_bits()).map(record).collect::<Vec<_>>(), options))
+    Ok(Guesses::of(
+        &(0..mask.set_bits()).map(record).collect::<Vec<_>>(),
+        options,
+    ))
 }

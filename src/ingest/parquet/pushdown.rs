@@ -24,7 +24,11 @@ fn both(rows: Option<Bitmap>, others: Bitmap) -> Bitmap {
 
 impl RowGroups {
     /// The rows of a group that can match, if not all can.
-    pub(super) fn candidates(&self, plan: &Plan, group: &RowGroupMetadata) -> PolarsResult<Option<Bitmap>> {
+    pub(super) fn candidates(
+        &self,
+        plan: &Plan,
+        group: &RowGroupMetadata,
+    ) -> PolarsResult<Option<Bitmap>> {
         if self.is_out_of_range(plan, group) {
             return Ok(Some(Bitmap::new_zeroed(group.num_rows())));
         }
@@ -35,19 +39,25 @@ impl RowGroups {
         }
         let mut rows: Option<Bitmap> = None;
         for selectors in &plan.demands {
-            let each = selectors.iter().map(|selector| self.with_fixed_values(group, selector));
+            let each = selectors
+                .iter()
+                .map(|selector| self.with_fixed_values(group, selector));
             let each: Option<Vec<Bitmap>> = each.collect::<PolarsResult<_>>()?;
             if let Some(any) = each.and_then(|each| each.into_iter().reduce(|a, b| &a | &b)) {
                 rows = Some(both(rows, any));
             }
         }
-        let are_many = rows.as_ref().is_none_or(|rows| rows.set_bits() > rows.len() / FEW_ROWS);
+        let are_many = rows
+            .as_ref()
+            .is_none_or(|rows| rows.set_bits() > rows.len() / FEW_ROWS);
         if let Some(column) = self.binding.level.and_then(|field| self.columns.get(field))
             && plan.levels != LevelSet::ALL
             && are_many
         {
             let levels = self.file.texts(Rows { group, mask: None }, column)?;
-            let fitting = levels.iter().map(|level| plan.levels.contains(level.and_then(Level::parse)));
+            let fitting = levels
+                .iter()
+                .map(|level| plan.levels.contains(level.and_then(Level::parse)));
             rows = Some(both(rows, fitting.collect()));
         }
         Ok(rows)
@@ -55,40 +65,77 @@ impl RowGroups {
 
     fn is_out_of_range(&self, plan: &Plan, group: &RowGroupMetadata) -> bool {
         let is_in_nanos = |column: &&Column| {
-            matches!(column.dtype, ArrowDataType::Int64 | ArrowDataType::Timestamp(TimeUnit::Nanosecond, Some(_)))
+            matches!(
+                column.dtype,
+                ArrowDataType::Int64 | ArrowDataType::Timestamp(TimeUnit::Nanosecond, Some(_))
+            )
         };
-        let statistics = self.time_column().filter(is_in_nanos).and_then(|column| self.file.statistics(group, column));
-        let Some(Statistics::Int64(times)) = statistics else { return false };
+        let statistics = self
+            .time_column()
+            .filter(is_in_nanos)
+            .and_then(|column| self.file.statistics(group, column));
+        let Some(Statistics::Int64(times)) = statistics else {
+            return false;
+        };
         let shifted = |time: i64| time.saturating_add(plan.trace.inputs[self.index].shift);
-        let is_early = times.max_value.zip(plan.filter.since).is_some_and(|(last, since)| shifted(last) < since);
-        let is_late = times.min_value.zip(plan.filter.until).is_some_and(|(first, until)| shifted(first) >= until);
+        let is_early = times
+            .max_value
+            .zip(plan.filter.since)
+            .is_some_and(|(last, since)| shifted(last) < since);
+        let is_late = times
+            .min_value
+            .zip(plan.filter.until)
+            .is_some_and(|(first, until)| shifted(first) >= until);
         is_early || is_late
     }
 
     /// The rows that have the value which a selector fixes, or no value, if it fixes any.
-    fn with_fixed_values(&self, group: &RowGroupMetadata, selector: &Selector) -> PolarsResult<Option<Bitmap>> {
+    fn with_fixed_values(
+        &self,
+        group: &RowGroupMetadata,
+        selector: &Selector,
+    ) -> PolarsResult<Option<Bitmap>> {
         let mut fixed: Vec<(&Column, &str)> = Vec::new();
         for (tag, value) in selector.fixed_values() {
-            let column = self.binding.field_of(tag).and_then(|field| self.columns.get(field));
+            let column = self
+                .binding
+                .field_of(tag)
+                .and_then(|field| self.columns.get(field));
             fixed.extend(
-                column.filter(|column| tag != Tag::RUN && column.dtype == ArrowDataType::Utf8View).zip(Some(value)),
+                column
+                    .filter(|column| tag != Tag::RUN && column.dtype == ArrowDataType::Utf8View)
+                    .zip(Some(value)),
             );
         }
-        if fixed.iter().any(|(column, value)| self.lacks(group, column, value)) {
+        if fixed
+            .iter()
+            .any(|(column, value)| self.lacks(group, column, value))
+        {
             return Ok(Some(Bitmap::new_zeroed(group.num_rows())));
         }
         // The last is the most particular: an action says more than a type of agent.
-        let Some((column, value)) = fixed.last() else { return Ok(None) };
+        let Some((column, value)) = fixed.last() else {
+            return Ok(None);
+        };
         let texts = self.file.texts(Rows { group, mask: None }, column)?;
         let equal = texts.tot_eq_kernel_broadcast(value);
-        Ok(Some(Array::validity(&texts).map_or_else(|| equal.clone(), |present| &equal | &!present)))
+        Ok(Some(Array::validity(&texts).map_or_else(
+            || equal.clone(),
+            |present| &equal | &!present,
+        )))
     }
 
     /// Whether a group's statistics show that every row has another value.
     fn lacks(&self, group: &RowGroupMetadata, column: &Column, value: &str) -> bool {
-        let Some(Statistics::Binary(range)) = self.file.statistics(group, column) else { return false };
-        let is_below = range.min_value.is_some_and(|least| value.as_bytes() < &least[..]);
-        let is_above = range.max_value.is_some_and(|most| value.as_bytes() > &most[..]);
+        let Some(Statistics::Binary(range)) = self.file.statistics(group, column) else {
+            return false;
+        };
+        let is_below = range
+            .min_value
+            .is_some_and(|least| value.as_bytes() < &least[..]);
+        let is_above = range
+            .max_value
+            .is_some_and(|most| value.as_bytes() > &most[..]);
         range.null_count == Some(0) && (is_below || is_above)
     }
 }

@@ -3,8 +3,8 @@
 use chrono::NaiveDate;
 use polars::error::PolarsResult;
 use polars_arrow::array::{
-    Array, BinaryViewArray, FixedSizeBinaryArray, ListArray, MapArray, PrimitiveArray, StructArray, Utf8ViewArray,
-    get_display,
+    Array, BinaryViewArray, FixedSizeBinaryArray, ListArray, MapArray, PrimitiveArray, StructArray,
+    Utf8ViewArray, get_display,
 };
 use polars_arrow::datatypes::{ArrowDataType, TimeUnit};
 use polars_arrow::types::{NativeType, i256};
@@ -47,18 +47,26 @@ fn text(array: &dyn Array, row: usize, column: &Column) -> String {
     if let Some(texts) = downcast::<Utf8ViewArray>(array) {
         return texts.value(row).into();
     }
-    let count = primitive::<i64>(array, row).or(primitive::<i32>(array, row).map(i64::from)).unwrap_or(0);
+    let count = primitive::<i64>(array, row)
+        .or(primitive::<i32>(array, row).map(i64::from))
+        .unwrap_or(0);
     let nanos = |unit: &TimeUnit| count.checked_mul(nanos_in(*unit));
     let day = |days: i64| Some(NaiveDate::from_epoch_days(days.try_into().ok()?)?.to_string());
     let spelled = match array.dtype() {
-        ArrowDataType::Timestamp(unit, zone) if zone.is_some() || column.is_utc => nanos(unit).map(time::rfc3339),
-        ArrowDataType::Timestamp(unit, _) => nanos(unit).map(|nanos| time::rfc3339(nanos).replace('Z', "")),
+        ArrowDataType::Timestamp(unit, zone) if zone.is_some() || column.is_utc => {
+            nanos(unit).map(time::rfc3339)
+        }
+        ArrowDataType::Timestamp(unit, _) => {
+            nanos(unit).map(|nanos| time::rfc3339(nanos).replace('Z', ""))
+        }
         ArrowDataType::Time32(unit) | ArrowDataType::Time64(unit) => {
             nanos(unit).map(|nanos| time::rfc3339(nanos)["0000-00-00T".len()..].replace('Z', ""))
         }
         ArrowDataType::Date32 => day(count),
         ArrowDataType::Date64 => day(count.div_euclid(time::DAY / time::MILLISECOND)),
-        ArrowDataType::Duration(unit) => Some(milliseconds(count as f64 * nanos_in(*unit) as f64 / 1e6)),
+        ArrowDataType::Duration(unit) => {
+            Some(milliseconds(count as f64 * nanos_in(*unit) as f64 / 1e6))
+        }
         ArrowDataType::Decimal(_, scale) => {
             primitive::<i128>(array, row).map(|digits| decimal(&digits.to_string(), *scale))
         }
@@ -68,7 +76,10 @@ fn text(array: &dyn Array, row: usize, column: &Column) -> String {
         ArrowDataType::LargeList(_) | ArrowDataType::Map(..) | ArrowDataType::Struct(_) => {
             Some(json(array, row, column).to_string())
         }
-        _ => Some(bytes(array, row).map_or_else(|| displayed(array, row), |bytes| text_of_bytes(bytes, column.bytes))),
+        _ => Some(bytes(array, row).map_or_else(
+            || displayed(array, row),
+            |bytes| text_of_bytes(bytes, column.bytes),
+        )),
     };
     spelled.unwrap_or_else(|| OUT_OF_RANGE.into())
 }
@@ -93,21 +104,33 @@ fn decimal(whole: &str, scale: usize) -> String {
 
 fn bytes(array: &dyn Array, row: usize) -> Option<&[u8]> {
     let of_any_length = downcast::<BinaryViewArray>(array).and_then(|values| values.get(row));
-    of_any_length.or_else(|| downcast::<FixedSizeBinaryArray>(array).map(|values| values.value(row)))
+    of_any_length
+        .or_else(|| downcast::<FixedSizeBinaryArray>(array).map(|values| values.value(row)))
 }
 
 /// Bytes are text if they look like it. Others, such as a trace's id, are shown in hexadecimal.
 fn text_of_bytes(bytes: &[u8], meaning: Bytes) -> String {
-    let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+    let hex = |bytes: &[u8]| {
+        bytes
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect::<String>()
+    };
     let is_printable = |text: &&str| !text.chars().any(|c| c.is_control() && !c.is_whitespace());
     match (meaning, bytes.as_chunks::<4>()) {
-        (Bytes::Uuid, ([_, _, _, _], [])) => [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex(&bytes[part])).join("-"),
+        (Bytes::Uuid, ([_, _, _, _], [])) => [0..4, 4..6, 6..8, 8..10, 10..16]
+            .map(|part| hex(&bytes[part]))
+            .join("-"),
         (Bytes::Interval, ([months, days, millis], [])) => {
-            let [months, days, millis] = [months, days, millis].map(|part| f64::from(u32::from_le_bytes(*part)));
+            let [months, days, millis] =
+                [months, days, millis].map(|part| f64::from(u32::from_le_bytes(*part)));
             // As in the databases that write them, a month counts as 30 days.
             milliseconds((months * 30.0 + days) * time::millis(time::DAY) + millis)
         }
-        _ => str::from_utf8(bytes).ok().filter(is_printable).map_or_else(|| hex(bytes), str::to_owned),
+        _ => str::from_utf8(bytes)
+            .ok()
+            .filter(is_printable)
+            .map_or_else(|| hex(bytes), str::to_owned),
     }
 }
 
@@ -123,20 +146,24 @@ fn json(array: &dyn Array, row: usize, column: &Column) -> Value {
     }
     if let Some(members) = downcast::<StructArray>(array) {
         let named = members.fields().iter().zip(members.values());
-        return named.map(|(field, values)| (field.name.to_string(), json(&**values, row, column))).collect();
+        return named
+            .map(|(field, values)| (field.name.to_string(), json(&**values, row, column)))
+            .collect();
     }
     let items = downcast::<ListArray<i64>>(array).map(|lists| lists.value(row));
     if let Some(items) = items.or_else(|| downcast::<MapArray>(array).map(|maps| maps.value(row))) {
         return match entries(&*items) {
-            Some([keys, values]) => {
-                (0..items.len()).map(|at| (text(keys, at, column), json(values, at, column))).collect()
-            }
-            None => (0..items.len()).map(|at| json(&*items, at, column)).collect(),
+            Some([keys, values]) => (0..items.len())
+                .map(|at| (text(keys, at, column), json(values, at, column)))
+                .collect(),
+            None => (0..items.len())
+                .map(|at| json(&*items, at, column))
+                .collect(),
         };
     }
     let text = text(array, row, column);
-    let is_bare =
-        array.dtype().is_numeric() && number::parse(&text).is_some() || *array.dtype() == ArrowDataType::Boolean;
+    let is_bare = array.dtype().is_numeric() && number::parse(&text).is_some()
+        || *array.dtype() == ArrowDataType::Boolean;
     if is_bare && let Ok(bare) = serde_json::from_str(&text) {
         return bare;
     }
@@ -147,7 +174,9 @@ fn json(array: &dyn Array, row: usize, column: &Column) -> Value {
 fn entries(items: &dyn Array) -> Option<[&dyn Array; 2]> {
     let pairs = downcast::<StructArray>(items)?;
     match (pairs.fields(), pairs.values()) {
-        ([key, value], [keys, values]) if key.name == "key" && value.name == "value" => Some([&**keys, &**values]),
+        ([key, value], [keys, values]) if key.name == "key" && value.name == "value" => {
+            Some([&**keys, &**values])
+        }
         _ => None,
     }
 }

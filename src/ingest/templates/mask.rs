@@ -8,8 +8,8 @@ const MAX_WORDS: usize = 64;
 const MAX_BYTES: usize = 2048;
 
 const CALENDAR: [&str; 19] = [
-    "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep",
-    "Oct", "Nov", "Dec",
+    "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", "Jan", "Feb", "Mar", "Apr", "May", "Jun",
+    "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
 ];
 const UNITS: [&str; 9] = ["B", "KB", "MB", "GB", "KiB", "MiB", "GiB", "ms", "sec"];
 
@@ -58,11 +58,17 @@ fn push_word(word: &str, shape: &mut String) -> bool {
     // Where the last variable ends, if only punctuation has followed it.
     let mut variable_end = None;
     while at < bytes.len() {
-        let length = bytes[at..].iter().take_while(|byte| !is_delimiter(**byte)).count();
+        let length = bytes[at..]
+            .iter()
+            .take_while(|byte| !is_delimiter(**byte))
+            .count();
         let part = &word[at..at + length.max(1)];
         at += part.len();
-        let is_host_with_port =
-            || part.contains('.') && bytes.get(at) == Some(&b':') && bytes.get(at + 1).is_some_and(u8::is_ascii_digit);
+        let is_host_with_port = || {
+            part.contains('.')
+                && bytes.get(at) == Some(&b':')
+                && bytes.get(at + 1).is_some_and(u8::is_ascii_digit)
+        };
         if length > 0 && (is_value(part) || is_host_with_port()) {
             match variable_end {
                 Some(end) => shape.truncate(end),
@@ -112,7 +118,10 @@ mod tests {
     #[test]
     fn values_are_masked_and_names_stay() {
         let mut shape = String::new();
-        mask("sent 3 KB (0x1f) to db.example.org:80  id=a7, path=/v2/items/9\n  at Main.run", &mut shape);
+        mask(
+            "sent 3 KB (0x1f) to db.example.org:80  id=a7, path=/v2/items/9\n  at Main.run",
+            &mut shape,
+        );
         assert_eq!(shape, "sent <*> to <*> id=<*>, path=/<*>/items/<*>");
     }
 }

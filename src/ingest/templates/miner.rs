@@ -25,7 +25,11 @@ pub struct Miner {
 }
 
 fn is_kept(shape: &str, thinning: u32) -> bool {
-    thinning == 0 || foldhash::quality::FixedState::default().hash_one(shape).leading_zeros() >= thinning
+    thinning == 0
+        || foldhash::quality::FixedState::default()
+            .hash_one(shape)
+            .leading_zeros()
+            >= thinning
 }
 
 impl Miner {
@@ -63,7 +67,12 @@ impl Miner {
         }
         let mut list = Vec::new();
         for (length, mut shapes) in by_length {
-            while (0..length).rev().filter(|place| join_at(&mut shapes, *place)).count() > 0 {}
+            while (0..length)
+                .rev()
+                .filter(|place| join_at(&mut shapes, *place))
+                .count()
+                > 0
+            {}
             list.extend(shapes.iter().map(|words| words.join(" ")));
         }
         list.into()
@@ -74,11 +83,17 @@ impl Miner {
 fn join_at(shapes: &mut BTreeSet<Vec<&str>>, place: usize) -> bool {
     let mut groups: HashMap<(&[&str], &[&str]), Vec<&str>> = HashMap::new();
     for words in shapes.iter() {
-        groups.entry((&words[..place], &words[place + 1..])).or_default().push(words[place]);
+        groups
+            .entry((&words[..place], &words[place + 1..]))
+            .or_default()
+            .push(words[place]);
     }
-    let varying = groups.into_iter().filter(|((before, after), values)| varies(before, after, values));
-    let joined: Vec<(Vec<&str>, Vec<&str>)> =
-        varying.map(|((before, after), values)| ([before, &[VARIABLE], after].concat(), values)).collect();
+    let varying = groups
+        .into_iter()
+        .filter(|((before, after), values)| varies(before, after, values));
+    let joined: Vec<(Vec<&str>, Vec<&str>)> = varying
+        .map(|((before, after), values)| ([before, &[VARIABLE], after].concat(), values))
+        .collect();
     let has_changed = !joined.is_empty();
     for (mut words, values) in joined {
         for value in values {
@@ -92,13 +107,21 @@ fn join_at(shapes: &mut BTreeSet<Vec<&str>>, place: usize) -> bool {
 }
 
 fn varies(before: &[&str], after: &[&str], values: &[&str]) -> bool {
-    let fixed = before.iter().chain(after).filter(|word| **word != VARIABLE).count();
+    let fixed = before
+        .iter()
+        .chain(after)
+        .filter(|word| **word != VARIABLE)
+        .count();
     if values.len() < 2 || fixed == 0 {
         return false;
     }
     // A value that is masked in one message is a value in its twins, whatever it looks like there.
     let has_masked = values.contains(&VARIABLE) && fixed >= 2;
-    let is_plain = |word: &&str| word.trim_end_matches([':', ',', '.']).chars().all(char::is_alphabetic);
+    let is_plain = |word: &&str| {
+        word.trim_end_matches([':', ',', '.'])
+            .chars()
+            .all(char::is_alphabetic)
+    };
     // A message's first word is nearly always part of what it says, and so is the name of a pair.
     let needed = match (before.is_empty(), fixed) {
         _ if values.iter().any(|word| word.contains('=')) => 2 * PLAIN_VALUES,
@@ -117,11 +140,24 @@ mod tests {
     #[test]
     fn a_name_varies_and_an_outcome_does_not() {
         let mut miner = Miner::default();
-        ["ann", "bob", "cy", "di"].iter().for_each(|user| miner.add(&format!("session opened for {user} today")));
-        ["job 1 succeeded", "job 2 failed"].iter().for_each(|message| miner.add(message));
+        ["ann", "bob", "cy", "di"]
+            .iter()
+            .for_each(|user| miner.add(&format!("session opened for {user} today")));
+        ["job 1 succeeded", "job 2 failed"]
+            .iter()
+            .for_each(|message| miner.add(message));
         let (templates, mut shape) = (miner.finish(), String::new());
-        assert_eq!(templates.find("session opened for eve today", &mut shape), Some("session opened for <*> today"));
-        assert_eq!(templates.find("job 7 failed", &mut shape), Some("job <*> failed"));
-        assert_eq!((templates.find("disk 3 is full", &mut shape), shape.as_str()), (None, "disk <*> is full"));
+        assert_eq!(
+            templates.find("session opened for eve today", &mut shape),
+            Some("session opened for <*> today")
+        );
+        assert_eq!(
+            templates.find("job 7 failed", &mut shape),
+            Some("job <*> failed")
+        );
+        assert_eq!(
+            (templates.find("disk 3 is full", &mut shape), shape.as_str()),
+            (None, "disk <*> is full")
+        );
     }
 }

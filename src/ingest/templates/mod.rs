@@ -29,20 +29,29 @@ fn holes_of(shape: &str) -> u64 {
         .split(' ')
         .zip(0..)
         .filter(|(word, _)| *word == VARIABLE)
-        .fold(0, |holes, (_, place)| holes | 1u64.checked_shl(place).unwrap_or(0))
+        .fold(0, |holes, (_, place)| {
+            holes | 1u64.checked_shl(place).unwrap_or(0)
+        })
 }
 
 impl From<Vec<String>> for Templates {
     fn from(list: Vec<String>) -> Self {
         let mut holes: HashMap<usize, Vec<u64>> = HashMap::new();
         for template in &list {
-            holes.entry(template.split(' ').count()).or_default().push(holes_of(template));
+            holes
+                .entry(template.split(' ').count())
+                .or_default()
+                .push(holes_of(template));
         }
         for sets in holes.values_mut() {
             sets.sort_unstable_by_key(|set| (set.count_ones(), *set));
             sets.dedup();
         }
-        Self { exact: list.iter().cloned().zip(0..).collect(), list, holes }
+        Self {
+            exact: list.iter().cloned().zip(0..).collect(),
+            list,
+            holes,
+        }
     }
 }
 
@@ -59,13 +68,24 @@ impl Templates {
         let index = self.exact.get(shape).or_else(|| {
             let (words, own): (Vec<&str>, _) = (shape.split(' ').collect(), holes_of(shape));
             let mut general = String::with_capacity(shape.len());
-            self.holes.get(&words.len())?.iter().filter(|holes| **holes & own == own).find_map(|holes| {
-                general.clear();
-                words.iter().enumerate().for_each(|(place, word)| {
-                    general.extend([if holes >> place & 1 == 1 { VARIABLE } else { word }, " "])
-                });
-                self.exact.get(general.trim_end_matches(' '))
-            })
+            self.holes
+                .get(&words.len())?
+                .iter()
+                .filter(|holes| **holes & own == own)
+                .find_map(|holes| {
+                    general.clear();
+                    words.iter().enumerate().for_each(|(place, word)| {
+                        general.extend([
+                            if holes >> place & 1 == 1 {
+                                VARIABLE
+                            } else {
+                                word
+                            },
+                            " ",
+                        ])
+                    });
+                    self.exact.get(general.trim_end_matches(' '))
+                })
         });
         index.map(|index| self.list[*index].as_str())
     }

@@ -53,7 +53,12 @@ struct Origin {
 
 impl Binding {
     /// Binds a list of names, and puts what became of them in the file's report.
-    pub fn new(names: &[&str], naming: &Naming, guesses: &Guesses, out: &mut Outlet) -> Result<Self> {
+    pub fn new(
+        names: &[&str],
+        naming: &Naming,
+        guesses: &Guesses,
+        out: &mut Outlet,
+    ) -> Result<Self> {
         let options = &out.plan.trace.options;
         if out.plan.notes_fields {
             out.plan.trace.note_fields(names);
@@ -63,25 +68,51 @@ impl Binding {
         let has_key = claims.winner(Role::Tag(Tag::ROUTING_KEY)).is_some();
         let inference = Inference::of(names, &claims, time).map(Box::new);
         let level = claims.winner(Role::Tag(Tag::LEVEL));
-        let has_level = level.is_some() || claims.hinting(super::Hint::Level).any(|field| names[field].contains('.'));
-        let essentials = [time.is_some(), has_level, claims.winner(Role::Tag(Tag::MESSAGE)).is_some()];
+        let has_level = level.is_some()
+            || claims
+                .hinting(super::Hint::Level)
+                .any(|field| names[field].contains('.'));
+        let essentials = [
+            time.is_some(),
+            has_level,
+            claims.winner(Role::Tag(Tag::MESSAGE)).is_some(),
+        ];
         let mut binding = Self {
             time,
-            spare_time: claims.claimants(Role::Tag(Tag::TIME)).find(|field| Some(*field) != time),
+            spare_time: claims
+                .claimants(Role::Tag(Tag::TIME))
+                .find(|field| Some(*field) != time),
             date,
-            level: level.filter(|_| !has_key && inference.as_ref().is_none_or(|inference| inference.keeps_level())),
+            level: level.filter(|_| {
+                !has_key
+                    && inference
+                        .as_ref()
+                        .is_none_or(|inference| inference.keeps_level())
+            }),
             scales: shown_scales(&claims, options),
             has_key,
-            is_mapped: claims.list.iter().flatten().any(|claim| claim.authority == Authority::User),
+            is_mapped: claims
+                .list
+                .iter()
+                .flatten()
+                .any(|claim| claim.authority == Authority::User),
             is_verbatim: claims.is_verbatim,
             inference,
-            essentials: essentials.into_iter().filter(|has| *has || claims.is_span).count(),
+            essentials: essentials
+                .into_iter()
+                .filter(|has| *has || claims.is_span)
+                .count(),
             ..Self::default()
         };
         binding.assign_tags(names, &claims, naming, out)?;
         if let Some(producer) = &claims.producer {
             add_new(&mut out.report.producers, [producer.name.clone()]);
-            let is_list = |field: &usize| producer.key_value_lists.iter().any(|list| list == names[*field]);
+            let is_list = |field: &usize| {
+                producer
+                    .key_value_lists
+                    .iter()
+                    .any(|list| list == names[*field])
+            };
             binding.key_value_lists = (0..names.len()).filter(is_list).collect();
         }
         if claims.is_saved && out.plan.drops_copies {
@@ -90,13 +121,22 @@ impl Binding {
         Ok(binding)
     }
 
-    fn assign_tags(&mut self, names: &[&str], claims: &Claims, naming: &Naming, out: &mut Outlet) -> Result<()> {
+    fn assign_tags(
+        &mut self,
+        names: &[&str],
+        claims: &Claims,
+        naming: &Naming,
+        out: &mut Outlet,
+    ) -> Result<()> {
         let mut taken_names: HashMap<String, usize> = HashMap::new();
         for (field, name) in names.iter().enumerate() {
-            let role = claims.list[field].map(|claim| claim.role).filter(|role| self.plays(field, *role, claims));
+            let role = claims.list[field]
+                .map(|claim| claim.role)
+                .filter(|role| self.plays(field, *role, claims));
             let Some(role) = role else {
                 let own_name = distinct_name(name, field, &mut taken_names);
-                self.moves.extend(own_tag(&own_name, names, naming, out)?.map(|tag| (field, tag)));
+                self.moves
+                    .extend(own_tag(&own_name, names, naming, out)?.map(|tag| (field, tag)));
                 continue;
             };
             if *name != role.tag().name() && fold_name(role.tag().name()) != claims.folded[field] {
@@ -107,12 +147,17 @@ impl Binding {
                 && (self.needs(tag) || out.wants(tag))
             {
                 self.moves.push((field, tag));
-                self.stand_ins.extend(claims.claimants(role).skip(1).map(|other| (other, tag)));
+                self.stand_ins
+                    .extend(claims.claimants(role).skip(1).map(|other| (other, tag)));
             }
             // The field can still be asked for by its own name.
-            let is_own =
-                |own: &&Tag| !own.is_standard() && **own != role.tag() && fold_name(own.name()) == claims.folded[field];
-            self.moves.extend(out.plan.named.iter().find(is_own).map(|own| (field, *own)));
+            let is_own = |own: &&Tag| {
+                !own.is_standard()
+                    && **own != role.tag()
+                    && fold_name(own.name()) == claims.folded[field]
+            };
+            self.moves
+                .extend(out.plan.named.iter().find(is_own).map(|own| (field, *own)));
         }
         Ok(())
     }
@@ -121,9 +166,15 @@ impl Binding {
     fn plays(&self, field: usize, role: Role, claims: &Claims) -> bool {
         match role {
             _ if Some(field) == self.time || Some(field) == self.date => true,
-            Role::Tag(Tag::TIME | Tag::FILE | Tag::FILE_LINE) | Role::Date | Role::Start | Role::End => false,
+            Role::Tag(Tag::TIME | Tag::FILE | Tag::FILE_LINE)
+            | Role::Date
+            | Role::Start
+            | Role::End => false,
             Role::Tag(_) | Role::Nanos => claims.winner(role) == Some(field),
-            Role::Duration => self.inference.as_ref().is_some_and(|inference| inference.takes_duration(field)),
+            Role::Duration => self
+                .inference
+                .as_ref()
+                .is_some_and(|inference| inference.takes_duration(field)),
         }
     }
 
@@ -134,12 +185,33 @@ impl Binding {
 
     /// The fields whose values are used.
     pub fn fields(&self) -> Vec<usize> {
-        let mut fields: Vec<usize> = self.moves.iter().chain(&self.stand_ins).map(|(field, _)| *field).collect();
-        fields.extend([self.time, self.spare_time, self.date, self.level].into_iter().flatten());
-        fields.extend(self.scales.iter().flat_map(|(condition, _)| condition.fields()));
-        fields.extend(self.inference.iter().flat_map(|inference| inference.fields()));
+        let mut fields: Vec<usize> = self
+            .moves
+            .iter()
+            .chain(&self.stand_ins)
+            .map(|(field, _)| *field)
+            .collect();
+        fields.extend(
+            [self.time, self.spare_time, self.date, self.level]
+                .into_iter()
+                .flatten(),
+        );
+        fields.extend(
+            self.scales
+                .iter()
+                .flat_map(|(condition, _)| condition.fields()),
+        );
+        fields.extend(
+            self.inference
+                .iter()
+                .flat_map(|inference| inference.fields()),
+        );
         if let Some(origin) = &self.origin {
-            fields.extend([origin.file, origin.file_line].into_iter().chain(origin.message));
+            fields.extend(
+                [origin.file, origin.file_line]
+                    .into_iter()
+                    .chain(origin.message),
+            );
         }
         fields
     }
@@ -161,7 +233,10 @@ impl Binding {
 
     /// Whether the time is the field's value, so that a source with typed times need not spell them.
     pub fn takes_time_as_it_is(&self) -> bool {
-        self.date.is_none() && self.spare_time.is_none() && self.origin.is_none() && self.inference.is_none()
+        self.date.is_none()
+            && self.spare_time.is_none()
+            && self.origin.is_none()
+            && self.inference.is_none()
     }
 
     /// Fills the outlet's event from a record's values. Returns false if the record is of no use.
@@ -179,7 +254,11 @@ impl Binding {
 
     /// The same for a record that is needed whatever its level.
     #[inline(always)]
-    pub fn fill_any_level<'a>(&self, value: impl Fn(usize) -> &'a str, out: &mut Outlet<'a, '_>) -> bool {
+    pub fn fill_any_level<'a>(
+        &self,
+        value: impl Fn(usize) -> &'a str,
+        out: &mut Outlet<'a, '_>,
+    ) -> bool {
         if let Some(inference) = &self.inference {
             return inference.fill(self, &value, out);
         }
@@ -239,32 +318,52 @@ impl Binding {
 
     #[cold]
     fn read_level_number<'a>(&self, value: &dyn Fn(usize) -> &'a str, out: &mut Outlet<'a, '_>) {
-        let Ok(number) = out.event.get(Tag::LEVEL).trim_ascii().parse::<i64>() else { return };
+        let Ok(number) = out.event.get(Tag::LEVEL).trim_ascii().parse::<i64>() else {
+            return;
+        };
         let options = &out.plan.trace.options;
         let mut other_levels = self.stand_ins.iter().filter(|(_, tag)| *tag == Tag::LEVEL);
         if let Some(level) = other_levels.find_map(|(field, _)| Level::parse(value(*field))) {
             return out.event.set(Tag::LEVEL, level.name());
         }
-        let producers = self.inference.as_ref().and_then(|inference| inference.scale());
-        let shown = || self.scales.iter().find(|(condition, _)| condition.holds(value)).map(|(_, scale)| scale);
+        let producers = self
+            .inference
+            .as_ref()
+            .and_then(|inference| inference.scale());
+        let shown = || {
+            self.scales
+                .iter()
+                .find(|(condition, _)| condition.holds(value))
+                .map(|(_, scale)| scale)
+        };
         match producers.or_else(shown).or(options.levels.as_ref()) {
-            Some(scale) => out.event.set(Tag::LEVEL, scale.level(number).map_or("", Level::name)),
-            None if self.is_verbatim || !out.report.remarks.is_empty() && has_scale_remark(out) => {}
+            Some(scale) => out
+                .event
+                .set(Tag::LEVEL, scale.level(number).map_or("", Level::name)),
+            None if self.is_verbatim || !out.report.remarks.is_empty() && has_scale_remark(out) => {
+            }
             None => {
                 let scales = options.vocabulary().scale_names();
-                out.report
-                    .remark(&format!("{UNKNOWN_SCALE}, so none counts as an error; say --levels with one of {scales}"));
+                out.report.remark(&format!(
+                    "{UNKNOWN_SCALE}, so none counts as an error; say --levels with one of {scales}"
+                ));
             }
         }
     }
 }
 
 /// Whether the level of each row of a table is the name in its field, and nothing else gives one.
-pub(in crate::ingest) fn spells_levels_out(names: &[&str], rows: &[Record], options: &Options) -> bool {
+pub(in crate::ingest) fn spells_levels_out(
+    names: &[&str],
+    rows: &[Record],
+    options: &Options,
+) -> bool {
     let claims = Claims::of(names, &Naming::Table, &Guesses::default(), options);
-    let Some(level) = claims.winner(Role::Tag(Tag::LEVEL)) else { return false };
-    let keeps_level =
-        Inference::of(names, &claims, None).is_none_or(|inference| inference.keeps_level() && !inference.has_errors());
+    let Some(level) = claims.winner(Role::Tag(Tag::LEVEL)) else {
+        return false;
+    };
+    let keeps_level = Inference::of(names, &claims, None)
+        .is_none_or(|inference| inference.keeps_level() && !inference.has_errors());
     let is_number = |row: &Record| row[level].1.parse::<i64>().is_ok();
     let may_have_scale = options.levels.is_some() || !shown_scales(&claims, options).is_empty();
     keeps_level && !may_have_scale && !rows.iter().any(is_number)
@@ -272,28 +371,46 @@ pub(in crate::ingest) fn spells_levels_out(names: &[&str], rows: &[Record], opti
 
 /// The scales that records with these names may show their levels to be on.
 fn shown_scales(claims: &Claims, options: &Options) -> Vec<(BoundCondition, Arc<Scale>)> {
-    if claims.is_verbatim || claims.are_own_names() || claims.winner(Role::Tag(Tag::LEVEL)).is_none() {
+    if claims.is_verbatim
+        || claims.are_own_names()
+        || claims.winner(Role::Tag(Tag::LEVEL)).is_none()
+    {
         return Vec::new();
     }
-    let scales = options.vocabulary().scales.iter().map(|scale| (scale.shown_by.bind(&claims.folded), scale.clone()));
-    scales.filter(|(condition, _)| condition.can_hold()).collect()
+    let scales = options
+        .vocabulary()
+        .scales
+        .iter()
+        .map(|scale| (scale.shown_by.bind(&claims.folded), scale.clone()));
+    scales
+        .filter(|(condition, _)| condition.can_hold())
+        .collect()
 }
 
 const UNKNOWN_SCALE: &str = "its levels are numbers, and nothing shows on which scale";
 
 fn has_scale_remark(out: &Outlet) -> bool {
-    out.report.remarks.iter().any(|remark| remark.starts_with(UNKNOWN_SCALE))
+    out.report
+        .remarks
+        .iter()
+        .any(|remark| remark.starts_with(UNKNOWN_SCALE))
 }
 
 impl Origin {
     fn of(claims: &Claims) -> Option<Self> {
         let field = |tag| claims.winner(Role::Tag(tag));
-        Some(Self { file: field(Tag::FILE)?, file_line: field(Tag::FILE_LINE)?, message: field(Tag::MESSAGE) })
+        Some(Self {
+            file: field(Tag::FILE)?,
+            file_line: field(Tag::FILE_LINE)?,
+            message: field(Tag::MESSAGE),
+        })
     }
 
     #[cold]
     fn is_copy<'a>(&self, value: &dyn Fn(usize) -> &'a str, out: &mut Outlet) -> bool {
-        let Ok(file_line) = value(self.file_line).parse() else { return false };
+        let Ok(file_line) = value(self.file_line).parse() else {
+            return false;
+        };
         out.is_copy(value(self.file), file_line, self.message.map_or("", value))
     }
 }
@@ -304,9 +421,17 @@ fn time_fields(claims: &Claims) -> (Option<usize>, Option<usize>) {
     let is_stated = named.is_some_and(|claim| claim.authority < Authority::Standard);
     let time = claims.winner(Role::Tag(Tag::TIME));
     let start = claims.winner(Role::Start);
-    let time = if claims.is_span && !is_stated { start.or(time) } else { time.or(start) };
+    let time = if claims.is_span && !is_stated {
+        start.or(time)
+    } else {
+        time.or(start)
+    };
     let date = claims.winner(Role::Date);
-    if time.is_none() { (date, None) } else { (time, date) }
+    if time.is_none() {
+        (date, None)
+    } else {
+        (time, date)
+    }
 }
 
 fn with_date(date: &str, time: &str) -> String {
@@ -316,7 +441,9 @@ fn with_date(date: &str, time: &str) -> String {
         return time.into();
     }
     // A spreadsheet may add midnight to a date.
-    format!("{} {time}", date.trim_end_matches(" 00:00:00")).trim_end().into()
+    format!("{} {time}", date.trim_end_matches(" 00:00:00"))
+        .trim_end()
+        .into()
 }
 
 /// The name under which a field that plays no role is kept. No standard tag and no earlier field has it.
@@ -328,7 +455,11 @@ fn distinct_name(name: &str, field: usize, taken: &mut HashMap<String, usize>) -
     };
     let repeats = taken.entry(own.clone()).or_insert(0);
     *repeats += 1;
-    if *repeats > 1 { format!("{own}_{repeats}") } else { own }
+    if *repeats > 1 {
+        format!("{own}_{repeats}")
+    } else {
+        own
+    }
 }
 
 /// The tag under which a field is kept, if it is wanted. A tag that was asked for in another case
@@ -336,7 +467,9 @@ fn distinct_name(name: &str, field: usize, taken: &mut HashMap<String, usize>) -
 fn own_tag(name: &str, names: &[&str], naming: &Naming, out: &mut Outlet) -> Result<Option<Tag>> {
     let plan = out.plan;
     let folded = fold_name(name);
-    let is_meant = |tag: &Tag| tag.name() == name || fold_name(tag.name()) == folded && !names.contains(&tag.name());
+    let is_meant = |tag: &Tag| {
+        tag.name() == name || fold_name(tag.name()) == folded && !names.contains(&tag.name())
+    };
     let links = Tag::LINKS.into_iter().filter(|tag| out.wants(*tag));
     if let Some(tag) = plan.named.iter().copied().chain(links).find(is_meant) {
         return Ok(Some(tag));
@@ -348,9 +481,15 @@ fn own_tag(name: &str, names: &[&str], naming: &Naming, out: &mut Outlet) -> Res
         return Tag::named(name).map(Some);
     }
     let is_id = matches!(naming, Naming::Open) && has_id(name);
-    let tag = if is_id { None } else { Tag::named_if_room(name) };
+    let tag = if is_id {
+        None
+    } else {
+        Tag::named_if_room(name)
+    };
     if tag.is_none() {
-        out.report.remark("fields that are named by ids are left out; --columns or a selector still finds each");
+        out.report.remark(
+            "fields that are named by ids are left out; --columns or a selector still finds each",
+        );
     }
     Ok(tag)
 }
@@ -359,5 +498,6 @@ fn own_tag(name: &str, names: &[&str], naming: &Naming, out: &mut Outlet) -> Res
 fn has_id(name: &str) -> bool {
     /// `p99` and `sha256` are names.
     const MOST_DIGITS: usize = 3;
-    name.split('.').any(|part| part.bytes().filter(u8::is_ascii_digit).count() > MOST_DIGITS)
+    name.split('.')
+        .any(|part| part.bytes().filter(u8::is_ascii_digit).count() > MOST_DIGITS)
 }

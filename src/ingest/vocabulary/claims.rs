@@ -53,7 +53,9 @@ impl FromStr for Role {
             return Ok(*role);
         }
         let nearest = closest(name, all.iter().map(|(known, _)| *known)).unwrap_or("message");
-        Err(format!("`{name}` is no role of a field; did you mean `{nearest}`?"))
+        Err(format!(
+            "`{name}` is no role of a field; did you mean `{nearest}`?"
+        ))
     }
 }
 
@@ -98,12 +100,21 @@ pub(in crate::ingest) enum Naming {
 pub(in crate::ingest) fn role_of_name(name: &str, options: &Options) -> Option<Role> {
     let folded = fold_name(name);
     let claim = users_claim(&folded, options).or_else(|| standard_claim(&folded));
-    claim.map(|claim| claim.role).or_else(|| Some(options.vocabulary().general.fields.get(&folded)?.0))
+    claim
+        .map(|claim| claim.role)
+        .or_else(|| Some(options.vocabulary().general.fields.get(&folded)?.0))
 }
 
 fn users_claim(folded: &str, options: &Options) -> Option<Claim> {
-    let map = options.maps.iter().find(|map| fold_name(&map.field.name) == folded)?;
-    Some(Claim { role: Role::Tag(map.tag), authority: Authority::User, place: 0 })
+    let map = options
+        .maps
+        .iter()
+        .find(|map| fold_name(&map.field.name) == folded)?;
+    Some(Claim {
+        role: Role::Tag(map.tag),
+        authority: Authority::User,
+        place: 0,
+    })
 }
 
 fn standard_claim(folded: &str) -> Option<Claim> {
@@ -112,7 +123,11 @@ fn standard_claim(folded: &str) -> Option<Claim> {
         None if folded == "date" => (Role::Date, 0),
         None => return None,
     };
-    Some(Claim { role, authority: Authority::Standard, place })
+    Some(Claim {
+        role,
+        authority: Authority::Standard,
+        place,
+    })
 }
 
 /// The claims of one list of names.
@@ -133,24 +148,42 @@ pub(super) struct Claims {
 impl Claims {
     pub fn of(names: &[&str], naming: &Naming, guesses: &Guesses, options: &Options) -> Self {
         let folded: Vec<String> = names.iter().map(|name| fold_name(name)).collect();
-        let list = folded.iter().map(|name| users_claim(name, options).or_else(|| standard_claim(name))).collect();
+        let list = folded
+            .iter()
+            .map(|name| users_claim(name, options).or_else(|| standard_claim(name)))
+            .collect();
         let is_saved = matches!(naming, Naming::Saved) || is_saved_trace(names);
         let is_verbatim = is_saved || matches!(naming, Naming::Verbatim);
-        let mut claims =
-            Self { folded, list, producer: None, is_saved, is_verbatim, is_span: false, hints: Vec::new() };
+        let mut claims = Self {
+            folded,
+            list,
+            producer: None,
+            is_saved,
+            is_verbatim,
+            is_span: false,
+            hints: Vec::new(),
+        };
         // A record of standard tags alone needs no vocabulary, which then is not even parsed.
         if let Naming::Producer(producer) = naming {
             claims.add_vocabulary(Some(producer), naming, options.vocabulary());
         } else if !is_verbatim && (!claims.are_own_names() || options.vocabulary.is_some()) {
             let vocabulary = options.vocabulary();
-            let producer = vocabulary.producers.iter().find(|producer| producer.has_fields(&claims.folded));
+            let producer = vocabulary
+                .producers
+                .iter()
+                .find(|producer| producer.has_fields(&claims.folded));
             claims.add_vocabulary(producer, naming, vocabulary);
         }
         claims.add_guesses(guesses);
         claims
     }
 
-    fn add_vocabulary(&mut self, producer: Option<&Arc<Producer>>, naming: &Naming, vocabulary: &Vocabulary) {
+    fn add_vocabulary(
+        &mut self,
+        producer: Option<&Arc<Producer>>,
+        naming: &Naming,
+        vocabulary: &Vocabulary,
+    ) {
         let general = &vocabulary.general;
         if let Some(producer) = producer {
             self.add_names(&producer.roles, Authority::Producer);
@@ -172,9 +205,15 @@ impl Claims {
             let ends = name.match_indices('.').map(|(dot, _)| &name[dot + 1..]);
             let hints = general.hints.get(name).or_else(|| {
                 let is_telling = |end: &&str| end.contains('.') || LEVEL_NAMES.contains(end);
-                ends.filter(is_telling).find_map(|end| general.hints.get(end))
+                ends.filter(is_telling)
+                    .find_map(|end| general.hints.get(end))
             });
-            self.hints.extend(hints.into_iter().flatten().map(|(hint, place)| (*hint, *place, field)));
+            self.hints.extend(
+                hints
+                    .into_iter()
+                    .flatten()
+                    .map(|(hint, place)| (*hint, *place, field)),
+            );
         }
         self.hints.sort_unstable();
         self.add_nested_message();
@@ -185,7 +224,11 @@ impl Claims {
             if let Some(&(role, place)) = roles.get(name)
                 && claim.is_none_or(|claim| authority < claim.authority)
             {
-                *claim = Some(Claim { role, authority, place });
+                *claim = Some(Claim {
+                    role,
+                    authority,
+                    place,
+                });
             }
         }
     }
@@ -194,7 +237,11 @@ impl Claims {
     fn add_durations(&mut self) {
         for (name, claim) in self.folded.iter().zip(&mut self.list) {
             if claim.is_none() && unit_of_duration(name).is_some() {
-                *claim = Some(Claim { role: Role::Duration, authority: Authority::General, place: 0 });
+                *claim = Some(Claim {
+                    role: Role::Duration,
+                    authority: Authority::General,
+                    place: 0,
+                });
             }
         }
     }
@@ -204,10 +251,15 @@ impl Claims {
         let has = |role| self.winner(role).is_some();
         let has_tag = |tag| has(Role::Tag(tag));
         let has_length = has(Role::End) || has(Role::Duration) || has_tag(Tag::DURATION);
-        let has_own_id =
-            self.claim_to(Role::Tag(Tag::SPAN_ID)).is_some_and(|claim| claim.authority < Authority::SpanName);
-        let has_ids = has_own_id || has_tag(Tag::TRACE_ID) || has_tag(Tag::SPAN_ID) && has_tag(Tag::PARENT_ID);
-        has_length && has_ids && (has_tag(Tag::PARENT_ID) || has(Role::Start) || !has_tag(Tag::MESSAGE))
+        let has_own_id = self
+            .claim_to(Role::Tag(Tag::SPAN_ID))
+            .is_some_and(|claim| claim.authority < Authority::SpanName);
+        let has_ids = has_own_id
+            || has_tag(Tag::TRACE_ID)
+            || has_tag(Tag::SPAN_ID) && has_tag(Tag::PARENT_ID);
+        has_length
+            && has_ids
+            && (has_tag(Tag::PARENT_ID) || has(Role::Start) || !has_tag(Tag::MESSAGE))
     }
 
     fn add_nested_message(&mut self) {
@@ -217,32 +269,53 @@ impl Claims {
         let is_message = |field: &usize| {
             let name = &self.folded[*field];
             let is_error = self.hinting(Hint::Error).any(|error| error == *field);
-            (name.ends_with(".message") || name.ends_with(".msg")) && !is_error && self.list[*field].is_none()
+            (name.ends_with(".message") || name.ends_with(".msg"))
+                && !is_error
+                && self.list[*field].is_none()
         };
         if let Some(field) = (0..self.folded.len()).find(is_message) {
-            self.list[field] = Some(Claim { role: Role::Tag(Tag::MESSAGE), authority: Authority::Guess, place: 0 });
+            self.list[field] = Some(Claim {
+                role: Role::Tag(Tag::MESSAGE),
+                authority: Authority::Guess,
+                place: 0,
+            });
         }
     }
 
     fn add_guesses(&mut self, guesses: &Guesses) {
-        let place_of = |folded: &[String], name: &str| folded.iter().position(|known| *known == fold_name(name));
-        let has_time = [Role::Tag(Tag::TIME), Role::Start].into_iter().any(|role| self.winner(role).is_some());
+        let place_of = |folded: &[String], name: &str| {
+            folded.iter().position(|known| *known == fold_name(name))
+        };
+        let has_time = [Role::Tag(Tag::TIME), Role::Start]
+            .into_iter()
+            .any(|role| self.winner(role).is_some());
         if !has_time
-            && let Some(field) = guesses.times.iter().find_map(|name| place_of(&self.folded, name))
+            && let Some(field) = guesses
+                .times
+                .iter()
+                .find_map(|name| place_of(&self.folded, name))
             && self.list[field].is_none()
         {
-            self.list[field] = Some(Claim { role: Role::Tag(Tag::TIME), authority: Authority::Guess, place: 0 });
+            self.list[field] = Some(Claim {
+                role: Role::Tag(Tag::TIME),
+                authority: Authority::Guess,
+                place: 0,
+            });
         }
-        if let Some(field) = guesses.level.as_ref().and_then(|name| place_of(&self.folded, name)) {
+        if let Some(field) = guesses
+            .level
+            .as_ref()
+            .and_then(|name| place_of(&self.folded, name))
+        {
             self.hints.push((Hint::Level, usize::MAX, field));
         }
     }
 
     /// Whether each field has a standard tag's own name.
     pub fn are_own_names(&self) -> bool {
-        self.list
-            .iter()
-            .all(|claim| claim.is_some_and(|claim| claim.authority <= Authority::Standard && claim.place == 0))
+        self.list.iter().all(|claim| {
+            claim.is_some_and(|claim| claim.authority <= Authority::Standard && claim.place == 0)
+        })
     }
 
     /// The field that plays a role.
@@ -268,18 +341,25 @@ impl Claims {
 
     /// The fields that give a hint, the likeliest first.
     pub fn hinting(&self, wanted: Hint) -> impl Iterator<Item = usize> {
-        self.hints.iter().filter(move |(hint, ..)| *hint == wanted).map(|(.., field)| *field)
+        self.hints
+            .iter()
+            .filter(move |(hint, ..)| *hint == wanted)
+            .map(|(.., field)| *field)
     }
 }
 
 /// The nanoseconds that a duration counts, if its folded name is like `durationus` or `elapsed(ms)`.
 pub(super) fn unit_of_duration(folded: &str) -> Option<f64> {
-    let unit = ["duration", "dur", "elapsed", "latency"].iter().find_map(|start| folded.strip_prefix(start))?;
+    let unit = ["duration", "dur", "elapsed", "latency"]
+        .iter()
+        .find_map(|start| folded.strip_prefix(start))?;
     let unit = unit.trim_matches(['(', ')', '[', ']', '.']);
     if unit.is_empty() {
         return None;
     }
-    Dimension::Duration.factor(unit).or_else(|| Dimension::Duration.factor(&format!("{unit}s")))
+    Dimension::Duration
+        .factor(unit)
+        .or_else(|| Dimension::Duration.factor(&format!("{unit}s")))
 }
 
 /// The last parts of names that are a level's, however deep they are nested.
@@ -287,5 +367,7 @@ const LEVEL_NAMES: [&str; 5] = ["level", "severity", "loglevel", "levelname", "l
 
 /// Whether these are the columns that `query` writes.
 fn is_saved_trace(names: &[&str]) -> bool {
-    [Tag::TIME, Tag::FILE, Tag::FILE_LINE].iter().all(|tag| names.contains(&tag.name()))
+    [Tag::TIME, Tag::FILE, Tag::FILE_LINE]
+        .iter()
+        .all(|tag| names.contains(&tag.name()))
 }

@@ -24,9 +24,17 @@ impl Condition {
     pub fn bind(&self, folded_names: &[String]) -> BoundCondition {
         let place = |(name, wanted): (&String, &String)| {
             let name = fold_name(name);
-            Some((folded_names.iter().position(|known| *known == name)?, wanted.clone()))
+            Some((
+                folded_names.iter().position(|known| *known == name)?,
+                wanted.clone(),
+            ))
         };
-        BoundCondition(self.0.iter().filter_map(|table| table.iter().map(place).collect()).collect())
+        BoundCondition(
+            self.0
+                .iter()
+                .filter_map(|table| table.iter().map(place).collect())
+                .collect(),
+        )
     }
 }
 
@@ -40,19 +48,30 @@ impl BoundCondition {
     }
 
     pub fn holds<'a>(&self, value: &dyn Fn(usize) -> &'a str) -> bool {
-        self.0.iter().any(|table| table.iter().all(|(field, wanted)| fits(wanted, value(*field))))
+        self.0.iter().any(|table| {
+            table
+                .iter()
+                .all(|(field, wanted)| fits(wanted, value(*field)))
+        })
     }
 }
 
 /// Case does not count, `#` is any digit, and a `*` at the start or the end is any text.
 fn fits(wanted: &str, value: &str) -> bool {
     let is_same = |wanted: &str, value: &[u8]| {
-        let agree = |(a, b): (u8, &u8)| a.eq_ignore_ascii_case(b) || a == b'#' && b.is_ascii_digit();
+        let agree =
+            |(a, b): (u8, &u8)| a.eq_ignore_ascii_case(b) || a == b'#' && b.is_ascii_digit();
         wanted.len() == value.len() && wanted.bytes().zip(value).all(agree)
     };
     let value = value.as_bytes();
-    if let Some(part) = wanted.strip_prefix('*').and_then(|rest| rest.strip_suffix('*')) {
-        part.is_empty() || value.windows(part.len()).any(|window| is_same(part, window))
+    if let Some(part) = wanted
+        .strip_prefix('*')
+        .and_then(|rest| rest.strip_suffix('*'))
+    {
+        part.is_empty()
+            || value
+                .windows(part.len())
+                .any(|window| is_same(part, window))
     } else if let Some(end) = wanted.strip_prefix('*') {
         is_same(end, &value[value.len().saturating_sub(end.len())..])
     } else if let Some(start) = wanted.strip_suffix('*') {
@@ -68,7 +87,12 @@ mod tests {
 
     #[test]
     fn values_fit_by_their_case_digits_and_ends() {
-        assert!(fits("false", "FALSE") && fits("5##", "503") && fits("*_duration", "req_duration") && fits("*", ""));
+        assert!(
+            fits("false", "FALSE")
+                && fits("5##", "503")
+                && fits("*_duration", "req_duration")
+                && fits("*", "")
+        );
         assert!(fits("*failed*", "it FAILED twice") && !fits("*failed*", "fail"));
         assert!(!fits("5##", "50") && !fits("5##", "5xx") && !fits("http*", "htt"));
     }

@@ -29,7 +29,12 @@ impl Clone for Fields {
 
 impl Fields {
     pub fn new(naming: Naming, guesses: Guesses) -> Self {
-        Self { naming, guesses, names: String::new(), bindings: HashMap::new() }
+        Self {
+            naming,
+            guesses,
+            names: String::new(),
+            bindings: HashMap::new(),
+        }
     }
 
     /// For a format that names its fields as the standard tags are named.
@@ -68,7 +73,9 @@ impl Fields {
 
     /// Fills the outlet's event from a record, as [`Binding::fill`] does.
     pub fn fill<'a>(&mut self, record: &[(&str, &'a str)], out: &mut Outlet<'a, '_>) -> bool {
-        let Some(binding) = self.binding(record.iter().map(|(name, _)| *name), out) else { return false };
+        let Some(binding) = self.binding(record.iter().map(|(name, _)| *name), out) else {
+            return false;
+        };
         binding.fill(|field| record[field].1, out)
     }
 

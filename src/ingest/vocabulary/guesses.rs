@@ -26,15 +26,22 @@ impl Guesses {
     pub fn of(records: &[Record], options: &Options) -> Self {
         let mut guesses = Self::default();
         let mut is_level: HashMap<&str, bool> = HashMap::new();
-        for (name, value) in records.iter().flatten().filter(|(_, value)| !value.is_empty()) {
-            *is_level.entry(name).or_insert(true) &= value.len() > 2 && Level::parse(value).is_some();
+        for (name, value) in records
+            .iter()
+            .flatten()
+            .filter(|(_, value)| !value.is_empty())
+        {
+            *is_level.entry(name).or_insert(true) &=
+                value.len() > 2 && Level::parse(value).is_some();
             let is_new = !guesses.times.iter().any(|known| known == name);
             if is_new && holds_time(name, value) && role_of_name(name, options).is_none() {
                 guesses.times.push((*name).to_owned());
             }
         }
         let mut names = records.iter().flatten().map(|(name, _)| *name);
-        let level = names.find(|name| is_level.get(name) == Some(&true) && role_of_name(name, options).is_none());
+        let level = names.find(|name| {
+            is_level.get(name) == Some(&true) && role_of_name(name, options).is_none()
+        });
         guesses.level = level.map(str::to_owned);
         guesses
     }
@@ -42,11 +49,14 @@ impl Guesses {
 
 fn holds_time(name: &str, value: &str) -> bool {
     match Stamp::parse(value) {
-        Some(Stamp::Wall { day: Day::Full(..) | Day::Unordered(..), .. }) => value.contains(':'),
+        Some(Stamp::Wall {
+            day: Day::Full(..) | Day::Unordered(..),
+            ..
+        }) => value.contains(':'),
         Some(Stamp::Epoch(nanos)) => {
             let last_part = name.rsplit('.').next().unwrap_or(name).to_lowercase();
-            let is_called_time =
-                last_part.contains("time") || ["t", "ts", "at", "created", "epoch"].contains(&&*last_part);
+            let is_called_time = last_part.contains("time")
+                || ["t", "ts", "at", "created", "epoch"].contains(&&*last_part);
             nanos > EARLIEST_EPOCH && is_called_time
         }
         _ => false,

@@ -94,7 +94,10 @@ impl General {
         let mut hints: HashMap<String, Vec<_>> = HashMap::new();
         for (hint, names) in entry.hints {
             for (place, name) in names.iter().enumerate() {
-                hints.entry(fold_name(name)).or_default().push((hint, place));
+                hints
+                    .entry(fold_name(name))
+                    .or_default()
+                    .push((hint, place));
             }
         }
         Ok(Self {
@@ -110,7 +113,9 @@ impl Vocabulary {
     /// What `backtrail` knows by itself.
     pub fn built_in() -> &'static Self {
         static BUILT_IN: LazyLock<Vocabulary> = LazyLock::new(|| {
-            Vocabulary::default().with(include_str!("producers.toml")).expect("the built-in entries are valid")
+            Vocabulary::default()
+                .with(include_str!("producers.toml"))
+                .expect("the built-in entries are valid")
         });
         &BUILT_IN
     }
@@ -128,9 +133,11 @@ impl Vocabulary {
     }
 
     fn with(&self, text: &str) -> Result<Self, String> {
-        let entries: Entries = toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
+        let entries: Entries =
+            toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
         let mut more = self.clone();
-        more.scales.splice(..0, entries.scales.into_iter().map(Arc::new));
+        more.scales
+            .splice(..0, entries.scales.into_iter().map(Arc::new));
         if let Some(general) = entries.general {
             if !self.producers.is_empty() {
                 return Err("only [[producer]] and [[scale]] entries can be added".into());
@@ -140,7 +147,8 @@ impl Vocabulary {
         let mut producers = Vec::new();
         for entry in entries.producers {
             let name = entry.name.clone();
-            let producer = Producer::of(entry, &more).map_err(|problem| format!("producer `{name}`: {problem}"))?;
+            let producer = Producer::of(entry, &more)
+                .map_err(|problem| format!("producer `{name}`: {problem}"))?;
             producers.push(Arc::new(producer));
         }
         more.producers.splice(..0, producers);
@@ -154,7 +162,11 @@ impl Vocabulary {
 
     /// The scale of levels that has this name.
     pub fn scale(&self, name: &str) -> Result<Arc<Scale>, String> {
-        if let Some(scale) = self.scales.iter().find(|scale| scale.name.eq_ignore_ascii_case(name)) {
+        if let Some(scale) = self
+            .scales
+            .iter()
+            .find(|scale| scale.name.eq_ignore_ascii_case(name))
+        {
             return Ok(scale.clone());
         }
         let advice = match closest(name, self.scales.iter().map(|scale| scale.name.as_str())) {
@@ -171,7 +183,9 @@ impl Vocabulary {
 
 /// Reads a level's name in an entry.
 fn level_named(name: &str) -> Result<Level, String> {
-    Level::parse(name).ok_or_else(|| format!("`{name}` is no level; write trace, debug, info, warning, error or fatal"))
+    Level::parse(name).ok_or_else(|| {
+        format!("`{name}` is no level; write trace, debug, info, warning, error or fatal")
+    })
 }
 
 #[cfg(test)]
@@ -188,8 +202,14 @@ mod tests {
     #[test]
     fn a_mistake_in_an_entry_is_named() {
         let problem = |text| Vocabulary::built_in().with(text).unwrap_err();
-        assert!(problem("[[producer]]\nname = 'a'\nhas = ['x']\nlevels = 'syslgo'").contains("did you mean `syslog`"));
-        assert!(problem("[[producer]]\nname = 'a'\nhas = ['x']\nfields = { agnet = 'x' }").contains("`agent`"));
+        assert!(
+            problem("[[producer]]\nname = 'a'\nhas = ['x']\nlevels = 'syslgo'")
+                .contains("did you mean `syslog`")
+        );
+        assert!(
+            problem("[[producer]]\nname = 'a'\nhas = ['x']\nfields = { agnet = 'x' }")
+                .contains("`agent`")
+        );
         assert!(problem("[[producer]]\nname = 'a'").contains("`has`"));
     }
 }

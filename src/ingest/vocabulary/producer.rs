@@ -114,7 +114,9 @@ impl Producer {
             return Err("it needs a `name`, and `has` or `pattern` to be recognised by".into());
         }
         let factor = |unit: &str| {
-            Dimension::Duration.factor(unit).ok_or_else(|| format!("`{unit}` is no unit; write ns, us, ms or s"))
+            Dimension::Duration
+                .factor(unit)
+                .ok_or_else(|| format!("`{unit}` is no unit; write ns, us, ms or s"))
         };
         let time_format = entry.time_format.map(|format| format.parse::<TimeFormat>());
         let mut words = HashMap::new();
@@ -136,9 +138,16 @@ impl Producer {
             is_utc: entry.is_utc,
             duration_factor: entry.duration_unit.as_deref().map(factor).transpose()?,
             duration_if: entry.duration_if,
-            scale: entry.levels.map(|name| vocabulary.scale(&name)).transpose()?,
+            scale: entry
+                .levels
+                .map(|name| vocabulary.scale(&name))
+                .transpose()?,
             words,
-            default_level: entry.default_level.as_deref().map(super::level_named).transpose()?,
+            default_level: entry
+                .default_level
+                .as_deref()
+                .map(super::level_named)
+                .transpose()?,
             error_if: entry.error_if,
             ignore_if: entry.ignore_if,
             is_spans: entry.is_spans,

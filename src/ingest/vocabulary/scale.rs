@@ -36,14 +36,22 @@ impl TryFrom<Entry> for Scale {
             starts.push((*number, super::level_named(name)?));
         }
         starts.sort_unstable();
-        Ok(Self { name: entry.name, starts, shown_by: entry.shown_by })
+        Ok(Self {
+            name: entry.name,
+            starts,
+            shown_by: entry.shown_by,
+        })
     }
 }
 
 impl Scale {
     /// The level of a number. One between two levels' numbers has that of the lower number.
     pub fn level(&self, number: i64) -> Option<Level> {
-        let (_, level) = self.starts.iter().rev().find(|(start, _)| *start <= number)?;
+        let (_, level) = self
+            .starts
+            .iter()
+            .rev()
+            .find(|(start, _)| *start <= number)?;
         Some(*level)
     }
 }

@@ -31,17 +31,23 @@ impl Length {
         }
         // A line that is no span may have an `end` that has nothing to do with its time.
         let starts_at_time = claims.is_span || time.is_some() && time == claims.winner(Role::Start);
-        let end = claims.winner(Role::End).filter(|_| starts_at_time && time.is_some());
+        let end = claims
+            .winner(Role::End)
+            .filter(|_| starts_at_time && time.is_some());
         let duration = claims.winner(Role::Duration);
         let producer = claims.producer.as_ref().filter(|_| is_producers);
-        let in_name =
-            || unit_of_duration(&claims.folded[duration?]).or(Dimension::Duration.factor_in_name(names[duration?]));
+        let in_name = || {
+            unit_of_duration(&claims.folded[duration?])
+                .or(Dimension::Duration.factor_in_name(names[duration?]))
+        };
         let only_if = producer.filter(|producer| producer.duration_if.is_stated());
         let length = Self {
             start: time,
             end,
             duration,
-            factor: producer.and_then(|producer| producer.duration_factor).or_else(in_name),
+            factor: producer
+                .and_then(|producer| producer.duration_factor)
+                .or_else(in_name),
             only_if: only_if.map(|producer| producer.duration_if.bind(&claims.folded)),
         };
         (end.is_some() || duration.is_some()).then_some(length)
@@ -49,20 +55,34 @@ impl Length {
 
     pub fn fields(&self) -> impl Iterator<Item = usize> {
         let conditions = self.only_if.iter().flat_map(BoundCondition::fields);
-        [self.start, self.end, self.duration].into_iter().flatten().chain(conditions)
+        [self.start, self.end, self.duration]
+            .into_iter()
+            .flatten()
+            .chain(conditions)
     }
 
     /// Whether a field says nothing but what `duration_ms` will.
     pub fn is_taken_from(&self, field: usize) -> bool {
-        self.duration == Some(field) && self.only_if.is_none() && (self.factor.is_some() || self.end.is_some())
+        self.duration == Some(field)
+            && self.only_if.is_none()
+            && (self.factor.is_some() || self.end.is_some())
     }
 
     pub fn fill<'a>(&self, value: Values<'_, 'a>, out: &mut Outlet<'a, '_>) {
-        if !out.wants(Tag::DURATION) || self.only_if.as_ref().is_some_and(|condition| !condition.holds(value)) {
+        if !out.wants(Tag::DURATION)
+            || self
+                .only_if
+                .as_ref()
+                .is_some_and(|condition| !condition.holds(value))
+        {
             return;
         }
-        if let Some(nanos) = self.until_end(value, out).or_else(|| self.stated(value, out)) {
-            out.event.set(Tag::DURATION, out.keep(&time::millis(nanos).to_string()));
+        if let Some(nanos) = self
+            .until_end(value, out)
+            .or_else(|| self.stated(value, out))
+        {
+            out.event
+                .set(Tag::DURATION, out.keep(&time::millis(nanos).to_string()));
         }
     }
 
@@ -76,7 +96,10 @@ impl Length {
     fn stated(&self, value: Values, out: &mut Outlet) -> Option<i64> {
         let text = value(self.duration?);
         let Some(count) = number::parse(text) else {
-            return Dimension::Duration.parse(text).map(|nanos| nanos as i64).or_else(|| as_time_of_day(text));
+            return Dimension::Duration
+                .parse(text)
+                .map(|nanos| nanos as i64)
+                .or_else(|| as_time_of_day(text));
         };
         let factor = self.factor.or_else(|| unit_of_epoch(value(self.start?))).unwrap_or_else(|| {
             out.report.remark(
@@ -91,14 +114,20 @@ impl Length {
 /// .NET writes a duration as `00:00:01.25`.
 fn as_time_of_day(text: &str) -> Option<i64> {
     match Stamp::parse(text)? {
-        Stamp::Wall { day: time::Day::Absent, nanos, .. } => Some(nanos),
+        Stamp::Wall {
+            day: time::Day::Absent,
+            nanos,
+            ..
+        } => Some(nanos),
         _ => None,
     }
 }
 
 /// A program that counts its starts in parts of a second since 1970 counts its durations in the same.
 fn unit_of_epoch(start: &str) -> Option<f64> {
-    let Stamp::Epoch(nanos) = Stamp::parse(start)? else { return None };
+    let Stamp::Epoch(nanos) = Stamp::parse(start)? else {
+        return None;
+    };
     let unit = (nanos as f64 / number::parse(start)?).round();
     (unit < SECOND as f64).then_some(unit)
 }
@@ -106,13 +135,18 @@ fn unit_of_epoch(start: &str) -> Option<f64> {
 /// Whether a span's status says that it failed.
 pub(super) fn is_error_status(status: &str) -> bool {
     let last_word = status.rsplit(['_', '.']).next().unwrap_or(status);
-    ["error", "failed", "failure", "2"].iter().any(|word| word.eq_ignore_ascii_case(last_word))
+    ["error", "failed", "failure", "2"]
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(last_word))
         || Level::of_status(status) == Some(Level::Error)
 }
 
 /// Gives a span's kind its one spelling, and a failed one the exception among its events.
 pub(super) fn complete(first_kind: usize, out: &mut Outlet) {
-    out.event.replace(Tag::SPAN_KIND, spans::kind_name(out.event.get(Tag::SPAN_KIND), first_kind));
+    out.event.replace(
+        Tag::SPAN_KIND,
+        spans::kind_name(out.event.get(Tag::SPAN_KIND), first_kind),
+    );
     for tag in [Tag::SPAN_EVENTS, Tag::SPAN_LINKS] {
         if out.event.get(tag) == "[]" {
             out.event.replace(tag, "");

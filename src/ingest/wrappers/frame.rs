@@ -53,7 +53,13 @@ impl<T: AsRef<str>> Source<T> {
     /// Writes a text that is this source's alone.
     pub fn write_key(&self, key: &mut String) {
         key.clear();
-        for part in [&self.name, &self.stream, &self.container, &self.namespace, &self.host] {
+        for part in [
+            &self.name,
+            &self.stream,
+            &self.container,
+            &self.namespace,
+            &self.host,
+        ] {
             key.push_str(part.as_ref());
             key.push('\0');
         }

@@ -36,7 +36,12 @@ impl Clone for Wrapped {
 
 impl Wrapped {
     fn new(wrapper: Wrapper) -> Self {
-        Self { wrapper, streams: BTreeMap::new(), last_key: String::new(), last_time: None }
+        Self {
+            wrapper,
+            streams: BTreeMap::new(),
+            last_key: String::new(),
+            last_time: None,
+        }
     }
 
     fn read_line<'a>(&mut self, line: &'a str, out: &mut Outlet<'a, '_>) {
@@ -47,13 +52,23 @@ impl Wrapped {
         }
         if self.wrapper.lets_lines_through() && !self.streams.is_empty() {
             // It belongs to the stream of the line before.
-            return self.push(&Frame { text: line, ..Frame::default() }, None, out);
+            return self.push(
+                &Frame {
+                    text: line,
+                    ..Frame::default()
+                },
+                None,
+                out,
+            );
         }
         if !loose::is_marked(line) {
             return out.skip(format_args!("not a line of {}", self.wrapper.name()));
         }
         // It is the wrapping tool's own complaint.
-        let frame = Frame { text: line, ..Frame::default() };
+        let frame = Frame {
+            text: line,
+            ..Frame::default()
+        };
         frame.source.write_key(&mut self.last_key);
         self.push(&frame, self.last_time, out);
     }
@@ -68,10 +83,18 @@ impl Wrapped {
     }
 
     fn push(&mut self, frame: &Frame, time: Option<i64>, out: &Outlet) {
-        let line = Line { number: out.line, time, level: frame.level, context: frame.context.join(" ") };
+        let line = Line {
+            number: out.line,
+            time,
+            level: frame.level,
+            context: frame.context.join(" "),
+        };
         let stream = match self.streams.get_mut(&self.last_key) {
             Some(stream) => stream,
-            None => self.streams.entry(self.last_key.clone()).or_insert(Stream::new(&frame.source, self.wrapper, out)),
+            None => self
+                .streams
+                .entry(self.last_key.clone())
+                .or_insert(Stream::new(&frame.source, self.wrapper, out)),
         };
         stream.push(frame.text, frame.is_partial, line);
     }

@@ -70,16 +70,29 @@ impl Stream {
     pub fn flush<'a>(&mut self, is_last: bool, out: &mut Outlet<'a, '_>) {
         let is_live = out.plan.trace.options.live;
         // A source's first lines are often a banner, which says nothing of its format.
-        let is_early =
-            self.format.is_none() && self.lines.len() < Sample::LINES && !is_live && self.text.len() <= MAX_RECORD;
+        let is_early = self.format.is_none()
+            && self.lines.len() < Sample::LINES
+            && !is_live
+            && self.text.len() <= MAX_RECORD;
         if self.text.is_empty() || !is_last && (is_early || self.text.len() < self.retry_at) {
             return;
         }
         let is_timed = self.lines.iter().any(|line| line.time.is_some());
-        let mut format = self.format.take().unwrap_or_else(|| recognise_inner(&self.text, is_last, is_timed, out));
-        let length = if is_last { self.text.len() } else { format.cut(self.text.as_bytes()) };
+        let mut format = self
+            .format
+            .take()
+            .unwrap_or_else(|| recognise_inner(&self.text, is_last, is_timed, out));
+        let length = if is_last {
+            self.text.len()
+        } else {
+            format.cut(self.text.as_bytes())
+        };
         let text = out.keep(self.text.drain(..length).as_str());
-        let count = if is_last { self.lines.len() } else { lines::breaks(text) as usize };
+        let count = if is_last {
+            self.lines.len()
+        } else {
+            lines::breaks(text) as usize
+        };
         let wrapping = self.wrapping(count, out);
 
         let file_line = std::mem::replace(&mut out.line, 0);
@@ -115,7 +128,9 @@ impl Stream {
         };
         Wrapping {
             source: out.arena.alloc(self.source.map(|name| out.keep(name))),
-            lines: out.arena.alloc_slice_fill_iter(self.lines.drain(..count).map(kept)),
+            lines: out
+                .arena
+                .alloc_slice_fill_iter(self.lines.drain(..count).map(kept)),
             is_syslog: matches!(self.wrapper, Wrapper::Syslog { .. }),
             last_time: out.arena.alloc(Cell::new(self.last_time)),
         }
@@ -134,7 +149,10 @@ pub(in crate::ingest) struct Wrapping<'a> {
 
 impl<'a> Wrapping<'a> {
     pub fn file_line(&self, line: u64) -> u64 {
-        self.lines.get(line as usize).or(self.lines.last()).map_or(line, |line| line.number)
+        self.lines
+            .get(line as usize)
+            .or(self.lines.last())
+            .map_or(line, |line| line.number)
     }
 
     pub fn time_of(&self, line: u64) -> Option<i64> {
@@ -148,16 +166,27 @@ impl<'a> Wrapping<'a> {
 
     /// Gives an event what the wrapper says of its first line. `doubts` are those about the event's own time.
     pub fn complete(&self, event: &mut Event<'a>, line: u64, doubts: &Doubts) {
-        let Some(line) = self.lines.get(line as usize) else { return };
+        let Some(line) = self.lines.get(line as usize) else {
+            return;
+        };
         event.file_line = line.number;
         event.order = Event::place(event.input(), line.number);
         event.time = match (event.time, line.time) {
-            (Some(own), Some(framed)) if !doubts.are_exact() || is_rounded(own, framed) => Some(framed),
+            (Some(own), Some(framed)) if !doubts.are_exact() || is_rounded(own, framed) => {
+                Some(framed)
+            }
             (own, framed) => own.or(framed).or(self.last_time.get()),
         };
         self.last_time.set(event.time);
 
-        let Source { name, stream, pod, container, namespace, host } = *self.source;
+        let Source {
+            name,
+            stream,
+            pod,
+            container,
+            namespace,
+            host,
+        } = *self.source;
         event.set_default(Tag::LEVEL, line.level.map_or("", Level::name));
         event.set_default(Tag::AGENT, name);
         if self.is_syslog {

@@ -47,7 +47,10 @@ pub struct Activity {
 impl Activity {
     /// A diagram with no nodes yet.
     pub fn named(name: &str) -> Self {
-        Self { name: name.into(), ..Self::default() }
+        Self {
+            name: name.into(),
+            ..Self::default()
+        }
     }
 
     /// Adds a node, and gives its number.
@@ -61,8 +64,19 @@ impl Activity {
     }
 
     /// Adds a node that starts with some tokens, and in which tokens may lie at the end if `is_at_rest`.
-    pub fn add_holding(&mut self, name: String, sort: Sort, tokens: u32, is_at_rest: bool) -> usize {
-        self.nodes.push(Node { name, sort, tokens, is_at_rest });
+    pub fn add_holding(
+        &mut self,
+        name: String,
+        sort: Sort,
+        tokens: u32,
+        is_at_rest: bool,
+    ) -> usize {
+        self.nodes.push(Node {
+            name,
+            sort,
+            tokens,
+            is_at_rest,
+        });
         self.nodes.len() - 1
     }
 
@@ -78,10 +92,20 @@ impl Activity {
 
     /// The net, and for each of its transitions the node that it is, unless it is a dummy.
     pub fn to_net_with_origins(&self) -> (Net, Vec<Option<usize>>) {
-        let (mut net, mut origins) = (Net { name: self.name.clone(), ..Net::default() }, Vec::new());
+        let (mut net, mut origins) = (
+            Net {
+                name: self.name.clone(),
+                ..Net::default()
+            },
+            Vec::new(),
+        );
         let mut add = |net: &mut Net, origin: Option<usize>, node: &Node| {
             if matches!(node.sort, Sort::Action | Sort::Fork | Sort::Join) {
-                let name = if node.name.is_empty() { format!("t{}", origins.len() + 1) } else { node.name.clone() };
+                let name = if node.name.is_empty() {
+                    format!("t{}", origins.len() + 1)
+                } else {
+                    node.name.clone()
+                };
                 net.transitions.push(Transition {
                     name,
                     is_silent: node.sort != Sort::Action,
@@ -90,7 +114,11 @@ impl Activity {
                 origins.push(origin);
                 return Err(origins.len() - 1);
             }
-            let name = if node.name.is_empty() { format!("p{}", net.places.len() + 1) } else { node.name.clone() };
+            let name = if node.name.is_empty() {
+                format!("p{}", net.places.len() + 1)
+            } else {
+                node.name.clone()
+            };
             net.places.push(Place {
                 name,
                 tokens: node.tokens,
@@ -99,16 +127,29 @@ impl Activity {
             });
             Ok(net.places.len() - 1)
         };
-        let elements: Vec<Result<usize, usize>> =
-            self.nodes.iter().enumerate().map(|(number, node)| add(&mut net, Some(number), node)).collect();
+        let elements: Vec<Result<usize, usize>> = self
+            .nodes
+            .iter()
+            .enumerate()
+            .map(|(number, node)| add(&mut net, Some(number), node))
+            .collect();
         for (from, to) in &self.edges {
-            let dummy = |sort| Node { name: String::new(), sort, tokens: 0, is_at_rest: false };
+            let dummy = |sort| Node {
+                name: String::new(),
+                sort,
+                tokens: 0,
+                is_at_rest: false,
+            };
             let between = match (elements[*from], elements[*to]) {
                 (Ok(_), Ok(_)) => Some(add(&mut net, None, &dummy(Sort::Join))),
                 (Err(_), Err(_)) => Some(add(&mut net, None, &dummy(Sort::Merge))),
                 _ => None,
             };
-            let path: Vec<_> = [elements[*from]].into_iter().chain(between).chain([elements[*to]]).collect();
+            let path: Vec<_> = [elements[*from]]
+                .into_iter()
+                .chain(between)
+                .chain([elements[*to]])
+                .collect();
             for pair in path.windows(2) {
                 match (pair[0], pair[1]) {
                     (Ok(place), Err(transition)) => {
@@ -128,17 +169,37 @@ impl Activity {
 /// Parses XML that is nested no deeper than the limit.
 pub(super) fn parse_xml<'t>(file: &str, text: &'t str) -> Result<roxmltree::Document<'t>> {
     let (mut reader, mut depth) = (quick_xml::Reader::from_str(text), 0);
-    while let Some(event) = reader.read_event().ok().filter(|event| *event != quick_xml::events::Event::Eof) {
+    while let Some(event) = reader
+        .read_event()
+        .ok()
+        .filter(|event| *event != quick_xml::events::Event::Eof)
+    {
         depth += i64::from(matches!(event, quick_xml::events::Event::Start(_)))
             - i64::from(matches!(event, quick_xml::events::Event::End(_)));
         if depth > MAX_DEPTH as i64 {
-            return Err(Error::in_file(file, format_args!("the XML is nested deeper than the limit of {MAX_DEPTH}")));
+            return Err(Error::in_file(
+                file,
+                format_args!("the XML is nested deeper than the limit of {MAX_DEPTH}"),
+            ));
         }
     }
-    roxmltree::Document::parse(text.trim_end()).map_err(|error| Error::at(file, error.pos().row.into(), error))
+    roxmltree::Document::parse(text.trim_end())
+        .map_err(|error| Error::at(file, error.pos().row.into(), error))
 }
 
 /// An error at an element of an XML file.
-pub(super) fn at_element(file: &str, element: roxmltree::Node, problem: impl std::fmt::Display) -> Error {
-    Error::at(file, element.document().text_pos_at(element.range().start).row.into(), problem)
+pub(super) fn at_element(
+    file: &str,
+    element: roxmltree::Node,
+    problem: impl std::fmt::Display,
+) -> Error {
+    Error::at(
+        file,
+        element
+            .document()
+            .text_pos_at(element.range().start)
+            .row
+            .into(),
+        problem,
+    )
 }

@@ -15,7 +15,9 @@ fn special<'a>(element: Node<'a, '_>, name: &str) -> Option<&'a str> {
 }
 
 fn kind<'a>(element: Node<'a, '_>) -> &'a str {
-    special(element, "type").map_or(element.tag_name().name(), |kind| kind.rsplit(':').next().unwrap_or(kind))
+    special(element, "type").map_or(element.tag_name().name(), |kind| {
+        kind.rsplit(':').next().unwrap_or(kind)
+    })
 }
 
 fn plain<'a>(element: Node<'a, '_>, name: &str) -> Option<&'a str> {
@@ -33,16 +35,28 @@ fn is_plain_join(spec: Node) -> bool {
 /// The first activity that has nodes.
 pub(in crate::model) fn read(file: &str, document: &Document) -> Result<Activity> {
     let is_node = |element: &Node| {
-        ["node", "ownedNode", "structuredNode", "group", "ownedGroup"].contains(&element.tag_name().name())
+        ["node", "ownedNode", "structuredNode", "group", "ownedGroup"]
+            .contains(&element.tag_name().name())
     };
-    let mut activities = document
-        .descendants()
-        .filter(|element| kind(*element) == "Activity" && element.children().any(|child| is_node(&child)));
-    let root = activities
-        .next()
-        .ok_or_else(|| Error::in_file(file, "neither PNML nor a UML model with an activity that has nodes"))?;
+    let mut activities = document.descendants().filter(|element| {
+        kind(*element) == "Activity" && element.children().any(|child| is_node(&child))
+    });
+    let root = activities.next().ok_or_else(|| {
+        Error::in_file(
+            file,
+            "neither PNML nor a UML model with an activity that has nodes",
+        )
+    })?;
     let refuse = |element: Node, why: &str| {
-        at_element(file, element, format_args!("{} `{}` {why}", kind(element), plain(element, "name").unwrap_or("")))
+        at_element(
+            file,
+            element,
+            format_args!(
+                "{} `{}` {why}",
+                kind(element),
+                plain(element, "name").unwrap_or("")
+            ),
+        )
     };
     if let Some(second) = activities.next() {
         return Err(refuse(
@@ -50,11 +64,24 @@ pub(in crate::model) fn read(file: &str, document: &Document) -> Result<Activity
             "is a second activity with nodes, which is not supported; give each a file of its own",
         ));
     }
-    let (mut diagram, mut numbers) = (Activity::named(plain(root, "name").unwrap_or("activity")), HashMap::new());
-    let edges: Vec<Node> = root.children().filter(|child| child.has_tag_name("edge")).collect();
-    let is_at = |element: Node, end: &str| edges.iter().any(|edge| plain(*edge, end) == special(element, "id"));
+    let (mut diagram, mut numbers) = (
+        Activity::named(plain(root, "name").unwrap_or("activity")),
+        HashMap::new(),
+    );
+    let edges: Vec<Node> = root
+        .children()
+        .filter(|child| child.has_tag_name("edge"))
+        .collect();
+    let is_at = |element: Node, end: &str| {
+        edges
+            .iter()
+            .any(|edge| plain(*edge, end) == special(element, "id"))
+    };
     let mut starts = Vec::new();
-    for element in root.children().filter(|child| is_node(child) && kind(*child) != "ActivityPartition") {
+    for element in root
+        .children()
+        .filter(|child| is_node(child) && kind(*child) != "ActivityPartition")
+    {
         let sort = match kind(element) {
             "InitialNode" => Sort::Initial,
             "ActivityFinalNode" => Sort::Final,
@@ -62,19 +89,31 @@ pub(in crate::model) fn read(file: &str, document: &Document) -> Result<Activity
             "DecisionNode" => Sort::Decision,
             "MergeNode" => Sort::Merge,
             "ForkNode" => Sort::Fork,
-            "JoinNode" if element.children().filter(|child| child.has_tag_name("joinSpec")).all(is_plain_join) => {
+            "JoinNode"
+                if element
+                    .children()
+                    .filter(|child| child.has_tag_name("joinSpec"))
+                    .all(is_plain_join) =>
+            {
                 Sort::Join
             }
             "JoinNode" => return Err(refuse(element, "has a joinSpec, which is not supported")),
             "CentralBufferNode" | "ActivityParameterNode" => Sort::Object,
-            other if other.ends_with("Action") && !element.children().any(|child| child.has_tag_name("handler")) => {
+            other
+                if other.ends_with("Action")
+                    && !element
+                        .children()
+                        .any(|child| child.has_tag_name("handler")) =>
+            {
                 Sort::Action
             }
             _ => return Err(refuse(element, "is not supported")),
         };
         let (name, is_fed) = (
             plain(element, "name").unwrap_or("").to_owned(),
-            element.descendants().any(|part| special(part, "id").is_some() && is_at(part, "target")),
+            element
+                .descendants()
+                .any(|part| special(part, "id").is_some() && is_at(part, "target")),
         );
         // A parameter brings its value with it.
         let number = if kind(element) == "ActivityParameterNode" && !is_fed {
@@ -83,14 +122,28 @@ pub(in crate::model) fn read(file: &str, document: &Document) -> Result<Activity
             diagram.add(name, sort)
         };
         // An edge to a pin is one to its action.
-        numbers.extend(element.descendants().filter_map(|part| special(part, "id")).map(|id| (id, number)));
-        starts.extend((matches!(sort, Sort::Action | Sort::Fork | Sort::Join) && !is_fed).then_some(number));
+        numbers.extend(
+            element
+                .descendants()
+                .filter_map(|part| special(part, "id"))
+                .map(|id| (id, number)),
+        );
+        starts.extend(
+            (matches!(sort, Sort::Action | Sort::Fork | Sort::Join) && !is_fed).then_some(number),
+        );
     }
     for edge in edges {
-        let weight =
-            edge.children().find(|child| child.has_tag_name("weight")).and_then(|weight| plain(weight, "value"));
-        if plain(edge, "interrupts").is_some() || weight.is_some_and(|weight| !["0", "1"].contains(&weight)) {
-            return Err(refuse(edge, "interrupts or has a weight, which is not supported"));
+        let weight = edge
+            .children()
+            .find(|child| child.has_tag_name("weight"))
+            .and_then(|weight| plain(weight, "value"));
+        if plain(edge, "interrupts").is_some()
+            || weight.is_some_and(|weight| !["0", "1"].contains(&weight))
+        {
+            return Err(refuse(
+                edge,
+                "interrupts or has a weight, which is not supported",
+            ));
         }
         let end = |name: &str| {
             plain(edge, name)

@@ -10,8 +10,10 @@ use super::explore::Graph;
 /// the order of memory settle that much sooner than a search that jumps about, where they settle it.
 fn is_reversible(graph: &Graph) -> bool {
     const SWEEPS: usize = 60;
-    let (mut returns, mut open): (_, Vec<u32>) =
-        (vec![0u64; graph.states().div_ceil(64)], (1..graph.states() as u32).collect());
+    let (mut returns, mut open): (_, Vec<u32>) = (
+        vec![0u64; graph.states().div_ceil(64)],
+        (1..graph.states() as u32).collect(),
+    );
     returns[0] = 1;
     for _ in 0..SWEEPS {
         let before = open.len();
@@ -44,7 +46,10 @@ pub(super) fn each_component(graph: &Graph, mut visit: impl FnMut(&[u32])) {
     low[0] = 1;
     while let Some((state, followed, number)) = path.last_mut() {
         let (own, successors) = (*state as usize, graph.successors(*state as usize));
-        while let Some(next) = successors.get(*followed as usize).filter(|next| low[**next as usize] != 0) {
+        while let Some(next) = successors
+            .get(*followed as usize)
+            .filter(|next| low[**next as usize] != 0)
+        {
             (low[own], *followed) = (low[own].min(low[*next as usize]), *followed + 1);
         }
         if let Some(&next) = successors.get(*followed as usize) {
@@ -55,8 +60,13 @@ pub(super) fn each_component(graph: &Graph, mut visit: impl FnMut(&[u32])) {
         }
         open.push(*state);
         if low[own] == *number {
-            let start = open.iter().rposition(|other| low[*other as usize] < *number).map_or(0, |at| at + 1);
-            open[start..].iter().for_each(|member| low[*member as usize] = DONE);
+            let start = open
+                .iter()
+                .rposition(|other| low[*other as usize] < *number)
+                .map_or(0, |at| at + 1);
+            open[start..]
+                .iter()
+                .for_each(|member| low[*member as usize] = DONE);
             visit(&open[start..]);
             open.truncate(start);
         }
@@ -69,18 +79,29 @@ pub(super) fn on_cycle_without(graph: &Graph, starved: usize) -> Option<usize> {
     // 0 is unseen, 1 on the path, 2 done. Going first to the markings nearest the start finds a cycle soon.
     let mut colours = vec![0u8; graph.states()];
     let onwards = |state: usize| {
-        let mut next: Vec<usize> =
-            graph.edges(state).filter(|(transition, _)| *transition != starved).map(|(_, to)| to).collect();
+        let mut next: Vec<usize> = graph
+            .edges(state)
+            .filter(|(transition, _)| *transition != starved)
+            .map(|(_, to)| to)
+            .collect();
         next.sort_unstable_by(|a, b| b.cmp(a));
         (state, next)
     };
     for root in 0..graph.states() {
-        let mut path = if colours[root] == 0 { vec![onwards(root)] } else { Vec::new() };
+        let mut path = if colours[root] == 0 {
+            vec![onwards(root)]
+        } else {
+            Vec::new()
+        };
         while let Some((state, next)) = path.last_mut() {
             colours[*state] = 1;
             match next.pop() {
                 Some(to) if colours[to] == 1 => {
-                    return path.iter().map(|(state, _)| *state).skip_while(|state| *state != to).min();
+                    return path
+                        .iter()
+                        .map(|(state, _)| *state)
+                        .skip_while(|state| *state != to)
+                        .min();
                 }
                 Some(to) if colours[to] == 0 => path.push(onwards(to)),
                 Some(_) => {}
@@ -96,14 +117,27 @@ pub(super) fn on_cycle_without(graph: &Graph, starved: usize) -> Option<usize> {
 
 /// A shortest way from a marking back to itself without a transition.
 pub(super) fn cycle(graph: &Graph, start: usize, starved: usize) -> Vec<usize> {
-    let (mut came_by, mut queue) = (HashMap::<usize, (usize, usize)>::new(), VecDeque::from([start]));
+    let (mut came_by, mut queue) = (
+        HashMap::<usize, (usize, usize)>::new(),
+        VecDeque::from([start]),
+    );
     while let Some(state) = queue.pop_front().filter(|_| !came_by.contains_key(&start)) {
-        let edges = graph.edges(state).filter(|(transition, _)| *transition != starved);
+        let edges = graph
+            .edges(state)
+            .filter(|(transition, _)| *transition != starved);
         queue.extend(
-            edges.filter(|(transition, to)| came_by.try_insert(*to, (state, *transition)).is_ok()).map(|(_, to)| to),
+            edges
+                .filter(|(transition, to)| came_by.try_insert(*to, (state, *transition)).is_ok())
+                .map(|(_, to)| to),
         );
     }
-    let steps: Vec<_> =
-        std::iter::successors(came_by.get(&start), |(from, _)| came_by.get(from).filter(|_| *from != start)).collect();
-    steps.into_iter().rev().map(|(_, transition)| *transition).collect()
+    let steps: Vec<_> = std::iter::successors(came_by.get(&start), |(from, _)| {
+        came_by.get(from).filter(|_| *from != start)
+    })
+    .collect();
+    steps
+        .into_iter()
+        .rev()
+        .map(|(_, transition)| *transition)
+        .collect()
 }

@@ -18,7 +18,10 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { states: 50_000_000, bytes: 4 << 30 }
+        Self {
+            states: 50_000_000,
+            bytes: 4 << 30,
+        }
     }
 }
 
@@ -68,7 +71,9 @@ impl Table {
     #[inline(always)]
     fn slot(&mut self, hash: u64, is_it: impl Fn(usize) -> bool) -> &mut u64 {
         let mut at = self.home(hash);
-        while self.0[at] != 0 && !(self.0[at] >> 32 == hash >> 32 && is_it(self.0[at] as u32 as usize - 1)) {
+        while self.0[at] != 0
+            && !(self.0[at] >> 32 == hash >> 32 && is_it(self.0[at] as u32 as usize - 1))
+        {
             at = (at + 1) & (self.0.len() - 1);
         }
         &mut self.0[at]
@@ -76,7 +81,10 @@ impl Table {
 
     fn grow(&mut self) {
         let mut larger = Self(vec![0; self.0.len() * 2]);
-        self.0.iter().filter(|entry| **entry != 0).for_each(|entry| *larger.slot(*entry, |_| false) = *entry);
+        self.0
+            .iter()
+            .filter(|entry| **entry != 0)
+            .for_each(|entry| *larger.slot(*entry, |_| false) = *entry);
         *self = larger;
     }
 }
@@ -87,8 +95,10 @@ impl Graph {
         let mut most = 1;
         loop {
             let packing = Packing::new(net, most);
-            let (markings, max_tokens) =
-                (packing.pack(net.initial().into_iter().enumerate()), net.initial().into_iter().max().unwrap_or(0));
+            let (markings, max_tokens) = (
+                packing.pack(net.initial().into_iter().enumerate()),
+                net.initial().into_iter().max().unwrap_or(0),
+            );
             let mut graph = Self {
                 packing,
                 markings,
@@ -99,8 +109,15 @@ impl Graph {
                 ending: Ending::Limit,
             };
             match graph.expand(limits) {
-                None if graph.packing.capacity() < i32::MAX as u32 => most = graph.packing.capacity() + 1,
-                ending => return Self { ending: ending.unwrap_or(Ending::Limit), ..graph },
+                None if graph.packing.capacity() < i32::MAX as u32 => {
+                    most = graph.packing.capacity() + 1
+                }
+                ending => {
+                    return Self {
+                        ending: ending.unwrap_or(Ending::Limit),
+                        ..graph
+                    };
+                }
             }
         }
     }
@@ -109,12 +126,19 @@ impl Graph {
     fn expand(&mut self, limits: Limits) -> Option<Ending> {
         let (words, mut table) = (self.packing.words, Table(vec![0; 1 << 10]));
         *table.slot(hash(&self.markings), |_| false) = hash(&self.markings) >> 32 << 32 | 1;
-        let (mut next, mut origins, mut record) =
-            (Vec::<u64>::new(), Vec::<(u32, u64)>::new(), self.packing.in_every_field(self.max_tokens));
+        let (mut next, mut origins, mut record) = (
+            Vec::<u64>::new(),
+            Vec::<(u32, u64)>::new(),
+            self.packing.in_every_field(self.max_tokens),
+        );
         let mut next_probe = 1 << 18;
         while self.ends.len() < self.states() {
-            let bytes = 8 * (self.markings.len() + table.0.len()) + 4 * self.targets.len() + 24 * self.states();
-            if self.states() > limits.states || bytes > limits.bytes || self.targets.len().max(self.states()) > 1 << 31
+            let bytes = 8 * (self.markings.len() + table.0.len())
+                + 4 * self.targets.len()
+                + 24 * self.states();
+            if self.states() > limits.states
+                || bytes > limits.bytes
+                || self.targets.len().max(self.states()) > 1 << 31
             {
                 return Some(Ending::Limit);
             }
@@ -124,7 +148,10 @@ impl Graph {
                     return Some(pump);
                 }
             }
-            let (block, mut fits) = (self.ends.len()..self.states().min(self.ends.len() + BLOCK), true);
+            let (block, mut fits) = (
+                self.ends.len()..self.states().min(self.ends.len() + BLOCK),
+                true,
+            );
             next.clear();
             origins.clear();
             let mut ends = [0; BLOCK];
@@ -146,15 +173,25 @@ impl Graph {
             while (self.states() + origins.len()) * 8 > table.0.len() * 5 {
                 table.grow();
             }
-            std::hint::black_box(origins.iter().fold(0, |any, (_, hash)| any | table.0[table.home(*hash)]));
+            std::hint::black_box(
+                origins
+                    .iter()
+                    .fold(0, |any, (_, hash)| any | table.0[table.home(*hash)]),
+            );
             for (marking, (origin, hash)) in next.chunks_exact(words).zip(&origins) {
-                let slot = table.slot(*hash, |known| self.markings[known * words..][..words].iter().eq(marking));
+                let slot = table.slot(*hash, |known| {
+                    self.markings[known * words..][..words].iter().eq(marking)
+                });
                 if *slot == 0 {
                     self.markings.extend(marking.iter().copied());
                     self.parents.push(*origin);
                     *slot = hash >> 32 << 32 | self.parents.len() as u64;
-                    if !marking.iter().all(|word| self.packing.covers(record, *word)) {
-                        self.max_tokens = self.packing.unpack(marking).into_iter().max().unwrap_or(0);
+                    if !marking
+                        .iter()
+                        .all(|word| self.packing.covers(record, *word))
+                    {
+                        self.max_tokens =
+                            self.packing.unpack(marking).into_iter().max().unwrap_or(0);
                         record = self.packing.in_every_field(self.max_tokens);
                         if let Some(pump) = self.pump(self.states() - 1) {
                             return Some(pump);
@@ -165,7 +202,11 @@ impl Graph {
             }
             self.ends.extend(&ends[..block.len()]);
         }
-        Some(if self.states() > limits.states { Ending::Limit } else { Ending::Complete })
+        Some(if self.states() > limits.states {
+            Ending::Limit
+        } else {
+            Ending::Complete
+        })
     }
 
     /// Looks on the path to a marking for one that covers an earlier one. In an unbounded net, the
@@ -176,7 +217,11 @@ impl Graph {
         path.reverse();
 
         // A counter that drains slowly sets many records, so only some get the search of all pairs.
-        let first = if self.max_tokens < 64 || self.max_tokens.is_power_of_two() { 1 } else { path.len() - 1 };
+        let first = if self.max_tokens < 64 || self.max_tokens.is_power_of_two() {
+            1
+        } else {
+            path.len() - 1
+        };
         (first..path.len()).find_map(|later| {
             path[..later]
                 .iter()
@@ -190,20 +235,30 @@ impl Graph {
     /// a breadth-first search gets. The walk that finds one stays in the graph, as its witness.
     fn probe(&mut self) -> Option<Ending> {
         const LENGTH: usize = 200;
-        let (known, mut random, mut enabled) = (self.states(), fastrand::Rng::with_seed(0), Vec::new());
+        let (known, mut random, mut enabled) =
+            (self.states(), fastrand::Rng::with_seed(0), Vec::new());
         for _ in 0..known / 2048 {
             let mut state = random.usize(..known);
             for _ in 0..LENGTH {
                 let mut marking = self.words(state).to_vec();
                 enabled.clear();
-                self.packing.each_enabled(&marking, |transition| enabled.push(transition));
-                if !random.choice(&enabled).is_some_and(|transition| self.packing.fire(&mut marking, *transition)) {
+                self.packing
+                    .each_enabled(&marking, |transition| enabled.push(transition));
+                if !random
+                    .choice(&enabled)
+                    .is_some_and(|transition| self.packing.fire(&mut marking, *transition))
+                {
                     break;
                 }
                 self.markings.extend(marking);
                 self.parents.push(state as u32);
                 state = self.states() - 1;
-                match self.ancestors(state).skip(1).take(LENGTH).find(|earlier| self.covers(state, *earlier)) {
+                match self
+                    .ancestors(state)
+                    .skip(1)
+                    .take(LENGTH)
+                    .find(|earlier| self.covers(state, *earlier))
+                {
                     Some(earlier) if self.words(earlier) == self.words(state) => state = earlier,
                     Some(earlier) => return Some(Ending::Unbounded(earlier, state)),
                     None => {}
@@ -216,11 +271,16 @@ impl Graph {
     }
 
     fn covers(&self, later: usize, earlier: usize) -> bool {
-        self.words(later).iter().zip(self.words(earlier)).all(|(word, other)| self.packing.covers(*word, *other))
+        self.words(later)
+            .iter()
+            .zip(self.words(earlier))
+            .all(|(word, other)| self.packing.covers(*word, *other))
     }
 
     fn ancestors(&self, state: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(state), |state| (*state != 0).then(|| self.parents[*state] as usize))
+        std::iter::successors(Some(state), |state| {
+            (*state != 0).then(|| self.parents[*state] as usize)
+        })
     }
 
     /// How many markings were reached.
@@ -257,7 +317,10 @@ impl Graph {
     /// The markings that follow one that was expanded.
     #[inline]
     pub(super) fn successors(&self, state: usize) -> &[u32] {
-        &self.targets[state.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[state] as usize]
+        &self.targets[state
+            .checked_sub(1)
+            .map_or(0, |before| self.ends[before] as usize)
+            ..self.ends[state] as usize]
     }
 
     /// The same, each with the transition that leads there.
@@ -278,7 +341,9 @@ impl Graph {
         let mut path: Vec<usize> = self
             .ancestors(state)
             .filter(|to| *to != 0)
-            .filter_map(|to| (0..self.packing.effects.len()).find(|transition| leads_to(to, transition)))
+            .filter_map(|to| {
+                (0..self.packing.effects.len()).find(|transition| leads_to(to, transition))
+            })
             .collect();
         path.reverse();
         path

@@ -22,7 +22,10 @@ pub fn pnml(net: &Net) -> String {
     );
     for (at, place) in net.places.iter().enumerate() {
         let tokens = if place.tokens > 0 {
-            format!("<initialMarking><text>{}</text></initialMarking>", place.tokens)
+            format!(
+                "<initialMarking><text>{}</text></initialMarking>",
+                place.tokens
+            )
         } else {
             String::new()
         };
@@ -34,7 +37,11 @@ pub fn pnml(net: &Net) -> String {
         } else {
             String::new()
         };
-        _ = writeln!(text, "  <place id=\"p{at}\">{}{tokens}{end}</place>", name(&place.name));
+        _ = writeln!(
+            text,
+            "  <place id=\"p{at}\">{}{tokens}{end}</place>",
+            name(&place.name)
+        );
     }
     for (at, transition) in net.transitions.iter().enumerate() {
         let silent = if transition.is_silent {
@@ -42,7 +49,11 @@ pub fn pnml(net: &Net) -> String {
         } else {
             ""
         };
-        _ = writeln!(text, "  <transition id=\"t{at}\">{}{silent}</transition>", name(&transition.name));
+        _ = writeln!(
+            text,
+            "  <transition id=\"t{at}\">{}{silent}</transition>",
+            name(&transition.name)
+        );
     }
     for (from, to, weight) in arcs(net) {
         _ = writeln!(
@@ -58,45 +69,82 @@ pub fn pnml(net: &Net) -> String {
             .map(|(at, count)| format!("<place idref=\"p{at}\"><text>{count}</text></place>"))
             .collect::<String>()
     };
-    let finals: String = net.finals.iter().map(|tokens| format!("<marking>{}</marking>", marking(tokens))).collect();
+    let finals: String = net
+        .finals
+        .iter()
+        .map(|tokens| format!("<marking>{}</marking>", marking(tokens)))
+        .collect();
     format!(
         "{text}</page>\n{}</net>\n</pnml>\n",
-        if finals.is_empty() { finals } else { format!("<finalmarkings>{finals}</finalmarkings>\n") }
+        if finals.is_empty() {
+            finals
+        } else {
+            format!("<finalmarkings>{finals}</finalmarkings>\n")
+        }
     )
 }
 
 fn arcs(net: &Net) -> impl Iterator<Item = (String, String, u32)> {
-    net.transitions.iter().enumerate().flat_map(|(at, transition)| {
-        let taken =
-            transition.takes.iter().map(move |(place, weight)| (format!("p{place}"), format!("t{at}"), *weight));
-        taken
-            .chain(transition.gives.iter().map(move |(place, weight)| (format!("t{at}"), format!("p{place}"), *weight)))
-    })
+    net.transitions
+        .iter()
+        .enumerate()
+        .flat_map(|(at, transition)| {
+            let taken = transition
+                .takes
+                .iter()
+                .map(move |(place, weight)| (format!("p{place}"), format!("t{at}"), *weight));
+            taken.chain(
+                transition
+                    .gives
+                    .iter()
+                    .map(move |(place, weight)| (format!("t{at}"), format!("p{place}"), *weight)),
+            )
+        })
 }
 
 /// A name in which PlantUML finds no markup and no function to call.
 fn plain(name: &str) -> String {
     visible(name)
         .chars()
-        .map(|c| if matches!(c, '"' | '%' | '\\' | '<' | '$' | '~') { format!("&#{};", c as u32) } else { c.into() })
+        .map(|c| {
+            if matches!(c, '"' | '%' | '\\' | '<' | '$' | '~') {
+                format!("&#{};", c as u32)
+            } else {
+                c.into()
+            }
+        })
         .collect()
 }
 
 /// The net as a PlantUML diagram of circles and rectangles.
 pub fn plantuml(net: &Net) -> String {
-    let tokens = |count: u32| if count > 0 { format!(" ({count})") } else { String::new() };
-    let places = net
-        .places
-        .iter()
-        .enumerate()
-        .map(|(at, place)| format!("circle \"{}{}\" as p{at}\n", plain(&place.name), tokens(place.tokens)));
-    let transitions = net
-        .transitions
-        .iter()
-        .enumerate()
-        .map(|(at, transition)| format!("rectangle \"{}\" as t{at}\n", plain(&transition.name)));
+    let tokens = |count: u32| {
+        if count > 0 {
+            format!(" ({count})")
+        } else {
+            String::new()
+        }
+    };
+    let places = net.places.iter().enumerate().map(|(at, place)| {
+        format!(
+            "circle \"{}{}\" as p{at}\n",
+            plain(&place.name),
+            tokens(place.tokens)
+        )
+    });
+    let transitions =
+        net.transitions.iter().enumerate().map(|(at, transition)| {
+            format!("rectangle \"{}\" as t{at}\n", plain(&transition.name))
+        });
     let arrows = arcs(net).map(|(from, to, weight)| {
-        format!("{from} --> {to}{}\n", if weight > 1 { format!(" : {weight}") } else { String::new() })
+        format!(
+            "{from} --> {to}{}\n",
+            if weight > 1 {
+                format!(" : {weight}")
+            } else {
+                String::new()
+            }
+        )
     });
     format!(
         "@startuml\ntitle {}\n{}@enduml\n",
@@ -107,12 +155,17 @@ pub fn plantuml(net: &Net) -> String {
 
 /// A protocol as a PlantUML state diagram, with a state machine for each role.
 pub fn plantuml_of_roles(protocol: &Protocol) -> String {
-    let mut text = format!("@startuml\ntitle {}\nhide empty description\n", plain(&protocol.name));
+    let mut text = format!(
+        "@startuml\ntitle {}\nhide empty description\n",
+        plain(&protocol.name)
+    );
     for (own, role) in protocol.roles.iter().enumerate() {
         _ = writeln!(text, "state {} {{\n  [*] --> r{own}s0", role.name);
         for (at, (name, is_final, activities)) in role.states.iter().enumerate() {
             _ = writeln!(text, "  state \"{}\" as r{own}s{at}", plain(name));
-            activities.iter().for_each(|activity| _ = writeln!(text, "  r{own}s{at} : {}", plain(activity)));
+            activities
+                .iter()
+                .for_each(|activity| _ = writeln!(text, "  r{own}s{at} : {}", plain(activity)));
             is_final.then(|| writeln!(text, "  r{own}s{at} --> [*]"));
         }
         role.rules.iter().for_each(|rule| {
@@ -138,14 +191,23 @@ pub fn maude(net: &Net) -> String {
             .collect::<String>()
     };
     let comment = |name: &str| visible(name).replace(['(', ')'], " ");
-    let mut text =
-        format!("--- {}\nmod NET is\n  sorts Marking State .\n  op none : -> Marking [ctor] .\n", comment(&net.name));
+    let mut text = format!(
+        "--- {}\nmod NET is\n  sorts Marking State .\n  op none : -> Marking [ctor] .\n",
+        comment(&net.name)
+    );
     text += "  op __ : Marking Marking -> Marking [ctor assoc comm id: none] .\n  op {_} : Marking -> State [ctor] .\n  op initial : -> State .\n  var M : Marking .\n";
-    net.places
-        .iter()
-        .enumerate()
-        .for_each(|(at, place)| _ = writeln!(text, "  op p{at} : -> Marking [ctor] . --- {}", comment(&place.name)));
-    _ = writeln!(text, "  eq initial = {{{}none}} .", tokens(&net.initial().into_iter().enumerate().collect()));
+    net.places.iter().enumerate().for_each(|(at, place)| {
+        _ = writeln!(
+            text,
+            "  op p{at} : -> Marking [ctor] . --- {}",
+            comment(&place.name)
+        )
+    });
+    _ = writeln!(
+        text,
+        "  eq initial = {{{}none}} .",
+        tokens(&net.initial().into_iter().enumerate().collect())
+    );
     for (at, transition) in net.transitions.iter().enumerate() {
         _ = writeln!(
             text,

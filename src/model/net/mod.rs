@@ -48,9 +48,17 @@ impl Transition {
 
     /// The marking after it has fired, if it is enabled.
     pub fn fire(&self, marking: &[u32]) -> Option<Vec<u32>> {
-        let mut next = self.takes.iter().all(|(place, weight)| marking[*place] >= *weight).then(|| marking.to_vec())?;
-        self.takes.iter().for_each(|(place, weight)| next[*place] -= weight);
-        self.gives.iter().for_each(|(place, weight)| next[*place] = next[*place].saturating_add(*weight));
+        let mut next = self
+            .takes
+            .iter()
+            .all(|(place, weight)| marking[*place] >= *weight)
+            .then(|| marking.to_vec())?;
+        self.takes
+            .iter()
+            .for_each(|(place, weight)| next[*place] -= weight);
+        self.gives
+            .iter()
+            .for_each(|(place, weight)| next[*place] = next[*place].saturating_add(*weight));
         Some(next)
     }
 }
@@ -81,10 +89,17 @@ impl Net {
 
     /// Whether a marking is an end of the net, and so no deadlock.
     pub fn is_end(&self, marking: &[u32]) -> bool {
-        let mut marked = self.places.iter().zip(marking).filter(|(_, tokens)| **tokens > 0).map(|(place, _)| place);
+        let mut marked = self
+            .places
+            .iter()
+            .zip(marking)
+            .filter(|(_, tokens)| **tokens > 0)
+            .map(|(place, _)| place);
         match self.finals.is_empty() {
             true => {
-                self.has_end() && (marked.clone().any(|place| place.ends_all) || marked.all(|place| place.is_at_rest))
+                self.has_end()
+                    && (marked.clone().any(|place| place.ends_all)
+                        || marked.all(|place| place.is_at_rest))
             }
             false => self.finals.iter().any(|end| end == marking),
         }

@@ -31,17 +31,33 @@ impl Packing {
             .iter()
             .flat_map(|transition| transition.takes.iter().chain(&transition.gives))
             .map(|(_, weight)| *weight);
-        let needed = (33 - weights.chain(net.initial()).fold(most.max(1), u32::max).leading_zeros()).min(32);
+        let needed = (33
+            - weights
+                .chain(net.initial())
+                .fold(most.max(1), u32::max)
+                .leading_zeros())
+        .min(32);
         let words = net.places.len().div_ceil((64 / needed) as usize).max(1);
         let width = (64 / net.places.len().div_ceil(words).max(2) as u32).max(needed);
-        let mut packing =
-            Self { width, places: net.places.len(), words, spare: 0, effects: Vec::new(), first: Vec::new() };
+        let mut packing = Self {
+            width,
+            places: net.places.len(),
+            words,
+            spare: 0,
+            effects: Vec::new(),
+            first: Vec::new(),
+        };
         packing.spare = packing.in_every_field(1 << (width - 1));
         for transition in &net.transitions {
-            let [takes, gives] = [&transition.takes, &transition.gives].map(|arcs| packing.pack(arcs.iter().copied()));
+            let [takes, gives] = [&transition.takes, &transition.gives]
+                .map(|arcs| packing.pack(arcs.iter().copied()));
             let effects: Vec<Effect> = (0..words)
                 .filter(|word| takes[*word] | gives[*word] != 0)
-                .map(|word| Effect { word, takes: takes[word], gives: gives[word] })
+                .map(|word| Effect {
+                    word,
+                    takes: takes[word],
+                    gives: gives[word],
+                })
                 .collect();
             packing.first.push(
                 effects
@@ -60,7 +76,9 @@ impl Packing {
     }
 
     pub fn in_every_field(&self, value: u32) -> u64 {
-        (0..64 / self.width).fold(0, |word, field| word | u64::from(value) << (field * self.width))
+        (0..64 / self.width).fold(0, |word, field| {
+            word | u64::from(value) << (field * self.width)
+        })
     }
 
     fn field(&self, place: usize) -> (usize, u32) {
@@ -70,7 +88,9 @@ impl Packing {
 
     pub fn pack(&self, tokens: impl Iterator<Item = (usize, u32)>) -> Vec<u64> {
         let mut words = vec![0; self.words];
-        tokens.for_each(|(place, count)| words[self.field(place).0] |= u64::from(count) << self.field(place).1);
+        tokens.for_each(|(place, count)| {
+            words[self.field(place).0] |= u64::from(count) << self.field(place).1
+        });
         words
     }
 
@@ -89,7 +109,9 @@ impl Packing {
 
     #[inline(always)]
     pub fn is_enabled(&self, marking: &[u64], transition: usize) -> bool {
-        self.effects[transition].iter().all(|effect| self.covers(marking[effect.word], effect.takes))
+        self.effects[transition]
+            .iter()
+            .all(|effect| self.covers(marking[effect.word], effect.takes))
     }
 
     /// Calls `visit` with each transition that is enabled, in order.
@@ -97,10 +119,9 @@ impl Packing {
     pub fn each_enabled(&self, marking: &[u64], mut visit: impl FnMut(usize)) {
         for (block, firsts) in self.first.chunks(64).enumerate() {
             // First all the tests, with no branch, since which of them pass cannot be foreseen.
-            let mut bits = firsts
-                .iter()
-                .rev()
-                .fold(0u64, |bits, (word, takes)| bits << 1 | u64::from(self.covers(marking[*word], *takes)));
+            let mut bits = firsts.iter().rev().fold(0u64, |bits, (word, takes)| {
+                bits << 1 | u64::from(self.covers(marking[*word], *takes))
+            });
             while bits != 0 {
                 let transition = block * 64 + bits.trailing_zeros() as usize;
                 bits &= bits - 1;

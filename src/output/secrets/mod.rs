@@ -29,7 +29,10 @@ impl Secrets {
             self.add_text(event.get(tag));
         }
         for (tag, value) in event.other_tags() {
-            let is_named = *self.secret_tags.entry(*tag).or_insert_with(|| is_secret_name(tag.name()));
+            let is_named = *self
+                .secret_tags
+                .entry(*tag)
+                .or_insert_with(|| is_secret_name(tag.name()));
             if is_named && may_be_secret(value) {
                 // `Bearer abc` has its secret in the last word.
                 self.add_value(value.rsplit(' ').next().unwrap_or(value));
@@ -61,12 +64,19 @@ impl Secrets {
     /// The longest known secret that a text starts with.
     fn at_start_of<'s>(&'s self, mut text: &str) -> Option<&'s str> {
         loop {
-            let nearest = self.values.range::<str, _>((Bound::Unbounded, Bound::Included(text))).next_back()?;
+            let nearest = self
+                .values
+                .range::<str, _>((Bound::Unbounded, Bound::Included(text)))
+                .next_back()?;
             if text.starts_with(nearest) {
                 return Some(nearest);
             }
             // Any secret that starts the text also starts what it has in common with the one before it.
-            let common = nearest.bytes().zip(text.bytes()).take_while(|(a, b)| a == b).count();
+            let common = nearest
+                .bytes()
+                .zip(text.bytes())
+                .take_while(|(a, b)| a == b)
+                .count();
             text = &text[..text.floor_char_boundary(common)];
         }
     }
@@ -75,7 +85,10 @@ impl Secrets {
     fn cut_to(&self, start: &str) -> Option<&str> {
         /// So few letters give nothing away, and start many other words.
         const HARMLESS: usize = 3;
-        let next = self.values.range::<str, _>((Bound::Included(start), Bound::Unbounded)).next()?;
+        let next = self
+            .values
+            .range::<str, _>((Bound::Included(start), Bound::Unbounded))
+            .next()?;
         (start.len() > HARMLESS && next.starts_with(start)).then_some(next)
     }
 }
@@ -91,7 +104,11 @@ pub struct Masker {
 impl Masker {
     /// A masker of a trace's secrets, and of any others that it comes across.
     pub fn new(secrets: Secrets) -> Self {
-        Self { secrets, numbers: HashMap::new(), counts: HashMap::new() }
+        Self {
+            secrets,
+            numbers: HashMap::new(),
+            counts: HashMap::new(),
+        }
     }
 
     /// How many different values it has masked.
@@ -102,7 +119,11 @@ impl Masker {
     /// A text without its secrets.
     pub fn mask(&mut self, text: &str) -> String {
         let mut found = self.known_in(text);
-        found.extend(find(text).into_iter().map(|place| (place.clone(), text[place].to_owned())));
+        found.extend(
+            find(text)
+                .into_iter()
+                .map(|place| (place.clone(), text[place].to_owned())),
+        );
         found.sort_by_key(|(place, _)| (place.start, std::cmp::Reverse(place.end)));
         let mut masked = String::with_capacity(text.len());
         let mut reached = 0;
@@ -128,7 +149,10 @@ impl Masker {
             let word = rest.split(' ').next().unwrap_or(rest);
             if let Some(value) = self.secrets.at_start_of(rest) {
                 found.push((start..start + value.len(), value.to_owned()));
-            } else if let Some(value) = word.split_once('…').and_then(|(shown, _)| self.secrets.cut_to(shown)) {
+            } else if let Some(value) = word
+                .split_once('…')
+                .and_then(|(shown, _)| self.secrets.cut_to(shown))
+            {
                 found.push((start..start + word.len(), value.to_owned()));
             }
         }
@@ -148,9 +172,14 @@ impl Masker {
 
 /// A text without the password of any URL in it, for a message to the user.
 pub fn without_url_passwords(text: &str) -> std::borrow::Cow<'_, str> {
-    static PASSWORD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"([A-Za-z]://?[^\s/:@]*:)\S*@").expect("the pattern is valid"));
-    if text.contains('@') { PASSWORD.replace_all(text, "${1}***@") } else { text.into() }
+    static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"([A-Za-z]://?[^\s/:@]*:)\S*@").expect("the pattern is valid")
+    });
+    if text.contains('@') {
+        PASSWORD.replace_all(text, "${1}***@")
+    } else {
+        text.into()
+    }
 }
 
 #[cfg(test)]
@@ -166,13 +195,31 @@ mod tests {
     #[test]
     fn secrets_are_known_by_their_names_and_shapes() {
         for (text, wanted) in [
-            ("login password=ab1 user=ann", "login password=[secret-1] user=ann"),
-            (r#"{\"api_key\": \"a b c\"}"#, r#"{\"api_key\": \"[secret-1]\"}"#),
+            (
+                "login password=ab1 user=ann",
+                "login password=[secret-1] user=ann",
+            ),
+            (
+                r#"{\"api_key\": \"a b c\"}"#,
+                r#"{\"api_key\": \"[secret-1]\"}"#,
+            ),
             ("{'db_pass': 'x'}", "{'db_pass': '[secret-1]'}"),
-            ("Authorization: Bearer abc.def", "Authorization: Bearer [secret-1]"),
-            ("amqp://ann:p@ss@mq.example.org/v", "amqp://ann:[secret-1]@mq.example.org/v"),
-            ("GET /a?access_token=t0k&x=1", "GET /a?access_token=[secret-1]&x=1"),
-            ("ann@example.org, bo@example.org, ann@example.org", "[email-1], [email-2], [email-1]"),
+            (
+                "Authorization: Bearer abc.def",
+                "Authorization: Bearer [secret-1]",
+            ),
+            (
+                "amqp://ann:p@ss@mq.example.org/v",
+                "amqp://ann:[secret-1]@mq.example.org/v",
+            ),
+            (
+                "GET /a?access_token=t0k&x=1",
+                "GET /a?access_token=[secret-1]&x=1",
+            ),
+            (
+                "ann@example.org, bo@example.org, ann@example.org",
+                "[email-1], [email-2], [email-1]",
+            ),
         ] {
             assert_eq!(masked("", text), wanted);
             assert_eq!(masked("", wanted), wanted, "what is masked stays as it is");
@@ -193,11 +240,17 @@ mod tests {
 
     #[test]
     fn a_known_secret_is_masked_bare_and_cut_short() {
-        assert_eq!(masked("password=swordfish", "tried swordfish, then sword…sh"), "tried [secret-1], then [secret-1]");
+        assert_eq!(
+            masked("password=swordfish", "tried swordfish, then sword…sh"),
+            "tried [secret-1], then [secret-1]"
+        );
     }
 
     #[test]
     fn a_message_shows_no_password_of_a_url() {
-        assert_eq!(without_url_passwords("no file amqp://ann:p/@ss@mq/v"), "no file amqp://ann:***@mq/v");
+        assert_eq!(
+            without_url_passwords("no file amqp://ann:p/@ss@mq/v"),
+            "no file amqp://ann:***@mq/v"
+        );
     }
 }

@@ -34,8 +34,18 @@ const SHAPES: &[&str] = &[
 ];
 
 /// One of these is in each of the [`NAMES`].
-const NAME_CUES: [&str; 10] =
-    ["pass", "pw", "secret", "token", "credential", "auth", "cookie", "sig", "key", "session"];
+const NAME_CUES: [&str; 10] = [
+    "pass",
+    "pw",
+    "secret",
+    "token",
+    "credential",
+    "auth",
+    "cookie",
+    "sig",
+    "key",
+    "session",
+];
 /// One of these is in each of the [`SHAPES`], and in each e-mail address.
 const SHAPE_CUES: &str = "@|%40|u0040|bearer|basic|identified|--pass|--token|--secret|--api-key| -u |--user\
     |mysql|mariadb|sshpass|login|mongo|redis-cli|-----BEGIN|eyJ|AKIA|ASIA|ghp_|gho_|ghu_|ghs_|ghr_|github_pat|glpat-\
@@ -59,18 +69,24 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     let assigned = format!(r"(?:\]|%5[dD])?(?:{quote})?\]? ?(?:=>|->|:=|[:=]|%3[dD]) ?");
     let beside_its_name = format!(r"{quote},? ?(?:{quote})?(?i:value)(?:{quote})? ?[:=] ?");
     let in_a_sentence = format!(r"(?:{quote},)?[ \t]+(?:(?:is|was|to) +)?");
-    compiled(&format!(r"{NAMES}(?:{assigned}|{beside_its_name}|(?<element>>)|(?<loose>{in_a_sentence}))"))
+    compiled(&format!(
+        r"{NAMES}(?:{assigned}|{beside_its_name}|(?<element>>)|(?<loose>{in_a_sentence}))"
+    ))
 });
 /// What a language or a header puts before a value, as in `Some("x")`, `b'x'`, `['x']` and `Bearer x`.
 static WRAPPING: LazyLock<Regex> = LazyLock::new(|| {
-    compiled(r#"^(?:[A-Z][A-Za-z]*\(|\[)*(?:[bu]["']|(?i:bearer|basic|token|digest|api-?key|negotiate|ntlm) +)?"#)
+    compiled(
+        r#"^(?:[A-Z][A-Za-z]*\(|\[)*(?:[bu]["']|(?i:bearer|basic|token|digest|api-?key|negotiate|ntlm) +)?"#,
+    )
 });
 /// In a list of values, what ends one that has no quotes.
 static END_OF_BARE: LazyLock<Regex> =
     LazyLock::new(|| compiled(r#"[,;&]?(?:[\s"'<]|\\[nr"]|$)|[,;&][\w.%\[\]-]+[=:]"#));
-static SHAPED: LazyLock<Vec<Regex>> = LazyLock::new(|| SHAPES.iter().map(|shape| compiled(shape)).collect());
-static EMAIL: LazyLock<Regex> =
-    LazyLock::new(|| compiled(r"(?:\w+')?[\w.+-]+(?:@|%40|\\u0040)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}(?-u:\b)"));
+static SHAPED: LazyLock<Vec<Regex>> =
+    LazyLock::new(|| SHAPES.iter().map(|shape| compiled(shape)).collect());
+static EMAIL: LazyLock<Regex> = LazyLock::new(|| {
+    compiled(r"(?:\w+')?[\w.+-]+(?:@|%40|\\u0040)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}(?-u:\b)")
+});
 
 /// Where the secrets in a text are.
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
@@ -98,12 +114,16 @@ impl Cues {
     fn of(text: &str) -> Self {
         static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
             let cues = NAME_CUES.into_iter().chain(SHAPE_CUES.split('|'));
-            AhoCorasick::builder().ascii_case_insensitive(true).build(cues).expect("the cues are few")
+            AhoCorasick::builder()
+                .ascii_case_insensitive(true)
+                .build(cues)
+                .expect("the cues are few")
         });
         /// The shortest secret that is known by letters and digits alone.
         const SHORTEST_KEY: usize = 20;
         let mut cues = Self::default();
-        let is_short_word = text.len() < SHORTEST_KEY && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let is_short_word =
+            text.len() < SHORTEST_KEY && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
         if is_short_word || !SEARCH.is_match(text) {
             return cues;
         }
@@ -122,7 +142,10 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     for name in NAMED.captures_iter(text) {
         let start = name.get_match().end();
-        if found.last().is_some_and(|last: &Range<usize>| start < last.end) {
+        if found
+            .last()
+            .is_some_and(|last: &Range<usize>| start < last.end)
+        {
             continue;
         }
         if name.name("element").is_some() {
@@ -149,15 +172,26 @@ struct Value {
 
 impl Value {
     fn at(text: &str, start: usize) -> Self {
-        let wrapping = WRAPPING.find(&text[start..]).map_or("", |wrapping| wrapping.as_str());
+        let wrapping = WRAPPING
+            .find(&text[start..])
+            .map_or("", |wrapping| wrapping.as_str());
         let start = start + wrapping.trim_end_matches(['"', '\'']).len();
         let rest = &text[start..];
-        if let Some(quote) = ["\"", "'", "\\\""].into_iter().find(|quote| rest.starts_with(quote)) {
+        if let Some(quote) = ["\"", "'", "\\\""]
+            .into_iter()
+            .find(|quote| rest.starts_with(quote))
+        {
             let start = start + quote.len();
-            return Self { place: start..start + length_before_quote(&text[start..], quote), is_quoted: true };
+            return Self {
+                place: start..start + length_before_quote(&text[start..], quote),
+                is_quoted: true,
+            };
         }
         let length = END_OF_BARE.find(rest).map_or(rest.len(), |end| end.start());
-        Self { place: start..start + without_closing(&rest[..length]).len(), is_quoted: false }
+        Self {
+            place: start..start + without_closing(&rest[..length]).len(),
+            is_quoted: false,
+        }
     }
 }
 
@@ -191,7 +225,11 @@ fn shaped_values(text: &str) -> Vec<Range<usize>> {
     for shape in SHAPED.iter().flat_map(|regex| regex.captures_iter(text)) {
         let secret = shape.get(1).unwrap_or(shape.get_match());
         let is_quoted = text[..secret.start()].ends_with(['"', '\'']);
-        let value = if is_quoted { secret.as_str() } else { without_closing(secret.as_str()) };
+        let value = if is_quoted {
+            secret.as_str()
+        } else {
+            without_closing(secret.as_str())
+        };
         found.push(secret.start()..secret.start() + value.len());
     }
     found
@@ -200,15 +238,25 @@ fn shaped_values(text: &str) -> Vec<Range<usize>> {
 fn email_addresses(text: &str) -> impl Iterator<Item = Range<usize>> {
     // In `user:password@host.example` and `ssh://git@host.example`, what follows the `@` is a host.
     let is_in_url = |start: usize| {
-        let word_so_far = text[..start].rsplit([' ', '?', '&', '=']).next().unwrap_or("");
-        word_so_far.split_once("://").is_some_and(|(_, rest)| !rest.contains('/'))
+        let word_so_far = text[..start]
+            .rsplit([' ', '?', '&', '='])
+            .next()
+            .unwrap_or("");
+        word_so_far
+            .split_once("://")
+            .is_some_and(|(_, rest)| !rest.contains('/'))
     };
-    EMAIL.find_iter(text).map(|address| address.range()).filter(move |place| !is_in_url(place.start))
+    EMAIL
+        .find_iter(text)
+        .map(|address| address.range())
+        .filter(move |place| !is_in_url(place.start))
 }
 
 /// Whether a whole value is an e-mail address.
 pub(super) fn is_email(value: &str) -> bool {
-    EMAIL.find(value).is_some_and(|address| address.len() == value.len())
+    EMAIL
+        .find(value)
+        .is_some_and(|address| address.len() == value.len())
 }
 
 /// Whether a tag of this name holds a secret.
@@ -219,9 +267,14 @@ pub(super) fn is_secret_name(name: &str) -> bool {
 
 /// Whether a value is worth masking: it is not masked yet, and is no word that stands for a missing one.
 pub(super) fn may_be_secret(value: &str) -> bool {
-    let is_placeholder = ["secret-", "email-"].iter().any(|word| value.trim_start_matches('[').starts_with(word));
+    let is_placeholder = ["secret-", "email-"]
+        .iter()
+        .any(|word| value.trim_start_matches('[').starts_with(word));
     let is_masked = is_placeholder || value.bytes().all(|byte| byte == b'*');
-    !is_masked && !NO_SECRETS.split(' ').any(|word| word.eq_ignore_ascii_case(value))
+    !is_masked
+        && !NO_SECRETS
+            .split(' ')
+            .any(|word| word.eq_ignore_ascii_case(value))
 }
 
 #[cfg(test)]
@@ -262,7 +315,11 @@ mod tests {
             "mysql -uroot -pV",
             "redis-cli -h db -a V",
         ] {
-            assert_eq!(found(&text.replace('V', "Kx7mw20pq")), ["Kx7mw20pq"], "{text}");
+            assert_eq!(
+                found(&text.replace('V', "Kx7mw20pq")),
+                ["Kx7mw20pq"],
+                "{text}"
+            );
         }
     }
 
@@ -275,7 +332,12 @@ mod tests {
 
     #[test]
     fn a_sentence_about_a_secret_has_none() {
-        for text in ["wrong password for ann", "token expired 3600s ago", "auth took 1250ms", "sort key=name"] {
+        for text in [
+            "wrong password for ann",
+            "token expired 3600s ago",
+            "auth took 1250ms",
+            "sort key=name",
+        ] {
             assert!(found(text).is_empty(), "{text}");
         }
     }

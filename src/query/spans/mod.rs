@@ -70,7 +70,8 @@ impl Groups {
     fn id(&mut self, record: &str) -> u32 {
         let id = self.records.id(record);
         if id as usize == self.names.len() {
-            self.names.push(note::values(record).collect::<Vec<_>>().join(" "));
+            self.names
+                .push(note::values(record).collect::<Vec<_>>().join(" "));
         }
         id
     }
@@ -122,7 +123,15 @@ impl Statistic {
 
 impl Stats {
     /// The names of the counts and figures in a result.
-    pub const COLUMNS: [&str; 7] = ["count", "unfinished", "mean_ms", "p50_ms", "p95_ms", "p99_ms", "max_ms"];
+    pub const COLUMNS: [&str; 7] = [
+        "count",
+        "unfinished",
+        "mean_ms",
+        "p50_ms",
+        "p95_ms",
+        "p99_ms",
+        "max_ms",
+    ];
 
     /// One figure, if any span finished.
     pub fn get(&self, statistic: Statistic) -> Option<f64> {
@@ -139,12 +148,17 @@ impl Stats {
     /// The figures of some durations.
     pub fn of(mut nanos: Vec<i64>, unfinished: u64) -> Self {
         nanos.sort_unstable();
-        let mean =
-            nanos.iter().map(|&one| i128::from(one)).sum::<i128>() as f64 / nanos.len() as f64 / MILLISECOND as f64;
+        let mean = nanos.iter().map(|&one| i128::from(one)).sum::<i128>() as f64
+            / nanos.len() as f64
+            / MILLISECOND as f64;
         let sorted: Vec<f64> = nanos.into_iter().map(time::millis).collect();
         let at = |share| number::quantile(&sorted, share).unwrap_or_default();
         let figures = (!sorted.is_empty()).then(|| [mean, at(0.5), at(0.95), at(0.99), at(1.0)]);
-        Self { count: sorted.len() as u64, unfinished, figures }
+        Self {
+            count: sorted.len() as u64,
+            unfinished,
+            figures,
+        }
     }
 }
 
@@ -155,17 +169,26 @@ impl Spans {
         self.labels.push_str(labels);
         let last = self.list.last();
         let again = |names: &mut Interner, last: Option<u32>, name| {
-            last.filter(|id| crate::trace::text::same(names.name(*id), name)).unwrap_or_else(|| names.id(name))
+            last.filter(|id| crate::trace::text::same(names.name(*id), name))
+                .unwrap_or_else(|| names.id(name))
         };
         self.list.push(Span {
             start: event.time,
             nanos: None,
             run: again(&mut self.runs, last.map(|span| span.run), event.run()),
             group: match last {
-                Some(last) if crate::trace::text::same(self.groups.records.name(last.group), group) => last.group,
+                Some(last)
+                    if crate::trace::text::same(self.groups.records.name(last.group), group) =>
+                {
+                    last.group
+                }
                 _ => self.groups.id(group),
             },
-            file: again(&mut self.files, last.map(|span| span.file), event.get(Tag::FILE)),
+            file: again(
+                &mut self.files,
+                last.map(|span| span.file),
+                event.get(Tag::FILE),
+            ),
             file_line: event.file_line,
             labels: from..self.labels.len(),
         });
@@ -191,17 +214,25 @@ impl Spans {
 
     /// No spans yet, labelled as [`Spans::add_timed`] labels them.
     pub fn timed() -> Self {
-        Self { label_names: vec!["agent".into(), "action".into()], ..Self::default() }
+        Self {
+            label_names: vec!["agent".into(), "action".into()],
+            ..Self::default()
+        }
     }
 
     /// The first and the last start.
     pub fn starts(&self) -> Option<(i64, i64)> {
-        self.list.first()?.start.zip(self.list.iter().rev().find_map(|span| span.start))
+        self.list
+            .first()?
+            .start
+            .zip(self.list.iter().rev().find_map(|span| span.start))
     }
 
     /// The values of a span's labels, in the order of [`Spans::label_names`].
     pub fn labels(&self, span: &Span) -> impl Iterator<Item = &str> {
-        note::values(&self.labels[span.labels.clone()]).chain(std::iter::repeat("")).take(self.label_names.len())
+        note::values(&self.labels[span.labels.clone()])
+            .chain(std::iter::repeat(""))
+            .take(self.label_names.len())
     }
 
     /// The values and the figures of each group, in the order of the values.
@@ -216,11 +247,16 @@ impl Spans {
         }
         let mut stats = Vec::new();
         for ((nanos, unfinished), group) in finished.into_iter().zip(unfinished).zip(0..) {
-            stats.push((self.groups.values(group).collect::<Vec<_>>(), Stats::of(nanos, unfinished)));
+            stats.push((
+                self.groups.values(group).collect::<Vec<_>>(),
+                Stats::of(nanos, unfinished),
+            ));
         }
         stats.sort_by(|(one, _), (other, _)| {
             let mut orders = one.iter().zip(other).map(|(a, b)| number::order(a, b));
-            orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
+            orders
+                .find(|order| order.is_ne())
+                .unwrap_or(std::cmp::Ordering::Equal)
         });
         stats
     }
@@ -236,7 +272,10 @@ pub struct Duration {
 
 impl Default for Duration {
     fn default() -> Self {
-        Self { field: Tag::DURATION.into(), unit: MILLISECOND }
+        Self {
+            field: Tag::DURATION.into(),
+            unit: MILLISECOND,
+        }
     }
 }
 
@@ -248,13 +287,27 @@ impl FromStr for Duration {
         let unit_of = |name: &str| {
             time::parse_duration(&format!("1{name}"))
                 .ok()
-                .filter(|unit| *unit <= 3600 * SECOND && !name.starts_with(|c: char| c.is_ascii_digit()))
+                .filter(|unit| {
+                    *unit <= 3600 * SECOND && !name.starts_with(|c: char| c.is_ascii_digit())
+                })
         };
-        if let Some((name, unit)) = text.rsplit_once(':').and_then(|(name, unit)| Some((name, unit_of(unit)?))) {
-            return Ok(Self { field: Field::parse(name)?, unit });
+        if let Some((name, unit)) = text
+            .rsplit_once(':')
+            .and_then(|(name, unit)| Some((name, unit_of(unit)?)))
+        {
+            return Ok(Self {
+                field: Field::parse(name)?,
+                unit,
+            });
         }
-        let unit = text.rsplit_once('_').and_then(|(_, ending)| unit_of(ending)).unwrap_or(MILLISECOND);
-        Ok(Self { field: Field::parse(text)?, unit })
+        let unit = text
+            .rsplit_once('_')
+            .and_then(|(_, ending)| unit_of(ending))
+            .unwrap_or(MILLISECOND);
+        Ok(Self {
+            field: Field::parse(text)?,
+            unit,
+        })
     }
 }
 
@@ -264,7 +317,9 @@ impl Duration {
         let value = self.field.value(event);
         let plain = number::parse(&value).map(|count| (count * self.unit as f64).round() as i64);
         plain.or_else(|| {
-            Some(&value).filter(|value| !value.is_empty()).and_then(|value| time::parse_duration(value).ok())
+            Some(&value)
+                .filter(|value| !value.is_empty())
+                .and_then(|value| time::parse_duration(value).ok())
         })
     }
 }

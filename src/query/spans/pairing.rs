@@ -45,23 +45,42 @@ impl Ends {
     /// Spans from one selector to another. Each of `by` names a capture, or else a field of the start.
     /// Unless they are `labelled`, spans do not keep their captures.
     pub fn new(from: Selector, to: Selector, by: &[Field], labelled: bool) -> Self {
-        let shared = from.names().filter_map(|(slot, name)| Some([slot, to.slot(name)?])).collect();
+        let shared = from
+            .names()
+            .filter_map(|(slot, name)| Some([slot, to.slot(name)?]))
+            .collect();
         let group = |field: &Field| {
-            let capture = from.slot(&field.name).map(Group::Start).or(to.slot(&field.name).map(Group::End));
+            let capture = from
+                .slot(&field.name)
+                .map(Group::Start)
+                .or(to.slot(&field.name).map(Group::End));
             capture.unwrap_or_else(|| Group::Field(field.clone()))
         };
         let groups = by.iter().map(group).collect();
-        Self { selectors: [from, to], shared, groups, labelled }
+        Self {
+            selectors: [from, to],
+            shared,
+            groups,
+            labelled,
+        }
     }
 
     /// The fields that [`Ends::note`] reads, beside those of the selectors.
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
-        self.groups.iter().filter_map(|group| if let Group::Field(field) = group { Some(field) } else { None })
+        self.groups.iter().filter_map(|group| {
+            if let Group::Field(field) = group {
+                Some(field)
+            } else {
+                None
+            }
+        })
     }
 
     /// The captures that an end shows: all of the start's, and those that only the end has.
     fn shown(&self, end: usize) -> impl Iterator<Item = (usize, &str)> {
-        self.selectors[end].names().filter(move |(_, name)| end == START || self.selectors[START].slot(name).is_none())
+        self.selectors[end]
+            .names()
+            .filter(move |(_, name)| end == START || self.selectors[START].slot(name).is_none())
     }
 
     /// Notes what an event is to a span. For each end that it matches, the end first, that is three
@@ -84,10 +103,17 @@ impl Ends {
         }
         note::end(note);
         // An end gives its part of the group only if it has one.
-        if end == START || self.groups.iter().any(|group| matches!(group, Group::End(_))) {
+        if end == START
+            || self
+                .groups
+                .iter()
+                .any(|group| matches!(group, Group::End(_)))
+        {
             for group in &self.groups {
                 match (group, end) {
-                    (Group::Start(slot), START) | (Group::End(slot), END) => note::push(note, &captures[*slot]),
+                    (Group::Start(slot), START) | (Group::End(slot), END) => {
+                        note::push(note, &captures[*slot])
+                    }
                     (Group::Field(field), START) => note::push(note, &field.value(event)),
                     _ => note::push(note, ""),
                 }
@@ -95,7 +121,8 @@ impl Ends {
         }
         note::end(note);
         if self.labelled {
-            self.shown(end).for_each(|(slot, _)| note::push(note, &captures[slot]));
+            self.shown(end)
+                .for_each(|(slot, _)| note::push(note, &captures[slot]));
         }
         note::end(note);
     }
@@ -117,7 +144,12 @@ pub fn marks<'a>(event: &Event<'a>) -> impl Iterator<Item = Mark<'a>> + use<'a> 
     let mut records = note::records(event.get(Tag::NOTE));
     std::iter::from_fn(move || {
         let (sign, key) = records.next()?.split_at(1);
-        Some(Mark { is_start: sign == "+", key, group: records.next()?, labels: records.next()? })
+        Some(Mark {
+            is_start: sign == "+",
+            key,
+            group: records.next()?,
+            labels: records.next()?,
+        })
     })
 }
 
@@ -134,8 +166,20 @@ pub struct Pairer {
 impl Pairer {
     /// A pairer that has seen nothing.
     pub fn new(ends: &Ends, pairing: Pairing) -> Self {
-        let label_names = ends.shown(START).chain(ends.shown(END)).map(|(_, name)| name.to_owned()).collect();
-        Self { pairing, spans: Spans { label_names, ..Spans::default() }, open: HashMap::new(), tail: Batch::default() }
+        let label_names = ends
+            .shown(START)
+            .chain(ends.shown(END))
+            .map(|(_, name)| name.to_owned())
+            .collect();
+        Self {
+            pairing,
+            spans: Spans {
+                label_names,
+                ..Spans::default()
+            },
+            open: HashMap::new(),
+            tail: Batch::default(),
+        }
     }
 
     /// Takes the next events of the timeline.
@@ -162,21 +206,30 @@ impl Pairer {
             return;
         }
         let events: Vec<Event> = rows.map(|row| batch.event(row)).collect();
-        let mut all: Vec<(&Event, Mark)> =
-            events.iter().flat_map(|event| marks(event).map(move |mark| (event, mark))).collect();
+        let mut all: Vec<(&Event, Mark)> = events
+            .iter()
+            .flat_map(|event| marks(event).map(move |mark| (event, mark)))
+            .collect();
         all.sort_by_key(|(_, mark)| mark.key);
-        all.chunk_by(|a, b| a.1.key == b.1.key).for_each(|same_key| self.untie(same_key));
+        all.chunk_by(|a, b| a.1.key == b.1.key)
+            .for_each(|same_key| self.untie(same_key));
     }
 
     /// Marks of one key and one time. Each file keeps its order; between files, an end goes first
     /// if it finishes a span, and otherwise a start does.
     fn untie(&mut self, marks: &[(&Event, Mark)]) {
-        let mut files: SmallVec<[_; 4]> = marks.chunk_by(|a, b| a.0.input() == b.0.input()).collect();
+        let mut files: SmallVec<[_; 4]> =
+            marks.chunk_by(|a, b| a.0.input() == b.0.input()).collect();
         while !files.is_empty() {
             let wants_start = !self.open.contains_key(marks[0].1.key.as_bytes());
             let choice = (0..files.len()).min_by_key(|&file| {
                 let mark = files[file][0].1;
-                (mark.is_start != wants_start, std::cmp::Reverse(files[file].len()), mark.group, mark.labels)
+                (
+                    mark.is_start != wants_start,
+                    std::cmp::Reverse(files[file].len()),
+                    mark.group,
+                    mark.labels,
+                )
             });
             let file = &mut files[choice.unwrap_or(0)];
             self.take(file[0].0, file[0].1);
@@ -196,7 +249,11 @@ impl Pairer {
             match self.open.get_mut(key) {
                 Some((_, queue)) if self.pairing == Pairing::Fifo => queue.push_back(span),
                 Some((oldest, _)) => *oldest = span,
-                None => _ = self.open.insert(SmallVec::from_slice(key), (span, VecDeque::new())),
+                None => {
+                    _ = self
+                        .open
+                        .insert(SmallVec::from_slice(key), (span, VecDeque::new()))
+                }
             }
             return;
         }
@@ -207,13 +264,21 @@ impl Pairer {
         if let Some(next) = queue.pop_front() {
             self.open.insert(key, (next, queue));
         }
-        let Spans { list, labels, groups, .. } = &mut self.spans;
+        let Spans {
+            list,
+            labels,
+            groups,
+            ..
+        } = &mut self.spans;
         let span = &mut list[index];
         span.nanos = span.start.map(|start| time.saturating_sub(start));
         if !mark.group.is_empty() {
             let mut whole = String::new();
             for (of_start, of_end) in groups.values(span.group).zip(note::values(mark.group)) {
-                note::push(&mut whole, if of_end.is_empty() { of_start } else { of_end });
+                note::push(
+                    &mut whole,
+                    if of_end.is_empty() { of_start } else { of_end },
+                );
             }
             span.group = groups.id(&whole);
         }

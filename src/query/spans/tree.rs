@@ -41,12 +41,23 @@ pub struct Forest {
 
 impl Forest {
     /// The tags that say how spans nest.
-    pub const TAGS: [Tag; 5] = [Tag::TRACE_ID, Tag::SPAN_ID, Tag::PARENT_ID, Tag::PARENT_LINK, Tag::SPAN_KIND];
+    pub const TAGS: [Tag; 5] = [
+        Tag::TRACE_ID,
+        Tag::SPAN_ID,
+        Tag::PARENT_ID,
+        Tag::PARENT_LINK,
+        Tag::SPAN_KIND,
+    ];
 
     /// Adds an event, if it has a time and a duration.
     pub fn add(&mut self, event: &Event, duration: &Duration) {
-        let (Some(start), Some(nanos)) = (event.time, duration.of(event)) else { return };
-        let trace = Some(event.get(Tag::TRACE_ID)).filter(|id| !id.is_empty()).unwrap_or(event.run()).into();
+        let (Some(start), Some(nanos)) = (event.time, duration.of(event)) else {
+            return;
+        };
+        let trace = Some(event.get(Tag::TRACE_ID))
+            .filter(|id| !id.is_empty())
+            .unwrap_or(event.run())
+            .into();
         self.nodes.push(Node {
             event: Sighting::of(event),
             trace,
@@ -63,8 +74,12 @@ impl Forest {
 
     /// Each span's parent: the one that it names, or without ids the shortest that encloses it.
     fn parents(&self) -> Vec<Option<usize>> {
-        let by_id: HashMap<(&str, &str), usize> =
-            self.nodes.iter().enumerate().map(|(at, node)| ((&*node.trace, &*node.id), at)).collect();
+        let by_id: HashMap<(&str, &str), usize> = self
+            .nodes
+            .iter()
+            .enumerate()
+            .map(|(at, node)| ((&*node.trace, &*node.id), at))
+            .collect();
         let mut enclosing: HashMap<&str, Vec<usize>> = HashMap::new();
         let parent = |(at, node): (usize, &Node)| -> Option<usize> {
             if !node.id.is_empty() {
@@ -74,7 +89,10 @@ impl Forest {
                     .filter(|parent| *parent != at && !node.parent_id.is_empty());
             }
             let stack = enclosing.entry(&self.nodes[at].trace).or_default();
-            while stack.pop_if(|outer| self.nodes[*outer].end() < node.end()).is_some() {}
+            while stack
+                .pop_if(|outer| self.nodes[*outer].end() < node.end())
+                .is_some()
+            {}
             stack.push(at);
             stack.iter().rev().nth(1).copied()
         };
@@ -86,17 +104,26 @@ impl Forest {
         self.nodes.sort_by_key(|node| (node.start, -node.nanos));
         let parents = self.parents();
         let mut children = vec![Vec::new(); parents.len()];
-        parents.iter().enumerate().for_each(|(at, parent)| parent.iter().for_each(|parent| children[*parent].push(at)));
+        parents
+            .iter()
+            .enumerate()
+            .for_each(|(at, parent)| parent.iter().for_each(|parent| children[*parent].push(at)));
         let (mut walked, mut seen) = (Vec::new(), vec![false; parents.len()]);
         // Spans whose parents form a loop have no root, and become roots once the others are done.
-        for root in (0..parents.len()).filter(|at| parents[*at].is_none()).chain(0..parents.len()) {
+        for root in (0..parents.len())
+            .filter(|at| parents[*at].is_none())
+            .chain(0..parents.len())
+        {
             let mut stack = vec![(root, 0, Some(self.nodes[root].end()))];
             while let Some((at, depth, waited_until)) = stack.pop() {
                 if std::mem::replace(&mut seen[at], true) {
                     continue;
                 }
-                let awaited: Vec<usize> =
-                    children[at].iter().copied().filter(|child| !self.nodes[*child].is_detached).collect();
+                let awaited: Vec<usize> = children[at]
+                    .iter()
+                    .copied()
+                    .filter(|child| !self.nodes[*child].is_detached)
+                    .collect();
                 let (critical_nanos, waits) = self.critical(at, &awaited, waited_until);
                 walked.push(Node {
                     depth,
@@ -104,7 +131,12 @@ impl Forest {
                     critical_nanos,
                     ..self.nodes[at].clone()
                 });
-                stack.extend(children[at].iter().rev().map(|child| (*child, depth + 1, waits.get(child).copied())));
+                stack.extend(
+                    children[at]
+                        .iter()
+                        .rev()
+                        .map(|child| (*child, depth + 1, waits.get(child).copied())),
+                );
             }
         }
         walked
@@ -121,15 +153,25 @@ impl Forest {
 
     /// Walks back from the instant until which a span was waited for, each time into the child that
     /// ended last. Gives the time left to the span itself, and until when each such child was waited for.
-    fn critical(&self, at: usize, children: &[usize], waited_until: Option<i64>) -> (Option<i64>, HashMap<usize, i64>) {
+    fn critical(
+        &self,
+        at: usize,
+        children: &[usize],
+        waited_until: Option<i64>,
+    ) -> (Option<i64>, HashMap<usize, i64>) {
         let mut waits = HashMap::new();
-        let Some(mut cursor) = waited_until else { return (None, waits) };
+        let Some(mut cursor) = waited_until else {
+            return (None, waits);
+        };
         let (start, mut own) = (self.nodes[at].start, 0);
         let mut by_end = children.to_vec();
         by_end.sort_by_key(|child| std::cmp::Reverse(self.nodes[*child].end()));
         for child in by_end {
             let node = &self.nodes[child];
-            if node.start < cursor && node.end() > start && (waits.is_empty() || node.end() <= cursor) {
+            if node.start < cursor
+                && node.end() > start
+                && (waits.is_empty() || node.end() <= cursor)
+            {
                 own += (cursor - node.end()).max(0);
                 waits.insert(child, node.end().min(cursor));
                 cursor = node.start.max(start);

@@ -66,7 +66,9 @@ impl Doubts {
 
     /// The order to read dates in, if any needs one. The error gives the two that fit equally.
     pub fn date_order(&self) -> Result<Option<DateOrder>, [DateOrder; 2]> {
-        let Some(orders) = self.orders else { return Ok(None) };
+        let Some(orders) = self.orders else {
+            return Ok(None);
+        };
         if orders == DAY_FIRST | MONTH_FIRST {
             return if self.yearless {
                 Ok(Some(DateOrder::MonthFirst))
@@ -74,7 +76,9 @@ impl Doubts {
                 Err([DateOrder::DayFirst, DateOrder::MonthFirst])
             };
         }
-        Ok(DateOrder::ALL.into_iter().find(|order| orders & *order as u8 != 0))
+        Ok(DateOrder::ALL
+            .into_iter()
+            .find(|order| orders & *order as u8 != 0))
     }
 
     /// Takes in the orders that fit one more date, and gives the likeliest for that date.
@@ -113,7 +117,11 @@ pub struct Clock {
 impl Clock {
     /// A clock for times in `zone`, unless they name their own.
     pub fn new(zone: Zone, format: Option<TimeFormat>) -> Self {
-        Self { zone, format, ..Self::default() }
+        Self {
+            zone,
+            format,
+            ..Self::default()
+        }
     }
 
     /// Forgets the stamps so far, to read the file from its start again.
@@ -139,7 +147,8 @@ impl Clock {
     /// The instant that a whole field spells.
     #[inline]
     pub fn read(&mut self, text: &str) -> Option<i64> {
-        self.in_same_minute(text.as_bytes()).or_else(|| self.read_afresh(text))
+        self.in_same_minute(text.as_bytes())
+            .or_else(|| self.read_afresh(text))
     }
 
     /// The same for a time that is not the next in the file's order, such as a span's end.
@@ -163,28 +172,47 @@ impl Clock {
     }
 
     fn read_afresh(&mut self, text: &str) -> Option<i64> {
-        let stated =
-            self.format.as_ref().and_then(|format| format.scan(text)).filter(|(_, length)| *length == text.len());
+        let stated = self
+            .format
+            .as_ref()
+            .and_then(|format| format.scan(text))
+            .filter(|(_, length)| *length == text.len());
         let stamp = match stated {
             Some((stamp, _)) => stamp,
             // One folder may mix spellings, so the stated one does not shut out those that are plain.
             None => Stamp::parse(text).filter(|stamp| {
-                self.format.is_none() || !matches!(stamp, Stamp::Wall { day: Day::Unordered(..), .. })
+                self.format.is_none()
+                    || !matches!(
+                        stamp,
+                        Stamp::Wall {
+                            day: Day::Unordered(..),
+                            ..
+                        }
+                    )
             })?,
         };
         if let (None, Stamp::Epoch(nanos)) = (stated, stamp) {
-            self.doubts.serial |=
-                self.previous.is_none() && (30_000..60_000).contains(&(nanos / SECOND)) && nanos % SECOND != 0;
+            self.doubts.serial |= self.previous.is_none()
+                && (30_000..60_000).contains(&(nanos / SECOND))
+                && nanos % SECOND != 0;
         }
         let time = self.resolve(stamp)?;
-        if let Stamp::Wall { day: Day::Full(..), offset, .. } = stamp
+        if let Stamp::Wall {
+            day: Day::Full(..),
+            offset,
+            ..
+        } = stamp
             && (offset.is_some() || self.is_steady())
             && let Some((start, rest)) = text.as_bytes().split_first_chunk::<17>()
             && start[13] == b':'
             && start[16] == b':'
             && let Some((nanos, ending)) = seconds(rest)
         {
-            self.minute = Minute { start: *start, ending: ending.to_vec(), time: time - nanos };
+            self.minute = Minute {
+                start: *start,
+                ending: ending.to_vec(),
+                time: time - nanos,
+            };
         }
         Some(time)
     }
@@ -194,7 +222,9 @@ impl Clock {
         let time = match stamp {
             Stamp::Epoch(time) => time,
             Stamp::Wall { day, nanos, offset } => {
-                let date = self.date(day, nanos).filter(|date| (1678..=2261).contains(&date.year()))?;
+                let date = self
+                    .date(day, nanos)
+                    .filter(|date| (1678..=2261).contains(&date.year()))?;
                 let wall = midnight(date).checked_add(nanos)?;
                 match offset.and_then(|offset| self.seconds_east(offset, wall)) {
                     Some(seconds) => wall - i64::from(seconds) * SECOND,
@@ -217,7 +247,9 @@ impl Clock {
             Offset::Ambiguous(name) => name,
         };
         let own_offset = self.zone.offset_at(wall);
-        let meaning = name.meanings().find(|seconds| i64::from(*seconds) * SECOND == own_offset);
+        let meaning = name
+            .meanings()
+            .find(|seconds| i64::from(*seconds) * SECOND == own_offset);
         if meaning.is_none() {
             self.doubts.zone_name = Some(name.text());
         }
@@ -229,7 +261,10 @@ impl Clock {
         self.doubts.zoneless = true;
         let (earlier, later) = self.zone.instants(wall);
         // In an hour that repeats, a step back of more than a minute means that the clock was set.
-        if self.previous.is_some_and(|previous| earlier < previous.saturating_sub(60 * SECOND)) {
+        if self
+            .previous
+            .is_some_and(|previous| earlier < previous.saturating_sub(60 * SECOND))
+        {
             later
         } else {
             earlier
@@ -265,12 +300,19 @@ impl Clock {
             return Some(order);
         }
         let fits = |order: &DateOrder| allowed & *order as u8 != 0 && order.date(parts).is_some();
-        let left = self
-            .doubts
-            .narrow(DateOrder::ALL.iter().filter(|order| fits(order)).fold(0, |bits, order| bits | *order as u8));
-        [DateOrder::YearFirst, DateOrder::MonthFirst, DateOrder::DayFirst]
-            .into_iter()
-            .find(|order| left & *order as u8 != 0)
+        let left = self.doubts.narrow(
+            DateOrder::ALL
+                .iter()
+                .filter(|order| fits(order))
+                .fold(0, |bits, order| bits | *order as u8),
+        );
+        [
+            DateOrder::YearFirst,
+            DateOrder::MonthFirst,
+            DateOrder::DayFirst,
+        ]
+        .into_iter()
+        .find(|order| left & *order as u8 != 0)
     }
 
     fn reference(&self) -> i64 {
@@ -284,9 +326,17 @@ impl Clock {
         let last = self.zone.wall(self.reference()).date();
         let earliest = last - chrono::Days::new(if self.previous.is_some() { 45 } else { 182 });
         let in_year = |year| NaiveDate::from_ymd_opt(year, month, day);
-        let ahead = (earliest.year()..=earliest.year() + 1).filter_map(in_year).find(|date| *date >= earliest);
+        let ahead = (earliest.year()..=earliest.year() + 1)
+            .filter_map(in_year)
+            .find(|date| *date >= earliest);
         // A leap day in a year that has none takes the place of the 28th, so that the order holds.
-        ahead.or_else(|| if (month, day) == (2, 29) { self.in_nearest_year(2, 28) } else { None })
+        ahead.or_else(|| {
+            if (month, day) == (2, 29) {
+                self.in_nearest_year(2, 28)
+            } else {
+                None
+            }
+        })
     }
 }
 
@@ -297,11 +347,25 @@ fn midnight(date: NaiveDate) -> i64 {
 /// `SS` or `SS.fraction` as nanoseconds, and what follows.
 #[inline]
 fn seconds(text: &[u8]) -> Option<(i64, &[u8])> {
-    let &[tens @ b'0'..=b'5', ones @ b'0'..=b'9', ref rest @ ..] = text else { return None };
+    let &[tens @ b'0'..=b'5', ones @ b'0'..=b'9', ref rest @ ..] = text else {
+        return None;
+    };
     let mut nanos = i64::from((tens - b'0') * 10 + ones - b'0') * SECOND;
-    let [b'.' | b',', digits @ ..] = rest else { return Some((nanos, rest)).filter(|_| rest.first() != Some(&b':')) };
+    let [b'.' | b',', digits @ ..] = rest else {
+        return Some((nanos, rest)).filter(|_| rest.first() != Some(&b':'));
+    };
     let mut count = 0;
-    for (digit, weight) in digits.iter().zip([100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1]) {
+    for (digit, weight) in digits.iter().zip([
+        100_000_000,
+        10_000_000,
+        1_000_000,
+        100_000,
+        10_000,
+        1000,
+        100,
+        10,
+        1,
+    ]) {
         if !digit.is_ascii_digit() {
             break;
         }
@@ -320,7 +384,10 @@ mod tests {
         let mut clock = Clock::new(zone.parse().unwrap(), None);
         clock.anchor = clock.read("2026-11-01T00:00:00Z");
         clock.rewind();
-        texts.iter().map(|text| clock.read(text).map(rfc3339).unwrap_or_default()).collect()
+        texts
+            .iter()
+            .map(|text| clock.read(text).map(rfc3339).unwrap_or_default())
+            .collect()
     }
 
     #[test]
@@ -353,7 +420,11 @@ mod tests {
             "2026-03-24 10:15:07.25 +0000 UTC",
             "2026-03-24T11:15:07.250+01:00[Europe/Paris]",
         ] {
-            assert_eq!(read_all("UTC", &[text]), ["2026-03-24T10:15:07.250Z"], "{text}");
+            assert_eq!(
+                read_all("UTC", &[text]),
+                ["2026-03-24T10:15:07.250Z"],
+                "{text}"
+            );
         }
     }
 
@@ -374,7 +445,12 @@ mod tests {
     fn the_order_of_the_file_settles_a_repeated_hour() {
         let times = read_all(
             "Europe/Paris",
-            &["2026-10-25 02:50:00", "2026-10-25 02:49:59", "2026-10-25 02:10:00", "2026-10-25 02:55:00"],
+            &[
+                "2026-10-25 02:50:00",
+                "2026-10-25 02:49:59",
+                "2026-10-25 02:10:00",
+                "2026-10-25 02:55:00",
+            ],
         );
         assert_eq!(
             times.iter().map(|time| &time[11..19]).collect::<Vec<_>>(),
@@ -384,7 +460,15 @@ mod tests {
 
     #[test]
     fn the_year_rolls_over_once() {
-        let times = read_all("UTC", &["Dec 31 23:59:58", "Jan  1 00:00:01", "Dec 31 23:59:59", "Jan  1 00:00:02"]);
+        let times = read_all(
+            "UTC",
+            &[
+                "Dec 31 23:59:58",
+                "Jan  1 00:00:01",
+                "Dec 31 23:59:59",
+                "Jan  1 00:00:02",
+            ],
+        );
         assert_eq!(
             times.iter().map(|time| &time[..10]).collect::<Vec<_>>(),
             ["2026-12-31", "2027-01-01", "2026-12-31", "2027-01-01"]

@@ -75,7 +75,10 @@ impl AmbiguousName {
 
     /// What it may mean, in seconds east of UTC.
     pub(super) fn meanings(self) -> impl Iterator<Item = i32> {
-        AMBIGUOUS_NAMES[usize::from(self.0)].1.iter().map(|minutes| minutes * 60)
+        AMBIGUOUS_NAMES[usize::from(self.0)]
+            .1
+            .iter()
+            .map(|minutes| minutes * 60)
     }
 }
 
@@ -85,7 +88,10 @@ impl Offset {
 
     /// The zone at the start of a text, and its length.
     pub(super) fn scan(text: &[u8]) -> Option<(Self, usize)> {
-        let name_length = text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+        let name_length = text
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphabetic())
+            .count();
         let (name, rest) = text.split_at(name_length);
         if name.is_empty() {
             let (seconds, length) = signed_hours(rest)?;
@@ -103,13 +109,18 @@ impl Offset {
             let (seconds, length) = signed_hours(rest).unwrap_or_default();
             return Some((Self::Seconds(minutes * 60 + seconds), name_length + length));
         }
-        let index = AMBIGUOUS_NAMES.iter().position(|(known, _)| known.as_bytes() == name)?;
+        let index = AMBIGUOUS_NAMES
+            .iter()
+            .position(|(known, _)| known.as_bytes() == name)?;
         Some((Self::Ambiguous(AmbiguousName(index as u8)), name_length))
     }
 
     #[cold]
     fn scan_iana_name(text: &[u8]) -> Option<(Self, usize)> {
-        let length = text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"/_-+".contains(byte)).count();
+        let length = text
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"/_-+".contains(byte))
+            .count();
         let zone = str::from_utf8(&text[..length]).ok()?.parse().ok()?;
         Some((Self::Named(zone), length))
     }
@@ -122,13 +133,24 @@ fn signed_hours(text: &[u8]) -> Option<(i32, usize)> {
         [b'-', rest @ ..] => (-1, rest),
         _ => return None,
     };
-    let digits_at = |start: usize| rest.iter().skip(start).take_while(|byte| byte.is_ascii_digit()).count();
-    let number = |digits: &[u8]| digits.iter().fold(0, |value, digit| value * 10 + i32::from(digit - b'0'));
+    let digits_at = |start: usize| {
+        rest.iter()
+            .skip(start)
+            .take_while(|byte| byte.is_ascii_digit())
+            .count()
+    };
+    let number = |digits: &[u8]| {
+        digits
+            .iter()
+            .fold(0, |value, digit| value * 10 + i32::from(digit - b'0'))
+    };
     let (hours, minutes, length) = match digits_at(0) {
         4 => (number(&rest[..2]), number(&rest[2..4]), 4),
-        count @ (1 | 2) if rest.get(count) == Some(&b':') && digits_at(count + 1) == 2 => {
-            (number(&rest[..count]), number(&rest[count + 1..count + 3]), count + 3)
-        }
+        count @ (1 | 2) if rest.get(count) == Some(&b':') && digits_at(count + 1) == 2 => (
+            number(&rest[..count]),
+            number(&rest[count + 1..count + 3]),
+            count + 3,
+        ),
         count @ (1 | 2) => (number(&rest[..count]), 0, count),
         _ => return None,
     };

@@ -46,15 +46,30 @@ impl FromStr for TimeFormat {
 impl TimeFormat {
     /// The time at the start of a text, and its length.
     pub fn scan(&self, text: &str) -> Option<(Stamp, usize)> {
-        let number = &text[..text.bytes().take_while(|b| b.is_ascii_digit() || matches!(b, b'.' | b',')).count()];
+        let number = &text[..text
+            .bytes()
+            .take_while(|b| b.is_ascii_digit() || matches!(b, b'.' | b','))
+            .count()];
         match self {
             Self::Pattern(items) => scan_pattern(items, text),
             Self::Epoch(unit) => Some((Stamp::epoch(number, Some(*unit))?, number.len())),
             Self::Spreadsheet => {
-                let days = number.replace(',', ".").parse::<f64>().ok().filter(|days| *days < 130_000.0)? - 25_569.0;
+                let days = number
+                    .replace(',', ".")
+                    .parse::<f64>()
+                    .ok()
+                    .filter(|days| *days < 130_000.0)?
+                    - 25_569.0;
                 // A double holds the time of day to about a microsecond.
                 let nanos = (days * (DAY / MILLISECOND) as f64).round() as i64 * MILLISECOND;
-                Some((Stamp::Wall { day: Day::Full(1970, 1, 1), nanos, offset: None }, number.len()))
+                Some((
+                    Stamp::Wall {
+                        day: Day::Full(1970, 1, 1),
+                        nanos,
+                        offset: None,
+                    },
+                    number.len(),
+                ))
             }
         }
     }
@@ -64,16 +79,24 @@ fn scan_pattern(items: &[Item<'static>], text: &str) -> Option<(Stamp, usize)> {
     let mut parsed = Parsed::new();
     let mut rest = chrono::format::parse_and_remainder(&mut parsed, text, items.iter()).ok()?;
     if let Some(seconds) = parsed.timestamp() {
-        let nanos = seconds.checked_mul(SECOND)?.checked_add(parsed.nanosecond().unwrap_or(0).into())?;
+        let nanos = seconds
+            .checked_mul(SECOND)?
+            .checked_add(parsed.nanosecond().unwrap_or(0).into())?;
         return Some((Stamp::Epoch(nanos), text.len() - rest.len()));
     }
-    let year = parsed.year().or(parsed.year_mod_100()).map(|year| full_year(year as u32));
+    let year = parsed
+        .year()
+        .or(parsed.year_mod_100())
+        .map(|year| full_year(year as u32));
     let day = match (year, parsed.month().zip(parsed.day())) {
         (Some(year), Some((month, day))) => Day::Full(year, month, day),
         (None, Some((month, day))) => Day::Yearless(month, day),
         (Some(_), None) => {
             use chrono::Datelike;
-            parsed.to_naive_date().ok().map(|date| Day::Full(date.year() as u32, date.month(), date.day()))?
+            parsed
+                .to_naive_date()
+                .ok()
+                .map(|date| Day::Full(date.year() as u32, date.month(), date.day()))?
         }
         (None, None) => Day::Absent,
     };
@@ -83,13 +106,25 @@ fn scan_pattern(items: &[Item<'static>], text: &str) -> Option<(Stamp, usize)> {
         nanos = i64::from(time.num_seconds_from_midnight()) * SECOND + i64::from(time.nanosecond());
         // A pattern that stops at the seconds does not throw away their fraction or the zone.
         let tail = format!("0:00:00{}", &rest[..rest.floor_char_boundary(24)]);
-        if let Some((Stamp::Wall { nanos: fraction, offset: zone, .. }, length)) =
-            Stamp::scan(&tail).filter(|_| rest.starts_with(['.', ',', 'Z', '+', '-']))
+        if let Some((
+            Stamp::Wall {
+                nanos: fraction,
+                offset: zone,
+                ..
+            },
+            length,
+        )) = Stamp::scan(&tail).filter(|_| rest.starts_with(['.', ',', 'Z', '+', '-']))
         {
             (nanos, offset, rest) = (nanos + fraction, offset.or(zone), &rest[length - 7..]);
         }
-    } else if let Some((Stamp::Wall { day: Day::Absent, nanos: time, offset: zone }, length)) =
-        Stamp::scan(rest.trim_start())
+    } else if let Some((
+        Stamp::Wall {
+            day: Day::Absent,
+            nanos: time,
+            offset: zone,
+        },
+        length,
+    )) = Stamp::scan(rest.trim_start())
     {
         // A pattern for the date alone settles the order of day and month; the time is read as usual.
         (nanos, offset, rest) = (time, zone, &rest.trim_start()[length..]);

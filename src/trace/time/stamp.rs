@@ -54,7 +54,15 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const WEEKDAYS: [&str; 7] = [
+    "monday",
+    "tuesday",
+    "wednesday",
+    "thursday",
+    "friday",
+    "saturday",
+    "sunday",
+];
 
 /// The half of the day that an hour from 1 to 12 is in.
 #[derive(Clone, Copy)]
@@ -118,19 +126,26 @@ impl<'a> Cursor<'a> {
     fn digits(&mut self) -> Option<(u64, usize)> {
         let (start, mut value) = (self.at, 0u64);
         while self.peek().is_ascii_digit() {
-            value = value.wrapping_mul(10).wrapping_add(u64::from(self.peek() - b'0'));
+            value = value
+                .wrapping_mul(10)
+                .wrapping_add(u64::from(self.peek() - b'0'));
             self.at += 1;
         }
         Some((value, self.at - start)).filter(|(_, count)| (1..=19).contains(count))
     }
 
     fn small(&mut self) -> Option<u32> {
-        self.digits().filter(|(_, count)| *count <= 2).map(|(value, _)| value as u32)
+        self.digits()
+            .filter(|(_, count)| *count <= 2)
+            .map(|(value, _)| value as u32)
     }
 
     fn year(&mut self) -> Option<u32> {
-        self.attempt(|c| c.digits().filter(|(year, count)| *count == 4 && (1678..=2261).contains(year)))
-            .map(|(year, _)| year as u32)
+        self.attempt(|c| {
+            c.digits()
+                .filter(|(year, count)| *count == 4 && (1678..=2261).contains(year))
+        })
+        .map(|(year, _)| year as u32)
     }
 
     fn letters(&mut self) -> &'a [u8] {
@@ -145,16 +160,27 @@ impl<'a> Cursor<'a> {
     fn name(&mut self, names: &[&str]) -> Option<u32> {
         self.attempt(|c| {
             let word = c.letters();
-            let abbreviates =
-                |name: &&str| name.as_bytes().get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
-            names.iter().position(abbreviates).filter(|_| word.len() >= 3).map(|index| index as u32 + 1)
+            let abbreviates = |name: &&str| {
+                name.as_bytes()
+                    .get(..word.len())
+                    .is_some_and(|start| start.eq_ignore_ascii_case(word))
+            };
+            names
+                .iter()
+                .position(abbreviates)
+                .filter(|_| word.len() >= 3)
+                .map(|index| index as u32 + 1)
         })
     }
 
     /// Digits after a decimal mark, as nanoseconds.
     fn fraction(&mut self) -> Option<i64> {
         let (value, count) = self.digits()?;
-        Some(if count <= 9 { value * 10u64.pow(9 - count as u32) } else { value / 10u64.pow(count as u32 - 9) } as i64)
+        Some(if count <= 9 {
+            value * 10u64.pow(9 - count as u32)
+        } else {
+            value / 10u64.pow(count as u32 - 9)
+        } as i64)
     }
 
     /// `Jan 2, 2027` or `Jan  2`.
@@ -163,13 +189,19 @@ impl<'a> Cursor<'a> {
         self.eat(b".-/");
         self.spaces();
         let day = self.small()?;
-        self.attempt(|c| [&b"st"[..], b"nd", b"rd", b"th"].contains(&c.letters()).then_some(()));
+        self.attempt(|c| {
+            [&b"st"[..], b"nd", b"rd", b"th"]
+                .contains(&c.letters())
+                .then_some(())
+        });
         let year = self.attempt(|c| {
             c.eat(b",-/");
             c.spaces();
             c.year()
         });
-        Some(year.map_or(Day::Yearless(month, day), |year| Day::Full(year, month, day)))
+        Some(year.map_or(Day::Yearless(month, day), |year| {
+            Day::Full(year, month, day)
+        }))
     }
 
     /// Any date that starts with a digit.
@@ -184,12 +216,15 @@ impl<'a> Cursor<'a> {
             _ => {}
         }
         let mark = self.eat(b"-/. ")?;
-        self.attempt(|c| (mark == b'.' && c.spaces() && c.peek().is_ascii_alphabetic()).then_some(()));
+        self.attempt(|c| {
+            (mark == b'.' && c.spaces() && c.peek().is_ascii_alphabetic()).then_some(())
+        });
         if let Some(month) = self.name(&MONTHS) {
             let last = self.attempt(|c| {
                 c.eat(b",");
                 c.eat(b"-/. ")?;
-                c.digits().filter(|(_, digits)| *digits == 4 || *digits <= 2 && c.peek() != b':')
+                c.digits()
+                    .filter(|(_, digits)| *digits == 4 || *digits <= 2 && c.peek() != b':')
             });
             return match (count, last) {
                 (4, Some((day, _))) => Some(Day::Full(first, month, day as u32)),
@@ -198,14 +233,21 @@ impl<'a> Cursor<'a> {
             };
         }
         if mark == b' ' {
-            return (count == 4).then_some(Day::Yearless(split[1], split[2])).inspect(|_| self.at -= 1);
+            return (count == 4)
+                .then_some(Day::Yearless(split[1], split[2]))
+                .inspect(|_| self.at -= 1);
         }
         let second = self.small()?;
-        let Some((third, last_count)) = self.attempt(|c| c.eat(&[mark]).and_then(|_| c.digits())) else {
+        let Some((third, last_count)) = self.attempt(|c| c.eat(&[mark]).and_then(|_| c.digits()))
+        else {
             return (count <= 2).then_some(Day::Pair(first, second));
         };
         // Nobody puts the month first in a date with dots.
-        let year_last = if mark == b'.' && second <= 12 { DAY_FIRST } else { DAY_FIRST | MONTH_FIRST };
+        let year_last = if mark == b'.' && second <= 12 {
+            DAY_FIRST
+        } else {
+            DAY_FIRST | MONTH_FIRST
+        };
         let parts = [first, second, third as u32];
         match (count, last_count) {
             (4, 1 | 2) => Some(Day::Full(first, second, parts[2])),
@@ -224,7 +266,11 @@ impl<'a> Cursor<'a> {
             self.eat(b",");
             self.spaces();
         }
-        if self.peek().is_ascii_digit() { self.number_first() } else { self.month_first() }
+        if self.peek().is_ascii_digit() {
+            self.number_first()
+        } else {
+            self.month_first()
+        }
     }
 
     /// `10:15`, `10:15:00.123 PM`, and after a date also `10.15.00` and `101500`.
@@ -235,8 +281,12 @@ impl<'a> Cursor<'a> {
         let (mut hour, minute, second) = match count {
             6 if is_dated => (first / 10_000, first / 100 % 100, Some(first % 100)),
             9 if is_dated => {
-                return clock_time(first / 10_000_000, first / 100_000 % 100, first / 1000 % 100)
-                    .map(|time| time + first as i64 % 1000 * 1_000_000);
+                return clock_time(
+                    first / 10_000_000,
+                    first / 100_000 % 100,
+                    first / 1000 % 100,
+                )
+                .map(|time| time + first as i64 % 1000 * 1_000_000);
             }
             1 | 2 => {
                 let mark = self.eat(if is_dated { b":.-" } else { b":" })?;
@@ -245,7 +295,8 @@ impl<'a> Cursor<'a> {
                 (
                     first,
                     u64::from(minute),
-                    Some(second.map(u64::from)).filter(|second| second.is_some() || is_dated && mark == b':')?,
+                    Some(second.map(u64::from))
+                        .filter(|second| second.is_some() || is_dated && mark == b':')?,
                 )
             }
             _ => return None,
@@ -306,7 +357,9 @@ impl<'a> Cursor<'a> {
         // After a space, `-12` or `Z` is more likely the start of the message.
         let is_plain = matches!(
             self.text[self.at..],
-            [b'A'..=b'Y', ..] | [b'+' | b'-', b'0', b'0'..=b'9', b' ', ..] | [b'+' | b'-', b'1', _, b' ', b'[', ..]
+            [b'A'..=b'Y', ..]
+                | [b'+' | b'-', b'0', b'0'..=b'9', b' ', ..]
+                | [b'+' | b'-', b'1', _, b' ', b'[', ..]
         );
         if spaced && length < 5 && !is_plain && self.at + length < self.text.len() {
             return None;
@@ -335,7 +388,9 @@ impl<'a> Cursor<'a> {
             self.spaces();
         }
         self.spaces();
-        self.attempt(|c| ((c.letters() == b"at" || c.eat(b"-@|").is_some()) && c.spaces()).then_some(()));
+        self.attempt(|c| {
+            ((c.letters() == b"at" || c.eat(b"-@|").is_some()) && c.spaces()).then_some(())
+        });
         self.at > start
     }
 
@@ -368,7 +423,8 @@ impl<'a> Cursor<'a> {
 }
 
 fn clock_time(hour: u64, minute: u64, second: u64) -> Option<i64> {
-    (hour < 24 && minute < 60 && second <= 60).then_some((hour * 3600 + minute * 60 + second) as i64 * SECOND)
+    (hour < 24 && minute < 60 && second <= 60)
+        .then_some((hour * 3600 + minute * 60 + second) as i64 * SECOND)
 }
 
 /// The year that two digits mean.
@@ -396,7 +452,10 @@ impl Day {
 impl Stamp {
     /// The time of day, with its date if it has one, at the start of a text; and its length.
     pub fn scan(text: &str) -> Option<(Stamp, usize)> {
-        let mut cursor = Cursor { text: text.as_bytes(), at: 0 };
+        let mut cursor = Cursor {
+            text: text.as_bytes(),
+            at: 0,
+        };
         cursor.stamp().map(|stamp| (stamp, cursor.at))
     }
 
@@ -407,21 +466,35 @@ impl Stamp {
             let rest = text[length..].trim_start();
             let is_zone_name = rest.starts_with(['[', '(']) && rest.ends_with([']', ')']);
             // Go prints the offset in the place of a name, for a zone that has none.
-            let is_offset_again = Offset::scan(rest.as_bytes()).is_some() && rest.starts_with(['+', '-']);
+            let is_offset_again =
+                Offset::scan(rest.as_bytes()).is_some() && rest.starts_with(['+', '-']);
             return (rest.is_empty() || is_zone_name || is_offset_again).then_some(stamp);
         }
-        let mut cursor = Cursor { text: text.as_bytes(), at: 0 };
-        if let Some(day) = cursor.day().filter(|day| cursor.at == text.len() && day.is_possible()) {
+        let mut cursor = Cursor {
+            text: text.as_bytes(),
+            at: 0,
+        };
+        if let Some(day) = cursor
+            .day()
+            .filter(|day| cursor.at == text.len() && day.is_possible())
+        {
             let is_number = text.bytes().all(|b| b.is_ascii_digit());
             if matches!(day, Day::Full(1970..2100, ..))
                 || !is_number && matches!(day, Day::Full(..) | Day::Unordered(..))
             {
-                return Some(Stamp::Wall { day, nanos: 0, offset: None });
+                return Some(Stamp::Wall {
+                    day,
+                    nanos: 0,
+                    offset: None,
+                });
             }
         }
-        let is_packed =
-            matches!(text.len(), 14 | 17) && text.is_ascii() && (text.starts_with("19") || text.starts_with("20"));
-        let packed = is_packed.then(|| Self::parse(&format!("{}T{}", &text[..8], &text[8..]))).flatten();
+        let is_packed = matches!(text.len(), 14 | 17)
+            && text.is_ascii()
+            && (text.starts_with("19") || text.starts_with("20"));
+        let packed = is_packed
+            .then(|| Self::parse(&format!("{}T{}", &text[..8], &text[8..])))
+            .flatten();
         packed.or_else(|| Self::epoch(text, None))
     }
 
@@ -432,17 +505,23 @@ impl Stamp {
             // than ten digits, a spreadsheet has rounded the time away.
             let (digits, _) = text.split_once(['e', 'E'])?;
             let is_exact = |value: &f64| digits.len() > 10 || *value < 1e8;
-            let value =
-                super::super::number::parse(text).filter(|value| (0.0..1e19).contains(value)).filter(is_exact)?;
+            let value = super::super::number::parse(text)
+                .filter(|value| (0.0..1e19).contains(value))
+                .filter(is_exact)?;
             Self::plain_epoch(&value.to_string(), unit)
         })
     }
 
     /// The same, for digits with or without a fraction.
     fn plain_epoch(text: &str, unit: Option<i64>) -> Option<Stamp> {
-        let mut cursor = Cursor { text: text.as_bytes(), at: 0 };
+        let mut cursor = Cursor {
+            text: text.as_bytes(),
+            at: 0,
+        };
         let (whole, _) = cursor.digits()?;
-        let fraction = cursor.attempt(|c| c.eat(b".,").and_then(|_| c.fraction())).unwrap_or(0);
+        let fraction = cursor
+            .attempt(|c| c.eat(b".,").and_then(|_| c.fraction()))
+            .unwrap_or(0);
         if cursor.at < text.len() {
             return None;
         }
@@ -453,6 +532,10 @@ impl Stamp {
             _ => 1,
         });
         let part = (i128::from(fraction) * i128::from(unit) / i128::from(SECOND)) as i64;
-        i64::try_from(whole).ok()?.checked_mul(unit)?.checked_add(part).map(Stamp::Epoch)
+        i64::try_from(whole)
+            .ok()?
+            .checked_mul(unit)?
+            .checked_add(part)
+            .map(Stamp::Epoch)
     }
 }

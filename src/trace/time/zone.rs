@@ -2,7 +2,9 @@
 
 use std::str::FromStr;
 
-use chrono::{DateTime, Datelike, Local, MappedLocalTime, NaiveDateTime, Offset, TimeZone, Timelike};
+use chrono::{
+    DateTime, Datelike, Local, MappedLocalTime, NaiveDateTime, Offset, TimeZone, Timelike,
+};
 use chrono_tz::Tz;
 
 use super::{DAY, SECOND};
@@ -42,8 +44,13 @@ impl Zone {
     pub fn offset_at(self, time: i64) -> i64 {
         let seconds = match self {
             Self::Fixed(seconds) => seconds,
-            Self::Named(zone) => zone.offset_from_utc_datetime(&naive(time)).fix().local_minus_utc(),
-            Self::Local => Local.offset_from_utc_datetime(&naive(time)).local_minus_utc(),
+            Self::Named(zone) => zone
+                .offset_from_utc_datetime(&naive(time))
+                .fix()
+                .local_minus_utc(),
+            Self::Local => Local
+                .offset_from_utc_datetime(&naive(time))
+                .local_minus_utc(),
         };
         i64::from(seconds) * SECOND
     }
@@ -53,14 +60,18 @@ impl Zone {
     pub(super) fn instants(self, wall: i64) -> (i64, i64) {
         let offsets = match self {
             Self::Fixed(seconds) => MappedLocalTime::Single(seconds),
-            Self::Named(zone) => {
-                zone.offset_from_local_datetime(&naive(wall)).map(|offset| offset.fix().local_minus_utc())
-            }
-            Self::Local => Local.offset_from_local_datetime(&naive(wall)).map(|offset| offset.local_minus_utc()),
+            Self::Named(zone) => zone
+                .offset_from_local_datetime(&naive(wall))
+                .map(|offset| offset.fix().local_minus_utc()),
+            Self::Local => Local
+                .offset_from_local_datetime(&naive(wall))
+                .map(|offset| offset.local_minus_utc()),
         };
         let (larger, smaller) = match offsets {
             MappedLocalTime::Single(one) => (i64::from(one) * SECOND, i64::from(one) * SECOND),
-            MappedLocalTime::Ambiguous(a, b) => (i64::from(a.max(b)) * SECOND, i64::from(a.min(b)) * SECOND),
+            MappedLocalTime::Ambiguous(a, b) => {
+                (i64::from(a.max(b)) * SECOND, i64::from(a.min(b)) * SECOND)
+            }
             MappedLocalTime::None => (self.offset_at(wall - DAY), self.offset_at(wall - DAY)),
         };
         (wall - larger, wall - smaller)
@@ -101,7 +112,12 @@ impl FromStr for Zone {
         if name.eq_ignore_ascii_case("local") {
             return Ok(Self::Local);
         }
-        let named = || chrono_tz::TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(name)).copied();
+        let named = || {
+            chrono_tz::TZ_VARIANTS
+                .iter()
+                .find(|zone| zone.name().eq_ignore_ascii_case(name))
+                .copied()
+        };
         match super::Offset::scan(name.to_ascii_uppercase().as_bytes()) {
             Some((super::Offset::Seconds(seconds), length))
                 if length == name.len() && (seconds == 0 || named().is_none()) =>
@@ -109,7 +125,9 @@ impl FromStr for Zone {
                 Ok(Self::Fixed(seconds))
             }
             _ => named().map(Self::Named).ok_or_else(|| {
-                Error::request(format!("`{name}` is not a zone; write one such as UTC, local, +02:00 or Europe/Paris"))
+                Error::request(format!(
+                    "`{name}` is not a zone; write one such as UTC, local, +02:00 or Europe/Paris"
+                ))
             }),
         }
     }

@@ -29,7 +29,9 @@ pub(super) struct Header<'a> {
 /// The sample's first whole lines.
 fn start_of<'a>(sample: &Sample<'a>, lines: usize) -> &'a str {
     let last = sample.lines.iter().take(lines).next_back();
-    last.map_or("", |line| &sample.text[..sample.position_of(line) + line.len()])
+    last.map_or("", |line| {
+        &sample.text[..sample.position_of(line) + line.len()]
+    })
 }
 
 /// Whether a sample is a file of labels, which names runs and is none.
@@ -39,11 +41,16 @@ pub(in crate::ingest) fn is_labels(sample: &Sample) -> bool {
         let has = |wanted| names.iter().any(|name| name == wanted);
         has("run")
             && has("failed")
-            && names.iter().all(|name| Tag::standard(name).is_none_or(|(tag, _)| tag == Tag::RUN))
+            && names
+                .iter()
+                .all(|name| Tag::standard(name).is_none_or(|(tag, _)| tag == Tag::RUN))
     };
-    let may_be_header = |line: &&&str| line.len() < 200 && line.to_ascii_lowercase().contains("failed");
+    let may_be_header =
+        |line: &&&str| line.len() < 200 && line.to_ascii_lowercase().contains("failed");
     let mut candidates = sample.lines.iter().take(5).filter(may_be_header);
-    candidates.any(|line| Dialect::possible_in(line).any(|dialect| dialect.rows(line, 1).iter().any(is_header)))
+    candidates.any(|line| {
+        Dialect::possible_in(line).any(|dialect| dialect.rows(line, 1).iter().any(is_header))
+    })
 }
 
 impl<'a> Header<'a> {
@@ -60,27 +67,48 @@ impl<'a> Header<'a> {
         }
         let mut best = candidates.into_iter().max_by_key(Self::merit)?;
         let separator = best.dialect.separator;
-        best.dialect.is_padded = best.text.as_bytes().windows(2).any(|pair| pair == [separator, b' ']);
+        best.dialect.is_padded = best
+            .text
+            .as_bytes()
+            .windows(2)
+            .any(|pair| pair == [separator, b' ']);
         Some(best)
     }
 
     fn merit(&self) -> impl Ord + use<> {
-        (self.known_names, !self.body.is_empty(), self.names.len(), Reverse(self.row))
+        (
+            self.known_names,
+            !self.body.is_empty(),
+            self.names.len(),
+            Reverse(self.row),
+        )
     }
 
     fn at(row: usize, rows: &[Row<'a>], dialect: Dialect, sample: &Sample) -> Option<Self> {
         let Row { cells: names, text } = &rows[row];
         let is_filled = |cells: &[&str]| cells.iter().any(|cell| !cell.is_empty());
         let is_name = |name: &&str| {
-            name.len() < 100 && !name.starts_with(['{', '[']) && !name.contains('=') && Stamp::scan(name).is_none()
+            name.len() < 100
+                && !name.starts_with(['{', '['])
+                && !name.contains('=')
+                && Stamp::scan(name).is_none()
         };
         if !is_filled(names) || !names.iter().all(is_name) || names.len() == 1 && row > 0 {
             return None;
         }
-        let fits = |row: &&Row| row.cells.len() == names.len() && is_filled(&row.cells) && !is_split_in_time(row);
+        let fits = |row: &&Row| {
+            row.cells.len() == names.len() && is_filled(&row.cells) && !is_split_in_time(row)
+        };
         let body = rows[row + 1..].iter().take(BODY_ROWS).filter(fits);
-        let body: Vec<Record> =
-            body.map(|row| names.iter().copied().zip(row.cells.iter().copied()).collect()).collect();
+        let body: Vec<Record> = body
+            .map(|row| {
+                names
+                    .iter()
+                    .copied()
+                    .zip(row.cells.iter().copied())
+                    .collect()
+            })
+            .collect();
         let says_something = |name: &&&str| {
             role_of_name(name, sample.options())
                 .is_some_and(|role| !matches!(role, Role::Tag(Tag::RUN | Tag::FILE | Tag::LINE)))
@@ -93,7 +121,15 @@ impl<'a> Header<'a> {
             1 => names.len() == 1 || !body.is_empty(),
             _ => true,
         };
-        let header = Self { dialect, names: names.clone(), text, body, guesses, known_names, row };
+        let header = Self {
+            dialect,
+            names: names.clone(),
+            text,
+            body,
+            guesses,
+            known_names,
+            row,
+        };
         (is_table || sample.is_stated).then_some(header)
     }
 }
@@ -101,6 +137,7 @@ impl<'a> Header<'a> {
 /// Whether a row's first comma is the one before the milliseconds of a text log's time.
 fn is_split_in_time(row: &Row) -> bool {
     let text = row.text.trim_start_matches('[');
-    let is_inside = |length: usize| length > row.cells[0].len() && text[length..].starts_with([' ', ']']);
+    let is_inside =
+        |length: usize| length > row.cells[0].len() && text[length..].starts_with([' ', ']']);
     Stamp::scan(text).is_some_and(|(_, length)| is_inside(length))
 }

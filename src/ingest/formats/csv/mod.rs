@@ -56,17 +56,28 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     let options = sample.options();
     let role_of = |column: usize| role_of_name(header.names[column], options);
     let notation_of = |column: usize| match role_of(column) {
-        None | Some(Role::Duration | Role::Tag(Tag::DURATION)) => {
-            Notation::of(header.body.iter().map(|row| row[column].1), header.dialect.separator)
-        }
+        None | Some(Role::Duration | Role::Tag(Tag::DURATION)) => Notation::of(
+            header.body.iter().map(|row| row[column].1),
+            header.dialect.separator,
+        ),
         Some(_) => Notation::Plain,
     };
     let mut notations: Vec<Notation> = (0..header.names.len()).map(notation_of).collect();
-    if notations.iter().all(|notation| *notation == Notation::Plain) {
+    if notations
+        .iter()
+        .all(|notation| *notation == Notation::Plain)
+    {
         notations.clear();
     }
-    let message = (0..header.names.len()).find(|column| role_of(*column) == Some(Role::Tag(Tag::MESSAGE)));
-    let one_line = |name: &str| without_guard(name).lines().map(str::trim).collect::<Vec<_>>().join(" ");
+    let message =
+        (0..header.names.len()).find(|column| role_of(*column) == Some(Role::Tag(Tag::MESSAGE)));
+    let one_line = |name: &str| {
+        without_guard(name)
+            .lines()
+            .map(str::trim)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
     let csv = Csv {
         dialect: header.dialect,
         names: header.names.iter().map(|name| one_line(name)).collect(),
@@ -81,7 +92,10 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     };
     let header_start = sample.position_of(header.text);
     let after_header = lines::end(sample.text, header_start + header.text.len()) + 1;
-    let is_title = |line: &&str| line.bytes().any(|byte| byte > b' ' && byte != header.dialect.separator);
+    let is_title = |line: &&str| {
+        line.bytes()
+            .any(|byte| byte > b' ' && byte != header.dialect.separator)
+    };
     Some(Fit {
         start: after_header.min(sample.text.len()),
         title_lines: sample.text[..header_start].lines().filter(is_title).count(),
@@ -91,7 +105,10 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
 
 /// A cell without the `'` that kept a spreadsheet from taking it for a formula.
 fn without_guard(value: &str) -> &str {
-    let is_formula = |rest: &&str| rest.trim_start_matches('\'').starts_with(['=', '+', '-', '@']);
+    let is_formula = |rest: &&str| {
+        rest.trim_start_matches('\'')
+            .starts_with(['=', '+', '-', '@'])
+    };
     value.strip_prefix('\'').filter(is_formula).unwrap_or(value)
 }
 
@@ -107,7 +124,11 @@ impl Csv {
 
     fn tidy<'a>(&self, value: &'a str, cell: Cell, column: usize, arena: &'a Bump) -> &'a str {
         let value = if !cell.is_quoted {
-            if Some(column) == self.message { lines::bare(value) } else { value.trim_ascii() }
+            if Some(column) == self.message {
+                lines::bare(value)
+            } else {
+                value.trim_ascii()
+            }
         } else if memchr::memchr2(b'"', b'\r', value.as_bytes()).is_some() {
             arena.alloc_str(&value.replace("\"\"", "\"").replace("\r\n", "\n"))
         } else {
@@ -121,10 +142,15 @@ impl Csv {
     #[inline(always)]
     fn is_simple(&self, bytes: &[u8], start: usize, row_marks: &[u32]) -> bool {
         let separator = self.dialect.separator;
-        let [inner @ .., end] = row_marks else { return false };
+        let [inner @ .., end] = row_marks else {
+            return false;
+        };
         let is_ended = bytes.get(*end as usize) == Some(&b'\n');
-        inner.iter().fold(is_ended, |all, mark| all & (bytes[*mark as usize] == separator))
-            && bytes[start..*end as usize].iter().any(|byte| *byte > b' ' && *byte != separator)
+        inner.iter().fold(is_ended, |all, mark| {
+            all & (bytes[*mark as usize] == separator)
+        }) && bytes[start..*end as usize]
+            .iter()
+            .any(|byte| *byte > b' ' && *byte != separator)
     }
 
     /// Reads a row of any kind, and gives where it ends.
@@ -139,7 +165,9 @@ impl Csv {
         let split = self.dialect.split(text, start, marks, &mut self.cells);
         let row = &text[start..split.end];
         let columns = self.cells.len();
-        let is_blank = row.bytes().all(|byte| byte == self.dialect.separator || byte <= b' ' || byte == b'"');
+        let is_blank = row
+            .bytes()
+            .all(|byte| byte == self.dialect.separator || byte <= b' ' || byte == b'"');
         let is_empty = is_blank && (split.count != 1 || row.trim().is_empty() || columns > 1);
         let has_time = binding.time.is_some_and(|time| time < split.count);
         if is_empty || self.is_header(row) {
@@ -148,13 +176,21 @@ impl Csv {
             out.skip("a quote is never closed");
         } else if split.count < columns && split.breaks == 0 && loose::is_crash(row) {
             loose::read(lines::bare(row), Keep::Errors, out);
-        } else if split.count != columns && !self.is_tolerable(row, &split, split.end < text.len(), has_time) {
-            out.skip(format_args!("the row has {} fields, and the header {columns}", split.count));
+        } else if split.count != columns
+            && !self.is_tolerable(row, &split, split.end < text.len(), has_time)
+        {
+            out.skip(format_args!(
+                "the row has {} fields, and the header {columns}",
+                split.count
+            ));
         } else {
             let arena = out.arena;
             let value = |column: usize| {
                 let value = self.value(text, self.cells[column], column, arena);
-                let plain = self.notations.get(column).and_then(|notation| notation.plain(value));
+                let plain = self
+                    .notations
+                    .get(column)
+                    .and_then(|notation| notation.plain(value));
                 plain.map_or(value, |plain| arena.alloc_str(&plain))
             };
             if binding.fill(value, out) {
@@ -177,7 +213,10 @@ impl Csv {
         if split.count > columns {
             // Some programs add empty cells at the end of a row.
             let rows = self.dialect.rows(row, 1);
-            return rows.iter().flat_map(|row| row.cells.iter().skip(columns)).all(|value| value.is_empty());
+            return rows
+                .iter()
+                .flat_map(|row| row.cells.iter().skip(columns))
+                .all(|value| value.is_empty());
         }
         // Others leave them off.
         self.cells[split.count..].fill(Cell::default());
@@ -196,7 +235,14 @@ impl Format for Csv {
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
         let names = self.names.iter().map(String::as_str);
-        let Some(binding) = self.binding.0.take().or_else(|| self.fields.binding(names, out)) else { return };
+        let Some(binding) = self
+            .binding
+            .0
+            .take()
+            .or_else(|| self.fields.binding(names, out))
+        else {
+            return;
+        };
         let arena = out.arena;
         let mut room = std::mem::take(&mut self.marks);
         let count = simd::positions(text, [self.dialect.separator, b'\n', b'"'], &mut room);
@@ -210,7 +256,9 @@ impl Format for Csv {
                 && !self.is_header(&text[start..*end as usize])
             {
                 let cell = |column: usize| Cell {
-                    start: column.checked_sub(1).map_or(start as u32, |before| row[before] + 1),
+                    start: column
+                        .checked_sub(1)
+                        .map_or(start as u32, |before| row[before] + 1),
                     end: row[column],
                     is_quoted: false,
                 };
@@ -251,7 +299,9 @@ impl Format for Csv {
     fn records_at(&self, text: &str, hits: &[usize]) -> Option<Vec<Range<usize>>> {
         let bytes = text.as_bytes();
         let mut rows_are_lines = true;
-        self.dialect.quoted_fields(bytes, |field| rows_are_lines &= memchr(b'\n', &bytes[field]).is_none());
+        self.dialect.quoted_fields(bytes, |field| {
+            rows_are_lines &= memchr(b'\n', &bytes[field]).is_none()
+        });
         rows_are_lines.then(|| lines::around(text, hits))
     }
 
@@ -261,6 +311,10 @@ impl Format for Csv {
     }
 
     fn level_spellings(&self) -> Option<Spellings> {
-        self.spells_levels_out.then_some(Spellings { has_letters: true, cues: loose::ERROR_CUES, least: Level::Trace })
+        self.spells_levels_out.then_some(Spellings {
+            has_letters: true,
+            cues: loose::ERROR_CUES,
+            least: Level::Trace,
+        })
     }
 }

@@ -16,7 +16,10 @@ impl Notation {
     pub fn of<'a>(values: impl Iterator<Item = &'a str>, separator: u8) -> Self {
         let mut has_comma = false;
         for value in values.filter(|value| value.contains(',')) {
-            match (Self::DecimalComma.plain(value), Self::GroupingComma.plain(value)) {
+            match (
+                Self::DecimalComma.plain(value),
+                Self::GroupingComma.plain(value),
+            ) {
                 (Some(_), None) if separator != b',' => return Self::DecimalComma,
                 (None, Some(_)) => return Self::GroupingComma,
                 (Some(_), Some(_)) => has_comma = true,
@@ -41,12 +44,14 @@ impl Notation {
         if !unsigned.starts_with(|c: char| c.is_ascii_digit()) || !value.contains(',') {
             return None;
         }
-        let are_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        let are_digits =
+            |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
         let (whole, fraction) = unsigned.split_once(decimal_mark).unwrap_or((unsigned, "0"));
         let mut groups = whole.split(group_mark);
         let first = groups.next()?;
-        let is_grouped =
-            first.len() <= 3 && !first.starts_with('0') && groups.all(|group| group.len() == 3 && are_digits(group));
+        let is_grouped = first.len() <= 3
+            && !first.starts_with('0')
+            && groups.all(|group| group.len() == 3 && are_digits(group));
         let is_number = are_digits(first) && are_digits(fraction) && (first == whole || is_grouped);
         is_number.then(|| value.replace(group_mark, "").replace(decimal_mark, "."))
     }
@@ -68,8 +73,14 @@ mod tests {
 
     #[test]
     fn only_numbers_change() {
-        assert_eq!(Notation::DecimalComma.plain("-1.234,50").as_deref(), Some("-1234.50"));
-        assert_eq!(Notation::GroupingComma.plain("12,000").as_deref(), Some("12000"));
+        assert_eq!(
+            Notation::DecimalComma.plain("-1.234,50").as_deref(),
+            Some("-1234.50")
+        );
+        assert_eq!(
+            Notation::GroupingComma.plain("12,000").as_deref(),
+            Some("12000")
+        );
         for text in ["1.10", "a,b", "10.0.0.1,2", "1,"] {
             assert_eq!(Notation::DecimalComma.plain(text), None, "{text}");
         }

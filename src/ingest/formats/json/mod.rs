@@ -8,7 +8,9 @@ use std::ops::Range;
 
 use regex::Regex;
 
-pub(super) use recognition::{is_document, is_unfinished, recognise_envelope, recognise_lines, recognise_stream};
+pub(super) use recognition::{
+    is_document, is_unfinished, recognise_envelope, recognise_lines, recognise_stream,
+};
 pub use scan::MAX_DEPTH;
 
 use super::loose::Keep;
@@ -59,7 +61,9 @@ impl Clone for Json {
 pub(super) fn complain(fault: &Fault, out: &mut Outlet) {
     match fault {
         Fault::Malformed => out.skip("not a JSON object"),
-        Fault::TooDeep => out.fail(format_args!("the JSON is nested deeper than the limit of {MAX_DEPTH}")),
+        Fault::TooDeep => out.fail(format_args!(
+            "the JSON is nested deeper than the limit of {MAX_DEPTH}"
+        )),
     }
 }
 
@@ -69,14 +73,21 @@ fn is_filler(c: char) -> bool {
 
 /// Whether a line is an object, if perhaps a broken one, or only what stands between objects.
 fn is_own(line: &str) -> bool {
-    line.trim_start_matches([' ', '\t', '[', ',']).starts_with("{\"")
+    line.trim_start_matches([' ', '\t', '[', ','])
+        .starts_with("{\"")
         || line.starts_with('{')
         || matches!(line.trim_ascii_end(), "[" | "]" | "]}")
 }
 
 impl Json {
     fn new(layout: Layout, fields: Fields) -> Self {
-        Self { layout, fields, shapes: Vec::new(), misses: 0, values: Vec::new() }
+        Self {
+            layout,
+            fields,
+            shapes: Vec::new(),
+            misses: 0,
+            values: Vec::new(),
+        }
     }
 
     /// For a format that gives this one whole objects.
@@ -98,10 +109,19 @@ impl Json {
                 Ok(end) => end,
                 Err(fault) => return complain(&fault, out),
             };
-            let Some(binding) = self.fields.binding(members.iter().map(|(name, _)| *name), out) else { return };
+            let Some(binding) = self
+                .fields
+                .binding(members.iter().map(|(name, _)| *name), out)
+            else {
+                return;
+            };
             if !binding.key_value_lists.is_empty() {
-                let record = members.iter().map(|(name, value)| (*name, value.text(rest, arena))).collect();
-                self.fields.emit(&with_lists_opened(record, &binding, out), out);
+                let record = members
+                    .iter()
+                    .map(|(name, value)| (*name, value.text(rest, arena)))
+                    .collect();
+                self.fields
+                    .emit(&with_lists_opened(record, &binding, out), out);
             } else {
                 if binding.fill(|field| members[field].1.text(rest, arena), out) {
                     out.emit();
@@ -114,12 +134,18 @@ impl Json {
         }
     }
 
-    fn learn_shape(&mut self, line: &str, members: &[(&str, Value)], binding: std::sync::Arc<Binding>) {
+    fn learn_shape(
+        &mut self,
+        line: &str,
+        members: &[(&str, Value)],
+        binding: std::sync::Arc<Binding>,
+    ) {
         self.misses += 1;
         let is_due = self.shapes.len() < SHAPES || self.misses.is_multiple_of(LINES_FOR_EACH_SHAPE);
         if matches!(self.layout, Layout::Lines) && is_due && members.len() < 256 {
             let values: Vec<Value> = members.iter().map(|(_, value)| *value).collect();
-            self.values.resize(self.values.len().max(values.len()), Value::default());
+            self.values
+                .resize(self.values.len().max(values.len()), Value::default());
             self.shapes.splice(..0, Shape::of(line, &values, binding));
             self.shapes.truncate(SHAPES);
         }
@@ -130,10 +156,14 @@ impl Json {
         let mut start = 0;
         while start < text.len() {
             let Self { shapes, values, .. } = self;
-            let mut fitting =
-                shapes.iter().filter_map(|shape| Some((shape, shape.read(text.as_bytes(), start, values)?)));
+            let mut fitting = shapes
+                .iter()
+                .filter_map(|shape| Some((shape, shape.read(text.as_bytes(), start, values)?)));
             if let Some((shape, next)) = fitting.next() {
-                if shape.binding.fill(|field| values[field].text(text, arena), out) {
+                if shape
+                    .binding
+                    .fill(|field| values[field].text(text, arena), out)
+                {
                     out.emit();
                 }
                 out.line += 1;
@@ -153,7 +183,13 @@ impl Json {
 
     /// Reads the objects inside the envelopes' arrays, and passes over whatever else those hold.
     fn read_enveloped<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
-        let Layout::Envelope { opening, mut is_inside } = self.layout.clone() else { return };
+        let Layout::Envelope {
+            opening,
+            mut is_inside,
+        } = self.layout.clone()
+        else {
+            return;
+        };
         let mut rest = text;
         while !rest.is_empty() {
             let line = out.line;
@@ -185,7 +221,11 @@ impl Json {
 }
 
 /// A record in which each list of keys and values has become fields, named as those of a nested object are.
-fn with_lists_opened<'a>(mut record: Record<'a>, binding: &Binding, out: &Outlet<'a, '_>) -> Record<'a> {
+fn with_lists_opened<'a>(
+    mut record: Record<'a>,
+    binding: &Binding,
+    out: &Outlet<'a, '_>,
+) -> Record<'a> {
     for field in binding.key_value_lists.iter().rev() {
         let (list_name, list) = record.remove(*field);
         for (key, value) in spans::attributes(&serde_json::from_str(list).unwrap_or_default()) {
@@ -197,14 +237,21 @@ fn with_lists_opened<'a>(mut record: Record<'a>, binding: &Binding, out: &Outlet
 
 impl Format for Json {
     fn name(&self) -> String {
-        if matches!(self.layout, Layout::Lines) { "JSON Lines" } else { "JSON" }.into()
+        if matches!(self.layout, Layout::Lines) {
+            "JSON Lines"
+        } else {
+            "JSON"
+        }
+        .into()
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
         match self.layout {
             Layout::Lines => self.read_lines(text, out),
             Layout::Stream => {
-                lines::each_record(text, out, FILLER, scan::next_object, |object, out| self.read_objects(object, out))
+                lines::each_record(text, out, FILLER, scan::next_object, |object, out| {
+                    self.read_objects(object, out)
+                })
             }
             Layout::Envelope { .. } => self.read_enveloped(text, out),
         }

@@ -30,7 +30,9 @@ impl Value {
     #[inline(always)]
     pub fn text<'a>(self, text: &'a str, arena: &'a Bump) -> &'a str {
         match &text[self.start..self.end] {
-            raw if self.has_escapes => unescape(&text[self.start - 1..=self.end], arena).unwrap_or(raw),
+            raw if self.has_escapes => {
+                unescape(&text[self.start - 1..=self.end], arena).unwrap_or(raw)
+            }
             "null" if !self.is_string => "",
             raw => raw,
         }
@@ -40,7 +42,9 @@ impl Value {
 /// The text of a string with its quotes, if its escapes are JSON's.
 #[cold]
 pub fn unescape<'a>(quoted: &str, arena: &'a Bump) -> Option<&'a str> {
-    serde_json::from_str::<String>(quoted).ok().map(|text| &*arena.alloc_str(&text))
+    serde_json::from_str::<String>(quoted)
+        .ok()
+        .map(|text| &*arena.alloc_str(&text))
 }
 
 /// The string whose text starts at a position, just after its quote. It may not hold a line break.
@@ -51,10 +55,19 @@ pub fn string(bytes: &[u8], start: usize) -> Option<Value> {
         let rest = bytes.get(at..)?;
         at += match rest.first_chunk::<16>() {
             Some(block) => simd::before_string_end(block),
-            None => rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | b'\n'))?,
+            None => rest
+                .iter()
+                .position(|byte| matches!(byte, b'"' | b'\\' | b'\n'))?,
         };
         match bytes.get(at)? {
-            b'"' => return Some(Value { start, end: at, is_string: true, has_escapes }),
+            b'"' => {
+                return Some(Value {
+                    start,
+                    end: at,
+                    is_string: true,
+                    has_escapes,
+                });
+            }
             b'\\' if bytes.get(at + 1) != Some(&b'\n') => (at, has_escapes) = (at + 2, true),
             b'\\' | b'\n' => return None,
             _ => {}
@@ -73,7 +86,11 @@ pub fn scalar(bytes: &[u8], start: usize) -> Option<Value> {
         &bytes[start..start + length],
         [b'0'..=b'9' | b'-', ..] | b"true" | b"false" | b"null" | b"NaN" | b"Infinity"
     );
-    is_valid.then_some(Value { start, end: start + length, ..Value::default() })
+    is_valid.then_some(Value {
+        start,
+        end: start + length,
+        ..Value::default()
+    })
 }
 
 fn array(bytes: &[u8], start: usize, outer: usize) -> Result<Value, Fault> {
@@ -83,7 +100,13 @@ fn array(bytes: &[u8], start: usize, outer: usize) -> Result<Value, Fault> {
             b'"' => at = string(bytes, at + 1).ok_or(Fault::Malformed)?.end,
             b'[' | b'{' if depth == MAX_DEPTH => return Err(Fault::TooDeep),
             b'[' | b'{' => depth += 1,
-            b']' | b'}' if depth == outer + 1 => return Ok(Value { start, end: at + 1, ..Value::default() }),
+            b']' | b'}' if depth == outer + 1 => {
+                return Ok(Value {
+                    start,
+                    end: at + 1,
+                    ..Value::default()
+                });
+            }
             b']' | b'}' => depth -= 1,
             _ => {}
         }
@@ -108,7 +131,9 @@ impl<'a> Scanner<'a, '_> {
     }
 
     fn string(&mut self) -> Result<Value, Fault> {
-        string(self.text.as_bytes(), self.at).inspect(|value| self.at = value.end + 1).ok_or(Fault::Malformed)
+        string(self.text.as_bytes(), self.at)
+            .inspect(|value| self.at = value.end + 1)
+            .ok_or(Fault::Malformed)
     }
 
     /// The members after an opening brace.
@@ -124,13 +149,17 @@ impl<'a> Scanner<'a, '_> {
             };
             if !prefix.is_empty() {
                 // A long name would be copied for each member below it.
-                name = self.arena.alloc_str(&[&prefix[..prefix.floor_char_boundary(512)], name].join("."));
+                name = self
+                    .arena
+                    .alloc_str(&[&prefix[..prefix.floor_char_boundary(512)], name].join("."));
             }
             let value = match (self.next()?, self.next()?) {
                 (b':', b'{') => self.object(name, depth + 1).map(|()| None)?,
                 (b':', b'"') => Some(self.string()?),
                 (b':', b'[') => Some(array(self.text.as_bytes(), self.at - 1, depth)?),
-                (b':', _) => Some(scalar(self.text.as_bytes(), self.at - 1).ok_or(Fault::Malformed)?),
+                (b':', _) => {
+                    Some(scalar(self.text.as_bytes(), self.at - 1).ok_or(Fault::Malformed)?)
+                }
                 _ => return Err(Fault::Malformed),
             };
             if let Some(value) = value {
@@ -147,9 +176,18 @@ impl<'a> Scanner<'a, '_> {
 }
 
 /// Puts the members of the object at the start of a text in `members`, and gives the object's end.
-pub fn object<'a>(text: &'a str, arena: &'a Bump, members: &mut Vec<(&'a str, Value)>) -> Result<usize, Fault> {
+pub fn object<'a>(
+    text: &'a str,
+    arena: &'a Bump,
+    members: &mut Vec<(&'a str, Value)>,
+) -> Result<usize, Fault> {
     members.clear();
-    let mut scanner = Scanner { text, at: 0, arena, members };
+    let mut scanner = Scanner {
+        text,
+        at: 0,
+        arena,
+        members,
+    };
     if scanner.next()? != b'{' {
         return Err(Fault::Malformed);
     }
@@ -160,7 +198,10 @@ pub fn object<'a>(text: &'a str, arena: &'a Bump, members: &mut Vec<(&'a str, Va
 pub fn pairs<'a>(text: &'a str, arena: &'a Bump) -> Result<Vec<(&'a str, &'a str)>, Fault> {
     let mut members = Vec::new();
     object(text, arena, &mut members)?;
-    Ok(members.into_iter().map(|(name, value)| (name, value.text(text, arena))).collect())
+    Ok(members
+        .into_iter()
+        .map(|(name, value)| (name, value.text(text, arena)))
+        .collect())
 }
 
 /// The place of the first object in a stream of them, and whether it is whole. A brace that starts
@@ -170,15 +211,25 @@ pub fn next_object(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
     let (mut at, mut depth) = (start, 0usize);
     while let Some(length) = memchr::memchr3(b'"', b'{', b'}', &bytes[at..]) {
         at += length;
-        let may_open = || matches!(bytes[..at].trim_ascii_end().last(), Some(b':' | b'[' | b','));
+        let may_open = || {
+            matches!(
+                bytes[..at].trim_ascii_end().last(),
+                Some(b':' | b'[' | b',')
+            )
+        };
         match bytes[at] {
             b'"' => {
                 at = string(bytes, at + 1).map_or_else(
-                    || memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len() - 1, |length| at + length),
+                    || {
+                        memchr::memchr(b'\n', &bytes[at..])
+                            .map_or(bytes.len() - 1, |length| at + length)
+                    },
                     |value| value.end,
                 )
             }
-            b'{' if depth > 0 && bytes[at - 1] == b'\n' && !may_open() => return Some((start..at, false)),
+            b'{' if depth > 0 && bytes[at - 1] == b'\n' && !may_open() => {
+                return Some((start..at, false));
+            }
             b'{' => depth += 1,
             _ if depth == 1 => return Some((start..at + 1, true)),
             _ => depth -= 1,

@@ -31,7 +31,9 @@ impl Lead {
     #[inline(always)]
     fn starts(&self, bytes: &[u8]) -> bool {
         match bytes.first_chunk::<16>() {
-            Some(block) if self.text.len() <= 16 => u128::from_le_bytes(*block) & self.mask == self.start,
+            Some(block) if self.text.len() <= 16 => {
+                u128::from_le_bytes(*block) & self.mask == self.start
+            }
             _ => bytes.starts_with(&self.text),
         }
     }
@@ -57,7 +59,11 @@ impl Shape {
             leads.push(Lead::new(&bytes[reached..value.start], value.is_string));
             reached = value.end;
         }
-        Some(Self { leads, tail: Lead::new(&[&bytes[reached..], b"\n"].concat(), false), binding })
+        Some(Self {
+            leads,
+            tail: Lead::new(&[&bytes[reached..], b"\n"].concat(), false),
+            binding,
+        })
     }
 
     /// Finds the values of the line at `at` if it has this shape, and gives the start of the next.
@@ -68,9 +74,15 @@ impl Shape {
                 return None;
             }
             at += lead.text.len();
-            *value = if lead.before_string { scan::string(bytes, at)? } else { scan::scalar(bytes, at)? };
+            *value = if lead.before_string {
+                scan::string(bytes, at)?
+            } else {
+                scan::scalar(bytes, at)?
+            };
             at = value.end;
         }
-        self.tail.starts(&bytes[at..]).then_some(at + self.tail.text.len())
+        self.tail
+            .starts(&bytes[at..])
+            .then_some(at + self.tail.text.len())
     }
 }

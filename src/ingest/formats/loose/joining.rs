@@ -42,14 +42,28 @@ pub(in crate::ingest) struct Record<'a> {
 impl<'a> Record<'a> {
     /// A record in its file's own layout. `message` is its last line so far, which has this number.
     pub fn logged(level: Option<Level>, message: &'a str, number: u64) -> Self {
-        Self { takes_any_line: true, ..Self::stray(level, message, number) }
+        Self {
+            takes_any_line: true,
+            ..Self::stray(level, message, number)
+        }
     }
 
     /// A record that has a header, in a layout of its own.
     pub(super) fn stray(level: Option<Level>, message: &'a str, number: u64) -> Self {
-        let is_unfinished = message.is_empty() || level >= Some(Level::Warning) && message.ends_with(':');
-        let trace = if message.ends_with("(most recent call last):") { Trace::Python } else { Trace::None };
-        Self { level, is_logged: true, is_unfinished, trace, ..Self::bare(message, number) }
+        let is_unfinished =
+            message.is_empty() || level >= Some(Level::Warning) && message.ends_with(':');
+        let trace = if message.ends_with("(most recent call last):") {
+            Trace::Python
+        } else {
+            Trace::None
+        };
+        Self {
+            level,
+            is_logged: true,
+            is_unfinished,
+            trace,
+            ..Self::bare(message, number)
+        }
     }
 
     /// A line that says nothing of itself.
@@ -66,14 +80,28 @@ impl<'a> Record<'a> {
     }
 
     pub(super) fn crashed(crash: Crash, line: &'a str, number: u64) -> Self {
-        let trace = if crash == Crash::Traceback { Trace::Python } else { Trace::Begun };
+        let trace = if crash == Crash::Traceback {
+            Trace::Python
+        } else {
+            Trace::Begun
+        };
         // Rust has the message of a panic on the line after its place.
         let is_unfinished = crash == Crash::Uncaught && line.ends_with(':');
-        Self { level: Some(Level::Error), is_unfinished, trace, ..Self::bare(line, number) }
+        Self {
+            level: Some(Level::Error),
+            is_unfinished,
+            trace,
+            ..Self::bare(line, number)
+        }
     }
 
     /// The length of the lines at the start of `rest` that continue the record. The first has this number.
-    pub(super) fn continuation(mut self, rest: &'a str, first_number: u64, out: &mut Outlet<'a, '_>) -> usize {
+    pub(super) fn continuation(
+        mut self,
+        rest: &'a str,
+        first_number: u64,
+        out: &mut Outlet<'a, '_>,
+    ) -> usize {
         let mut length = 0;
         let mut left = rest;
         for number in first_number.. {
@@ -85,7 +113,11 @@ impl<'a> Record<'a> {
             if line.trim_ascii().is_empty() {
                 continue;
             }
-            let next = Next { line, after: left, timing: Timing::of(self.last_number, number, out) };
+            let next = Next {
+                line,
+                after: left,
+                timing: Timing::of(self.last_number, number, out),
+            };
             if !self.takes(&next, out) {
                 break;
             }
@@ -130,16 +162,24 @@ impl<'a> Record<'a> {
             // A logger may print the stack of a panic that it has recovered from.
             Crash::Uncaught => is_error && self.is_unfinished,
             Crash::Traceback => {
-                let is_logged = is_error || self.is_unfinished || is_warning && !next.starts_at_top_of_program();
+                let is_logged = is_error
+                    || self.is_unfinished
+                    || is_warning && !next.starts_at_top_of_program();
                 is_logged && self.trace == Trace::None || stack::is_link(self.last_line)
             }
             Crash::Exception { has_package } => {
                 let is_printed = is_warning && next.has_frames() || is_error && self.takes_any_line;
-                self.is_unfinished || is_printed || has_package && self.is_logged && self.level.is_some()
+                self.is_unfinished
+                    || is_printed
+                    || has_package && self.is_logged && self.level.is_some()
             }
         };
         if is_taken {
-            self.trace = if crash == Crash::Traceback { Trace::Python } else { Trace::Begun };
+            self.trace = if crash == Crash::Traceback {
+                Trace::Python
+            } else {
+                Trace::Begun
+            };
         }
         is_taken
     }
@@ -147,7 +187,8 @@ impl<'a> Record<'a> {
     fn takes_unmarked(&self, next: &Next) -> bool {
         let text = next.line.trim_ascii();
         let is_indented = stack::indent(next.line) > 1;
-        let is_code = self.trace == Trace::Python && self.last_line.trim_ascii_start().starts_with("File \"");
+        let is_code =
+            self.trace == Trace::Python && self.last_line.trim_ascii_start().starts_with("File \"");
         if is_code || self.trace != Trace::None && (is_indented || stack::may_be_in_trace(text)) {
             return true;
         }
@@ -156,9 +197,15 @@ impl<'a> Record<'a> {
         match next.timing {
             Timing::Unframed => true,
             Timing::Untimed => {
-                self.takes_any_line || self.is_unfinished || is_indented || closes_block || goes_on_with_exception
+                self.takes_any_line
+                    || self.is_unfinished
+                    || is_indented
+                    || closes_block
+                    || goes_on_with_exception
             }
-            Timing::AtOnce => self.is_unfinished || is_indented || closes_block || goes_on_with_exception,
+            Timing::AtOnce => {
+                self.is_unfinished || is_indented || closes_block || goes_on_with_exception
+            }
             Timing::SameSecond => self.is_unfinished || goes_on_with_exception,
             Timing::Apart => false,
         }
@@ -180,14 +227,20 @@ enum Timing {
 
 impl Timing {
     fn of(before: u64, line: u64, out: &Outlet) -> Self {
-        let Some(wrapping) = out.wrapping else { return Self::Untimed };
+        let Some(wrapping) = out.wrapping else {
+            return Self::Untimed;
+        };
         match (wrapping.time_of(before), wrapping.time_of(line)) {
             (None, None) => Self::Untimed,
             (Some(_), None) => Self::Unframed,
             (None, Some(_)) => Self::AtOnce,
             (Some(before), Some(time)) if wrapping.frames_messages() => {
                 // Times in whole seconds may tick over between two lines.
-                if time.saturating_sub(before) > 2 * ONE_WRITE { Self::Apart } else { Self::SameSecond }
+                if time.saturating_sub(before) > 2 * ONE_WRITE {
+                    Self::Apart
+                } else {
+                    Self::SameSecond
+                }
             }
             (Some(before), Some(time)) if time.saturating_sub(before) > ONE_WRITE => Self::Apart,
             _ => Self::AtOnce,
@@ -205,7 +258,12 @@ struct Next<'a> {
 
 impl Next<'_> {
     fn following(&self) -> &str {
-        self.after.lines().map(str::trim_ascii).take(3).find(|line| !line.is_empty()).unwrap_or("")
+        self.after
+            .lines()
+            .map(str::trim_ascii)
+            .take(3)
+            .find(|line| !line.is_empty())
+            .unwrap_or("")
     }
 
     fn has_frames(&self) -> bool {
@@ -215,7 +273,9 @@ impl Next<'_> {
     /// A traceback that was caught starts where that happened. One that was not starts at the top.
     fn starts_at_top_of_program(&self) -> bool {
         let frame = self.following();
-        frame.ends_with("<module>") || frame.ends_with("_run_module_as_main") || frame.ends_with("_bootstrap")
+        frame.ends_with("<module>")
+            || frame.ends_with("_run_module_as_main")
+            || frame.ends_with("_bootstrap")
     }
 }
 
@@ -234,6 +294,7 @@ pub(super) fn may_continue(before: &str, line: &str) -> bool {
     if Crash::of(line).is_none() && Header::loose(line).is_some() {
         return false;
     }
-    let has_no_message = Header::loose(before).is_some_and(|header| before[header.end..].trim_ascii().is_empty());
+    let has_no_message =
+        Header::loose(before).is_some_and(|header| before[header.end..].trim_ascii().is_empty());
     is_of_trace(line) || is_of_trace(before) || stack::opens_block(before) || has_no_message
 }

@@ -41,8 +41,18 @@ pub(super) const ERROR_CUES: &[(Level, &str)] = &[
 
 /// Reads whole lines that are no records of their file's format, and keeps up the outlet's line.
 pub(super) fn read<'a>(text: &'a str, keep: Keep, out: &mut Outlet<'a, '_>) {
-    let keep = if out.wrapping.is_some() { Keep::All } else { keep };
-    Reader { keep, has_layout: true, has_bare_levels: false, borrows_times: true }.read(text, out);
+    let keep = if out.wrapping.is_some() {
+        Keep::All
+    } else {
+        keep
+    };
+    Reader {
+        keep,
+        has_layout: true,
+        has_bare_levels: false,
+        borrows_times: true,
+    }
+    .read(text, out);
 }
 
 #[derive(Clone, Copy)]
@@ -70,8 +80,17 @@ impl Reader {
     }
 
     /// Reads the record that a line starts, and gives the lines after its end.
-    fn read_record<'a>(self, line: &'a str, mut rest: &'a str, out: &mut Outlet<'a, '_>) -> &'a str {
-        let bare_level = || Header::of_first_word(line).filter(|_| self.has_bare_levels).map(Opening::Header);
+    fn read_record<'a>(
+        self,
+        line: &'a str,
+        mut rest: &'a str,
+        out: &mut Outlet<'a, '_>,
+    ) -> &'a str {
+        let bare_level = || {
+            Header::of_first_word(line)
+                .filter(|_| self.has_bare_levels)
+                .map(Opening::Header)
+        };
         let opening = Opening::of(line, out).or_else(bare_level);
         if !self.keeps(opening.as_ref(), line) {
             out.skip(reason_to_skip(line));
@@ -85,7 +104,11 @@ impl Reader {
         }
         let record = match &opening {
             Some(Opening::Crash(crash)) => Some(Record::crashed(*crash, line, out.line)),
-            Some(Opening::Header(_)) => Some(Record::stray(out.event.level(), out.event.get(Tag::MESSAGE), out.line)),
+            Some(Opening::Header(_)) => Some(Record::stray(
+                out.event.level(),
+                out.event.get(Tag::MESSAGE),
+                out.line,
+            )),
             Some(Opening::Fields(..) | Opening::Key | Opening::Request) => None,
             None => Some(Record::bare(line, out.line)),
         };
@@ -97,7 +120,9 @@ impl Reader {
         }
         match &opening {
             Some(Opening::Crash(Crash::Traceback)) => lead_with_gist(out),
-            Some(Opening::Header(Header { time: Some(time), .. })) if time.stamp.is_none() => {
+            Some(Opening::Header(Header {
+                time: Some(time), ..
+            })) if time.stamp.is_none() => {
                 out.set_stamp(None, &line[time.place.clone()]);
             }
             _ => {}
@@ -126,7 +151,11 @@ impl Reader {
 }
 
 fn reason_to_skip(line: &str) -> &'static str {
-    if line.starts_with('{') { "not a whole JSON object" } else { "no record, and no part of one" }
+    if line.starts_with('{') {
+        "not a whole JSON object"
+    } else {
+        "no record, and no part of one"
+    }
 }
 
 /// Adds to the event's message those lines of `rest` that continue its record, and gives the others.
@@ -159,7 +188,8 @@ fn lead_with_gist<'a>(out: &mut Outlet<'a, '_>) {
     let trace = out.event.get(Tag::MESSAGE);
     let gist = stack::gist(trace);
     if !trace.starts_with(gist) {
-        out.event.set(Tag::MESSAGE, out.keep(&format!("{gist}\n{trace}")));
+        out.event
+            .set(Tag::MESSAGE, out.keep(&format!("{gist}\n{trace}")));
     }
 }
 
@@ -172,14 +202,22 @@ pub(in crate::ingest) fn add_error<'a>(error: &str, out: &mut Outlet<'a, '_>) {
     let gist = stack::gist(error);
     let first_line_end = message.find('\n').unwrap_or(message.len());
     // A trace that starts with its frames has no line to speak for it.
-    let is_bare_trace = error.lines().nth(1).is_some_and(|second| second.starts_with("\t/")) || stack::is_frame(gist);
+    let is_bare_trace = error
+        .lines()
+        .nth(1)
+        .is_some_and(|second| second.starts_with("\t/"))
+        || stack::is_frame(gist);
     let has_gist = !is_bare_trace && !message.contains(gist);
     if has_gist && gist.contains(&message[..first_line_end]) {
         message.replace_range(..first_line_end, gist);
     } else if has_gist {
         message.insert_str(first_line_end, &format!(": {gist}"));
     }
-    let rest = if has_gist { error.strip_prefix(gist).unwrap_or(error) } else { error };
+    let rest = if has_gist {
+        error.strip_prefix(gist).unwrap_or(error)
+    } else {
+        error
+    };
     if !rest.is_empty() {
         message.push('\n');
         message.push_str(rest.trim_start_matches(['\r', '\n']));
@@ -189,11 +227,19 @@ pub(in crate::ingest) fn add_error<'a>(error: &str, out: &mut Outlet<'a, '_>) {
 
 /// Reads the event's message as a log line of its own, if it is one. What that line says wins over what
 /// the event has, but for the event's time and the tags in `fixed`. Gives the line's own time.
-pub(in crate::ingest) fn read_inner<'a>(text: &'a str, fixed: &[Tag], out: &mut Outlet<'a, '_>) -> Option<i64> {
+pub(in crate::ingest) fn read_inner<'a>(
+    text: &'a str,
+    fixed: &[Tag],
+    out: &mut Outlet<'a, '_>,
+) -> Option<i64> {
     let text = text.trim_end_matches(['\r', '\n']);
     out.event.set(Tag::MESSAGE, text);
     // JSON may be laid out over several lines.
-    let (line, rest) = if text.starts_with('{') { (text, "") } else { lines::split_first(text) };
+    let (line, rest) = if text.starts_with('{') {
+        (text, "")
+    } else {
+        lines::split_first(text)
+    };
     if out.depth >= MAX_DEPTH {
         return None;
     }
@@ -204,7 +250,8 @@ pub(in crate::ingest) fn read_inner<'a>(text: &'a str, fixed: &[Tag], out: &mut 
         out.event.clear();
     }
     // With a level and nothing else before it, a text is still just a message.
-    if matches!(&opening, Opening::Header(header) if header.time.is_none() && header.logger.is_empty()) {
+    if matches!(&opening, Opening::Header(header) if header.time.is_none() && header.logger.is_empty())
+    {
         out.event.set(Tag::MESSAGE, line);
     }
     append(rest, out);
@@ -238,9 +285,16 @@ pub(in crate::ingest) fn is_marked(line: &str) -> bool {
 
 /// Whether enough of a sample's lines have a level or a crash for it to be a log, whatever its name.
 pub(super) fn is_log(sample: &Sample) -> bool {
-    let unindented = sample.filled().filter(|line| !line.starts_with([' ', '\t']));
-    let has_crash = sample.filled().any(|line| matches!(Crash::of(line), Some(Crash::Uncaught | Crash::Traceback)));
-    let marked = unindented.clone().filter(|line| Header::of_first_word(line).is_some() || is_marked(line)).count();
+    let unindented = sample
+        .filled()
+        .filter(|line| !line.starts_with([' ', '\t']));
+    let has_crash = sample
+        .filled()
+        .any(|line| matches!(Crash::of(line), Some(Crash::Uncaught | Crash::Traceback)));
+    let marked = unindented
+        .clone()
+        .filter(|line| Header::of_first_word(line).is_some() || is_marked(line))
+        .count();
     has_crash || marked > 0 && marked * 3 >= unindented.count()
 }
 
@@ -250,8 +304,13 @@ pub(super) struct Plain(Reader);
 
 impl Plain {
     pub fn of(sample: &Sample) -> Self {
-        let unindented = sample.filled().filter(|line| !line.starts_with([' ', '\t']));
-        let with_level = unindented.clone().filter(|line| Header::of_first_word(line).is_some()).count();
+        let unindented = sample
+            .filled()
+            .filter(|line| !line.starts_with([' ', '\t']));
+        let with_level = unindented
+            .clone()
+            .filter(|line| Header::of_first_word(line).is_some())
+            .count();
         let may_have_time = |line: &str| text::has_time(line) || line.starts_with('{');
         Self(Reader {
             keep: Keep::All,

@@ -44,13 +44,19 @@ impl<'a> Opening<'a> {
             scan::pairs(line, out.arena).ok()?
         } else {
             let mut pairs = Vec::new();
-            logfmt::split(Some(line).filter(|line| !line.starts_with([' ', '\t']))?, out.arena, &mut pairs)?;
+            logfmt::split(
+                Some(line).filter(|line| !line.starts_with([' ', '\t']))?,
+                out.arena,
+                &mut pairs,
+            )?;
             pairs
         };
         let mut fields = std::mem::take(&mut out.stray_fields);
         let binding = fields.binding(record.iter().map(|(name, _)| *name), out);
         out.stray_fields = fields;
-        binding.filter(|binding| binding.is_of_a_log()).map(|binding| Self::Fields(record, binding))
+        binding
+            .filter(|binding| binding.is_of_a_log())
+            .map(|binding| Self::Fields(record, binding))
     }
 
     /// Fills the outlet's event from the line. Returns false if the record is of no use.
@@ -64,7 +70,9 @@ impl<'a> Opening<'a> {
         let is_useful = self.fill_tags(line, out);
         out.depth -= 1;
         let doubts = std::mem::replace(out.clock, files_clock).doubts;
-        let has_better_time = out.wrapping.is_some_and(|wrapping| wrapping.time_of(out.line).is_some());
+        let has_better_time = out
+            .wrapping
+            .is_some_and(|wrapping| wrapping.time_of(out.line).is_some());
         if !doubts.leave_none() || has_better_time && !doubts.are_exact() {
             out.event.time = None;
         }
@@ -97,7 +105,10 @@ impl<'a> Opening<'a> {
 }
 
 fn fill_from_header<'a>(line: &'a str, header: &Header<'a>, out: &mut Outlet<'a, '_>) {
-    out.event.time = header.time.as_ref().and_then(|time| out.clock.resolve(time.stamp?));
+    out.event.time = header
+        .time
+        .as_ref()
+        .and_then(|time| out.clock.resolve(time.stamp?));
     text::fill(line, header, out);
     let message = line[header.end..].trim_ascii();
     out.event.set(Tag::MESSAGE, message);

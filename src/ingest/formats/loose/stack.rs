@@ -36,8 +36,13 @@ const CRASH_MARKS: &[&str] = &[
 ];
 
 /// What joins the traces of an error and of its cause.
-const LINKS: &[&str] =
-    &["Caused by", "Suppressed: ", "During handling of the above", "The above exception was", "---> "];
+const LINKS: &[&str] = &[
+    "Caused by",
+    "Suppressed: ",
+    "During handling of the above",
+    "The above exception was",
+    "---> ",
+];
 
 /// How the lines start that stand between the frames of a trace, or after them.
 const TRACE_STARTS: &[&str] = &[
@@ -69,13 +74,20 @@ pub(super) enum Crash {
 
 impl Crash {
     pub fn of(line: &str) -> Option<Self> {
-        if line.starts_with(TRACEBACK) || line.trim_start_matches([' ', '+']).starts_with("Exception Group Traceback") {
+        if line.starts_with(TRACEBACK)
+            || line
+                .trim_start_matches([' ', '+'])
+                .starts_with("Exception Group Traceback")
+        {
             return Some(Self::Traceback);
         }
         if line.starts_with([' ', '\t']) {
             return None;
         }
-        if line == "Killed" || CRASH_STARTS.iter().any(|start| line.starts_with(start)) || is_ruby_crash(line) {
+        if line == "Killed"
+            || CRASH_STARTS.iter().any(|start| line.starts_with(start))
+            || is_ruby_crash(line)
+        {
             return Some(Self::Uncaught);
         }
         let start = &line[..line.floor_char_boundary(160)];
@@ -87,21 +99,35 @@ impl Crash {
             return Some(Self::Exception { has_package: false });
         }
         let class = class_at_start(line)?;
-        let is_exception = ["Error", "Exception", "Throwable"].iter().any(|end| class.ends_with(end));
-        is_exception.then_some(Self::Exception { has_package: class.contains('.') })
+        let is_exception = ["Error", "Exception", "Throwable"]
+            .iter()
+            .any(|end| class.ends_with(end));
+        is_exception.then_some(Self::Exception {
+            has_package: class.contains('.'),
+        })
     }
 }
 
 /// `app.rb:3:in 'run': no luck (RuntimeError)`
 fn is_ruby_crash(line: &str) -> bool {
-    line.ends_with(')') && line.split(' ').next().is_some_and(|place| place.contains(".rb:") && place.ends_with(":in"))
+    line.ends_with(')')
+        && line
+            .split(' ')
+            .next()
+            .is_some_and(|place| place.contains(".rb:") && place.ends_with(":in"))
 }
 
 /// The class in `a.b.ValueError`, `ValueError: text` or `Error [CODE]: text`.
 fn class_at_start(text: &str) -> Option<&str> {
-    let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"._$".contains(byte)).count();
+    let length = text
+        .bytes()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || b"._$".contains(byte))
+        .count();
     let (class, rest) = text.split_at(length);
-    let is_ended = rest.is_empty() || rest.starts_with(':') || rest.starts_with(" [") || rest.starts_with(" (0x");
+    let is_ended = rest.is_empty()
+        || rest.starts_with(':')
+        || rest.starts_with(" [")
+        || rest.starts_with(" (0x");
     (is_ended && class.rsplit('.').next()?.starts_with(char::is_uppercase)).then_some(class)
 }
 
@@ -126,8 +152,12 @@ pub(in crate::ingest) fn is_call(text: &str) -> bool {
         return text.starts_with("... ") && (text.ends_with(" more") || text.ends_with(" omitted"));
     };
     let function = place.split('(').next().unwrap_or("").trim_end();
-    let is_one_name = !function.trim_start_matches("async ").trim_start_matches("new ").contains(' ');
-    let has_line = place.ends_with(|c: char| c.is_ascii_digit()) && place.contains(':') && place.contains('/');
+    let is_one_name = !function
+        .trim_start_matches("async ")
+        .trim_start_matches("new ")
+        .contains(' ');
+    let has_line =
+        place.ends_with(|c: char| c.is_ascii_digit()) && place.contains(':') && place.contains('/');
     place.contains(" [as ") || is_one_name && (place.contains('(') || has_line)
 }
 
@@ -155,9 +185,16 @@ pub(super) fn may_be_in_trace(text: &str) -> bool {
     let first_word = text.split(' ').next().unwrap_or("");
     let is_go_call = text.ends_with(')') && first_word.contains('(') && first_word.contains('.');
     let is_go_place = first_word.starts_with('/') && first_word.contains(".go:");
-    let is_numbered = first_word.trim_start_matches('#').trim_end_matches(':').parse::<u16>().is_ok()
+    let is_numbered = first_word
+        .trim_start_matches('#')
+        .trim_end_matches(':')
+        .parse::<u16>()
+        .is_ok()
         && (first_word.starts_with('#') || first_word.ends_with(':'));
-    is_go_call || is_go_place || is_numbered || TRACE_STARTS.iter().any(|start| text.starts_with(start))
+    is_go_call
+        || is_go_place
+        || is_numbered
+        || TRACE_STARTS.iter().any(|start| text.starts_with(start))
 }
 
 /// Whether a text ends in a way that calls for more lines.
@@ -190,14 +227,19 @@ mod tests {
         ] {
             assert_eq!(Crash::of(line), Some(Crash::Uncaught), "{line}");
         }
-        assert_eq!(Crash::of("TypeError [E_ARG]: no path"), Some(Crash::Exception { has_package: false }));
+        assert_eq!(
+            Crash::of("TypeError [E_ARG]: no path"),
+            Some(Crash::Exception { has_package: false })
+        );
         assert_eq!(Crash::of("Error rates are low"), None);
     }
 
     #[test]
     fn a_sentence_is_no_frame() {
         assert!(
-            is_frame("at a.B.c(B.java:1)") && is_frame("at async run (/app/a.js:1:2)") && is_frame("at /app/a.js:1:2")
+            is_frame("at a.B.c(B.java:1)")
+                && is_frame("at async run (/app/a.js:1:2)")
+                && is_frame("at /app/a.js:1:2")
         );
         assert!(!is_frame("at least one (1) is needed"));
     }

@@ -32,7 +32,12 @@ pub(super) struct Documents {
 
 impl Documents {
     pub fn new(name: &'static str, parse: Parser) -> Self {
-        Self { name, parse, span_fields: Fields::verbatim(), log_fields: Fields::default() }
+        Self {
+            name,
+            parse,
+            span_fields: Fields::verbatim(),
+            log_fields: Fields::default(),
+        }
     }
 
     fn read_document<'a>(&mut self, document: &'a str, out: &mut Outlet<'a, '_>) {
@@ -41,7 +46,11 @@ impl Documents {
             Err(error) if error.to_string().contains("recursion limit") => {
                 return json::complain(&scan::Fault::TooDeep, out);
             }
-            Err(error) => return out.fail(format_args!("not an export of spans, logs or metrics: {error}")),
+            Err(error) => {
+                return out.fail(format_args!(
+                    "not an export of spans, logs or metrics: {error}"
+                ));
+            }
         };
         records.sort_by_key(|found| found.raw.get().as_ptr());
         let mut reached = 0;
@@ -49,8 +58,16 @@ impl Documents {
             let place = found.raw.get().as_ptr() as usize - document.as_ptr() as usize;
             out.line += lines::breaks(&document[reached..place]);
             reached = place;
-            let record: Vec<_> = found.record.iter().map(|(name, value)| (name.as_str(), out.keep(value))).collect();
-            let fields = if found.is_log { &mut self.log_fields } else { &mut self.span_fields };
+            let record: Vec<_> = found
+                .record
+                .iter()
+                .map(|(name, value)| (name.as_str(), out.keep(value)))
+                .collect();
+            let fields = if found.is_log {
+                &mut self.log_fields
+            } else {
+                &mut self.span_fields
+            };
             fields.emit(&record, out);
         }
     }
@@ -63,12 +80,18 @@ impl Format for Documents {
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
         // A cut at the end of one line in many is a crash; a cut in the one document leaves nothing.
-        if out.line == 1 && scan::next_object(text.as_bytes()).is_some_and(|(_, is_whole)| !is_whole) {
+        if out.line == 1
+            && scan::next_object(text.as_bytes()).is_some_and(|(_, is_whole)| !is_whole)
+        {
             return out.fail("the JSON document is cut short");
         }
-        lines::each_record(text, out, json::FILLER, scan::next_object, |document, out| {
-            self.read_document(document, out)
-        });
+        lines::each_record(
+            text,
+            out,
+            json::FILLER,
+            scan::next_object,
+            |document, out| self.read_document(document, out),
+        );
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {

@@ -21,12 +21,17 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
 
 /// A block ends at the blank line after its resource, or where the next starts.
 fn next_block(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
-    let mut starts = memchr::memmem::find_iter(bytes, FIRST_LINE).filter(|at| *at == 0 || bytes[at - 1] == b'\n');
+    let mut starts = memchr::memmem::find_iter(bytes, FIRST_LINE)
+        .filter(|at| *at == 0 || bytes[at - 1] == b'\n');
     let start = starts.next()?;
     let mut end = starts.next().unwrap_or(bytes.len());
     if let Some(resource) = memchr::memmem::find(&bytes[start..end], b"\nResource associated") {
-        let breaks = memchr::memchr_iter(b'\n', &bytes[start + resource + 1..end]).map(|at| start + resource + at + 2);
-        end = breaks.into_iter().find(|next| bytes.get(*next) != Some(&b' ')).unwrap_or(end);
+        let breaks = memchr::memchr_iter(b'\n', &bytes[start + resource + 1..end])
+            .map(|at| start + resource + at + 2);
+        end = breaks
+            .into_iter()
+            .find(|next| bytes.get(*next) != Some(&b' '))
+            .unwrap_or(end);
     }
     Some((start..end, true))
 }
@@ -38,15 +43,21 @@ fn record<'a>(block: &'a str, out: &Outlet<'a, '_>) -> Record<'a> {
     let mut links = Vec::new();
     let mut heading = "";
     for line in block.lines().filter(|line| !line.trim_ascii().is_empty()) {
-        let (name, value) = line.split_once(": ").unwrap_or((line.trim_end().trim_end_matches(':'), ""));
+        let (name, value) = line
+            .split_once(": ")
+            .unwrap_or((line.trim_end().trim_end_matches(':'), ""));
         let (name, value) = (name.trim_ascii(), value.trim_ascii());
         let indent = line.len() - line.trim_ascii_start().len();
         match (heading, indent) {
             (_, 0) if value.is_empty() => heading = name,
             // The lines of a stack trace are not indented as the exporter's own are.
-            ("Activity.Events", 0) if !name.starts_with("Activity.") && !name.starts_with("Status") => {}
+            ("Activity.Events", 0)
+                if !name.starts_with("Activity.") && !name.starts_with("Status") => {}
             (_, 0) => record.push((name, value)),
-            ("Activity.Events", 4) => events.push((line.trim_ascii().split(" [").next().unwrap_or(""), Map::new())),
+            ("Activity.Events", 4) => events.push((
+                line.trim_ascii().split(" [").next().unwrap_or(""),
+                Map::new(),
+            )),
             ("Activity.Events", 8) => {
                 if let Some((_, attributes)) = events.last_mut() {
                     attributes.insert(name.into(), value.into());
@@ -60,8 +71,10 @@ fn record<'a>(block: &'a str, out: &Outlet<'a, '_>) -> Record<'a> {
             }
         }
     }
-    let events: Value =
-        events.into_iter().map(|(name, attributes)| json!({ "name": name, "attributes": attributes })).collect();
+    let events: Value = events
+        .into_iter()
+        .map(|(name, attributes)| json!({ "name": name, "attributes": attributes }))
+        .collect();
     record.push(("Activity.Events", out.keep(&events.to_string())));
     record.push(("Activity.Links", out.keep(&links.join(" "))));
     record
@@ -73,7 +86,9 @@ impl Format for Activities {
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
-        lines::each_record(text, out, &[], next_block, |block, out| self.0.emit(&record(block, out), out));
+        lines::each_record(text, out, &[], next_block, |block, out| {
+            self.0.emit(&record(block, out), out)
+        });
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {

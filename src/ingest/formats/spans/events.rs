@@ -15,13 +15,20 @@ pub(super) struct SpanEvent {
 
 impl SpanEvent {
     fn first_of(&self, names: &[&str]) -> Option<&str> {
-        names.iter().find_map(|name| attribute(&self.attributes, name).filter(|value| !value.is_empty()))
+        names
+            .iter()
+            .find_map(|name| attribute(&self.attributes, name).filter(|value| !value.is_empty()))
     }
 
     /// The exception that it records, as `Type: message`.
     pub fn exception(&self) -> Option<String> {
-        match (self.first_of(&["exception.type"]), self.first_of(&["exception.message"])) {
-            (Some(kind), Some(message)) if !message.starts_with(kind) => Some(format!("{kind}: {message}")),
+        match (
+            self.first_of(&["exception.type"]),
+            self.first_of(&["exception.message"]),
+        ) {
+            (Some(kind), Some(message)) if !message.starts_with(kind) => {
+                Some(format!("{kind}: {message}"))
+            }
             (kind, message) => message.or(kind).map(str::to_owned),
         }
     }
@@ -29,14 +36,20 @@ impl SpanEvent {
     /// What it says, if OpenTracing's conventions mark it as an error.
     fn logged_error(&self) -> Option<String> {
         let level = self.first_of(&["level"]).and_then(Level::parse);
-        let error = self.first_of(&["error.object", "error"]).filter(|error| !matches!(*error, "true" | "false"));
+        let error = self
+            .first_of(&["error.object", "error"])
+            .filter(|error| !matches!(*error, "true" | "false"));
         if self.name != "error" && level < Some(Level::Error) && error.is_none() {
             return None;
         }
-        let said = self.first_of(&["message"]).or(Some(self.name.as_str()).filter(|name| *name != "error"));
+        let said = self
+            .first_of(&["message"])
+            .or(Some(self.name.as_str()).filter(|name| *name != "error"));
         let text = with_failure(
             said.unwrap_or(""),
-            error.or_else(|| self.first_of(&["error.kind"]).filter(|_| said.is_none())).unwrap_or(""),
+            error
+                .or_else(|| self.first_of(&["error.kind"]).filter(|_| said.is_none()))
+                .unwrap_or(""),
         );
         Some(text).filter(|text| !text.is_empty())
     }
@@ -44,7 +57,11 @@ impl SpanEvent {
 
 /// Earlier exceptions may have been handled; the last is the one that the span ended with.
 pub(super) fn last_exception(events: &[SpanEvent]) -> Option<&SpanEvent> {
-    events.iter().rfind(|event| event.first_of(&["exception.type", "exception.message"]).is_some())
+    events.iter().rfind(|event| {
+        event
+            .first_of(&["exception.type", "exception.message"])
+            .is_some()
+    })
 }
 
 /// Why a span failed: its last exception, or else the last event that is marked as an error.
@@ -61,7 +78,11 @@ pub(in crate::ingest) fn failure_in_json(events: &str) -> Option<String> {
         name: text_of(member(event, &["name", "Name"])),
         attributes: attributes(member(event, &["attributes", "Attributes"])),
     };
-    failure(&items(&serde_json::from_str(events).ok()?).map(event).collect::<Vec<_>>())
+    failure(
+        &items(&serde_json::from_str(events).ok()?)
+            .map(event)
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// A status's message and a failure as one text, which says nothing twice.

@@ -29,23 +29,45 @@ fn event(log: &Value) -> SpanEvent {
     let mut attributes = attributes(&log["fields"]);
     let name = attribute(&attributes, "event").unwrap_or("").to_owned();
     attributes.retain(|(name, _)| name != "event");
-    SpanEvent { time: Some(nanos(&log["timestamp"])), name, attributes }
+    SpanEvent {
+        time: Some(nanos(&log["timestamp"])),
+        name,
+        attributes,
+    }
 }
 
 fn span(span: &Value, processes: Option<&BTreeMap<String, Value>>, with_events: bool) -> Span {
-    let process =
-        processes.and_then(|processes| processes.get(&text_of(&span["processID"]))).unwrap_or(&span["process"]);
+    let process = processes
+        .and_then(|processes| processes.get(&text_of(&span["processID"])))
+        .unwrap_or(&span["process"]);
     let mut tags = attributes(&span["tags"]);
     tags.extend(attributes(&process["tags"]));
-    let first_tag = |names: &[&str]| names.iter().find_map(|name| attribute(&tags, name)).unwrap_or("");
+    let first_tag = |names: &[&str]| {
+        names
+            .iter()
+            .find_map(|name| attribute(&tags, name))
+            .unwrap_or("")
+    };
     let has_failed = first_tag(&["error"]) == "true" || first_tag(&["otel.status_code"]) == "ERROR";
 
     let references = items(&span["references"]);
-    let in_trace = references.clone().filter(|other| other.get("traceID").is_none_or(|id| *id == span["traceID"]));
-    let parent = in_trace.clone().find(|other| other["refType"] == "CHILD_OF").or_else(|| in_trace.clone().next());
-    let link = |other: &Value| format!("{}:{}", text_of(&other["traceID"]), text_of(&other["spanID"]));
+    let in_trace = references
+        .clone()
+        .filter(|other| other.get("traceID").is_none_or(|id| *id == span["traceID"]));
+    let parent = in_trace
+        .clone()
+        .find(|other| other["refType"] == "CHILD_OF")
+        .or_else(|| in_trace.clone().next());
+    let link = |other: &Value| {
+        format!(
+            "{}:{}",
+            text_of(&other["traceID"]),
+            text_of(&other["spanID"])
+        )
+    };
 
-    let is_exception = |log: &&Value| items(&log["fields"]).any(|field| field["key"] == "exception.type");
+    let is_exception =
+        |log: &&Value| items(&log["fields"]).any(|field| field["key"] == "exception.type");
     let logs = items(&span["logs"]).filter(|log| with_events || has_failed || is_exception(log));
     Span {
         service: text_of(&process["serviceName"]),
@@ -61,7 +83,10 @@ fn span(span: &Value, processes: Option<&BTreeMap<String, Value>>, with_events: 
         has_failed,
         message: first_tag(&["otel.status_description", "error.message", "error.msg"]).into(),
         events: logs.map(event).collect(),
-        links: references.filter(|other| Some(*other) != parent).map(link).collect(),
+        links: references
+            .filter(|other| Some(*other) != parent)
+            .map(link)
+            .collect(),
         attributes: tags,
     }
 }
@@ -71,8 +96,16 @@ fn records(text: &str, with_events: bool) -> serde_json::Result<Vec<Found<'_>>> 
     let mut found = Vec::new();
     for trace in document.data.iter().flatten().chain([&document]) {
         for raw in trace.spans.iter().flatten() {
-            let span = span(&serde_json::from_str(raw.get())?, trace.processes.as_ref(), with_events);
-            found.push(Found { raw, record: span.into_record(with_events), is_log: false });
+            let span = span(
+                &serde_json::from_str(raw.get())?,
+                trace.processes.as_ref(),
+                with_events,
+            );
+            found.push(Found {
+                raw,
+                record: span.into_record(with_events),
+                is_log: false,
+            });
         }
     }
     Ok(found)
@@ -81,10 +114,15 @@ fn records(text: &str, with_events: bool) -> serde_json::Result<Vec<Found<'_>>> 
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     let text = sample.text.trim_ascii_start();
     // A trace's processes may come first, and be many.
-    let has_spans =
-        || text.split_once("\"spans\"").is_some_and(|(_, rest)| rest.trim_start_matches([' ', ':']).starts_with('['));
+    let has_spans = || {
+        text.split_once("\"spans\"")
+            .is_some_and(|(_, rest)| rest.trim_start_matches([' ', ':']).starts_with('['))
+    };
     let is_export = text.starts_with(['{', '['])
-        && ["\"traceID\"", "\"spanID\"", "\"operationName\""].iter().all(|name| text.contains(name))
+        && ["\"traceID\"", "\"spanID\"", "\"operationName\""]
+            .iter()
+            .all(|name| text.contains(name))
         && has_spans();
-    (is_export || sample.is_stated).then(|| Fit::new(Documents::new("Jaeger", records), Standing::Certain))
+    (is_export || sample.is_stated)
+        .then(|| Fit::new(Documents::new("Jaeger", records), Standing::Certain))
 }

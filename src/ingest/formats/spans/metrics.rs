@@ -8,15 +8,27 @@ use super::{Record, attributes, items, member, record_of, text_of};
 use crate::trace::{Tag, number, time};
 
 /// Where a metric has its points, by its type. Python's console exporter calls them all `data`.
-const TYPES: &[&str] =
-    &["gauge", "sum", "histogram", "exponentialHistogram", "exponential_histogram", "summary", "data"];
+const TYPES: &[&str] = &[
+    "gauge",
+    "sum",
+    "histogram",
+    "exponentialHistogram",
+    "exponential_histogram",
+    "summary",
+    "data",
+];
 
 /// The records of one metric's points.
 pub(super) fn points(metric: &Value, source: &Source) -> Vec<Record> {
     let name = text_of(&metric["name"]);
     let as_record = |point: &Value| {
         let mut record = record_of([
-            (Tag::TIME, otlp::instant(point, otlp::TIME).map(time::rfc3339).unwrap_or_default()),
+            (
+                Tag::TIME,
+                otlp::instant(point, otlp::TIME)
+                    .map(time::rfc3339)
+                    .unwrap_or_default(),
+            ),
             (Tag::AGENT, source.service.into()),
             (Tag::ACTION, name.clone()),
             (Tag::CLASS, source.scope.into()),
@@ -31,12 +43,20 @@ pub(super) fn points(metric: &Value, source: &Source) -> Vec<Record> {
         record.extend(attributes(&point["attributes"]));
         record
     };
-    items(member(member(metric, TYPES), &["dataPoints", "data_points"])).map(as_record).collect()
+    items(member(
+        member(metric, TYPES),
+        &["dataPoints", "data_points"],
+    ))
+    .map(as_record)
+    .collect()
 }
 
 /// A point's number. That of a histogram or a summary is its mean.
 fn value(point: &Value) -> String {
-    let single = member(point, &["asDouble", "asInt", "as_double", "as_int", "value"]);
+    let single = member(
+        point,
+        &["asDouble", "asInt", "as_double", "as_int", "value"],
+    );
     if !single.is_null() {
         return text_of(single);
     }

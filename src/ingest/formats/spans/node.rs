@@ -11,14 +11,19 @@ use crate::ingest::outlet::Outlet;
 struct Inspected(Json);
 
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
-    let has_span = sample.lines.contains(&"{") && sample.lines.iter().any(|line| line.starts_with("  traceId: "));
+    let has_span = sample.lines.contains(&"{")
+        && sample
+            .lines
+            .iter()
+            .any(|line| line.starts_with("  traceId: "));
     has_span.then(|| Fit::new(Inspected(Json::of_objects()), Standing::Certain))
 }
 
 /// An object starts with a `{` on a line of its own, and ends at the first `}` that is not indented.
 fn next_object(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
-    let is_alone =
-        |at: &usize| (*at == 0 || bytes[at - 1] == b'\n') && matches!(bytes.get(at + 1), Some(b'\r' | b'\n'));
+    let is_alone = |at: &usize| {
+        (*at == 0 || bytes[at - 1] == b'\n') && matches!(bytes.get(at + 1), Some(b'\r' | b'\n'))
+    };
     let start = memchr::memchr_iter(b'{', bytes).find(is_alone)?;
     Some(match memchr::memmem::find(&bytes[start..], b"\n}") {
         Some(length) => (start..start + length + 2, true),
@@ -79,12 +84,16 @@ fn push_string(text: &str, json: &mut String) -> usize {
 
 /// Appends a key or a bare value, and gives its length. The class before an object is left out.
 fn push_word(text: &str, json: &mut String) -> usize {
-    let length = text.find([':', ',', '{', '}', '[', ']', '\n']).unwrap_or(text.len());
+    let length = text
+        .find([':', ',', '{', '}', '[', ']', '\n'])
+        .unwrap_or(text.len());
     let word = text[..length].trim_end();
     match text.as_bytes().get(length) {
         Some(b':') => json.push_str(&serde_json::Value::from(word).to_string()),
         Some(b'{' | b'[') => {}
-        _ if matches!(word, "true" | "false") || word.parse::<f64>().is_ok_and(f64::is_finite) => json.push_str(word),
+        _ if matches!(word, "true" | "false") || word.parse::<f64>().is_ok_and(f64::is_finite) => {
+            json.push_str(word)
+        }
         _ => json.push_str("null"),
     }
     length
@@ -117,6 +126,9 @@ mod tests {
     #[test]
     fn a_literal_becomes_json() {
         let literal = "{ a: undefined, 'b.c': 'it\\'s\\n' +\n 'so', d: Resource { e: [ 1.5, true ] }, f: [Object] }";
-        assert_eq!(as_json(literal), r#"{"a":null,"b.c":"it's\nso","d":{"e":[1.5,true]},"f":null}"#);
+        assert_eq!(
+            as_json(literal),
+            r#"{"a":null,"b.c":"it's\nso","d":{"e":[1.5,true]},"f":null}"#
+        );
     }
 }

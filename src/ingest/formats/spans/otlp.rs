@@ -8,7 +8,9 @@ use serde_json::value::RawValue;
 use super::documents::{Documents, Found};
 use super::events::SpanEvent;
 use super::{OTLP_FIRST_KIND, Record, Span, metrics};
-use super::{attribute, attributes, items, kind_name, member, plain_id, record_of, text_of, untyped};
+use super::{
+    attribute, attributes, items, kind_name, member, plain_id, record_of, text_of, untyped,
+};
 use crate::ingest::formats::{Fit, Sample, Standing};
 use crate::trace::{Level, Tag, time};
 
@@ -114,10 +116,15 @@ fn span(item: &Value, source: &Source) -> Span {
         parent_id: id(item, &["parentSpanId", "parent_span_id"]),
         follows_from: false,
         kind: kind_name(&text_of(&item["kind"]), OTLP_FIRST_KIND),
-        has_failed: matches!(&*text_of(&item["status"]["code"]), "2" | "STATUS_CODE_ERROR" | "Error"),
+        has_failed: matches!(
+            &*text_of(&item["status"]["code"]),
+            "2" | "STATUS_CODE_ERROR" | "Error"
+        ),
         message: text_of(&item["status"]["message"]),
         events: items(&item["events"]).map(event).collect(),
-        links: items(&item["links"]).map(|link| format!("{}:{}", trace_id(link), span_id(link))).collect(),
+        links: items(&item["links"])
+            .map(|link| format!("{}:{}", trace_id(link), span_id(link)))
+            .collect(),
         attributes: attributes(&item["attributes"]),
     }
 }
@@ -126,14 +133,31 @@ fn log(item: &Value, source: &Source) -> Record {
     let text = text_of(member(item, &["severityText", "severity_text"]));
     let number = text_of(member(item, &["severityNumber", "severity_number"]));
     // Each level has four numbers, from 1.
-    let by_number = || Level::ALL.get(number.parse::<usize>().ok()?.checked_sub(1)? / 4).copied();
-    let by_name = || Level::parse(number.trim_start_matches("SEVERITY_NUMBER_").trim_end_matches(char::is_numeric));
-    let level = Level::parse(&text).or_else(by_number).or_else(by_name).map_or(text, |level| level.name().into());
-    let time = instant(item, TIME).or_else(|| instant(item, &["observedTimeUnixNano", "observed_time_unix_nano"]));
+    let by_number = || {
+        Level::ALL
+            .get(number.parse::<usize>().ok()?.checked_sub(1)? / 4)
+            .copied()
+    };
+    let by_name = || {
+        Level::parse(
+            number
+                .trim_start_matches("SEVERITY_NUMBER_")
+                .trim_end_matches(char::is_numeric),
+        )
+    };
+    let level = Level::parse(&text)
+        .or_else(by_number)
+        .or_else(by_name)
+        .map_or(text, |level| level.name().into());
+    let time = instant(item, TIME)
+        .or_else(|| instant(item, &["observedTimeUnixNano", "observed_time_unix_nano"]));
     let mut record = record_of([
         (Tag::TIME, time.map(time::rfc3339).unwrap_or_default()),
         (Tag::AGENT, source.service.into()),
-        (Tag::ACTION, text_of(member(item, &["eventName", "event_name", "name"]))),
+        (
+            Tag::ACTION,
+            text_of(member(item, &["eventName", "event_name", "name"])),
+        ),
         (Tag::CLASS, source.scope.into()),
         (Tag::MESSAGE, text_of(&untyped(&item["body"]))),
         (Tag::TRACE_ID, trace_id(item)),
@@ -153,20 +177,37 @@ fn records(text: &str, with_events: bool) -> serde_json::Result<Vec<Found<'_>>> 
         document = *inner;
     }
     let mut found = Vec::new();
-    for batch in
-        [document.resource_spans, document.resource_logs, document.resource_metrics].into_iter().flatten().flatten()
+    for batch in [
+        document.resource_spans,
+        document.resource_logs,
+        document.resource_metrics,
+    ]
+    .into_iter()
+    .flatten()
+    .flatten()
     {
         let mut shared = attributes(&batch.resource["attributes"]);
         let service = attribute(&shared, "service.name").unwrap_or("").to_owned();
         shared.retain(|(name, _)| name != "service.name");
         let mut add = |raw, mut record: Record, is_log| {
             record.extend_from_slice(&shared);
-            found.push(Found { raw, record, is_log });
+            found.push(Found {
+                raw,
+                record,
+                is_log,
+            });
         };
         for scope in batch.scopes.into_iter().flatten() {
-            let source = Source { service: &service, scope: scope.scope["name"].as_str().unwrap_or("") };
+            let source = Source {
+                service: &service,
+                scope: scope.scope["name"].as_str().unwrap_or(""),
+            };
             for raw in scope.spans.into_iter().flatten() {
-                add(raw, span(&serde_json::from_str(raw.get())?, &source).into_record(with_events), false);
+                add(
+                    raw,
+                    span(&serde_json::from_str(raw.get())?, &source).into_record(with_events),
+                    false,
+                );
             }
             for raw in scope.log_records.into_iter().flatten() {
                 add(raw, log(&serde_json::from_str(raw.get())?, &source), true);
@@ -191,9 +232,18 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
         "resource_metrics\"",
         "batches\":[{\"resource\"",
     ];
-    let start: String = sample.text.chars().filter(|c| !c.is_whitespace()).take(200).collect();
+    let start: String = sample
+        .text
+        .chars()
+        .filter(|c| !c.is_whitespace())
+        .take(200)
+        .collect();
     let first = start.trim_start_matches('[').strip_prefix("{\"")?;
-    let first = ["trace\":{\"", "result\":{\""].iter().find_map(|outer| first.strip_prefix(outer)).unwrap_or(first);
+    let first = ["trace\":{\"", "result\":{\""]
+        .iter()
+        .find_map(|outer| first.strip_prefix(outer))
+        .unwrap_or(first);
     let is_export = FIRST_KEYS.iter().any(|key| first.starts_with(key));
-    (is_export || sample.is_stated).then(|| Fit::new(Documents::new("OpenTelemetry", records), Standing::Certain))
+    (is_export || sample.is_stated)
+        .then(|| Fit::new(Documents::new("OpenTelemetry", records), Standing::Certain))
 }

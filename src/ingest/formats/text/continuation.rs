@@ -14,7 +14,10 @@ pub(super) struct Headed<'a> {
 
 impl<'a> Headed<'a> {
     pub fn of(line: &'a str, style: &Style) -> Option<Self> {
-        Some(Self { line, header: Header::of(line, style)? })
+        Some(Self {
+            line,
+            header: Header::of(line, style)?,
+        })
     }
 
     fn time(&self) -> &'a str {
@@ -34,8 +37,12 @@ impl<'a> Headed<'a> {
     }
 
     fn is_supplement(&self) -> bool {
-        let words = self.line[self.header.time_place().end..].split(' ').take(REACH);
-        words.filter_map(|word| word.strip_suffix(':')).any(|label| SUPPLEMENTS.contains(&label))
+        let words = self.line[self.header.time_place().end..]
+            .split(' ')
+            .take(REACH);
+        words
+            .filter_map(|word| word.strip_suffix(':'))
+            .any(|label| SUPPLEMENTS.contains(&label))
     }
 
     pub fn continues(&self, before: &Self, style: &Style) -> bool {
@@ -62,10 +69,12 @@ impl<'a> Headed<'a> {
         let (text, indent) = self.indented_text();
         let (text_before, indent_before) = before.indented_text();
         let is_frame = stack::is_frame(text) && (indent > 0 || is_same_time);
-        let follows_opening = stack::is_python_frame(text_before) || is_same_time && stack::opens_block(text_before);
+        let follows_opening =
+            stack::is_python_frame(text_before) || is_same_time && stack::opens_block(text_before);
         let is_further_in = indent > indent_before + 1 && follows_opening;
-        let ends_traceback =
-            indent + 1 < indent_before && !stack::is_call(text_before) && stack::starts_with_class(text);
+        let ends_traceback = indent + 1 < indent_before
+            && !stack::is_call(text_before)
+            && stack::starts_with_class(text);
         // With no level, a traceback is a crash, and an event of its own.
         let starts_traceback = text.starts_with(stack::TRACEBACK) && !header.level.is_empty();
         // The lines of one trace may be stamped a moment apart, so those that are plainly its own need no equal time.

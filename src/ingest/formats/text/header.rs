@@ -35,10 +35,19 @@ static LOOSE: LazyLock<Style> = LazyLock::new(|| Style {
 });
 
 /// The labels of the lines with which PostgreSQL adds to a record.
-pub(super) const SUPPLEMENTS: [&str; 6] = ["DETAIL", "HINT", "STATEMENT", "CONTEXT", "QUERY", "LOCATION"];
+pub(super) const SUPPLEMENTS: [&str; 6] = [
+    "DETAIL",
+    "HINT",
+    "STATEMENT",
+    "CONTEXT",
+    "QUERY",
+    "LOCATION",
+];
 
 /// Words of a sentence that a time may follow.
-const BEFORE_TIME_IN_PROSE: [&str; 10] = ["at", "on", "since", "until", "from", "to", "is", "of", "by", "for"];
+const BEFORE_TIME_IN_PROSE: [&str; 10] = [
+    "at", "on", "since", "until", "from", "to", "is", "of", "by", "for",
+];
 
 impl<'a> Header<'a> {
     /// The header of a line, if it has one in this style.
@@ -48,10 +57,14 @@ impl<'a> Header<'a> {
             return None;
         }
         Some(match &style.time_place {
-            TimePlace::Words(words) => {
-                Self::around(times::in_words(line, indent, &style.clocking, words.clone())?, line, style)
+            TimePlace::Words(words) => Self::around(
+                times::in_words(line, indent, &style.clocking, words.clone())?,
+                line,
+                style,
+            ),
+            TimePlace::Anywhere => {
+                Self::of_whole_line(times::anywhere(line, &style.clocking)?, line)
             }
-            TimePlace::Anywhere => Self::of_whole_line(times::anywhere(line, &style.clocking)?, line),
         })
     }
 
@@ -66,7 +79,8 @@ impl<'a> Header<'a> {
             .or_else(|| times::in_words(line, indent, &Clocking::TimeOfDay, 0..=0))
             .or_else(|| times::impossible(line));
         if let Some(time) = time {
-            let is_at_start = time.word == 0 && indent == 0 && !line.starts_with(['"', '\'', '{', '(']);
+            let is_at_start =
+                time.word == 0 && indent == 0 && !line.starts_with(['"', '\'', '{', '(']);
             let is_in_brackets = line[..time.place.start].ends_with(" [");
             let header = Self::around(time, line, &LOOSE);
             // Further in, a time is more likely a value that the line mentions.
@@ -74,7 +88,8 @@ impl<'a> Header<'a> {
                 return Some(header);
             }
         }
-        Self::of_level(line).filter(|header| indent == 0 || tokens::is_in_capitals(header.level) && header.end > 0)
+        Self::of_level(line)
+            .filter(|header| indent == 0 || tokens::is_in_capitals(header.level) && header.end > 0)
     }
 
     /// The header of an indented line that starts as a warning or an error does, which must not be lost in
@@ -86,11 +101,17 @@ impl<'a> Header<'a> {
             None => {
                 let token = tokens::at(line, indent)?;
                 let mut header = Self::default();
-                header.take_level(token, token.level(false).filter(|level| *level == token.text)?, &[], line);
+                header.take_level(
+                    token,
+                    token.level(false).filter(|level| *level == token.text)?,
+                    &[],
+                    line,
+                );
                 header
             }
         };
-        let is_failure = tokens::is_in_capitals(header.level) && Level::parse(header.level) >= Some(Level::Warning);
+        let is_failure = tokens::is_in_capitals(header.level)
+            && Level::parse(header.level) >= Some(Level::Warning);
         // `ERROR = 40` and `ERROR: 0` are lines of code or of a table.
         let message = line[header.end..].trim_ascii_start();
         let has_words = !message.starts_with('=') && message.contains(char::is_alphabetic);
@@ -108,9 +129,15 @@ impl<'a> Header<'a> {
 
     /// The header of a line with no time, whose level is among its first words and is marked as one.
     fn of_level(line: &'a str) -> Option<Self> {
-        let whole_line = |level| Self { level, ..Self::default() };
+        let whole_line = |level| Self {
+            level,
+            ..Self::default()
+        };
         if let Some((level, end)) = runners_mark(line) {
-            return Some(Self { end, ..whole_line(level) });
+            return Some(Self {
+                end,
+                ..whole_line(level)
+            });
         }
         if starts_with_error_code(line) {
             return Some(whole_line(Level::Error.name()));
@@ -129,10 +156,16 @@ impl<'a> Header<'a> {
                     // `Warning: the disk is full` is one sentence, and `nginx: [emerg] …` says who speaks.
                     let is_sentence = !token.marks(level) && header.logger.is_empty()
                         || before.iter().any(|token| token.shape == Shape::Label);
-                    return Some(if is_sentence { whole_line(level) } else { header });
+                    return Some(if is_sentence {
+                        whole_line(level)
+                    } else {
+                        header
+                    });
                 }
                 let is_titled = is_label && level.starts_with(|c: char| c.is_ascii_uppercase());
-                if is_after_fields && is_label || before.len() == 1 && (token.marks(level) || is_titled) {
+                if is_after_fields && is_label
+                    || before.len() == 1 && (token.marks(level) || is_titled)
+                {
                     return Some(whole_line(level));
                 }
             }
@@ -152,10 +185,17 @@ impl<'a> Header<'a> {
         while level.is_empty()
             && let Some(token) = tokens::at(line, at)
         {
-            level = token.level(false).filter(|level| token.marks(level)).unwrap_or("");
+            level = token
+                .level(false)
+                .filter(|level| token.marks(level))
+                .unwrap_or("");
             at = token.end;
         }
-        Self { time: Some(time), level, ..Self::default() }
+        Self {
+            time: Some(time),
+            level,
+            ..Self::default()
+        }
     }
 
     fn around(time: FoundTime, line: &'a str, style: &Style) -> Self {
@@ -167,7 +207,11 @@ impl<'a> Header<'a> {
                 ..Self::default()
             };
         }
-        let mut header = Self { end: time.place.end, time: Some(time), ..Self::default() };
+        let mut header = Self {
+            end: time.place.end,
+            time: Some(time),
+            ..Self::default()
+        };
         if !prefix.is_empty() {
             header.read_prefix(prefix);
         }
@@ -191,9 +235,18 @@ impl<'a> Header<'a> {
         let mut at = 0;
         while let Some(token) = tokens::at(prefix, at) {
             at = token.end;
-            let token = Token { text: token.text.trim_end_matches([',', '[', '(', '<', '#', '"']), ..token };
+            let token = Token {
+                text: token.text.trim_end_matches([',', '[', '(', '<', '#', '"']),
+                ..token
+            };
             // No message starts before the time, so a level there needs no capitals, even in `name:info`.
-            match (Token { shape: Shape::Bracket, ..token }).level(true).filter(|_| self.level.is_empty()) {
+            match (Token {
+                shape: Shape::Bracket,
+                ..token
+            })
+            .level(true)
+            .filter(|_| self.level.is_empty())
+            {
                 Some(level) => self.level = level,
                 None if token.shape == Shape::Separator || token.text.is_empty() => {}
                 None => self.context.push(token.text),
@@ -206,7 +259,8 @@ impl<'a> Header<'a> {
         // Where most lines have no level, one may still follow a process number or a thread.
         let is_in_reach = |before: &[Token]| {
             let is_field = |token: &Token| token.shape != Shape::Word || token.is_number();
-            before.len() < style.level_reach.max(1) || before.len() < 4 && before.iter().all(is_field)
+            before.len() < style.level_reach.max(1)
+                || before.len() < 4 && before.iter().all(is_field)
         };
         let mut before = SmallVec::<[Token; REACH]>::new();
         let mut at = self.end;
@@ -218,7 +272,8 @@ impl<'a> Header<'a> {
             let named = token.level(style.has_letters && is_usual);
             let level = named.filter(|level| is_usual || is_first_label || token.marks(level));
             let is_set_off = token.shape != Shape::Word || tokens::is_in_capitals(token.text);
-            let may_be_dialect = is_usual && (style.has_dialect || is_set_off && !style.is_measuring);
+            let may_be_dialect =
+                is_usual && (style.has_dialect || is_set_off && !style.is_measuring);
             let in_dialect = || tokens::dialect_level(token.text).filter(|_| may_be_dialect);
             if let Some(level) = level.or_else(|| Some(in_dialect()?.name())) {
                 return self.take_level(token, level, &before, line);
@@ -234,11 +289,22 @@ impl<'a> Header<'a> {
         }
     }
 
-    fn take_level(&mut self, token: Token<'a>, level: &'a str, before: &[Token<'a>], line: &'a str) {
+    fn take_level(
+        &mut self,
+        token: Token<'a>,
+        level: &'a str,
+        before: &[Token<'a>],
+        line: &'a str,
+    ) {
         self.level = level;
-        self.level_place = Some(LevelPlace { token: before.len(), shape: token.shape });
+        self.level_place = Some(LevelPlace {
+            token: before.len(),
+            shape: token.shape,
+        });
         self.end = token.end;
-        let is_logger = |token: &Token| token.shape != Shape::Bracket && token.is_name() || token.is_qualified();
+        let is_logger = |token: &Token| {
+            token.shape != Shape::Bracket && token.is_name() || token.is_qualified()
+        };
         let logger = before.iter().rposition(is_logger);
         for (index, other) in before.iter().enumerate() {
             if Some(index) == logger {
@@ -254,8 +320,16 @@ impl<'a> Header<'a> {
 
     /// What shares a token with the level: `WARNING:root:text`, `E/Tag(12):` or `[core:error]`.
     fn read_beside_level(&mut self, line: &'a str, token: Token<'a>) {
-        let Some(rest) = token.text.strip_prefix(self.level).and_then(|rest| rest.strip_prefix([':', '/', ','])) else {
-            let other = token.text.strip_suffix(self.level).unwrap_or("").trim_end_matches([':', '.', '=']);
+        let Some(rest) = token
+            .text
+            .strip_prefix(self.level)
+            .and_then(|rest| rest.strip_prefix([':', '/', ',']))
+        else {
+            let other = token
+                .text
+                .strip_suffix(self.level)
+                .unwrap_or("")
+                .trim_end_matches([':', '.', '=']);
             if !other.is_empty() && other != "level" {
                 self.context.push(other);
             }
@@ -264,7 +338,10 @@ impl<'a> Header<'a> {
         let start = rest.as_ptr() as usize - line.as_ptr() as usize;
         if token.shape == Shape::Bracket {
             self.context.push(rest);
-        } else if let Some(length) = line[start..].find(':').filter(|length| *length <= rest.len()) {
+        } else if let Some(length) = line[start..]
+            .find(':')
+            .filter(|length| *length <= rest.len())
+        {
             self.logger = rest[..length].split('(').next().unwrap_or("");
             self.end = start + length + 1;
         } else {
@@ -294,16 +371,28 @@ impl<'a> Header<'a> {
                 Shape::Bracket if is_after_logger => {
                     self.context.push(token.text);
                     self.has_request = true;
-                    if is_before_separator { Step::Keep } else { Step::KeepAndStop }
+                    if is_before_separator {
+                        Step::Keep
+                    } else {
+                        Step::KeepAndStop
+                    }
                 }
                 Shape::Bracket if self.logger.is_empty() => {
                     self.context.push(token.text);
                     let may_be_words = token.text.contains(' ') && !token.text.starts_with("req-");
-                    if may_be_words { Step::Continue } else { Step::Keep }
+                    if may_be_words {
+                        Step::Continue
+                    } else {
+                        Step::Keep
+                    }
                 }
                 _ if token.is_number() && (self.logger.is_empty() || is_set_off) => {
                     self.context.push(token.text);
-                    if token.shape == Shape::Label { Step::Keep } else { Step::Continue }
+                    if token.shape == Shape::Label {
+                        Step::Keep
+                    } else {
+                        Step::Continue
+                    }
                 }
                 _ if !self.logger.is_empty() || style.loggers == Loggers::None => Step::Stop,
                 Shape::Label if is_tracing_span(token, next) => {
@@ -313,7 +402,11 @@ impl<'a> Header<'a> {
                 _ if is_logger(token, next, is_set_off, style) => {
                     self.logger = token.text;
                     is_after_logger = true;
-                    if token.shape == Shape::Label || after.starts_with(']') { Step::KeepAndStop } else { Step::Keep }
+                    if token.shape == Shape::Label || after.starts_with(']') {
+                        Step::KeepAndStop
+                    } else {
+                        Step::Keep
+                    }
                 }
                 _ => Step::Stop,
             };
@@ -330,7 +423,14 @@ impl<'a> Header<'a> {
             self.end += 1;
         }
         if self.logger.is_empty() && self.time.as_ref().is_none_or(|time| time.word == 0) {
-            let is_qualified = |text: &&str| Token { text, shape: Shape::Bracket, end: 0 }.is_qualified();
+            let is_qualified = |text: &&str| {
+                Token {
+                    text,
+                    shape: Shape::Bracket,
+                    end: 0,
+                }
+                .is_qualified()
+            };
             if let Some(index) = self.context.iter().rposition(is_qualified) {
                 self.logger = self.context.remove(index);
             }
@@ -352,7 +452,13 @@ enum Step {
 
 fn is_logger(token: Token, next: Option<Token>, is_set_off: bool, style: &Style) -> bool {
     if style.loggers == Loggers::Plain {
-        let is_class = || token.text.rsplit('.').next().is_some_and(|last| last.starts_with(char::is_uppercase));
+        let is_class = || {
+            token
+                .text
+                .rsplit('.')
+                .next()
+                .is_some_and(|last| last.starts_with(char::is_uppercase))
+        };
         let is_dotnet_category = next.is_none() && token.text.ends_with(']') && token.is_name();
         return is_dotnet_category || token.is_qualified() && (is_set_off || is_class());
     }
@@ -360,12 +466,14 @@ fn is_logger(token: Token, next: Option<Token>, is_set_off: bool, style: &Style)
         return false;
     }
     let is_before_bracket = next.is_some_and(|next| next.shape == Shape::Bracket);
-    token.is_name() && (is_set_off || is_before_bracket || style.has_requests || token.is_qualified())
+    token.is_name()
+        && (is_set_off || is_before_bracket || style.has_requests || token.is_qualified())
 }
 
 /// The spans of Rust's `tracing` stand before its target.
 fn is_tracing_span(label: Token, next: Option<Token>) -> bool {
-    let is_before_target = next.is_some_and(|next| next.shape == Shape::Label && next.text.contains("::"));
+    let is_before_target =
+        next.is_some_and(|next| next.shape == Shape::Label && next.text.contains("::"));
     label.text.contains('{') || is_before_target && !label.is_qualified()
 }
 
@@ -373,8 +481,9 @@ fn is_tracing_span(label: Token, next: Option<Token>) -> bool {
 fn is_own_level(token: Token, before: &[Token], place: LevelPlace) -> bool {
     // Bare, a short word in capitals is more likely an acronym, such as `TLS` or `POST`.
     let shortest = if place.shape == Shape::Word { 5 } else { 3 };
-    let is_after_words =
-        before.iter().any(|token| token.shape == Shape::Word && token.text.bytes().all(|b| b.is_ascii_alphabetic()));
+    let is_after_words = before.iter().any(|token| {
+        token.shape == Shape::Word && token.text.bytes().all(|b| b.is_ascii_alphabetic())
+    });
     token.shape == place.shape
         && (shortest..=12).contains(&token.text.len())
         && token.text.bytes().all(|byte| byte.is_ascii_uppercase())
@@ -389,7 +498,12 @@ fn is_prose(prefix: &str) -> bool {
     }
     let is_plain_word = |word: &&str| word.bytes().all(|byte| byte.is_ascii_lowercase());
     let last_word = prefix.split_ascii_whitespace().next_back().unwrap_or("");
-    BEFORE_TIME_IN_PROSE.contains(&last_word) || prefix.split_ascii_whitespace().filter(is_plain_word).count() >= 4
+    BEFORE_TIME_IN_PROSE.contains(&last_word)
+        || prefix
+            .split_ascii_whitespace()
+            .filter(is_plain_word)
+            .count()
+            >= 4
 }
 
 /// The level in a CI runner's `##[error]`, `::warning::` or `::error file=a::`, and where the message starts.
@@ -404,6 +518,11 @@ fn runners_mark(line: &str) -> Option<(&str, usize)> {
 
 /// Whether a line starts as `Error R14 (out of memory)` or `Error 1045: denied` does.
 fn starts_with_error_code(line: &str) -> bool {
-    let Some(code) = line.strip_prefix("Error ").and_then(|rest| tokens::at(rest, 0)) else { return false };
+    let Some(code) = line
+        .strip_prefix("Error ")
+        .and_then(|rest| tokens::at(rest, 0))
+    else {
+        return false;
+    };
     code.text.ends_with(|c: char| c.is_ascii_digit()) && tokens::is_in_capitals(code.text)
 }

@@ -33,7 +33,9 @@ struct Text {
 
 /// Whether a line starts with a time.
 pub(in crate::ingest) fn has_time(line: &str) -> bool {
-    [Clocking::Dated, Clocking::TimeOfDay].iter().any(|clocking| times::in_words(line, 0, clocking, 0..=0).is_some())
+    [Clocking::Dated, Clocking::TimeOfDay]
+        .iter()
+        .any(|clocking| times::in_words(line, 0, clocking, 0..=0).is_some())
 }
 
 /// The reader for output that has no layout.
@@ -42,13 +44,23 @@ pub(super) fn plain(sample: &Sample) -> Fit {
 }
 
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
-    let Some(starts) = learning::starts(sample).filter(|starts| !is_only_mentioned(&starts.style, sample)) else {
+    let Some(starts) =
+        learning::starts(sample).filter(|starts| !is_only_mentioned(&starts.style, sample))
+    else {
         let is_log = sample.is_stated || sample.is_log || loose::is_log(sample);
         let has_lines = sample.filled().next().is_some();
-        return if is_log && has_lines { Some(plain(sample)) } else { None };
+        return if is_log && has_lines {
+            Some(plain(sample))
+        } else {
+            None
+        };
     };
     let style = learning::learn(starts.style, sample);
-    let text = Text { usual_start: usual_start(&style, sample), style, prefixed_lines: String::new() };
+    let text = Text {
+        usual_start: usual_start(&style, sample),
+        style,
+        prefixed_lines: String::new(),
+    };
     Some(Fit::new(text, Standing::LaidOut))
 }
 
@@ -58,8 +70,15 @@ fn is_only_mentioned(style: &Style, sample: &Sample) -> bool {
     if !sample.is_timed || style.starts_with_time() {
         return false;
     }
-    let mut headers =
-        sample.filled().filter_map(|line| Header::of(line, &Style { level_reach: REACH, ..style.clone() }));
+    let mut headers = sample.filled().filter_map(|line| {
+        Header::of(
+            line,
+            &Style {
+                level_reach: REACH,
+                ..style.clone()
+            },
+        )
+    });
     !headers.any(|header| !header.level.is_empty())
 }
 
@@ -67,7 +86,11 @@ fn usual_start(style: &Style, sample: &Sample) -> Option<RangeInclusive<u8>> {
     if !style.starts_with_time() || style.usual_level.is_none() {
         return None;
     }
-    match sample.filled().find(|line| Header::of(line, style).is_some())?.as_bytes() {
+    match sample
+        .filled()
+        .find(|line| Header::of(line, style).is_some())?
+        .as_bytes()
+    {
         [b'0'..=b'9', ..] => Some(b'0'..=b'9'),
         [b'[', ..] => Some(b'['..=b'['),
         _ => None,
@@ -81,10 +104,15 @@ pub(super) fn fill<'a>(line: &'a str, header: &Header<'a>, out: &mut Outlet<'a, 
         set_logger(header.logger, out);
     }
     if out.wants(Tag::REQUEST_ID) {
-        out.event.set(Tag::REQUEST_ID, request_id::find(line, header));
+        out.event
+            .set(Tag::REQUEST_ID, request_id::find(line, header));
     }
     if out.wants(Tag::CONTEXT) {
-        let context = if let [one] = header.context[..] { one } else { out.keep(&header.context.join(" ")) };
+        let context = if let [one] = header.context[..] {
+            one
+        } else {
+            out.keep(&header.context.join(" "))
+        };
         out.event.set(Tag::CONTEXT, context);
     }
 }
@@ -92,13 +120,23 @@ pub(super) fn fill<'a>(line: &'a str, header: &Header<'a>, out: &mut Outlet<'a, 
 /// `main.go:12`, `a.B#12` and `module:function:12` name the place in the code as well.
 fn set_logger<'a>(logger: &'a str, out: &mut Outlet<'a, '_>) {
     // .NET ends a logger with the event's number in brackets.
-    let without_event = logger.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
-    let logger = without_event.filter(|(_, number)| number.parse::<u32>().is_ok()).map_or(logger, |(name, _)| name);
+    let without_event = logger
+        .strip_suffix(']')
+        .and_then(|rest| rest.rsplit_once('['));
+    let logger = without_event
+        .filter(|(_, number)| number.parse::<u32>().is_ok())
+        .map_or(logger, |(name, _)| name);
     let place = logger.trim_end_matches(|c: char| c.is_ascii_digit());
-    let Some(name) = place.strip_suffix([':', '#']).filter(|_| place.len() < logger.len()) else {
+    let Some(name) = place
+        .strip_suffix([':', '#'])
+        .filter(|_| place.len() < logger.len())
+    else {
         return out.event.set(Tag::CLASS, logger);
     };
-    let (class, method) = name.split_once(':').filter(|(_, rest)| !rest.starts_with(':')).unwrap_or((name, ""));
+    let (class, method) = name
+        .split_once(':')
+        .filter(|(_, rest)| !rest.starts_with(':'))
+        .unwrap_or((name, ""));
     out.event.set(Tag::CLASS, class);
     out.event.set(Tag::METHOD, method);
     out.event.set(Tag::LINE, &logger[place.len()..]);
@@ -125,13 +163,21 @@ struct Open<'a> {
 
 impl Text {
     fn starts(&self, before: &str, line: &str) -> bool {
-        let Some(headed) = Headed::of(line, &self.style) else { return false };
+        let Some(headed) = Headed::of(line, &self.style) else {
+            return false;
+        };
         Headed::of(before, &self.style).is_none_or(|before| !headed.continues(&before, &self.style))
     }
 
     /// Passes on the open record, and whatever the lines with no header after it hold.
     #[inline]
-    fn close<'a>(&mut self, open: Option<&Open<'a>>, tail: &'a str, tail_number: u64, out: &mut Outlet<'a, '_>) {
+    fn close<'a>(
+        &mut self,
+        open: Option<&Open<'a>>,
+        tail: &'a str,
+        tail_number: u64,
+        out: &mut Outlet<'a, '_>,
+    ) {
         let mut strays = tail;
         if let Some(open) = open {
             out.line = open.line_number;
@@ -141,7 +187,15 @@ impl Text {
             let taken = &tail[..tail.len() - strays.len()];
             out.stray_lines += lines::filled(taken) as u64;
             out.line = tail_number + lines::breaks(taken);
-            loose::read(strays, if open.is_some() { loose::Keep::All } else { loose::Keep::Marked }, out);
+            loose::read(
+                strays,
+                if open.is_some() {
+                    loose::Keep::All
+                } else {
+                    loose::Keep::Marked
+                },
+                out,
+            );
         }
     }
 
@@ -166,7 +220,10 @@ impl Text {
             let (class, method) = message.split_once(' ').unwrap_or((message, ""));
             out.event.set(Tag::CLASS, class);
             out.event.set(Tag::METHOD, method);
-            out.event.set(Tag::LEVEL, tokens::dialect_level(level).map_or(level, |level| level.name()));
+            out.event.set(
+                Tag::LEVEL,
+                tokens::dialect_level(level).map_or(level, |level| level.name()),
+            );
             message = text;
             tail = rest;
             tail_number += 1;
@@ -193,7 +250,12 @@ impl Text {
 
 impl Format for Text {
     fn name(&self) -> String {
-        if self.style.has_two_lines { "java.util.logging" } else { "text" }.into()
+        if self.style.has_two_lines {
+            "java.util.logging"
+        } else {
+            "text"
+        }
+        .into()
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
@@ -209,7 +271,9 @@ impl Format for Text {
             let next_number = number + u64::from(end < text.len());
             match (Headed::of(line, &self.style), &mut open) {
                 (Some(headed), Some(open))
-                    if tail.is_empty() && headed.continues(open.last.as_ref().unwrap_or(&open.first), &self.style) =>
+                    if tail.is_empty()
+                        && headed
+                            .continues(open.last.as_ref().unwrap_or(&open.first), &self.style) =>
                 {
                     self.prefixed_lines.push_str(headed.body());
                     self.prefixed_lines.push('\n');
@@ -217,7 +281,11 @@ impl Format for Text {
                 }
                 (Some(first), _) => {
                     self.close(open.as_ref(), &text[tail.clone()], tail_number, out);
-                    open = Some(Open { first, last: None, line_number: number });
+                    open = Some(Open {
+                        first,
+                        last: None,
+                        line_number: number,
+                    });
                 }
                 (None, Some(open)) if end == text.len() && is_cut_header(line, &open.first) => {
                     out.line = number;
@@ -243,7 +311,9 @@ impl Format for Text {
     }
 
     fn records_at(&self, text: &str, hits: &[usize]) -> Option<Vec<Range<usize>>> {
-        Some(lines::records_around(text, hits, |before, line| self.starts(before, line)))
+        Some(lines::records_around(text, hits, |before, line| {
+            self.starts(before, line)
+        }))
     }
 
     fn escape(&self) -> Option<&'static str> {
@@ -254,7 +324,11 @@ impl Format for Text {
     fn level_spellings(&self) -> Option<Spellings> {
         let spellings = Spellings {
             has_letters: self.style.has_letters,
-            cues: &[(Level::Warning, access::CUE), (Level::Error, access::CUE), (Level::Fatal, "Fault")],
+            cues: &[
+                (Level::Warning, access::CUE),
+                (Level::Error, access::CUE),
+                (Level::Fatal, "Fault"),
+            ],
             least: Level::Warning,
         };
         self.usual_start.is_some().then_some(spellings)

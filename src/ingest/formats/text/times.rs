@@ -34,11 +34,20 @@ pub(in crate::ingest) fn in_words(
         if words.contains(&word) {
             let at = start + before_time(&bytes[start..]);
             if let Some((stamp, length)) = scan(&line[at..], clocking) {
-                return Some(FoundTime { stamp: Some(stamp), place: at..at + length, word });
+                return Some(FoundTime {
+                    stamp: Some(stamp),
+                    place: at..at + length,
+                    word,
+                });
             }
         }
-        start += 1 + bytes[start..].iter().position(|byte| matches!(byte, b' ' | b'\t' | b'|' | b']'))?;
-        start += bytes[start..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'|')).count();
+        start += 1 + bytes[start..]
+            .iter()
+            .position(|byte| matches!(byte, b' ' | b'\t' | b'|' | b']'))?;
+        start += bytes[start..]
+            .iter()
+            .take_while(|byte| matches!(byte, b' ' | b'\t' | b'|'))
+            .count();
     }
     None
 }
@@ -49,24 +58,44 @@ fn before_time(word: &[u8]) -> usize {
     match word {
         [b'0'..=b'9', ..] => 0,
         [b'I' | b'W' | b'E' | b'F', b'0'..=b'2', ..] => 1,
-        _ => word.iter().take(6).take_while(|byte| b"[(<{\"'#=*@".contains(byte)).count(),
+        _ => word
+            .iter()
+            .take(6)
+            .take_while(|byte| b"[(<{\"'#=*@".contains(byte))
+            .count(),
     }
 }
 
 /// The first time that starts a word, or follows punctuation inside one.
 pub(super) fn anywhere(line: &str, clocking: &Clocking) -> Option<FoundTime> {
     let bytes = line.as_bytes();
-    let may_start =
-        |at: &usize| bytes[*at].is_ascii_alphanumeric() && (*at == 0 || b" \t[(<{\"'=:,;|".contains(&bytes[at - 1]));
-    (0..bytes.len().min(FARTHEST)).filter(may_start).find_map(|at| {
-        let (stamp, length) = scan(&line[at..], clocking)?;
-        Some(FoundTime { stamp: Some(stamp), place: at..at + length, word: 0 })
-    })
+    let may_start = |at: &usize| {
+        bytes[*at].is_ascii_alphanumeric()
+            && (*at == 0 || b" \t[(<{\"'=:,;|".contains(&bytes[at - 1]))
+    };
+    (0..bytes.len().min(FARTHEST))
+        .filter(may_start)
+        .find_map(|at| {
+            let (stamp, length) = scan(&line[at..], clocking)?;
+            Some(FoundTime {
+                stamp: Some(stamp),
+                place: at..at + length,
+                word: 0,
+            })
+        })
 }
 
 #[inline]
 fn scan(text: &str, clocking: &Clocking) -> Option<(Stamp, usize)> {
-    let is_dateless = |stamp: &Stamp| matches!(stamp, Stamp::Wall { day: Day::Absent, .. });
+    let is_dateless = |stamp: &Stamp| {
+        matches!(
+            stamp,
+            Stamp::Wall {
+                day: Day::Absent,
+                ..
+            }
+        )
+    };
     match clocking {
         Clocking::Stated(format) => format.scan(text),
         Clocking::Dated => Stamp::scan(text).filter(|(stamp, _)| !is_dateless(stamp)),
@@ -76,14 +105,22 @@ fn scan(text: &str, clocking: &Clocking) -> Option<(Stamp, usize)> {
 }
 
 fn scan_epoch(text: &str) -> Option<(Stamp, usize)> {
-    let digits = |text: &str| text.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
+    let digits = |text: &str| {
+        text.bytes()
+            .take_while(|byte| byte.is_ascii_digit() || *byte == b'.')
+            .count()
+    };
     let mut length = digits(text);
-    if let Some(exponent) = text[length..].strip_prefix("e+").or(text[length..].strip_prefix('E')) {
+    if let Some(exponent) = text[length..]
+        .strip_prefix("e+")
+        .or(text[length..].strip_prefix('E'))
+    {
         length = text.len() - exponent.len() + digits(exponent);
     }
     let stamp = Stamp::epoch(&text[..length], None)?;
     let ends_word = !text[length..].starts_with(|c: char| c.is_ascii_alphabetic());
-    matches!(stamp, Stamp::Epoch(nanos) if ends_word && LIKELY_EPOCHS.contains(&nanos)).then_some((stamp, length))
+    matches!(stamp, Stamp::Epoch(nanos) if ends_word && LIKELY_EPOCHS.contains(&nanos))
+        .then_some((stamp, length))
 }
 
 /// What starts a line as an ISO time would, but is no time that can be, such as `0001-01-01 00:00:00`.
@@ -97,7 +134,14 @@ pub(super) fn impossible(line: &str) -> Option<FoundTime> {
         _ => byte == wanted,
     };
     let (candidate, rest) = line.as_bytes()[start..].split_at_checked(SHAPE.len())?;
-    let ending = rest.iter().take_while(|byte| byte.is_ascii_digit() || b".,:+-Z".contains(byte)).count();
+    let ending = rest
+        .iter()
+        .take_while(|byte| byte.is_ascii_digit() || b".,:+-Z".contains(byte))
+        .count();
     let place = start..start + SHAPE.len() + ending;
-    SHAPE.iter().zip(candidate).all(fits).then_some(FoundTime { stamp: None, place, word: 0 })
+    SHAPE.iter().zip(candidate).all(fits).then_some(FoundTime {
+        stamp: None,
+        place,
+        word: 0,
+    })
 }

@@ -44,11 +44,17 @@ pub(in crate::ingest) fn at(line: &str, start: usize) -> Option<Token<'_>> {
 pub(super) fn between(line: &str, mut start: usize, separator: u8) -> Option<Token<'_>> {
     let bytes = line.as_bytes();
     // A bracket or a comma may close what held the time.
-    while matches!(bytes.get(start)?, b' ' | b'\t' | b',' | b']' | b'>') && bytes[start] != separator {
+    while matches!(bytes.get(start)?, b' ' | b'\t' | b',' | b']' | b'>')
+        && bytes[start] != separator
+    {
         start += 1;
     }
     if bytes[start] == separator {
-        return Some(Token { text: "|", shape: Shape::Separator, end: start + 1 });
+        return Some(Token {
+            text: "|",
+            shape: Shape::Separator,
+            end: start + 1,
+        });
     }
     if bytes[start] == b'<'
         && let Some(length) = memchr::memchr2(b'>', b' ', &bytes[start..])
@@ -64,14 +70,20 @@ pub(super) fn between(line: &str, mut start: usize, separator: u8) -> Option<Tok
             b'a'..=b'z' => {}
             // Tomcat's loggers go on in brackets, which do not pair up once they are abbreviated.
             b'[' if depth == 0 && end > start && bytes[end - 1] == b'.' => {
-                end += bytes[end..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count();
+                end += bytes[end..]
+                    .iter()
+                    .take_while(|byte| !byte.is_ascii_whitespace())
+                    .count();
                 break;
             }
             b'[' | b'{' | b'(' => depth += 1,
             b' ' | b'\t' | b']' if depth == 0 => break,
             b']' if depth == 1 && bytes[start] == b'[' => return Some(bracket(line, start, end)),
             // `(111)Connection refused` is the start of a message.
-            b')' if depth == 1 && bytes[start] == b'(' && !bytes.get(end + 1).is_some_and(u8::is_ascii_alphabetic) => {
+            b')' if depth == 1
+                && bytes[start] == b'('
+                && !bytes.get(end + 1).is_some_and(u8::is_ascii_alphabetic) =>
+            {
                 return Some(bracket(line, start, end));
             }
             b']' | b'}' | b')' => depth = depth.saturating_sub(1),
@@ -82,18 +94,34 @@ pub(super) fn between(line: &str, mut start: usize, separator: u8) -> Option<Tok
     }
     let text = &line[start..end];
     if matches!(text, "-" | "--" | "---" | ":" | "::") {
-        return Some(Token { text, shape: Shape::Separator, end });
+        return Some(Token {
+            text,
+            shape: Shape::Separator,
+            end,
+        });
     }
     Some(match text.strip_suffix(':') {
-        Some(text) => Token { text, shape: Shape::Label, end },
-        None => Token { text, shape: Shape::Word, end },
+        Some(text) => Token {
+            text,
+            shape: Shape::Label,
+            end,
+        },
+        None => Token {
+            text,
+            shape: Shape::Word,
+            end,
+        },
     })
 }
 
 fn bracket(line: &str, open: usize, close: usize) -> Token<'_> {
     let has_colon = line.as_bytes().get(close + 1) == Some(&b':');
     let end = if has_colon { close + 2 } else { close + 1 };
-    Token { text: line[open + 1..close].trim_ascii(), shape: Shape::Bracket, end }
+    Token {
+        text: line[open + 1..close].trim_ascii(),
+        shape: Shape::Bracket,
+        end,
+    }
 }
 
 /// Whether a text has no small letter.
@@ -127,15 +155,21 @@ impl<'a> Token<'a> {
         let first = self.text.split([':', '/', '!', ',']).next()?;
         let last = self.text.rsplit([':', '.', '=']).next()?;
         let is_marked = |part: &&str| {
-            self.shape == Shape::Bracket && !self.text.contains('.') || part.bytes().all(|b| b.is_ascii_uppercase())
+            self.shape == Shape::Bracket && !self.text.contains('.')
+                || part.bytes().all(|b| b.is_ascii_uppercase())
         };
-        let mut parts = [first, last].into_iter().filter(is_marked).chain(self.named_level());
+        let mut parts = [first, last]
+            .into_iter()
+            .filter(is_marked)
+            .chain(self.named_level());
         parts.find(|part| is_level(part, has_letters))
     }
 
     /// The value of `level=…`, or what stands between the stars of `*ERROR*`.
     fn named_level(&self) -> Option<&'a str> {
-        let value = ["level=", "severity=", "lvl=", "*"].iter().find_map(|start| self.text.strip_prefix(start))?;
+        let value = ["level=", "severity=", "lvl=", "*"]
+            .iter()
+            .find_map(|start| self.text.strip_prefix(start))?;
         Some(value.trim_matches(['"', '*', ',']))
     }
 
@@ -151,11 +185,14 @@ impl<'a> Token<'a> {
 
     /// Whether it could name a logger, a class or a source file.
     pub fn is_name(&self) -> bool {
-        let is_allowed = |b: u8| b.is_ascii_alphanumeric() || b"_.$:-/<>@#".contains(&b) || b >= 0x80;
+        let is_allowed =
+            |b: u8| b.is_ascii_alphanumeric() || b"_.$:-/<>@#".contains(&b) || b >= 0x80;
         // Tomcat's `a.b.[localhost].[/]` and .NET's `A.B[14]` go on in brackets.
         let start = match self.text.bytes().position(|byte| byte == b'[') {
             Some(open) if self.text[..open].ends_with('.') => &self.text[..open],
-            Some(open) if self.text.ends_with(']') && self.shape == Shape::Word => &self.text[..open],
+            Some(open) if self.text.ends_with(']') && self.shape == Shape::Word => {
+                &self.text[..open]
+            }
             _ => self.text,
         };
         // Spring cuts a long name at the front, which may leave a dot there.
@@ -167,6 +204,7 @@ impl<'a> Token<'a> {
 
     /// Whether it is a name of several parts, such as `a.b.C` or `a::b`.
     pub fn is_qualified(&self) -> bool {
-        (self.text.trim_end_matches('.').contains('.') || self.text.contains("::")) && self.is_name()
+        (self.text.trim_end_matches('.').contains('.') || self.text.contains("::"))
+            && self.is_name()
     }
 }
