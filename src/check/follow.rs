@@ -10,7 +10,7 @@ use super::{Monitor, Settings, Verdict, Violation};
 use crate::Result;
 use crate::ingest::Trace;
 use crate::model::Spec;
-use crate::trace::{Batch, Tag};
+use crate::trace::{AnnotationWriter, Batch};
 
 /// How often the clock is looked at while nothing comes.
 const TICK: Duration = Duration::from_millis(50);
@@ -69,7 +69,7 @@ pub fn follow(
             0
         };
         let now = latest.0.saturating_add(waited).saturating_sub(lateness);
-        let (mut due, mut note) = (Batch::default(), String::new());
+        let (mut due, mut note) = (Batch::default(), AnnotationWriter::default());
         while let Some(one) = held
             .first_entry()
             .filter(|first| first.key().0 < now || first.key().0 == i64::MIN || has_ended)
@@ -78,7 +78,7 @@ pub fn follow(
             one.remove().each(|event| {
                 note.clear();
                 matcher.note(event, &mut note);
-                due.push(event, event.tags().chain([(Tag::NOTE, note.as_str())]));
+                due.push_annotated(event, event.tags(), note.reader());
             });
         }
         monitor.add(&due);

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use crate::ingest::Request;
 use crate::model::{Pattern, Spec};
-use crate::query::{Selector, note};
-use crate::trace::{Event, Tag};
+use crate::query::Selector;
+use crate::trace::{AnnotationWriter, Event, Tag};
 
 /// One way in which an event matches one pattern.
 #[derive(Clone)]
@@ -53,22 +53,23 @@ impl<'a> Hit<'a> {
     }
 }
 
-/// A number as one character, above those that a note keeps for itself.
-fn letter(number: usize) -> char {
-    char::from_u32(0x20 + number as u32).unwrap_or(char::MAX)
-}
-
 /// The hits in an event's note, by machine.
 #[inline]
 pub(super) fn hits<'a>(event: &Event<'a>) -> impl Iterator<Item = Hit<'a>> + use<'a> {
-    note::records(event.get(Tag::NOTE)).filter_map(|record| {
-        let mut rest = record.chars();
-        let [machine, pattern] = [rest.next()?, rest.next()?].map(|letter| letter as usize - 0x20);
-        Some(Hit {
-            machine,
-            pattern,
-            values: note::values(rest.as_str()).collect(),
-        })
+    let mut annotation = event.annotation;
+    std::iter::from_fn(move || {
+        if annotation.is_empty() {
+            return None;
+        }
+        let mut hit = Hit {
+            machine: annotation.number(),
+            pattern: annotation.number(),
+            values: SmallVec::new(),
+        };
+        while let Some(value) = annotation.next_in_list() {
+            hit.values.push(value);
+        }
+        Some(hit)
     })
 }
 
@@ -115,22 +116,23 @@ impl<'s> Matcher<'s> {
 
     /// Writes an event's hits. Returns whether it has any.
     #[inline]
-    pub fn note(&self, event: &Event, note: &mut String) -> bool {
+    pub fn note(&self, event: &Event, note: &mut AnnotationWriter) -> bool {
         for group in &self.0 {
             group[0].2.selector.search(event, |captures| {
                 for (machine, index, pattern) in group {
-                    note.extend([letter(*machine), letter(*index)]);
+                    note.number(*machine);
+                    note.number(*index);
                     let slots = pattern
                         .captures
                         .iter()
                         .map(|(slot, _)| slot)
                         .chain(pattern.guards.iter().map(|(slot, ..)| slot));
-                    slots.for_each(|slot| note::push(note, &captures[*slot]));
+                    slots.for_each(|slot| note.text(&captures[*slot]));
                     pattern
                         .fields
                         .iter()
-                        .for_each(|(field, _)| note::push(note, &field.value(event)));
-                    note::end(note);
+                        .for_each(|(field, _)| note.text(&field.value(event)));
+                    note.end_list();
                 }
                 false
             });

@@ -44,7 +44,7 @@ pub fn check(model: &Model, trace: &Trace, settings: Settings) -> Result<Vec<Ver
             trace
                 .timeline(
                     &Request::tags(Sighting::TAGS)
-                        .with([Replay::lifecycle()?])
+                        .with([Replay::lifecycle()])
                         .with_kinds()
                         .in_runs(),
                 )?
@@ -64,7 +64,7 @@ fn against_spec(spec: &Spec, trace: &Trace, settings: Settings) -> Result<Vec<Ve
         }
     }
     let request = matcher.request().only_for(&matcher.selectors());
-    let timeline = trace.noted_timeline(&request, |event, note| matcher.note(event, note))?;
+    let timeline = trace.annotated_timeline(&request, |event, note| matcher.note(event, note))?;
     // One thread merges the next batch while another monitors this one.
     crate::threads::map_in_order(timeline, Ok, |batch| {
         monitor.add(&batch);

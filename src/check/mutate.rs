@@ -68,6 +68,7 @@ pub struct Subject<'m> {
     events: Batch,
     agents: BTreeSet<String>,
     site: Tag,
+    tag_names: crate::trace::TagNames,
     /// How long a delay is: well past any deadline.
     delay: i64,
 }
@@ -112,6 +113,7 @@ impl<'m> Subject<'m> {
             events: Batch::default(),
             agents: BTreeSet::new(),
             site,
+            tag_names: timeline.tag_names().clone(),
             delay,
         };
         let mut events = Batch::default();
@@ -134,17 +136,11 @@ impl<'m> Subject<'m> {
     }
 
     fn push_noted(&self, event: &Event, batch: &mut Batch) {
-        let mut note = String::new();
+        let mut note = crate::trace::AnnotationWriter::default();
         self.matcher
             .iter()
             .for_each(|matcher| _ = matcher.note(event, &mut note));
-        batch.push(
-            event,
-            event
-                .tags()
-                .filter(|(tag, _)| *tag != Tag::NOTE)
-                .chain([(Tag::NOTE, note.as_str())]),
-        );
+        batch.push_annotated(event, event.tags(), note.reader());
     }
 
     fn check(&self, events: &Batch) -> Result<Vec<Verdict>> {
@@ -197,7 +193,7 @@ impl<'m> Subject<'m> {
             Mutant {
                 at,
                 edit: Some((tag, text)),
-                change: format!("`{old}` in {} becomes `{new}`", tag.name()),
+                change: format!("`{old}` in {} becomes `{new}`", self.tag_names.name(tag)),
             }
         };
         let own_tags = event

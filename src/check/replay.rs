@@ -40,7 +40,7 @@ pub(super) struct Replay<'n> {
 
 impl<'n> Replay<'n> {
     /// The tag that ProM joins to an activity with `+`.
-    pub fn lifecycle() -> Result<Tag> {
+    pub fn lifecycle() -> Tag {
         Tag::named("lifecycle:transition")
     }
 
@@ -60,7 +60,7 @@ impl<'n> Replay<'n> {
         let mut replay = Self {
             net,
             settings,
-            lifecycle: Self::lifecycle().ok(),
+            lifecycle: Some(Self::lifecycle()),
             labels,
             labelled,
             sets,

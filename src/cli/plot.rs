@@ -340,6 +340,7 @@ impl Plot {
                 };
                 canvas.finish(&sequence::chart(
                     &events,
+                    trace.tag_names(),
                     by.as_ref(),
                     canvas.source.reading.zone,
                 )?)

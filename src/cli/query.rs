@@ -189,12 +189,13 @@ impl Query {
         );
         let filter = &trace.options().filter;
         let timeline = match self.context {
-            Some(_) => {
-                trace.noted_timeline(&request.also(filter.tags()).unfiltered(), |event, note| {
-                    note.extend(filter.passes(event).then_some('*'));
+            Some(_) => trace.annotated_timeline(
+                &request.also(filter.tags()).unfiltered(),
+                |event, annotation| {
+                    annotation.flag(filter.passes(event));
                     true
-                })?
-            }
+                },
+            )?,
             None => trace.timeline(
                 &request.limit(
                     self.limit
@@ -205,7 +206,7 @@ impl Query {
         };
         let is_for_people = form == Form::Table && self.columns.is_empty();
         let mut fields = if is_for_people {
-            events::readable_columns(timeline.tags())
+            events::readable_columns(timeline.tags(), timeline.tag_names())
         } else if self.columns.is_empty() {
             timeline.columns()
         } else {
@@ -274,7 +275,7 @@ fn with_context(
         let batch = std::sync::Arc::new(batch?);
         let mut kept = batch.sibling();
         for row in 0..batch.len() {
-            if limit > 0 && !batch.event(row).get(Tag::NOTE).is_empty() {
+            if limit > 0 && batch.event(row).annotation.flag() {
                 before
                     .drain(..)
                     .for_each(|(batch, row)| kept.copy(&batch, row));

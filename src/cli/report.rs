@@ -123,7 +123,7 @@ impl Report {
             );
             figure(
                 "The chain of events",
-                sequence::chart(&events, None, zone)?,
+                sequence::chart(&events, trace.tag_names(), None, zone)?,
                 masker,
             )
         });

@@ -52,7 +52,7 @@ impl SpanFlags {
         );
         trace.require_fields("--by", ends.fields())?;
         let mut pairer = Pairer::new(&ends, self.pair);
-        let noted = trace.noted_timeline(
+        let noted = trace.annotated_timeline(
             &request
                 .only_for(&ends.selectors)
                 .also(ends.fields().flat_map(Field::tags)),
@@ -88,8 +88,8 @@ impl SpanFlags {
                 .chain([&duration.field])
                 .flat_map(Field::tags),
         );
-        let timed =
-            trace.noted_timeline(&request, |event, _| !duration.field.value(event).is_empty())?;
+        let timed = trace
+            .annotated_timeline(&request, |event, _| !duration.field.value(event).is_empty())?;
         timed.each(|event| spans.add_timed(event, &duration, &self.by))?;
         if spans.unusable > 0 {
             console::note(format_args!(

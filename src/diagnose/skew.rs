@@ -71,7 +71,7 @@ impl Skew {
         trace.make_rewindable()?;
         for ends in pairs {
             let mut waiting: HashMap<String, VecDeque<(bool, usize, i64)>> = HashMap::new();
-            let noted = trace.noted_timeline(
+            let noted = trace.annotated_timeline(
                 &Request::tags([Tag::FILE])
                     .in_runs()
                     .only_for(&ends.selectors),
@@ -81,7 +81,7 @@ impl Skew {
                 for (mark, time) in marks(event).filter_map(|mark| Some((mark, event.time?))) {
                     let (file, queue) = (
                         files.id(event.get(Tag::FILE)) as usize,
-                        waiting.entry_ref(mark.key).or_default(),
+                        waiting.entry_ref(mark.key.as_key()).or_default(),
                     );
                     let Some((_, other_file, other_time)) =
                         queue.pop_front_if(|(is_start, ..)| *is_start != mark.is_start)

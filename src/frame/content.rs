@@ -4,7 +4,7 @@ use super::ids::{is_id, names_ids};
 use super::words::{Word, words_of};
 use crate::trace::quantity::Dimension;
 use crate::trace::time::{DAY, MILLISECOND, SECOND};
-use crate::trace::{Event, Tag, number};
+use crate::trace::{Event, Tag, TagNames, number};
 
 /// A longer value is a text, and neither a name nor an id.
 const LONGEST_ID: usize = 128;
@@ -50,6 +50,7 @@ pub(super) enum Value<'a> {
 /// Calls `visit` with each value of an event. `agent_named` gives the number of an agent's name.
 pub(super) fn each_value<'a>(
     event: &Event<'a>,
+    names: &TagNames,
     agent_named: impl Fn(&str) -> Option<u32>,
     mut visit: impl FnMut(Place<'a>, Value<'a>),
 ) {
@@ -65,7 +66,7 @@ pub(super) fn each_value<'a>(
         }
         if let Some(value) = agent_named(text)
             .map(Value::Agent)
-            .or_else(|| value_of_tag(tag, text, event.time))
+            .or_else(|| value_of_tag(tag, names.name(tag), text, event.time))
         {
             visit(Place::Tag(tag), value);
         }
@@ -93,8 +94,8 @@ pub(super) fn each_value<'a>(
     }
 }
 
-fn value_of_tag(tag: Tag, text: &str, time: Option<i64>) -> Option<Value<'_>> {
-    if Tag::LINKS.contains(&tag) || names_ids(tag.name()) {
+fn value_of_tag<'a>(tag: Tag, name: &str, text: &'a str, time: Option<i64>) -> Option<Value<'a>> {
+    if Tag::LINKS.contains(&tag) || names_ids(name) {
         return Some(Value::Id(text));
     }
     match amount(text) {
@@ -152,6 +153,7 @@ mod tests {
         let mut values = Vec::new();
         each_value(
             event,
+            &TagNames::default(),
             |name| (name == "oven").then_some(3),
             |place, value| values.push((place, value)),
         );
@@ -176,7 +178,7 @@ mod tests {
 
     #[test]
     fn a_time_in_a_tag_is_no_measure() {
-        let ended = Tag::named("ended").unwrap();
+        let ended = Tag::named("ended");
         let mut event = Event::default().with(ended, "1778051290");
         event.time = Some(1_778_051_289 * SECOND);
         assert_eq!(values(&event), []);

@@ -158,7 +158,7 @@ struct Latest<'f> {
 
 impl<'f> Latest<'f> {
     fn new(frame: &'f Frame) -> Self {
-        let receiver_field = frame.mentions.fields.find(Tag::RECEIVER.name());
+        let receiver_field = frame.mentions.fields.find(Tag::RECEIVER.built_in_name());
         Self {
             frame,
             receiver_field: receiver_field.and_then(|field| field.try_into().ok()),

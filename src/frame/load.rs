@@ -13,7 +13,7 @@ use super::{Columns, Frame, Kind, Row, Run};
 use crate::ingest::{Request, Trace};
 use crate::query::Selector;
 use crate::trace::text::Interner;
-use crate::trace::{Batch, Event, Level, Tag};
+use crate::trace::{Batch, Event, Level, Tag, TagNames};
 use crate::{Error, Result};
 
 /// How many bytes of events the sort keeps in memory. The frame's own columns need the rest.
@@ -45,8 +45,11 @@ impl Frame {
     }
 
     /// The frame of some events, which are in the order of a timeline.
-    pub fn of_events(events: Batch) -> Result<Self> {
-        let mut loader = Loader::default();
+    pub fn of_events(events: Batch, tag_names: TagNames) -> Result<Self> {
+        let mut loader = Loader {
+            tag_names,
+            ..Loader::default()
+        };
         loader.add_batch(events)?;
         loader.finish()
     }
@@ -68,6 +71,7 @@ struct Loader {
     is_baseline: bool,
     agents: Interner,
     actions: Interner,
+    tag_names: TagNames,
     store: Store,
 }
 
@@ -87,6 +91,7 @@ impl Loader {
                 Row::MAX
             )));
         }
+        self.tag_names.extend(timeline.tag_names());
         self.reserve(timeline.events() as usize);
         for batch in timeline.in_batches_of(ROWS_IN_PAGE) {
             self.add_batch(batch?)?;
@@ -177,6 +182,7 @@ impl Loader {
             roles,
             actions: self.actions,
             kinds,
+            tag_names: self.tag_names,
             store: self.store,
         };
         let found = mentions::read(&frame)?;

@@ -137,38 +137,43 @@ impl Page {
             .push(request.map(|id| hash_in_run(run, id)));
         self.span_ids.add(row, run, event);
         let agent_named = |name: &str| frame.agent_named(name);
-        each_value(event, agent_named, |place, value| match value {
-            Value::Agent(agent) => {
-                let field = self.field(place);
-                self.mentions.agents.push(Mention {
-                    row,
-                    value: agent,
-                    field,
-                });
-            }
-            Value::Id(id) => {
-                let field = self.field(place);
-                self.mentions.ids.push(Mention {
-                    row,
-                    value: 0,
-                    field,
-                });
-                self.id_hashes.push(hash_in_run(run, id));
-            }
-            Value::Number(value) => {
-                let label = match place {
-                    Place::Tag(tag) => tag.name(),
-                    Place::Pair(word) | Place::After(word) => word,
-                };
-                let label = self.mentions.labels.id(label);
-                self.mentions.numbers.push(Number { row, label, value });
-            }
-        });
+        each_value(
+            event,
+            &frame.tag_names,
+            agent_named,
+            |place, value| match value {
+                Value::Agent(agent) => {
+                    let field = self.field(frame, place);
+                    self.mentions.agents.push(Mention {
+                        row,
+                        value: agent,
+                        field,
+                    });
+                }
+                Value::Id(id) => {
+                    let field = self.field(frame, place);
+                    self.mentions.ids.push(Mention {
+                        row,
+                        value: 0,
+                        field,
+                    });
+                    self.id_hashes.push(hash_in_run(run, id));
+                }
+                Value::Number(value) => {
+                    let label = match place {
+                        Place::Tag(tag) => frame.tag_names.name(tag),
+                        Place::Pair(word) | Place::After(word) => word,
+                    };
+                    let label = self.mentions.labels.id(label);
+                    self.mentions.numbers.push(Number { row, label, value });
+                }
+            },
+        );
     }
 
-    fn field(&mut self, place: Place) -> Option<u16> {
+    fn field(&mut self, frame: &Frame, place: Place) -> Option<u16> {
         let name = match place {
-            Place::Tag(tag) => tag.name(),
+            Place::Tag(tag) => frame.tag_names.name(tag),
             Place::Pair(name) => {
                 self.field_name.clear();
                 self.field_name.extend(["msg.", name]);

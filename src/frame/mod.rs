@@ -38,7 +38,7 @@ pub use words::{Word, words_of};
 
 use crate::query::Selector;
 use crate::trace::text::Interner;
-use crate::trace::{Batch, Event, Sighting};
+use crate::trace::{Batch, Event, Sighting, TagNames};
 use crate::{Result, threads};
 use content::Value;
 use links::Links;
@@ -68,6 +68,7 @@ pub struct Frame {
     roles: Interner,
     actions: Interner,
     kinds: Vec<Kind>,
+    tag_names: TagNames,
     store: Store,
 }
 
@@ -208,6 +209,7 @@ impl Frame {
         let mut names = Vec::new();
         content::each_value(
             event,
+            &self.tag_names,
             |name| self.agent_named(name),
             |_, value| match value {
                 Value::Agent(agent) => names.push((self.agents.name(agent), Some(agent))),
@@ -288,12 +290,13 @@ pub(crate) mod sample {
 
     use super::Frame;
     use crate::trace::time::MILLISECOND;
-    use crate::trace::{Batch, Event, Tag};
+    use crate::trace::{Batch, Event, Tag, TagNames};
 
     /// A frame of events, one on a line: milliseconds, agent, action, and then `tag=value` words.
     /// A `~` in a value stands for a space.
     pub fn frame(lines: &str) -> Frame {
         let mut batch = Batch::default();
+        let mut tag_names = TagNames::default();
         for line in lines.lines().filter(|line| !line.trim().is_empty()) {
             let words: Vec<String> = line
                 .split_whitespace()
@@ -305,10 +308,11 @@ pub(crate) mod sample {
             event.time = Some(words[0].parse::<i64>().unwrap() * MILLISECOND);
             for pair in &words[3..] {
                 let (name, value) = pair.split_once('=').unwrap();
-                event.set(Tag::named(name).unwrap(), value);
+                tag_names.insert(Tag::named(name), name);
+                event.set(Tag::named(name), value);
             }
             batch.push(&event, event.tags());
         }
-        Frame::of_events(batch).unwrap()
+        Frame::of_events(batch, tag_names).unwrap()
     }
 }

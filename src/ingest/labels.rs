@@ -31,6 +31,7 @@ impl Labels {
     pub fn read(path: &Path, like: &Options) -> Result<Self> {
         let maps = vec![FieldMap {
             tag: Tag::TIME,
+            tag_name: Tag::TIME.built_in_name().to_owned(),
             field: "failed_at".parse()?,
         }];
         let (zone, encoding, time_format) = (like.zone, like.encoding, like.time_format.clone());
@@ -46,7 +47,7 @@ impl Labels {
         };
         let (file, verdict, mut by_run) = (
             path.display().to_string(),
-            Tag::named("failed")?,
+            Tag::named("failed"),
             HashMap::new(),
         );
         for batch in

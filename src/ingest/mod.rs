@@ -47,7 +47,7 @@ pub use vocabulary::{Producer, ProducerSample, Scale, Vocabulary};
 
 use crate::query::Extent;
 use crate::query::hint::Examples;
-use crate::trace::{Event, Tag};
+use crate::trace::{AnnotationWriter, Event, Tag, TagNames};
 use crate::{Error, Result};
 use copies::Originals;
 use formats::recognition::Unread;
@@ -83,6 +83,7 @@ pub struct Trace {
     originals: Originals,
     /// The names of the sources' fields, from the passes that were asked to note them.
     field_names: Mutex<BTreeSet<String>>,
+    tag_names: Mutex<TagNames>,
     progress: Arc<Progress>,
 }
 
@@ -90,6 +91,10 @@ impl Trace {
     /// Lists the files under some paths, where `-` is the standard input. None is read yet.
     pub fn open(paths: &[PathBuf], options: Options) -> Result<Self> {
         let inputs = inputs::list(paths, &options)?;
+        let mut tag_names = TagNames::default();
+        for map in &options.maps {
+            tag_names.insert(map.tag, &map.tag_name);
+        }
         let progress = Arc::new(Progress::default());
         progress.total.store(
             inputs.iter().map(|input| input.size).sum(),
@@ -101,6 +106,7 @@ impl Trace {
             llm_agents: LlmAgentsByInput::new(inputs.len()),
             originals: Originals::new(inputs.len()),
             field_names: Mutex::default(),
+            tag_names: Mutex::new(tag_names),
             options,
             inputs,
             templates: OnceLock::new(),
@@ -139,9 +145,45 @@ impl Trace {
         self.inputs.len() > 1 && !self.names.iter().all(|name| name.ends_with(".parquet"))
     }
 
+    /// The names of the tags that reading has met so far.
+    pub fn tag_names(&self) -> TagNames {
+        self.tag_names.lock().expect("no holder panics").clone()
+    }
+
+    /// The name of a tag of one of this trace's events.
+    pub fn tag_name(&self, tag: Tag) -> String {
+        self.tag_names
+            .lock()
+            .expect("no holder panics")
+            .name(tag)
+            .to_owned()
+    }
+
+    /// Names a tag that was asked for.
+    fn name_tag(&self, tag: Tag, name: &str) {
+        self.tag_names
+            .lock()
+            .expect("no holder panics")
+            .insert(tag, name);
+    }
+
+    /// The tag of a source's field, unless the trace has too many.
+    fn add_tag(&self, name: &str) -> Result<Tag> {
+        let tag = Tag::named(name);
+        let mut names = self.tag_names.lock().expect("no holder panics");
+        if !names.has_room_for(tag) {
+            return Err(Error::request(format!(
+                "more than {} different tags (the last is `{name}`); name those that you need with --columns",
+                TagNames::LIMIT
+            )));
+        }
+        names.insert(tag, name);
+        Ok(tag)
+    }
+
     fn note_fields(&self, names: &[&str]) {
         let mut known = self.field_names.lock().expect("no holder panics");
-        if known.len() < Tag::LIMIT {
+        if known.len() < TagNames::LIMIT {
             known.extend(names.iter().map(|name| (*name).to_owned()));
         }
     }
@@ -289,15 +331,15 @@ impl Trace {
 
     /// The events that pass the filter, in the order of time and then of the input.
     pub fn timeline(&self, request: &Request) -> Result<Timeline> {
-        self.noted_timeline(request, |_, _| true)
+        self.annotated_timeline(request, |_, _| true)
     }
 
-    /// The same, of the events for which `note` returns true. It runs on the reader's threads, and
-    /// what it writes becomes the event's [`Tag::NOTE`].
-    pub fn noted_timeline(
+    /// The same, of the events for which `annotate` returns true. It runs on the reader's threads, and
+    /// what it writes becomes the event's [`Event::annotation`].
+    pub fn annotated_timeline(
         &self,
         request: &Request,
-        note: impl Fn(&Event, &mut String) -> bool + Sync,
+        annotate: impl Fn(&Event, &mut AnnotationWriter) -> bool + Sync,
     ) -> Result<Timeline> {
         let memory = self
             .options
@@ -307,9 +349,9 @@ impl Trace {
         let lanes = self.scan(
             request,
             || sorter.lane(),
-            |lane, event| lane.add(event, &note),
+            |lane, event| lane.add(event, &annotate),
         )?;
-        Ok(sorter.finish(lanes))
+        Ok(sorter.finish(lanes, self.tag_names()))
     }
 
     /// Each run's name, with the first and the last time in it. A span lasts until its end.
@@ -348,7 +390,7 @@ impl Trace {
             .sampled();
         let examples = self.fold(&request, Examples::add, Examples::merge);
         examples
-            .map(|examples| examples.explain(&self.options.filter))
+            .map(|examples| examples.explain(&self.options.filter, &self.tag_names()))
             .unwrap_or_default()
     }
 
@@ -361,7 +403,7 @@ impl Trace {
         let request = Request::everything().also(filter.tags()).sampled();
         let examples = self.fold(&request, Examples::add, Examples::merge);
         examples
-            .map(|examples| examples.explain_selectors(selectors))
+            .map(|examples| examples.explain_selectors(selectors, &self.tag_names()))
             .unwrap_or_default()
     }
 }

@@ -154,6 +154,8 @@ impl FromStr for Shift {
 pub struct FieldMap {
     /// The tag.
     pub tag: Tag,
+    /// Its name.
+    pub tag_name: String,
     /// The field.
     pub field: Field,
 }
@@ -165,9 +167,10 @@ impl FromStr for FieldMap {
         let (tag, field) = text
             .split_once('=')
             .ok_or_else(|| Error::request("write TAG=FIELD, such as agent=host"))?;
-        let tag = Field::parse(tag)?.tag;
+        let target = Field::parse(tag)?;
         Ok(Self {
-            tag: tag.alias_of().unwrap_or(tag),
+            tag: target.tag.alias_of().unwrap_or(target.tag),
+            tag_name: target.column_name().to_owned(),
             field: Field::parse(field)?,
         })
     }

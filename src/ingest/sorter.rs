@@ -7,8 +7,10 @@ use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use hashbrown::HashMap;
+
 use super::{Request, Timeline};
-use crate::trace::{Batch, Event, Tag};
+use crate::trace::{AnnotationWriter, Batch, Event, Tag, TagNames};
 use crate::{Error, Result};
 
 /// The size of a sorted batch, and that of the blocks in which it is read back from the file.
@@ -39,10 +41,9 @@ pub(super) struct Lane<'s> {
     sorter: &'s Sorter<'s>,
     batch: Batch,
     sorted: Vec<Sorted>,
-    note: String,
+    annotation: AnnotationWriter,
     events: u64,
-    /// For each tag that has had a value, where it first did: the event's order and its place there.
-    seen: Vec<Option<(u64, usize, Tag)>>,
+    first_uses: FirstUses,
     /// Under a limit, the rank that an event must be below to have a chance.
     bar: (i64, u64),
     bytes: Vec<u8>,
@@ -66,23 +67,26 @@ impl<'r> Sorter<'r> {
             sorter: self,
             batch,
             sorted: Vec::new(),
-            note: String::new(),
+            annotation: AnnotationWriter::default(),
             events: 0,
-            seen: Vec::new(),
+            first_uses: FirstUses::new(),
             bar,
             bytes: Vec::new(),
         }
     }
 
-    pub fn finish(&self, lanes: Vec<Lane>) -> Timeline {
+    pub fn finish(&self, lanes: Vec<Lane>, names: TagNames) -> Timeline {
         let mut seen: Vec<_> = lanes
             .iter()
-            .flat_map(|lane| lane.seen.iter().flatten().copied())
+            .flat_map(|lane| lane.first_uses.all())
             .collect();
         seen.sort_unstable();
         let mut tags: Vec<Tag> = Vec::new();
-        seen.into_iter()
-            .for_each(|(.., tag)| tags.extend((!tags.contains(&tag)).then_some(tag)));
+        for first in seen {
+            if !tags.contains(&first.tag) {
+                tags.push(first.tag);
+            }
+        }
         let events = lanes
             .iter()
             .map(|lane| lane.events)
@@ -102,7 +106,7 @@ impl<'r> Sorter<'r> {
             .file
             .get()
             .and_then(|file| file.as_ref().ok()?.try_clone().ok());
-        Timeline::new(all, file, self.empty.sibling(), tags, events)
+        Timeline::new(all, file, self.empty.sibling(), tags, names, events)
     }
 
     fn write(&self, bytes: &[u8]) -> std::io::Result<u64> {
@@ -123,56 +127,43 @@ impl Lane<'_> {
     pub fn add(
         &mut self,
         event: &Event,
-        note: &impl Fn(&Event, &mut String) -> bool,
+        annotate: &impl Fn(&Event, &mut AnnotationWriter) -> bool,
     ) -> Result<()> {
-        self.note.clear();
-        if !note(event, &mut self.note) {
+        self.annotation.clear();
+        if !annotate(event, &mut self.annotation) {
             return Ok(());
         }
         self.events += 1;
         let request = self.sorter.request;
         if request.every_tag || !event.other_tags().is_empty() {
-            self.see(event);
+            self.first_uses.add(event);
         }
         if (event.time.unwrap_or(i64::MAX), event.order) > self.bar {
             return Ok(());
         }
-        let noted = [(Tag::NOTE, self.note.as_str())];
+        let annotation = self.annotation.reader();
         if request.every_tag {
-            self.batch.push(event, event.tags().chain(noted));
+            self.batch.push_annotated(event, event.tags(), annotation);
         } else {
             let template = (request.kinds
                 && request.kept.contains(&Tag::ACTION)
                 && !request.kept.contains(&Tag::TEMPLATE))
             .then_some(Tag::TEMPLATE);
-            self.batch.push(
+            self.batch.push_annotated(
                 event,
                 request
                     .kept
                     .iter()
                     .copied()
                     .chain(template)
-                    .map(|tag| (tag, event.get(tag)))
-                    .chain(noted),
+                    .map(|tag| (tag, event.get(tag))),
+                annotation,
             );
         }
         if self.batch.bytes() >= BATCH.min(self.sorter.memory) {
             self.seal()
         } else {
             Ok(())
-        }
-    }
-
-    #[inline]
-    fn see(&mut self, event: &Event) {
-        for (place, (tag, _)) in event.tags().enumerate() {
-            if self.seen.len() <= tag.index() {
-                self.seen.resize(tag.index() + 1, None);
-            }
-            let first = &mut self.seen[tag.index()];
-            if first.is_none_or(|(order, ..)| event.order < order) {
-                *first = Some((event.order, place, tag));
-            }
         }
     }
 
@@ -228,5 +219,54 @@ impl Lane<'_> {
             .rev()
             .map(|pair| at + pair[0]..at + pair[1])
             .collect())
+    }
+}
+
+/// Where a tag first had a value. Columns come in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct FirstUse {
+    order: u64,
+    place_in_event: usize,
+    tag: Tag,
+}
+
+/// The first use of each tag that has had a value.
+struct FirstUses {
+    /// By index, which spares the commonest tags a hash.
+    built_in: Vec<Option<FirstUse>>,
+    others: HashMap<Tag, Option<FirstUse>>,
+}
+
+impl FirstUses {
+    fn new() -> Self {
+        Self {
+            built_in: vec![None; Tag::known().count()],
+            others: HashMap::new(),
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, event: &Event) {
+        for (place_in_event, (tag, _)) in event.tags().enumerate() {
+            let first = match self.built_in.get_mut(tag.index()) {
+                Some(first) => first,
+                None => self.others.entry(tag).or_default(),
+            };
+            if first.is_none_or(|first| event.order < first.order) {
+                *first = Some(FirstUse {
+                    order: event.order,
+                    place_in_event,
+                    tag,
+                });
+            }
+        }
+    }
+
+    fn all(&self) -> impl Iterator<Item = FirstUse> {
+        self.built_in
+            .iter()
+            .chain(self.others.values())
+            .flatten()
+            .copied()
     }
 }

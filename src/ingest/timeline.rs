@@ -9,7 +9,7 @@ use std::os::unix::fs::FileExt;
 use polars::prelude::DataFrame;
 
 use super::sorter::Sorted;
-use crate::trace::{Batch, Event, Field, Tag, frame};
+use crate::trace::{Batch, Event, Field, Tag, TagNames, frame};
 use crate::{Error, Result};
 
 /// The rank of a sorted batch's next event, the batch's index, and that event's row.
@@ -23,6 +23,7 @@ pub struct Timeline {
     bytes: Vec<u8>,
     empty: Batch,
     tags: Vec<Tag>,
+    tag_names: TagNames,
     left: u64,
     rows: usize,
 }
@@ -33,6 +34,7 @@ impl Timeline {
         file: Option<File>,
         empty: Batch,
         tags: Vec<Tag>,
+        tag_names: TagNames,
         events: u64,
     ) -> Self {
         let heads = sorted
@@ -47,6 +49,7 @@ impl Timeline {
             bytes: Vec::new(),
             empty,
             tags,
+            tag_names,
             left: events,
             rows: 4096,
         }
@@ -59,12 +62,17 @@ impl Timeline {
 
     /// Every column that the events have, if every tag was asked for.
     pub fn columns(&self) -> Vec<Field> {
-        frame::all_columns(&self.tags)
+        frame::all_columns(&self.tags, &self.tag_names)
     }
 
     /// The tags that any event has a value for. The standard ones count if every tag was asked for.
     pub fn tags(&self) -> &[Tag] {
         &self.tags
+    }
+
+    /// The names of the events' tags.
+    pub fn tag_names(&self) -> &TagNames {
+        &self.tag_names
     }
 
     /// Sets the most events that a batch holds.

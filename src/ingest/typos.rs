@@ -56,7 +56,7 @@ impl Trace {
         let candidates = names
             .iter()
             .map(String::as_str)
-            .chain(standard.map(|tag| -> &str { tag.name() }));
+            .chain(standard.map(|tag| -> &str { tag.built_in_name() }));
         let advice = match closest(name, candidates) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None => format!("it has {}", listed(&names, 30)),
@@ -127,7 +127,7 @@ impl Trace {
         const MOST: usize = 2000;
         let add = |names: &mut BTreeSet<String>, event: &Event| {
             if names.len() < MOST {
-                names.extend(event.tags().map(|(tag, _)| tag.name().to_owned()));
+                names.extend(event.tags().map(|(tag, _)| self.tag_name(tag)));
                 names.extend(
                     Field::pair_names(event.get(Tag::MESSAGE)).map(|name| format!("msg.{name}")),
                 );

@@ -32,7 +32,7 @@ pub(super) struct Steps {
 impl Steps {
     pub fn of(frame: &Frame) -> Result<Self> {
         let mut fields = frame.mentions().fields.clone();
-        let agent_field = fields.id(Tag::AGENT.name());
+        let agent_field = fields.id(Tag::AGENT.built_in_name());
         let mut steps = Self {
             list: Vec::new(),
             numbers: Vec::new(),
@@ -75,8 +75,8 @@ impl Step {
         let action = frame.actions().name(kind.action);
         // A template depends on the trace that it was mined from, so the spec gets it as a regex.
         let (tag, operator, value) = match event.get(Tag::ACTION) {
-            "" => (Tag::MESSAGE.name(), "~", regex_of(action)),
-            _ => (Tag::ACTION.name(), "=", glob_of(action)),
+            "" => (Tag::MESSAGE.built_in_name(), "~", regex_of(action)),
+            _ => (Tag::ACTION.built_in_name(), "=", glob_of(action)),
         };
         let mut terms: Vec<String> = who(event, role).into_iter().collect();
         terms.push(format!("{tag}{operator}{value}"));

@@ -263,10 +263,21 @@ impl<'m> Sequences<'m> {
             .join(", ")
     }
 
+    /// The names of the tags of [`Self::as_trace`].
+    pub fn tag_names(&self) -> crate::trace::TagNames {
+        let mut names = crate::trace::TagNames::default();
+        let deadline = &self.protocol().deadline;
+        names.insert(Tag::named(deadline), deadline);
+        for pattern in &self.machine.patterns {
+            pattern.selector.name_tags(&mut names);
+        }
+        names
+    }
+
     /// Each complete sequence as a conversation named after it, with the participants taking turns.
     pub fn as_trace(&self, start: i64) -> Result<Batch> {
         let (protocol, mut batch, mut now) = (self.protocol(), Batch::default(), start);
-        let deadline = Tag::named(&protocol.deadline)?;
+        let deadline = Tag::named(&protocol.deadline);
         for (chosen, number) in self.complete.iter().zip(1..) {
             let rounds = chosen
                 .iter()

@@ -13,7 +13,7 @@ use crate::{Result, threads};
 pub type Batches<'a> = Box<dyn Iterator<Item = Result<Batch>> + Send + 'a>;
 
 /// The columns of a table for people, given the tags that the events have.
-pub fn readable_columns(tags: &[Tag]) -> Vec<Field> {
+pub fn readable_columns(tags: &[Tag], names: &crate::trace::TagNames) -> Vec<Field> {
     let has = |tag: &Tag| *tag == Tag::TIME || tags.contains(tag);
     let what = if has(&Tag::ACTION) {
         Tag::ACTION
@@ -39,6 +39,7 @@ pub fn readable_columns(tags: &[Tag]) -> Vec<Field> {
         .copied()
         .filter(|tag| {
             !tag.is_standard()
+                && names.contains(*tag)
                 && !Tag::LINKS.contains(tag)
                 && !has(&Tag::MESSAGE)
                 && !has(&Tag::DURATION)
@@ -49,7 +50,7 @@ pub fn readable_columns(tags: &[Tag]) -> Vec<Field> {
         .chain(key)
         .chain(others)
         .chain([Tag::MESSAGE].into_iter().filter(has))
-        .map(Field::from)
+        .map(|tag| Field::of_tag(tag, names))
         .collect()
 }
 

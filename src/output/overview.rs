@@ -29,6 +29,7 @@ pub struct Overview {
     pub summary: Summary,
     /// The files.
     pub files: Vec<FileLine>,
+    tag_names: crate::trace::TagNames,
 }
 
 impl Overview {
@@ -49,7 +50,7 @@ impl Overview {
     pub fn with_secrets(trace: &Trace) -> Result<(Self, Secrets)> {
         let add = |(summary, secrets): &mut (Summary, Secrets), event: &Event| {
             summary.add(event);
-            secrets.add(event);
+            secrets.add(event, |tag| trace.tag_name(tag));
         };
         let merge = |all: (Summary, Secrets), part: (Summary, Secrets)| {
             (all.0.merge(part.0), all.1.merge(part.1))
@@ -63,6 +64,7 @@ impl Overview {
     }
 
     fn new(trace: &Trace, mut summary: Summary) -> Self {
+        let tag_names = trace.tag_names();
         let mut files = Vec::new();
         for (index, (name, report)) in trace.files().iter().zip(trace.reports()).enumerate() {
             // An agent whose log is empty is one of the system's all the same.
@@ -72,7 +74,7 @@ impl Overview {
             let renamed: Vec<String> = report
                 .renamed
                 .iter()
-                .map(|(field, tag)| format!("{field} as {}", tag.name()))
+                .map(|(field, tag)| format!("{field} as {}", tag_names.name(*tag)))
                 .collect();
             let format = match report.passed_over {
                 Some(reason) => format!("passed over: {reason}"),
@@ -87,15 +89,20 @@ impl Overview {
                 skipped: report.skipped.count,
             });
         }
-        Self { summary, files }
+        Self {
+            summary,
+            files,
+            tag_names,
+        }
     }
 
-    fn tags(&self) -> Vec<(&'static str, u64)> {
+    fn tags(&self) -> Vec<(&str, u64)> {
         let mut tags: Vec<_> = self
             .summary
             .tags
             .iter()
-            .map(|(tag, count)| (tag.name(), *count))
+            .map(|(tag, count)| (self.tag_names.name(*tag), *count))
+            .filter(|(name, _)| !name.is_empty())
             .collect();
         tags.sort_by_key(|(name, count)| (std::cmp::Reverse(*count), *name));
         tags

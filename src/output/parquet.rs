@@ -59,9 +59,9 @@ impl Group {
             let encoding = match array.dtype() {
                 ArrowDataType::Utf8View
                     if ![
-                        Tag::MESSAGE.name(),
-                        Tag::BODY.name(),
-                        Tag::ROUTING_KEY.name(),
+                        Tag::MESSAGE.built_in_name(),
+                        Tag::BODY.built_in_name(),
+                        Tag::ROUTING_KEY.built_in_name(),
                         KEY_COLUMN,
                     ]
                     .contains(&column.name().as_str()) =>
@@ -149,7 +149,7 @@ impl Partition {
             keys.push(match_key(event, zone));
             times.push(event.time);
         });
-        if let Ok(time) = whole.column(Tag::TIME.name()) {
+        if let Ok(time) = whole.column(Tag::TIME.built_in_name()) {
             whole.with_column(time.cast(&DataType::Datetime(
                 TimeUnit::Microseconds,
                 Some(TimeZone::UTC),

@@ -12,8 +12,8 @@ use super::throughput::MAX_SERIES;
 use crate::Result;
 use crate::ingest::{Request, Trace};
 use crate::output::Cell;
+use crate::query::Selector;
 use crate::query::spans::{Span, Spans, Statistic, Stats};
-use crate::query::{Selector, note};
 use crate::trace::Tag;
 use crate::trace::text::counted;
 use crate::trace::time::{millis, spell_duration};
@@ -34,31 +34,28 @@ impl Population {
                     .all(|selector| selector.slot(name).is_some())
             })
             .collect();
-        let noted = trace.noted_timeline(
+        let noted = trace.annotated_timeline(
             &Request::tags([])
                 .also([Tag::AGENT])
                 .in_runs()
                 .only_for(selectors),
-            |event, note| {
-                let found = selectors
-                    .iter()
-                    .zip(['+', '-'])
-                    .rev()
-                    .find_map(|(selector, sign)| Some((selector, sign, selector.capture(event)?)));
-                let Some((selector, sign, captures)) = found else {
-                    return false;
-                };
-                note.push(sign);
-                shared
-                    .iter()
-                    .filter_map(|name| selector.slot(name))
-                    .for_each(|slot| note::push(note, &captures[slot]));
-                note.push_str(if shared.is_empty() {
-                    event.get(Tag::AGENT)
-                } else {
-                    ""
-                });
-                event.time.is_some()
+            |event, annotation| {
+                for (index, selector) in selectors.iter().enumerate().rev() {
+                    let Some(captures) = selector.capture(event) else {
+                        continue;
+                    };
+                    let is_arrival = index == 0;
+                    annotation.flag(is_arrival);
+                    for slot in shared.iter().filter_map(|name| selector.slot(name)) {
+                        annotation.text(&captures[slot]);
+                    }
+                    if shared.is_empty() {
+                        annotation.text(event.get(Tag::AGENT));
+                    }
+                    annotation.end_list();
+                    return event.time.is_some();
+                }
+                false
             },
         )?;
         let (mut live, mut changes) = (
@@ -66,15 +63,15 @@ impl Population {
             HashMap::<String, Vec<_>>::new(),
         );
         noted.each(|event| {
-            let ((sign, agent), agents) = (
-                event.get(Tag::NOTE).split_at(1),
-                live.entry_ref(event.run()).or_default(),
-            );
-            _ = if sign == "+" {
-                agents.insert(agent.into())
+            let mut annotation = event.annotation;
+            let is_arrival = annotation.flag();
+            let agent = annotation.list().as_key();
+            let agents = live.entry_ref(event.run()).or_default();
+            if is_arrival {
+                agents.insert(agent.into());
             } else {
-                agents.remove(agent)
-            };
+                agents.remove(agent);
+            }
             changes
                 .entry_ref(event.run())
                 .or_default()

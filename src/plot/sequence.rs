@@ -11,7 +11,7 @@ use crate::frame::{Frame, Link, Row};
 use crate::output::Cell;
 use crate::trace::text::{Interner, counted};
 use crate::trace::time::{Zone, spell_duration};
-use crate::trace::{Batch, Event, Field, Level, Sighting, Tag};
+use crate::trace::{Batch, Event, Field, Level, Sighting, Tag, TagNames};
 
 const ROW: f64 = 24.0;
 
@@ -46,8 +46,8 @@ fn arrows<'a>(frame: &Frame, events: &[Event<'a>]) -> Vec<(usize, Arrow<'a>)> {
 }
 
 /// Draws some events, with a lane for each value of `by`, or for each agent.
-pub fn chart(batch: &Batch, by: Option<&Field>, zone: Zone) -> Result<Chart> {
-    let frame = Frame::of_events(batch.clone())?;
+pub fn chart(batch: &Batch, tag_names: TagNames, by: Option<&Field>, zone: Zone) -> Result<Chart> {
+    let frame = Frame::of_events(batch.clone(), tag_names)?;
     let (events, agent): (Vec<Event>, _) = (
         (0..batch.len()).map(|row| batch.event(row)).collect(),
         Field::from(Tag::AGENT),

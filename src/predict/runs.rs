@@ -7,7 +7,7 @@ use anyhow::Result;
 use backtrail::ingest::{Failures, Label, Request, RunBy, Trace};
 use backtrail::query::Selector;
 use backtrail::trace::text::Interner;
-use backtrail::trace::{Event, Level, Tag};
+use backtrail::trace::{AnnotationReader, AnnotationWriter, Event, Level, Tag};
 
 use crate::naming::Naming;
 
@@ -87,16 +87,12 @@ impl Runs {
             .also_kinds()
             .also([Tag::AGENT_TYPE, Tag::LEVEL, Tag::RESOURCE, Tag::CLASS]);
         let by_file = trace.options().run_by == RunBy::File;
-        let timeline = trace.noted_timeline(
+        let timeline = trace.annotated_timeline(
             &request.also(marks.iter().flatten().flat_map(|selector| selector.tags())),
             |event, note| {
-                note.extend(marks.map(|selector| {
-                    if selector.is_some_and(|selector| selector.matches(event)) {
-                        '+'
-                    } else {
-                        '-'
-                    }
-                }));
+                for selector in marks {
+                    note.flag(selector.is_some_and(|selector| selector.matches(event)));
+                }
                 describe(event, by_file, naming, note);
                 true
             },
@@ -108,7 +104,7 @@ impl Runs {
         timeline.each(|event| {
             let (run, sort) = (
                 names.id(event.run()) as usize,
-                notes.id(event.get(Tag::NOTE)),
+                notes.id(event.annotation.as_key()),
             );
             runs.list.extend((run == runs.list.len()).then(|| Run {
                 name: event.run().into(),
@@ -117,7 +113,7 @@ impl Runs {
                 failures: Vec::new(),
             }));
             runs.sorts
-                .extend((sort as usize == runs.sorts.len()).then(|| sort_of(event.get(Tag::NOTE))));
+                .extend((sort as usize == runs.sorts.len()).then(|| sort_of(event.annotation)));
             place += 1;
             let (time, nanos) = (
                 event.time.unwrap_or(place),
@@ -195,8 +191,8 @@ impl Run {
     }
 }
 
-/// Writes an event's level, role, resource, class and kind, a line each.
-fn describe(event: &Event, by_file: bool, naming: Naming, note: &mut String) {
+/// Writes an event's level, role, resource, class and kind.
+fn describe(event: &Event, by_file: bool, naming: Naming, note: &mut AnnotationWriter) {
     let agent = event.get(Tag::AGENT);
     // An agent that is named after its run's file would give away the run.
     let agent = Some(event.get(Tag::AGENT_TYPE))
@@ -214,20 +210,24 @@ fn describe(event: &Event, by_file: bool, naming: Naming, note: &mut String) {
     ]
     .map(|part| &part[..part.floor_char_boundary(64)])
     {
-        note.extend(
-            naming
-                .role(part)
-                .chars()
-                .map(|c| if c == '\n' { ' ' } else { c }),
-        );
-        note.push('\n');
+        let role = naming.role(part);
+        if role.contains('\n') {
+            note.text(&role.replace('\n', " "));
+        } else {
+            note.text(&role);
+        }
     }
-    note.push_str(&naming.action(event));
+    note.text(&naming.action(event));
 }
 
-fn sort_of(note: &str) -> Sort {
-    let mut parts = note[2..].splitn(5, '\n');
-    let [level, role, resource, class, action] = [(); 5].map(|()| parts.next().unwrap_or(""));
+fn sort_of(mut annotation: AnnotationReader) -> Sort {
+    let is_hidden = annotation.flag();
+    let is_failure = annotation.flag();
+    let level = annotation.text();
+    let role = annotation.text();
+    let resource = annotation.text();
+    let class = annotation.text();
+    let action = annotation.text();
     let opening: Vec<&str> = action
         .split(' ')
         .filter(|word| !word.contains(['<', '[']))
@@ -243,7 +243,7 @@ fn sort_of(note: &str) -> Sort {
             format!("class {level} {class}"),
             format!("start {level} {}", opening.join(" ")),
         ],
-        is_hidden: note.starts_with('+'),
-        is_failure: note[1..].starts_with('+'),
+        is_hidden,
+        is_failure,
     }
 }

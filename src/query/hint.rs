@@ -8,7 +8,7 @@ use super::pattern::Pattern;
 use super::selector::{self, Term};
 use super::{Filter, Selector};
 use crate::trace::text::{Interner, closest, listed, shorten};
-use crate::trace::{Batch, Event, Level, Tag, key};
+use crate::trace::{Batch, Event, Level, Tag, TagNames, key};
 
 const MAX_EXAMPLES: usize = 5000;
 /// A repair that needs more edits than this is another key, not a slip.
@@ -67,21 +67,22 @@ impl Examples {
     }
 
     /// A sentence for each of these selectors that matches no event.
-    pub fn explain_selectors(&self, selectors: &[Selector]) -> Vec<String> {
+    pub fn explain_selectors(&self, selectors: &[Selector], names: &TagNames) -> Vec<String> {
         let events = self.events();
         let idle = selectors.iter().filter(|selector| {
             !events.is_empty() && !events.iter().any(|event| selector.matches(event))
         });
-        idle.map(|selector| explain(selector, &events)).collect()
+        idle.map(|selector| explain(selector, &events, names))
+            .collect()
     }
 
     /// Sentences that say why no event passed a filter.
-    pub fn explain(&self, filter: &Filter) -> Vec<String> {
+    pub fn explain(&self, filter: &Filter, names: &TagNames) -> Vec<String> {
         let events = self.events();
         if events.is_empty() {
             return vec!["the trace has no events".into()];
         }
-        let mut hints = self.explain_selectors(&filter.keep);
+        let mut hints = self.explain_selectors(&filter.keep, names);
         if hints.len() < filter.keep.len().max(1) {
             let has_range = filter.since.is_some() || filter.until.is_some();
             hints.push(
@@ -102,7 +103,7 @@ impl Examples {
     }
 }
 
-fn explain(selector: &Selector, events: &[Event]) -> String {
+fn explain(selector: &Selector, events: &[Event], names: &TagNames) -> String {
     let parse = |text: &str| Selector::parse(text, selector.zone).ok();
     let matches_any = |text: &str| {
         parse(text).is_some_and(|selector| events.iter().any(|event| selector.matches(event)))
@@ -118,7 +119,7 @@ fn explain(selector: &Selector, events: &[Event]) -> String {
     };
     let term = terms[culprit];
     let (repair, reason) = match parse(term).as_ref().map(|alone| &alone.terms[0]) {
-        Some(Term::Condition(condition)) => explain_condition(term, condition, events),
+        Some(Term::Condition(condition)) => explain_condition(term, condition, events, names),
         _ => {
             let repair_for = |event| {
                 repair_key(
@@ -157,6 +158,7 @@ fn explain_condition(
     term: &str,
     condition: &condition::Condition,
     events: &[Event],
+    names: &TagNames,
 ) -> (Option<String>, String) {
     let name = &condition.field.name;
     let values: BTreeSet<_> = events
@@ -167,7 +169,8 @@ fn explain_condition(
     if values.is_empty() {
         let tags: BTreeSet<_> = events
             .iter()
-            .flat_map(|event| event.tags().map(|(tag, _)| tag.name()))
+            .flat_map(|event| event.tags().map(|(tag, _)| names.name(tag)))
+            .filter(|name| !name.is_empty())
             .collect();
         let other = closest(name, tags.iter().copied())
             .map_or_else(|| format!("msg.{name}"), str::to_owned);

@@ -8,7 +8,7 @@ mod counts;
 mod filter;
 pub mod hint;
 mod needles;
-pub mod note;
+
 mod pattern;
 pub mod predicate;
 mod selector;

@@ -304,12 +304,12 @@ impl Dialect {
 
     fn value(self, field: &Field) -> String {
         let Some(name) = field.pair() else {
-            let tag = field.tag.alias_of().unwrap_or(field.tag);
+            let name = field.column_name();
             let column = match self {
-                Self::Duckdb => format!("\"{}\"", tag.name().replace('"', "\"\"")),
-                Self::Spark => format!("`{}`", tag.name().replace('`', "``")),
+                Self::Duckdb => format!("\"{}\"", name.replace('"', "\"\"")),
+                Self::Spark => format!("`{}`", name.replace('`', "``")),
             };
-            return match tag {
+            return match field.tag.alias_of().unwrap_or(field.tag) {
                 Tag::FILE_LINE => format!("CAST({column} AS STRING)"),
                 // The column is a float, whose text would end in `.0`.
                 Tag::DURATION => format!("regexp_replace(CAST({column} AS STRING), '[.]0$', '')"),

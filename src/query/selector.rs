@@ -239,6 +239,15 @@ impl Selector {
         self.terms.iter().flat_map(tags).collect()
     }
 
+    /// Adds the names of the tags that its conditions test.
+    pub fn name_tags(&self, names: &mut crate::trace::TagNames) {
+        for term in &self.terms {
+            if let Term::Condition(condition) = term {
+                names.insert(condition.field.tag, &condition.field.name);
+            }
+        }
+    }
+
     /// Binding keys with which a broker routes at least the messages that this selects.
     pub fn broker_keys(&self) -> Vec<String> {
         let keys = self.terms.iter().find_map(|term| {

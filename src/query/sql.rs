@@ -28,8 +28,8 @@ pub fn fields_in(statement: &str) -> (Vec<Field>, bool) {
 pub fn run(statement: &str, mut events: DataFrame) -> Result<DataFrame> {
     for name in events.get_column_names_owned() {
         let column = events.column(&name)?;
-        let may_be_numeric =
-            Tag::named(&name).is_ok_and(|tag| !tag.is_standard() || tag == Tag::LINE);
+        let tag = Tag::named(&name);
+        let may_be_numeric = !tag.is_standard() || tag == Tag::LINE;
         let Some(texts) = column
             .str()
             .ok()

@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Event, Tag};
+use super::{AnnotationReader, Event, Tag};
 
 const NO_TIME: i64 = i64::MAX;
 const LENGTH_BITS: u32 = 20;
 /// A length this large stands in a second number.
 const LONG: u32 = (1 << LENGTH_BITS) - 1;
+/// Stands for a tag that is not built in, whose fingerprint follows.
+const FINGERPRINT_FOLLOWS: u32 = u32::MAX >> LENGTH_BITS;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -49,9 +51,20 @@ impl Batch {
         Self::new(self.files.clone())
     }
 
-    /// Adds an event with some of its tags.
+    /// Adds an event with some of its tags, and with no annotation.
     #[inline]
     pub fn push<'v>(&mut self, event: &Event, tags: impl Iterator<Item = (Tag, &'v str)>) {
+        self.push_annotated(event, tags, AnnotationReader::default());
+    }
+
+    /// Adds an event with some of its tags, and with an annotation, which follows their text.
+    #[inline]
+    pub fn push_annotated<'v>(
+        &mut self,
+        event: &Event,
+        tags: impl Iterator<Item = (Tag, &'v str)>,
+        annotation: AnnotationReader,
+    ) {
         let (values, text) = (self.values.len() as u32, self.text.len() as u32);
         let input = self.files.get(event.input());
         tags.for_each(|(tag, value)| {
@@ -61,13 +74,22 @@ impl Batch {
                 return;
             }
             let length = value.len() as u32;
-            self.values
-                .push((tag.index() as u32) << LENGTH_BITS | length.min(LONG));
+            if tag.is_known() {
+                self.values
+                    .push((tag.index() as u32) << LENGTH_BITS | length.min(LONG));
+            } else {
+                self.values
+                    .push(FINGERPRINT_FOLLOWS << LENGTH_BITS | length.min(LONG));
+                self.values.extend_from_slice(&tag.to_halves());
+            }
             if length >= LONG {
                 self.values.push(length);
             }
             self.text.push_str(value);
         });
+        if !annotation.is_empty() {
+            self.text.push_str(annotation.as_key());
+        }
         self.rows.push(Row {
             time: event.time.unwrap_or(NO_TIME),
             order: event.order,
@@ -104,18 +126,26 @@ impl Batch {
             Tag::FILE,
             self.files.get(event.input()).map_or("", String::as_str),
         );
-        let mut text = &self.text[row.text[0] as usize..];
+        let mut text = &self.text[row.text[0] as usize..row.text[1] as usize];
         let mut values = self.values[row.values[0] as usize..row.values[1] as usize].iter();
         while let Some(&packed) = values.next() {
+            let tag = if packed >> LENGTH_BITS == FINGERPRINT_FOLLOWS {
+                let first_half = values.next().copied().unwrap_or(0);
+                let second_half = values.next().copied().unwrap_or(0);
+                Tag::from_halves([first_half, second_half])
+            } else {
+                Tag::from_index((packed >> LENGTH_BITS) as usize)
+            };
             let length = if packed & LONG == LONG {
                 values.next().copied().unwrap_or(0)
             } else {
                 packed & LONG
             };
             let (value, rest) = text.split_at(length as usize);
-            event.set(Tag::from_index((packed >> LENGTH_BITS) as usize), value);
+            event.set(tag, value);
             text = rest;
         }
+        event.annotation = AnnotationReader::new(text);
     }
 
     /// The event at an index.

@@ -1,6 +1,6 @@
 //! One event, borrowed from wherever its text lies. Readers fill one and reuse it for the next.
 
-use super::{Level, Tag};
+use super::{AnnotationReader, Level, Tag};
 
 /// One logged event. A tag with no value reads as the empty string.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +11,8 @@ pub struct Event<'a> {
     pub file_line: u64,
     /// Its place in the input, which orders events of equal time. See [`Event::place`].
     pub order: u64,
+    /// What was worked out about it while reading, if it comes from an annotated timeline.
+    pub annotation: AnnotationReader<'a>,
     slots: [&'a str; Tag::SLOTS],
     others: Vec<(Tag, &'a str)>,
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Event, Tag, time};
+use super::{Event, Tag, TagNames, time};
 use crate::{Error, Result};
 
 /// A value of an event, by the name that a user typed.
@@ -23,7 +23,7 @@ impl Field {
         if name.is_empty() {
             return Err(Error::request("a tag's name is empty"));
         }
-        let tag = Tag::named(name)?;
+        let tag = Tag::named(name);
         let tag = if tag.alias_of() == Some(Tag::TIME) {
             Tag::TIME
         } else {
@@ -38,6 +38,25 @@ impl Field {
             tag,
             pair,
         })
+    }
+
+    /// The field of one of a trace's tags.
+    pub fn of_tag(tag: Tag, names: &TagNames) -> Self {
+        Self {
+            name: names.name(tag).to_owned(),
+            tag,
+            pair: None,
+        }
+    }
+
+    /// The name of the field's column in a saved trace: `agent` for `agentName`.
+    pub fn column_name(&self) -> &str {
+        let tag = self.tag.alias_of().unwrap_or(self.tag);
+        if tag.is_known() {
+            tag.built_in_name()
+        } else {
+            &self.name
+        }
     }
 
     /// The `NAME` of `msg.NAME`.
@@ -99,10 +118,11 @@ impl Field {
     }
 }
 
+/// The field of a built-in tag. For any other, see [`Field::of_tag`].
 impl From<Tag> for Field {
     fn from(tag: Tag) -> Self {
         Self {
-            name: tag.name().to_owned(),
+            name: tag.built_in_name().to_owned(),
             tag,
             pair: None,
         }

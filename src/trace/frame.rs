@@ -5,7 +5,7 @@ use polars::prelude::{
 };
 use polars_arrow::array::{MutableBinaryViewArray, MutablePrimitiveArray};
 
-use super::{Batch, Event, Field, Tag, number};
+use super::{Batch, Event, Field, Tag, TagNames, number};
 use crate::Result;
 
 /// One column under construction.
@@ -74,7 +74,7 @@ pub fn of(batch: &Batch, fields: &[Field]) -> Result<DataFrame> {
 }
 
 /// The columns of a whole trace: the standard ones, with `others` before those that name the source.
-pub fn all_columns(others: &[Tag]) -> Vec<Field> {
+pub fn all_columns(others: &[Tag], names: &TagNames) -> Vec<Field> {
     let first = [Tag::TIME]
         .into_iter()
         .chain(Tag::KEY_WORDS)
@@ -82,10 +82,11 @@ pub fn all_columns(others: &[Tag]) -> Vec<Field> {
     let others = others
         .iter()
         .copied()
+        .filter(|tag| names.contains(*tag))
         .filter(|tag| !tag.is_standard() || *tag == Tag::ROUTING_KEY);
     first
         .chain(others)
         .chain([Tag::RUN, Tag::FILE, Tag::FILE_LINE])
-        .map(Field::from)
+        .map(|tag| Field::of_tag(tag, names))
         .collect()
 }

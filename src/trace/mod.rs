@@ -1,6 +1,7 @@
 //! What an event is: its tags, level, time and routing key, and the two ways to hold many of them.
 //! This module uses no other part of the library.
 
+mod annotation;
 mod batch;
 mod event;
 mod field;
@@ -13,8 +14,9 @@ mod tag;
 pub mod text;
 pub mod time;
 
+pub use annotation::{AnnotationReader, AnnotationWriter, TextList};
 pub use batch::Batch;
 pub use event::{Event, Sighting};
 pub use field::Field;
 pub use level::{Level, LevelSet};
-pub use tag::{Tag, fold_name};
+pub use tag::{Tag, TagNames, fold_name};

@@ -1,15 +1,21 @@
-//! The names of an event's values. Names are interned, so that a tag is a small number.
+//! Tags: the names of an event's values, in a form that is quick to copy and to compare.
+//!
+//! A built-in tag is a small number. Any other is a fingerprint of its name, so a selector and a trace
+//! agree on it without a table in common. The names themselves are in each trace's [`TagNames`].
 
 use std::fmt;
-use std::sync::{LazyLock, RwLock};
+use std::hash::BuildHasher;
 
 use hashbrown::HashMap;
 
-use crate::{Error, Result};
-
 /// The name of one value of an event, and of one column of a frame.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Tag(u16);
+pub struct Tag(u64);
+
+/// The bits of a fingerprint that come from the name's exact spelling. The rest come from its folded form.
+const SPELLING_BITS: u64 = (1 << 23) - 1;
+/// Every fingerprint has this bit, so that none is the number of a built-in tag.
+const FINGERPRINT_BIT: u64 = 1 << 63;
 
 macro_rules! known_tags {
     ($($index:literal $constant:ident $name:literal,)*) => {
@@ -35,32 +41,31 @@ known_tags! {
     11 TEMPLATE "template",
     12 RUN "run",
     13 FILE "file",
-    14 NOTE "\0note",
-    15 TIME "time",
-    16 FILE_LINE "file_line",
-    17 REQUEST_ID "request_id",
-    18 TRACE_ID "trace_id",
-    19 SPAN_ID "span_id",
-    20 PARENT_ID "parent_id",
-    21 RECEIVER "receiver",
-    22 CONVERSATION "conversation",
-    23 PROTOCOL "protocol",
-    24 BODY "body",
-    25 BODY_BASE64 "body_base64",
-    26 SERVICE "service",
-    27 HOST "host",
-    28 CONTEXT "context",
-    29 STATUS "status",
-    30 EXCHANGE "exchange",
-    31 STREAM "stream",
-    32 POD "pod",
-    33 CONTAINER "container",
-    34 NAMESPACE "namespace",
-    35 SPAN_KIND "span_kind",
-    36 SPAN_EVENTS "span_events",
-    37 SPAN_LINKS "span_links",
-    38 PARENT_LINK "parent_link",
-    39 LLM_AGENT "llm_agent",
+    14 TIME "time",
+    15 FILE_LINE "file_line",
+    16 REQUEST_ID "request_id",
+    17 TRACE_ID "trace_id",
+    18 SPAN_ID "span_id",
+    19 PARENT_ID "parent_id",
+    20 RECEIVER "receiver",
+    21 CONVERSATION "conversation",
+    22 PROTOCOL "protocol",
+    23 BODY "body",
+    24 BODY_BASE64 "body_base64",
+    25 SERVICE "service",
+    26 HOST "host",
+    27 CONTEXT "context",
+    28 STATUS "status",
+    29 EXCHANGE "exchange",
+    30 STREAM "stream",
+    31 POD "pod",
+    32 CONTAINER "container",
+    33 NAMESPACE "namespace",
+    34 SPAN_KIND "span_kind",
+    35 SPAN_EVENTS "span_events",
+    36 SPAN_LINKS "span_links",
+    37 PARENT_LINK "parent_link",
+    38 LLM_AGENT "llm_agent",
 }
 
 /// Other names of the standard tags, folded. Where a record has several, the first one wins.
@@ -122,23 +127,6 @@ const ALIASES: &[(Tag, &[&str])] = &[
     (Tag::RUN, &["case:concept:name"]),
 ];
 
-struct Names {
-    by_index: Vec<&'static str>,
-    by_name: HashMap<&'static str, Tag>,
-}
-
-static NAMES: LazyLock<RwLock<Names>> = LazyLock::new(|| {
-    let by_name = KNOWN
-        .iter()
-        .zip(0..)
-        .map(|(name, index)| (*name, Tag(index)))
-        .collect();
-    RwLock::new(Names {
-        by_index: KNOWN.to_vec(),
-        by_name,
-    })
-});
-
 /// A name without its case, `_`, `-` and spaces: the form in which names are compared.
 pub fn fold_name(name: &str) -> String {
     name.chars()
@@ -149,21 +137,18 @@ pub fn fold_name(name: &str) -> String {
 
 impl Tag {
     /// How many tags have a slot of their own in an event.
-    pub(super) const SLOTS: usize = 15;
-
-    /// The most different tags that one trace may have.
-    pub const LIMIT: usize = 4000;
+    pub(super) const SLOTS: usize = 14;
 
     /// The tags of a dotted key's first eight words, in order.
     pub const KEY_WORDS: [Tag; 8] = [
-        Tag(0),
-        Tag(1),
-        Tag(2),
-        Tag(3),
-        Tag(4),
-        Tag(5),
-        Tag(6),
-        Tag(7),
+        Tag::AGENT_TYPE,
+        Tag::AGENT,
+        Tag::ACTION,
+        Tag::LEVEL,
+        Tag::CLASS,
+        Tag::METHOD,
+        Tag::LINE,
+        Tag::RESOURCE,
     ];
 
     /// Tags that tie events together. Like the standard ones, they have one spelling.
@@ -181,76 +166,74 @@ impl Tag {
     pub const FOLLOWS_FROM: &str = "follows_from";
 
     /// The tag of this name. The standard names may be spelled in any case, with or without `_`.
-    pub fn named(name: &str) -> Result<Tag> {
-        if let Some(tag) = NAMES.read().expect("no holder panics").by_name.get(name) {
-            return Ok(*tag);
+    pub fn named(name: &str) -> Tag {
+        if let Some(index) = KNOWN.iter().position(|known| *known == name) {
+            return Self::from_index(index);
         }
-        if let Some((tag, 0)) = Self::standard(&fold_name(name)) {
-            return Ok(tag);
+        let folded = fold_name(name);
+        if let Some((tag, 0)) = Self::standard(&folded) {
+            return tag;
         }
-        let mut names = NAMES.write().expect("no holder panics");
-        if let Some(tag) = names.by_name.get(name) {
-            return Ok(*tag);
-        }
-        if names.by_index.len() >= Self::LIMIT {
-            return Err(Error::request(format!(
-                "more than {} different tags (the last is `{name}`); name those that you need with --columns",
-                Self::LIMIT
-            )));
-        }
-        let (tag, name) = (Tag(names.by_index.len() as u16), &*name.to_owned().leak());
-        names.by_index.push(name);
-        names.by_name.insert(name, tag);
-        Ok(tag)
-    }
-
-    /// The same, unless the name is new and few more tags can be made. Those are kept for names that a user types.
-    pub fn named_if_room(name: &str) -> Option<Tag> {
-        const RESERVED: usize = 500;
-        let names = NAMES.read().expect("no holder panics");
-        if names.by_index.len() + RESERVED >= Self::LIMIT {
-            return names.by_name.get(name).copied();
-        }
-        drop(names);
-        Self::named(name).ok()
+        Tag(folded_fingerprint(&folded) | (hash(name) & SPELLING_BITS))
     }
 
     /// The standard tag that a folded name stands for, and the name's rank: 0 for the tag's own.
     pub fn standard(folded: &str) -> Option<(Tag, usize)> {
-        let is_own = |name: &&str| name.bytes().filter(|&b| b != b'_').eq(folded.bytes());
-        if let Some(index) = KNOWN[..=Self::FILE_LINE.index()].iter().position(is_own) {
-            return Some((Tag(index as u16), 0));
+        for tag in Self::known().take_while(|tag| tag.is_standard()) {
+            let own_letters = tag.built_in_name().bytes().filter(|&byte| byte != b'_');
+            if own_letters.eq(folded.bytes()) {
+                return Some((tag, 0));
+            }
         }
-        ALIASES.iter().find_map(|(tag, names)| {
-            Some((*tag, 1 + names.iter().position(|name| *name == folded)?))
-        })
+        for (tag, aliases) in ALIASES {
+            if let Some(place) = aliases.iter().position(|alias| *alias == folded) {
+                return Some((*tag, place + 1));
+            }
+        }
+        None
     }
 
     /// The standard tag that this one is another name for, as `service` is for `agent`.
     pub fn alias_of(self) -> Option<Tag> {
-        Self::standard(&fold_name(self.name()))
-            .filter(|(_, rank)| *rank > 0)
-            .map(|(tag, _)| tag)
+        if self.is_standard() {
+            return None;
+        }
+        let own = self.folded();
+        for (tag, aliases) in ALIASES {
+            if aliases.iter().any(|alias| folded_fingerprint(alias) == own) {
+                return Some(*tag);
+            }
+        }
+        None
     }
 
-    /// The tag's name.
-    pub fn name(self) -> &'static str {
-        KNOWN
-            .get(self.index())
-            .copied()
-            .unwrap_or_else(|| NAMES.read().expect("no holder panics").by_index[self.index()])
+    /// Whether two tags' names are the same but for case, `_`, `-` and spaces.
+    pub fn is_named_like(self, other: Tag) -> bool {
+        self.folded() == other.folded()
+    }
+
+    fn folded(self) -> u64 {
+        if self.is_known() {
+            folded_fingerprint(&fold_name(self.built_in_name()))
+        } else {
+            self.0 & !SPELLING_BITS
+        }
+    }
+
+    /// The name of a tag that the reader itself gives. It is empty for any other: ask [`TagNames`].
+    pub fn built_in_name(self) -> &'static str {
+        KNOWN.get(self.index()).copied().unwrap_or("")
     }
 
     /// The tags that the reader itself gives.
     pub fn known() -> impl Iterator<Item = Tag> {
-        (0..KNOWN.len())
-            .map(Self::from_index)
-            .filter(|tag| *tag != Self::NOTE)
+        (0..KNOWN.len()).map(Self::from_index)
     }
 
     /// Whether the reader itself gives this tag, to events of some formats.
+    #[inline]
     pub fn is_known(self) -> bool {
-        self.index() < KNOWN.len()
+        self.0 < KNOWN.len() as u64
     }
 
     /// Whether every trace has this column, unlike a tag such as `device`.
@@ -258,20 +241,88 @@ impl Tag {
         self <= Self::FILE_LINE
     }
 
-    /// A small number that is this tag's alone, within one process.
+    /// A built-in tag's place among them. For any other tag it is past the end of every list.
     #[inline]
     pub fn index(self) -> usize {
-        usize::from(self.0)
+        usize::try_from(self.0).unwrap_or(usize::MAX)
     }
 
+    #[inline]
     pub(super) fn from_index(index: usize) -> Self {
-        Tag(index as u16)
+        Tag(index as u64)
     }
+
+    /// The tag as a batch stores it.
+    #[inline]
+    pub(super) fn to_halves(self) -> [u32; 2] {
+        bytemuck::cast(self.0)
+    }
+
+    #[inline]
+    pub(super) fn from_halves(halves: [u32; 2]) -> Self {
+        Tag(bytemuck::cast(halves))
+    }
+}
+
+fn hash(name: &str) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(name)
+}
+
+fn folded_fingerprint(folded: &str) -> u64 {
+    FINGERPRINT_BIT | (hash(folded) & !SPELLING_BITS)
 }
 
 impl fmt::Debug for Tag {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
+        if self.is_known() {
+            f.write_str(self.built_in_name())
+        } else {
+            write!(f, "Tag({:x})", self.0)
+        }
+    }
+}
+
+/// The names of the tags of one trace.
+#[derive(Clone, Debug, Default)]
+pub struct TagNames {
+    names: HashMap<Tag, String>,
+}
+
+impl TagNames {
+    /// The most different tags that one trace may have, beside the built-in ones and those that a user names.
+    pub const LIMIT: usize = 4000;
+
+    /// Gives a tag a name, unless it has one.
+    pub fn insert(&mut self, tag: Tag, name: &str) {
+        if !tag.is_known() {
+            self.names.entry(tag).or_insert_with(|| name.to_owned());
+        }
+    }
+
+    /// Whether a tag is the trace's own. Another name that a user typed for a standard tag is not.
+    pub fn contains(&self, tag: Tag) -> bool {
+        tag.is_known() || self.names.contains_key(&tag)
+    }
+
+    /// Whether a tag is named already, or may still be.
+    pub fn has_room_for(&self, tag: Tag) -> bool {
+        self.contains(tag) || self.names.len() < Self::LIMIT
+    }
+
+    /// Adds the names of another trace.
+    pub fn extend(&mut self, other: &TagNames) {
+        for (tag, name) in &other.names {
+            self.insert(*tag, name);
+        }
+    }
+
+    /// A tag's name. It is empty for a tag that the trace has not met.
+    #[inline]
+    pub fn name(&self, tag: Tag) -> &str {
+        if tag.is_known() {
+            return tag.built_in_name();
+        }
+        self.names.get(&tag).map_or("", String::as_str)
     }
 }
 
@@ -281,11 +332,30 @@ mod tests {
 
     #[test]
     fn standard_names_ignore_case_and_separators() {
-        assert_eq!(Tag::named("Agent Type").unwrap(), Tag::AGENT_TYPE);
-        assert_eq!(
-            Tag::named("agentName").unwrap().alias_of(),
-            Some(Tag::AGENT)
-        );
-        assert_eq!(Tag::named("Device").unwrap().name(), "Device");
+        assert_eq!(Tag::named("Agent Type"), Tag::AGENT_TYPE);
+        assert_eq!(Tag::named("agentName").alias_of(), Some(Tag::AGENT));
+        assert_eq!(Tag::SERVICE.alias_of(), Some(Tag::AGENT));
+        assert_eq!(Tag::AGENT.alias_of(), None);
+    }
+
+    #[test]
+    fn other_names_keep_their_spelling() {
+        assert_ne!(Tag::named("userId"), Tag::named("user_id"));
+        assert!(Tag::named("userId").is_named_like(Tag::named("user_id")));
+        assert!(Tag::named("traceId").is_named_like(Tag::TRACE_ID));
+        assert!(!Tag::named("user").is_named_like(Tag::named("user_id")));
+    }
+
+    #[test]
+    fn one_trace_does_not_use_up_the_tags_of_another() {
+        let mut full = TagNames::default();
+        for number in 0..TagNames::LIMIT {
+            let name = format!("key{number}");
+            full.insert(Tag::named(&name), &name);
+        }
+        assert_eq!(full.name(Tag::named("key7")), "key7");
+        assert!(full.has_room_for(Tag::named("key7")));
+        assert!(!full.has_room_for(Tag::named("device")));
+        assert!(TagNames::default().has_room_for(Tag::named("device")));
     }
 }

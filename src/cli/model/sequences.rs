@@ -180,7 +180,7 @@ impl Sequences {
                     .iter()
                     .for_each(|(tag, _)| tags.extend((!tags.contains(tag)).then_some(*tag)))
             });
-            let fields: Vec<_> = frame::all_columns(&tags)
+            let fields: Vec<_> = frame::all_columns(&tags, &all.tag_names())
                 .into_iter()
                 .filter(|field| ![Tag::RUN, Tag::FILE, Tag::FILE_LINE].contains(&field.tag))
                 .collect();

@@ -51,9 +51,9 @@ impl OwnColumns {
         take(KEY_COLUMN);
         Self {
             exact_time: take(TIME_COLUMN),
-            file: take(Tag::FILE.name()),
-            file_line: take(Tag::FILE_LINE.name()),
-            routing_key: take(Tag::ROUTING_KEY.name()),
+            file: take(Tag::FILE.built_in_name()),
+            file_line: take(Tag::FILE_LINE.built_in_name()),
+            routing_key: take(Tag::ROUTING_KEY.built_in_name()),
         }
     }
 }
@@ -144,7 +144,7 @@ impl RowGroups {
         let may_be_copy = plan.drops_copies && own.file.is_some();
         let message = names
             .iter()
-            .position(|name| *name == Tag::MESSAGE.name())
+            .position(|name| *name == Tag::MESSAGE.built_in_name())
             .filter(|_| may_be_copy);
         own.file.take_if(|_| !may_be_copy && !plan.wants(Tag::FILE));
         if own.file.is_none() && !plan.wants(Tag::FILE_LINE) {

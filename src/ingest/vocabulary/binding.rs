@@ -139,7 +139,8 @@ impl Binding {
                     .extend(own_tag(&own_name, names, naming, out)?.map(|tag| (field, tag)));
                 continue;
             };
-            if *name != role.tag().name() && fold_name(role.tag().name()) != claims.folded[field] {
+            let of_name = Tag::named(name);
+            if !role.tag().is_named_like(of_name) {
                 add_new(&mut out.report.renamed, [((*name).to_owned(), role.tag())]);
             }
             if let Role::Tag(tag) = role
@@ -152,12 +153,12 @@ impl Binding {
             }
             // The field can still be asked for by its own name.
             let is_own = |own: &&Tag| {
-                !own.is_standard()
-                    && **own != role.tag()
-                    && fold_name(own.name()) == claims.folded[field]
+                !own.is_standard() && **own != role.tag() && own.is_named_like(of_name)
             };
-            self.moves
-                .extend(out.plan.named.iter().find(is_own).map(|own| (field, *own)));
+            if let Some(own) = out.plan.named.iter().find(is_own) {
+                out.plan.trace.name_tag(*own, name);
+                self.moves.push((field, *own));
+            }
         }
         Ok(())
     }
@@ -466,25 +467,25 @@ fn distinct_name(name: &str, field: usize, taken: &mut HashMap<String, usize>) -
 /// or with other separators is that field's, unless another field has exactly that name.
 fn own_tag(name: &str, names: &[&str], naming: &Naming, out: &mut Outlet) -> Result<Option<Tag>> {
     let plan = out.plan;
-    let folded = fold_name(name);
-    let is_meant = |tag: &Tag| {
-        tag.name() == name || fold_name(tag.name()) == folded && !names.contains(&tag.name())
-    };
+    let own = Tag::named(name);
+    let has_exact_field = |tag: Tag| names.iter().any(|other| Tag::named(other) == tag);
+    let is_meant = |tag: &Tag| *tag == own || (tag.is_named_like(own) && !has_exact_field(*tag));
     let links = Tag::LINKS.into_iter().filter(|tag| out.wants(*tag));
     if let Some(tag) = plan.named.iter().copied().chain(links).find(is_meant) {
+        plan.trace.name_tag(tag, name);
         return Ok(Some(tag));
     }
     if !plan.every_tag {
         return Ok(None);
     }
     if plan.is_lossless {
-        return Tag::named(name).map(Some);
+        return plan.trace.add_tag(name).map(Some);
     }
     let is_id = matches!(naming, Naming::Open) && has_id(name);
     let tag = if is_id {
         None
     } else {
-        Tag::named_if_room(name)
+        plan.trace.add_tag(name).ok()
     };
     if tag.is_none() {
         out.report.remark(

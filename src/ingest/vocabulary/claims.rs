@@ -47,7 +47,7 @@ impl FromStr for Role {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let tags = Tag::known().map(|tag| (tag.name(), Self::Tag(tag)));
+        let tags = Tag::known().map(|tag| (tag.built_in_name(), Self::Tag(tag)));
         let all: Vec<(&str, Self)> = Self::OWN.into_iter().chain(tags).collect();
         if let Some((_, role)) = all.iter().find(|(known, _)| *known == name) {
             return Ok(*role);
@@ -369,5 +369,5 @@ const LEVEL_NAMES: [&str; 5] = ["level", "severity", "loglevel", "levelname", "l
 fn is_saved_trace(names: &[&str]) -> bool {
     [Tag::TIME, Tag::FILE, Tag::FILE_LINE]
         .iter()
-        .all(|tag| names.contains(&tag.name()))
+        .all(|tag| names.contains(&tag.built_in_name()))
 }

@@ -23,8 +23,8 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    /// Takes note of the secrets in an event.
-    pub fn add(&mut self, event: &Event) {
+    /// Takes note of the secrets in an event. `name_of` gives the name of a tag.
+    pub fn add(&mut self, event: &Event, name_of: impl Fn(Tag) -> String) {
         for tag in [Tag::MESSAGE, Tag::AGENT, Tag::RESOURCE] {
             self.add_text(event.get(tag));
         }
@@ -32,7 +32,7 @@ impl Secrets {
             let is_named = *self
                 .secret_tags
                 .entry(*tag)
-                .or_insert_with(|| is_secret_name(tag.name()));
+                .or_insert_with(|| is_secret_name(&name_of(*tag)));
             if is_named && may_be_secret(value) {
                 // `Bearer abc` has its secret in the last word.
                 self.add_value(value.rsplit(' ').next().unwrap_or(value));
@@ -188,7 +188,9 @@ mod tests {
 
     fn masked(known_from: &str, text: &str) -> String {
         let mut secrets = Secrets::default();
-        secrets.add(&Event::default().with(Tag::MESSAGE, known_from));
+        secrets.add(&Event::default().with(Tag::MESSAGE, known_from), |_| {
+            String::new()
+        });
         Masker::new(secrets).mask(text)
     }
 

@@ -7,10 +7,9 @@ pub use pairing::{Ends, Mark, Pairer, Pairing, marks};
 
 use std::str::FromStr;
 
-use super::note;
 use crate::trace::text::Interner;
 use crate::trace::time::{self, MILLISECOND, SECOND};
-use crate::trace::{Event, Field, Tag, number};
+use crate::trace::{AnnotationWriter, Event, Field, Tag, TextList, number};
 use crate::{Error, Result};
 
 /// One span. Its texts are in the [`Spans`] that holds it.
@@ -61,24 +60,24 @@ pub struct Spans {
 /// The combinations of values that spans have for the tags of `--by`, numbered from 0.
 #[derive(Default)]
 pub struct Groups {
-    /// Each group's values, as a record of a note.
+    /// Each group's values, as the key of a [`TextList`].
     records: Interner,
     names: Vec<String>,
 }
 
 impl Groups {
-    fn id(&mut self, record: &str) -> u32 {
-        let id = self.records.id(record);
+    fn id(&mut self, values: TextList) -> u32 {
+        let id = self.records.id(values.as_key());
         if id as usize == self.names.len() {
             self.names
-                .push(note::values(record).collect::<Vec<_>>().join(" "));
+                .push(values.texts().collect::<Vec<_>>().join(" "));
         }
         id
     }
 
     /// A group's values, in the order of the tags.
     pub fn values(&self, id: u32) -> impl Iterator<Item = &str> {
-        note::values(self.records.name(id))
+        TextList::from_key(self.records.name(id)).texts()
     }
 
     /// A group's values as one text.
@@ -164,9 +163,9 @@ impl Stats {
 
 impl Spans {
     /// Adds a span that starts at an event. `group` and `labels` are records of a note.
-    fn open(&mut self, event: &Event, group: &str, labels: &str) -> usize {
+    fn open(&mut self, event: &Event, group: TextList, labels: TextList) -> usize {
         let from = self.labels.len();
-        self.labels.push_str(labels);
+        self.labels.push_str(labels.as_key());
         let last = self.list.last();
         let again = |names: &mut Interner, last: Option<u32>, name| {
             last.filter(|id| crate::trace::text::same(names.name(*id), name))
@@ -178,7 +177,10 @@ impl Spans {
             run: again(&mut self.runs, last.map(|span| span.run), event.run()),
             group: match last {
                 Some(last)
-                    if crate::trace::text::same(self.groups.records.name(last.group), group) =>
+                    if crate::trace::text::same(
+                        self.groups.records.name(last.group),
+                        group.as_key(),
+                    ) =>
                 {
                     last.group
                 }
@@ -201,14 +203,14 @@ impl Spans {
             self.unusable += u64::from(!duration.field.value(event).is_empty());
             return;
         };
-        let mut labels = String::new();
-        note::push(&mut labels, event.get(Tag::AGENT));
-        note::push(&mut labels, event.get(Tag::ACTION));
-        let mut group = String::new();
+        let mut labels = AnnotationWriter::default();
+        labels.text(event.get(Tag::AGENT));
+        labels.text(event.get(Tag::ACTION));
+        let mut group = AnnotationWriter::default();
         for field in by {
-            note::push(&mut group, &field.value(event));
+            group.text(&field.value(event));
         }
-        let index = self.open(event, &group, &labels);
+        let index = self.open(event, group.as_list(), labels.as_list());
         self.list[index].nanos = Some(nanos);
     }
 
@@ -230,7 +232,8 @@ impl Spans {
 
     /// The values of a span's labels, in the order of [`Spans::label_names`].
     pub fn labels(&self, span: &Span) -> impl Iterator<Item = &str> {
-        note::values(&self.labels[span.labels.clone()])
+        TextList::from_key(&self.labels[span.labels.clone()])
+            .texts()
             .chain(std::iter::repeat(""))
             .take(self.label_names.len())
     }

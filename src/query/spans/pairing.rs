@@ -6,8 +6,8 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::Spans;
-use crate::query::{Captures, Selector, note};
-use crate::trace::{Batch, Event, Field, Tag};
+use crate::query::{Captures, Selector};
+use crate::trace::{AnnotationWriter, Batch, Event, Field, Tag, TextList};
 
 /// What a second start with the same captures does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -85,7 +85,7 @@ impl Ends {
 
     /// Notes what an event is to a span. For each end that it matches, the end first, that is three
     /// records: the end with what pairs it, the group, and the labels. Returns whether it matches any.
-    pub fn note(&self, event: &Event, note: &mut String) -> bool {
+    pub fn note(&self, event: &Event, note: &mut AnnotationWriter) -> bool {
         for end in [END, START] {
             self.selectors[end].search(event, |captures| {
                 self.note_end(end, event, captures, note);
@@ -95,13 +95,19 @@ impl Ends {
         !note.is_empty()
     }
 
-    fn note_end(&self, end: usize, event: &Event, captures: &Captures, note: &mut String) {
-        note.push(if end == START { '+' } else { '-' });
-        note::push(note, event.get(Tag::RUN));
+    fn note_end(
+        &self,
+        end: usize,
+        event: &Event,
+        captures: &Captures,
+        note: &mut AnnotationWriter,
+    ) {
+        note.flag(end == START);
+        note.text(event.get(Tag::RUN));
         for slots in &self.shared {
-            note::push(note, &captures[slots[end]]);
+            note.text(&captures[slots[end]]);
         }
-        note::end(note);
+        note.end_list();
         // An end gives its part of the group only if it has one.
         if end == START
             || self
@@ -112,19 +118,19 @@ impl Ends {
             for group in &self.groups {
                 match (group, end) {
                     (Group::Start(slot), START) | (Group::End(slot), END) => {
-                        note::push(note, &captures[*slot])
+                        note.text(&captures[*slot])
                     }
-                    (Group::Field(field), START) => note::push(note, &field.value(event)),
-                    _ => note::push(note, ""),
+                    (Group::Field(field), START) => note.text(&field.value(event)),
+                    _ => note.text(""),
                 }
             }
         }
-        note::end(note);
+        note.end_list();
         if self.labelled {
             self.shown(end)
-                .for_each(|(slot, _)| note::push(note, &captures[slot]));
+                .for_each(|(slot, _)| note.text(&captures[slot]));
         }
-        note::end(note);
+        note.end_list();
     }
 }
 
@@ -134,21 +140,23 @@ pub struct Mark<'a> {
     /// Whether it is the start.
     pub is_start: bool,
     /// The run and the captures that both ends share.
-    pub key: &'a str,
-    group: &'a str,
-    labels: &'a str,
+    pub key: TextList<'a>,
+    group: TextList<'a>,
+    labels: TextList<'a>,
 }
 
 /// The ends that a noted event is.
 pub fn marks<'a>(event: &Event<'a>) -> impl Iterator<Item = Mark<'a>> + use<'a> {
-    let mut records = note::records(event.get(Tag::NOTE));
+    let mut annotation = event.annotation;
     std::iter::from_fn(move || {
-        let (sign, key) = records.next()?.split_at(1);
+        if annotation.is_empty() {
+            return None;
+        }
         Some(Mark {
-            is_start: sign == "+",
-            key,
-            group: records.next()?,
-            labels: records.next()?,
+            is_start: annotation.flag(),
+            key: annotation.list(),
+            group: annotation.list(),
+            labels: annotation.list(),
         })
     })
 }
@@ -221,7 +229,7 @@ impl Pairer {
         let mut files: SmallVec<[_; 4]> =
             marks.chunk_by(|a, b| a.0.input() == b.0.input()).collect();
         while !files.is_empty() {
-            let wants_start = !self.open.contains_key(marks[0].1.key.as_bytes());
+            let wants_start = !self.open.contains_key(marks[0].1.key.as_key().as_bytes());
             let choice = (0..files.len()).min_by_key(|&file| {
                 let mark = files[file][0].1;
                 (
@@ -243,7 +251,7 @@ impl Pairer {
             self.spans.unusable += 1;
             return;
         };
-        let key = mark.key.as_bytes();
+        let key = mark.key.as_key().as_bytes();
         if mark.is_start {
             let span = self.spans.open(event, mark.group, mark.labels);
             match self.open.get_mut(key) {
@@ -273,19 +281,16 @@ impl Pairer {
         let span = &mut list[index];
         span.nanos = span.start.map(|start| time.saturating_sub(start));
         if !mark.group.is_empty() {
-            let mut whole = String::new();
-            for (of_start, of_end) in groups.values(span.group).zip(note::values(mark.group)) {
-                note::push(
-                    &mut whole,
-                    if of_end.is_empty() { of_start } else { of_end },
-                );
+            let mut whole = AnnotationWriter::default();
+            for (of_start, of_end) in groups.values(span.group).zip(mark.group.texts()) {
+                whole.text(if of_end.is_empty() { of_start } else { of_end });
             }
-            span.group = groups.id(&whole);
+            span.group = groups.id(whole.as_list());
         }
         if !mark.labels.is_empty() {
             let from = labels.len();
             labels.extend_from_within(span.labels.clone());
-            labels.push_str(mark.labels);
+            labels.push_str(mark.labels.as_key());
             span.labels = from..labels.len();
         }
     }

@@ -104,7 +104,7 @@ impl Span {
 
 fn record_of(tags: impl IntoIterator<Item = (Tag, String)>) -> Record {
     tags.into_iter()
-        .map(|(tag, value)| (tag.name().to_owned(), value))
+        .map(|(tag, value)| (tag.built_in_name().to_owned(), value))
         .collect()
 }
 
