@@ -18,6 +18,7 @@ pub mod output;
 pub mod plot;
 pub mod query;
 pub mod replay;
+pub mod sql;
 pub mod threads;
 pub mod trace;
 

@@ -5,7 +5,7 @@ use polars_arrow::array::{MutablePrimitiveArray, StaticArray, UInt32Array};
 
 use super::mentions::take_row;
 use super::spans::SpanIds;
-use super::{Frame, Mention, Row};
+use super::{Form, Frame, Mention, Row};
 use crate::trace::{Level, Tag};
 
 /// What leads to an event.
@@ -71,9 +71,16 @@ impl Links {
                 agents: take_row(&mut agents, row),
                 ids: take_row(&mut ids, row),
             };
+            // A reading of metrics is no step of its agent.
+            if frame.form(row) == Form::Metric {
+                message.push(None);
+                blame.push(None);
+                step.push(None);
+                continue;
+            }
             // Within a span, the spans say what follows what.
             let is_in_span = parent.get(row as usize).is_some();
-            let is_error = frame.kinds[frame.kind(row) as usize].level >= Some(Level::Error);
+            let is_error = frame.level(row) >= Some(Level::Error);
             message.push(if is_in_span {
                 None
             } else {

@@ -4,12 +4,14 @@
 use hashbrown::HashMap;
 use polars_arrow::array::{MutablePrimitiveArray, UInt32Array};
 
+use super::copies::SpanCopies;
 use super::kind::action_of;
 use super::links::Links;
 use super::mentions::{self, Mentions};
 use super::role::role_among;
+use super::statements::Statements;
 use super::store::Store;
-use super::{Columns, Frame, Kind, Row, Run};
+use super::{Columns, Frame, Kind, Row, Run, form};
 use crate::ingest::{Request, Trace};
 use crate::query::Selector;
 use crate::trace::text::Interner;
@@ -22,7 +24,8 @@ const MEMORY_OF_SORT: usize = 16 << 20;
 const ROWS_IN_PAGE: usize = 512;
 
 impl Frame {
-    /// Reads a trace and its baselines. Events that are in no run are left out. `selectors` are those
+    /// Reads a trace and its baselines. Events that are in no run are left out, and so are
+    /// the copies of a span. `selectors` are those
     /// that will be matched against the frame, and may need tags that are derived only on demand.
     pub fn load(trace: &Trace, baselines: &[&Trace], selectors: &[&Selector]) -> Result<Self> {
         Trace::share_templates(&[&[trace], baselines].concat())?;
@@ -71,6 +74,7 @@ struct Loader {
     is_baseline: bool,
     agents: Interner,
     actions: Interner,
+    statements: Statements,
     tag_names: TagNames,
     store: Store,
 }
@@ -93,8 +97,9 @@ impl Loader {
         }
         self.tag_names.extend(timeline.tag_names());
         self.reserve(timeline.events() as usize);
+        let mut copies = SpanCopies::default();
         for batch in timeline.in_batches_of(ROWS_IN_PAGE) {
-            self.add_batch(batch?)?;
+            self.add_batch(copies.remove_from(batch?))?;
         }
         for agent in trace
             .reports()
@@ -135,11 +140,13 @@ impl Loader {
         self.run_column.push(run);
         self.agent_column
             .push(self.agents.id(event.get(Tag::AGENT)));
-        self.action_column.push(self.actions.id(&action_of(event)));
+        let action = self.actions.id(&action_of(event));
+        self.action_column.push(action);
+        self.statements.add(event, action);
         self.levels.push(event.level());
     }
 
-    fn finish(self) -> Result<Frame> {
+    fn finish(mut self) -> Result<Frame> {
         let mut roles = Interner::default();
         let is_agent = |name: &str| self.agents.find(name).is_some();
         let agent_roles: Vec<u32> = self
@@ -148,6 +155,7 @@ impl Loader {
             .map(|agent| roles.id(&role_among(agent, is_agent)))
             .collect();
 
+        let merged_actions = self.statements.merge_variants(&mut self.actions);
         let mut kinds = Vec::new();
         let mut kind_numbers = HashMap::new();
         let mut kind_column = self.action_column;
@@ -156,7 +164,7 @@ impl Loader {
             let kind = Kind {
                 role,
                 level: self.levels[row],
-                action: *number,
+                action: merged_actions[*number as usize],
             };
             *number = *kind_numbers.entry(kind).or_insert_with(|| {
                 kinds.push(kind);
@@ -176,18 +184,22 @@ impl Loader {
             columns,
             links: Links::default(),
             mentions: Mentions::default(),
+            request_count: 0,
             runs: self.runs,
             agents: self.agents,
             agent_roles,
             roles,
             actions: self.actions,
             kinds,
+            forms: Vec::new(),
             tag_names: self.tag_names,
             store: self.store,
         };
+        frame.forms = form::of_kinds(&frame);
         let found = mentions::read(&frame)?;
         frame.mentions = found.mentions;
         frame.columns.request = found.requests;
+        frame.request_count = found.request_count;
         frame.links = Links::of(&frame, found.span_ids);
         Ok(frame)
     }

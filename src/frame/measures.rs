@@ -1,10 +1,14 @@
 //! Measures: numbers over time that belong to a role, or to the edge between two.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::spans::Waiting;
-use super::{Frame, Link, Row};
+use super::{Form, Frame, Link, Row};
 use crate::trace::time::millis;
+
+/// A successor is usual if it follows this share of a step's events. Before a rarer one, the agent was
+/// most likely idle, and the time says nothing of either.
+const LEAST_SHARE_OF_SUCCESSOR: f64 = 0.2;
 
 /// What is measured. Each `kind`, `operation` and `before` is a number of [`Frame::kinds`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -40,7 +44,7 @@ pub enum Measure {
         /// The kind of the callee's span.
         kind: u32,
     },
-    /// The milliseconds from a step to its successor.
+    /// The milliseconds from a step to a usual successor.
     Delay {
         /// The kind of the step.
         before: u32,
@@ -54,10 +58,12 @@ pub enum Measure {
         /// Its tag or that word, as a number of [`Mentions::labels`](super::Mentions::labels).
         label: u32,
     },
-    /// The most milliseconds for which an agent logs nothing in a run, the time to its end included.
+    /// The most milliseconds for which an agent logs nothing in a run, from its start to its end.
     Silence {
         /// The agent's role.
         role: u32,
+        /// What it logs nothing of.
+        form: Form,
     },
 }
 
@@ -93,6 +99,7 @@ pub struct Sample {
 pub(super) struct Sampler<'f> {
     frame: &'f Frame,
     waiting: Waiting<'f>,
+    usual_successions: HashSet<Succession>,
 }
 
 impl<'f> Sampler<'f> {
@@ -100,6 +107,7 @@ impl<'f> Sampler<'f> {
         Self {
             frame,
             waiting: Waiting::of(frame),
+            usual_successions: usual_successions(frame),
         }
     }
 
@@ -150,15 +158,16 @@ impl<'f> Sampler<'f> {
         self.add_repeats(rows, samples);
     }
 
-    /// The last of the events that led to one that is no span, and the nanoseconds since then.
+    /// The event of which one is a usual successor, and the nanoseconds since then.
     fn delay(&self, row: Row) -> Option<(Row, i64)> {
         let frame = self.frame;
-        if frame.duration(row).is_some() {
+        let before = predecessor(frame, row)?;
+        if !self
+            .usual_successions
+            .contains(&Succession::of(frame, before, row))
+        {
             return None;
         }
-        let before = frame
-            .linked_from(row, Link::Step)
-            .max(frame.linked_from(row, Link::Message))?;
         Some((before, frame.time(row)?.saturating_sub(frame.time(before)?)))
     }
 
@@ -179,64 +188,52 @@ impl<'f> Sampler<'f> {
             });
         }
     }
+}
 
-    /// The samples of [`Measure::Silence`]: one for each agent in each run.
-    pub fn silences(&self) -> Vec<Sample> {
-        let frame = self.frame;
-        let mut silences: HashMap<(u32, u32), Silence> = HashMap::new();
-        let mut last_of_run = vec![0; frame.runs.len()];
-        for row in 0..frame.row_count() {
-            if frame.time(row).is_none() {
-                continue;
-            }
-            let first = Silence {
-                last: row,
-                longest: 0,
-                before_longest: row,
-            };
-            let silence = silences
-                .entry((frame.run(row), frame.agent(row)))
-                .or_insert(first);
-            silence.end_at(frame, row);
-            silence.last = row;
-            last_of_run[frame.run(row) as usize] = row;
+/// One kind of event that leads to another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Succession {
+    before: u32,
+    after: u32,
+}
+
+impl Succession {
+    fn of(frame: &Frame, before: Row, after: Row) -> Self {
+        Self {
+            before: frame.kind(before),
+            after: frame.kind(after),
         }
-        let mut samples = Vec::new();
-        for ((run, agent), mut silence) in silences {
-            silence.end_at(frame, last_of_run[run as usize]);
-            let measure = Measure::Silence {
-                role: frame.role_of_agent(agent),
-            };
-            samples.push(Sample {
-                measure,
-                row: silence.before_longest,
-                value: millis(silence.longest),
-            });
-        }
-        samples.sort_unstable_by_key(|sample| sample.row);
-        samples
     }
 }
 
-/// The silences of one agent in one run, so far.
-struct Silence {
-    last: Row,
-    /// In nanoseconds.
-    longest: i64,
-    before_longest: Row,
+/// The last of the events that led to one that is no span.
+fn predecessor(frame: &Frame, row: Row) -> Option<Row> {
+    if frame.duration(row).is_some() {
+        return None;
+    }
+    let own_step = frame.linked_from(row, Link::Step);
+    own_step.max(frame.linked_from(row, Link::Message))
 }
 
-impl Silence {
-    fn end_at(&mut self, frame: &Frame, row: Row) {
-        let (Some(start), Some(end)) = (frame.end(self.last), frame.time(row)) else {
-            return;
-        };
-        let nanos = end.saturating_sub(start);
-        if nanos > self.longest {
-            self.longest = nanos;
-            self.before_longest = self.last;
+fn usual_successions(frame: &Frame) -> HashSet<Succession> {
+    let mut events_of_kind = vec![0u32; frame.kinds().len()];
+    let mut counts: HashMap<Succession, u32> = HashMap::new();
+    for row in 0..frame.row_count() {
+        events_of_kind[frame.kind(row) as usize] += 1;
+        if let Some(before) = predecessor(frame, row) {
+            *counts
+                .entry(Succession::of(frame, before, row))
+                .or_default() += 1;
         }
     }
+    let mut usual = HashSet::new();
+    for (succession, count) in counts {
+        let chances = events_of_kind[succession.before as usize];
+        if f64::from(count) >= LEAST_SHARE_OF_SUCCESSOR * f64::from(chances) {
+            usual.insert(succession);
+        }
+    }
+    usual
 }
 
 #[cfg(test)]
@@ -279,16 +276,5 @@ mod tests {
                 2.0
             )]
         );
-    }
-
-    #[test]
-    fn a_silence_lasts_until_the_run_ends() {
-        let frame = frame("0 oven beat\n 10 oven beat\n 20 shop beat\n 90 shop beat");
-        let silences: Vec<_> = Sampler::new(&frame)
-            .silences()
-            .iter()
-            .map(|sample| (sample.row, sample.value))
-            .collect();
-        assert_eq!(silences, [(1, 80.0), (2, 70.0)]);
     }
 }

@@ -59,6 +59,7 @@ pub struct Mentions {
 pub(super) struct Found {
     pub mentions: Mentions,
     pub requests: UInt32Array,
+    pub request_count: u32,
     pub span_ids: SpanIds,
 }
 
@@ -103,11 +104,13 @@ pub(super) fn read(frame: &Frame) -> Result<Found> {
         request_numbers,
         span_ids,
     } = gathered;
+    let request_count = request_numbers.len() as u32;
     drop(request_numbers);
     mentions.shared_ids = number_ids(&mut mentions.ids, &id_hashes);
     Ok(Found {
         mentions,
         requests: requests.freeze(),
+        request_count,
         span_ids,
     })
 }

@@ -14,6 +14,8 @@
 //! Runs, agents, roles, kinds and requests are numbered from 0, and the columns hold those numbers.
 
 mod content;
+mod copies;
+mod form;
 pub mod ids;
 mod kind;
 mod links;
@@ -21,7 +23,9 @@ mod load;
 mod measures;
 mod mentions;
 mod role;
+mod silences;
 mod spans;
+mod statements;
 mod store;
 pub mod usual;
 mod words;
@@ -29,6 +33,7 @@ mod words;
 use polars::prelude::{DataFrame, Int64Chunked, IntoColumn, UInt32Chunked};
 use polars_arrow::array::{Int64Array, StaticArray, UInt32Array};
 
+pub use form::{ByForm, Form};
 pub use kind::{Kind, action_of};
 pub use links::Link;
 pub use measures::{Measure, Sample};
@@ -38,7 +43,7 @@ pub use words::{Word, words_of};
 
 use crate::query::Selector;
 use crate::trace::text::Interner;
-use crate::trace::{Batch, Event, Sighting, TagNames};
+use crate::trace::{Batch, Event, Level, Sighting, TagNames};
 use crate::{Result, threads};
 use content::Value;
 use links::Links;
@@ -61,6 +66,7 @@ pub struct Frame {
     columns: Columns,
     links: Links,
     mentions: Mentions,
+    request_count: u32,
     runs: Vec<Run>,
     agents: Interner,
     /// By agent.
@@ -68,6 +74,8 @@ pub struct Frame {
     roles: Interner,
     actions: Interner,
     kinds: Vec<Kind>,
+    /// By kind.
+    forms: Vec<Form>,
     tag_names: TagNames,
     store: Store,
 }
@@ -149,6 +157,12 @@ impl Frame {
         self.columns.kind.value(row as usize)
     }
 
+    /// An event's level, if it is one of the six.
+    #[inline]
+    pub fn level(&self, row: Row) -> Option<Level> {
+        self.kinds[self.kind(row) as usize].level
+    }
+
     /// The role of an event's agent, as a number of [`Frame::roles`].
     #[inline]
     pub fn role(&self, row: Row) -> u32 {
@@ -160,6 +174,11 @@ impl Frame {
     #[inline]
     pub fn request(&self, row: Row) -> Option<u32> {
         self.columns.request.get(row as usize)
+    }
+
+    /// How many requests there are.
+    pub fn request_count(&self) -> u32 {
+        self.request_count
     }
 
     /// The event from which a link leads to this one. No event has two links of one sort.

@@ -11,6 +11,7 @@ pub mod overview;
 pub mod parquet;
 pub mod report;
 pub mod secrets;
+pub mod sql;
 mod table;
 
 use std::borrow::Cow;

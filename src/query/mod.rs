@@ -14,7 +14,7 @@ pub mod predicate;
 mod selector;
 pub mod sort;
 pub mod spans;
-pub mod sql;
+
 mod summary;
 mod witness;
 

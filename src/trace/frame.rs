@@ -10,16 +10,21 @@ use crate::Result;
 
 /// One column under construction.
 enum Builder {
-    Whole(MutablePrimitiveArray<i64>),
-    Real(MutablePrimitiveArray<f64>),
+    Time(MutablePrimitiveArray<i64>),
+    FileLine(MutablePrimitiveArray<i64>),
+    Duration(MutablePrimitiveArray<f64>),
+    /// An empty key is a value, unlike any other empty text.
+    RoutingKey(MutableBinaryViewArray<str>),
     Text(MutableBinaryViewArray<str>),
 }
 
 impl Builder {
     fn new(field: &Field, rows: usize) -> Self {
         match field.tag {
-            Tag::TIME | Tag::FILE_LINE => Self::Whole(MutablePrimitiveArray::with_capacity(rows)),
-            Tag::DURATION => Self::Real(MutablePrimitiveArray::with_capacity(rows)),
+            Tag::TIME => Self::Time(MutablePrimitiveArray::with_capacity(rows)),
+            Tag::FILE_LINE => Self::FileLine(MutablePrimitiveArray::with_capacity(rows)),
+            Tag::DURATION => Self::Duration(MutablePrimitiveArray::with_capacity(rows)),
+            Tag::ROUTING_KEY => Self::RoutingKey(MutableBinaryViewArray::with_capacity(rows)),
             _ => Self::Text(MutableBinaryViewArray::with_capacity(rows)),
         }
     }
@@ -27,12 +32,17 @@ impl Builder {
     #[inline]
     fn push(&mut self, field: &Field, event: &Event) {
         match self {
-            Self::Whole(values) if field.tag == Tag::TIME => values.push(event.time),
-            Self::Whole(values) => values.push(Some(event.file_line as i64)),
-            Self::Real(values) => values.push(number::parse(event.get(field.tag))),
-            Self::Text(values) if field.tag == Tag::ROUTING_KEY => values.push(event.own_key()),
+            Self::Time(values) => values.push(event.time),
+            Self::FileLine(values) => values.push(Some(event.file_line as i64)),
+            Self::Duration(values) => values.push(number::parse(event.get(Tag::DURATION))),
+            Self::RoutingKey(values) => values.push(event.own_key()),
             Self::Text(values) => {
-                values.push(Some(field.value(event)).filter(|value| !value.is_empty()))
+                let value = field.value(event);
+                if value.is_empty() {
+                    values.push_null();
+                } else {
+                    values.push_value(value);
+                }
             }
         }
     }
@@ -40,14 +50,19 @@ impl Builder {
     fn finish(self, field: &Field) -> Column {
         let name = field.name.as_str().into();
         match self {
-            Self::Whole(values) if field.tag == Tag::TIME => {
-                Int64Chunked::with_chunk(name, values.freeze())
+            Self::Time(values) => {
+                let nanos = Int64Chunked::with_chunk(name, values.freeze());
+                nanos
                     .into_datetime(TimeUnit::Nanoseconds, Some(TimeZone::UTC))
                     .into_column()
             }
-            Self::Whole(values) => Int64Chunked::with_chunk(name, values.freeze()).into_column(),
-            Self::Real(values) => Float64Chunked::with_chunk(name, values.freeze()).into_column(),
-            Self::Text(values) => StringChunked::with_chunk(name, values.freeze()).into_column(),
+            Self::FileLine(values) => Int64Chunked::with_chunk(name, values.freeze()).into_column(),
+            Self::Duration(values) => {
+                Float64Chunked::with_chunk(name, values.freeze()).into_column()
+            }
+            Self::RoutingKey(values) | Self::Text(values) => {
+                StringChunked::with_chunk(name, values.freeze()).into_column()
+            }
         }
     }
 }
@@ -55,38 +70,35 @@ impl Builder {
 /// The frame of a batch of events. `time` is in UTC nanoseconds, `file_line` and `duration_ms` are
 /// numbers, and every other column is text.
 pub fn of(batch: &Batch, fields: &[Field]) -> Result<DataFrame> {
-    let mut builders: Vec<_> = fields
-        .iter()
-        .map(|field| Builder::new(field, batch.len()))
-        .collect();
+    let mut builders = Vec::new();
+    for field in fields {
+        builders.push(Builder::new(field, batch.len()));
+    }
     batch.each(|event| {
-        builders
-            .iter_mut()
-            .zip(fields)
-            .for_each(|(builder, field)| builder.push(field, event))
+        for (builder, field) in builders.iter_mut().zip(fields) {
+            builder.push(field, event);
+        }
     });
-    let columns = builders
-        .into_iter()
-        .zip(fields)
-        .map(|(builder, field)| builder.finish(field))
-        .collect();
+    let mut columns = Vec::new();
+    for (builder, field) in builders.into_iter().zip(fields) {
+        columns.push(builder.finish(field));
+    }
     Ok(DataFrame::new(batch.len(), columns)?)
 }
 
 /// The columns of a whole trace: the standard ones, with `others` before those that name the source.
 pub fn all_columns(others: &[Tag], names: &TagNames) -> Vec<Field> {
-    let first = [Tag::TIME]
-        .into_iter()
-        .chain(Tag::KEY_WORDS)
-        .chain([Tag::MESSAGE, Tag::DURATION]);
-    let others = others
-        .iter()
-        .copied()
-        .filter(|tag| names.contains(*tag))
-        .filter(|tag| !tag.is_standard() || *tag == Tag::ROUTING_KEY);
-    first
-        .chain(others)
-        .chain([Tag::RUN, Tag::FILE, Tag::FILE_LINE])
+    let mut tags = vec![Tag::TIME];
+    tags.extend(Tag::KEY_WORDS);
+    tags.extend([Tag::MESSAGE, Tag::DURATION]);
+    for &tag in others {
+        let is_sources_own = !tag.is_standard() && names.contains(tag);
+        if is_sources_own || tag == Tag::ROUTING_KEY {
+            tags.push(tag);
+        }
+    }
+    tags.extend([Tag::RUN, Tag::FILE, Tag::FILE_LINE]);
+    tags.into_iter()
         .map(|tag| Field::of_tag(tag, names))
         .collect()
 }

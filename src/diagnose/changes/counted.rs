@@ -5,13 +5,17 @@ use hashbrown::HashSet;
 
 use super::{Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, Unit, surprise};
 use crate::frame::usual::{Count, Counts, Reference, Sides, Spread, Window};
-use crate::frame::{Frame, Measure};
+use crate::frame::{Form, Frame, Measure};
 use crate::trace::Level;
 use crate::trace::time::SECOND;
 
 const MINUTE: f64 = 60.0 * SECOND as f64;
 /// Added to both counts of a ratio, so that it is finite where one is zero.
 const HALF_EVENT: f64 = 0.5;
+/// Few of a trace's steps are ever in doubt, so chance gives them less surprise than [`LEAST_SURPRISE`].
+const LEAST_SURPRISE_OF_STEP: f64 = 7.5;
+/// Fewer still are warnings or errors.
+const LEAST_SURPRISE_OF_ERROR: f64 = 6.0;
 
 pub(super) fn changes(frame: &Frame, reference: &Reference, counts: &Counts) -> Vec<Change> {
     let runs = reference.run_counts().map(|count| *count as f64);
@@ -68,10 +72,16 @@ struct Judge<'c> {
 
 impl Judge<'_> {
     fn is_news(&self, change: &Change, sides: &Sides<Count>) -> bool {
+        // How often metrics are read is a setting of whatever reads them.
+        if self.frame.form(change.evidence) == Form::Metric
+            && change.departure == Departure::Shifted
+        {
+            return false;
+        }
         let is_large = change
             .ratio()
             .is_none_or(|ratio| ratio.abs() > LEAST_CHANGE);
-        if is_large && change.surprise >= LEAST_SURPRISE {
+        if is_large && change.surprise >= self.least_surprise(change) {
             return true;
         }
         // Requests are a sample of many, but a run of a job does the same things each time.
@@ -88,8 +98,17 @@ impl Judge<'_> {
         }
     }
 
+    fn least_surprise(&self, change: &Change) -> f64 {
+        let has_risen = change.values.found > change.values.usual;
+        match change.measure {
+            Measure::Step { .. } if has_risen && self.is_serious(change) => LEAST_SURPRISE_OF_ERROR,
+            Measure::Step { .. } => LEAST_SURPRISE_OF_STEP,
+            _ => LEAST_SURPRISE,
+        }
+    }
+
     fn is_serious(&self, change: &Change) -> bool {
-        self.frame.kinds()[self.frame.kind(change.evidence) as usize].level >= Some(Level::Warning)
+        self.frame.level(change.evidence) >= Some(Level::Warning)
     }
 
     fn step(&self, operation: u32, kind: u32, sides: &Sides<Count>) -> Option<Change> {
@@ -102,12 +121,22 @@ impl Judge<'_> {
             usual: f64::from(sides.usual.spans).min(spans.usual),
             found: f64::from(sides.found.spans).min(spans.found),
         };
-        let per_request = per_request(sides, |count| count.spans);
-        let in_requests = |counts: Sides<f64>| counts.map(|count| count / per_request);
+
         let odds = |cases: f64, spans: f64| (cases + HALF_EVENT) / (spans - cases + HALF_EVENT);
         let shares = Sides {
             usual: cases.usual / spans.usual,
             found: cases.found / spans.found,
+        };
+        // What one request does comes and goes together, so each request is one chance.
+        let requests = self.counts.requests_of_kind[operation as usize];
+        let chances = if requests.usual > 0 && requests.found > 0 {
+            requests.map(|count| f64::from(*count))
+        } else {
+            spans
+        };
+        let chances_taken = Sides {
+            usual: shares.usual * chances.usual,
+            found: shares.found * chances.found,
         };
         let effect = (odds(cases.found, spans.found)
             / odds(shares.usual * spans.found, spans.found))
@@ -118,15 +147,16 @@ impl Judge<'_> {
             departure: departure(sides),
             values: shares.map(|share| 100.0 * share),
             unit: Unit::Percent,
-            surprise: surprise::of_share(in_requests(cases), in_requests(spans))
+            surprise: surprise::of_share(chances_taken, chances)
                 .min(surprise::of_ratio(effect, 0.0)),
             effect,
+            place_in_subject: 1,
             evidence: evidence(sides),
         })
     }
 
     fn rate(&self, kind: u32, sides: &Sides<Count>) -> Change {
-        let windows = self.counts.windows(kind);
+        let windows = self.counts.windows[self.frame.form(evidence(sides))];
         let is_by_time = self.differ_in_length(windows);
         let exposure = if is_by_time {
             windows.map(|window| window.nanos / MINUTE)
@@ -143,7 +173,7 @@ impl Judge<'_> {
             .ln()
             .abs();
 
-        let per_request = per_request(sides, |count| count.events);
+        let per_request = events_per_request(sides);
         let by_chance = surprise::of_count(events.map(|count| count / per_request), exposure);
         // Chance varies a count of events less than it varies a run, or, in a job, more.
         let surprise = match (self.among_runs(sides, is_by_time), is_by_time) {
@@ -162,6 +192,7 @@ impl Judge<'_> {
             },
             surprise: surprise.min(surprise::of_ratio(effect, 0.0)),
             effect,
+            place_in_subject: 1,
             evidence: evidence(sides),
         }
     }
@@ -202,13 +233,14 @@ impl Judge<'_> {
     }
 }
 
-/// How many of something each request has. What one request does comes and goes together.
-fn per_request(sides: &Sides<Count>, things: impl Fn(&Count) -> u32) -> f64 {
+/// How many events of a kind each request has. What one request does comes and goes together.
+fn events_per_request(sides: &Sides<Count>) -> f64 {
     let requests = sides.usual.requests + sides.found.requests;
     if requests == 0 {
         return 1.0;
     }
-    (f64::from(things(&sides.usual) + things(&sides.found)) / f64::from(requests)).max(1.0)
+    let events = sides.usual.events + sides.found.events;
+    (f64::from(events) / f64::from(requests)).max(1.0)
 }
 
 fn departure(sides: &Sides<Count>) -> Departure {

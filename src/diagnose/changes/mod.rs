@@ -7,6 +7,8 @@ mod counted;
 mod surprise;
 mod valued;
 
+use hashbrown::HashMap;
+
 use crate::Result;
 use crate::frame::usual::{self, Reference, Sides};
 use crate::frame::{Frame, Measure, Row};
@@ -33,6 +35,8 @@ pub struct Change {
     pub surprise: f64,
     /// How many times more or less it is, as a logarithm.
     pub effect: f64,
+    /// Its place, from 1, among the changes of one subject, such as the steps of one role.
+    pub place_in_subject: u32,
     /// The event that shows it best: one of the trace, or of the reference for what is missing.
     pub evidence: Row,
 }
@@ -64,9 +68,11 @@ pub enum Unit {
 }
 
 impl Change {
-    /// What changes are ranked by: the effect, less the more of it chance could explain.
+    /// What changes are ranked by: the effect, less the more of it chance could explain. One event
+    /// moves many measures of its subject, so the second of those counts a quarter, and the third a ninth.
     pub fn size(&self) -> f64 {
-        self.effect * self.surprise / (self.surprise + LEAST_SURPRISE)
+        let certainty = self.surprise / (self.surprise + LEAST_SURPRISE);
+        self.effect * certainty / f64::from(self.place_in_subject).powi(2)
     }
 
     /// The change as a share of what is usual, if that is not zero.
@@ -78,14 +84,60 @@ impl Change {
 
 /// The changes of every measure, the largest first.
 pub fn changes(frame: &Frame, reference: &Reference) -> Result<Vec<Change>> {
-    let mut changes = counted::changes(frame, reference, &usual::counts(frame, reference)?);
-    usual::each_distribution(frame, reference, |distributions| {
-        changes.extend(valued::change(distributions))
-    })?;
+    let counts = usual::counts(frame, reference)?;
+    let mut changes = counted::changes(frame, reference, &counts);
+    changes.extend(valued::changes(frame, reference, &counts)?);
+    sort_largest_first(frame, &mut changes);
+    let mut changes_of_subject: HashMap<Subject, u32> = HashMap::new();
+    for change in &mut changes {
+        let count = changes_of_subject
+            .entry(Subject::of(frame, change.measure))
+            .or_default();
+        *count += 1;
+        change.place_in_subject = *count;
+    }
+    sort_largest_first(frame, &mut changes);
+    Ok(changes)
+}
+
+/// Of two changes of one size, that of the more serious event comes first.
+fn sort_largest_first(frame: &Frame, changes: &mut [Change]) {
+    let level = |change: &Change| frame.level(change.evidence);
     changes.sort_by(|a, b| {
-        b.size()
-            .total_cmp(&a.size())
+        let by_size = b.size().total_cmp(&a.size());
+        by_size
+            .then(level(b).cmp(&level(a)))
             .then(a.measure.cmp(&b.measure))
     });
-    Ok(changes)
+}
+
+/// What several measures may all be about.
+#[derive(PartialEq, Eq, Hash)]
+enum Subject {
+    /// The path that one role's operations take.
+    StepsOf {
+        role: u32,
+    },
+    /// The numbers of one kind of event, such as the metrics of a role.
+    NumbersOf {
+        kind: u32,
+    },
+    /// The silence of a role, in any form.
+    SilenceOf {
+        role: u32,
+    },
+    Alone(Measure),
+}
+
+impl Subject {
+    fn of(frame: &Frame, measure: Measure) -> Self {
+        match measure {
+            Measure::Step { operation, .. } | Measure::Repeats { operation, .. } => Self::StepsOf {
+                role: frame.kinds()[operation as usize].role,
+            },
+            Measure::Number { kind, .. } => Self::NumbersOf { kind },
+            Measure::Silence { role, .. } => Self::SilenceOf { role },
+            _ => Self::Alone(measure),
+        }
+    }
 }

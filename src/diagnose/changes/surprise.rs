@@ -4,9 +4,12 @@ use libm::lgamma;
 
 use crate::frame::usual::{Sides, Spread};
 
-/// How many cases' worth of doubt there is that a step which always appeared always does, or that one
-/// which never did never does. It is small, since most of what programs do is certain.
+/// How many events' worth of doubt there is that a kind which never occurred never does. It is small,
+/// since most of what programs do is certain.
 const DOUBT: f64 = 0.05;
+/// The same for a step of an operation, in either direction. Which steps are taken depends on the
+/// request, so this is Jeffreys' prior, which assumes nothing.
+const DOUBT_OF_SHARE: f64 = 0.5;
 /// However much is measured, two windows of one system differ by about this share.
 const DRIFT: f64 = 0.02;
 
@@ -18,6 +21,13 @@ pub(super) fn of_difference(difference: f64, variance: f64) -> f64 {
 /// The same for a difference of logarithms, which also drifts.
 pub(super) fn of_ratio(logarithm: f64, variance: f64) -> f64 {
     of_difference(logarithm, variance + DRIFT.powi(2))
+}
+
+/// The same where the variance is itself judged from few values, and now and then one is far off:
+/// by Student's distribution, with so many degrees of freedom.
+pub(super) fn of_ratio_with_heavy_tail(logarithm: f64, variance: f64, freedom: f64) -> f64 {
+    let squared_deviations = 2.0 * of_ratio(logarithm, variance);
+    (freedom + 1.0) / 2.0 * (squared_deviations / freedom).ln_1p()
 }
 
 /// The variance of the difference between two sides' means over runs, judged by the reference's runs.
@@ -43,8 +53,8 @@ pub(super) fn of_count(counts: Sides<f64>, windows: Sides<f64>) -> f64 {
 /// The surprise of so many cases out of so many chances.
 pub(super) fn of_share(cases: Sides<f64>, chances: Sides<f64>) -> f64 {
     // The count that the reference predicts has a beta-binomial distribution.
-    let with = cases.usual + DOUBT;
-    let without = chances.usual - cases.usual + DOUBT;
+    let with = cases.usual + DOUBT_OF_SHARE;
+    let without = chances.usual - cases.usual + DOUBT_OF_SHARE;
     let likelihood = |count: f64| {
         let others = chances.found - count;
         lgamma(count + with) - lgamma(count + 1.0) + lgamma(others + without) - lgamma(others + 1.0)
@@ -70,7 +80,7 @@ mod tests {
     #[test]
     fn a_step_that_was_certain_surprises_most() {
         let chances = sides(50.0, 50.0);
-        assert!(of_share(sides(50.0, 40.0), chances) > 10.0);
+        assert!(of_share(sides(50.0, 40.0), chances) > 8.0);
         assert!(of_share(sides(35.0, 25.0), chances) < 3.0);
         assert_eq!(of_share(sides(50.0, 50.0), chances), 0.0);
     }

@@ -1,72 +1,173 @@
 //! Changes of the measures that have values: times, numbers and repeats.
 
+use hashbrown::HashMap;
+
 use super::{Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, Unit, surprise};
-use crate::frame::Measure;
-use crate::frame::usual::{Distribution, Distributions, Sides};
+use crate::Result;
+use crate::frame::usual::{self, Counts, Distribution, Distributions, Reference, Sides};
+use crate::frame::{Form, Frame, Measure};
+use crate::trace::time::MILLISECOND;
 
-/// Before anything is known of a measure, its values are taken to differ by about this, as a logarithm.
-const PRIOR_DEVIATION: f64 = 0.35;
-/// How many values that guess is worth.
+/// How many values the guess of a [`Noise`] is worth.
 const PRIOR_WEIGHT: f64 = 3.0;
+/// So many requests are traffic, of which any one may be slow by chance. Fewer are a job.
+const LEAST_REQUESTS_OF_TRAFFIC: u32 = 10;
+/// An agent that is usually silent for a larger share of a run comes and goes, and is not missed.
+const MOST_USUAL_SILENCE: f64 = 0.25;
 
-pub(super) fn change(distributions: &Distributions) -> Option<Change> {
-    let sides = &distributions.sides;
-    let surprise = surprise(sides);
-    let has_risen = sides.found.occasions.mean > sides.usual.occasions.mean;
-    let values = telling_values(distributions, has_risen);
-    let difference = if has_risen {
-        values.found - values.usual
-    } else {
-        values.usual - values.found
+pub(super) fn changes(
+    frame: &Frame,
+    reference: &Reference,
+    counts: &Counts,
+) -> Result<Vec<Change>> {
+    let judge = Judge {
+        frame,
+        counts,
+        usual_runs: reference.run_counts().usual,
+        high_readings: usual::high_readings(frame, reference)?,
     };
-    let least_difference = distributions.floor.max(LEAST_CHANGE * values.usual.abs());
-    if surprise < LEAST_SURPRISE || difference < least_difference {
-        return None;
-    }
-    let unit = match distributions.measure {
-        Measure::Number { .. } => Unit::Own,
-        Measure::Repeats { .. } => Unit::Events,
-        _ => Unit::Milliseconds,
-    };
-    Some(Change {
-        measure: distributions.measure,
-        departure: Departure::Shifted,
-        values,
-        unit,
-        surprise,
-        effect: effect(distributions, values),
-        evidence: if has_risen {
+    let mut changes = Vec::new();
+    usual::each_distribution(frame, reference, |distributions| {
+        if let Some(change) = judge.change(distributions) {
+            changes.push(change);
+        }
+    })?;
+    Ok(changes)
+}
+
+struct Judge<'c> {
+    frame: &'c Frame,
+    counts: &'c Counts,
+    usual_runs: usize,
+    high_readings: HashMap<u32, f64>,
+}
+
+impl Judge<'_> {
+    fn change(&self, distributions: &Distributions) -> Option<Change> {
+        let sides = &distributions.sides;
+        let has_risen = sides.found.occasions.mean > sides.usual.occasions.mean;
+        if let Measure::Silence { form, .. } = distributions.measure
+            && !(has_risen && self.is_usually_heard(form, &sides.usual))
+        {
+            return None;
+        }
+        let evidence = if has_risen {
             sides.found.highest_row
         } else {
             sides.found.lowest_row
-        },
-    })
+        };
+        let is_in_traffic = self.frame.request(evidence).is_some()
+            && self.frame.request_count() >= LEAST_REQUESTS_OF_TRAFFIC;
+        let noise = match distributions.measure {
+            Measure::Silence { .. } => Noise::OF_JOB,
+            Measure::Repeats { .. } => Noise::OF_REPEATS,
+            _ if is_in_traffic || self.frame.form(evidence) == Form::Metric => Noise::OF_TRAFFIC,
+            _ => Noise::OF_JOB,
+        };
+        let surprise = surprise(sides, noise);
+        let values = telling_values(distributions, has_risen);
+        let difference = if has_risen {
+            values.found - values.usual
+        } else {
+            values.usual - values.found
+        };
+        let least_difference = distributions.floor.max(LEAST_CHANGE * values.usual.abs());
+        if surprise < LEAST_SURPRISE || difference < least_difference {
+            return None;
+        }
+        Some(Change {
+            measure: distributions.measure,
+            departure: Departure::Shifted,
+            values,
+            unit: unit_of(distributions.measure),
+            surprise,
+            effect: effect(&self.on_scale_of_peers(distributions), values),
+            place_in_subject: 1,
+            evidence,
+        })
+    }
+
+    fn is_usually_heard(&self, form: Form, silences: &Distribution) -> bool {
+        let nanos_of_run = self.counts.windows[form].usual.nanos / self.usual_runs as f64;
+        silences.median * (MILLISECOND as f64) < MOST_USUAL_SILENCE * nanos_of_run
+    }
+
+    /// A metric's ratios count only from what its peers reach.
+    fn on_scale_of_peers(&self, distributions: &Distributions) -> Distributions {
+        let mut rescaled = *distributions;
+        if let Measure::Number { label, .. } = distributions.measure
+            && let Some(high_reading) = self.high_readings.get(&label)
+        {
+            rescaled.floor = rescaled.floor.max(*high_reading);
+        }
+        rescaled
+    }
+}
+
+fn unit_of(measure: Measure) -> Unit {
+    match measure {
+        Measure::Number { .. } => Unit::Own,
+        Measure::Repeats { .. } => Unit::Events,
+        _ => Unit::Milliseconds,
+    }
+}
+
+/// How a measure's values are taken to vary, before any is seen.
+#[derive(Clone, Copy)]
+struct Noise {
+    /// By about how much they differ, as a logarithm.
+    deviation: f64,
+    /// Whether one is now and then far from the others.
+    has_heavy_tail: bool,
+}
+
+impl Noise {
+    const OF_JOB: Self = Self {
+        deviation: 0.35,
+        has_heavy_tail: false,
+    };
+    const OF_TRAFFIC: Self = Self {
+        deviation: 0.35,
+        has_heavy_tail: true,
+    };
+    /// Most steps are taken a fixed number of times.
+    const OF_REPEATS: Self = Self {
+        deviation: 0.2,
+        has_heavy_tail: true,
+    };
 }
 
 /// The median shows a change everywhere, and the tail one for a few agents or for a part of the time.
 fn telling_values(distributions: &Distributions, has_risen: bool) -> Sides<f64> {
     let medians = distributions.sides.map(|side| side.median);
-    let tails = distributions.sides.map(|side| side.tail);
+    let tails = distributions.sides.map(|side| {
+        if has_risen {
+            side.high_tail
+        } else {
+            side.low_tail
+        }
+    });
     let is_in_tail = effect(distributions, tails) > 2.0 * effect(distributions, medians);
-    if has_risen && is_in_tail {
-        tails
-    } else {
-        medians
-    }
+    if is_in_tail { tails } else { medians }
 }
 
 fn effect(distributions: &Distributions, values: Sides<f64>) -> f64 {
     (distributions.scaled(values.found) - distributions.scaled(values.usual)).abs()
 }
 
-fn surprise(sides: &Sides<Distribution>) -> f64 {
+fn surprise(sides: &Sides<Distribution>, noise: Noise) -> f64 {
     let Sides { usual, found } = sides;
-    let prior = PRIOR_WEIGHT * PRIOR_DEVIATION.powi(2);
+    let prior = PRIOR_WEIGHT * noise.deviation.powi(2);
     let variance = (usual.occasions.variance * usual.occasions.count + prior)
         / (usual.occasions.count + PRIOR_WEIGHT);
     if usual.runs.count < ENOUGH_RUNS as f64 {
         let of_means = variance * (1.0 / usual.occasions.count + 1.0 / found.occasions.count);
-        return surprise::of_ratio(shift_without_outliers(usual, found), of_means);
+        let shift = shift_without_outliers(usual, found);
+        if !noise.has_heavy_tail {
+            return surprise::of_ratio(shift, of_means);
+        }
+        let freedom = PRIOR_WEIGHT + usual.occasions.count - 1.0;
+        return surprise::of_ratio_with_heavy_tail(shift, of_means, freedom);
     }
     // The mean of a short run varies more than those of the reference's runs do.
     let occasions_if_usual = found.runs.count * usual.occasions.count / usual.runs.count;

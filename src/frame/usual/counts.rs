@@ -4,7 +4,7 @@ use polars::prelude::{DataFrame, IntoColumn, IntoLazy, UInt32Chunked, col, len};
 
 use super::{Reference, Sides};
 use crate::Result;
-use crate::frame::{Frame, Link, Measure, Row};
+use crate::frame::{ByForm, Form, Frame, Link, Measure, Row};
 
 /// So many events are grouped at a time, so that memory does not follow the trace. A span or a request
 /// that lies across the border of two parts counts in both.
@@ -48,28 +48,10 @@ pub struct Counts {
     pub measures: Vec<(Measure, Sides<Count>)>,
     /// By kind, how many events there are.
     pub events_of_kind: Vec<Sides<u32>>,
-    /// By kind, its form.
-    forms: Vec<Form>,
-    windows: [Sides<Window>; Form::COUNT],
-}
-
-impl Counts {
-    /// The windows in which events of a kind could be seen.
-    pub fn windows(&self, kind: u32) -> Sides<Window> {
-        self.windows[self.forms[kind as usize] as usize]
-    }
-}
-
-/// Spans, log lines and metrics are gathered apart, and often over windows of different lengths.
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
-    Span,
-    Line,
-    Metric,
-}
-
-impl Form {
-    const COUNT: usize = 3;
+    /// By kind, in how many requests those lie. One counts again for each kind of span that has them.
+    pub requests_of_kind: Vec<Sides<u32>>,
+    /// The windows in which events of each form could be seen.
+    pub windows: ByForm<Sides<Window>>,
 }
 
 /// The first and the last time of some events.
@@ -101,17 +83,16 @@ struct Tally {
 
 /// Counts the events of each kind on each side, by the kind of the span that they lie in.
 pub fn counts(frame: &Frame, reference: &Reference) -> Result<Counts> {
-    let forms = forms(frame);
     let mut counts = Counts {
         measures: Vec::new(),
         events_of_kind: vec![Sides::default(); frame.kinds().len()],
-        forms,
-        windows: Default::default(),
+        requests_of_kind: vec![Sides::default(); frame.kinds().len()],
+        windows: ByForm::default(),
     };
-    let mut extents = vec![[Extent::default(); Form::COUNT]; frame.runs().len()];
+    let mut extents = vec![ByForm::<Extent>::default(); frame.runs().len()];
     for row in 0..frame.row_count() {
         let kind = frame.kind(row) as usize;
-        let form = counts.forms[kind] as usize;
+        let form = frame.form(row);
         let is_usual = reference.has(frame, row);
         *counts.events_of_kind[kind].side(is_usual) += 1;
         counts.windows[form].side(is_usual).events += 1.0;
@@ -120,22 +101,26 @@ pub fn counts(frame: &Frame, reference: &Reference) -> Result<Counts> {
         }
     }
     for (run, by_form) in extents.iter().enumerate() {
-        for (window, extent) in counts.windows.iter_mut().zip(by_form) {
-            window.side(reference.has_run(run as u32)).nanos += extent.nanos();
+        let is_usual = reference.has_run(run as u32);
+        for form in Form::ALL {
+            counts.windows[form].side(is_usual).nanos += by_form[form].nanos();
         }
     }
     let mut tallies = tallies(frame)?;
     tallies.sort_unstable_by_key(|tally| (tally.measure, tally.run, tally.first_row));
     for of_measure in tallies.chunk_by(|a, b| a.measure == b.measure) {
         let measure = of_measure[0].measure;
-        let form = counts.forms[frame.kind(of_measure[0].first_row) as usize];
+        let form = frame.form(of_measure[0].first_row);
         let mut sides = Sides::<Count>::default();
         for of_run in of_measure.chunk_by(|a, b| a.run == b.run) {
             let run = of_run[0].run;
             sides
                 .side(reference.has_run(run))
-                .add_run(of_run, extents[run as usize][form as usize].nanos());
+                .add_run(of_run, extents[run as usize][form].nanos());
         }
+        let requests = &mut counts.requests_of_kind[frame.kind(of_measure[0].first_row) as usize];
+        requests.usual += sides.usual.requests;
+        requests.found += sides.found.requests;
         counts.measures.push((measure, sides));
     }
     Ok(counts)
@@ -160,27 +145,6 @@ impl Count {
         self.rates += rate;
         self.squared_rates += rate.powi(2);
     }
-}
-
-fn forms(frame: &Frame) -> Vec<Form> {
-    let is_wordless = |action: u32| frame.actions().name(action).is_empty();
-    let mut forms: Vec<Form> = frame
-        .kinds()
-        .iter()
-        .map(|kind| {
-            if is_wordless(kind.action) {
-                Form::Metric
-            } else {
-                Form::Line
-            }
-        })
-        .collect();
-    for row in 0..frame.row_count() {
-        if frame.duration(row).is_some() {
-            forms[frame.kind(row) as usize] = Form::Span;
-        }
-    }
-    forms
 }
 
 fn tallies(frame: &Frame) -> Result<Vec<Tally>> {

@@ -1,13 +1,16 @@
 //! What is usual: each measure's distribution in the reference, beside that in the other events.
 
 mod counts;
+mod peers;
 mod values;
 
 pub use counts::{Count, Counts, Window, counts};
+pub use peers::high_readings;
 pub use values::{Distribution, Distributions, each_distribution};
 
 use polars::prelude::{DataFrame, DataType};
 
+use super::mentions::hash_in_run;
 use super::{Frame, Row};
 use crate::Result;
 
@@ -111,4 +114,9 @@ fn numbers(table: &DataFrame, name: &str) -> Result<Vec<f64>> {
         .iter()
         .map(|number| number.unwrap_or(0.0))
         .collect())
+}
+
+/// Whether a row or a request is among the one in so many that are drawn at random, the same each time.
+fn is_drawn(number: u32, one_in: u64) -> bool {
+    hash_in_run(0, number).is_multiple_of(one_in)
 }

@@ -12,8 +12,8 @@ use polars::prelude::{
 use super::{Reference, Sides, Spread};
 use crate::Result;
 use crate::frame::measures::Sampler;
-use crate::frame::mentions::hash_in_run;
-use crate::frame::{Frame, Measure, Row, Sample};
+
+use crate::frame::{Frame, Measure, Row, Sample, silences};
 
 /// More events of one kind on one side would not make its distributions any sharper.
 const MOST_EVENTS_OF_KIND: usize = 20_000;
@@ -34,8 +34,10 @@ const FLOOR_OF_NUMBER: f64 = 0.01;
 pub struct Distribution {
     /// The median of the values.
     pub median: f64,
+    /// Their 5th percentile.
+    pub low_tail: f64,
     /// Their 95th percentile.
-    pub tail: f64,
+    pub high_tail: f64,
     /// The scaled values of the occasions.
     pub occasions: Spread,
     /// The least of those.
@@ -77,7 +79,7 @@ pub fn each_distribution(
     let sampler = Sampler::new(frame);
     let mut rows: Vec<Row> = (0..frame.row_count()).collect();
     rows.sort_by_key(|row| frame.kind(*row));
-    let mut samples = sampler.silences();
+    let mut samples = silences::samples(frame);
     for of_kind in rows.chunk_by(|a, b| frame.kind(*a) == frame.kind(*b)) {
         let mut sides = Sides::<Vec<Row>>::default();
         for &row in of_kind {
@@ -105,7 +107,7 @@ pub fn each_distribution(
 fn thinned(frame: &Frame, mut rows: Vec<Row>) -> Vec<Row> {
     let step = rows.len().div_ceil(MOST_EVENTS_OF_KIND) as u64;
     if step > 1 {
-        rows.retain(|row| hash_in_run(0, frame.request(*row).unwrap_or(*row)).is_multiple_of(step));
+        rows.retain(|row| super::is_drawn(frame.request(*row).unwrap_or(*row), step));
     }
     rows
 }
@@ -190,7 +192,10 @@ fn by_side(samples: LazyFrame) -> LazyFrame {
         value().median().alias("median"),
         value()
             .quantile(lit(0.95), QuantileMethod::Higher)
-            .alias("tail"),
+            .alias("high_tail"),
+        value()
+            .quantile(lit(0.05), QuantileMethod::Lower)
+            .alias("low_tail"),
         col("row").min_by(value()).alias("lowest_row"),
         col("row").max_by(value()).alias("highest_row"),
     ])
@@ -243,12 +248,14 @@ fn each_side(
 
 fn read_values(table: &DataFrame, all: &mut [Distributions]) -> Result<()> {
     let medians = super::numbers(table, "median")?;
-    let tails = super::numbers(table, "tail")?;
+    let low_tails = super::numbers(table, "low_tail")?;
+    let high_tails = super::numbers(table, "high_tail")?;
     let lowest_rows = super::numbers(table, "lowest_row")?;
     let highest_rows = super::numbers(table, "highest_row")?;
     each_side(table, all, |row, side| {
         side.median = medians[row];
-        side.tail = tails[row];
+        side.low_tail = low_tails[row];
+        side.high_tail = high_tails[row];
         side.lowest_row = lowest_rows[row] as Row;
         side.highest_row = highest_rows[row] as Row;
     })

@@ -1,0 +1,102 @@
+//! The samples of [`Measure::Silence`]: one for each agent and form in each run.
+
+use hashbrown::HashMap;
+
+use super::{ByForm, Form, Frame, Measure, Row, Sample};
+use crate::trace::time::millis;
+
+/// One agent's events of one form in one run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Source {
+    run: u32,
+    agent: u32,
+    form: Form,
+}
+
+/// The times of the first and the last event of one form in one run.
+#[derive(Clone, Copy)]
+struct Window {
+    start: i64,
+    end: i64,
+}
+
+/// The longest silence of one source so far.
+struct Silence {
+    /// In nanoseconds.
+    longest: i64,
+    /// The event before it; or the first one, if it is the silence before that.
+    evidence: Row,
+    last_row: Row,
+    /// When the source was last busy.
+    busy_until: i64,
+}
+
+impl Silence {
+    fn end_at(&mut self, time: i64) {
+        let nanos = time.saturating_sub(self.busy_until);
+        if nanos > self.longest {
+            self.longest = nanos;
+            self.evidence = self.last_row;
+        }
+    }
+}
+
+pub(super) fn samples(frame: &Frame) -> Vec<Sample> {
+    let mut silences: HashMap<Source, Silence> = HashMap::new();
+    let mut windows = vec![ByForm::<Option<Window>>::default(); frame.runs().len()];
+    for row in 0..frame.row_count() {
+        let Some(time) = frame.time(row) else {
+            continue;
+        };
+        let source = Source {
+            run: frame.run(row),
+            agent: frame.agent(row),
+            form: frame.form(row),
+        };
+        let window = windows[source.run as usize][source.form].get_or_insert(Window {
+            start: time,
+            end: time,
+        });
+        window.end = time;
+        let silence = silences.entry(source).or_insert(Silence {
+            longest: 0,
+            evidence: row,
+            last_row: row,
+            busy_until: window.start,
+        });
+        silence.end_at(time);
+        silence.last_row = row;
+        silence.busy_until = silence.busy_until.max(frame.end(row).unwrap_or(time));
+    }
+    let mut samples = Vec::new();
+    for (source, mut silence) in silences {
+        if let Some(window) = windows[source.run as usize][source.form] {
+            silence.end_at(window.end);
+        }
+        samples.push(Sample {
+            measure: Measure::Silence {
+                role: frame.role_of_agent(source.agent),
+                form: source.form,
+            },
+            row: silence.evidence,
+            value: millis(silence.longest),
+        });
+    }
+    samples.sort_unstable_by_key(|sample| sample.row);
+    samples
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::frame::sample::frame;
+
+    #[test]
+    fn a_silence_may_start_or_end_with_the_run() {
+        let frame = frame("0 oven beat\n 10 oven beat\n 70 shop beat\n 90 shop beat");
+        let silences: Vec<_> = super::samples(&frame)
+            .iter()
+            .map(|sample| (sample.row, sample.value))
+            .collect();
+        assert_eq!(silences, [(1, 80.0), (2, 70.0)]);
+    }
+}

@@ -1,0 +1,42 @@
+//! How high a metric usually goes among all the agents that report it. A rise that peers reach
+//! every day says less than one that none of them does.
+
+use hashbrown::HashMap;
+use polars::prelude::{IntoLazy, QuantileMethod, col, df, lit};
+
+use super::Reference;
+use crate::Result;
+use crate::frame::{Form, Frame};
+
+/// More readings would not move a quantile.
+const MOST_READINGS: usize = 200_000;
+/// One reading in ten is higher than this.
+const HIGH: f64 = 0.9;
+
+/// By its label, a high reading of each metric in the reference.
+pub fn high_readings(frame: &Frame, reference: &Reference) -> Result<HashMap<u32, f64>> {
+    let numbers = &frame.mentions().numbers;
+    let one_row_in = numbers.len().div_ceil(MOST_READINGS).max(1) as u64;
+    let mut labels = Vec::new();
+    let mut readings = Vec::new();
+    for number in numbers {
+        let is_usual_reading =
+            frame.form(number.row) == Form::Metric && reference.has(frame, number.row);
+        if is_usual_reading && super::is_drawn(number.row, one_row_in) {
+            labels.push(number.label);
+            readings.push(number.value.abs());
+        }
+    }
+    if labels.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let high = col("reading").quantile(lit(HIGH), QuantileMethod::Lower);
+    let table = df!("label" => labels, "reading" => readings)?;
+    let table = table
+        .lazy()
+        .group_by([col("label")])
+        .agg([high])
+        .collect()?;
+    let labels = table.column("label")?.u32()?.into_no_null_iter();
+    Ok(labels.zip(super::numbers(&table, "reading")?).collect())
+}

@@ -1,0 +1,77 @@
+//! Bundles keep `SELECT *` small on a trace with thousands of tags, of which each event has a few.
+//!
+//! A cell takes memory even if it is empty. But a statement can only pass on the columns that it does
+//! not name, so a long stretch of those is one column of numbers while it runs. Equal numbers stand
+//! for equal values, which keeps `DISTINCT` right. The answer has the columns again.
+
+use hashbrown::HashMap;
+use polars::prelude::{AnyValue, Column};
+
+use super::typing::ColumnType;
+use crate::trace::text::Interner;
+use crate::trace::{AnnotationWriter, Batch, Field, Tag, TextList};
+
+/// Some neighbouring columns, packed into one.
+pub(super) struct Bundle {
+    /// The name of that column, which no statement can spell by accident.
+    pub name: String,
+    /// The columns that it stands for.
+    pub fields: Vec<Field>,
+    types: Vec<ColumnType>,
+    place_of_tag: HashMap<Tag, usize>,
+    /// The different sets of values, each as a list in which a column's place comes before its value.
+    contents: Interner,
+}
+
+impl Bundle {
+    /// `number` tells it from the other bundles of one table.
+    pub fn new(number: usize, fields: &[Field]) -> Self {
+        Self {
+            name: format!("\u{1}bundle {number}\u{1}"),
+            fields: fields.to_vec(),
+            types: vec![ColumnType::Empty; fields.len()],
+            place_of_tag: fields.iter().map(|field| field.tag).zip(0..).collect(),
+            contents: Interner::default(),
+        }
+    }
+
+    /// The bundle's column for some events.
+    pub fn pack(&mut self, batch: &Batch) -> Column {
+        let mut numbers = Vec::with_capacity(batch.len());
+        let mut values = Vec::new();
+        let mut content = AnnotationWriter::default();
+        batch.each(|event| {
+            values.clear();
+            for (tag, value) in event.other_tags() {
+                if let Some(place) = self.place_of_tag.get(tag) {
+                    values.push((*place, *value));
+                }
+            }
+            values.sort_by_key(|(place, _)| *place);
+            values.dedup_by_key(|(place, _)| *place);
+            content.clear();
+            for &(place, value) in &values {
+                self.types[place] = self.types[place].with(value);
+                content.text(itoa::Buffer::new().format(place));
+                content.text(value);
+            }
+            numbers.push(self.contents.id(content.as_list().as_key()));
+        });
+        Column::new(self.name.as_str().into(), numbers)
+    }
+
+    /// Adds the values that one cell of the bundle's column stands for to a row.
+    pub fn unpack<'b>(&'b self, cell: &AnyValue, row: &mut Vec<AnyValue<'b>>) {
+        let start = row.len();
+        row.resize(start + self.fields.len(), AnyValue::Null);
+        // An outer join leaves cells empty.
+        let Some(number) = cell.extract::<u32>() else {
+            return;
+        };
+        let mut texts = TextList::from_key(self.contents.name(number)).texts();
+        while let (Some(place), Some(value)) = (texts.next(), texts.next()) {
+            let place: usize = place.parse().expect("`pack` wrote a number");
+            row[start + place] = self.types[place].value(value);
+        }
+    }
+}
