@@ -1,11 +1,15 @@
-//! Events at their recorded pace, and RabbitMQ in both directions. This module uses `ingest` and what that uses.
+//! Events at their recorded pace, and RabbitMQ in both directions: publishing a trace, and
+//! recording one. This module uses `ingest` and what that uses.
 
-mod broker;
+mod address;
+mod connection;
 mod pace;
 mod publisher;
 mod recorder;
+mod recording;
 
-pub use broker::Address;
+pub use address::Address;
 pub use pace::{Pace, Speed};
 pub use publisher::Publisher;
-pub use recorder::{Recorder, open_recording};
+pub use recorder::Recorder;
+pub use recording::open_recording;

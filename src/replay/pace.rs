@@ -1,34 +1,38 @@
-//! When each event of a replay is due.
+//! When each event of a replay is due: the recorded gaps between events, sped up and then capped.
 
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
-/// How many times faster than recorded a replay runs.
+/// How many times faster than recorded a replay runs. At `max` that is infinite.
 #[derive(Clone, Copy, Debug)]
-pub struct Speed(f64);
+pub struct Speed {
+    factor: f64,
+}
 
 impl FromStr for Speed {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let factor = if text.eq_ignore_ascii_case("max") {
-            Some(f64::INFINITY)
-        } else {
-            text.trim_end_matches('x').parse().ok()
-        };
-        factor
-            .filter(|factor| *factor > 0.0)
-            .map(Self)
-            .ok_or("write a factor above 0, such as 10 or 0.5, or `max`")
+        if text.eq_ignore_ascii_case("max") {
+            let factor = f64::INFINITY;
+            return Ok(Self { factor });
+        }
+        match text.trim_end_matches('x').parse() {
+            Ok(factor) if factor > 0.0 => Ok(Self { factor }),
+            _ => Err("write a factor above 0, such as 10 or 0.5, or `max`"),
+        }
     }
 }
 
-/// A schedule. Each event is due at an offset from the first, so that being late for one does not move the next.
+/// A schedule. Each event is due at an offset from the first, so that being late for one does not
+/// move the next.
 pub struct Pace {
     speed: Speed,
     max_gap: Option<i64>,
+    /// When the first event was sent.
     start: Option<Instant>,
-    last: Option<i64>,
+    /// The recorded time of the last event that had one.
+    last_time: Option<i64>,
     /// The nanoseconds from the start to the last event's turn.
     offset: f64,
 }
@@ -40,28 +44,40 @@ impl Pace {
             speed,
             max_gap,
             start: None,
-            last: None,
+            last_time: None,
             offset: 0.0,
         }
     }
 
+    /// How long to wait before sending the next event, which has this time; `None` if it is due.
+    pub fn wait_for(&mut self, time: Option<i64>) -> Option<Duration> {
+        if self.speed.factor.is_infinite() {
+            return None;
+        }
+        let due = self.advance(time);
+        let start = self.start.get_or_insert_with(Instant::now);
+        due.checked_sub(start.elapsed())
+    }
+
+    /// Moves on to the next event, and gives its offset. One with no time is due with the one before.
     fn advance(&mut self, time: Option<i64>) -> Duration {
-        let gap = time
-            .zip(self.last)
-            .map_or(0, |(time, last)| time.saturating_sub(last).max(0));
-        self.offset +=
-            (gap as f64 / self.speed.0).min(self.max_gap.map_or(f64::INFINITY, |most| most as f64));
-        self.last = time.or(self.last);
+        if let Some(time) = time {
+            if let Some(last_time) = self.last_time {
+                self.offset += self.replayed_gap(last_time, time);
+            }
+            self.last_time = Some(time);
+        }
         Duration::from_nanos(self.offset as u64)
     }
 
-    /// How long to wait before sending the next event, which has this time; `None` if it is due.
-    pub fn wait_for(&mut self, time: Option<i64>) -> Option<Duration> {
-        if self.speed.0.is_infinite() {
-            return None;
+    /// The nanoseconds to wait between events with two recorded times.
+    fn replayed_gap(&self, earlier: i64, later: i64) -> f64 {
+        let recorded = later.saturating_sub(earlier).max(0);
+        let scaled = recorded as f64 / self.speed.factor;
+        match self.max_gap {
+            Some(max_gap) => scaled.min(max_gap as f64),
+            None => scaled,
         }
-        self.advance(time)
-            .checked_sub(self.start.get_or_insert_with(Instant::now).elapsed())
     }
 }
 
@@ -71,7 +87,7 @@ mod tests {
 
     #[test]
     fn gaps_are_scaled_and_then_capped() {
-        let mut pace = Pace::new(Speed(10.0), Some(50));
+        let mut pace = Pace::new(Speed { factor: 10.0 }, Some(50));
         let offsets = [Some(1000), Some(1200), None, Some(9000), Some(9010)]
             .map(|time| pace.advance(time).as_nanos());
         assert_eq!(offsets, [0, 20, 20, 70, 71]);

@@ -1,4 +1,5 @@
-//! Publishes events as the agents of the tagging method do, and counts the broker's confirms.
+//! Publishes events to a broker, each with its tags as the routing key, and counts the broker's
+//! confirms. Many messages are under way at once, but they are sent and confirmed in order.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -8,53 +9,47 @@ use futures_lite::future::{self, Boxed, FutureExt};
 use lapin::options::{BasicPublishOptions, ConfirmSelectOptions};
 use lapin::{BasicProperties, Confirmation};
 
-use super::broker::{Address, Link};
+use super::address::Address;
+use super::connection::BrokerConnection;
 use crate::trace::time::Zone;
 use crate::trace::{Event, Tag, key};
 use crate::{Error, Result};
 
-/// The most messages that may wait for their confirms.
-const WINDOW: usize = 4096;
+/// The most messages that may wait for their confirms, which bounds the memory that they hold.
+const MAX_UNCONFIRMED: usize = 4096;
+
 /// How many messages that are due go to the socket together. Each such turn wakes another thread.
-const BURST: usize = 512;
+const MAX_UNSENT: usize = 512;
+
+/// How often a pause looks whether the broker is still there.
+const CHECK_INTERVAL: Duration = Duration::from_millis(100);
+
+/// A message on its way. The first poll queues it for the socket, and it ends with its confirm.
+type Publication = Boxed<lapin::Result<Confirmation>>;
 
 /// A connection over which events are published in order.
 pub struct Publisher {
-    unsent: Vec<Boxed<lapin::Result<Confirmation>>>,
-    unconfirmed: VecDeque<Boxed<lapin::Result<Confirmation>>>,
+    unsent: Vec<Publication>,
+    unconfirmed: VecDeque<Publication>,
     confirmed: u64,
     zone: Zone,
-    link: Link,
-}
-
-/// A recorded message keeps its body. Any other event's is its whole dotted line.
-fn body(event: &Event, zone: Zone) -> Vec<u8> {
-    let mut line = String::new();
-    match (event.get(Tag::BODY_BASE64), event.get(Tag::BODY)) {
-        ("", "") if event.get(Tag::EXCHANGE).is_empty() => key::write_line(event, zone, &mut line),
-        ("", text) => line.push_str(text),
-        (encoded, _) => {
-            return BASE64_STANDARD
-                .decode(encoded)
-                .unwrap_or_else(|_| encoded.into());
-        }
-    }
-    line.into()
+    connection: BrokerConnection,
 }
 
 impl Publisher {
-    /// Connects. `zone` is that of the time words of keys.
+    /// Connects. `zone` is that of the times in routing keys.
     pub fn open(address: Address, zone: Zone) -> Result<Self> {
-        let link = Link::open(address)?;
-        link.runtime
-            .block_on(link.channel.confirm_select(ConfirmSelectOptions::default()))
-            .map_err(|cause| link.lost(cause))?;
+        let connection = BrokerConnection::open(address)?;
+        let options = ConfirmSelectOptions::default();
+        connection
+            .block_on(connection.channel.confirm_select(options))
+            .map_err(|cause| connection.lost(cause))?;
         Ok(Self {
             unsent: Vec::new(),
             unconfirmed: VecDeque::new(),
             confirmed: 0,
             zone,
-            link,
+            connection,
         })
     }
 
@@ -65,40 +60,42 @@ impl Publisher {
 
     /// Sends an event, at the latest with the next pause. Its confirm comes later.
     pub fn send(&mut self, event: &Event) -> Result<()> {
-        if self.unconfirmed.len() >= WINDOW {
-            self.settle(WINDOW / 2)?;
+        if self.unconfirmed.len() >= MAX_UNCONFIRMED {
+            // The other half keeps the broker busy meanwhile.
+            self.await_confirms(MAX_UNCONFIRMED / 2)?;
         }
-        let (mut key, body) = (key::routing_key(event, self.zone), body(event, self.zone));
-        key.truncate(key.floor_char_boundary(key::MAX_BYTES));
-        let (channel, exchange) = (
-            self.link.channel.clone(),
-            self.link.address.exchange.as_str().into(),
-        );
-        let sending = async move {
-            channel
-                .basic_publish(
-                    exchange,
-                    key.into(),
-                    BasicPublishOptions::default(),
-                    &body,
-                    BasicProperties::default(),
-                )
-                .await?
-                .await
-        };
-        self.unsent.push(sending.boxed());
-        if self.unsent.len() >= BURST {
+        self.unsent.push(self.publication_of(event));
+        if self.unsent.len() >= MAX_UNSENT {
             self.flush();
         }
         Ok(())
     }
 
-    /// A message is queued for the socket when its future is first polled, so many can be under way.
+    fn publication_of(&self, event: &Event) -> Publication {
+        let mut routing_key = key::routing_key(event, self.zone);
+        routing_key.truncate(routing_key.floor_char_boundary(key::MAX_BYTES));
+        let body = body_of(event, self.zone);
+        let channel = self.connection.channel.clone();
+        let exchange = self.connection.address.exchange.as_str().into();
+        let publication = async move {
+            let options = BasicPublishOptions::default();
+            let properties = BasicProperties::default();
+            let confirm = channel
+                .basic_publish(exchange, routing_key.into(), options, &body, properties)
+                .await?;
+            confirm.await
+        };
+        publication.boxed()
+    }
+
+    /// Queues the unsent messages for the socket, without waiting for any of them.
     fn flush(&mut self) {
-        for mut sending in self.unsent.drain(..) {
-            let outcome = future::block_on(future::poll_once(&mut sending));
-            self.unconfirmed
-                .push_back(outcome.map_or(sending, |outcome| future::ready(outcome).boxed()));
+        for mut publication in self.unsent.drain(..) {
+            if let Some(outcome) = future::block_on(future::poll_once(&mut publication)) {
+                // A future that has ended may not be polled again, so its outcome takes its place.
+                publication = future::ready(outcome).boxed();
+            }
+            self.unconfirmed.push_back(publication);
         }
     }
 
@@ -107,12 +104,12 @@ impl Publisher {
         let start = Instant::now();
         self.flush();
         while let Some(left) = length.checked_sub(start.elapsed()) {
-            if !self.link.is_open() {
-                return self
-                    .finish()
-                    .and(Err(self.link.lost("the connection was closed")));
+            if !self.connection.is_open() {
+                // This counts the confirms that did come, and may fail with a better reason.
+                self.finish()?;
+                return Err(self.connection.lost("the connection was closed"));
             }
-            std::thread::sleep(left.min(Duration::from_millis(100)));
+            std::thread::sleep(left.min(CHECK_INTERVAL));
         }
         Ok(())
     }
@@ -120,25 +117,38 @@ impl Publisher {
     /// Waits until everything is confirmed.
     pub fn finish(&mut self) -> Result<()> {
         self.flush();
-        self.settle(0)
+        self.await_confirms(0)
     }
 
-    fn settle(&mut self, leaving: usize) -> Result<()> {
-        for sending in self
-            .unconfirmed
-            .drain(..self.unconfirmed.len().saturating_sub(leaving))
-        {
-            if future::block_on(sending)
-                .map_err(|cause| self.link.lost(cause))?
-                .is_nack()
-            {
-                return Err(Error::request(format_args!(
-                    "{} refused a message",
-                    self.link.address
-                )));
+    /// Waits for the oldest confirms, until only `remaining` messages have none.
+    fn await_confirms(&mut self, remaining: usize) -> Result<()> {
+        let count = self.unconfirmed.len().saturating_sub(remaining);
+        for publication in self.unconfirmed.drain(..count) {
+            let outcome = future::block_on(publication);
+            let confirmation = outcome.map_err(|cause| self.connection.lost(cause))?;
+            if confirmation.is_nack() {
+                let broker = &self.connection.address;
+                return Err(Error::request(format!("{broker} refused a message")));
             }
             self.confirmed += 1;
         }
         Ok(())
     }
+}
+
+/// A recorded message keeps its body, even an empty one. Any other event's is its whole dotted line.
+fn body_of(event: &Event, zone: Zone) -> Vec<u8> {
+    let encoded = event.get(Tag::BODY_BASE64);
+    if !encoded.is_empty() {
+        let decoded = BASE64_STANDARD.decode(encoded);
+        return decoded.unwrap_or_else(|_| encoded.into());
+    }
+    let body = event.get(Tag::BODY);
+    let was_recorded = !body.is_empty() || !event.get(Tag::EXCHANGE).is_empty();
+    if was_recorded {
+        return body.into();
+    }
+    let mut line = String::new();
+    key::write_line(event, zone, &mut line);
+    line.into()
 }
