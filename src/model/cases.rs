@@ -1,17 +1,24 @@
-//! Test cases from value classes: combinations of classes, with samples and the expected verdict.
+//! Test cases from a scenario's value classes: combinations of classes, each with sample values
+//! and the verdict that a correct system gives.
 
 use hashbrown::HashSet;
 
-use super::Machine;
+use super::guard::Guard;
+use super::machine::Machine;
+use super::values::Value;
+use crate::trace::number;
 use crate::{Error, Result};
 
-/// The most cases that are listed, and the most samples that are tried for one.
+/// The most cases that are listed. Nobody runs more, and they are all held in memory.
 const MAX_CASES: usize = 100_000;
-const TRIES: usize = 2000;
 
-/// One combination.
+/// The most combinations of samples that are tried against the guards for one case. Their number
+/// grows exponentially with that of the values.
+const MAX_TRIES: usize = 2000;
+
+/// One combination of classes.
 pub struct Case {
-    /// The class of each value.
+    /// The index of each value's class.
     pub classes: Vec<usize>,
     /// A sample of each. Where the classes allow it, they satisfy the guards.
     pub samples: Vec<String>,
@@ -19,172 +26,237 @@ pub struct Case {
     pub fault: Option<String>,
 }
 
-/// The combination with some number, where each place has so many choices.
-fn nth(mut number: usize, sizes: &[usize]) -> Vec<usize> {
-    let mut chosen = vec![0; sizes.len()];
-    for (choice, size) in chosen.iter_mut().zip(sizes).rev() {
-        (*choice, number) = (number % size, number / size);
+/// The cases of a scenario's values: all, or if `is_pairwise` a few that cover every pair of
+/// classes.
+pub fn cases(machine: &Machine, is_pairwise: bool) -> Result<Vec<Case>> {
+    let values = machine.values.iter();
+    let sizes: Vec<usize> = values.map(|value| value.classes.len()).collect();
+    let count = count_combinations(&sizes);
+
+    let combinations = if count == 0 {
+        Vec::new()
+    } else if is_pairwise && sizes.len() > 2 {
+        pairwise(&sizes)
+    } else if count <= MAX_CASES {
+        (0..count).map(|n| nth_combination(n, &sizes)).collect()
+    } else {
+        return Err(Error::request(format!(
+            "`{}` has more than {MAX_CASES} combinations; --pairwise gives few that cover every pair",
+            machine.name
+        )));
+    };
+    Ok(combinations
+        .into_iter()
+        .map(|classes| make_case(machine, classes))
+        .collect())
+}
+
+/// How many ways there are to choose one item from each of some lists, which have these sizes.
+fn count_combinations(sizes: &[usize]) -> usize {
+    sizes.iter().copied().fold(1, usize::saturating_mul)
+}
+
+/// One of those ways, counted as on an odometer: the last choice changes fastest.
+fn nth_combination(mut number: usize, sizes: &[usize]) -> Vec<usize> {
+    let mut choices = vec![0; sizes.len()];
+    for (choice, size) in choices.iter_mut().zip(sizes).rev() {
+        *choice = number % size;
+        number /= size;
     }
+    choices
+}
+
+/// One class of one value, both by their indices.
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
+struct Choice {
+    value: usize,
+    class: usize,
+}
+
+/// The pairs of choices that are together in some combination, each in both orders.
+type CoveredPairs = HashSet<(Choice, Choice)>;
+
+/// Few combinations in which each class of one value meets each class of every other. Each starts
+/// from a pair that is not covered yet.
+fn pairwise(sizes: &[usize]) -> Vec<Vec<usize>> {
+    let mut covered = CoveredPairs::new();
+    let mut combinations = Vec::new();
+    for pair in all_pairs(sizes) {
+        if covered.contains(&pair) {
+            continue;
+        }
+        let chosen = complete_greedily(pair, sizes, &covered);
+        for &one in &chosen {
+            for &other in &chosen {
+                covered.insert((one, other));
+            }
+        }
+        combinations.push(chosen.iter().map(|choice| choice.class).collect());
+    }
+    combinations
+}
+
+fn choices_for(value: usize, sizes: &[usize]) -> impl Iterator<Item = Choice> {
+    (0..sizes[value]).map(move |class| Choice { value, class })
+}
+
+fn all_pairs(sizes: &[usize]) -> Vec<(Choice, Choice)> {
+    let mut pairs = Vec::new();
+    for value in 0..sizes.len() {
+        for one in choices_for(value, sizes) {
+            for later_value in value + 1..sizes.len() {
+                pairs.extend(choices_for(later_value, sizes).map(|other| (one, other)));
+            }
+        }
+    }
+    pairs
+}
+
+/// Adds to a pair, for each other value, the first class that covers the most new pairs.
+fn complete_greedily(
+    (one, other): (Choice, Choice),
+    sizes: &[usize],
+    covered: &CoveredPairs,
+) -> Vec<Choice> {
+    let mut chosen = vec![one, other];
+    for value in 0..sizes.len() {
+        if value == one.value || value == other.value {
+            continue;
+        }
+        let repeated_pairs = |choice: &Choice| {
+            let pairs = chosen.iter().map(|earlier| (*earlier, *choice));
+            pairs.filter(|pair| covered.contains(pair)).count()
+        };
+        if let Some(best) = choices_for(value, sizes).min_by_key(repeated_pairs) {
+            chosen.push(best);
+        }
+    }
+    chosen.sort_unstable_by_key(|choice| choice.value);
     chosen
 }
 
-fn combinations(sizes: &[usize]) -> usize {
-    sizes
-        .iter()
-        .fold(1, |count, size| count.saturating_mul(*size))
-}
-
-/// Few combinations in which each class of one value meets each of every other: each starts from a
-/// pair that none has yet, and takes for each other value the class that adds the most.
-fn pairwise(sizes: &[usize]) -> Vec<Vec<usize>> {
-    let choices = |place: usize| (0..sizes[place]).map(move |class| (place, class));
-    let pairs: Vec<_> = (0..sizes.len())
-        .flat_map(choices)
-        .flat_map(|one| {
-            (one.0 + 1..sizes.len())
-                .flat_map(choices)
-                .map(move |other| (one, other))
-        })
+fn make_case(machine: &Machine, classes: Vec<usize>) -> Case {
+    let chosen = machine.values.iter().zip(&classes);
+    let candidates: Vec<Vec<String>> = chosen
+        .map(|(value, class)| candidate_samples(value, *class))
         .collect();
-    let (mut met, mut all) = (HashSet::new(), Vec::new());
-    for (one, other) in pairs {
-        if met.contains(&(one, other)) {
-            continue;
-        }
-        let mut chosen = vec![one, other];
-        for place in (0..sizes.len()).filter(|place| ![one.0, other.0].contains(place)) {
-            let gain = |choice: &(usize, usize)| {
-                chosen
-                    .iter()
-                    .filter(|earlier| !met.contains(&(*choice.min(earlier), *choice.max(earlier))))
-                    .count()
-            };
-            chosen.extend(choices(place).rev().max_by_key(gain));
-        }
-        chosen.sort_unstable();
-        met.extend(
-            chosen
-                .iter()
-                .flat_map(|one| chosen.iter().map(move |other| (*one, *other))),
-        );
-        all.push(chosen.into_iter().map(|(_, class)| class).collect());
-    }
-    all
-}
+    let mut samples: Vec<String> = candidates.iter().map(|own| own[0].clone()).collect();
 
-fn case(machine: &Machine, classes: Vec<usize>) -> Case {
-    let chosen = || {
-        machine
-            .values
-            .iter()
-            .zip(&classes)
-            .map(|(value, class)| (value, &value.classes[*class]))
-    };
-    let near = |text: &String| {
-        crate::trace::number::parse(text)
-            .into_iter()
-            .flat_map(|number| [number + 1.0, number - 1.0])
-            .map(|number| number.to_string())
-    };
-    let candidates =
-        |((value, class), index): ((&super::values::Value, &super::values::Class), &usize)| {
-            let plain: Vec<String> = [class.sample()]
-                .into_iter()
-                .chain(class.boundaries())
-                .collect();
-            let others: Vec<String> = plain
-                .iter()
-                .flat_map(near)
-                .filter(|text| value.class_of(text) == Some(*index))
-                .collect();
-            [plain, others].concat()
-        };
-    let candidates: Vec<Vec<String>> = chosen().zip(&classes).map(candidates).collect();
-    let sizes: Vec<usize> = candidates.iter().map(Vec::len).collect();
-    let samples = |number: usize| {
-        nth(number, &sizes)
-            .into_iter()
-            .zip(&candidates)
-            .map(|(choice, texts)| texts[choice].clone())
-            .collect::<Vec<_>>()
-    };
-    let broken = |samples: &Vec<String>| {
-        let mut values = vec![String::new(); machine.variables.len()];
-        machine
-            .values
-            .iter()
-            .zip(samples)
-            .for_each(|(value, sample)| values[value.variable] = sample.clone());
-        machine
-            .guards
-            .iter()
-            .find(|guard| !guard.holds(&values))
-            .map(|guard| guard.text.clone())
-    };
-    let invalid = chosen()
-        .find(|(_, class)| !class.is_valid)
-        .map(|(value, class)| {
-            format!(
-                "{} is in the invalid class {}",
-                machine.variables[value.variable], class.text
-            )
-        });
-    let tries = if invalid.is_some() {
-        1
-    } else {
-        combinations(&sizes).min(TRIES)
-    };
-    let samples = (0..tries)
-        .map(samples)
-        .find(|samples| broken(samples).is_none())
-        .unwrap_or_else(|| samples(0));
+    let mut fault = invalid_class(machine, &classes);
+    if fault.is_none() {
+        if let Some(satisfying) = satisfying_samples(machine, &candidates) {
+            samples = satisfying;
+        } else if let Some(guard) = broken_guard(machine, &samples) {
+            fault = Some(format!("the guard `{}` does not hold", guard.text));
+        }
+    }
     Case {
-        fault: invalid
-            .or_else(|| broken(&samples).map(|guard| format!("the guard `{guard}` does not hold"))),
-        classes: classes.clone(),
+        classes,
         samples,
+        fault,
     }
 }
 
-/// The cases of a scenario's values: all, or with `pairs` a set that covers every pair of classes.
-pub fn cases(machine: &Machine, pairs: bool) -> Result<Vec<Case>> {
-    let sizes: Vec<usize> = machine
-        .values
-        .iter()
-        .map(|value| value.classes.len())
-        .collect();
-    let chosen = match combinations(&sizes) {
-        _ if pairs && sizes.len() > 2 => pairwise(&sizes),
-        count @ ..=MAX_CASES => (0..count).map(|number| nth(number, &sizes)).collect(),
-        _ => {
-            return Err(Error::request(format!(
-                "`{}` has more than {MAX_CASES} combinations; --pairwise gives few that cover every pair",
-                machine.name
-            )));
+/// The samples to try for a class, the plainest first: its middle, its boundaries, and those of
+/// their neighbours that are in the class too.
+fn candidate_samples(value: &Value, class: usize) -> Vec<String> {
+    let mut candidates = vec![value.classes[class].sample()];
+    candidates.extend(value.classes[class].boundaries());
+
+    let texts = candidates.iter();
+    let numbers: Vec<f64> = texts.filter_map(|text| number::parse(text)).collect();
+    for number in numbers {
+        for neighbour in [number + 1.0, number - 1.0] {
+            let neighbour = neighbour.to_string();
+            if value.class_of(&neighbour) == Some(class) {
+                candidates.push(neighbour);
+            }
         }
-    };
-    Ok(chosen
-        .into_iter()
-        .map(|classes| case(machine, classes))
-        .collect())
+    }
+    candidates
+}
+
+/// A sentence on the first value whose chosen class is invalid, if there is one.
+fn invalid_class(machine: &Machine, classes: &[usize]) -> Option<String> {
+    for (value, &class) in machine.values.iter().zip(classes) {
+        let class = &value.classes[class];
+        if !class.is_valid {
+            let name = &machine.variables[value.variable];
+            return Some(format!("{name} is in the invalid class {}", class.text));
+        }
+    }
+    None
+}
+
+/// The first choice of one candidate for each value under which every guard holds.
+fn satisfying_samples(machine: &Machine, candidates: &[Vec<String>]) -> Option<Vec<String>> {
+    let sizes: Vec<usize> = candidates.iter().map(Vec::len).collect();
+    for number in 0..count_combinations(&sizes).min(MAX_TRIES) {
+        let samples: Vec<String> = candidates
+            .iter()
+            .zip(nth_combination(number, &sizes))
+            .map(|(texts, choice)| texts[choice].clone())
+            .collect();
+        if broken_guard(machine, &samples).is_none() {
+            return Some(samples);
+        }
+    }
+    None
+}
+
+fn broken_guard<'m>(machine: &'m Machine, samples: &[String]) -> Option<&'m Guard> {
+    let mut values = vec![String::new(); machine.variables.len()];
+    for (value, sample) in machine.values.iter().zip(samples) {
+        values[value.variable] = sample.clone();
+    }
+    machine.guards.iter().find(|guard| !guard.holds(&values))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::pairwise;
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::model::values::Class;
+
+    fn value(variable: usize, classes: &[&str]) -> Value {
+        let parse = |text: &&str| Class::valid(text.to_string()).unwrap();
+        let classes = classes.iter().map(parse).collect();
+        Value { variable, classes }
+    }
 
     #[test]
     fn every_pair_is_met_in_few_cases() {
-        let (sizes, mut missing) = ([3, 2, 4, 3, 3], 0);
+        let sizes = [3, 2, 4, 3, 3];
         let cases = pairwise(&sizes);
-        for (a, b) in (0..5).flat_map(|a| (a + 1..5).map(move |b| (a, b))) {
-            missing += sizes[a] * sizes[b]
-                - cases
-                    .iter()
-                    .map(|case| (case[a], case[b]))
-                    .collect::<std::collections::BTreeSet<_>>()
-                    .len();
+        assert!(cases.len() <= 18);
+        for one in 0..sizes.len() {
+            for other in one + 1..sizes.len() {
+                let met: BTreeSet<_> = cases.iter().map(|case| (case[one], case[other])).collect();
+                assert_eq!(met.len(), sizes[one] * sizes[other]);
+            }
         }
-        assert_eq!((missing, cases.len() <= 18), (0, true));
+    }
+
+    #[test]
+    fn the_last_choice_changes_fastest() {
+        assert_eq!(nth_combination(1, &[2, 3]), [0, 1]);
+        assert_eq!(nth_combination(5, &[2, 3]), [1, 2]);
+    }
+
+    #[test]
+    fn neighbours_outside_the_class_are_no_candidates() {
+        let candidates = candidate_samples(&value(0, &["1..9"]), 0);
+        assert_eq!(candidates, ["5", "1", "9", "6", "4", "2", "8"]);
+    }
+
+    #[test]
+    fn a_value_with_no_class_leaves_no_pairwise_case() {
+        let machine = Machine {
+            variables: ["a", "b", "c"].map(String::from).into(),
+            values: vec![value(0, &[]), value(1, &["x"]), value(2, &["y"])],
+            ..Machine::default()
+        };
+        assert!(cases(&machine, true).unwrap().is_empty());
     }
 }

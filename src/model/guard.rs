@@ -1,28 +1,28 @@
-//! Guards across steps, such as `after == before + 1` or `available == 'yes' => date != absent`.
+//! Guards across the steps of a scenario, such as `after == before + 1` or
+//! `available == 'yes' => date != absent`: their syntax, and when they hold.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Variables;
 use super::values::is_absent;
+use super::variables::{self, Variables};
 use crate::query::Operator;
 use crate::trace::number;
 use crate::trace::text::listed;
 
-#[derive(Clone, Debug)]
-enum Operand {
-    Variable(usize),
-    Constant(String),
-}
+/// Sums are rounded to nine decimals, which lets 0.1 + 0.2 equal 0.3.
+const ROUNDING_SCALE: f64 = 1e9;
 
-/// Products that are added: each has a sign and its factors.
-type Sum = Vec<(f64, Vec<Operand>)>;
+/// The most names that an error lists.
+const MAX_LISTED: usize = 12;
 
-#[derive(Clone, Debug)]
-struct Comparison(Sum, Operator, Sum);
+/// A quoted text, a name or number, the arrow, a comparison operator, or any other character.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"'[^']*'|"[^"]*"|[\w.]+|=>|[<>!=]=?|\S"#).expect("the pattern is valid")
+});
 
-/// A condition on an instance's values.
+/// A condition on an instance's values: if all its premises hold, so must all its claims.
 #[derive(Clone, Debug)]
 pub struct Guard {
     /// How the spec writes it.
@@ -33,144 +33,56 @@ pub struct Guard {
     claims: Vec<Comparison>,
 }
 
-fn value(sum: &Sum, values: &[String]) -> Option<String> {
-    fn text<'a>(operand: &'a Operand, values: &'a [String]) -> &'a str {
-        match operand {
-            Operand::Variable(variable) if is_absent(&values[*variable]) => "",
-            Operand::Variable(variable) => &values[*variable],
-            Operand::Constant(text) => text,
-        }
-    }
-    let operands = || {
-        sum.iter()
-            .flat_map(|(_, factors)| factors)
-            .map(|operand| text(operand, values))
-    };
-    if operands().count() == 1 && sum[0].0 > 0.0 || operands().any(str::is_empty) {
-        return operands().min_by_key(|text| text.len()).map(str::to_owned);
-    }
-    let product = |(sign, factors): &(f64, Vec<Operand>)| {
-        factors.iter().try_fold(*sign, |product, operand| {
-            Some(product * number::parse(text(operand, values))?)
-        })
-    };
-    // Rounding lets 0.1 + 0.2 equal 0.3.
-    sum.iter()
-        .map(product)
-        .sum::<Option<f64>>()
-        .map(|total| ((total * 1e9).round() / 1e9).to_string())
+#[derive(Clone, Debug)]
+struct Comparison {
+    left: Sum,
+    operator: Operator,
+    right: Sum,
 }
 
-impl Comparison {
-    /// Whether it holds; `None` if it is about a value that is absent, and not about its absence.
-    fn holds(&self, values: &[String]) -> Option<bool> {
-        let Self(left, operator, right) = self;
-        let (Some(one), Some(other)) = (value(left, values), value(right, values)) else {
-            return Some(false);
-        };
-        let asks_absence = [left, right]
-            .iter()
-            .any(|sum| matches!(&sum[0].1[0], Operand::Constant(text) if text.is_empty()));
-        match (one.is_empty() || other.is_empty(), asks_absence) {
-            (_, true) => Some(operator.holds(other.is_empty().cmp(&one.is_empty()))),
-            (true, false) => None,
-            // Unlike a selector, a guard does arithmetic, so its `=` takes `10` and `10.0` for one number.
-            _ => Some(match number::compare(&one, &other) {
-                Some(order) => operator.holds(order),
-                None if operator.is_equality() => {
-                    operator.compare(&one.to_lowercase(), &other.to_lowercase())
-                }
-                None => operator.compare(&one, &other),
-            }),
-        }
-    }
+/// One side of a comparison. It has at least one term.
+#[derive(Clone, Debug)]
+struct Sum {
+    terms: Vec<Term>,
+}
+
+/// A product of at least one factor.
+#[derive(Clone, Debug)]
+struct Term {
+    is_negative: bool,
+    factors: Vec<Operand>,
+}
+
+#[derive(Clone, Debug)]
+enum Operand {
+    Variable(usize),
+    /// A number or a text. The keyword `absent` is the empty text.
+    Constant(String),
 }
 
 impl Guard {
-    /// Parses a guard. `names` are the variables, by number, that it may use.
+    /// Parses a guard. `names` has the name of each variable that it may use, by number.
     pub(super) fn parse(text: &str, names: &[Option<&str>]) -> Result<Self, String> {
-        static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"'[^']*'|"[^"]*"|[\w.]+|=>|[<>!=]=?|\S"#).expect("the pattern is valid")
-        });
+        // A name may be in braces, as it is in a selector.
         let tokens: Vec<&str> = TOKEN
             .find_iter(text)
             .map(|token| token.as_str())
             .filter(|token| !matches!(*token, "{" | "}"))
             .collect();
-        let mut variables = 0;
-        let mut operand = |tokens: &[&str]| match (
-            tokens,
-            tokens
-                .first()
-                .and_then(|token| names.iter().position(|name| *name == Some(token))),
-        ) {
-            ([_], Some(variable)) => {
-                Ok(Operand::Variable(variable)).inspect(|_| variables |= 1 << variable)
-            }
-            (["absent"], _) => Ok(Operand::Constant(String::new())),
-            ([token], _) if token.len() > 1 && token.starts_with(['\'', '"']) => {
-                Ok(Operand::Constant(token[1..token.len() - 1].into()))
-            }
-            ([token], _) if number::parse(token).is_some() => {
-                Ok(Operand::Constant(token.to_string()))
-            }
-            _ => Err(format!(
-                "`{}` is no number, quoted text or captured name; the names are {}",
-                tokens.join(" "),
-                listed(names.iter().flatten(), 12)
-            )),
+        let mut parser = Parser {
+            names,
+            used: variables::NONE,
         };
-        let mut sum = |tokens: &[&str]| -> Result<Sum, String> {
-            let signed = tokens
-                .chunk_by(|_, next| !matches!(*next, "+" | "-"))
-                .map(|term| {
-                    (
-                        if term[0] == "-" { -1.0 } else { 1.0 },
-                        &term[usize::from(matches!(term[0], "+" | "-"))..],
-                    )
-                });
-            let terms: Sum = signed
-                .map(|(sign, term)| {
-                    Ok((
-                        sign,
-                        term.split(|token| *token == "*")
-                            .map(&mut operand)
-                            .collect::<Result<_, String>>()?,
-                    ))
-                })
-                .collect::<Result<_, String>>()?;
-            if terms.is_empty() {
-                Err("a comparison needs both its sides".into())
-            } else {
-                Ok(terms)
-            }
-        };
-        let mut comparison = |tokens: &[&str]| {
-            let found = tokens
-                .iter()
-                .enumerate()
-                .find_map(|(at, token)| Some((at, Operator::strip(token)?.0)));
-            let (at, operator) = found
-                .ok_or("write comparisons such as `after == before + 1`, joined by `and`, with at most one `=>`")?;
-            Ok::<_, String>(Comparison(
-                sum(&tokens[..at])?,
-                operator,
-                sum(&tokens[at + 1..])?,
-            ))
-        };
-        let mut all = |tokens: &[&str]| {
-            tokens
-                .split(|token| *token == "and")
-                .map(&mut comparison)
-                .collect::<Result<Vec<_>, _>>()
-        };
-        let (premises, claims) = match tokens.iter().position(|token| *token == "=>") {
-            Some(arrow) => (all(&tokens[..arrow])?, all(&tokens[arrow + 1..])?),
-            None => (Vec::new(), all(&tokens)?),
-        };
+        let mut premises = Vec::new();
+        let mut claim_tokens = &tokens[..];
+        if let Some(arrow) = tokens.iter().position(|token| *token == "=>") {
+            premises = parser.conjunction(&tokens[..arrow])?;
+            claim_tokens = &tokens[arrow + 1..];
+        }
+        let claims = parser.conjunction(claim_tokens)?;
         Ok(Self {
             text: text.into(),
-            variables,
+            variables: parser.used,
             premises,
             claims,
         })
@@ -178,13 +90,182 @@ impl Guard {
 
     /// Whether it holds for the variables' values. A claim about an absent value does.
     pub fn holds(&self, values: &[String]) -> bool {
-        self.premises
-            .iter()
-            .any(|premise| premise.holds(values) != Some(true))
-            || self
-                .claims
-                .iter()
-                .all(|claim| claim.holds(values) != Some(false))
+        let is_true = |comparison: &Comparison| comparison.holds(values) == Some(true);
+        let is_false = |comparison: &Comparison| comparison.holds(values) == Some(false);
+        let applies = self.premises.iter().all(is_true);
+        !applies || !self.claims.iter().any(is_false)
+    }
+}
+
+impl Comparison {
+    /// Whether it holds; `None` if it is about a value that is absent, and not about its absence.
+    fn holds(&self, values: &[String]) -> Option<bool> {
+        let Some(left) = self.left.evaluate(values) else {
+            return Some(false);
+        };
+        let Some(right) = self.right.evaluate(values) else {
+            return Some(false);
+        };
+        if self.left.is_absent_keyword() || self.right.is_absent_keyword() {
+            let left_is_present = !left.is_empty();
+            let right_is_present = !right.is_empty();
+            return Some(self.operator.holds(left_is_present.cmp(&right_is_present)));
+        }
+        if left.is_empty() || right.is_empty() {
+            return None;
+        }
+        Some(compare(&left, self.operator, &right))
+    }
+}
+
+/// Unlike a selector, a guard does arithmetic, so its `=` takes `10` and `10.0` for one number.
+fn compare(left: &str, operator: Operator, right: &str) -> bool {
+    if let Some(order) = number::compare(left, right) {
+        operator.holds(order)
+    } else if operator.is_equality() {
+        operator.compare(&left.to_lowercase(), &right.to_lowercase())
+    } else {
+        operator.compare(left, right)
+    }
+}
+
+impl Sum {
+    /// Its value, which is empty if an operand is absent; `None` if it does arithmetic on a text.
+    fn evaluate(&self, values: &[String]) -> Option<String> {
+        if let Some(operand) = self.lone_operand() {
+            return Some(operand.text(values).to_owned());
+        }
+        let mut operands = self.terms.iter().flat_map(|term| &term.factors);
+        if operands.any(|operand| operand.text(values).is_empty()) {
+            return Some(String::new());
+        }
+        let products = self.terms.iter().map(|term| term.evaluate(values));
+        let total = products.sum::<Option<f64>>()?;
+        let rounded = (total * ROUNDING_SCALE).round() / ROUNDING_SCALE;
+        Some(rounded.to_string())
+    }
+
+    /// Its one operand, if it does no arithmetic.
+    fn lone_operand(&self) -> Option<&Operand> {
+        match &self.terms[..] {
+            [term] if !term.is_negative && term.factors.len() == 1 => term.factors.first(),
+            _ => None,
+        }
+    }
+
+    fn is_absent_keyword(&self) -> bool {
+        let first = &self.terms[0].factors[0];
+        matches!(first, Operand::Constant(text) if text.is_empty())
+    }
+}
+
+impl Term {
+    fn evaluate(&self, values: &[String]) -> Option<f64> {
+        let mut product = if self.is_negative { -1.0 } else { 1.0 };
+        for factor in &self.factors {
+            product *= number::parse(factor.text(values))?;
+        }
+        Some(product)
+    }
+}
+
+impl Operand {
+    /// Its value, which is empty if it is absent.
+    fn text<'a>(&'a self, values: &'a [String]) -> &'a str {
+        match self {
+            Self::Variable(variable) if is_absent(&values[*variable]) => "",
+            Self::Variable(variable) => &values[*variable],
+            Self::Constant(text) => text,
+        }
+    }
+}
+
+/// Parses slices of tokens, from the operator that binds most loosely down to an operand.
+struct Parser<'a> {
+    names: &'a [Option<&'a str>],
+    /// The variables that it has met.
+    used: Variables,
+}
+
+impl Parser<'_> {
+    fn conjunction(&mut self, tokens: &[&str]) -> Result<Vec<Comparison>, String> {
+        let parts = tokens.split(|token| *token == "and");
+        parts.map(|part| self.comparison(part)).collect()
+    }
+
+    fn comparison(&mut self, tokens: &[&str]) -> Result<Comparison, String> {
+        for (index, token) in tokens.iter().enumerate() {
+            if let Some((operator, _rest)) = Operator::strip(token) {
+                return Ok(Comparison {
+                    left: self.sum(&tokens[..index])?,
+                    operator,
+                    right: self.sum(&tokens[index + 1..])?,
+                });
+            }
+        }
+        let advice = "write comparisons such as `after == before + 1`, joined by `and`, \
+                      with at most one `=>`";
+        Err(advice.into())
+    }
+
+    fn sum(&mut self, tokens: &[&str]) -> Result<Sum, String> {
+        if tokens.is_empty() {
+            return Err("a comparison needs both its sides".into());
+        }
+        // Each sign starts a term.
+        let parts = tokens.chunk_by(|_, next| !matches!(*next, "+" | "-"));
+        let mut terms = Vec::new();
+        for part in parts {
+            terms.push(self.term(part)?);
+        }
+        Ok(Sum { terms })
+    }
+
+    fn term(&mut self, tokens: &[&str]) -> Result<Term, String> {
+        let is_negative = tokens.first() == Some(&"-");
+        let unsigned = match tokens {
+            ["+" | "-", rest @ ..] => rest,
+            _ => tokens,
+        };
+        let mut factors = Vec::new();
+        for part in unsigned.split(|token| *token == "*") {
+            factors.push(self.operand(part)?);
+        }
+        Ok(Term {
+            is_negative,
+            factors,
+        })
+    }
+
+    fn operand(&mut self, tokens: &[&str]) -> Result<Operand, String> {
+        if let &[token] = tokens {
+            if let Some(variable) = self.names.iter().position(|name| *name == Some(token)) {
+                self.used |= variables::only(variable);
+                return Ok(Operand::Variable(variable));
+            }
+            if let Some(text) = constant(token) {
+                return Ok(Operand::Constant(text.into()));
+            }
+        }
+        Err(format!(
+            "`{}` is no number, quoted text or captured name; the names are {}",
+            tokens.join(" "),
+            listed(self.names.iter().flatten(), MAX_LISTED)
+        ))
+    }
+}
+
+/// The value of a token that is `absent`, a quoted text or a number.
+fn constant(token: &str) -> Option<&str> {
+    let is_quoted = token.len() > 1 && token.starts_with(['\'', '"']);
+    if token == "absent" {
+        Some("")
+    } else if is_quoted {
+        Some(&token[1..token.len() - 1])
+    } else if number::parse(token).is_some() {
+        Some(token)
+    } else {
+        None
     }
 }
 
@@ -192,37 +273,38 @@ impl Guard {
 mod tests {
     use super::Guard;
 
+    const NAMES: [Option<&str>; 3] = [Some("before"), Some("after"), Some("date")];
+
+    fn holds(text: &str) -> bool {
+        let values = ["9", "10", "Null"].map(String::from);
+        Guard::parse(text, &NAMES).unwrap().holds(&values)
+    }
+
     #[test]
     fn sums_premises_and_absence() {
-        let (names, values) = (
-            ["before", "after", "date"].map(Some),
-            ["9", "10", "Null"].map(String::from),
-        );
-        let holds = |text| Guard::parse(text, &names).unwrap().holds(&values);
-        assert!(
-            [
-                "after == before + 1 and after <= 2 * 5",
-                "date == absent",
-                "date > 3",
-                "before > 9 => after < 0",
-                "-before < 0"
-            ]
-            .into_iter()
-            .all(holds)
-        );
-        assert!(
-            ![
-                "after == before",
-                "before == 9 => date != absent",
-                "after - 2 >= before"
-            ]
-            .into_iter()
-            .any(holds)
-        );
-        assert!(
-            Guard::parse("afer > 1", &names)
-                .unwrap_err()
-                .contains("`afer`")
-        );
+        assert!(holds("after == before + 1 and after <= 2 * 5"));
+        assert!(holds("date == absent"));
+        assert!(holds("date > 3"));
+        assert!(holds("before > 9 => after < 0"));
+        assert!(holds("-before < 0"));
+        assert!(holds("0.1 + 0.2 == 0.3"));
+
+        assert!(!holds("after == before"));
+        assert!(!holds("before == 9 => date != absent"));
+        assert!(!holds("after - 2 >= before"));
+        assert!(!holds("'nine' + 1 == after"));
+    }
+
+    #[test]
+    fn a_guard_knows_the_variables_that_it_reads() {
+        let guard = Guard::parse("{before} > 1 => date != absent", &NAMES).unwrap();
+        assert_eq!(guard.variables, 0b101);
+    }
+
+    #[test]
+    fn malformed_guards_are_refused() {
+        let problem = |text| Guard::parse(text, &NAMES).unwrap_err();
+        assert!(problem("afer > 1").contains("`afer`"));
+        assert_eq!(problem("after >"), "a comparison needs both its sides");
     }
 }

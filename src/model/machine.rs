@@ -4,11 +4,15 @@
 use super::dialogue::Dialogue;
 use super::guard::Guard;
 use super::values::Value;
+use super::variables::{self, Variables};
 use crate::query::{Operator, Selector};
 use crate::trace::Field;
 
-/// A set of a machine's variables, as bits.
-pub type Variables = u64;
+/// The state of every machine before an instance has started.
+pub(super) const START: usize = 0;
+
+/// The step of every pattern in a protocol or a mobility check, whose patterns have no order.
+pub(super) const UNNUMBERED_STEP: Option<usize> = Some(0);
 
 /// A selector, and where what it captures goes. A match gives one value for each of `captures`,
 /// then of `guards`, then of `fields`.
@@ -31,9 +35,11 @@ pub struct Pattern {
 impl Pattern {
     /// The variables that it captures.
     pub fn variables(&self) -> Variables {
-        self.captures
-            .iter()
-            .fold(0, |set, (_, variable)| set | 1 << variable)
+        let mut captured = variables::NONE;
+        for &(_slot, variable) in &self.captures {
+            captured |= variables::only(variable);
+        }
+        captured
     }
 }
 
@@ -46,12 +52,23 @@ pub struct Transition {
     pub to: usize,
     /// The variables that it sets anew, and does not compare.
     pub fresh: Variables,
-    /// A variable that then takes another's value.
+    /// A variable that takes another's value after the step: the target, and the source.
     pub copy: Option<(usize, usize)>,
     /// Whether the deadline of the state before it still stands.
     pub keeps_clock: bool,
     /// How often it may be taken in one group.
     pub at_most: Option<usize>,
+}
+
+impl Transition {
+    /// A transition that only matches a pattern and moves on.
+    pub(super) fn new(pattern: usize, to: usize) -> Self {
+        Self {
+            pattern,
+            to,
+            ..Self::default()
+        }
+    }
 }
 
 /// One state.
@@ -63,7 +80,7 @@ pub struct State {
     pub bound: Variables,
     /// Whether an instance may end here.
     pub is_final: bool,
-    /// The ways on; the first that fits is taken.
+    /// The transitions that leave it. The first that fits an event is taken.
     pub transitions: Vec<Transition>,
     /// The patterns that fail an instance here.
     pub never: Vec<usize>,
@@ -97,7 +114,8 @@ pub struct Machine {
     pub variables: Vec<String>,
     /// Its patterns.
     pub patterns: Vec<Pattern>,
-    /// Its states. The transitions of the first start instances, and its `never` holds for a whole run.
+    /// Its states. Each transition of the first one starts an instance, and the `never` of that
+    /// state holds for a whole run.
     pub states: Vec<State>,
     /// How long an instance may take in all.
     pub within: Option<i64>,
@@ -118,15 +136,17 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// The number of a variable, which is new if the name is.
+    /// The number of the variable with some name, which is added if it is new.
     pub(super) fn variable(&mut self, name: &str) -> Result<usize, String> {
         if let Some(known) = self.variables.iter().position(|known| known == name) {
             return Ok(known);
         }
+        let number = self.variables.len();
+        if number >= Variables::BITS as usize {
+            return Err(format!("more than {} captures", Variables::BITS));
+        }
         self.variables.push(name.into());
-        Some(self.variables.len() - 1)
-            .filter(|last| *last < Variables::BITS as usize)
-            .ok_or(format!("more than {} captures", Variables::BITS))
+        Ok(number)
     }
 
     /// Adds a pattern, and gives its index.
@@ -135,15 +155,14 @@ impl Machine {
         selector: Selector,
         step: Option<usize>,
     ) -> Result<usize, String> {
-        let captures = selector
-            .names()
-            .map(|(slot, name)| Ok((slot, self.variable(name)?)))
-            .collect::<Result<_, String>>()?;
-        let guards = selector
-            .guards()
-            .iter()
-            .map(|guard| Ok((guard.slot, guard.operator, self.variable(&guard.name)?)))
-            .collect::<Result<_, String>>()?;
+        let mut captures = Vec::new();
+        for (slot, name) in selector.names() {
+            captures.push((slot, self.variable(name)?));
+        }
+        let mut guards = Vec::new();
+        for guard in selector.guards() {
+            guards.push((guard.slot, guard.operator, self.variable(&guard.name)?));
+        }
         self.patterns.push(Pattern {
             label: selector.to_string(),
             selector,
@@ -162,20 +181,19 @@ impl Machine {
 
     /// Whether it has no steps, and only says what a run must never have.
     pub fn is_prohibition(&self) -> bool {
-        self.states[0].transitions.is_empty()
+        self.states[START].transitions.is_empty()
     }
 
-    /// The variables that every pattern captures: events that differ in them never meet in an instance.
+    /// The variables that every pattern captures. Events that differ in them never meet in an
+    /// instance.
     pub fn common(&self) -> Variables {
-        self.scope.as_ref().map_or_else(
-            || {
-                self.patterns
-                    .iter()
-                    .fold(Variables::MAX, |common, pattern| {
-                        common & pattern.variables()
-                    })
-            },
-            |scope| 1 << scope.group,
-        )
+        if let Some(scope) = &self.scope {
+            return variables::only(scope.group);
+        }
+        let mut common = Variables::MAX;
+        for pattern in &self.patterns {
+            common &= pattern.variables();
+        }
+        common
     }
 }

@@ -1,245 +1,341 @@
-//! A protocol's roles as one activity diagram, joined by their messages, and so as a Petri net.
+//! The Petri net of a protocol, by way of one activity diagram that holds all its roles.
 //!
-//! A state is a merge node, its activities are actions, and a decision follows them. A trigger is the
-//! last action of the state before it, and a send the first of the state after. Messages wait in
-//! object nodes, a row of them from each role to each other, so that they arrive in order.
+//! A state is a merge node, its activities are actions, and a decision follows them. A rule is a
+//! chain of actions: one for its trigger, and one for each message that it sends. Messages wait in
+//! a queue of object nodes from each role to each other, so that they arrive in order.
 
 use hashbrown::HashMap;
 
-use super::design::{Activity, Sort};
+use super::design::{ActivityDiagram, Node, NodeKind};
 use super::net::Net;
-use super::protocol::{Protocol, Rule, Send};
+use super::protocol::{INITIAL_STATE, Protocol, Role, Rule};
 
-/// What firing a transition of the net means.
+/// The net of one conversation.
+pub(super) struct ProtocolNet {
+    pub net: Net,
+    /// For each transition of the net, the move that it is, if it is part of a rule.
+    pub moves: Vec<Option<Move>>,
+}
+
+/// One action of a rule, which is one transition of the net.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Move {
-    /// The role that moves.
+pub(super) struct Move {
+    /// The index of the role that moves.
     pub role: usize,
-    /// The rule by which it does.
+    /// The index of the rule in that role.
     pub rule: usize,
-    /// Whether the rule starts with this.
+    /// Whether the rule starts with this action.
     pub is_first: bool,
     /// Which of the rule's messages it sends, if it sends one.
     pub send: Option<usize>,
 }
 
+impl ProtocolNet {
+    /// The net of a conversation with so many agents in the role that is `many`.
+    pub fn new(protocol: &Protocol, participants: usize) -> Self {
+        let mut builder = Builder {
+            protocol,
+            diagram: ActivityDiagram::named(&protocol.name),
+            moves: HashMap::new(),
+            budgets: HashMap::new(),
+            suffix: String::new(),
+            slots: HashMap::new(),
+            receipts: Vec::new(),
+        };
+        let dialogues = protocol.dialogue_count(participants);
+        for number in 1..=dialogues {
+            if dialogues > 1 {
+                builder.suffix = number.to_string();
+            }
+            builder.add_dialogue();
+        }
+
+        let translation = builder.diagram.translate();
+        let move_of = |origin: &Option<usize>| builder.moves.get(origin.as_ref()?).copied();
+        Self {
+            moves: translation.origins.iter().map(move_of).collect(),
+            net: translation.net,
+        }
+    }
+}
+
+/// The queue of messages from one role to another.
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
+struct Queue {
+    sender: usize,
+    receiver: usize,
+}
+
+/// The position in a queue from which its receiver takes messages. They enter at the other end.
+const FRONT: usize = 0;
+
+/// What one position of a queue may hold. Each possibility is an object node, and one of them has
+/// a token.
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
+struct SlotContent<'p> {
+    queue: Queue,
+    position: usize,
+    /// The name of a message, or `None` if the slot is free.
+    message: Option<&'p str>,
+}
+
+/// The two nodes of a slot that matter for one message.
+struct SlotNodes {
+    filled: usize,
+    free: usize,
+}
+
+/// The nodes by which a state is entered and left. They are one node if it has no activities.
+struct StateNodes {
+    entry: usize,
+    exit: usize,
+}
+
+/// One action in the chain of a rule.
+struct RuleAction {
+    name: String,
+    /// Which of the rule's messages it sends, if it sends one.
+    send: Option<usize>,
+}
+
+/// An action that takes a message from the front of a queue.
+struct Receipt<'p> {
+    action: usize,
+    queue: Queue,
+    message: &'p str,
+}
+
 struct Builder<'p> {
     protocol: &'p Protocol,
-    diagram: Activity,
+    diagram: ActivityDiagram,
+    /// The move that each action of a rule is, by node.
     moves: HashMap<usize, Move>,
-    /// The object nodes, by name.
-    objects: HashMap<String, usize>,
-    /// What follows the names of the present dialogue's nodes.
+    /// The nodes that count down the uses of rules with `at most`, by name. All dialogues share
+    /// them.
+    budgets: HashMap<String, usize>,
+
+    /// What follows the names of roles in the dialogue that is being added.
     suffix: String,
+    /// The nodes of that dialogue's queues.
+    slots: HashMap<SlotContent<'p>, usize>,
+    /// Its receipts, which are joined to the queues once all its roles are there.
+    receipts: Vec<Receipt<'p>>,
 }
 
-impl Builder<'_> {
-    fn object(&mut self, name: String, tokens: u32, is_at_rest: bool) -> usize {
-        *self.objects.entry(name.clone()).or_insert_with(|| {
+impl<'p> Builder<'p> {
+    fn add_dialogue(&mut self) {
+        self.slots.clear();
+        for role in 0..self.protocol.roles.len() {
+            self.add_role(role);
+        }
+        for receipt in std::mem::take(&mut self.receipts) {
+            let front = self.slot_nodes(receipt.queue, FRONT, receipt.message);
             self.diagram
-                .add_holding(name, Sort::Object, tokens, is_at_rest)
-        })
-    }
-
-    /// The node of a message in a slot between two roles, and the node that says that the slot is free.
-    fn slot(&mut self, from: usize, to: usize, name: &str, slot: usize) -> [usize; 2] {
-        let place = if self.protocol.capacity > 1 {
-            format!("#{}", slot + 1)
-        } else {
-            String::new()
-        };
-        let channel = format!(
-            "{}>{}{}{place}",
-            self.protocol.roles[from].name, self.protocol.roles[to].name, self.suffix
-        );
-        [
-            self.object(format!("{channel}.{name}"), 0, false),
-            self.object(format!("{channel}.free"), 1, true),
-        ]
-    }
-
-    fn send(&mut self, action: usize, from: usize, send: &Send) {
-        let Some(to) = send.to else { return };
-        let is_new = !self.objects.keys().any(|name| {
-            name.starts_with(&format!(
-                "{}>{}{}#",
-                self.protocol.roles[from].name, self.protocol.roles[to].name, self.suffix
-            )) && name.ends_with(&format!(".{}", send.name))
-        });
-        let [message, free] = self.slot(from, to, &send.name, self.protocol.capacity - 1);
-        self.diagram.connect([(free, action), (action, message)]);
-        for slot in (1..self.protocol.capacity).filter(|_| is_new) {
-            let ([behind, freed], [ahead, free]) = (
-                self.slot(from, to, &send.name, slot),
-                self.slot(from, to, &send.name, slot - 1),
-            );
-            let shift = self.diagram.add(String::new(), Sort::Join);
-            self.diagram.connect([
-                (behind, shift),
-                (free, shift),
-                (shift, ahead),
-                (shift, freed),
-            ]);
+                .connect_path(&[front.filled, receipt.action, front.free]);
         }
     }
 
-    /// The actions of a rule, between the nodes of its two states. `sender` is who sends its trigger.
-    fn rule(
-        &mut self,
-        (role, number): (usize, usize),
-        rule: &Rule,
-        sender: Option<usize>,
-        (from, to): (usize, usize),
-    ) -> Vec<(usize, usize)> {
-        let who = format!("{}{}", self.protocol.roles[role].name, self.suffix);
-        let lead = rule.trigger.clone().or_else(|| {
-            rule.sends.is_empty().then(|| {
-                rule.guard.clone().unwrap_or_else(|| {
-                    format!("goes to {}", self.protocol.roles[role].states[rule.to].0)
-                })
-            })
-        });
-        let lead = lead.map(|name| {
-            (
-                None,
-                if sender.is_some() {
-                    format!("{who} gets {name}")
-                } else {
-                    format!("{who}: {name}")
-                },
-            )
-        });
-        let (mut last, mut receipts) = (from, Vec::new());
-        for (send, name) in lead.into_iter().chain(
-            rule.sends
-                .iter()
-                .enumerate()
-                .map(|(at, send)| (Some(at), format!("{who} sends {}", send.name))),
-        ) {
-            let action = self.diagram.add(name, Sort::Action);
-            self.moves.insert(
-                action,
-                Move {
-                    role,
-                    rule: number,
-                    is_first: last == from,
-                    send,
-                },
-            );
-            if let Some(limit) = rule.at_most().filter(|_| last == from) {
-                let budget = self.object(
-                    format!(
-                        "{}.{}",
-                        self.protocol.roles[role].name,
-                        self.protocol.roles[role].describe(rule)
-                    ),
-                    limit as u32,
-                    true,
-                );
-                self.diagram.connect([(budget, action)]);
-            }
-            match (send, sender) {
-                (Some(send), _) => self.send(action, role, &rule.sends[send]),
-                (None, Some(sender)) => receipts.push((sender, action)),
-                _ => {}
-            }
-            self.diagram
-                .connect([(std::mem::replace(&mut last, action), action)]);
-        }
-        self.diagram.connect([(last, to)]);
-        receipts
-    }
-
-    fn dialogue(&mut self) {
-        let mut receipts = Vec::new();
-        for (own, role) in self.protocol.roles.iter().enumerate() {
-            let mut ends = Vec::new();
-            for (place, (name, is_final, activities)) in role.states.iter().enumerate() {
-                let name = format!("{}{}.{name}", role.name, self.suffix);
-                let entry = self.diagram.add_holding(
-                    if activities.is_empty() {
-                        name.clone()
-                    } else {
-                        format!("{name}.entry")
-                    },
-                    Sort::Merge,
-                    u32::from(place == 0),
-                    *is_final && activities.is_empty(),
-                );
-                let mut nodes: Vec<usize> = [entry]
-                    .into_iter()
-                    .chain(
-                        activities
-                            .iter()
-                            .map(|activity| self.diagram.add(activity.clone(), Sort::Action)),
-                    )
-                    .collect();
-                nodes.extend(
-                    (!activities.is_empty())
-                        .then(|| self.diagram.add_holding(name, Sort::Decision, 0, *is_final)),
-                );
-                self.diagram
-                    .connect(nodes.windows(2).map(|pair| (pair[0], pair[1])));
-                ends.push((entry, nodes[nodes.len() - 1]));
-            }
-            for (number, rule) in role.rules.iter().enumerate() {
-                let senders = rule
-                    .trigger
-                    .as_ref()
-                    .map(|name| self.protocol.senders(name, own))
-                    .unwrap_or_default();
-                for sender in senders
-                    .iter()
-                    .copied()
-                    .map(Some)
-                    .chain(senders.is_empty().then_some(None))
-                {
-                    let found = self.rule(
-                        (own, number),
-                        rule,
-                        sender,
-                        (ends[rule.from].1, ends[rule.to].0),
-                    );
-                    receipts.extend(found.into_iter().map(|(sender, action)| {
-                        (sender, own, rule.trigger.as_deref().unwrap_or(""), action)
-                    }));
-                }
-            }
-        }
-        for (sender, own, name, action) in receipts {
-            let [message, free] = self.slot(sender, own, name, 0);
-            self.diagram.connect([(message, action), (action, free)]);
-        }
-    }
-}
-
-impl Protocol {
-    /// The net of a conversation with some agents in the role that is `many`, and what each of its
-    /// transitions means.
-    pub fn society(&self, participants: usize) -> (Net, Vec<Option<Move>>) {
-        let mut builder = Builder {
-            protocol: self,
-            diagram: Activity::named(&self.name),
-            moves: HashMap::new(),
-            objects: HashMap::new(),
-            suffix: String::new(),
-        };
-        let dialogues = if self.many.is_some() { participants } else { 1 };
-        for number in 1..=dialogues {
-            builder.suffix = if dialogues > 1 {
-                number.to_string()
-            } else {
-                String::new()
+    fn add_role(&mut self, role_index: usize) {
+        let role = &self.protocol.roles[role_index];
+        let states: Vec<StateNodes> = (0..role.states.len())
+            .map(|state| self.add_state(role, state))
+            .collect();
+        for (rule_index, rule) in role.rules.iter().enumerate() {
+            let senders = match &rule.trigger {
+                Some(trigger) => self.protocol.senders(trigger, role_index),
+                None => Vec::new(),
             };
-            builder.dialogue();
+            if senders.is_empty() {
+                self.add_rule(role_index, rule_index, None, &states);
+            }
+            for sender in senders {
+                self.add_rule(role_index, rule_index, Some(sender), &states);
+            }
         }
-        let (net, origins) = builder.diagram.to_net_with_origins();
-        (
-            net,
-            origins
-                .into_iter()
-                .map(|node| builder.moves.get(&node?).copied())
-                .collect(),
-        )
+    }
+
+    fn add_state(&mut self, role: &Role, state: usize) -> StateNodes {
+        let name = format!("{}{}.{}", role.name, self.suffix, role.state_name(state));
+        let tokens = if state == INITIAL_STATE { 1 } else { 0 };
+        let is_at_rest = role.is_final(state);
+        if role.activities(state).is_empty() {
+            let node = self.diagram.add_node(Node {
+                tokens,
+                is_at_rest,
+                ..Node::new(name, NodeKind::Merge)
+            });
+            return StateNodes {
+                entry: node,
+                exit: node,
+            };
+        }
+
+        let entry = self.diagram.add_node(Node {
+            tokens,
+            ..Node::new(format!("{name}.entry"), NodeKind::Merge)
+        });
+        let mut path = vec![entry];
+        for activity in role.activities(state) {
+            path.push(self.diagram.add(activity, NodeKind::Action));
+        }
+        let exit = self.diagram.add_node(Node {
+            is_at_rest,
+            ..Node::new(name, NodeKind::Decision)
+        });
+        path.push(exit);
+        self.diagram.connect_path(&path);
+        StateNodes { entry, exit }
+    }
+
+    /// Adds the chain of a rule's actions between its two states. `sender` is the role that sends
+    /// its trigger, if one does.
+    fn add_rule(
+        &mut self,
+        role_index: usize,
+        rule_index: usize,
+        sender: Option<usize>,
+        states: &[StateNodes],
+    ) {
+        let role = &self.protocol.roles[role_index];
+        let rule = &role.rules[rule_index];
+        let mut previous = states[rule.from].exit;
+        let actions = self.actions_of(role, rule, sender);
+        for (position, RuleAction { name, send }) in actions.into_iter().enumerate() {
+            let action = self.diagram.add(name, NodeKind::Action);
+            let is_first = position == 0;
+            let meaning = Move {
+                role: role_index,
+                rule: rule_index,
+                is_first,
+                send,
+            };
+            self.moves.insert(action, meaning);
+            if is_first && let Some(limit) = rule.at_most() {
+                let budget = self.budget_node(role, rule, limit);
+                self.diagram.connect(budget, action);
+            }
+            self.connect_to_queue(action, meaning, sender);
+            self.diagram.connect(previous, action);
+            previous = action;
+        }
+        self.diagram.connect(previous, states[rule.to].entry);
+    }
+
+    /// The actions of a rule, of which there is at least one.
+    fn actions_of(&self, role: &Role, rule: &Rule, sender: Option<usize>) -> Vec<RuleAction> {
+        let who = format!("{}{}", role.name, self.suffix);
+        let opening = match (&rule.trigger, &rule.guard) {
+            (Some(trigger), _) if sender.is_some() => Some(format!("{who} gets {trigger}")),
+            (Some(trigger), _) => Some(format!("{who}: {trigger}")),
+            (None, _) if !rule.sends.is_empty() => None,
+            (None, Some(guard)) => Some(format!("{who}: {guard}")),
+            (None, None) => Some(format!("{who}: goes to {}", role.state_name(rule.to))),
+        };
+        let mut actions = Vec::new();
+        if let Some(name) = opening {
+            actions.push(RuleAction { name, send: None });
+        }
+        for (index, message) in rule.sends.iter().enumerate() {
+            actions.push(RuleAction {
+                name: format!("{who} sends {}", message.name),
+                send: Some(index),
+            });
+        }
+        actions
+    }
+
+    /// The node with a token for each time that a rule may still be taken.
+    fn budget_node(&mut self, role: &Role, rule: &Rule, limit: usize) -> usize {
+        let name = format!("{}.{}", role.name, role.describe(rule));
+        let node = Node {
+            tokens: limit as u32,
+            ..Node::new(&name, NodeKind::Object)
+        };
+        let entry = self.budgets.entry(name);
+        *entry.or_insert_with(|| self.diagram.add_node(node))
+    }
+
+    /// Joins an action to the queue that it sends to or receives from, if it does either.
+    fn connect_to_queue(&mut self, action: usize, meaning: Move, trigger_sender: Option<usize>) {
+        let rule = &self.protocol.roles[meaning.role].rules[meaning.rule];
+        if let Some(send) = meaning.send {
+            let message = &rule.sends[send];
+            if let Some(receiver) = message.to {
+                let sender = meaning.role;
+                self.connect_send(action, Queue { sender, receiver }, &message.name);
+            }
+        } else if let (Some(sender), Some(message)) = (trigger_sender, &rule.trigger) {
+            let receiver = meaning.role;
+            self.receipts.push(Receipt {
+                action,
+                queue: Queue { sender, receiver },
+                message,
+            });
+        }
+    }
+
+    /// Lets an action put a message at the back of a queue.
+    fn connect_send(&mut self, action: usize, queue: Queue, message: &'p str) {
+        let back = self.protocol.capacity - 1;
+        let is_new_message = !self.slots.contains_key(&SlotContent {
+            queue,
+            position: back,
+            message: Some(message),
+        });
+        let slot = self.slot_nodes(queue, back, message);
+        self.diagram.connect_path(&[slot.free, action, slot.filled]);
+        if is_new_message {
+            self.add_shifts(queue, message);
+        }
+    }
+
+    /// Adds the silent steps that move a message towards the front of its queue.
+    fn add_shifts(&mut self, queue: Queue, message: &'p str) {
+        for position in 1..self.protocol.capacity {
+            let behind = self.slot_nodes(queue, position, message);
+            let ahead = self.slot_nodes(queue, position - 1, message);
+            let shift = self.diagram.add("", NodeKind::Join);
+            self.diagram
+                .connect_path(&[behind.filled, shift, ahead.filled]);
+            self.diagram.connect_path(&[ahead.free, shift, behind.free]);
+        }
+    }
+
+    fn slot_nodes(&mut self, queue: Queue, position: usize, message: &'p str) -> SlotNodes {
+        let content = |message| SlotContent {
+            queue,
+            position,
+            message,
+        };
+        SlotNodes {
+            filled: self.slot_node(content(Some(message))),
+            free: self.slot_node(content(None)),
+        }
+    }
+
+    /// The object node for one content of a slot, which is added if it is new.
+    fn slot_node(&mut self, content: SlotContent<'p>) -> usize {
+        if let Some(&known) = self.slots.get(&content) {
+            return known;
+        }
+        let sender = &self.protocol.roles[content.queue.sender].name;
+        let receiver = &self.protocol.roles[content.queue.receiver].name;
+        let mut slot = format!("{sender}>{receiver}{}", self.suffix);
+        if self.protocol.capacity > 1 {
+            slot += &format!("#{}", content.position + 1);
+        }
+        let node = self.diagram.add_node(match content.message {
+            // A conversation has not ended while a message is under way.
+            Some(message) => Node {
+                is_at_rest: false,
+                ..Node::new(format!("{slot}.{message}"), NodeKind::Object)
+            },
+            None => Node {
+                tokens: 1,
+                ..Node::new(format!("{slot}.free"), NodeKind::Object)
+            },
+        });
+        self.slots.insert(content, node);
+        node
     }
 }

@@ -1,30 +1,36 @@
-//! `[[scenario.value]]`: the classes that a value may fall in, each valid or invalid.
+//! Value classes: the ranges, dates and words that a scenario's value may fall in, each valid or
+//! invalid. The monitor classifies the values that it sees, and `cases` draws samples from them.
 
-use chrono::NaiveDate;
-use serde::Deserialize;
+use chrono::format::StrftimeItems;
+use chrono::{NaiveDate, NaiveTime};
 
-use super::Machine;
-use crate::trace::{Field, number};
+use crate::trace::number;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Table {
-    name: String,
-    /// The field that holds it, unless a step captures it.
-    from: Option<String>,
-    step: Option<usize>,
-    valid: Vec<toml::Value>,
-    #[serde(default)]
-    invalid: Vec<toml::Value>,
+/// The words that logs write for a missing value.
+const ABSENT_WORDS: [&str; 4] = ["", "null", "none", "nil"];
+
+/// The sample of a date class. Its day is past the twelfth, so no format with another order of
+/// day and month reads it.
+const SAMPLE_DATE: NaiveDate = NaiveDate::from_ymd_opt(2040, 10, 23).unwrap();
+
+/// How far the sample of a half-open interval lies from its one end. That is past both the
+/// boundary and its neighbour, which are tried as samples of their own.
+const SAMPLE_MARGIN: f64 = 2.0;
+
+/// A variable with its classes, the valid ones first.
+#[derive(Clone, Debug)]
+pub struct Value {
+    /// The number of the variable.
+    pub variable: usize,
+    /// Its classes.
+    pub classes: Vec<Class>,
 }
 
-#[derive(Clone, Debug)]
-enum Domain {
-    Absent,
-    /// The numbers between two, both included.
-    Interval(f64, f64),
-    Date(String),
-    One(String),
+impl Value {
+    /// The index of the first class that holds a value.
+    pub fn class_of(&self, value: &str) -> Option<usize> {
+        self.classes.iter().position(|class| class.contains(value))
+    }
 }
 
 /// Values that a system should treat alike.
@@ -37,169 +43,187 @@ pub struct Class {
     domain: Domain,
 }
 
-/// A variable with its classes, the valid ones first.
+/// The values that are in a class.
 #[derive(Clone, Debug)]
-pub struct Value {
-    /// The variable.
-    pub variable: usize,
-    /// Its classes.
-    pub classes: Vec<Class>,
+enum Domain {
+    Absent,
+    /// The numbers between two ends, both included. An open end is infinite.
+    Interval {
+        low: f64,
+        high: f64,
+    },
+    /// The dates that a strftime pattern reads.
+    Date {
+        format: String,
+    },
+    /// One number or word.
+    Single(String),
 }
 
 impl Class {
-    fn parse(written: &toml::Value, is_valid: bool) -> Result<Self, String> {
-        let text = written
-            .as_str()
-            .map_or_else(|| written.to_string(), str::to_owned);
-        let end = |text: &str, open: f64| {
-            if text.trim().is_empty() {
-                Some(open)
-            } else {
-                number::parse(text.trim())
-            }
-        };
-        let interval = text.split_once("..").and_then(|(low, high)| {
-            Some((end(low, f64::NEG_INFINITY)?, end(high, f64::INFINITY)?))
-        });
-        let domain = match (text.strip_prefix("date "), interval) {
-            (Some(format), _)
-                if chrono::format::StrftimeItems::new(format).parse().is_ok()
-                    && format.contains('%') =>
-            {
-                Domain::Date(format.into())
-            }
-            (Some(format), _) => return Err(format!("`{format}` is no strftime pattern")),
-            (_, Some((low, high))) if low > high => {
-                return Err(format!("`{text}` ends before it starts"));
-            }
-            (_, Some((low, high))) => Domain::Interval(low, high),
-            _ if text == "absent" => Domain::Absent,
-            _ => Domain::One(text.clone()),
-        };
+    /// Parses a class whose values are allowed.
+    pub(super) fn valid(text: String) -> Result<Self, String> {
         Ok(Self {
+            domain: Domain::parse(&text)?,
+            is_valid: true,
             text,
-            is_valid,
-            domain,
+        })
+    }
+
+    /// Parses a class whose values are not allowed.
+    pub(super) fn invalid(text: String) -> Result<Self, String> {
+        Ok(Self {
+            is_valid: false,
+            ..Self::valid(text)?
         })
     }
 
     fn contains(&self, value: &str) -> bool {
         match &self.domain {
             Domain::Absent => is_absent(value),
-            Domain::Interval(low, high) => {
+            Domain::Interval { low, high } => {
                 number::parse(value).is_some_and(|value| (*low..=*high).contains(&value))
             }
-            Domain::Date(format) => NaiveDate::parse_from_str(value, format).is_ok(),
-            Domain::One(one) => number::compare(one, value)
-                .map_or(one.eq_ignore_ascii_case(value), |order| order.is_eq()),
+            Domain::Date { format } => NaiveDate::parse_from_str(value, format).is_ok(),
+            Domain::Single(single) => match number::compare(single, value) {
+                Some(order) => order.is_eq(),
+                None => single.eq_ignore_ascii_case(value),
+            },
         }
     }
 
     /// The values at the class's edges.
     pub fn boundaries(&self) -> Vec<String> {
-        let Domain::Interval(low, high) = self.domain else {
+        let Domain::Interval { low, high } = self.domain else {
             return Vec::new();
         };
-        [low]
-            .into_iter()
-            .chain((high > low).then_some(high))
-            .filter(|end| end.is_finite())
-            .map(|end| end.to_string())
-            .collect()
+        let mut boundaries = Vec::new();
+        if low.is_finite() {
+            boundaries.push(low.to_string());
+        }
+        if high.is_finite() && high > low {
+            boundaries.push(high.to_string());
+        }
+        boundaries
     }
 
     /// A value from its middle; the empty text if it is `absent`.
     pub fn sample(&self) -> String {
         match &self.domain {
             Domain::Absent => String::new(),
-            Domain::One(one) => one.clone(),
-            Domain::Date(format) => {
-                // The day is past the twelfth, so no other order of day and month reads the date.
-                let (mut text, date) = (
-                    String::new(),
-                    NaiveDate::from_ymd_opt(2040, 10, 23).unwrap_or_default(),
-                );
-                _ = date
-                    .and_time(chrono::NaiveTime::MIN)
-                    .and_utc()
-                    .format(format)
-                    .write_to(&mut text);
-                text
-            }
-            Domain::Interval(low, high) => {
-                let middle = [(low + high) / 2.0, low + 2.0, high - 2.0]
-                    .into_iter()
-                    .find(|value| value.is_finite())
-                    .unwrap_or(0.0);
-                if middle.floor() >= *low {
-                    middle.floor()
-                } else {
-                    middle
-                }
-                .to_string()
-            }
+            Domain::Interval { low, high } => sample_number(*low, *high).to_string(),
+            Domain::Date { format } => sample_date(format),
+            Domain::Single(single) => single.clone(),
         }
     }
+}
+
+impl Domain {
+    fn parse(text: &str) -> Result<Self, String> {
+        if let Some(format) = text.strip_prefix("date ") {
+            let is_pattern = format.contains('%') && StrftimeItems::new(format).parse().is_ok();
+            if !is_pattern {
+                return Err(format!("`{format}` is no strftime pattern"));
+            }
+            let format = format.to_owned();
+            return Ok(Self::Date { format });
+        }
+        if let Some((low, high)) = parse_interval(text) {
+            if low > high {
+                return Err(format!("`{text}` ends before it starts"));
+            }
+            return Ok(Self::Interval { low, high });
+        }
+        if text == "absent" {
+            return Ok(Self::Absent);
+        }
+        Ok(Self::Single(text.to_owned()))
+    }
+}
+
+/// The ends of `low..high`, of which either may be left out.
+fn parse_interval(text: &str) -> Option<(f64, f64)> {
+    let (low, high) = text.split_once("..")?;
+    let low = match low.trim() {
+        "" => f64::NEG_INFINITY,
+        written => number::parse(written)?,
+    };
+    let high = match high.trim() {
+        "" => f64::INFINITY,
+        written => number::parse(written)?,
+    };
+    Some((low, high))
+}
+
+/// A number well inside an interval, and a whole one if that is inside too.
+fn sample_number(low: f64, high: f64) -> f64 {
+    let candidates = [
+        (low + high) / 2.0,
+        low + SAMPLE_MARGIN,
+        high - SAMPLE_MARGIN,
+    ];
+    let finite = candidates.into_iter().find(|number| number.is_finite());
+    let sample = finite.unwrap_or(0.0);
+    if sample.floor() >= low {
+        sample.floor()
+    } else {
+        sample
+    }
+}
+
+fn sample_date(format: &str) -> String {
+    let midnight = SAMPLE_DATE.and_time(NaiveTime::MIN).and_utc();
+    let mut text = String::new();
+    // Some patterns can be read and not written. `to_string` would panic on those.
+    _ = midnight.format(format).write_to(&mut text);
+    text
 }
 
 /// Whether a value is missing, or is a word that logs write for that.
 pub(super) fn is_absent(value: &str) -> bool {
-    ["", "null", "none", "nil"]
+    ABSENT_WORDS
         .iter()
         .any(|word| word.eq_ignore_ascii_case(value))
 }
 
-impl Value {
-    /// The first class that holds a value.
-    pub fn class_of(&self, value: &str) -> Option<usize> {
-        self.classes.iter().position(|class| class.contains(value))
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::Class;
 
-/// Adds a value to a scenario whose steps are compiled.
-pub(super) fn add(machine: &mut Machine, table: &Table) -> Result<(), String> {
-    let (is_captured, step) = (
-        machine.variables.contains(&table.name),
-        table.step.unwrap_or(1),
-    );
-    let variable = machine.variable(&table.name)?;
-    if is_captured && (table.from.is_some() || table.step.is_some()) {
-        return Err(format!(
-            "`{}` has a value already, so it takes no `from` or `step`",
-            table.name
-        ));
+    fn class(text: &str) -> Class {
+        Class::valid(text.into()).unwrap()
     }
-    if !is_captured {
-        let field = Field::parse(
-            &table
-                .from
-                .clone()
-                .unwrap_or_else(|| format!("msg.{}", table.name)),
-        )
-        .map_err(|error| error.to_string())?;
-        let pattern = machine
-            .patterns
-            .iter()
-            .position(|pattern| pattern.step == Some(step))
-            .ok_or(format!("there is no step {step}"))?;
-        machine.patterns[pattern].fields.push((field, variable));
-        // States come in the order of the steps, so one pass reaches all that follow.
-        for state in 0..machine.states.len() {
-            for transition in machine.states[state].transitions.clone() {
-                let is_known = transition.pattern == pattern
-                    || machine.states[state].bound >> variable & 1 == 1;
-                machine.states[transition.to].bound |= u64::from(is_known) << variable;
-            }
+
+    #[test]
+    fn samples_lie_inside_their_classes() {
+        let expected = [
+            ("1..10", "5"),
+            ("3..", "5"),
+            ("..0", "-2"),
+            ("..", "0"),
+            ("0.25..0.75", "0.5"),
+            ("date %d/%m/%Y", "23/10/2040"),
+            ("absent", ""),
+            ("yes", "yes"),
+        ];
+        for (text, sample) in expected {
+            assert_eq!(class(text).sample(), sample);
+            assert!(class(text).contains(sample), "{text}");
         }
     }
-    let classes = table
-        .valid
-        .iter()
-        .map(|class| Class::parse(class, true))
-        .chain(table.invalid.iter().map(|class| Class::parse(class, false)));
-    machine.values.push(Value {
-        variable,
-        classes: classes.collect::<Result<_, _>>()?,
-    });
-    Ok(())
+
+    #[test]
+    fn boundaries_are_the_finite_ends() {
+        assert_eq!(class("1..10").boundaries(), ["1", "10"]);
+        assert_eq!(class("4..4").boundaries(), ["4"]);
+        assert_eq!(class("..0").boundaries(), ["0"]);
+        assert!(class("yes").boundaries().is_empty());
+    }
+
+    #[test]
+    fn malformed_classes_are_refused() {
+        let problem = |text: &str| Class::valid(text.into()).unwrap_err();
+        assert_eq!(problem("5..1"), "`5..1` ends before it starts");
+        assert_eq!(problem("date today"), "`today` is no strftime pattern");
+    }
 }

@@ -20,8 +20,8 @@ pub struct Address {
 }
 
 impl Address {
-    /// Reads an `amqp://` or `amqps://` URL. `BACKTRAIL_AMQP_USER` and `BACKTRAIL_AMQP_PASSWORD` give
-    /// the credentials that it leaves out.
+    /// Reads an `amqp://` or `amqps://` URL. `BACKTRAIL_AMQP_USER` and `BACKTRAIL_AMQP_PASSWORD`
+    /// give the credentials that it leaves out.
     pub fn parse(url: &str, exchange: &str) -> Result<Self> {
         let credentials = credentials_in(url)?;
         let mut uri: AMQPUri = url.parse().map_err(|_| unreadable_url())?;

@@ -59,7 +59,8 @@ impl Pace {
         due.checked_sub(start.elapsed())
     }
 
-    /// Moves on to the next event, and gives its offset. One with no time is due with the one before.
+    /// Moves on to the next event, and gives its offset. One with no time is due with the one
+    /// before.
     fn advance(&mut self, time: Option<i64>) -> Duration {
         if let Some(time) = time {
             if let Some(last_time) = self.last_time {

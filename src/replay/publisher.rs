@@ -136,7 +136,8 @@ impl Publisher {
     }
 }
 
-/// A recorded message keeps its body, even an empty one. Any other event's is its whole dotted line.
+/// A recorded message keeps its body, even an empty one. Any other event's is its whole dotted
+/// line.
 fn body_of(event: &Event, zone: Zone) -> Vec<u8> {
     let encoded = event.get(Tag::BODY_BASE64);
     if !encoded.is_empty() {

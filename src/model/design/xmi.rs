@@ -1,162 +1,205 @@
-//! Activity diagrams as Eclipse UML2 saves them. Guards are not evaluated: a decision may go any way.
+//! Reads activity diagrams as Eclipse UML2 saves them, in XMI. Guards are not evaluated: a decision
+//! may go any way. An element that a Petri net cannot express is refused.
 
-use hashbrown::HashMap;
-use roxmltree::{Document, Node};
+use hashbrown::{HashMap, HashSet};
+use roxmltree::{Document, Node as Element};
 
-use super::{Activity, Sort, at_element};
+use super::activity::{ActivityDiagram, Node, NodeKind};
+use crate::model::xml;
 use crate::{Error, Result};
 
-/// An attribute in XMI's or XML Schema's namespace, whichever version that is.
-fn special<'a>(element: Node<'a, '_>, name: &str) -> Option<&'a str> {
-    element
-        .attributes()
-        .find(|attribute| attribute.name() == name && attribute.namespace().is_some())
-        .map(|attribute| attribute.value())
+/// The tags under which an activity holds its nodes.
+const NODE_TAGS: [&str; 5] = ["node", "ownedNode", "structuredNode", "group", "ownedGroup"];
+
+/// The one activity of a document that has nodes.
+pub fn read(file: &str, document: &Document) -> Result<ActivityDiagram> {
+    let activity = only_activity(file, document)?;
+    let edges: Vec<Element> = children(activity, "edge").collect();
+    let targets = edges.iter().filter_map(|edge| attribute(*edge, "target"));
+    let mut reader = Reader {
+        file,
+        diagram: ActivityDiagram::named(attribute(activity, "name").unwrap_or("activity")),
+        targets: targets.collect(),
+        nodes: HashMap::new(),
+        without_input: Vec::new(),
+    };
+    for element in activity.children().filter(is_node) {
+        // A partition is a swimlane, which changes nothing in the flow.
+        if uml_type(element) != "ActivityPartition" {
+            reader.add_node(element)?;
+        }
+    }
+    for edge in edges {
+        reader.add_edge(edge)?;
+    }
+
+    // An action with nothing before it starts once, with the activity.
+    let mut diagram = reader.diagram;
+    for node in reader.without_input {
+        let start = diagram.add("", NodeKind::Initial);
+        diagram.connect(start, node);
+    }
+    Ok(diagram)
 }
 
-fn kind<'a>(element: Node<'a, '_>) -> &'a str {
-    special(element, "type").map_or(element.tag_name().name(), |kind| {
-        kind.rsplit(':').next().unwrap_or(kind)
-    })
+fn only_activity<'a, 'i>(file: &str, document: &'a Document<'i>) -> Result<Element<'a, 'i>> {
+    let mut activities = document
+        .descendants()
+        .filter(|element| uml_type(*element) == "Activity")
+        .filter(|activity| activity.children().any(|child| is_node(&child)));
+    let Some(first) = activities.next() else {
+        let problem = "neither PNML nor a UML model with an activity that has nodes";
+        return Err(Error::in_file(file, problem));
+    };
+    if let Some(second) = activities.next() {
+        let why =
+            "is a second activity with nodes, which is not supported; give each a file of its own";
+        return Err(refusal(file, second, why));
+    }
+    Ok(first)
 }
 
-fn plain<'a>(element: Node<'a, '_>, name: &str) -> Option<&'a str> {
-    element
-        .attributes()
-        .find(|attribute| attribute.name() == name && attribute.namespace().is_none())
-        .map(|attribute| attribute.value())
+struct Reader<'a> {
+    file: &'a str,
+    diagram: ActivityDiagram,
+    /// The ids that some edge leads to.
+    targets: HashSet<&'a str>,
+    /// The diagram's node for each id.
+    nodes: HashMap<&'a str, usize>,
+    /// The actions, forks and joins that no edge leads to.
+    without_input: Vec<usize>,
+}
+
+impl<'a> Reader<'a> {
+    fn add_node(&mut self, element: Element<'a, '_>) -> Result<()> {
+        let kind = node_kind(element).map_err(|why| refusal(self.file, element, why))?;
+        // An action has its pins inside it, and an edge to a pin is one to the action.
+        let parts = element.descendants();
+        let ids: Vec<&str> = parts.filter_map(|part| xmi_attribute(part, "id")).collect();
+        let has_input = ids.iter().any(|id| self.targets.contains(id));
+
+        let mut node = Node::new(attribute(element, "name").unwrap_or(""), kind);
+        // An input parameter brings its value with it.
+        if uml_type(element) == "ActivityParameterNode" && !has_input {
+            node.tokens = 1;
+        }
+        let number = self.diagram.add_node(node);
+        for id in ids {
+            self.nodes.insert(id, number);
+        }
+        if kind.is_transition() && !has_input {
+            self.without_input.push(number);
+        }
+        Ok(())
+    }
+
+    fn add_edge(&mut self, edge: Element) -> Result<()> {
+        if attribute(edge, "interrupts").is_some() || has_weight(edge) {
+            let why = "interrupts or has a weight, which is not supported";
+            return Err(refusal(self.file, edge, why));
+        }
+        let source = self.end_of(edge, "source")?;
+        let target = self.end_of(edge, "target")?;
+        self.diagram.connect(source, target);
+        Ok(())
+    }
+
+    fn end_of(&self, edge: Element, end: &str) -> Result<usize> {
+        if let Some(id) = attribute(edge, end)
+            && let Some(&node) = self.nodes.get(id)
+        {
+            return Ok(node);
+        }
+        let why = "does not join two nodes of the activity";
+        Err(refusal(self.file, edge, why))
+    }
+}
+
+/// The kind of a node, or why it is refused.
+fn node_kind(element: Element) -> Result<NodeKind, &'static str> {
+    let has_handler = children(element, "handler").next().is_some();
+    match uml_type(element) {
+        "InitialNode" => Ok(NodeKind::Initial),
+        "ActivityFinalNode" => Ok(NodeKind::Final),
+        "FlowFinalNode" => Ok(NodeKind::FlowFinal),
+        "DecisionNode" => Ok(NodeKind::Decision),
+        "MergeNode" => Ok(NodeKind::Merge),
+        "ForkNode" => Ok(NodeKind::Fork),
+        "JoinNode" if children(element, "joinSpec").all(is_plain_join) => Ok(NodeKind::Join),
+        "JoinNode" => Err("has a joinSpec, which is not supported"),
+        "CentralBufferNode" | "ActivityParameterNode" => Ok(NodeKind::Object),
+        other if other.ends_with("Action") && !has_handler => Ok(NodeKind::Action),
+        _ => Err("is not supported"),
+    }
 }
 
 /// Whether a `joinSpec` says only what any join does. Editors write `true` into each new one.
-fn is_plain_join(spec: Node) -> bool {
-    matches!(plain(spec, "value"), Some("true" | "and"))
+fn is_plain_join(spec: Element) -> bool {
+    matches!(attribute(spec, "value"), Some("true" | "and"))
 }
 
-/// The first activity that has nodes.
-pub(in crate::model) fn read(file: &str, document: &Document) -> Result<Activity> {
-    let is_node = |element: &Node| {
-        ["node", "ownedNode", "structuredNode", "group", "ownedGroup"]
-            .contains(&element.tag_name().name())
+/// Whether an edge carries more than one token at a time.
+fn has_weight(edge: Element) -> bool {
+    let Some(weight) = children(edge, "weight").next() else {
+        return false;
     };
-    let mut activities = document.descendants().filter(|element| {
-        kind(*element) == "Activity" && element.children().any(|child| is_node(&child))
-    });
-    let root = activities.next().ok_or_else(|| {
-        Error::in_file(
-            file,
-            "neither PNML nor a UML model with an activity that has nodes",
-        )
-    })?;
-    let refuse = |element: Node, why: &str| {
-        at_element(
-            file,
-            element,
-            format_args!(
-                "{} `{}` {why}",
-                kind(element),
-                plain(element, "name").unwrap_or("")
-            ),
-        )
-    };
-    if let Some(second) = activities.next() {
-        return Err(refuse(
-            second,
-            "is a second activity with nodes, which is not supported; give each a file of its own",
-        ));
+    !matches!(attribute(weight, "value"), None | Some("0" | "1"))
+}
+
+/// An error that names an element by its type and name, followed by `why` it is refused.
+fn refusal(file: &str, element: Element, why: &str) -> Error {
+    let name = attribute(element, "name").unwrap_or("");
+    let problem = format!("{} `{name}` {why}", uml_type(element));
+    xml::error_at(file, element, problem)
+}
+
+fn is_node(element: &Element) -> bool {
+    NODE_TAGS.contains(&element.tag_name().name())
+}
+
+fn children<'a, 'i>(element: Element<'a, 'i>, tag: &str) -> impl Iterator<Item = Element<'a, 'i>> {
+    let children = element.children();
+    children.filter(move |child| child.has_tag_name(tag))
+}
+
+/// An element's `xmi:type` without the prefix `uml:`, or else its tag.
+fn uml_type<'a>(element: Element<'a, '_>) -> &'a str {
+    match xmi_attribute(element, "type") {
+        Some(name) => name.rsplit(':').next().unwrap_or(name),
+        None => element.tag_name().name(),
     }
-    let (mut diagram, mut numbers) = (
-        Activity::named(plain(root, "name").unwrap_or("activity")),
-        HashMap::new(),
-    );
-    let edges: Vec<Node> = root
-        .children()
-        .filter(|child| child.has_tag_name("edge"))
-        .collect();
-    let is_at = |element: Node, end: &str| {
-        edges
-            .iter()
-            .any(|edge| plain(*edge, end) == special(element, "id"))
-    };
-    let mut starts = Vec::new();
-    for element in root
-        .children()
-        .filter(|child| is_node(child) && kind(*child) != "ActivityPartition")
-    {
-        let sort = match kind(element) {
-            "InitialNode" => Sort::Initial,
-            "ActivityFinalNode" => Sort::Final,
-            "FlowFinalNode" => Sort::FlowFinal,
-            "DecisionNode" => Sort::Decision,
-            "MergeNode" => Sort::Merge,
-            "ForkNode" => Sort::Fork,
-            "JoinNode"
-                if element
-                    .children()
-                    .filter(|child| child.has_tag_name("joinSpec"))
-                    .all(is_plain_join) =>
-            {
-                Sort::Join
-            }
-            "JoinNode" => return Err(refuse(element, "has a joinSpec, which is not supported")),
-            "CentralBufferNode" | "ActivityParameterNode" => Sort::Object,
-            other
-                if other.ends_with("Action")
-                    && !element
-                        .children()
-                        .any(|child| child.has_tag_name("handler")) =>
-            {
-                Sort::Action
-            }
-            _ => return Err(refuse(element, "is not supported")),
-        };
-        let (name, is_fed) = (
-            plain(element, "name").unwrap_or("").to_owned(),
-            element
-                .descendants()
-                .any(|part| special(part, "id").is_some() && is_at(part, "target")),
-        );
-        // A parameter brings its value with it.
-        let number = if kind(element) == "ActivityParameterNode" && !is_fed {
-            diagram.add_holding(name, sort, 1, true)
-        } else {
-            diagram.add(name, sort)
-        };
-        // An edge to a pin is one to its action.
-        numbers.extend(
-            element
-                .descendants()
-                .filter_map(|part| special(part, "id"))
-                .map(|id| (id, number)),
-        );
-        starts.extend(
-            (matches!(sort, Sort::Action | Sort::Fork | Sort::Join) && !is_fed).then_some(number),
-        );
+}
+
+/// An attribute in XMI's or XML Schema's namespace, whichever version that is.
+fn xmi_attribute<'a>(element: Element<'a, '_>, name: &str) -> Option<&'a str> {
+    let mut attributes = element.attributes();
+    let found = attributes.find(|found| found.name() == name && found.namespace().is_some())?;
+    Some(found.value())
+}
+
+/// An attribute in no namespace.
+fn attribute<'a>(element: Element<'a, '_>, name: &str) -> Option<&'a str> {
+    let mut attributes = element.attributes();
+    let found = attributes.find(|found| found.name() == name && found.namespace().is_none())?;
+    Some(found.value())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edge_to_a_pin_leads_to_its_action() {
+        let text = r#"<Activity xmlns:xmi="http://www.omg.org/XMI">
+            <node xmi:type="uml:OpaqueAction" xmi:id="a" name="pay"/>
+            <node xmi:type="uml:OpaqueAction" xmi:id="b" name="ship"><input xmi:id="pin"/></node>
+            <edge source="a" target="pin"/>
+        </Activity>"#;
+        let diagram = read("a.uml", &Document::parse(text).unwrap()).unwrap();
+        let net = diagram.to_net();
+        // Only `pay` has nothing before it, and so gets a start.
+        assert_eq!(net.initial(), [1, 0]);
+        assert_eq!(net.transitions[0].takes, [(0, 1)]);
+        assert_eq!(net.transitions[1].takes, [(1, 1)]);
     }
-    for edge in edges {
-        let weight = edge
-            .children()
-            .find(|child| child.has_tag_name("weight"))
-            .and_then(|weight| plain(weight, "value"));
-        if plain(edge, "interrupts").is_some()
-            || weight.is_some_and(|weight| !["0", "1"].contains(&weight))
-        {
-            return Err(refuse(
-                edge,
-                "interrupts or has a weight, which is not supported",
-            ));
-        }
-        let end = |name: &str| {
-            plain(edge, name)
-                .and_then(|id| numbers.get(id))
-                .copied()
-                .ok_or_else(|| refuse(edge, "does not join two nodes of the activity"))
-        };
-        diagram.connect([(end("source")?, end("target")?)]);
-    }
-    // An action with nothing before it starts once, with the activity.
-    for action in starts {
-        let start = diagram.add(String::new(), Sort::Initial);
-        diagram.connect([(start, action)]);
-    }
-    Ok(diagram)
 }

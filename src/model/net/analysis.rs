@@ -1,12 +1,21 @@
 //! The properties of a net, each with a firing sequence that shows its failure. `docs/models.md`
 //! defines them. What the explored part cannot settle is unknown, and never guessed.
 
-use super::Net;
-use super::components::{cycle, each_component, on_cycle_without};
-use super::explore::{Ending, Graph, Limits};
-use crate::query::Operator;
-use crate::trace::text::{closest, listed};
-use crate::{Error, Result};
+use std::{panic, thread};
+
+use smallvec::SmallVec;
+
+use super::explore::{Limits, explore};
+pub use super::goal::Goal;
+use super::graph::{Ending, Graph, INITIAL};
+use super::petri::Net;
+use super::{cycles, liveness};
+use crate::trace::text::listed;
+
+// The most names in each kind of claim, so that it stays about a line long.
+const MAX_GROWING_PLACES: usize = 4;
+const MAX_STUCK_PLACES: usize = 8;
+const MAX_UNUSED_TRANSITIONS: usize = 6;
 
 /// A firing sequence that shows something.
 #[derive(Clone, Debug, Default)]
@@ -22,43 +31,9 @@ pub struct Witness {
 /// The answer to a question about a net: yes, no or unknown; and what shows it.
 pub type Answer = (Option<bool>, Option<Witness>);
 
-/// Conditions on the tokens of some places, such as `a>=1, b=0`.
-pub struct Goal(Vec<(usize, Operator, u32)>);
-
-impl Goal {
-    /// Parses conditions. A name alone asks for a token in that place.
-    pub fn parse(text: &str, net: &Net) -> Result<Self> {
-        let condition = |text: &str| {
-            let (head, digits) =
-                text.split_at(text.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-            let name = head.trim_end().trim_end_matches(['=', '<', '>', '!']);
-            let (name, operator, count) =
-                match Operator::strip(head[name.len()..].trim()).zip(digits.parse().ok()) {
-                    Some(((operator, _), count)) => (name.trim(), operator, count),
-                    None => (text, Operator::AtLeast, 1),
-                };
-            let names = || net.places.iter().map(|place| place.name.as_str());
-            let advice = || {
-                closest(name, names()).map_or_else(
-                    || format!("the places are {}", listed(names(), 12)),
-                    |near| format!("did you mean `{near}`?"),
-                )
-            };
-            Ok((
-                names().position(|known| known == name).ok_or_else(|| {
-                    Error::request(format!("no place is named `{name}`; {}", advice()))
-                })?,
-                operator,
-                count,
-            ))
-        };
-        text.split(',')
-            .map(str::trim)
-            .map(condition)
-            .collect::<Result<_>>()
-            .map(Self)
-    }
-}
+const YES: Answer = (Some(true), None);
+const NO: Answer = (Some(false), None);
+const UNKNOWN: Answer = (None, None);
 
 /// What exploring a net showed.
 pub struct Analysis {
@@ -68,276 +43,6 @@ pub struct Analysis {
     pub seen: usize,
     /// The answers, in the order of [`Analysis::QUESTIONS`]; the last only if there was a goal.
     pub answers: Vec<Answer>,
-}
-
-struct Analyst<'a> {
-    net: &'a Net,
-    graph: Graph,
-}
-
-impl Analyst<'_> {
-    fn witness(&self, state: usize, claim: String) -> Witness {
-        Witness {
-            claim,
-            path: self.graph.path(state),
-            repeated: Vec::new(),
-        }
-    }
-
-    /// The answer `if_found` with its witness; with none, the opposite if everything was seen.
-    fn answer(&self, found: Option<Witness>, if_found: bool) -> Answer {
-        (
-            if found.is_some() {
-                Some(if_found)
-            } else {
-                self.graph.is_complete().then_some(!if_found)
-            },
-            found,
-        )
-    }
-
-    fn name(&self, transition: usize) -> &str {
-        &self.net.transitions[transition].name
-    }
-
-    fn bounded(&self) -> Answer {
-        let Ending::Unbounded(earlier, later) = self.graph.ending else {
-            return self.answer(None, false);
-        };
-        let (before, after) = (self.graph.marking(earlier), self.graph.marking(later));
-        let growing = listed(
-            self.net
-                .places
-                .iter()
-                .enumerate()
-                .filter(|(at, _)| after[*at] > before[*at])
-                .map(|(_, place)| &place.name),
-            4,
-        );
-        let start = self.witness(earlier, format!("tokens pile up without end in {growing}"));
-        self.answer(
-            Some(Witness {
-                repeated: self.graph.path(later).split_off(start.path.len()),
-                ..start
-            }),
-            false,
-        )
-    }
-
-    fn deadlock(&self) -> Answer {
-        let stuck = (0..self.graph.expanded()).find(|state| {
-            self.graph.successors(*state).is_empty()
-                && !self.net.is_end(&self.graph.marking(*state))
-        });
-        let describe = |state: usize| {
-            let marking = self.graph.marking(state);
-            let held = self
-                .net
-                .places
-                .iter()
-                .zip(marking)
-                .filter(|(place, tokens)| *tokens > 0 && !place.is_at_rest)
-                .map(|(place, _)| &place.name);
-            self.witness(
-                state,
-                format!("nothing can fire, with tokens in {}", listed(held, 8))
-                    .trim_end_matches(", with tokens in ")
-                    .into(),
-            )
-        };
-        self.answer(stuck.map(describe), true)
-    }
-
-    fn quasi_live(&self) -> Answer {
-        let (mut unfired, mut left) = (
-            vec![true; self.net.transitions.len()],
-            self.net.transitions.len(),
-        );
-        for state in 0..self.graph.states() {
-            self.graph
-                .packing
-                .each_enabled(self.graph.words(state), |transition| {
-                    left -= usize::from(std::mem::take(&mut unfired[transition]))
-                });
-            if left == 0 {
-                return (Some(true), None);
-            }
-        }
-        let names = (0..unfired.len())
-            .filter(|transition| unfired[*transition])
-            .map(|transition| self.name(transition));
-        let witness = self
-            .graph
-            .is_complete()
-            .then(|| self.witness(0, format!("never enabled: {}", listed(names, 6))));
-        self.answer(witness, false)
-    }
-
-    /// Follows from which components each transition can still fire, a bit for each.
-    fn live(&self, deadlock: &Answer, quasi_live: &Answer) -> Answer {
-        if quasi_live.0 == Some(false) || !self.graph.is_complete() {
-            let shown = [
-                quasi_live.1.clone(),
-                deadlock
-                    .1
-                    .clone()
-                    .filter(|_| !self.net.transitions.is_empty()),
-            ]
-            .into_iter()
-            .flatten()
-            .next();
-            return self.answer(shown, false);
-        }
-        let (blocks, mut first) = (
-            self.net.transitions.len().div_ceil(64),
-            None::<(usize, usize)>,
-        );
-        let every =
-            |block: usize| u64::MAX >> (64 - (self.net.transitions.len() - 64 * block).min(64));
-        let (all, mut bits, mut can_fire) = (
-            Vec::from_iter((0..blocks).map(every)),
-            vec![0; blocks],
-            Vec::new(),
-        );
-        each_component(&self.graph, |members| {
-            if members.len() == self.graph.states() {
-                return;
-            }
-            can_fire.resize(self.graph.states() * blocks, 0);
-            bits.fill(0);
-            for state in members.iter().map(|state| *state as usize) {
-                for next in self.graph.successors(state) {
-                    bits.iter_mut()
-                        .zip(&can_fire[*next as usize * blocks..])
-                        .for_each(|(bits, more)| *bits |= more);
-                }
-                if bits == all {
-                    break;
-                }
-                self.graph
-                    .packing
-                    .each_enabled(self.graph.words(state), |transition| {
-                        bits[transition / 64] |= 1 << (transition % 64)
-                    });
-            }
-            members.iter().for_each(|state| {
-                can_fire[*state as usize * blocks..][..blocks].copy_from_slice(&bits)
-            });
-            let dead = (0..blocks)
-                .find(|block| bits[*block] != all[*block])
-                .map(|block| 64 * block + bits[block].trailing_ones() as usize);
-            first = first
-                .into_iter()
-                .chain(members.iter().min().map(|state| *state as usize).zip(dead))
-                .min();
-        });
-        self.answer(
-            first.map(|(state, transition)| {
-                self.witness(
-                    state,
-                    format!("`{}` can never fire again", self.name(transition)),
-                )
-            }),
-            false,
-        )
-    }
-
-    fn persistent(&self) -> Answer {
-        let packing = &self.graph.packing;
-        let conflict = |state: usize| {
-            let mut enabled = smallvec::SmallVec::<[usize; 16]>::new();
-            packing.each_enabled(self.graph.words(state), |transition| {
-                enabled.push(transition)
-            });
-            let after = enabled
-                .iter()
-                .zip(self.graph.successors(state))
-                .map(|(fired, next)| (*fired, self.graph.words(*next as usize)));
-            after
-                .flat_map(|(fired, next)| {
-                    enabled
-                        .iter()
-                        .filter(move |other| **other != fired && !packing.is_enabled(next, **other))
-                        .map(move |other| (state, fired, *other))
-                })
-                .next()
-        };
-        // Transitions that share no place that they take from can never disable each other.
-        let mut takers = vec![0; self.net.places.len()];
-        self.net
-            .transitions
-            .iter()
-            .flat_map(|transition| &transition.takes)
-            .for_each(|(place, _)| takers[*place] += 1);
-        if takers.iter().all(|count| *count < 2) {
-            return (Some(true), None);
-        }
-        let found = (0..self.graph.expanded()).find_map(conflict);
-        self.answer(
-            found.map(|(state, fired, other)| {
-                self.witness(
-                    state,
-                    format!(
-                        "firing `{}` disables `{}`",
-                        self.name(fired),
-                        self.name(other)
-                    ),
-                )
-            }),
-            false,
-        )
-    }
-
-    fn fair(&self) -> Answer {
-        let all = 0..self.net.transitions.len();
-        if !self.graph.is_complete() {
-            let pump = self.bounded().1.and_then(|pump| {
-                Some((
-                    all.clone()
-                        .find(|transition| !pump.repeated.contains(transition))?,
-                    pump,
-                ))
-            });
-            return self.answer(
-                pump.map(|(starved, pump)| Witness {
-                    claim: format!("`{}` can be left out for ever", self.name(starved)),
-                    ..pump
-                }),
-                false,
-            );
-        }
-        let has_cycles = (0..self.graph.states()).any(|state| {
-            self.graph
-                .successors(state)
-                .iter()
-                .any(|next| *next as usize <= state)
-        }) && on_cycle_without(&self.graph, usize::MAX).is_some();
-        let starving = all
-            .filter(|_| has_cycles)
-            .find_map(|starved| Some((starved, on_cycle_without(&self.graph, starved)?)));
-        let witness = |(starved, state)| Witness {
-            repeated: cycle(&self.graph, state, starved),
-            ..self.witness(
-                state,
-                format!("`{}` can be left out for ever", self.name(starved)),
-            )
-        };
-        self.answer(starving.map(witness), false)
-    }
-
-    fn reachable(&self, Goal(conditions): &Goal) -> Answer {
-        let meets = |marking: Vec<u32>| {
-            conditions
-                .iter()
-                .all(|(place, operator, count)| operator.holds(marking[*place].cmp(count)))
-        };
-        self.answer(
-            (0..self.graph.states())
-                .find(|state| meets(self.graph.marking(*state)))
-                .map(|state| self.witness(state, "the goal is reached".into())),
-            true,
-        )
-    }
 }
 
 impl Analysis {
@@ -354,37 +59,255 @@ impl Analysis {
 
     /// Explores a net and answers each question.
     pub fn of(net: &Net, limits: Limits, goal: Option<&Goal>) -> Self {
-        let analyst = Analyst {
-            net,
-            graph: Graph::explore(net, limits),
+        let graph = explore(net, limits);
+        let analyzer = Analyzer { net, graph: &graph };
+        let mut answers = analyzer.general_answers();
+        if let Some(goal) = goal {
+            answers.push(analyzer.yes_if_found(analyzer.reaching(goal)));
+        }
+        let size = if graph.is_complete() {
+            Some((graph.states(), graph.edge_count(), graph.max_tokens))
+        } else {
+            None
         };
-        let (graph, deadlock, quasi_live) =
-            (&analyst.graph, analyst.deadlock(), analyst.quasi_live());
-        let (live, [persistent, fair]) = std::thread::scope(|scope| {
-            let others = scope.spawn(|| [analyst.persistent(), analyst.fair()]);
-            (
-                analyst.live(&deadlock, &quasi_live),
-                others
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            )
+        Self {
+            size,
+            seen: graph.states(),
+            answers,
+        }
+    }
+}
+
+struct Analyzer<'a> {
+    net: &'a Net,
+    graph: &'a Graph,
+}
+
+impl Analyzer<'_> {
+    /// The answers to all questions but the last.
+    fn general_answers(&self) -> Vec<Answer> {
+        let deadlock = self.deadlock();
+        let never_enabled = self.never_enabled();
+        // Each of these three may go through the whole graph, so two threads share them.
+        let (live, (persistent, fair)) = thread::scope(|scope| {
+            let others = scope.spawn(|| (self.persistent(), self.fair()));
+            let live = self.live(deadlock.as_ref(), &never_enabled);
+            match others.join() {
+                Ok(others) => (live, others),
+                Err(payload) => panic::resume_unwind(payload),
+            }
         });
-        let answers = [
-            analyst.bounded(),
-            deadlock,
+        vec![
+            self.no_if_found(self.pump()),
+            self.yes_if_found(deadlock),
             live,
-            quasi_live,
+            self.quasi_live(&never_enabled),
             persistent,
             fair,
         ]
-        .into_iter()
-        .chain(goal.map(|goal| analyst.reachable(goal)));
-        Self {
-            size: graph
-                .is_complete()
-                .then(|| (graph.states(), graph.edge_count(), graph.max_tokens)),
-            seen: graph.states(),
-            answers: answers.collect(),
+    }
+
+    /// The answer to a question that one example settles with yes.
+    fn yes_if_found(&self, example: Option<Witness>) -> Answer {
+        match example {
+            Some(witness) => (Some(true), Some(witness)),
+            None if self.graph.is_complete() => NO,
+            None => UNKNOWN,
         }
+    }
+
+    /// The answer to a question that one counterexample settles with no.
+    fn no_if_found(&self, counterexample: Option<Witness>) -> Answer {
+        match counterexample {
+            Some(witness) => (Some(false), Some(witness)),
+            None if self.graph.is_complete() => YES,
+            None => UNKNOWN,
+        }
+    }
+
+    fn witness(&self, state: usize, claim: String) -> Witness {
+        Witness {
+            claim,
+            path: self.graph.path(state),
+            repeated: Vec::new(),
+        }
+    }
+
+    fn transition_name(&self, transition: usize) -> &str {
+        &self.net.transitions[transition].name
+    }
+
+    /// A sequence that piles up tokens when it is repeated, if the exploration found one.
+    fn pump(&self) -> Option<Witness> {
+        let Ending::Unbounded(pump) = self.graph.ending else {
+            return None;
+        };
+        let before = self.graph.marking(pump.earlier);
+        let after = self.graph.marking(pump.later);
+        let growing = (0..self.net.places.len())
+            .filter(|place| after[*place] > before[*place])
+            .map(|place| &self.net.places[place].name);
+        let names = listed(growing, MAX_GROWING_PLACES);
+
+        let claim = format!("tokens pile up without end in {names}");
+        let mut witness = self.witness(pump.earlier, claim);
+        witness.repeated = self.graph.path(pump.later).split_off(witness.path.len());
+        Some(witness)
+    }
+
+    /// The first state in which nothing can fire, and the net has not ended.
+    fn deadlock(&self) -> Option<Witness> {
+        let state = (0..self.graph.expanded())
+            .filter(|state| self.graph.successors(*state).is_empty())
+            .find(|state| !self.net.is_end(&self.graph.marking(*state)))?;
+        let marking = self.graph.marking(state);
+        let stuck = self
+            .net
+            .marked_places(&marking)
+            .filter(|place| !place.is_at_rest)
+            .map(|place| &place.name);
+        let names = listed(stuck, MAX_STUCK_PLACES);
+        let claim = if names.is_empty() {
+            "nothing can fire".to_owned()
+        } else {
+            format!("nothing can fire, with tokens in {names}")
+        };
+        Some(self.witness(state, claim))
+    }
+
+    /// The transitions that are enabled in none of the states that were reached.
+    fn never_enabled(&self) -> Vec<usize> {
+        let count = self.net.transitions.len();
+        let mut was_enabled = vec![false; count];
+        let mut remaining = count;
+        for state in 0..self.graph.states() {
+            self.graph.each_enabled(state, |transition| {
+                if !was_enabled[transition] {
+                    was_enabled[transition] = true;
+                    remaining -= 1;
+                }
+            });
+            if remaining == 0 {
+                break;
+            }
+        }
+        (0..count)
+            .filter(|transition| !was_enabled[*transition])
+            .collect()
+    }
+
+    fn quasi_live(&self, never_enabled: &[usize]) -> Answer {
+        if never_enabled.is_empty() {
+            return YES;
+        }
+        if !self.graph.is_complete() {
+            return UNKNOWN;
+        }
+        let transitions = never_enabled.iter();
+        let names = transitions.map(|transition| self.transition_name(*transition));
+        let claim = format!("never enabled: {}", listed(names, MAX_UNUSED_TRANSITIONS));
+        self.no_if_found(Some(self.witness(INITIAL, claim)))
+    }
+
+    fn live(&self, deadlock: Option<&Witness>, never_enabled: &[usize]) -> Answer {
+        if !self.graph.is_complete() {
+            // In a part of the graph, only a deadlock shows that a transition is dead.
+            if self.net.transitions.is_empty() {
+                return UNKNOWN;
+            }
+            return self.no_if_found(deadlock.cloned());
+        }
+        if !never_enabled.is_empty() {
+            // What shows that the net is not quasi-live shows that it is not live.
+            return self.quasi_live(never_enabled);
+        }
+        let Some(dead) = liveness::first_dead_transition(self.graph) else {
+            return YES;
+        };
+        let name = self.transition_name(dead.transition);
+        let claim = format!("`{name}` can never fire again");
+        self.no_if_found(Some(self.witness(dead.state, claim)))
+    }
+
+    fn persistent(&self) -> Answer {
+        if !self.has_shared_input() {
+            return YES;
+        }
+        let conflict = (0..self.graph.expanded()).find_map(|state| self.conflict_in(state));
+        self.no_if_found(conflict)
+    }
+
+    /// Whether two transitions take from one place. If none do, none can ever disable another.
+    fn has_shared_input(&self) -> bool {
+        let mut takers = vec![0; self.net.places.len()];
+        for transition in &self.net.transitions {
+            for &(place, _weight) in &transition.takes {
+                takers[place] += 1;
+            }
+        }
+        takers.iter().any(|count| *count > 1)
+    }
+
+    /// The first two transitions enabled in a state of which firing one disables the other.
+    fn conflict_in(&self, state: usize) -> Option<Witness> {
+        let mut enabled = SmallVec::<[usize; 16]>::new();
+        self.graph
+            .each_enabled(state, |transition| enabled.push(transition));
+        for (&fired, &next) in enabled.iter().zip(self.graph.successors(state)) {
+            let marking = self.graph.packed_marking(next as usize);
+            for &other in &enabled {
+                if other != fired && !self.graph.packing.is_enabled(marking, other) {
+                    let fired = self.transition_name(fired);
+                    let other = self.transition_name(other);
+                    let claim = format!("firing `{fired}` disables `{other}`");
+                    return Some(self.witness(state, claim));
+                }
+            }
+        }
+        None
+    }
+
+    fn fair(&self) -> Answer {
+        if self.graph.is_complete() {
+            self.no_if_found(self.starving_cycle())
+        } else {
+            self.no_if_found(self.starving_pump())
+        }
+    }
+
+    /// A cycle that leaves some transition out.
+    fn starving_cycle(&self) -> Option<Witness> {
+        if !cycles::has_cycle(self.graph) {
+            return None;
+        }
+        for starved in 0..self.net.transitions.len() {
+            if let Some(state) = cycles::state_on_cycle(self.graph, Some(starved)) {
+                let mut witness = self.witness(state, self.starvation_claim(starved));
+                witness.repeated = cycles::shortest_cycle(self.graph, state, starved);
+                return Some(witness);
+            }
+        }
+        None
+    }
+
+    /// The pump of an unbounded net, if it leaves some transition out.
+    fn starving_pump(&self) -> Option<Witness> {
+        let mut pump = self.pump()?;
+        let mut transitions = 0..self.net.transitions.len();
+        let starved = transitions.find(|transition| !pump.repeated.contains(transition))?;
+        pump.claim = self.starvation_claim(starved);
+        Some(pump)
+    }
+
+    fn starvation_claim(&self, starved: usize) -> String {
+        let name = self.transition_name(starved);
+        format!("`{name}` can be left out for ever")
+    }
+
+    /// The first state that meets a goal.
+    fn reaching(&self, goal: &Goal) -> Option<Witness> {
+        let mut states = 0..self.graph.states();
+        let state = states.find(|state| goal.is_met_by(&self.graph.marking(*state)))?;
+        Some(self.witness(state, "the goal is reached".into()))
     }
 }

@@ -1,143 +1,104 @@
-//! Cycles in a reachability graph, which decide liveness and fairness.
+//! The strongly connected components of a complete reachability graph: the largest sets of states
+//! in which each can be reached from every other.
 
-use std::collections::VecDeque;
+use super::bit_set;
+use super::graph::{Graph, INITIAL};
 
-use hashbrown::HashMap;
+/// The most sweeps that try to show a graph reversible, before the general search takes over.
+const MAX_SWEEPS: usize = 60;
 
-use super::explore::Graph;
+// Two values of a state's `low` that no state has as its number.
+const UNSEEN: u32 = 0;
+const IN_FINISHED_COMPONENT: u32 = u32::MAX;
 
-/// Whether every marking leads back to the start, which makes the graph one component. Sweeps in
-/// the order of memory settle that much sooner than a search that jumps about, where they settle it.
-fn is_reversible(graph: &Graph) -> bool {
-    const SWEEPS: usize = 60;
-    let (mut returns, mut open): (_, Vec<u32>) = (
-        vec![0u64; graph.states().div_ceil(64)],
-        (1..graph.states() as u32).collect(),
-    );
-    returns[0] = 1;
-    for _ in 0..SWEEPS {
-        let before = open.len();
-        open.retain(|state| {
-            let does = graph
-                .successors(*state as usize)
-                .iter()
-                .any(|next| returns[*next as usize / 64] >> (next % 64) & 1 == 1);
-            returns[*state as usize / 64] |= u64::from(does) << (state % 64);
-            !does
+/// Whether a few sweeps show that every state leads back to the start, which makes the graph one
+/// component. They go in the order of memory, and so are much faster than a search that jumps
+/// about.
+pub(super) fn is_known_reversible(graph: &Graph) -> bool {
+    let mut leads_back = bit_set::empty(graph.states());
+    bit_set::insert(&mut leads_back, INITIAL);
+    let mut undecided: Vec<u32> = (1..graph.states() as u32).collect();
+    for _ in 0..MAX_SWEEPS {
+        let count_before = undecided.len();
+        undecided.retain(|&state| {
+            let mut successors = graph.successors(state as usize).iter();
+            let is_decided = successors.any(|next| bit_set::contains(&leads_back, *next as usize));
+            if is_decided {
+                bit_set::insert(&mut leads_back, state as usize);
+            }
+            !is_decided
         });
-        if open.is_empty() || open.len() == before {
+        if undecided.is_empty() || undecided.len() == count_before {
             break;
         }
-        open.reverse();
+        // Ways back run both up and down the numbers, so the sweeps take turns.
+        undecided.reverse();
     }
-    open.is_empty()
+    undecided.is_empty()
 }
 
-/// Calls `visit` with each strongly connected component, after all those that it leads to.
-/// This is Pearce's form of Tarjan's algorithm, with one number for each marking and no recursion.
+/// A state on the path of the depth-first search.
+struct Visit {
+    state: u32,
+    /// Its position in the order in which states were reached, from 1.
+    number: u32,
+    /// How many of its edges have been followed.
+    followed: u32,
+}
+
+/// Calls `visit` with the states of each component, after all the components that it leads to.
+/// This is Pearce's form of Tarjan's algorithm, with one number for each state and no recursion.
 pub(super) fn each_component(graph: &Graph, mut visit: impl FnMut(&[u32])) {
-    if is_reversible(graph) {
-        return visit(&(0..graph.states() as u32).collect::<Vec<_>>());
-    }
-    const DONE: u32 = u32::MAX;
-    let (mut low, mut open, mut count) = (vec![0u32; graph.states()], Vec::<u32>::new(), 1);
-    // A marking, how many of its edges have been followed, and its number on being reached.
-    let mut path = vec![(0u32, 0u32, 1u32)];
-    low[0] = 1;
-    while let Some((state, followed, number)) = path.last_mut() {
-        let (own, successors) = (*state as usize, graph.successors(*state as usize));
-        while let Some(next) = successors
-            .get(*followed as usize)
-            .filter(|next| low[**next as usize] != 0)
-        {
-            (low[own], *followed) = (low[own].min(low[*next as usize]), *followed + 1);
-        }
-        if let Some(&next) = successors.get(*followed as usize) {
-            count += 1;
-            low[next as usize] = count;
-            path.push((next, 0, count));
+    // For each state, the lowest number of an unfinished state that it is known to lead to.
+    let mut low = vec![UNSEEN; graph.states()];
+    // The states that the search has left, and whose components are not yet finished.
+    let mut waiting: Vec<u32> = Vec::new();
+    let mut reached = 1;
+    low[INITIAL] = reached;
+    let mut path = vec![Visit {
+        state: INITIAL as u32,
+        number: reached,
+        followed: 0,
+    }];
+
+    while let Some(current) = path.last_mut() {
+        if let Some(next) = follow_to_unseen(graph, current, &mut low) {
+            reached += 1;
+            low[next as usize] = reached;
+            path.push(Visit {
+                state: next,
+                number: reached,
+                followed: 0,
+            });
             continue;
         }
-        open.push(*state);
-        if low[own] == *number {
-            let start = open
-                .iter()
-                .rposition(|other| low[*other as usize] < *number)
-                .map_or(0, |at| at + 1);
-            open[start..]
-                .iter()
-                .for_each(|member| low[*member as usize] = DONE);
-            visit(&open[start..]);
-            open.truncate(start);
+        waiting.push(current.state);
+        let is_first_of_component = low[current.state as usize] == current.number;
+        if is_first_of_component {
+            let is_member = |state: &&u32| low[**state as usize] >= current.number;
+            let size = waiting.iter().rev().take_while(is_member).count();
+            let start = waiting.len() - size;
+            for &member in &waiting[start..] {
+                low[member as usize] = IN_FINISHED_COMPONENT;
+            }
+            visit(&waiting[start..]);
+            waiting.truncate(start);
         }
         path.pop();
     }
 }
 
-/// A marking on a cycle in which a transition does not fire, as near the start as any on that cycle.
-pub(super) fn on_cycle_without(graph: &Graph, starved: usize) -> Option<usize> {
-    // 0 is unseen, 1 on the path, 2 done. Going first to the markings nearest the start finds a cycle soon.
-    let mut colours = vec![0u8; graph.states()];
-    let onwards = |state: usize| {
-        let mut next: Vec<usize> = graph
-            .edges(state)
-            .filter(|(transition, _)| *transition != starved)
-            .map(|(_, to)| to)
-            .collect();
-        next.sort_unstable_by(|a, b| b.cmp(a));
-        (state, next)
-    };
-    for root in 0..graph.states() {
-        let mut path = if colours[root] == 0 {
-            vec![onwards(root)]
-        } else {
-            Vec::new()
-        };
-        while let Some((state, next)) = path.last_mut() {
-            colours[*state] = 1;
-            match next.pop() {
-                Some(to) if colours[to] == 1 => {
-                    return path
-                        .iter()
-                        .map(|(state, _)| *state)
-                        .skip_while(|state| *state != to)
-                        .min();
-                }
-                Some(to) if colours[to] == 0 => path.push(onwards(to)),
-                Some(_) => {}
-                None => {
-                    colours[*state] = 2;
-                    path.pop();
-                }
-            }
+/// Follows a state's remaining edges until one leads to an unseen state, and gives that. That edge
+/// does not count as followed, so its target's `low` is taken up when the search comes back.
+#[inline]
+fn follow_to_unseen(graph: &Graph, visit: &mut Visit, low: &mut [u32]) -> Option<u32> {
+    let state = visit.state as usize;
+    for &next in &graph.successors(state)[visit.followed as usize..] {
+        if low[next as usize] == UNSEEN {
+            return Some(next);
         }
+        low[state] = low[state].min(low[next as usize]);
+        visit.followed += 1;
     }
     None
-}
-
-/// A shortest way from a marking back to itself without a transition.
-pub(super) fn cycle(graph: &Graph, start: usize, starved: usize) -> Vec<usize> {
-    let (mut came_by, mut queue) = (
-        HashMap::<usize, (usize, usize)>::new(),
-        VecDeque::from([start]),
-    );
-    while let Some(state) = queue.pop_front().filter(|_| !came_by.contains_key(&start)) {
-        let edges = graph
-            .edges(state)
-            .filter(|(transition, _)| *transition != starved);
-        queue.extend(
-            edges
-                .filter(|(transition, to)| came_by.try_insert(*to, (state, *transition)).is_ok())
-                .map(|(_, to)| to),
-        );
-    }
-    let steps: Vec<_> = std::iter::successors(came_by.get(&start), |(from, _)| {
-        came_by.get(from).filter(|_| *from != start)
-    })
-    .collect();
-    steps
-        .into_iter()
-        .rev()
-        .map(|(_, transition)| *transition)
-        .collect()
 }

@@ -1,11 +1,24 @@
-//! The reachability graph of a net, breadth first, so that the path to each marking is a shortest one.
+//! Builds the reachability graph of a net. It goes breadth first, so that the path to each marking
+//! is a shortest one. Everything here runs once for each state or edge, and is tuned.
 
-use super::Net;
-use super::packing::Packing;
+use super::graph::{Ending, Graph, INITIAL, Pump};
+use super::marking_table::{MarkingTable, hash};
+use super::petri::Net;
+use super::unbounded;
 
-/// How many markings are expanded before their successors are looked up. The look-ups miss the
+/// How many states are expanded before their successors are looked up. The look-ups miss the
 /// cache, and many that do not depend on each other wait for memory together.
-const BLOCK: usize = 32;
+const BLOCK_STATES: usize = 32;
+
+/// The most states or edges. Their numbers are `u32`s, and a block may add many before the next
+/// test.
+const MAX_COUNT: usize = 1 << 31;
+
+/// The states after which random walks are first tried. A smaller graph is done in a moment.
+const STATES_BEFORE_WALKS: usize = 1 << 18;
+
+/// By what factor the graph grows between rounds of walks, so that a bounded net gets few of them.
+const GROWTH_BETWEEN_WALKS: usize = 8;
 
 /// Where an exploration gives up.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +30,7 @@ pub struct Limits {
 }
 
 impl Default for Limits {
+    /// About what the memory of a laptop allows.
     fn default() -> Self {
         Self {
             states: 50_000_000,
@@ -25,327 +39,223 @@ impl Default for Limits {
     }
 }
 
-/// Why an exploration ended.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Ending {
-    /// Every marking has been expanded.
-    Complete,
-    /// The second marking is reached from the first and has more of everything: the way between them can be repeated for ever.
-    Unbounded(usize, usize),
-    /// A limit was reached.
-    Limit,
-}
+/// A place got more tokens than its field holds.
+struct Overflow;
 
-/// The markings that were reached, by number from 0, and the edges of those that were expanded.
-pub struct Graph {
-    pub(super) packing: Packing,
-    markings: Vec<u64>,
-    parents: Vec<u32>,
-    /// The edges' targets, and where each marking's end. An edge's transition is found again when needed.
-    targets: Vec<u32>,
-    ends: Vec<u32>,
-    /// The most tokens that any place has had.
-    pub max_tokens: u32,
-    /// Why it ended.
-    pub ending: Ending,
-}
-
-#[inline(always)]
-fn hash(marking: &[u64]) -> u64 {
-    marking.iter().fold(0x9e37_79b9_7f4a_7c15, |hash, word| {
-        let product = u128::from(hash ^ word) * 0xd6e8_feb8_6659_fd93;
-        (product >> 64) as u64 ^ product as u64
-    })
-}
-
-/// An open table of markings: in each slot the top of a hash, above the marking's number plus one.
-struct Table(Vec<u64>);
-
-impl Table {
-    #[inline(always)]
-    fn home(&self, hash: u64) -> usize {
-        (hash >> (64 - self.0.len().trailing_zeros())) as usize
-    }
-
-    /// The slot of an entry for which `is_it` holds, or else the free slot where it belongs.
-    #[inline(always)]
-    fn slot(&mut self, hash: u64, is_it: impl Fn(usize) -> bool) -> &mut u64 {
-        let mut at = self.home(hash);
-        while self.0[at] != 0
-            && !(self.0[at] >> 32 == hash >> 32 && is_it(self.0[at] as u32 as usize - 1))
-        {
-            at = (at + 1) & (self.0.len() - 1);
-        }
-        &mut self.0[at]
-    }
-
-    fn grow(&mut self) {
-        let mut larger = Self(vec![0; self.0.len() * 2]);
-        self.0
-            .iter()
-            .filter(|entry| **entry != 0)
-            .for_each(|entry| *larger.slot(*entry, |_| false) = *entry);
-        *self = larger;
-    }
-}
-
-impl Graph {
-    /// Explores a net. If a place overflows its field, starts again with wider ones.
-    pub fn explore(net: &Net, limits: Limits) -> Self {
-        let mut most = 1;
-        loop {
-            let packing = Packing::new(net, most);
-            let (markings, max_tokens) = (
-                packing.pack(net.initial().into_iter().enumerate()),
-                net.initial().into_iter().max().unwrap_or(0),
-            );
-            let mut graph = Self {
-                packing,
-                markings,
-                parents: vec![0],
-                targets: Vec::new(),
-                ends: Vec::new(),
-                max_tokens,
-                ending: Ending::Limit,
-            };
-            match graph.expand(limits) {
-                None if graph.packing.capacity() < i32::MAX as u32 => {
-                    most = graph.packing.capacity() + 1
-                }
-                ending => {
-                    return Self {
-                        ending: ending.unwrap_or(Ending::Limit),
-                        ..graph
-                    };
-                }
+/// Explores a net. It starts with the narrowest fields, and again with wider ones if one overflows.
+pub(in crate::model) fn explore(net: &Net, limits: Limits) -> Graph {
+    let mut tokens = 1;
+    loop {
+        let mut explorer = Explorer::new(Graph::new(net, tokens));
+        let outcome = explorer.run(limits);
+        let mut graph = explorer.graph;
+        graph.ending = match outcome {
+            Ok(ending) => ending,
+            Err(Overflow) if graph.packing.is_widest() => Ending::Limit,
+            Err(Overflow) => {
+                tokens = graph.packing.capacity() + 1;
+                continue;
             }
-        }
-    }
-
-    /// Expands markings until there is an ending; `None` if a field overflows.
-    fn expand(&mut self, limits: Limits) -> Option<Ending> {
-        let (words, mut table) = (self.packing.words, Table(vec![0; 1 << 10]));
-        *table.slot(hash(&self.markings), |_| false) = hash(&self.markings) >> 32 << 32 | 1;
-        let (mut next, mut origins, mut record) = (
-            Vec::<u64>::new(),
-            Vec::<(u32, u64)>::new(),
-            self.packing.in_every_field(self.max_tokens),
-        );
-        let mut next_probe = 1 << 18;
-        while self.ends.len() < self.states() {
-            let bytes = 8 * (self.markings.len() + table.0.len())
-                + 4 * self.targets.len()
-                + 24 * self.states();
-            if self.states() > limits.states
-                || bytes > limits.bytes
-                || self.targets.len().max(self.states()) > 1 << 31
-            {
-                return Some(Ending::Limit);
-            }
-            if self.states() > next_probe {
-                next_probe *= 8;
-                if let Some(pump) = self.probe() {
-                    return Some(pump);
-                }
-            }
-            let (block, mut fits) = (
-                self.ends.len()..self.states().min(self.ends.len() + BLOCK),
-                true,
-            );
-            next.clear();
-            origins.clear();
-            let mut ends = [0; BLOCK];
-            for (state, end) in block.clone().zip(&mut ends) {
-                let marking = &self.markings[state * words..][..words];
-                self.packing.each_enabled(marking, |transition| {
-                    let start = next.len();
-                    if let [word] = marking {
-                        next.push(*word)
-                    } else {
-                        next.extend_from_slice(marking)
-                    }
-                    fits &= self.packing.fire(&mut next[start..], transition);
-                    origins.push((state as u32, hash(&next[start..])));
-                });
-                *end = (self.targets.len() + origins.len()) as u32;
-            }
-            fits.then_some(())?;
-            while (self.states() + origins.len()) * 8 > table.0.len() * 5 {
-                table.grow();
-            }
-            std::hint::black_box(
-                origins
-                    .iter()
-                    .fold(0, |any, (_, hash)| any | table.0[table.home(*hash)]),
-            );
-            for (marking, (origin, hash)) in next.chunks_exact(words).zip(&origins) {
-                let slot = table.slot(*hash, |known| {
-                    self.markings[known * words..][..words].iter().eq(marking)
-                });
-                if *slot == 0 {
-                    self.markings.extend(marking.iter().copied());
-                    self.parents.push(*origin);
-                    *slot = hash >> 32 << 32 | self.parents.len() as u64;
-                    if !marking
-                        .iter()
-                        .all(|word| self.packing.covers(record, *word))
-                    {
-                        self.max_tokens =
-                            self.packing.unpack(marking).into_iter().max().unwrap_or(0);
-                        record = self.packing.in_every_field(self.max_tokens);
-                        if let Some(pump) = self.pump(self.states() - 1) {
-                            return Some(pump);
-                        }
-                    }
-                }
-                self.targets.push(*slot as u32 - 1);
-            }
-            self.ends.extend(&ends[..block.len()]);
-        }
-        Some(if self.states() > limits.states {
-            Ending::Limit
-        } else {
-            Ending::Complete
-        })
-    }
-
-    /// Looks on the path to a marking for one that covers an earlier one. In an unbounded net, the
-    /// paths to new records grow without end, so by Dickson's lemma one of them has such a pair.
-    fn pump(&self, state: usize) -> Option<Ending> {
-        const LOOKED_AT: usize = 400;
-        let mut path: Vec<usize> = self.ancestors(state).take(LOOKED_AT).collect();
-        path.reverse();
-
-        // A counter that drains slowly sets many records, so only some get the search of all pairs.
-        let first = if self.max_tokens < 64 || self.max_tokens.is_power_of_two() {
-            1
-        } else {
-            path.len() - 1
         };
-        (first..path.len()).find_map(|later| {
-            path[..later]
-                .iter()
-                .rev()
-                .find(|earlier| self.covers(path[later], **earlier))
-                .map(|earlier| Ending::Unbounded(*earlier, path[later]))
-        })
+        return graph;
+    }
+}
+
+/// The successors of some states, before they are looked up.
+#[derive(Default)]
+struct Block {
+    successors: Vec<Successor>,
+    /// The packed marking of each successor, one after the other.
+    markings: Vec<u64>,
+    /// For each state, how many edges the graph has once that state's are added.
+    edge_ends: Vec<u32>,
+}
+
+struct Successor {
+    parent: usize,
+    hash: u64,
+}
+
+impl Block {
+    /// Fills the block by firing all that is enabled in the next states that are not yet expanded.
+    #[inline(always)]
+    fn fill(&mut self, graph: &Graph) -> Result<(), Overflow> {
+        self.successors.clear();
+        self.markings.clear();
+        self.edge_ends.clear();
+
+        let first = graph.expanded();
+        let end = graph.states().min(first + BLOCK_STATES);
+        let mut all_fit = true;
+        for parent in first..end {
+            let marking = graph.packed_marking(parent);
+            graph.packing.each_enabled(marking, |transition| {
+                let successor = append(&mut self.markings, marking);
+                all_fit &= graph.packing.fire(successor, transition);
+                let hash = hash(successor);
+                self.successors.push(Successor { parent, hash });
+            });
+            let edge_count = graph.edge_count() + self.successors.len();
+            self.edge_ends.push(edge_count as u32);
+        }
+        if all_fit { Ok(()) } else { Err(Overflow) }
+    }
+}
+
+/// Appends a marking to some others, and gives the copy.
+#[inline(always)]
+fn append<'a>(markings: &'a mut Vec<u64>, marking: &[u64]) -> &'a mut [u64] {
+    let start = markings.len();
+    // Many nets fit in one word, which is too little for a call of `memcpy`.
+    if let [word] = marking {
+        markings.push(*word);
+    } else {
+        markings.extend_from_slice(marking);
+    }
+    &mut markings[start..]
+}
+
+struct Explorer {
+    graph: Graph,
+    table: MarkingTable,
+    /// The graph's `max_tokens` in every field, to test a whole word against the record at once.
+    record: u64,
+}
+
+impl Explorer {
+    fn new(graph: Graph) -> Self {
+        let mut table = MarkingTable::new();
+        table.find_or_insert(hash(graph.packed_marking(INITIAL)), INITIAL, |_| false);
+        Self {
+            table,
+            record: graph.packing.in_every_field(graph.max_tokens),
+            graph,
+        }
     }
 
-    /// Looks for such a pair on random walks, since a wide net may have its first one far deeper than
-    /// a breadth-first search gets. The walk that finds one stays in the graph, as its witness.
-    fn probe(&mut self) -> Option<Ending> {
-        const LENGTH: usize = 200;
-        let (known, mut random, mut enabled) =
-            (self.states(), fastrand::Rng::with_seed(0), Vec::new());
-        for _ in 0..known / 2048 {
-            let mut state = random.usize(..known);
-            for _ in 0..LENGTH {
-                let mut marking = self.words(state).to_vec();
-                enabled.clear();
-                self.packing
-                    .each_enabled(&marking, |transition| enabled.push(transition));
-                if !random
-                    .choice(&enabled)
-                    .is_some_and(|transition| self.packing.fire(&mut marking, *transition))
-                {
-                    break;
-                }
-                self.markings.extend(marking);
-                self.parents.push(state as u32);
-                state = self.states() - 1;
-                match self
-                    .ancestors(state)
-                    .skip(1)
-                    .take(LENGTH)
-                    .find(|earlier| self.covers(state, *earlier))
-                {
-                    Some(earlier) if self.words(earlier) == self.words(state) => state = earlier,
-                    Some(earlier) => return Some(Ending::Unbounded(earlier, state)),
-                    None => {}
+    fn run(&mut self, limits: Limits) -> Result<Ending, Overflow> {
+        let mut block = Block::default();
+        let mut next_walks = STATES_BEFORE_WALKS;
+        while self.graph.expanded() < self.graph.states() {
+            if self.is_past(limits) {
+                return Ok(Ending::Limit);
+            }
+            if self.graph.states() > next_walks {
+                next_walks *= GROWTH_BETWEEN_WALKS;
+                if let Some(pump) = unbounded::pump_on_random_walks(&mut self.graph) {
+                    return Ok(Ending::Unbounded(pump));
                 }
             }
-            self.markings.truncate(known * self.packing.words);
-            self.parents.truncate(known);
+            block.fill(&self.graph)?;
+            if let Some(pump) = self.add_block(&block) {
+                return Ok(Ending::Unbounded(pump));
+            }
         }
+        Ok(Ending::Complete)
+    }
+
+    fn is_past(&self, limits: Limits) -> bool {
+        let states = self.graph.states();
+        let bytes = self.graph.bytes() + self.table.bytes();
+        let is_too_many_to_number = states.max(self.graph.edge_count()) > MAX_COUNT;
+        states > limits.states || bytes > limits.bytes || is_too_many_to_number
+    }
+
+    /// Adds a block's edges to the graph, with the states that are new. Stops if it finds a pump.
+    #[inline(always)]
+    fn add_block(&mut self, block: &Block) -> Option<Pump> {
+        let most_states = self.graph.states() + block.successors.len();
+        self.table.grow_to_hold(most_states);
+        let hashes = block.successors.iter().map(|successor| successor.hash);
+        self.table.prefetch(hashes);
+
+        let markings = block.markings.chunks_exact(self.graph.packing.words());
+        for (marking, successor) in markings.zip(&block.successors) {
+            // For a few words, a loop is faster than the `memcmp` that `==` calls.
+            let is_same = |known| self.graph.packed_marking(known).iter().eq(marking);
+            let unused = self.graph.states();
+            let state = self.table.find_or_insert(successor.hash, unused, is_same);
+            if state == unused {
+                self.graph.push_state(marking, successor.parent);
+                if self.beats_record(marking) {
+                    self.raise_record(state);
+                    if let Some(pump) = unbounded::pump_before_record(&self.graph, state) {
+                        return Some(pump);
+                    }
+                }
+            }
+            self.graph.push_edge(state);
+        }
+        self.graph.mark_expanded(&block.edge_ends);
         None
     }
 
-    fn covers(&self, later: usize, earlier: usize) -> bool {
-        self.words(later)
-            .iter()
-            .zip(self.words(earlier))
-            .all(|(word, other)| self.packing.covers(*word, *other))
+    /// Whether a marking has more tokens in some place than any place has had.
+    #[inline(always)]
+    fn beats_record(&self, marking: &[u64]) -> bool {
+        let is_within_record = |word: &u64| self.graph.packing.covers(self.record, *word);
+        !marking.iter().all(is_within_record)
     }
 
-    fn ancestors(&self, state: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(state), |state| {
-            (*state != 0).then(|| self.parents[*state] as usize)
-        })
+    fn raise_record(&mut self, state: usize) {
+        let max_tokens = self.graph.marking(state).into_iter().max().unwrap_or(0);
+        self.graph.max_tokens = max_tokens;
+        self.record = self.graph.packing.in_every_field(max_tokens);
     }
+}
 
-    /// How many markings were reached.
-    #[inline]
-    pub fn states(&self) -> usize {
-        self.parents.len()
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::net::{Place, Transition};
 
-    /// How many were expanded, which are the first so many.
-    pub fn expanded(&self) -> usize {
-        self.ends.len()
-    }
-
-    /// How many edges there are.
-    pub fn edge_count(&self) -> usize {
-        self.targets.len()
-    }
-
-    /// Whether it holds every marking and edge of the net.
-    pub fn is_complete(&self) -> bool {
-        self.ending == Ending::Complete
-    }
-
-    #[inline]
-    pub(super) fn words(&self, state: usize) -> &[u64] {
-        &self.markings[state * self.packing.words..][..self.packing.words]
-    }
-
-    /// The tokens in each place.
-    pub fn marking(&self, state: usize) -> Vec<u32> {
-        self.packing.unpack(self.words(state))
-    }
-
-    /// The markings that follow one that was expanded.
-    #[inline]
-    pub(super) fn successors(&self, state: usize) -> &[u32] {
-        &self.targets[state
-            .checked_sub(1)
-            .map_or(0, |before| self.ends[before] as usize)
-            ..self.ends[state] as usize]
-    }
-
-    /// The same, each with the transition that leads there.
-    pub fn edges(&self, state: usize) -> impl Iterator<Item = (usize, usize)> {
-        let enabled = (0..self.packing.effects.len())
-            .filter(move |transition| self.packing.is_enabled(self.words(state), *transition));
-        enabled.zip(self.successors(state).iter().map(|to| *to as usize))
-    }
-
-    /// A shortest firing sequence from the start to a marking.
-    pub fn path(&self, state: usize) -> Vec<usize> {
-        let leads_to = |to: usize, transition: &usize| {
-            let mut marking = self.words(self.parents[to] as usize).to_vec();
-            self.packing.is_enabled(&marking, *transition)
-                && self.packing.fire(&mut marking, *transition)
-                && marking == self.words(to)
+    /// A net of 32 places, which leaves room for one token in each field. Its one transition
+    /// takes the token of the first place, and gives one to each of some places.
+    fn net_giving_to(places: &[usize]) -> Net {
+        let mut net = Net {
+            places: vec![Place::default(); 32],
+            ..Net::default()
         };
-        let mut path: Vec<usize> = self
-            .ancestors(state)
-            .filter(|to| *to != 0)
-            .filter_map(|to| {
-                (0..self.packing.effects.len()).find(|transition| leads_to(to, transition))
-            })
-            .collect();
-        path.reverse();
-        path
+        net.places[0].tokens = 1;
+        net.places[1].tokens = 1;
+        net.add_transition(Transition {
+            takes: vec![(0, 1)],
+            gives: places.iter().map(|place| (*place, 1)).collect(),
+            ..Transition::default()
+        });
+        net
+    }
+
+    #[test]
+    fn an_overflow_starts_again_with_wider_fields() {
+        let graph = explore(&net_giving_to(&[1]), Limits::default());
+        assert_eq!(graph.ending, Ending::Complete);
+        assert_eq!(graph.states(), 2);
+        assert_eq!(graph.max_tokens, 2);
+        assert_eq!(graph.marking(1)[..3], [0, 2, 0]);
+        assert_eq!(graph.path(1), [0]);
+    }
+
+    #[test]
+    fn a_transition_that_only_adds_tokens_is_a_pump() {
+        let graph = explore(&net_giving_to(&[0, 1]), Limits::default());
+        let pump = Pump {
+            earlier: 0,
+            later: 1,
+        };
+        assert_eq!(graph.ending, Ending::Unbounded(pump));
+    }
+
+    #[test]
+    fn a_limit_is_passed_only_by_more_states_than_it_allows() {
+        let ending_with = |states| {
+            let limits = Limits {
+                states,
+                ..Limits::default()
+            };
+            explore(&net_giving_to(&[2]), limits).ending
+        };
+        assert_eq!(ending_with(1), Ending::Limit);
+        assert_eq!(ending_with(2), Ending::Complete);
     }
 }

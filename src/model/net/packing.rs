@@ -1,110 +1,164 @@
 //! Markings packed into words. Each place has a field with one spare bit on top, so that one
 //! subtraction tests all of a word's places at once, and an overflow shows in the spare bits.
 
-use super::Net;
+use super::petri::{Net, Transition};
 
-/// What a transition does to one word.
+const WORD_BITS: u32 = u64::BITS;
+
+/// The widest field, with its spare bit. Its tokens still fit in a `u32`.
+const MAX_FIELD_BITS: u32 = 32;
+
+/// How many transitions are tested together, with a bit of one word for each.
+const TESTS_AT_ONCE: usize = WORD_BITS as usize;
+
+/// What a transition does to one word of a marking.
 #[derive(Clone, Copy)]
-pub(super) struct Effect {
-    pub word: usize,
-    pub takes: u64,
-    pub gives: u64,
+struct Effect {
+    word: usize,
+    takes: u64,
+    gives: u64,
 }
 
+/// The word from which a transition takes the most. Most that are not enabled fail there.
+#[derive(Clone, Copy, Default)]
+struct QuickTest {
+    word: usize,
+    takes: u64,
+}
+
+/// Where the tokens of a place are in a packed marking.
+struct Field {
+    word: usize,
+    shift: u32,
+}
+
+/// The layout of a net's packed markings, and its transitions in that layout.
 pub(super) struct Packing {
     /// The bits of a field, with the spare one.
-    width: u32,
+    field_bits: u32,
     places: usize,
-    pub words: usize,
+    /// The words of one marking.
+    words: usize,
     /// The spare bits of a word.
-    pub spare: u64,
-    pub effects: Vec<Vec<Effect>>,
-    /// For each transition, one of its words that it takes from: most that are not enabled fail there.
-    pub first: Vec<(usize, u64)>,
+    spare: u64,
+    /// For each transition, its effects on the words that it changes.
+    effects: Vec<Vec<Effect>>,
+    quick_tests: Vec<QuickTest>,
 }
 
 impl Packing {
-    /// The widest fields that take no more words than those for `most` tokens do.
-    pub fn new(net: &Net, most: u32) -> Self {
-        let weights = net
-            .transitions
-            .iter()
-            .flat_map(|transition| transition.takes.iter().chain(&transition.gives))
-            .map(|(_, weight)| *weight);
-        let needed = (33
-            - weights
-                .chain(net.initial())
-                .fold(most.max(1), u32::max)
-                .leading_zeros())
-        .min(32);
-        let words = net.places.len().div_ceil((64 / needed) as usize).max(1);
-        let width = (64 / net.places.len().div_ceil(words).max(2) as u32).max(needed);
+    /// A layout whose fields hold at least `tokens`. It takes the fewest words that allow that,
+    /// and makes the fields as wide as those words have room for.
+    pub fn new(net: &Net, tokens: u32) -> Self {
+        let largest = largest_count(net).max(tokens).max(1);
+        let count_bits = largest.ilog2() + 1;
+        let needed_bits = (count_bits + 1).min(MAX_FIELD_BITS);
+
+        let places = net.places.len();
+        let words = places.div_ceil((WORD_BITS / needed_bits) as usize).max(1);
+        let fields_per_word = places.div_ceil(words).max(1) as u32;
+        let field_bits = (WORD_BITS / fields_per_word).clamp(needed_bits, MAX_FIELD_BITS);
+
         let mut packing = Self {
-            width,
-            places: net.places.len(),
+            field_bits,
+            places,
             words,
             spare: 0,
             effects: Vec::new(),
-            first: Vec::new(),
+            quick_tests: Vec::new(),
         };
-        packing.spare = packing.in_every_field(1 << (width - 1));
+        packing.spare = packing.in_every_field(1 << (field_bits - 1));
         for transition in &net.transitions {
-            let [takes, gives] = [&transition.takes, &transition.gives]
-                .map(|arcs| packing.pack(arcs.iter().copied()));
-            let effects: Vec<Effect> = (0..words)
-                .filter(|word| takes[*word] | gives[*word] != 0)
-                .map(|word| Effect {
-                    word,
-                    takes: takes[word],
-                    gives: gives[word],
-                })
-                .collect();
-            packing.first.push(
-                effects
-                    .iter()
-                    .max_by_key(|effect| effect.takes.count_ones())
-                    .map_or((0, 0), |effect| (effect.word, effect.takes)),
-            );
-            packing.effects.push(effects);
+            packing.add_transition(transition);
         }
         packing
     }
 
+    fn add_transition(&mut self, transition: &Transition) {
+        let takes = self.pack(transition.takes.iter().copied());
+        let gives = self.pack(transition.gives.iter().copied());
+        let mut effects = Vec::new();
+        for (word, (takes, gives)) in takes.into_iter().zip(gives).enumerate() {
+            if takes != 0 || gives != 0 {
+                effects.push(Effect { word, takes, gives });
+            }
+        }
+        let hardest = effects
+            .iter()
+            .max_by_key(|effect| effect.takes.count_ones());
+        self.quick_tests.push(match hardest {
+            Some(&Effect { word, takes, .. }) => QuickTest { word, takes },
+            None => QuickTest::default(),
+        });
+        self.effects.push(effects);
+    }
+
+    /// The words of one marking.
+    #[inline(always)]
+    pub fn words(&self) -> usize {
+        self.words
+    }
+
+    pub fn transition_count(&self) -> usize {
+        self.effects.len()
+    }
+
     /// The most tokens that a field holds.
     pub fn capacity(&self) -> u32 {
-        (1 << (self.width - 1)) - 1
+        (1 << (self.field_bits - 1)) - 1
     }
 
+    /// Whether no layout has wider fields.
+    pub fn is_widest(&self) -> bool {
+        self.field_bits == MAX_FIELD_BITS
+    }
+
+    fn fields_per_word(&self) -> u32 {
+        WORD_BITS / self.field_bits
+    }
+
+    /// The word with the same value in each field.
     pub fn in_every_field(&self, value: u32) -> u64 {
-        (0..64 / self.width).fold(0, |word, field| {
-            word | u64::from(value) << (field * self.width)
-        })
+        let mut word = 0;
+        for field in 0..self.fields_per_word() {
+            word |= u64::from(value) << (field * self.field_bits);
+        }
+        word
     }
 
-    fn field(&self, place: usize) -> (usize, u32) {
-        let fields = (64 / self.width) as usize;
-        (place / fields, (place % fields) as u32 * self.width)
+    fn field(&self, place: usize) -> Field {
+        let fields_per_word = self.fields_per_word() as usize;
+        Field {
+            word: place / fields_per_word,
+            shift: (place % fields_per_word) as u32 * self.field_bits,
+        }
     }
 
+    /// Packs some places, each with its tokens. The others get none.
     pub fn pack(&self, tokens: impl Iterator<Item = (usize, u32)>) -> Vec<u64> {
         let mut words = vec![0; self.words];
-        tokens.for_each(|(place, count)| {
-            words[self.field(place).0] |= u64::from(count) << self.field(place).1
-        });
+        for (place, count) in tokens {
+            let field = self.field(place);
+            words[field.word] |= u64::from(count) << field.shift;
+        }
         words
     }
 
+    /// The tokens in each place.
     pub fn unpack(&self, words: &[u64]) -> Vec<u32> {
+        let mask = (1 << self.field_bits) - 1;
         (0..self.places)
             .map(|place| self.field(place))
-            .map(|(word, shift)| (words[word] >> shift & ((1 << self.width) - 1)) as u32)
+            .map(|field| ((words[field.word] >> field.shift) & mask) as u32)
             .collect()
     }
 
-    /// Whether each field of one word is at least that of another.
+    /// Whether each field of one word is at least that of another. A field that is smaller has to
+    /// borrow its spare bit in the subtraction.
     #[inline(always)]
     pub fn covers(&self, word: u64, other: u64) -> bool {
-        ((word | self.spare) - other) & self.spare == self.spare
+        let difference = (word | self.spare) - other;
+        difference & self.spare == self.spare
     }
 
     #[inline(always)]
@@ -117,14 +171,13 @@ impl Packing {
     /// Calls `visit` with each transition that is enabled, in order.
     #[inline(always)]
     pub fn each_enabled(&self, marking: &[u64], mut visit: impl FnMut(usize)) {
-        for (block, firsts) in self.first.chunks(64).enumerate() {
-            // First all the tests, with no branch, since which of them pass cannot be foreseen.
-            let mut bits = firsts.iter().rev().fold(0u64, |bits, (word, takes)| {
-                bits << 1 | u64::from(self.covers(marking[*word], *takes))
-            });
-            while bits != 0 {
-                let transition = block * 64 + bits.trailing_zeros() as usize;
-                bits &= bits - 1;
+        for (chunk, tests) in self.quick_tests.chunks(TESTS_AT_ONCE).enumerate() {
+            let mut passed = self.run_quick_tests(marking, tests);
+            while passed != 0 {
+                let transition = chunk * TESTS_AT_ONCE + passed.trailing_zeros() as usize;
+                // This clears the lowest bit.
+                passed &= passed - 1;
+                // With one word, the quick test is the whole test.
                 if self.words == 1 || self.is_enabled(marking, transition) {
                     visit(transition);
                 }
@@ -132,12 +185,78 @@ impl Packing {
         }
     }
 
+    /// A bit for each test that passes. This has no branch, since the processor cannot foresee
+    /// which of them do.
+    #[inline(always)]
+    fn run_quick_tests(&self, marking: &[u64], tests: &[QuickTest]) -> u64 {
+        let mut passed = 0;
+        for test in tests.iter().rev() {
+            let passes = self.covers(marking[test.word], test.takes);
+            passed = (passed << 1) | u64::from(passes);
+        }
+        passed
+    }
+
     /// Fires a transition that is enabled. Returns false if a field overflows.
     #[inline(always)]
     pub fn fire(&self, marking: &mut [u64], transition: usize) -> bool {
-        self.effects[transition].iter().fold(true, |fits, effect| {
-            marking[effect.word] = marking[effect.word] - effect.takes + effect.gives;
-            fits & (marking[effect.word] & self.spare == 0)
-        })
+        let mut overflow = 0;
+        for effect in &self.effects[transition] {
+            let word = &mut marking[effect.word];
+            *word = *word - effect.takes + effect.gives;
+            overflow |= *word & self.spare;
+        }
+        overflow == 0
+    }
+}
+
+/// The largest number in a net: the tokens of a place at the start, or the weight of an arc.
+fn largest_count(net: &Net) -> u32 {
+    let mut largest = 0;
+    for place in &net.places {
+        largest = largest.max(place.tokens);
+    }
+    for transition in &net.transitions {
+        for &(_place, weight) in transition.takes.iter().chain(&transition.gives) {
+            largest = largest.max(weight);
+        }
+    }
+    largest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::net::Place;
+
+    /// A net of 40 places, whose one transition moves a token from the first to the last.
+    fn wide_net() -> Net {
+        let transition = Transition {
+            takes: vec![(0, 1)],
+            gives: vec![(39, 1)],
+            ..Transition::default()
+        };
+        Net {
+            places: vec![Place::default(); 40],
+            transitions: vec![transition],
+            ..Net::default()
+        }
+    }
+
+    #[test]
+    fn fields_widen_to_fill_their_words() {
+        let packing = Packing::new(&wide_net(), 1);
+        assert_eq!(packing.words(), 2);
+        assert_eq!(packing.capacity(), 3);
+    }
+
+    #[test]
+    fn firing_moves_tokens_and_reports_an_overflow() {
+        let packing = Packing::new(&wide_net(), 1);
+        let mut marking = packing.pack([(0, 2), (39, 2)].into_iter());
+        assert!(packing.fire(&mut marking, 0));
+        assert_eq!(marking, packing.pack([(0, 1), (39, 3)].into_iter()));
+        assert!(!packing.fire(&mut marking, 0));
+        assert!(!packing.is_enabled(&marking, 0));
     }
 }

@@ -1,31 +1,24 @@
-//! What to test: a protocol's transitions, its reduced testing sequences (RTS), which a role goes
-//! through without waiting, and its complete ones (CTS), which take a whole conversation to its end.
+//! What to test of a protocol: its reduced testing sequences (RTS), which a role goes through
+//! without waiting, and its complete ones (CTS), which take a whole conversation to its end.
+
+mod limit;
+mod reduced;
+mod words;
 
 use std::collections::BTreeSet;
 
-use super::Machine;
-use super::dialogue::{Dialogue, Symbol};
-use super::protocol::{Protocol, Role};
+pub use reduced::Reduced;
+
+use super::dialogue::{Dialogue, Symbol, TIMED_OUT};
+use super::machine::Machine;
+use super::protocol::{CONVERSATION, Protocol, TIMEOUT};
+use crate::Result;
 use crate::trace::time::{self, MILLISECOND};
 use crate::trace::{Batch, Event, Tag};
-use crate::{Error, Result};
+use limit::{MAX_SEQUENCES, too_many};
 
-/// The most sequences that are listed.
-const MAX_SEQUENCES: usize = 200_000;
-
-/// Rules of one role that follow each other with no trigger but the first's.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Reduced {
-    /// Its name, such as `RTS-participant-2`.
-    pub name: String,
-    /// The role.
-    pub role: usize,
-    /// The rules.
-    pub rules: Vec<usize>,
-}
-
-/// One way for a dialogue to go.
-pub struct Course {
+/// One way for a dialogue to go from its start to an end.
+pub struct DialoguePath {
     /// What an observer sees.
     pub word: Vec<Symbol>,
     /// The indices of its reduced sequences, in order.
@@ -39,87 +32,20 @@ pub struct Sequences<'m> {
     pub dialogue: &'m Dialogue,
     /// Every role's reduced sequences.
     pub reduced: Vec<Reduced>,
-    /// The ways for one dialogue to go.
-    pub courses: Vec<Course>,
-    /// The complete sequences: the index of each participant's course. Participants are alike, so
+    /// The paths that one dialogue can take.
+    pub courses: Vec<DialoguePath>,
+    /// The complete sequences: the index of each participant's path. Participants are alike, so
     /// sequences that only swap them, or interleave them differently, are one.
     pub complete: Vec<Vec<usize>>,
 }
 
-impl Role {
-    /// Whether the role goes on from a state by itself.
-    fn passes_through(&self, state: usize) -> bool {
-        let mut onwards = self
-            .rules
-            .iter()
-            .filter(|rule| rule.from == state)
-            .peekable();
-        state != 0
-            && !self.states[state].1
-            && onwards.peek().is_some()
-            && onwards.all(|rule| rule.trigger.is_none())
-    }
-
-    fn reduced(&self) -> Vec<Vec<usize>> {
-        let mut open: Vec<Vec<usize>> = (0..self.rules.len())
-            .rev()
-            .filter(|rule| !self.passes_through(self.rules[*rule].from))
-            .map(|rule| vec![rule])
-            .collect();
-        let mut done = Vec::new();
-        while let Some(rules) = open.pop().filter(|_| done.len() < MAX_SEQUENCES) {
-            let state = self.rules[rules[rules.len() - 1]].to;
-            let next = (0..self.rules.len())
-                .rev()
-                .filter(|next| self.rules[*next].from == state && !rules.contains(next));
-            if self.passes_through(state) {
-                open.extend(next.map(|next| [&rules[..], &[next]].concat()))
-            } else {
-                done.push(rules)
-            }
-        }
-        done
-    }
-}
-
-/// The words that lead from the start to an end, with no transition taken more than `loops` times.
-fn words(machine: &Machine, loops: usize) -> Result<Vec<Vec<Symbol>>> {
-    let (mut words, mut open) = (
-        Vec::new(),
-        std::collections::VecDeque::from([(0, Vec::<(usize, Symbol)>::new())]),
-    );
-    while let Some((at, path)) = open.pop_front() {
-        let state = &machine.states[at];
-        words.extend(
-            (state.is_final && at != 0).then(|| path.iter().map(|(_, symbol)| *symbol).collect()),
-        );
-        let onwards = state
-            .transitions
-            .iter()
-            .map(|transition| (Some(transition.pattern), transition.to))
-            // Once a dialogue may have ended, no trace shows whether a deadline still passed.
-            .chain(
-                state
-                    .timeout
-                    .filter(|_| at != 0 && !state.is_final)
-                    .map(|to| (None, to)),
-            );
-        let is_allowed = |(symbol, _): &(Symbol, usize)| {
-            path.iter().filter(|step| **step == (at, *symbol)).count() < loops
-        };
-        open.extend(
-            onwards
-                .filter(is_allowed)
-                .map(|(symbol, to)| (to, [&path[..], &[(at, symbol)]].concat())),
-        );
-        if words.len() + open.len() > MAX_SEQUENCES {
-            return Err(Error::request(format!(
-                "`{}` has more than {MAX_SEQUENCES} sequences; lower --loops",
-                machine.name
-            )));
-        }
-    }
-    Ok(words)
+/// One message of a complete sequence.
+struct SentMessage {
+    pattern: usize,
+    /// The participant in whose dialogue it is sent, counted from 1.
+    participant: usize,
+    /// Whether its deadline passes before anything else happens in that dialogue.
+    times_out: bool,
 }
 
 impl<'m> Sequences<'m> {
@@ -128,62 +54,21 @@ impl<'m> Sequences<'m> {
         let Some(dialogue) = &machine.dialogue else {
             return Ok(None);
         };
-        let of_role = |(role, own): (usize, &'m Role)| {
-            own.reduced()
-                .into_iter()
-                .zip(1..)
-                .map(move |(rules, number)| Reduced {
-                    name: format!("RTS-{}-{number}", own.name),
-                    role,
-                    rules,
-                })
-        };
-        let mut all = Self {
+        let mut sequences = Self {
             machine,
             dialogue,
-            reduced: dialogue
-                .protocol
-                .roles
-                .iter()
-                .enumerate()
-                .flat_map(of_role)
-                .collect(),
+            reduced: reduced::of_protocol(&dialogue.protocol),
             courses: Vec::new(),
             complete: vec![Vec::new()],
         };
-        all.courses = words(machine, loops)?
-            .into_iter()
-            .map(|word| Course {
-                reduced: all.reduced_behind(&word),
-                word,
-            })
-            .collect();
-        for _ in 0..if dialogue.protocol.many.is_some() {
-            participants
-        } else {
-            1
-        } {
-            let longer = |chosen: &Vec<usize>| {
-                (chosen.last().copied().unwrap_or(0)..all.courses.len())
-                    .map(|next| [&chosen[..], &[next]].concat())
-                    .collect::<Vec<_>>()
-            };
-            let complete: Vec<Vec<usize>> = all
-                .complete
-                .iter()
-                .flat_map(longer)
-                .filter(|chosen| all.is_within_limits(chosen))
-                .take(MAX_SEQUENCES + 1)
-                .collect();
-            if complete.len() > MAX_SEQUENCES {
-                return Err(Error::request(format!(
-                    "`{}` has more than {MAX_SEQUENCES} sequences; lower --participants",
-                    machine.name
-                )));
-            }
-            all.complete = complete;
+        for word in words::of_machine(machine, loops)? {
+            let reduced = sequences.reduced_behind(&word);
+            sequences.courses.push(DialoguePath { word, reduced });
         }
-        Ok(Some(all))
+        for _ in 0..dialogue.protocol.dialogue_count(participants) {
+            sequences.complete = sequences.with_another_participant()?;
+        }
+        Ok(Some(sequences))
     }
 
     /// The protocol.
@@ -191,121 +76,218 @@ impl<'m> Sequences<'m> {
         &self.dialogue.protocol
     }
 
-    /// Whether courses can go together: no message is sent more often than its guard allows.
-    fn is_within_limits(&self, chosen: &[usize]) -> bool {
-        let sent = |pattern: usize| {
-            chosen
-                .iter()
-                .flat_map(|course| &self.courses[*course].word)
-                .filter(|symbol| **symbol == Some(pattern))
-                .count()
-        };
-        self.machine
-            .states
-            .iter()
-            .flat_map(|state| &state.transitions)
-            .all(|transition| {
-                transition
-                    .at_most
-                    .is_none_or(|limit| sent(transition.pattern) <= limit)
-            })
-    }
-
-    /// The reduced sequences of a dialogue, in the order in which they end.
+    /// The reduced sequences of a dialogue that shows a word, in the order in which they end.
     fn reduced_behind(&self, word: &[Symbol]) -> Vec<usize> {
-        let (mut open, mut found) = (vec![Vec::new(); self.protocol().roles.len()], Vec::new());
-        for step in self
-            .dialogue
-            .moves_behind(word)
-            .into_iter()
-            .filter(|step| step.is_first)
-        {
-            let (role, rules) = (&self.protocol().roles[step.role], &mut open[step.role]);
-            rules.push(step.rule);
-            if !role.passes_through(role.rules[step.rule].to) {
-                found.extend(
-                    self.reduced
-                        .iter()
-                        .position(|reduced| reduced.role == step.role && reduced.rules == *rules),
-                );
-                rules.clear();
+        let roles = &self.protocol().roles;
+        let mut unfinished_by_role = vec![Vec::new(); roles.len()];
+        let mut found = Vec::new();
+        for step in self.dialogue.moves_behind(word) {
+            if !step.is_first {
+                continue;
             }
+            let role = &roles[step.role];
+            let rules = &mut unfinished_by_role[step.role];
+            rules.push(step.rule);
+            if reduced::passes_through(role, role.rules[step.rule].to) {
+                continue;
+            }
+            let is_same = |known: &Reduced| known.role == step.role && known.rules == *rules;
+            if let Some(index) = self.reduced.iter().position(is_same) {
+                found.push(index);
+            }
+            rules.clear();
         }
         found
     }
 
-    /// The reduced sequences whose rules are all among some.
+    /// Each complete sequence so far, extended by each path that one more participant can take.
+    fn with_another_participant(&self) -> Result<Vec<Vec<usize>>> {
+        let mut extended = Vec::new();
+        for paths in &self.complete {
+            // Keeping the indices in order leaves out the sequences that only swap participants.
+            let lowest = paths.last().copied().unwrap_or(0);
+            for path in lowest..self.courses.len() {
+                let longer = [&paths[..], &[path]].concat();
+                if self.is_within_limits(&longer) {
+                    extended.push(longer);
+                }
+                if extended.len() > MAX_SEQUENCES {
+                    return Err(too_many(self.machine, "--participants"));
+                }
+            }
+        }
+        Ok(extended)
+    }
+
+    /// Whether paths can go together: no message is sent more often than its guard allows.
+    fn is_within_limits(&self, paths: &[usize]) -> bool {
+        let times_sent = |pattern: usize| {
+            let symbols = paths.iter().flat_map(|path| &self.courses[*path].word);
+            symbols.filter(|symbol| **symbol == Some(pattern)).count()
+        };
+        let states = &self.machine.states;
+        for transition in states.iter().flat_map(|state| &state.transitions) {
+            if let Some(limit) = transition.at_most
+                && times_sent(transition.pattern) > limit
+            {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// The indices of the reduced sequences that use only the given rules. Each of those is the
+    /// index of a role, and that of the rule in it.
     pub fn reduced_within(&self, rules: &BTreeSet<(usize, usize)>) -> impl Iterator<Item = usize> {
-        (0..self.reduced.len()).filter(|at| {
-            self.reduced[*at]
-                .rules
-                .iter()
-                .all(|rule| rules.contains(&(self.reduced[*at].role, *rule)))
+        (0..self.reduced.len()).filter(|index| {
+            let sequence = &self.reduced[*index];
+            let is_given = |rule: &usize| rules.contains(&(sequence.role, *rule));
+            sequence.rules.iter().all(is_given)
         })
     }
 
-    /// What is seen of a course.
-    pub fn spell(&self, course: usize) -> String {
-        let name = |symbol: &Symbol| {
-            symbol.map_or(super::protocol::TIMEOUT, |pattern| {
-                self.machine.patterns[pattern]
-                    .label
-                    .split(" from ")
-                    .next()
-                    .unwrap_or("")
-            })
-        };
-        self.courses[course]
-            .word
-            .iter()
-            .map(name)
-            .collect::<Vec<_>>()
-            .join(", ")
+    /// The messages and timeouts of a path, as a list for people.
+    pub fn spell(&self, path: usize) -> String {
+        let word = &self.courses[path].word;
+        let names: Vec<&str> = word.iter().map(|symbol| self.name_of(*symbol)).collect();
+        names.join(", ")
     }
 
-    /// Each complete sequence as a conversation named after it, with the participants taking turns.
+    /// The label of a symbol, without who sends it.
+    fn name_of(&self, symbol: Symbol) -> &str {
+        let Some(pattern) = symbol else {
+            return TIMEOUT;
+        };
+        let label = &self.machine.patterns[pattern].label;
+        match label.split_once(" from ") {
+            Some((name, _sender)) => name,
+            None => label,
+        }
+    }
+
+    /// Each complete sequence as a conversation named after it, with a millisecond between
+    /// messages.
     pub fn as_trace(&self, start: i64) -> Result<Batch> {
-        let (protocol, mut batch, mut now) = (self.protocol(), Batch::default(), start);
+        let protocol = self.protocol();
         let deadline = Tag::named(&protocol.deadline)?;
-        for (chosen, number) in self.complete.iter().zip(1..) {
-            let rounds = chosen
-                .iter()
-                .map(|course| self.courses[*course].word.len())
-                .max()
-                .unwrap_or(0);
-            for (round, (course, participant)) in
-                (0..rounds).flat_map(|round| chosen.iter().zip(1..).map(move |one| (round, one)))
-            {
-                let word = &self.courses[*course].word;
-                let Some(Some(pattern)) = word.get(round) else {
-                    continue;
-                };
-                let value_of = |name: &str| match name {
-                    "conversation" => format!("{}-CTS{number}", protocol.name),
-                    _ if protocol
-                        .many
-                        .is_some_and(|many| protocol.roles[many].name == name) =>
-                    {
-                        format!("{name}{participant}")
-                    }
-                    _ => name.to_owned(),
-                };
-                let (mut tags, mut event) = (
-                    self.machine.patterns[*pattern].selector.witness(&value_of),
-                    Event::default(),
-                );
+        let mut batch = Batch::default();
+        let mut now = start;
+        for (paths, number) in self.complete.iter().zip(1..) {
+            let conversation = format!("{}-CTS{number}", protocol.name);
+            for message in self.messages_in_turns(paths) {
                 now += MILLISECOND;
-                tags.push((Tag::PROTOCOL, protocol.name.clone()));
-                tags.extend(
-                    (word.get(round + 1) == Some(&None)).then(|| (deadline, time::rfc3339(now))),
-                );
+                let mut tags = self.tags_of(&message, &conversation);
+                if message.times_out {
+                    tags.push((deadline, time::rfc3339(now)));
+                }
+                let mut event = Event::default();
                 event.time = Some(now);
-                batch.push(
-                    &event,
-                    tags.iter().map(|(tag, value)| (*tag, value.as_str())),
-                );
+                let tags = tags.iter().map(|(tag, value)| (*tag, value.as_str()));
+                batch.push(&event, tags);
             }
         }
         Ok(batch)
+    }
+
+    /// The messages of a complete sequence, with the participants taking turns.
+    fn messages_in_turns(&self, paths: &[usize]) -> Vec<SentMessage> {
+        let words = paths.iter().map(|path| &self.courses[*path].word);
+        let rounds = words.clone().map(Vec::len).max().unwrap_or(0);
+        let mut messages = Vec::new();
+        for round in 0..rounds {
+            for (word, participant) in words.clone().zip(1..) {
+                let Some(symbol) = word.get(round) else {
+                    continue;
+                };
+                if let Some(pattern) = *symbol {
+                    messages.push(SentMessage {
+                        pattern,
+                        participant,
+                        times_out: word.get(round + 1) == Some(&TIMED_OUT),
+                    });
+                }
+            }
+        }
+        messages
+    }
+
+    /// The tags of an event that matches a message's pattern. Each agent is named after its role.
+    fn tags_of(&self, message: &SentMessage, conversation: &str) -> Vec<(Tag, String)> {
+        let protocol = self.protocol();
+        let many = protocol.many.map(|role| protocol.roles[role].name.as_str());
+        let value_of = |capture: &str| {
+            if capture == CONVERSATION {
+                conversation.to_owned()
+            } else if Some(capture) == many {
+                format!("{capture}{}", message.participant)
+            } else {
+                capture.to_owned()
+            }
+        };
+        let selector = &self.machine.patterns[message.pattern].selector;
+        let mut tags = selector.witness(&value_of);
+        tags.push((Tag::PROTOCOL, protocol.name.clone()));
+        tags
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Spec;
+    use crate::trace::time::Zone;
+
+    /// A protocol in which a client sends one message, and each server answers it in one of two
+    /// ways.
+    fn protocol_opened_by(message: &str) -> Machine {
+        let text = format!(
+            r#"
+            [[protocol]]
+            name = "ask"
+
+            [[protocol.role]]
+            name = "client"
+            final = ["done"]
+            transitions = ["idle -> waiting: / {message}", "waiting -> done: yes | no"]
+
+            [[protocol.role]]
+            name = "server"
+            many = true
+            final = ["done"]
+            transitions = [
+                "idle -> busy: {message}",
+                "busy -> done: [at most 1] / yes",
+                "busy -> done: / no",
+            ]
+            "#
+        );
+        let mut spec = Spec::parse("ask.toml", &text, Zone::UTC).unwrap();
+        spec.machines.remove(0)
+    }
+
+    #[test]
+    fn a_role_that_does_not_wait_stays_in_one_reduced_sequence() {
+        let machine = protocol_opened_by("ask");
+        let sequences = Sequences::of(&machine, 1, 1).unwrap().unwrap();
+        let of_server = sequences.reduced.iter().filter(|reduced| reduced.role == 1);
+        let rules: Vec<&[usize]> = of_server.map(|reduced| &reduced.rules[..]).collect();
+        assert_eq!(rules, [[0, 1], [0, 2]]);
+    }
+
+    #[test]
+    fn complete_sequences_keep_limits_and_ignore_swaps() {
+        let machine = protocol_opened_by("ask");
+        let sequences = Sequences::of(&machine, 2, 1).unwrap().unwrap();
+        assert_eq!(sequences.spell(0), "ask, yes");
+        assert_eq!(sequences.spell(1), "ask, no");
+        assert_eq!(sequences.complete, [[0, 1], [1, 1]]);
+    }
+
+    #[test]
+    fn a_message_named_free_is_not_taken_for_a_free_slot() {
+        let machine = protocol_opened_by("free");
+        let sequences = Sequences::of(&machine, 1, 1).unwrap().unwrap();
+        assert_eq!(sequences.complete, [[0], [1]]);
+        assert_eq!(sequences.spell(0), "free, yes");
     }
 }

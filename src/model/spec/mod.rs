@@ -1,36 +1,52 @@
-//! The spec file: TOML with a table for each check.
+//! The spec file: TOML with a table for each check. Each kind of table has a module here that
+//! compiles it to a [`Machine`].
+
+mod context;
+mod mobility;
+mod protocol;
+mod protocol_machine;
+mod rule;
+mod scenario;
+mod step;
+mod value;
 
 use std::ops::Range;
 
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Machine, mobility, protocol, scenario};
-use crate::query::Selector;
+use super::machine::Machine;
 use crate::trace::text::{closest, listed};
-use crate::trace::time::{self, Zone};
+use crate::trace::time::Zone;
 use crate::{Error, Result};
+use context::Context;
 
 /// The version of the format. Every earlier one is read.
 const VERSION: u32 = 1;
 
-macro_rules! built_in {
-    ($($name:literal),*) => { [$((concat!("fipa-", $name), include_str!(concat!("../../specs/fipa/", $name, ".toml")))),*] };
+/// The most names that an error lists.
+const MAX_LISTED: usize = 12;
+
+/// The name and the text of a protocol in `specs/fipa`.
+macro_rules! fipa {
+    ($name:literal) => {
+        (
+            concat!("fipa-", $name),
+            include_str!(concat!("../../../specs/fipa/", $name, ".toml")),
+        )
+    };
 }
 
-/// The specs that need no file, with their texts.
-pub const BUILT_IN: [(&str, &str); 7] = built_in!(
-    "request",
-    "query",
-    "request-when",
-    "propose",
-    "subscribe",
-    "contract-net",
-    "iterated-contract-net"
-);
-
-/// A text of the spec, with its place.
-pub(super) type Text = Spanned<String>;
+/// The specs that need no file: the name of each, and its text.
+pub const BUILT_IN: [(&str, &str); 7] = [
+    fipa!("request"),
+    fipa!("query"),
+    fipa!("request-when"),
+    fipa!("propose"),
+    fipa!("subscribe"),
+    fipa!("contract-net"),
+    fipa!("iterated-contract-net"),
+];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -44,66 +60,76 @@ struct File {
     mobility: Vec<Spanned<mobility::Table>>,
 }
 
-/// A spec's text, for errors that name their line.
-pub(super) struct Context<'a> {
-    file: &'a str,
-    text: &'a str,
-    pub zone: Zone,
+/// The table of one check.
+enum Check<'a> {
+    Scenario(&'a Spanned<scenario::Table>),
+    Protocol(&'a Spanned<protocol::Table>),
+    Mobility(&'a Spanned<mobility::Table>),
 }
 
-impl Context<'_> {
-    /// For `map_err`: an error at a place in the spec.
-    pub fn at<P: std::fmt::Display>(&self, place: Range<usize>) -> impl FnOnce(P) -> Error {
-        move |problem| {
-            Error::at(
-                self.file,
-                1 + self
-                    .text
-                    .bytes()
-                    .take(place.start)
-                    .filter(|byte| *byte == b'\n')
-                    .count() as u64,
-                problem,
-            )
+impl File {
+    fn parse(context: &Context) -> Result<Self> {
+        let file: Self = toml::from_str(context.text).map_err(|error| {
+            let span = error.span().unwrap_or_default();
+            context.error(span, reword_serde_error(error.message()))
+        })?;
+        if let Some(version) = &file.version
+            && *version.get_ref() > VERSION
+        {
+            let problem = format!(
+                "a spec in format {version}, for a newer backtrail; this one reads up to {VERSION}"
+            );
+            return Err(context.error(version.span(), problem));
+        }
+        Ok(file)
+    }
+
+    /// Its checks, in the order in which they are written.
+    fn checks(&self) -> Vec<Check<'_>> {
+        let mut checks = Vec::new();
+        checks.extend(self.scenario.iter().map(Check::Scenario));
+        checks.extend(self.protocol.iter().map(Check::Protocol));
+        checks.extend(self.mobility.iter().map(Check::Mobility));
+        checks.sort_by_key(|check| check.span().start);
+        checks
+    }
+}
+
+impl Check<'_> {
+    fn span(&self) -> Range<usize> {
+        match self {
+            Self::Scenario(table) => table.span(),
+            Self::Protocol(table) => table.span(),
+            Self::Mobility(table) => table.span(),
         }
     }
 
-    pub fn selector(&self, text: &Text) -> Result<Selector> {
-        Selector::parse(text.get_ref(), self.zone).map_err(self.at(text.span()))
+    fn compile(&self, context: &Context) -> Result<Machine> {
+        match self {
+            Self::Scenario(table) => scenario::compile(table, context),
+            Self::Protocol(table) => protocol::compile(table, context),
+            Self::Mobility(table) => mobility::compile(table, context),
+        }
     }
+}
 
-    pub fn duration(&self, text: &Option<Text>) -> Result<Option<i64>> {
-        let positive = |text: &Text| {
-            time::parse_duration(text.get_ref()).and_then(|nanos| {
-                if nanos < 0 {
-                    Err(Error::request("a deadline cannot be negative"))
-                } else {
-                    Ok(nanos)
-                }
-            })
+/// Says "key" where serde says "field", and answers its "unknown field `a`, expected one of `b`,
+/// `c`" with the likeliest of those.
+fn reword_serde_error(message: &str) -> String {
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    if message.starts_with("unknown field")
+        && let Some((key, expected)) = quoted.split_first()
+    {
+        let advice = match closest(key, expected.iter().copied()) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => format!("the keys here are {}", listed(expected, MAX_LISTED)),
         };
-        text.as_ref()
-            .map(|text| positive(text).map_err(self.at(text.span())))
-            .transpose()
+        return format!("unknown key `{key}`; {advice}");
     }
+    message.replace("missing field", "missing key")
 }
 
-/// Serde's "unknown field `a`, expected one of `b`, `c`", with the likeliest of those.
-fn reworded(message: &str) -> String {
-    let mut names = message.split('`').skip(1).step_by(2);
-    match (message.starts_with("unknown field"), names.next()) {
-        (true, Some(key)) => match closest(key, names.clone()) {
-            Some(near) => format!("unknown key `{key}`; did you mean `{near}`?"),
-            None => format!(
-                "unknown key `{key}`; the keys here are {}",
-                listed(names, 12)
-            ),
-        },
-        _ => message.replace("missing field", "missing key"),
-    }
-}
-
-/// Some checks.
+/// The compiled checks of one spec.
 pub struct Spec {
     /// The checks, in the file's order.
     pub machines: Vec<Machine>,
@@ -115,68 +141,64 @@ impl Spec {
     /// Parses and compiles a spec.
     pub fn parse(file: &str, text: &str, zone: Zone) -> Result<Self> {
         let context = Context { file, text, zone };
-        let tables: File = toml::from_str(text)
-            .map_err(|error| context.at(error.span().unwrap_or(0..0))(reworded(error.message())))?;
-        if let Some(version) = tables
-            .version
-            .filter(|version| *version.get_ref() > VERSION)
-        {
-            return Err(context.at(version.span())(format_args!(
-                "a spec in format {version}, for a newer backtrail; this one reads up to {VERSION}"
-            )));
-        }
-        let scenarios = tables
-            .scenario
-            .iter()
-            .map(|table| (table.span(), scenario::compile(table, &context)));
-        let protocols = tables
-            .protocol
-            .iter()
-            .map(|table| (table.span(), protocol::compile(table, &context)));
-        let mut compiled: Vec<_> = scenarios
-            .chain(protocols)
-            .chain(
-                tables
-                    .mobility
-                    .iter()
-                    .map(|table| (table.span(), mobility::compile(table, &context))),
-            )
-            .collect();
-        compiled.sort_by_key(|(place, _)| place.start);
-        let mut machines: Vec<Machine> = Vec::new();
-        for (place, machine) in compiled {
-            let machine = machine?;
-            if machines.iter().any(|other| other.name == machine.name) {
-                return Err(context.at(place)(format_args!(
-                    "two checks are named `{}`",
-                    machine.name
-                )));
+        let mut spec = Self {
+            machines: Vec::new(),
+            zone,
+        };
+        for check in File::parse(&context)?.checks() {
+            let machine = check.compile(&context)?;
+            if spec.has_check(&machine.name) {
+                let problem = format!("two checks are named `{}`", machine.name);
+                return Err(context.error(check.span(), problem));
             }
-            machines.push(machine);
+            spec.machines.push(machine);
         }
-        if machines.is_empty() {
-            return Err(Error::in_file(
-                file,
-                "has no [[scenario]], [[protocol]] or [[mobility]]",
-            ));
+        if spec.machines.is_empty() {
+            let problem = "has no [[scenario]], [[protocol]] or [[mobility]]";
+            return Err(Error::in_file(file, problem));
         }
-        Ok(Self { machines, zone })
+        Ok(spec)
     }
 
-    /// Keeps only the checks of these names, if there are any.
+    /// Keeps only the checks of these names. With no names, it keeps all.
     pub fn only(mut self, names: &[String]) -> Result<Self> {
-        let known = || self.machines.iter().map(|machine| machine.name.as_str());
-        if let Some(name) = names
-            .iter()
-            .find(|name| !known().any(|known| known == *name))
-        {
+        if let Some(unknown) = names.iter().find(|name| !self.has_check(name)) {
+            let machines = self.machines.iter();
+            let known = machines.map(|machine| format!("`{}`", machine.name));
             return Err(Error::request(format!(
-                "no check is named `{name}`; there are: {}",
-                listed(known().map(|name| format!("`{name}`")), 12)
+                "no check is named `{unknown}`; there are: {}",
+                listed(known, MAX_LISTED)
             )));
         }
-        self.machines
-            .retain(|machine| names.is_empty() || names.contains(&machine.name));
+        if !names.is_empty() {
+            self.machines
+                .retain(|machine| names.contains(&machine.name));
+        }
         Ok(self)
+    }
+
+    fn has_check(&self, name: &str) -> bool {
+        self.machines.iter().any(|machine| machine.name == name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::reword_serde_error;
+
+    #[test]
+    fn serde_errors_speak_of_keys() {
+        assert_eq!(
+            reword_serde_error("unknown field `witin`, expected `name` or `within`"),
+            "unknown key `witin`; did you mean `within`?"
+        );
+        assert_eq!(
+            reword_serde_error("unknown field `colour`, expected `name` or `within`"),
+            "unknown key `colour`; the keys here are name, within"
+        );
+        assert_eq!(
+            reword_serde_error("missing field `name`"),
+            "missing key `name`"
+        );
     }
 }

@@ -1,15 +1,16 @@
-//! `[[scenario]]`: steps that must follow each other, with deadlines, prohibitions and values.
+//! `[[scenario]]`: steps that must follow each other, with deadlines, prohibitions, values and
+//! guards. Its machine goes through the steps in a line, and its last state is the only final one.
 
 use serde::Deserialize;
-use serde::de::{self, MapAccess, Visitor};
 use toml::Spanned;
 
-use super::spec::{Context, Text};
-use super::{Guard, Machine, State, Transition, Variables, values};
+use super::context::{Context, Text};
+use super::step::{self, Step};
+use super::value;
 use crate::Result;
-
-/// The most steps that may come in any order, since each subset of them is a state.
-const MAX_UNORDERED: usize = 10;
+use crate::model::guard::Guard;
+use crate::model::machine::{Machine, START, State};
+use crate::model::variables;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,9 +30,10 @@ pub(super) struct Table {
     #[serde(default)]
     guards: Vec<Text>,
     #[serde(default)]
-    value: Vec<Spanned<values::Table>>,
+    value: Vec<Spanned<value::Table>>,
 }
 
+/// How many instances must pass.
 #[derive(Default, Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 enum Expect {
@@ -40,193 +42,115 @@ enum Expect {
     Some,
 }
 
-/// A step: a selector alone, or a table.
-struct Step(LongStep);
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct LongStep {
-    #[serde(rename = "match")]
-    selector: Option<String>,
-    #[serde(default)]
-    any_order: Vec<String>,
-    within: Option<Text>,
-}
-
-// By hand, since an untagged enum would not say which key is unknown.
-impl<'de> Deserialize<'de> for Step {
-    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either;
-        impl<'de> Visitor<'de> for Either {
-            type Value = Step;
-
-            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                f.write_str("a selector, or a table with `match` or `any_order`")
-            }
-
-            fn visit_str<E>(self, text: &str) -> Result<Step, E> {
-                Ok(Step(LongStep {
-                    selector: Some(text.into()),
-                    ..LongStep::default()
-                }))
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Step, A::Error> {
-                LongStep::deserialize(de::value::MapAccessDeserializer::new(table)).map(Step)
-            }
-        }
-        deserializer.deserialize_any(Either)
-    }
-}
-
-/// Adds the states of one step, or of some that may come in any order, after the last state.
-fn add_step(
-    machine: &mut Machine,
-    step: &Spanned<Step>,
-    number: usize,
-    context: &Context,
-) -> Result<()> {
-    let (Step(table), wrong) = (step.get_ref(), |problem: String| {
-        context.at(step.span())(problem)
-    });
-    let (first, texts) = (
-        machine.states.len() - 1,
-        table
-            .selector
-            .iter()
-            .chain(&table.any_order)
-            .collect::<Vec<_>>(),
-    );
-    match (texts.len(), table.selector.is_some(), number) {
-        (0, ..) | (2.., true, _) => {
-            return Err(wrong("a step has either `match` or `any_order`".into()));
-        }
-        (2.., _, 1) => {
-            return Err(wrong(
-                "the first step starts an instance, so it cannot be `any_order`".into(),
-            ));
-        }
-        (count, ..) if count > MAX_UNORDERED => {
-            return Err(wrong(format!(
-                "more than {MAX_UNORDERED} steps in any order"
-            )));
-        }
-        (.., 1) if table.within.is_some() => {
-            return Err(wrong(
-                "the first step has no step before it to be `within`".into(),
-            ));
-        }
-        _ => {}
-    }
-    let mut patterns = Vec::new();
-    for text in texts {
-        let pattern = machine
-            .add_pattern(
-                context.selector(&Spanned::new(step.span(), text.clone()))?,
-                Some(number),
-            )
-            .map_err(wrong)?;
-        if let Some((.., variable)) = machine.patterns[pattern]
-            .guards
-            .iter()
-            .find(|(.., variable)| machine.states[first].bound >> variable & 1 == 0)
-        {
-            return Err(wrong(format!(
-                "no earlier step captures `{{{}}}`",
-                machine.variables[*variable]
-            )));
-        }
-        machine.patterns[pattern].label = format!("step {number}: {text}");
-        patterns.push(pattern);
-    }
-    let (within, all) = (
-        context.duration(&table.within)?,
-        (1usize << patterns.len()) - 1,
-    );
-    machine.states.resize(first + all + 1, State::default());
-    for seen in 0..=all {
-        let (done, left): (Vec<usize>, Vec<usize>) =
-            (0..patterns.len()).partition(|place| seen >> place & 1 == 1);
-        let bound: Variables = done
-            .iter()
-            .fold(machine.states[first].bound, |bound, place| {
-                bound | machine.patterns[patterns[*place]].variables()
-            });
-        let onwards = |place: usize| Transition {
-            pattern: patterns[place],
-            to: first + (seen | 1 << place),
-            keeps_clock: seen | 1 << place != all,
-            ..Transition::default()
-        };
-        let name = format!(
-            "before step {number}{}",
-            if seen == 0 {
-                String::new()
-            } else {
-                format!(" ({seen:b})")
-            }
-        );
-        machine.states[first + seen] = State {
-            name,
-            bound,
-            within: within.filter(|_| seen < all),
-            transitions: left.into_iter().map(onwards).collect(),
-            ..State::default()
-        };
-    }
-    Ok(())
-}
-
 pub(super) fn compile(spanned: &Spanned<Table>, context: &Context) -> Result<Machine> {
     let table = spanned.get_ref();
     if table.steps.is_empty() && table.never.is_empty() {
-        return Err(context.at(spanned.span())(
-            "a scenario needs `steps`, `never`, or both",
-        ));
+        let problem = "a scenario needs `steps`, `never`, or both";
+        return Err(context.error(spanned.span(), problem));
     }
-    let (name, within) = (table.name.clone(), context.duration(&table.within)?);
     let mut machine = Machine {
-        name,
-        within,
+        name: table.name.clone(),
+        within: context.deadline(table.within.as_ref())?,
         exclusive: table.exclusive,
         expects_some: table.expect == Expect::Some,
         states: vec![State::default()],
         ..Machine::default()
     };
-    table
-        .steps
-        .iter()
-        .zip(1..)
-        .try_for_each(|(step, number)| add_step(&mut machine, step, number, context))?;
-    let (last, captured) = (machine.states.len() - 1, machine.variables.clone());
-    (machine.states[last].is_final, machine.states[last].name) = (true, "done".into());
+    for (step, number) in table.steps.iter().zip(1..) {
+        step::add(&mut machine, step, number, context)?;
+    }
+    let last = machine.states.len() - 1;
+    machine.states[last].name = "done".into();
+    machine.states[last].is_final = true;
+    let captured_by_steps = machine.variables.clone();
+
     for text in &table.never {
-        let pattern = machine
-            .add_pattern(context.selector(text)?, None)
-            .map_err(context.at(text.span()))?;
-        machine.states[last.min(1)..last.max(1)]
-            .iter_mut()
-            .for_each(|state| state.never.push(pattern));
+        add_prohibition(&mut machine, text, context)?;
     }
     for name in &table.distinct {
-        let variable = captured.iter().position(|known| known == name.get_ref());
-        machine.distinct.push(variable.ok_or_else(|| {
-            context.at(name.span())(format_args!("no step captures `{{{name}}}`"))
-        })?);
+        let variable = captured_variable(&captured_by_steps, name, context)?;
+        machine.distinct.push(variable);
     }
-    table.value.iter().try_for_each(|value| {
-        values::add(&mut machine, value.get_ref()).map_err(context.at(value.span()))
-    })?;
-    let known: Vec<Option<&str>> = (0..machine.variables.len())
-        .map(|variable| {
-            (machine.states[last].bound >> variable & 1 == 1)
-                .then_some(&*machine.variables[variable])
-        })
-        .collect();
-    machine.guards = table
-        .guards
-        .iter()
-        .map(|text| Guard::parse(text.get_ref(), &known).map_err(context.at(text.span())))
-        .collect::<Result<_>>()?;
+    for value in &table.value {
+        value::add(&mut machine, value.get_ref())
+            .map_err(|problem| context.error(value.span(), problem))?;
+    }
+    machine.guards = parse_guards(&machine, &table.guards, context)?;
     Ok(machine)
+}
+
+/// Forbids a selector between the first step and the last, or with no steps in the whole run.
+fn add_prohibition(machine: &mut Machine, text: &Text, context: &Context) -> Result<()> {
+    let pattern = machine
+        .add_pattern(context.selector(text)?, None)
+        .map_err(|problem| context.error(text.span(), problem))?;
+    if machine.is_prohibition() {
+        machine.states[START].never.push(pattern);
+        return Ok(());
+    }
+    let last = machine.states.len() - 1;
+    for state in &mut machine.states[START + 1..last] {
+        state.never.push(pattern);
+    }
+    Ok(())
+}
+
+fn captured_variable(captured: &[String], name: &Text, context: &Context) -> Result<usize> {
+    match captured.iter().position(|known| known == name.get_ref()) {
+        Some(variable) => Ok(variable),
+        None => Err(context.error(name.span(), format!("no step captures `{{{name}}}`"))),
+    }
+}
+
+/// A guard may use the variables that have a value once all steps are done.
+fn parse_guards(machine: &Machine, texts: &[Text], context: &Context) -> Result<Vec<Guard>> {
+    let bound_at_end = machine.states[machine.states.len() - 1].bound;
+    let mut names = vec![None; machine.variables.len()];
+    for (variable, name) in machine.variables.iter().enumerate() {
+        if variables::contains(bound_at_end, variable) {
+            names[variable] = Some(name.as_str());
+        }
+    }
+    let parse = |text: &Text| {
+        Guard::parse(text.get_ref(), &names).map_err(|problem| context.error(text.span(), problem))
+    };
+    texts.iter().map(parse).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::time::{SECOND, Zone};
+
+    fn machine(text: &str) -> Machine {
+        let context = Context {
+            file: "test.toml",
+            text,
+            zone: Zone::UTC,
+        };
+        let table = Spanned::new(0..text.len(), toml::from_str(text).unwrap());
+        compile(&table, &context).unwrap()
+    }
+
+    #[test]
+    fn steps_in_any_order_have_a_state_for_each_subset() {
+        let machine = machine(
+            r#"
+            name = "pack"
+            steps = ["action=open", { any_order = ["action=a", "action=b"], within = "2s" }]
+            never = ["action=drop"]
+            "#,
+        );
+        let states = &machine.states;
+        let targets = |state: &State| state.transitions.iter().map(|way| way.to).collect();
+        let targets: Vec<Vec<usize>> = states.iter().map(targets).collect();
+        assert_eq!(targets, [vec![1], vec![2, 3], vec![4], vec![4], vec![]]);
+
+        let deadlines: Vec<_> = states.iter().map(|state| state.within).collect();
+        let limit = Some(2 * SECOND);
+        assert_eq!(deadlines, [None, limit, limit, limit, None]);
+
+        let prohibitions: Vec<_> = states.iter().map(|state| state.never.len()).collect();
+        assert_eq!(prohibitions, [0, 1, 1, 1, 0]);
+    }
 }
