@@ -32,6 +32,7 @@ mod words;
 
 use polars::prelude::{DataFrame, Int64Chunked, IntoColumn, UInt32Chunked};
 use polars_arrow::array::{Int64Array, StaticArray, UInt32Array};
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 pub use form::{ByForm, Form};
 pub use kind::{Kind, action_of};
@@ -41,10 +42,10 @@ pub use mentions::{Mention, Mentions, Number, take_row};
 pub use role::role_of;
 pub use words::{Word, words_of};
 
+use crate::Result;
 use crate::query::Selector;
 use crate::trace::text::Interner;
 use crate::trace::{Batch, Event, Level, Sighting, TagNames};
-use crate::{Result, threads};
 use content::Value;
 use links::Links;
 use store::Store;
@@ -259,13 +260,9 @@ impl Frame {
             })?;
             Ok(rows)
         };
-        let mut rows = Vec::new();
-        let pages = (0..self.store.page_count()).map(Ok);
-        threads::map_in_order(pages, in_page, |more| {
-            rows.extend(more);
-            Result::<()>::Ok(())
-        })?;
-        Ok(rows)
+        let pages = (0..self.store.page_count()).into_par_iter();
+        let rows_by_page: Result<Vec<Vec<Row>>> = pages.map(in_page).collect();
+        Ok(rows_by_page?.concat())
     }
 
     /// Calls `visit` with each of some rows and its whole event, in the order of the rows.

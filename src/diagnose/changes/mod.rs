@@ -118,9 +118,9 @@ enum Subject {
     StepsOf {
         role: u32,
     },
-    /// The numbers of one kind of event, such as the metrics of a role.
+    /// The numbers that one role logs or reports.
     NumbersOf {
-        kind: u32,
+        role: u32,
     },
     /// The silence of a role, in any form.
     SilenceOf {
@@ -131,11 +131,14 @@ enum Subject {
 
 impl Subject {
     fn of(frame: &Frame, measure: Measure) -> Self {
+        let role_of = |kind: u32| frame.kinds()[kind as usize].role;
         match measure {
             Measure::Step { operation, .. } | Measure::Repeats { operation, .. } => Self::StepsOf {
-                role: frame.kinds()[operation as usize].role,
+                role: role_of(operation),
             },
-            Measure::Number { kind, .. } => Self::NumbersOf { kind },
+            Measure::Number { kind, .. } => Self::NumbersOf {
+                role: role_of(kind),
+            },
             Measure::Silence { role, .. } => Self::SilenceOf { role },
             _ => Self::Alone(measure),
         }
