@@ -13,6 +13,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from halves import split_requests
+
 BACKTRAIL, EXAMPLES, DATA = (Path(argument).resolve() for argument in sys.argv[1:4])
 SCRATCH = tempfile.TemporaryDirectory()
 WORK = Path(SCRATCH.name)
@@ -148,6 +150,25 @@ def incidents() -> None:
         for selector in selectors:
             found = count_matches(unpack(f"incidents/{name}"), selector)
             expect(f"incidents: no event of {name} has {selector}", found == 0, found or "")
+
+
+def changes() -> None:
+    """`diff` shows the faulty service of an incident, and nothing between two halves of a baseline."""
+    tickets = unpack("incidents/tickets")
+    cases = table(tickets / "causes.csv")
+    shown = 0
+    for case in cases:
+        first_five = rows("diff", tickets / case["case"], "--baseline", tickets / case["baseline"])[:5]
+        shown += any(row["agent"] == case["services"] for row in first_five)
+    expect("diff: the faulty service is in the first five rows >= 21", shown >= 21, f"{shown} of {len(cases)}")
+
+    quiet = []
+    for baseline in sorted({case["baseline"] for case in cases}):
+        for seed in range(200, 250):
+            first, second = split_requests(tickets / baseline, seed, WORK / "halves")
+            quiet.append(not rows("diff", first, "--baseline", second))
+    measured = f"{sum(quiet)} of {len(quiet)}"
+    expect("diff: nothing between random halves of a baseline >= 0.95", statistics.mean(quiet) >= 0.95, measured)
 
 
 def evaluation(train: Sequence[object], test: Sequence[object], seed: int) -> dict[tuple[str, str], Row]:
@@ -287,7 +308,7 @@ def market() -> None:
 
 
 CHECKS: list[Callable[[], None]] = [paper, topics, loghub, counts, designs, nets, maude, engines, market]
-for check in [*CHECKS, incidents, hdfs, openstack, early]:
+for check in [*CHECKS, incidents, changes, hdfs, openstack, early]:
     if check.__name__ in sys.argv[4:] or not sys.argv[4:]:
         check()
 sys.exit(f"missed: {'; '.join(missed)}" if missed else 0)

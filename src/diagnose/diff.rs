@@ -22,7 +22,7 @@ pub struct Difference {
     pub change: Change,
     /// The role that it belongs to. That of a wait is the callee's.
     pub role: String,
-    /// The action of the measured events, with its ids masked. A silence has none.
+    /// The action of the measured events, with its ids masked. A silence and a restart have none.
     pub action: String,
     /// What else tells the measure from others: the operation of a step, the caller of a wait, the step
     /// before a delay, or the name of a number.
@@ -105,6 +105,9 @@ fn detail_of(frame: &Frame, measure: Measure) -> String {
         }
         Measure::Wait { caller, .. } => frame.roles().name(caller).to_owned(),
         Measure::Number { label, .. } => frame.mentions().labels.name(label).to_owned(),
-        Measure::Rate { .. } | Measure::OwnTime { .. } | Measure::Silence { .. } => String::new(),
+        Measure::Rate { .. }
+        | Measure::OwnTime { .. }
+        | Measure::Silence { .. }
+        | Measure::Restarts { .. } => String::new(),
     }
 }

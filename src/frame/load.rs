@@ -72,6 +72,9 @@ struct Loader {
     run_names: Interner,
     earlier_runs: u32,
     is_baseline: bool,
+    file_starts: Vec<Row>,
+    /// By input of the present trace, whether it has had an event.
+    has_started: Vec<bool>,
     agents: Interner,
     actions: Interner,
     statements: Statements,
@@ -82,6 +85,7 @@ struct Loader {
 impl Loader {
     fn start_baseline(&mut self) {
         self.is_baseline = true;
+        self.has_started.clear();
         self.run_names = Interner::default();
         self.earlier_runs = self.runs.len() as u32;
     }
@@ -134,6 +138,7 @@ impl Loader {
                 is_baseline: self.is_baseline,
             });
         }
+        self.note_file_start(event.input());
         self.times.push(event.time);
         self.durations
             .push(event.duration().map(|nanos| nanos.max(0)));
@@ -144,6 +149,17 @@ impl Loader {
         self.action_column.push(action);
         self.statements.add(event, action);
         self.levels.push(event.level());
+    }
+
+    #[inline]
+    fn note_file_start(&mut self, input: usize) {
+        if self.has_started.len() <= input {
+            self.has_started.resize(input + 1, false);
+        }
+        if !self.has_started[input] {
+            self.has_started[input] = true;
+            self.file_starts.push(self.levels.len() as Row);
+        }
     }
 
     fn finish(mut self) -> Result<Frame> {
@@ -185,6 +201,7 @@ impl Loader {
             links: Links::default(),
             mentions: Mentions::default(),
             request_count: 0,
+            file_starts: self.file_starts,
             runs: self.runs,
             agents: self.agents,
             agent_roles,

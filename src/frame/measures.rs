@@ -65,6 +65,11 @@ pub enum Measure {
         /// What it logs nothing of.
         form: Form,
     },
+    /// How many times the agents of a role start again in a run.
+    Restarts {
+        /// The role.
+        role: u32,
+    },
 }
 
 impl Measure {
@@ -78,7 +83,7 @@ impl Measure {
             | Self::Wait { kind, .. }
             | Self::Delay { kind, .. }
             | Self::Number { kind, .. } => Some(kind),
-            Self::Silence { .. } => None,
+            Self::Silence { .. } | Self::Restarts { .. } => None,
         }
     }
 }

@@ -22,6 +22,7 @@ mod links;
 mod load;
 mod measures;
 mod mentions;
+mod restarts;
 mod role;
 mod silences;
 mod spans;
@@ -68,6 +69,8 @@ pub struct Frame {
     links: Links,
     mentions: Mentions,
     request_count: u32,
+    /// The first event of each file, in order.
+    file_starts: Vec<Row>,
     runs: Vec<Run>,
     agents: Interner,
     /// By agent.
@@ -175,6 +178,11 @@ impl Frame {
     #[inline]
     pub fn request(&self, row: Row) -> Option<u32> {
         self.columns.request.get(row as usize)
+    }
+
+    /// Whether an event is the first of its file.
+    fn starts_file(&self, row: Row) -> bool {
+        self.file_starts.binary_search(&row).is_ok()
     }
 
     /// How many requests there are.

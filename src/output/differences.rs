@@ -41,7 +41,7 @@ pub fn row(difference: &Difference) -> [Cell<'_>; 13] {
         evidence,
     } = difference;
     [
-        sort_of(change).into(),
+        change_name(change).into(),
         role.into(),
         action.into(),
         (&evidence.level).into(),
@@ -67,7 +67,7 @@ pub fn readable_row(difference: &Difference) -> [Cell<'_>; 10] {
         evidence,
     } = difference;
     [
-        sort_of(change).into(),
+        change_name(change).into(),
         role.into(),
         shorten(action, WIDTH_OF_ACTION).into_owned().into(),
         (&evidence.level).into(),
@@ -80,7 +80,7 @@ pub fn readable_row(difference: &Difference) -> [Cell<'_>; 10] {
     ]
 }
 
-fn sort_of(change: &Change) -> &'static str {
+fn change_name(change: &Change) -> &'static str {
     match (change.departure, change.measure) {
         (Departure::New, _) => "new",
         (Departure::Missing, _) => "missing",
@@ -88,6 +88,7 @@ fn sort_of(change: &Change) -> &'static str {
         (_, Measure::OwnTime { .. } | Measure::Wait { .. } | Measure::Delay { .. }) => "latency",
         (_, Measure::Number { .. }) => "value",
         (_, Measure::Silence { .. }) => "silence",
+        (_, Measure::Restarts { .. }) => "restarts",
     }
 }
 
@@ -101,6 +102,7 @@ fn measure_name(measure: Measure) -> &'static str {
         Measure::Delay { .. } => "delay",
         Measure::Number { .. } => "number",
         Measure::Silence { .. } => "silence",
+        Measure::Restarts { .. } => "restarts",
     }
 }
 
@@ -114,6 +116,7 @@ fn what_is_measured(measure: Measure, detail: &str) -> String {
         Measure::Delay { .. } => format!("time since {detail}"),
         Measure::Number { .. } => detail.to_owned(),
         Measure::Silence { .. } => "longest silence".to_owned(),
+        Measure::Restarts { .. } => "times it started again".to_owned(),
     }
 }
 

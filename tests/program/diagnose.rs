@@ -106,24 +106,6 @@ fn so_is_every_fault_of_another_system_in_one_trace() {
 }
 
 #[test]
-fn diff_finds_a_slow_step_and_a_dropped_one_and_nothing_else() {
-    let scratch = Scratch::new();
-    let diff = |trace: &str, run: &str| {
-        scratch.ok(&format!(
-            "query traces/{trace}.csv.gz -k run={run} -o one.csv"
-        ));
-        scratch.table(
-            "diff one.csv --baseline traces/passing.csv.gz",
-            "change,action",
-        )
-    };
-    let (slow, dropped) = (diff("faults", "run-004"), diff("faults", "run-002"));
-    assert!(slow.contains("latency,sentBook"), "{slow}");
-    assert!(dropped.contains(",sentBook"), "{dropped}");
-    assert_eq!(diff("test", "run-001"), "");
-}
-
-#[test]
 fn labels_that_match_no_run_are_an_error() {
     Scratch::with("l.csv", "run,failed\nother,true\n")
         .refuses("diagnose traces/test.csv.gz --labels l.csv", "l.csv");

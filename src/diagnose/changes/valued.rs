@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::{Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, Unit, surprise};
 use crate::Result;
-use crate::frame::usual::{self, Counts, Distribution, Distributions, Reference, Sides};
+use crate::frame::usual::{self, Counts, Distribution, Distributions, Reference, Sides, Spread};
 use crate::frame::{Form, Frame, Measure};
 use crate::trace::time::MILLISECOND;
 
@@ -60,6 +60,7 @@ impl Judge<'_> {
             && self.frame.request_count() >= LEAST_REQUESTS_OF_TRAFFIC;
         let noise = match distributions.measure {
             Measure::Silence { .. } => Noise::OF_JOB,
+            Measure::Restarts { .. } => Noise::OF_RESTARTS,
             Measure::Repeats { .. } => Noise::OF_REPEATS,
             _ if is_in_traffic || self.frame.form(evidence) == Form::Metric => Noise::OF_TRAFFIC,
             _ => Noise::OF_JOB,
@@ -107,7 +108,7 @@ impl Judge<'_> {
 fn unit_of(measure: Measure) -> Unit {
     match measure {
         Measure::Number { .. } => Unit::Own,
-        Measure::Repeats { .. } => Unit::Events,
+        Measure::Repeats { .. } | Measure::Restarts { .. } => Unit::Events,
         _ => Unit::Milliseconds,
     }
 }
@@ -129,6 +130,11 @@ impl Noise {
     const OF_TRAFFIC: Self = Self {
         deviation: 0.35,
         has_heavy_tail: true,
+    };
+    /// Where there is usually none, one is news.
+    const OF_RESTARTS: Self = Self {
+        deviation: 0.1,
+        has_heavy_tail: false,
     };
     /// Most steps are taken a fixed number of times.
     const OF_REPEATS: Self = Self {
@@ -157,18 +163,34 @@ fn effect(distributions: &Distributions, values: Sides<f64>) -> f64 {
 
 fn surprise(sides: &Sides<Distribution>, noise: Noise) -> f64 {
     let Sides { usual, found } = sides;
-    let prior = PRIOR_WEIGHT * noise.deviation.powi(2);
-    let variance = (usual.occasions.variance * usual.occasions.count + prior)
-        / (usual.occasions.count + PRIOR_WEIGHT);
-    if usual.runs.count < ENOUGH_RUNS as f64 {
-        let of_means = variance * (1.0 / usual.occasions.count + 1.0 / found.occasions.count);
-        let shift = shift_without_outliers(usual, found);
-        if !noise.has_heavy_tail {
-            return surprise::of_ratio(shift, of_means);
-        }
-        let freedom = PRIOR_WEIGHT + usual.occasions.count - 1.0;
-        return surprise::of_ratio_with_heavy_tail(shift, of_means, freedom);
+    let of_reference = Variance::guessed(noise).with(usual.occasions);
+    if usual.runs.count >= ENOUGH_RUNS as f64 {
+        return surprise_among_runs(sides, of_reference.value());
     }
+    let shift = shift_without_outliers(usual, found);
+    let share_in_means = 1.0 / usual.occasions.count + 1.0 / found.occasions.count;
+    if !noise.has_heavy_tail {
+        return surprise::of_ratio(shift, of_reference.value() * share_in_means);
+    }
+    let judged_by = |variance: Variance| {
+        surprise::of_ratio_with_heavy_tail(
+            shift,
+            variance.value() * share_in_means,
+            variance.weight - 1.0,
+        )
+    };
+    // One usual value may itself be the outlier.
+    if usual.occasions.count < 2.0 {
+        return judged_by(of_reference);
+    }
+    // Where the reference is small, the trace's own values show how little the measure varies. Where
+    // a fault comes and goes, they vary more than usual, and only the reference shows it.
+    let of_both = of_reference.with(found.occasions);
+    judged_by(of_reference).max(judged_by(of_both))
+}
+
+fn surprise_among_runs(sides: &Sides<Distribution>, variance: f64) -> f64 {
+    let Sides { usual, found } = sides;
     // The mean of a short run varies more than those of the reference's runs do.
     let occasions_if_usual = found.runs.count * usual.occasions.count / usual.runs.count;
     let of_short_runs =
@@ -178,6 +200,34 @@ fn surprise(sides: &Sides<Distribution>, noise: Noise) -> f64 {
         found.runs.mean - usual.runs.mean,
         among_runs + of_short_runs,
     )
+}
+
+/// A variance, as the weighted mean of a guess and of what was seen.
+#[derive(Clone, Copy)]
+struct Variance {
+    weighted_sum: f64,
+    /// How many values it rests on.
+    weight: f64,
+}
+
+impl Variance {
+    fn guessed(noise: Noise) -> Self {
+        Self {
+            weighted_sum: PRIOR_WEIGHT * noise.deviation.powi(2),
+            weight: PRIOR_WEIGHT,
+        }
+    }
+
+    fn with(self, seen: Spread) -> Self {
+        Self {
+            weighted_sum: self.weighted_sum + seen.count * seen.variance,
+            weight: self.weight + seen.count,
+        }
+    }
+
+    fn value(self) -> f64 {
+        self.weighted_sum / self.weight
+    }
 }
 
 /// How far apart two means are once the higher side has lost its greatest value, and the lower its least.

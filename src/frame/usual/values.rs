@@ -13,7 +13,7 @@ use super::{Reference, Sides, Spread};
 use crate::Result;
 use crate::frame::measures::Sampler;
 
-use crate::frame::{Frame, Measure, Row, Sample, silences};
+use crate::frame::{Frame, Measure, Row, Sample, restarts, silences};
 
 /// More events of one kind on one side would not make its distributions any sharper.
 const MOST_EVENTS_OF_KIND: usize = 20_000;
@@ -80,6 +80,7 @@ pub fn each_distribution(
     let mut rows: Vec<Row> = (0..frame.row_count()).collect();
     rows.sort_by_key(|row| frame.kind(*row));
     let mut samples = silences::samples(frame);
+    samples.extend(restarts::samples(frame));
     for of_kind in rows.chunk_by(|a, b| frame.kind(*a) == frame.kind(*b)) {
         let mut sides = Sides::<Vec<Row>>::default();
         for &row in of_kind {
@@ -146,7 +147,10 @@ fn floor_for(sample: &Sample) -> f64 {
         Measure::OwnTime { .. } | Measure::Wait { .. } => FLOOR_OF_SPAN,
         Measure::Silence { .. } => FLOOR_OF_SILENCE,
         Measure::Number { .. } => FLOOR_OF_NUMBER * sample.value.abs(),
-        Measure::Rate { .. } | Measure::Step { .. } | Measure::Repeats { .. } => 1.0,
+        Measure::Rate { .. }
+        | Measure::Step { .. }
+        | Measure::Repeats { .. }
+        | Measure::Restarts { .. } => 1.0,
     }
 }
 

@@ -1,0 +1,140 @@
+//! The samples of [`Measure::Restarts`]: one for each role in each run.
+//!
+//! A program that starts again logs again what it logged first. So does one that goes round a loop.
+//! It is a restart where something else shows a break too: a new file, an error, or a long life before.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
+
+use super::{Form, Frame, Measure, Row, Sample};
+use crate::trace::Level;
+
+/// So many lines are an agent's opening.
+const OPENING: usize = 3;
+/// One round of a loop seldom has so many lines.
+const LONG_LIFE: u32 = 100;
+
+/// The lines of one agent in one run, so far.
+#[derive(Default)]
+struct Log {
+    lines: u32,
+    /// The kinds of its first lines.
+    opening: [u32; OPENING],
+    /// Its last lines, the latest last: as many as an opening has, and the one before them.
+    latest: [Row; OPENING + 1],
+    /// How many lines it had when the opening was last complete.
+    lines_at_opening: u32,
+    /// How often the opening came again after a break.
+    restarts: u32,
+    /// How often it came again with no break.
+    rounds: u32,
+    /// The first line after the last restart, or else the very first.
+    evidence: Row,
+}
+
+impl Log {
+    fn add(&mut self, frame: &Frame, row: Row) {
+        if self.lines == 0 {
+            self.evidence = row;
+        }
+        if let Some(kind) = self.opening.get_mut(self.lines as usize) {
+            *kind = frame.kind(row);
+        }
+        self.lines += 1;
+        self.latest.rotate_left(1);
+        self.latest[OPENING] = row;
+
+        let [before, last_lines @ ..] = self.latest;
+        let is_past_opening = self.lines as usize >= 2 * OPENING;
+        if !is_past_opening || last_lines.map(|line| frame.kind(line)) != self.opening {
+            return;
+        }
+        let life = self.lines - self.lines_at_opening;
+        self.lines_at_opening = self.lines;
+        let first_line = last_lines[0];
+        let follows_error = frame.level(before) >= Some(Level::Error);
+        if frame.starts_file(first_line) || follows_error || life >= LONG_LIFE {
+            self.restarts += 1;
+            self.evidence = first_line;
+        } else {
+            self.rounds += 1;
+        }
+    }
+
+    fn restarts(&self) -> u32 {
+        let is_loop = self.rounds > 0;
+        let is_one_line_repeated = self.opening.iter().all(|kind| *kind == self.opening[0]);
+        if is_loop || is_one_line_repeated {
+            0
+        } else {
+            self.restarts
+        }
+    }
+}
+
+pub(super) fn samples(frame: &Frame) -> Vec<Sample> {
+    let mut logs: HashMap<(u32, u32), Log> = HashMap::new();
+    for row in 0..frame.row_count() {
+        // What an agent logs for a request is no part of its start.
+        if frame.form(row) == Form::Line && frame.request(row).is_none() {
+            let log = logs.entry((frame.run(row), frame.agent(row))).or_default();
+            log.add(frame, row);
+        }
+    }
+    // In order, so that the evidence does not depend on hashes. An agent that restarted comes last.
+    let mut logs: Vec<Log> = logs.into_values().collect();
+    logs.sort_unstable_by_key(|log| (log.restarts(), log.evidence));
+
+    let mut by_run_and_role: BTreeMap<(u32, u32), Sample> = BTreeMap::new();
+    for log in logs {
+        let row = log.evidence;
+        let role = frame.role(row);
+        let none = Sample {
+            measure: Measure::Restarts { role },
+            row,
+            value: 0.0,
+        };
+        let sample = by_run_and_role
+            .entry((frame.run(row), role))
+            .or_insert(none);
+        sample.value += f64::from(log.restarts());
+        sample.row = row;
+    }
+    by_run_and_role.into_values().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::frame::sample::frame;
+
+    fn restarts(actions: &str) -> (f64, u32) {
+        let mut lines = String::new();
+        for action in actions.split(' ') {
+            let level = if action == "crash" { "ERROR" } else { "INFO" };
+            lines += &format!("1 oven {action} level={level}\n");
+        }
+        let sample = super::samples(&frame(&lines))[0];
+        (sample.value, sample.row)
+    }
+
+    #[test]
+    fn an_opening_after_an_error_is_a_restart() {
+        assert_eq!(
+            restarts("boot load listen bake crash boot load listen bake"),
+            (1.0, 5)
+        );
+    }
+
+    #[test]
+    fn so_is_one_after_a_long_life() {
+        let life = format!("boot load listen{}", " bake".repeat(100));
+        assert_eq!(restarts(&format!("{life} {life}")), (1.0, 103));
+    }
+
+    #[test]
+    fn a_loop_is_none_even_if_a_round_fails() {
+        let (count, _) = restarts("poll fetch bake poll fetch bake crash poll fetch bake");
+        assert_eq!(count, 0.0);
+    }
+}
