@@ -1,103 +1,37 @@
 //! Turns the stamps of one file into instants. What a stamp leaves out comes from `--zone`, from
 //! the stamps before it, or from the file as a whole.
 
+use std::ops::Range;
+
 use chrono::{Datelike, NaiveDate};
 
-use super::stamp::{DAY_FIRST, MONTH_FIRST, YEAR_FIRST, full_year};
-use super::{DAY, Day, Offset, SECOND, Stamp, TimeFormat, Zone};
+use super::calendar::{Reference, midnight};
+use super::date::{DateOrder, DateOrders, Day, YEARS};
+use super::doubts::Doubts;
+use super::minute_cache::MinuteCache;
+use super::offset::{AmbiguousName, Offset};
+use super::pattern::TimeFormat;
+use super::stamp::Stamp;
+use super::units::{MINUTE, SECOND, now};
+use super::zone::Zone;
 
-/// The order of a date's numbers.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[repr(u8)]
-pub enum DateOrder {
-    /// Year, month, day.
-    YearFirst = YEAR_FIRST,
-    /// Day, month, year.
-    DayFirst = DAY_FIRST,
-    /// Month, day, year.
-    MonthFirst = MONTH_FIRST,
-}
+/// The numbers that a spreadsheet gives the days from 1982 to 2064. As seconds since 1970, they
+/// would all be on its first day.
+const SPREADSHEET_DAYS: Range<i64> = 30_000..60_000;
 
-impl DateOrder {
-    const ALL: [Self; 3] = [Self::YearFirst, Self::DayFirst, Self::MonthFirst];
+/// Lines may be this far out of order. In an hour that repeats, a longer step back means that the
+/// clocks were set back.
+const MAX_DISORDER: i64 = MINUTE;
 
-    fn date(self, [a, b, c]: [u32; 3]) -> Option<NaiveDate> {
-        let (year, month, day) = match self {
-            Self::YearFirst => (a, b, c),
-            Self::DayFirst => (c, b, a),
-            Self::MonthFirst => (c, a, b),
-        };
-        NaiveDate::from_ymd_opt(full_year(year) as i32, month, day)
-    }
-}
+/// The orders of a date that fits several, the likeliest first.
+const PREFERRED_ORDERS: [DateOrder; 3] = [
+    DateOrder::YearFirst,
+    DateOrder::MonthFirst,
+    DateOrder::DayFirst,
+];
 
-/// What the stamps seen so far left open.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Doubts {
-    /// Some had no year.
-    pub yearless: bool,
-    /// Some had no date at all.
-    pub dateless: bool,
-    /// Some had no zone.
-    pub zoneless: bool,
-    /// Some were numbers that a spreadsheet would mean as days.
-    pub serial: bool,
-    /// The name of a zone that some had, which has several meanings, none of them the clock's zone.
-    pub zone_name: Option<&'static str>,
-    /// The date orders that fit all of them, as bits, if any needed one.
-    orders: Option<u8>,
-}
-
-impl Doubts {
-    /// Whether the stamps said which day they mean, and the clock's zone settled the rest.
-    pub fn leave_none(&self) -> bool {
-        !self.yearless && self.zone_name.is_none() && self.date_order().is_ok()
-    }
-
-    /// Whether the stamps were instants by themselves, with nothing taken from the clock.
-    pub fn are_exact(&self) -> bool {
-        self.leave_none() && !self.zoneless
-    }
-
-    /// Whether more stamps could still change [`Doubts::date_order`].
-    pub fn order_is_open(&self) -> bool {
-        self.orders.is_some_and(|orders| orders.count_ones() > 1)
-    }
-
-    /// The order to read dates in, if any needs one. The error gives the two that fit equally.
-    pub fn date_order(&self) -> Result<Option<DateOrder>, [DateOrder; 2]> {
-        let Some(orders) = self.orders else {
-            return Ok(None);
-        };
-        if orders == DAY_FIRST | MONTH_FIRST {
-            return if self.yearless {
-                Ok(Some(DateOrder::MonthFirst))
-            } else {
-                Err([DateOrder::DayFirst, DateOrder::MonthFirst])
-            };
-        }
-        Ok(DateOrder::ALL
-            .into_iter()
-            .find(|order| orders & *order as u8 != 0))
-    }
-
-    /// Takes in the orders that fit one more date, and gives the likeliest for that date.
-    fn narrow(&mut self, fitting: u8) -> u8 {
-        let left = self.orders.unwrap_or(fitting) & fitting;
-        if left != 0 {
-            self.orders = Some(left);
-        }
-        left
-    }
-}
-
-/// The last minute that was spelled in ISO 8601, with what followed its seconds.
-#[derive(Clone, Default)]
-struct Minute {
-    start: [u8; 17],
-    ending: Vec<u8>,
-    time: i64,
-}
+/// Stands in for a missing year. It is a leap year, so that every month and day exists in it.
+const LEAP_YEAR: u32 = 2000;
 
 /// Reads the times of one file, in the file's order.
 #[derive(Clone, Default)]
@@ -111,7 +45,7 @@ pub struct Clock {
     /// What the stamps so far left open.
     pub doubts: Doubts,
     previous: Option<i64>,
-    minute: Minute,
+    last_minute: MinuteCache,
 }
 
 impl Clock {
@@ -136,7 +70,8 @@ impl Clock {
 
     /// Whether a time can depend on the one before it, so that the file must be read in order.
     pub fn needs_order(&self) -> bool {
-        self.doubts.yearless || self.doubts.zoneless && !self.zone.is_fixed()
+        let may_repeat_an_hour = self.doubts.zoneless && !self.zone.is_fixed();
+        self.doubts.yearless || may_repeat_an_hour
     }
 
     /// Whether times in the same minute differ by their seconds alone.
@@ -144,11 +79,12 @@ impl Clock {
         self.zone.is_fixed()
     }
 
-    /// The instant that a whole field spells.
+    /// The instant that a whole field holds.
     #[inline]
     pub fn read(&mut self, text: &str) -> Option<i64> {
-        self.in_same_minute(text.as_bytes())
-            .or_else(|| self.read_afresh(text))
+        self.last_minute
+            .get(text.as_bytes())
+            .or_else(|| self.read_uncached(text))
     }
 
     /// The same for a time that is not the next in the file's order, such as a span's end.
@@ -159,62 +95,43 @@ impl Clock {
         time
     }
 
-    /// Most times share their minute with the one before, and then need no calendar.
-    #[inline]
-    fn in_same_minute(&self, text: &[u8]) -> Option<i64> {
-        let (start, rest) = text.split_first_chunk::<17>()?;
-        if *start != self.minute.start {
-            return None;
-        }
-        let (nanos, ending) = seconds(rest)?;
-        (ending.len() == self.minute.ending.len() && ending.iter().eq(&self.minute.ending))
-            .then_some(self.minute.time + nanos)
-    }
-
-    fn read_afresh(&mut self, text: &str) -> Option<i64> {
-        let stated = self
-            .format
-            .as_ref()
-            .and_then(|format| format.scan(text))
-            .filter(|(_, length)| *length == text.len());
-        let stamp = match stated {
-            Some((stamp, _)) => stamp,
-            // One folder may mix spellings, so the stated one does not shut out those that are plain.
-            None => Stamp::parse(text).filter(|stamp| {
-                self.format.is_none()
-                    || !matches!(
-                        stamp,
-                        Stamp::Wall {
-                            day: Day::Unordered(..),
-                            ..
-                        }
-                    )
-            })?,
+    fn read_uncached(&mut self, text: &str) -> Option<i64> {
+        let stamp = match self.parse_in_stated_format(text) {
+            Some(stamp) => stamp,
+            None => self.parse_in_any_format(text)?,
         };
-        if let (None, Stamp::Epoch(nanos)) = (stated, stamp) {
-            self.doubts.serial |= self.previous.is_none()
-                && (30_000..60_000).contains(&(nanos / SECOND))
-                && nanos % SECOND != 0;
-        }
         let time = self.resolve(stamp)?;
-        if let Stamp::Wall {
-            day: Day::Full(..),
-            offset,
-            ..
-        } = stamp
-            && (offset.is_some() || self.is_steady())
-            && let Some((start, rest)) = text.as_bytes().split_first_chunk::<17>()
-            && start[13] == b':'
-            && start[16] == b':'
-            && let Some((nanos, ending)) = seconds(rest)
-        {
-            self.minute = Minute {
-                start: *start,
-                ending: ending.to_vec(),
-                time: time - nanos,
-            };
+        if self.can_cache(stamp) {
+            self.last_minute.insert(text.as_bytes(), time);
         }
         Some(time)
+    }
+
+    fn parse_in_stated_format(&self, text: &str) -> Option<Stamp> {
+        let (stamp, length) = self.format.as_ref()?.scan(text)?;
+        (length == text.len()).then_some(stamp)
+    }
+
+    /// One folder may mix formats, so a stated one shuts out only dates whose order is in doubt.
+    fn parse_in_any_format(&mut self, text: &str) -> Option<Stamp> {
+        let stamp = Stamp::parse(text)?;
+        if self.format.is_some() && matches!(stamp.day(), Some(Day::Unordered(..))) {
+            return None;
+        }
+        if self.previous.is_none() && may_be_spreadsheet_days(stamp) {
+            self.doubts.serial = true;
+        }
+        Some(stamp)
+    }
+
+    /// Whether the stamp's minute means the same wherever in the file it stands.
+    fn can_cache(&self, stamp: Stamp) -> bool {
+        match stamp {
+            Stamp::Wall { day, offset, .. } => {
+                matches!(day, Day::Full(..)) && (offset.is_some() || self.is_steady())
+            }
+            Stamp::Epoch(_) => false,
+        }
     }
 
     /// The instant of a stamp, or `None` if there is no such day.
@@ -222,163 +139,116 @@ impl Clock {
         let time = match stamp {
             Stamp::Epoch(time) => time,
             Stamp::Wall { day, nanos, offset } => {
-                let date = self
-                    .date(day, nanos)
-                    .filter(|date| (1678..=2261).contains(&date.year()))?;
-                let wall = midnight(date).checked_add(nanos)?;
-                match offset.and_then(|offset| self.seconds_east(offset, wall)) {
-                    Some(seconds) => wall - i64::from(seconds) * SECOND,
-                    None => self.in_zone(wall),
-                }
+                let wall = self.wall_time(day, nanos)?;
+                self.at_offset(wall, offset)
             }
         };
         self.previous = Some(time);
         Some(time)
     }
 
-    /// What a stamp's zone means. Of a name's several meanings, it is the one that the clock's zone has.
-    fn seconds_east(&mut self, offset: Offset, wall: i64) -> Option<i32> {
-        let name = match offset {
-            Offset::Seconds(seconds) => return Some(seconds),
-            Offset::Named(zone) => {
-                let (instant, _) = Zone::Named(zone).instants(wall);
-                return Some(((wall - instant) / SECOND) as i32);
-            }
-            Offset::Ambiguous(name) => name,
-        };
-        let own_offset = self.zone.offset_at(wall);
-        let meaning = name
-            .meanings()
-            .find(|seconds| i64::from(*seconds) * SECOND == own_offset);
-        if meaning.is_none() {
-            self.doubts.zone_name = Some(name.text());
+    /// A date and a time of day as one count, as if they were in UTC.
+    fn wall_time(&mut self, day: Day, nanos: i64) -> Option<i64> {
+        let date = self.complete_date(day, nanos)?;
+        let year = u32::try_from(date.year()).ok()?;
+        if !YEARS.contains(&year) {
+            return None;
         }
-        meaning
+        midnight(date).checked_add(nanos)
+    }
+
+    /// The instant of a wall time in the zone that its stamp names, or else in the clock's zone.
+    fn at_offset(&mut self, wall: i64, offset: Option<Offset>) -> i64 {
+        match offset {
+            Some(Offset::Seconds(seconds)) => wall - i64::from(seconds) * SECOND,
+            Some(Offset::Named(zone)) => Zone::Named(zone).instants(wall).earlier,
+            Some(Offset::Ambiguous(name)) => self.in_ambiguous_zone(wall, name),
+            None => self.in_zone(wall),
+        }
+    }
+
+    /// Of the several meanings of a zone's name, the one that the clock's zone has counts.
+    fn in_ambiguous_zone(&mut self, wall: i64, name: AmbiguousName) -> i64 {
+        let own_offset = self.zone.offset_at(wall);
+        if name.may_mean(own_offset) {
+            return wall - own_offset;
+        }
+        self.doubts.zone_name = Some(name.text());
+        self.in_zone(wall)
     }
 
     /// The instant at which the zone's clocks show `wall`, given as if it were UTC.
     pub fn in_zone(&mut self, wall: i64) -> i64 {
         self.doubts.zoneless = true;
-        let (earlier, later) = self.zone.instants(wall);
-        // In an hour that repeats, a step back of more than a minute means that the clock was set.
-        if self
+        let instants = self.zone.instants(wall);
+        let clocks_were_set_back = self
             .previous
-            .is_some_and(|previous| earlier < previous.saturating_sub(60 * SECOND))
-        {
-            later
+            .is_some_and(|previous| instants.earlier < previous.saturating_sub(MAX_DISORDER));
+        if clocks_were_set_back {
+            instants.later
         } else {
-            earlier
+            instants.earlier
         }
     }
 
-    fn date(&mut self, day: Day, nanos: i64) -> Option<NaiveDate> {
+    fn complete_date(&mut self, day: Day, nanos: i64) -> Option<NaiveDate> {
         match day {
             Day::Full(year, month, day) => NaiveDate::from_ymd_opt(year as i32, month, day),
-            Day::Unordered(parts, allowed) => self.ordered(parts, allowed)?.date(parts),
+            Day::Unordered(numbers, allowed) => self.order_of(numbers, allowed)?.date(numbers),
             Day::Yearless(month, day) => self.in_nearest_year(month, day),
-            Day::Pair(a, b) => match self.ordered([a, b, 2000], DAY_FIRST | MONTH_FIRST)? {
-                DateOrder::DayFirst => self.in_nearest_year(b, a),
-                _ => self.in_nearest_year(a, b),
-            },
-            Day::Absent => {
-                (self.doubts.yearless, self.doubts.dateless) = (true, true);
-                let last = self.zone.wall(self.reference());
-                let step = midnight(last.date()) + nanos - last.and_utc().timestamp_nanos_opt()?;
-                if self.previous.is_some() && step < -DAY / 2 {
-                    last.date().succ_opt()
-                } else if self.previous.is_some() && step > DAY - 600 * SECOND {
-                    last.date().pred_opt()
+            Day::Pair(first, second) => {
+                let order = self.order_of([first, second, LEAP_YEAR], DateOrders::YEAR_LAST)?;
+                if order == DateOrder::DayFirst {
+                    self.in_nearest_year(second, first)
                 } else {
-                    Some(last.date())
+                    self.in_nearest_year(first, second)
                 }
             }
+            Day::Absent => {
+                self.doubts.yearless = true;
+                self.doubts.dateless = true;
+                self.reference().date_of_time_of_day(nanos)
+            }
         }
     }
 
-    fn ordered(&mut self, parts: [u32; 3], allowed: u8) -> Option<DateOrder> {
-        if let Some(order) = self.order.filter(|order| allowed & *order as u8 != 0) {
+    /// The file's order if that is settled, and otherwise the likeliest that fits the dates so far.
+    fn order_of(&mut self, numbers: [u32; 3], allowed: DateOrders) -> Option<DateOrder> {
+        if let Some(order) = self.order
+            && allowed.contains(order)
+        {
             return Some(order);
         }
-        let fits = |order: &DateOrder| allowed & *order as u8 != 0 && order.date(parts).is_some();
-        let left = self.doubts.narrow(
-            DateOrder::ALL
-                .iter()
-                .filter(|order| fits(order))
-                .fold(0, |bits, order| bits | *order as u8),
-        );
-        [
-            DateOrder::YearFirst,
-            DateOrder::MonthFirst,
-            DateOrder::DayFirst,
-        ]
-        .into_iter()
-        .find(|order| left & *order as u8 != 0)
+        let remaining = self.doubts.narrow_orders(allowed.fitting(numbers));
+        remaining.first_of(PREFERRED_ORDERS)
     }
 
-    fn reference(&self) -> i64 {
-        self.previous.or(self.anchor).unwrap_or_else(super::now)
-    }
-
-    /// The day in the year that follows on best from the time before it: a log runs forward, but
-    /// a step back of some weeks is no new year.
     fn in_nearest_year(&mut self, month: u32, day: u32) -> Option<NaiveDate> {
         self.doubts.yearless = true;
-        let last = self.zone.wall(self.reference()).date();
-        let earliest = last - chrono::Days::new(if self.previous.is_some() { 45 } else { 182 });
-        let in_year = |year| NaiveDate::from_ymd_opt(year, month, day);
-        let ahead = (earliest.year()..=earliest.year() + 1)
-            .filter_map(in_year)
-            .find(|date| *date >= earliest);
-        // A leap day in a year that has none takes the place of the 28th, so that the order holds.
-        ahead.or_else(|| {
-            if (month, day) == (2, 29) {
-                self.in_nearest_year(2, 28)
-            } else {
-                None
-            }
-        })
+        self.reference().date_in_nearest_year(month, day)
     }
-}
 
-fn midnight(date: NaiveDate) -> i64 {
-    (i64::from(date.num_days_from_ce()) - 719_163).saturating_mul(DAY)
-}
-
-/// `SS` or `SS.fraction` as nanoseconds, and what follows.
-#[inline]
-fn seconds(text: &[u8]) -> Option<(i64, &[u8])> {
-    let &[tens @ b'0'..=b'5', ones @ b'0'..=b'9', ref rest @ ..] = text else {
-        return None;
-    };
-    let mut nanos = i64::from((tens - b'0') * 10 + ones - b'0') * SECOND;
-    let [b'.' | b',', digits @ ..] = rest else {
-        return Some((nanos, rest)).filter(|_| rest.first() != Some(&b':'));
-    };
-    let mut count = 0;
-    for (digit, weight) in digits.iter().zip([
-        100_000_000,
-        10_000_000,
-        1_000_000,
-        100_000,
-        10_000,
-        1000,
-        100,
-        10,
-        1,
-    ]) {
-        if !digit.is_ascii_digit() {
-            break;
+    fn reference(&self) -> Reference {
+        match self.previous {
+            Some(previous) => Reference::Previous(self.zone.wall(previous)),
+            None => Reference::Anchor(self.zone.wall(self.anchor.unwrap_or_else(now))),
         }
-        nanos += i64::from(digit - b'0') * weight;
-        count += 1;
     }
-    (count > 0).then_some((nanos, &digits[count..]))
+}
+
+/// Whether a count since 1970 looks like a spreadsheet's day, with its time as a fraction.
+fn may_be_spreadsheet_days(stamp: Stamp) -> bool {
+    let Stamp::Epoch(nanos) = stamp else {
+        return false;
+    };
+    let has_fraction = nanos % SECOND != 0;
+    has_fraction && SPREADSHEET_DAYS.contains(&(nanos / SECOND))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::rfc3339;
     use super::*;
+    use crate::trace::time::rfc3339;
 
     fn read_all(zone: &str, texts: &[&str]) -> Vec<String> {
         let mut clock = Clock::new(zone.parse().unwrap(), None);

@@ -1,7 +1,16 @@
-//! The zone that a stamp names: `Z`, `+02:00`, `CET`, `GMT-3`, `Europe/Paris`, or a name such as `CST`
-//! that has several meanings.
+//! The zone that a stamp names: `Z`, `+02:00`, `CET`, `GMT-3`, `Europe/Paris`, or a name such as
+//! `CST` that has several meanings.
 
 use chrono_tz::Tz;
+
+use super::units::MINUTE;
+
+/// No name in the two lists below is longer.
+const LONGEST_NAME: usize = 4;
+/// No zone is further from UTC.
+const MAX_HOURS: i32 = 14;
+/// Every zone is a whole number of quarter hours from UTC.
+const MINUTE_STEP: i32 = 15;
 
 /// Names that mean one offset everywhere, in minutes east of UTC.
 const NAMES: &[(&str, i32)] = &[
@@ -66,19 +75,30 @@ pub enum Offset {
 
 /// A zone's name that has several meanings.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct AmbiguousName(u8);
+pub struct AmbiguousName {
+    /// Its place in [`AMBIGUOUS_NAMES`]. One byte keeps a stamp small.
+    index: u8,
+}
 
 impl AmbiguousName {
-    pub(super) fn text(self) -> &'static str {
-        AMBIGUOUS_NAMES[usize::from(self.0)].0
+    fn find(name: &[u8]) -> Option<Self> {
+        let index = AMBIGUOUS_NAMES
+            .iter()
+            .position(|(known, _)| known.as_bytes() == name)?;
+        Some(Self { index: index as u8 })
     }
 
-    /// What it may mean, in seconds east of UTC.
-    pub(super) fn meanings(self) -> impl Iterator<Item = i32> {
-        AMBIGUOUS_NAMES[usize::from(self.0)]
-            .1
+    pub(super) fn text(self) -> &'static str {
+        let (text, _) = AMBIGUOUS_NAMES[usize::from(self.index)];
+        text
+    }
+
+    /// Whether one of its meanings is this many nanoseconds east of UTC.
+    pub(super) fn may_mean(self, offset: i64) -> bool {
+        let (_, meanings) = AMBIGUOUS_NAMES[usize::from(self.index)];
+        meanings
             .iter()
-            .map(|minutes| minutes * 60)
+            .any(|minutes| i64::from(*minutes) * MINUTE == offset)
     }
 }
 
@@ -88,13 +108,10 @@ impl Offset {
 
     /// The zone at the start of a text, and its length.
     pub(super) fn scan(text: &[u8]) -> Option<(Self, usize)> {
-        let name_length = text
-            .iter()
-            .take_while(|byte| byte.is_ascii_alphabetic())
-            .count();
-        let (name, rest) = text.split_at(name_length);
+        let name = leading(text, u8::is_ascii_alphabetic);
+        let rest = &text[name.len()..];
         if name.is_empty() {
-            let (seconds, length) = signed_hours(rest)?;
+            let (seconds, length) = scan_numeric(rest)?;
             return Some((Self::Seconds(seconds), length));
         }
         if rest.starts_with(b"/")
@@ -102,58 +119,104 @@ impl Offset {
         {
             return Some(named);
         }
-        if name.len() > 4 || matches!(rest.first(), Some(b'_' | b'0'..=b'9')) {
+        let word_goes_on = matches!(rest.first(), Some(b'_' | b'0'..=b'9'));
+        if name.len() > LONGEST_NAME || word_goes_on {
             return None;
         }
         if let Some((_, minutes)) = NAMES.iter().find(|(known, _)| known.as_bytes() == name) {
-            let (seconds, length) = signed_hours(rest).unwrap_or_default();
-            return Some((Self::Seconds(minutes * 60 + seconds), name_length + length));
+            // An offset may follow the name, as in `GMT-3`.
+            let (added_seconds, added_length) = scan_numeric(rest).unwrap_or_default();
+            let offset = Self::Seconds(minutes * 60 + added_seconds);
+            return Some((offset, name.len() + added_length));
         }
-        let index = AMBIGUOUS_NAMES
-            .iter()
-            .position(|(known, _)| known.as_bytes() == name)?;
-        Some((Self::Ambiguous(AmbiguousName(index as u8)), name_length))
+        let ambiguous = AmbiguousName::find(name)?;
+        Some((Self::Ambiguous(ambiguous), name.len()))
     }
 
     #[cold]
     fn scan_iana_name(text: &[u8]) -> Option<(Self, usize)> {
-        let length = text
-            .iter()
-            .take_while(|byte| byte.is_ascii_alphanumeric() || b"/_-+".contains(byte))
-            .count();
-        let zone = str::from_utf8(&text[..length]).ok()?.parse().ok()?;
-        Some((Self::Named(zone), length))
+        let name = leading(text, |byte| {
+            byte.is_ascii_alphanumeric() || b"/_-+".contains(byte)
+        });
+        let zone = str::from_utf8(name).ok()?.parse().ok()?;
+        Some((Self::Named(zone), name.len()))
     }
 }
 
 /// `+2`, `-0330` or `+02:00` at the start of a text, as seconds, and its length.
-fn signed_hours(text: &[u8]) -> Option<(i32, usize)> {
-    let (sign, rest) = match text {
-        [b'+', rest @ ..] => (1, rest),
-        [b'-', rest @ ..] => (-1, rest),
+fn scan_numeric(text: &[u8]) -> Option<(i32, usize)> {
+    let sign = match text.first()? {
+        b'+' => 1,
+        b'-' => -1,
         _ => return None,
     };
-    let digits_at = |start: usize| {
-        rest.iter()
-            .skip(start)
-            .take_while(|byte| byte.is_ascii_digit())
-            .count()
-    };
-    let number = |digits: &[u8]| {
-        digits
-            .iter()
-            .fold(0, |value, digit| value * 10 + i32::from(digit - b'0'))
-    };
-    let (hours, minutes, length) = match digits_at(0) {
-        4 => (number(&rest[..2]), number(&rest[2..4]), 4),
-        count @ (1 | 2) if rest.get(count) == Some(&b':') && digits_at(count + 1) == 2 => (
-            number(&rest[..count]),
-            number(&rest[count + 1..count + 3]),
-            count + 3,
-        ),
-        count @ (1 | 2) => (number(&rest[..count]), 0, count),
+    let digits = leading(&text[1..], u8::is_ascii_digit);
+    let mut length = 1 + digits.len();
+    let mut hours = digits;
+    let mut minutes: &[u8] = b"";
+    match digits.len() {
+        4 => {
+            hours = &digits[..2];
+            minutes = &digits[2..];
+        }
+        1 | 2 => {
+            if let Some(after_colon) = minutes_after_colon(&text[length..]) {
+                minutes = after_colon;
+                length += ":00".len();
+            }
+        }
         _ => return None,
-    };
-    let is_possible = hours <= 14 && minutes < 60 && minutes % 15 == 0;
-    is_possible.then_some((sign * (hours * 3600 + minutes * 60), 1 + length))
+    }
+
+    let hours = value_of(hours);
+    let minutes = value_of(minutes);
+    if hours > MAX_HOURS || minutes >= 60 || minutes % MINUTE_STEP != 0 {
+        return None;
+    }
+    Some((sign * (hours * 3600 + minutes * 60), length))
+}
+
+fn minutes_after_colon(text: &[u8]) -> Option<&[u8]> {
+    let digits = leading(text.strip_prefix(b":")?, u8::is_ascii_digit);
+    (digits.len() == 2).then_some(digits)
+}
+
+/// The bytes at the start of a text that pass a test.
+fn leading(text: &[u8], test: impl Fn(&u8) -> bool) -> &[u8] {
+    let length = text.iter().take_while(|byte| test(byte)).count();
+    &text[..length]
+}
+
+fn value_of(digits: &[u8]) -> i32 {
+    digits
+        .iter()
+        .fold(0, |value, digit| value * 10 + i32::from(digit - b'0'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forms_of_one_offset() {
+        for text in ["-3", "-03", "-0300", "-03:00", "GMT-3", "BRT"] {
+            let expected = (Offset::Seconds(-3 * 3600), text.len());
+            assert_eq!(Offset::scan(text.as_bytes()), Some(expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn what_is_no_zone() {
+        for text in ["+15", "+0210", "-123", "INFO", "EST_1", ""] {
+            assert_eq!(Offset::scan(text.as_bytes()), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_name_with_several_meanings() {
+        let name = AmbiguousName::find(b"IST").unwrap();
+        assert_eq!(name.text(), "IST");
+        assert!(name.may_mean(330 * MINUTE));
+        assert!(!name.may_mean(0));
+    }
 }

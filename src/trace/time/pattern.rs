@@ -1,15 +1,26 @@
-//! `--time-format`: a spelling of times that the user states.
+//! `--time-format`: the format of times as the user states it, for those that cannot be recognised
+//! or that would be misread.
 
 use std::str::FromStr;
 
-use chrono::Timelike;
 use chrono::format::{Item, Parsed, StrftimeItems};
+use chrono::{Datelike, Timelike};
 
-use super::stamp::full_year;
-use super::{DAY, Day, MILLISECOND, Offset, SECOND, Stamp};
+use super::date::{Day, full_year};
+use super::offset::Offset;
+use super::stamp::Stamp;
+use super::units::{DAY, MICROSECOND, MILLISECOND, SECOND};
 use crate::{Error, Result};
 
-/// How a trace spells its times.
+/// A spreadsheet's number for 1 January 1970.
+const SPREADSHEET_EPOCH: f64 = 25_569.0;
+/// This day is in 2255, shortly before nanoseconds since 1970 overflow.
+const SPREADSHEET_LIMIT: f64 = 130_000.0;
+
+/// Enough bytes for a fraction of nine digits and a zone after it.
+const MAX_SUFFIX_LENGTH: usize = 24;
+
+/// How a trace writes its times.
 #[derive(Clone, Debug)]
 pub enum TimeFormat {
     /// A strftime pattern.
@@ -24,110 +35,207 @@ impl FromStr for TimeFormat {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Ok(match text {
-            "s" => Self::Epoch(SECOND),
-            "ms" => Self::Epoch(MILLISECOND),
-            "us" => Self::Epoch(1000),
-            "ns" => Self::Epoch(1),
-            "excel" => Self::Spreadsheet,
-            // In Python and most other places `.%f` is a fraction; chrono would count nanoseconds.
-            _ => StrftimeItems::new(&text.replace(".%f", "%.f").replace(",%f", ",%3f"))
-                .parse_to_owned()
-                .ok()
-                .filter(|_| text.contains('%'))
-                .map(Self::Pattern)
-                .ok_or_else(|| {
-                    Error::request("write a strftime pattern such as '%d/%m/%Y %H:%M:%S', or s, ms, us, ns or excel")
-                })?,
-        })
+        match text {
+            "s" => Ok(Self::Epoch(SECOND)),
+            "ms" => Ok(Self::Epoch(MILLISECOND)),
+            "us" => Ok(Self::Epoch(MICROSECOND)),
+            "ns" => Ok(Self::Epoch(1)),
+            "excel" => Ok(Self::Spreadsheet),
+            _ => parse_pattern(text),
+        }
+    }
+}
+
+fn parse_pattern(text: &str) -> Result<TimeFormat> {
+    // In Python and most other places `.%f` is a fraction; chrono would count nanoseconds.
+    let pattern = text.replace(".%f", "%.f").replace(",%f", ",%3f");
+    match StrftimeItems::new(&pattern).parse_to_owned() {
+        Ok(items) if text.contains('%') => Ok(TimeFormat::Pattern(items)),
+        _ => Err(Error::request(
+            "write a strftime pattern such as '%d/%m/%Y %H:%M:%S', or s, ms, us, ns or excel",
+        )),
     }
 }
 
 impl TimeFormat {
     /// The time at the start of a text, and its length.
     pub fn scan(&self, text: &str) -> Option<(Stamp, usize)> {
-        let number = &text[..text
-            .bytes()
-            .take_while(|b| b.is_ascii_digit() || matches!(b, b'.' | b','))
-            .count()];
         match self {
             Self::Pattern(items) => scan_pattern(items, text),
-            Self::Epoch(unit) => Some((Stamp::epoch(number, Some(*unit))?, number.len())),
+            Self::Epoch(unit) => {
+                let number = leading_number(text);
+                let stamp = Stamp::epoch(number, Some(*unit))?;
+                Some((stamp, number.len()))
+            }
             Self::Spreadsheet => {
-                let days = number
-                    .replace(',', ".")
-                    .parse::<f64>()
-                    .ok()
-                    .filter(|days| *days < 130_000.0)?
-                    - 25_569.0;
-                // A double holds the time of day to about a microsecond.
-                let nanos = (days * (DAY / MILLISECOND) as f64).round() as i64 * MILLISECOND;
-                Some((
-                    Stamp::Wall {
-                        day: Day::Full(1970, 1, 1),
-                        nanos,
-                        offset: None,
-                    },
-                    number.len(),
-                ))
+                let number = leading_number(text);
+                let stamp = parse_spreadsheet_days(number)?;
+                Some((stamp, number.len()))
             }
         }
     }
 }
 
+fn leading_number(text: &str) -> &str {
+    let is_of_number = |byte: &u8| byte.is_ascii_digit() || matches!(byte, b'.' | b',');
+    let length = text.bytes().take_while(is_of_number).count();
+    &text[..length]
+}
+
+/// A spreadsheet counts in local time, so its count is a wall time and not an instant.
+fn parse_spreadsheet_days(number: &str) -> Option<Stamp> {
+    let days: f64 = number.replace(',', ".").parse().ok()?;
+    if days >= SPREADSHEET_LIMIT {
+        return None;
+    }
+    // A double holds the time of day to about a microsecond, so it is rounded to milliseconds.
+    let milliseconds = (days - SPREADSHEET_EPOCH) * (DAY / MILLISECOND) as f64;
+    Some(Stamp::Wall {
+        day: Day::Full(1970, 1, 1),
+        nanos: milliseconds.round() as i64 * MILLISECOND,
+        offset: None,
+    })
+}
+
+/// A time of day with no date.
+struct TimeOfDay {
+    nanos: i64,
+    offset: Option<Offset>,
+    /// How many bytes it takes of the text that the pattern left.
+    length: usize,
+}
+
 fn scan_pattern(items: &[Item<'static>], text: &str) -> Option<(Stamp, usize)> {
     let mut parsed = Parsed::new();
-    let mut rest = chrono::format::parse_and_remainder(&mut parsed, text, items.iter()).ok()?;
+    let rest = chrono::format::parse_and_remainder(&mut parsed, text, items.iter()).ok()?;
+    let matched_length = text.len() - rest.len();
     if let Some(seconds) = parsed.timestamp() {
-        let nanos = seconds
-            .checked_mul(SECOND)?
-            .checked_add(parsed.nanosecond().unwrap_or(0).into())?;
-        return Some((Stamp::Epoch(nanos), text.len() - rest.len()));
+        let fraction = i64::from(parsed.nanosecond().unwrap_or(0));
+        let nanos = seconds.checked_mul(SECOND)?.checked_add(fraction)?;
+        return Some((Stamp::Epoch(nanos), matched_length));
     }
-    let year = parsed
-        .year()
-        .or(parsed.year_mod_100())
-        .map(|year| full_year(year as u32));
-    let day = match (year, parsed.month().zip(parsed.day())) {
-        (Some(year), Some((month, day))) => Day::Full(year, month, day),
-        (None, Some((month, day))) => Day::Yearless(month, day),
-        (Some(_), None) => {
-            use chrono::Datelike;
-            parsed
-                .to_naive_date()
-                .ok()
-                .map(|date| Day::Full(date.year() as u32, date.month(), date.day()))?
-        }
-        (None, None) => Day::Absent,
+
+    let day = parsed_day(&parsed)?;
+    let time = if parsed.hour_mod_12().is_some() {
+        parsed_time(&parsed, rest)?
+    } else {
+        time_after_date(&parsed, rest)
     };
-    let (mut nanos, mut offset) = (0, parsed.offset().map(Offset::Seconds));
-    if parsed.hour_mod_12().is_some() {
-        let time = parsed.to_naive_time().ok()?;
-        nanos = i64::from(time.num_seconds_from_midnight()) * SECOND + i64::from(time.nanosecond());
-        // A pattern that stops at the seconds does not throw away their fraction or the zone.
-        let tail = format!("0:00:00{}", &rest[..rest.floor_char_boundary(24)]);
-        if let Some((
-            Stamp::Wall {
-                nanos: fraction,
-                offset: zone,
-                ..
-            },
-            length,
-        )) = Stamp::scan(&tail).filter(|_| rest.starts_with(['.', ',', 'Z', '+', '-']))
-        {
-            (nanos, offset, rest) = (nanos + fraction, offset.or(zone), &rest[length - 7..]);
+    let stamp = Stamp::Wall {
+        day,
+        nanos: time.nanos,
+        offset: time.offset,
+    };
+    Some((stamp, matched_length + time.length))
+}
+
+fn parsed_day(parsed: &Parsed) -> Option<Day> {
+    let year = parsed.year().or(parsed.year_mod_100());
+    let month_and_day = parsed.month().zip(parsed.day());
+    match (year, month_and_day) {
+        (Some(year), Some((month, day))) => Some(Day::Full(full_year(year as u32), month, day)),
+        (None, Some((month, day))) => Some(Day::Yearless(month, day)),
+        (Some(_), None) => {
+            // The pattern may give the day of the year, or a week and a weekday.
+            let date = parsed.to_naive_date().ok()?;
+            Some(Day::Full(date.year() as u32, date.month(), date.day()))
         }
-    } else if let Some((
+        (None, None) => Some(Day::Absent),
+    }
+}
+
+/// The time that the pattern matched. If the pattern stops at the seconds, a fraction and a zone
+/// after them are not thrown away.
+fn parsed_time(parsed: &Parsed, rest: &str) -> Option<TimeOfDay> {
+    let matched = parsed.to_naive_time().ok()?;
+    let seconds = i64::from(matched.num_seconds_from_midnight());
+    let mut time = TimeOfDay {
+        nanos: seconds * SECOND + i64::from(matched.nanosecond()),
+        offset: parsed.offset().map(Offset::Seconds),
+        length: 0,
+    };
+    if let Some(suffix) = scan_fraction_and_zone(rest) {
+        time.nanos += suffix.nanos;
+        time.offset = time.offset.or(suffix.offset);
+        time.length = suffix.length;
+    }
+    Some(time)
+}
+
+/// Scans what may follow the seconds of a time, by putting midnight in front of it.
+fn scan_fraction_and_zone(text: &str) -> Option<TimeOfDay> {
+    const MIDNIGHT: &str = "0:00:00";
+    if !text.starts_with(['.', ',', 'Z', '+', '-']) {
+        return None;
+    }
+    let suffix = &text[..text.floor_char_boundary(MAX_SUFFIX_LENGTH)];
+    let mut time = scan_time_of_day(&format!("{MIDNIGHT}{suffix}"))?;
+    time.length -= MIDNIGHT.len();
+    Some(time)
+}
+
+/// A pattern for the date alone settles the order of day and month. The time after it is read as
+/// usual, and is midnight if there is none.
+fn time_after_date(parsed: &Parsed, rest: &str) -> TimeOfDay {
+    let trimmed = rest.trim_start();
+    match scan_time_of_day(trimmed) {
+        Some(mut time) => {
+            time.length += rest.len() - trimmed.len();
+            time
+        }
+        None => TimeOfDay {
+            nanos: 0,
+            offset: parsed.offset().map(Offset::Seconds),
+            length: 0,
+        },
+    }
+}
+
+fn scan_time_of_day(text: &str) -> Option<TimeOfDay> {
+    let (stamp, length) = Stamp::scan(text)?;
+    match stamp {
         Stamp::Wall {
             day: Day::Absent,
-            nanos: time,
-            offset: zone,
-        },
-        length,
-    )) = Stamp::scan(rest.trim_start())
-    {
-        // A pattern for the date alone settles the order of day and month; the time is read as usual.
-        (nanos, offset, rest) = (time, zone, &rest.trim_start()[length..]);
+            nanos,
+            offset,
+        } => Some(TimeOfDay {
+            nanos,
+            offset,
+            length,
+        }),
+        _ => None,
     }
-    Some((Stamp::Wall { day, nanos, offset }, text.len() - rest.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::time::{Clock, Zone, rfc3339};
+
+    fn read(format: &str, text: &str) -> String {
+        let mut clock = Clock::new(Zone::UTC, Some(format.parse().unwrap()));
+        clock.read(text).map(rfc3339).unwrap_or_default()
+    }
+
+    #[test]
+    fn what_a_pattern_leaves_out_is_read_as_usual() {
+        let expected = "2026-04-03T08:15:07.250Z";
+        assert_eq!(
+            read("%d/%m/%Y %H:%M:%S", "03/04/2026 10:15:07.25+02:00"),
+            expected
+        );
+        assert_eq!(read("%d/%m/%Y", "03/04/2026 10:15:07.25+02:00"), expected);
+    }
+
+    #[test]
+    fn counts_and_days_of_the_year() {
+        assert_eq!(read("ms", "1500"), "1970-01-01T00:00:01.500Z");
+        assert_eq!(read("excel", "25570,5"), "1970-01-02T12:00:00.000Z");
+        assert_eq!(read("%Y.%j", "2026.032"), "2026-02-01T00:00:00.000Z");
+    }
+
+    #[test]
+    fn a_pattern_has_a_percent_sign() {
+        assert!("yyyy-MM-dd".parse::<TimeFormat>().is_err());
+    }
 }

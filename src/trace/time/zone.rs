@@ -1,13 +1,15 @@
-//! Time zones, for times that name none and for times shown to people.
+//! Time zones, as `--zone` names them. A zone says what a time means that names none, and how
+//! times are shown to people.
 
+use std::fmt;
 use std::str::FromStr;
 
-use chrono::{
-    DateTime, Datelike, Local, MappedLocalTime, NaiveDateTime, Offset, TimeZone, Timelike,
-};
+use chrono::{DateTime, Datelike, Local, MappedLocalTime, NaiveDateTime, TimeZone, Timelike};
 use chrono_tz::Tz;
 
-use super::{DAY, SECOND};
+use super::offset::Offset;
+use super::rfc3339::rfc3339;
+use super::units::{DAY, MILLISECOND, SECOND};
 use crate::{Error, Result};
 
 /// The zone of a clock.
@@ -21,14 +23,26 @@ pub enum Zone {
     Local,
 }
 
+/// The instants at which a zone's clocks show some time. They differ only in an hour that repeats.
+#[derive(Debug, PartialEq)]
+pub(super) struct Instants {
+    pub earlier: i64,
+    pub later: i64,
+}
+
+impl Instants {
+    fn single(instant: i64) -> Self {
+        Self {
+            earlier: instant,
+            later: instant,
+        }
+    }
+}
+
 impl Default for Zone {
     fn default() -> Self {
         Self::UTC
     }
-}
-
-fn naive(nanos: i64) -> NaiveDateTime {
-    DateTime::from_timestamp_nanos(nanos).naive_utc()
 }
 
 impl Zone {
@@ -44,37 +58,33 @@ impl Zone {
     pub fn offset_at(self, time: i64) -> i64 {
         let seconds = match self {
             Self::Fixed(seconds) => seconds,
-            Self::Named(zone) => zone
-                .offset_from_utc_datetime(&naive(time))
-                .fix()
-                .local_minus_utc(),
-            Self::Local => Local
-                .offset_from_utc_datetime(&naive(time))
-                .local_minus_utc(),
+            Self::Named(zone) => seconds_east(zone.offset_from_utc_datetime(&naive(time))),
+            Self::Local => seconds_east(Local.offset_from_utc_datetime(&naive(time))),
         };
         i64::from(seconds) * SECOND
     }
 
-    /// The earlier and the later instant at which the zone's clocks show `wall`. They differ only
-    /// in an hour that repeats. An hour that is skipped is read as if the clock had not been set.
-    pub(super) fn instants(self, wall: i64) -> (i64, i64) {
+    /// The instants at which the zone's clocks show `wall`, given as if it were UTC.
+    pub(super) fn instants(self, wall: i64) -> Instants {
         let offsets = match self {
             Self::Fixed(seconds) => MappedLocalTime::Single(seconds),
             Self::Named(zone) => zone
                 .offset_from_local_datetime(&naive(wall))
-                .map(|offset| offset.fix().local_minus_utc()),
+                .map(seconds_east),
             Self::Local => Local
                 .offset_from_local_datetime(&naive(wall))
-                .map(|offset| offset.local_minus_utc()),
+                .map(seconds_east),
         };
-        let (larger, smaller) = match offsets {
-            MappedLocalTime::Single(one) => (i64::from(one) * SECOND, i64::from(one) * SECOND),
-            MappedLocalTime::Ambiguous(a, b) => {
-                (i64::from(a.max(b)) * SECOND, i64::from(a.min(b)) * SECOND)
-            }
-            MappedLocalTime::None => (self.offset_at(wall - DAY), self.offset_at(wall - DAY)),
-        };
-        (wall - larger, wall - smaller)
+        let instant_at = |seconds: i32| wall - i64::from(seconds) * SECOND;
+        match offsets {
+            MappedLocalTime::Single(seconds) => Instants::single(instant_at(seconds)),
+            MappedLocalTime::Ambiguous(one, other) => Instants {
+                earlier: instant_at(one.max(other)),
+                later: instant_at(one.min(other)),
+            },
+            // An hour that is skipped is read as if the clocks had not been set.
+            MappedLocalTime::None => Instants::single(wall - self.offset_at(wall - DAY)),
+        }
     }
 
     /// What the zone's clocks show at an instant.
@@ -92,17 +102,27 @@ impl Zone {
             wall.hour(),
             wall.minute(),
             wall.second(),
-            wall.nanosecond() / 1_000_000,
+            wall.nanosecond() / MILLISECOND as u32,
         ]
     }
 
     /// A time for people: `2017-01-27 09:08:42.468`.
     pub fn spell(self, time: i64) -> String {
-        let mut text = super::rfc3339(time.saturating_add(self.offset_at(time)));
-        text.truncate(23);
-        text.replace_range(10..11, " ");
+        const DATE_LENGTH: usize = "2017-01-27".len();
+        const LENGTH: usize = "2017-01-27 09:08:42.468".len();
+        let mut text = rfc3339(time.saturating_add(self.offset_at(time)));
+        text.truncate(LENGTH);
+        text.replace_range(DATE_LENGTH..=DATE_LENGTH, " ");
         text
     }
+}
+
+fn naive(nanos: i64) -> NaiveDateTime {
+    DateTime::from_timestamp_nanos(nanos).naive_utc()
+}
+
+fn seconds_east(offset: impl chrono::Offset) -> i32 {
+    offset.fix().local_minus_utc()
 }
 
 impl FromStr for Zone {
@@ -112,40 +132,77 @@ impl FromStr for Zone {
         if name.eq_ignore_ascii_case("local") {
             return Ok(Self::Local);
         }
-        let named = || {
-            chrono_tz::TZ_VARIANTS
-                .iter()
-                .find(|zone| zone.name().eq_ignore_ascii_case(name))
-                .copied()
-        };
-        match super::Offset::scan(name.to_ascii_uppercase().as_bytes()) {
-            Some((super::Offset::Seconds(seconds), length))
-                if length == name.len() && (seconds == 0 || named().is_none()) =>
-            {
-                Ok(Self::Fixed(seconds))
+        let fixed = fixed_offset(name);
+        if fixed == Some(0) {
+            return Ok(Self::UTC);
+        }
+        // `CET` is both an offset and a zone of the database, which knows its summer time.
+        if let Some(zone) = database_zone(name) {
+            return Ok(Self::Named(zone));
+        }
+        fixed.map(Self::Fixed).ok_or_else(|| {
+            Error::request(format!(
+                "`{name}` is not a zone; write one such as UTC, local, +02:00 or Europe/Paris"
+            ))
+        })
+    }
+}
+
+/// The seconds east of UTC that a whole text means, such as `+02:00` or `jst`.
+fn fixed_offset(name: &str) -> Option<i32> {
+    let (offset, length) = Offset::scan(name.to_ascii_uppercase().as_bytes())?;
+    match offset {
+        Offset::Seconds(seconds) if length == name.len() => Some(seconds),
+        _ => None,
+    }
+}
+
+fn database_zone(name: &str) -> Option<Tz> {
+    let mut zones = chrono_tz::TZ_VARIANTS.iter().copied();
+    zones.find(|zone| zone.name().eq_ignore_ascii_case(name))
+}
+
+impl fmt::Display for Zone {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Fixed(0) => formatter.write_str("UTC"),
+            Self::Fixed(seconds) => {
+                let sign = if seconds < 0 { '-' } else { '+' };
+                let hours = seconds.abs() / 3600;
+                let minutes = seconds.abs() / 60 % 60;
+                write!(formatter, "UTC{sign}{hours:02}:{minutes:02}")
             }
-            _ => named().map(Self::Named).ok_or_else(|| {
-                Error::request(format!(
-                    "`{name}` is not a zone; write one such as UTC, local, +02:00 or Europe/Paris"
-                ))
-            }),
+            Self::Named(zone) => formatter.write_str(zone.name()),
+            Self::Local => formatter.write_str("local time"),
         }
     }
 }
 
-impl std::fmt::Display for Zone {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Fixed(0) => f.write_str("UTC"),
-            Self::Fixed(seconds) => write!(
-                f,
-                "UTC{}{:02}:{:02}",
-                if *seconds < 0 { '-' } else { '+' },
-                seconds.abs() / 3600,
-                seconds.abs() / 60 % 60
-            ),
-            Self::Named(zone) => f.write_str(zone.name()),
-            Self::Local => f.write_str("local time"),
-        }
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::time::{HOUR, parse};
+
+    #[test]
+    fn names_of_zones() {
+        let zone = |name: &str| name.parse::<Zone>().unwrap();
+        assert_eq!(zone("gmt"), Zone::UTC);
+        assert_eq!(zone("cet"), Zone::Named(Tz::CET));
+        assert_eq!(zone("-0330").to_string(), "UTC-03:30");
+        assert!("Mars/Olympus".parse::<Zone>().is_err());
+    }
+
+    #[test]
+    fn hours_that_repeat_or_are_skipped() {
+        let paris = Zone::Named(Tz::Europe__Paris);
+        let repeated = parse("2026-10-25 02:30:00", Zone::UTC).unwrap();
+        let both = Instants {
+            earlier: repeated - 2 * HOUR,
+            later: repeated - HOUR,
+        };
+        assert_eq!(paris.instants(repeated), both);
+
+        let skipped = parse("2026-03-29 02:30:00", Zone::UTC).unwrap();
+        assert_eq!(paris.instants(skipped), Instants::single(skipped - HOUR));
     }
 }

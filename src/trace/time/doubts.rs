@@ -1,0 +1,82 @@
+//! What the stamps of a file leave open, such as their year or their zone. The reader uses this to
+//! settle the file's clock, and to tell the user what was assumed.
+
+use super::date::{DateOrder, DateOrders};
+
+/// What the stamps seen so far left open.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Doubts {
+    /// Some had no year.
+    pub yearless: bool,
+    /// Some had no date at all.
+    pub dateless: bool,
+    /// Some had no zone.
+    pub zoneless: bool,
+    /// Some were numbers that a spreadsheet would mean as days.
+    pub serial: bool,
+    /// The name of a zone that some had, which has several meanings, none of them the clock's zone.
+    pub zone_name: Option<&'static str>,
+    /// The date orders that fit all of them, if any needed one.
+    orders: Option<DateOrders>,
+}
+
+impl Doubts {
+    /// Whether the stamps said which day they mean, and the clock's zone settled the rest.
+    pub fn leave_none(&self) -> bool {
+        !self.yearless && self.zone_name.is_none() && self.date_order().is_ok()
+    }
+
+    /// Whether the stamps were instants by themselves, with nothing taken from the clock.
+    pub fn are_exact(&self) -> bool {
+        self.leave_none() && !self.zoneless
+    }
+
+    /// Whether more stamps could still change [`Doubts::date_order`].
+    pub fn order_is_open(&self) -> bool {
+        self.orders.is_some_and(|orders| orders.count() > 1)
+    }
+
+    /// The order to read dates in, if any needs one. The error gives the two that fit equally.
+    pub fn date_order(&self) -> Result<Option<DateOrder>, [DateOrder; 2]> {
+        let Some(orders) = self.orders else {
+            return Ok(None);
+        };
+        if orders != DateOrders::YEAR_LAST {
+            Ok(orders.first_of(DateOrder::ALL))
+        } else if self.yearless {
+            // Loggers that leave out the year, such as Android's, put the month first.
+            Ok(Some(DateOrder::MonthFirst))
+        } else {
+            Err([DateOrder::DayFirst, DateOrder::MonthFirst])
+        }
+    }
+
+    /// Takes in the orders that fit one more date, and gives those that fit the earlier dates too.
+    /// A date that contradicts the earlier ones rules nothing out.
+    pub(super) fn narrow_orders(&mut self, fitting: DateOrders) -> DateOrders {
+        let remaining = self.orders.unwrap_or(DateOrders::ALL).intersection(fitting);
+        if remaining != DateOrders::NONE {
+            self.orders = Some(remaining);
+        }
+        remaining
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_later_date_settles_the_order_and_a_contradiction_does_not_undo_it() {
+        let mut doubts = Doubts::default();
+        assert_eq!(doubts.date_order(), Ok(None));
+
+        doubts.narrow_orders(DateOrders::YEAR_LAST);
+        assert!(doubts.order_is_open());
+        assert!(!doubts.leave_none());
+
+        doubts.narrow_orders(DateOrders::only(DateOrder::DayFirst));
+        doubts.narrow_orders(DateOrders::only(DateOrder::MonthFirst));
+        assert_eq!(doubts.date_order(), Ok(Some(DateOrder::DayFirst)));
+    }
+}

@@ -1,0 +1,83 @@
+//! Durations as people read and write them, such as `540ms` in a flag and `4.09 s` in a table.
+
+use super::units::{DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND};
+use crate::trace::number;
+use crate::{Error, Result};
+
+/// Reads a duration such as `540ms`, `1.5s`, `2m 30s` or `-3s`.
+pub fn parse_duration(text: &str) -> Result<i64> {
+    let text = text.trim();
+    let nanos = match text.strip_prefix('-') {
+        Some(magnitude) => parse_magnitude(magnitude).map(|nanos| -nanos),
+        None => parse_magnitude(text.trim_start_matches('+')),
+    };
+    nanos.ok_or_else(|| {
+        Error::request(format!(
+            "`{text}` is not a duration; write one such as 540ms, 2s or 5m"
+        ))
+    })
+}
+
+fn parse_magnitude(text: &str) -> Option<i64> {
+    let duration = humantime::parse_duration(text).ok()?;
+    i64::try_from(duration.as_nanos()).ok()
+}
+
+/// A duration for people, to three digits: `4.09 s`.
+pub fn spell_duration(nanos: i64) -> String {
+    let (unit_nanos, unit_name) = unit_for(nanos);
+    let value = nanos as f64 / unit_nanos as f64;
+    let decimals = if value.abs() >= 100.0 {
+        0
+    } else if value.abs() >= 10.0 {
+        1
+    } else {
+        2
+    };
+    let rounded = format!("{value:.decimals$}");
+    format!("{} {unit_name}", number::canonical(&rounded))
+}
+
+/// The size and the name of the unit in which a duration is shown. A unit above the second is
+/// used only from two of it, because `90 s` is easier to read than `1.5 min`.
+fn unit_for(nanos: i64) -> (i64, &'static str) {
+    let magnitude = nanos.saturating_abs();
+    if magnitude >= 2 * DAY {
+        (DAY, "d")
+    } else if magnitude >= 2 * HOUR {
+        (HOUR, "h")
+    } else if magnitude >= 2 * MINUTE {
+        (MINUTE, "min")
+    } else if magnitude >= SECOND {
+        (SECOND, "s")
+    } else if magnitude >= MILLISECOND || magnitude == 0 {
+        (MILLISECOND, "ms")
+    } else if magnitude >= MICROSECOND {
+        (MICROSECOND, "µs")
+    } else {
+        (1, "ns")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_both_ways() {
+        assert_eq!(parse_duration("-1.5s").unwrap(), -1500 * MILLISECOND);
+        assert!(parse_duration("540").is_err());
+        assert_eq!(
+            [4_092_000_000, 540_000_000, 0, 150 * SECOND].map(spell_duration),
+            ["4.09 s", "540 ms", "0 ms", "2.5 min"]
+        );
+    }
+
+    #[test]
+    fn a_large_unit_is_used_from_two_of_it() {
+        assert_eq!(spell_duration(119 * SECOND), "119 s");
+        assert_eq!(spell_duration(-2 * HOUR), "-2 h");
+        assert_eq!(spell_duration(47 * HOUR), "47 h");
+        assert_eq!(spell_duration(999), "999 ns");
+    }
+}

@@ -1,0 +1,87 @@
+//! Times that are written as a count since 1970: of seconds, milliseconds, microseconds or
+//! nanoseconds, with or without a fraction or an exponent.
+
+use std::ops::Range;
+
+use super::scan::Cursor;
+use super::units::{MICROSECOND, MILLISECOND, SECOND};
+use crate::trace::number;
+
+/// In seconds, this is in the year 2286. A count that reaches it must be of a smaller unit.
+const SECONDS_LIMIT: u64 = 10_000_000_000;
+const MILLISECONDS_LIMIT: u64 = SECONDS_LIMIT * 1000;
+const MICROSECONDS_LIMIT: u64 = MILLISECONDS_LIMIT * 1000;
+
+/// The counts that have at most 19 digits, as one of nanoseconds does.
+const POSSIBLE_COUNTS: Range<f64> = 0.0..1e19;
+/// Ten digits and a decimal point give a date to the second. With fewer, as in `1.77E+12`, a
+/// spreadsheet has rounded the time away.
+const MIN_MANTISSA_LENGTH: usize = 11;
+/// A count below this is no date, but a time since the program started, and needs fewer digits.
+const SMALLEST_DATE: f64 = 1e8;
+
+/// The instant that a whole text counts. Without a `unit`, the size of the count decides it.
+pub(super) fn parse(text: &str, unit: Option<i64>) -> Option<i64> {
+    parse_decimal(text, unit).or_else(|| parse_with_exponent(text, unit))
+}
+
+fn parse_decimal(text: &str, unit: Option<i64>) -> Option<i64> {
+    let mut cursor = Cursor::new(text);
+    let whole = cursor.digits()?.value;
+    let mut billionths = 0;
+    if cursor.eat(b".,").is_some() {
+        billionths = cursor.fraction()?;
+    }
+    if !cursor.is_at_end() {
+        return None;
+    }
+
+    let unit = unit.unwrap_or(unit_by_size(whole));
+    let whole_nanos = i64::try_from(whole).ok()?.checked_mul(unit)?;
+    let fraction_nanos = i128::from(billionths) * i128::from(unit) / i128::from(SECOND);
+    whole_nanos.checked_add(fraction_nanos as i64)
+}
+
+/// A program that held the count as a float may print it with an exponent.
+fn parse_with_exponent(text: &str, unit: Option<i64>) -> Option<i64> {
+    let (mantissa, _) = text.split_once(['e', 'E'])?;
+    let count = number::parse(text)?;
+    let is_rounded = mantissa.len() < MIN_MANTISSA_LENGTH && count >= SMALLEST_DATE;
+    if is_rounded || !POSSIBLE_COUNTS.contains(&count) {
+        return None;
+    }
+    parse_decimal(&count.to_string(), unit)
+}
+
+fn unit_by_size(count: u64) -> i64 {
+    match count {
+        0..SECONDS_LIMIT => SECOND,
+        SECONDS_LIMIT..MILLISECONDS_LIMIT => MILLISECOND,
+        MILLISECONDS_LIMIT..MICROSECONDS_LIMIT => MICROSECOND,
+        _ => 1,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stated_unit_wins_over_the_size() {
+        assert_eq!(parse("12.5", None), Some(12_500 * MILLISECOND));
+        assert_eq!(parse("12,5", Some(MILLISECOND)), Some(12_500 * MICROSECOND));
+    }
+
+    #[test]
+    fn only_a_small_count_may_have_a_short_mantissa() {
+        assert_eq!(parse("1.5e3", None), Some(1500 * SECOND));
+        assert_eq!(parse("1.5e9", None), None);
+    }
+
+    #[test]
+    fn what_is_no_count() {
+        for text in ["", "12.", "-12", "12 s", "9999999999"] {
+            assert_eq!(parse(text, None), None, "{text}");
+        }
+    }
+}
