@@ -1,71 +1,73 @@
-//! Finding the borders of records in formats that are made of lines.
+//! Splits text into lines, and finds the borders of records in formats that are made of lines.
+//! Most of this runs for every line, so it searches bytes with `memchr` and copies nothing.
 
 use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memrchr};
 
-use super::loose::{self, Keep};
 use crate::ingest::clean::readable;
 use crate::ingest::outlet::Outlet;
+
+pub(super) use super::records::{cut_after_records, each_record};
+pub(super) use super::strays::{cut_own_lines, first_stray, own_lines_around, read_strays};
 
 /// How many line breaks a text has.
 pub(in crate::ingest) fn breaks(text: impl AsRef<[u8]>) -> u64 {
     memchr_iter(b'\n', text.as_ref()).count() as u64
 }
 
+/// Whether a line has nothing but white space.
+#[inline]
+pub(super) fn is_blank(line: &str) -> bool {
+    line.trim_ascii_start().is_empty()
+}
+
 /// How many of a text's lines are not blank.
 pub(in crate::ingest) fn filled(text: &str) -> usize {
-    text.lines()
-        .filter(|line| !line.trim_ascii().is_empty())
-        .count()
+    text.lines().filter(|line| !is_blank(line)).count()
 }
 
-/// A text's first line without its line end, and the lines after it.
-pub(in crate::ingest) fn split_first(text: &str) -> (&str, &str) {
-    let end = end(text, 0);
-    (bare(&text[..end]), text.get(end + 1..).unwrap_or(""))
+/// How many bytes of white space a line starts with.
+#[inline]
+pub(super) fn indent_length(line: &str) -> usize {
+    line.len() - line.trim_ascii_start().len()
 }
 
-/// Reads the lines from `start` up to the next one that `is_own` accepts as loose ones. Gives where that starts.
-#[cold]
-pub(super) fn read_strays<'a>(
-    text: &'a str,
-    start: usize,
-    keep: Keep,
-    is_own: impl Fn(&str) -> bool,
-    out: &mut Outlet<'a, '_>,
-) -> usize {
-    let (_, mut rest) = split_first(&text[start..]);
-    while !rest.is_empty() && !is_own(split_first(rest).0) {
-        rest = split_first(rest).1;
-    }
-    let end = text.len() - rest.len();
-    loose::read(&text[start..end], keep, out);
-    end
-}
-
-/// Where the lines begin that stand just before the line at `start`, and that `is_own` does not accept.
-#[cold]
-pub(super) fn first_stray(text: &str, mut start: usize, is_own: impl Fn(&str) -> bool) -> usize {
-    while start > 0 {
-        let before = cut(&text.as_bytes()[..start - 1]);
-        if is_own(bare(&text[before..start - 1])) {
-            break;
-        }
-        start = before;
-    }
-    start
+/// The part of a text that comes before `rest`, which is the end of that text.
+#[inline]
+pub(super) fn before<'a>(text: &'a str, rest: &str) -> &'a str {
+    &text[..text.len() - rest.len()]
 }
 
 /// The length of the whole lines at the start of `bytes`.
 pub(in crate::ingest) fn cut(bytes: &[u8]) -> usize {
-    memrchr(b'\n', bytes).map_or(0, |at| at + 1)
+    memrchr(b'\n', bytes).map_or(0, |line_break| line_break + 1)
+}
+
+/// A text without its last line, if that has no line break.
+pub(super) fn whole(text: &str) -> &str {
+    &text[..cut(text.as_bytes())]
+}
+
+/// Where the line that holds a position starts.
+#[inline]
+pub(super) fn start(text: &str, position: usize) -> usize {
+    cut(&text.as_bytes()[..position])
 }
 
 /// Where the line that holds a position ends, before its line break.
 #[inline]
-pub(in crate::ingest) fn end(text: &str, at: usize) -> usize {
-    memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length)
+pub(in crate::ingest) fn end(text: &str, position: usize) -> usize {
+    match memchr(b'\n', &text.as_bytes()[position..]) {
+        Some(length) => position + length,
+        None => text.len(),
+    }
+}
+
+/// Where the line after the one that holds a position starts, or else where the text ends.
+#[inline]
+fn next_start(text: &str, position: usize) -> usize {
+    (end(text, position) + 1).min(text.len())
 }
 
 /// A line without its carriage return.
@@ -79,6 +81,74 @@ pub(in crate::ingest) fn bare(line: &str) -> &str {
     }
 }
 
+/// A text's first line without its line end, and the lines after it.
+pub(in crate::ingest) fn split_first(text: &str) -> (&str, &str) {
+    let line_end = end(text, 0);
+    let line = bare(&text[..line_end]);
+    let rest = text.get(line_end + 1..).unwrap_or("");
+    (line, rest)
+}
+
+/// The rest of a text from the first line that passes a test. It is empty if none does.
+pub(super) fn skip_until(text: &str, test: impl Fn(&str) -> bool) -> &str {
+    let mut rest = text;
+    while !rest.is_empty() {
+        let (line, after_line) = split_first(rest);
+        if test(line) {
+            break;
+        }
+        rest = after_line;
+    }
+    rest
+}
+
+/// One line of a text.
+pub(super) struct NumberedLine<'a> {
+    /// The line without its line end.
+    pub text: &'a str,
+    pub number: u64,
+    /// False for a last line that may have been cut short.
+    pub has_break: bool,
+}
+
+/// Goes through the lines of a text, and shows how far it has come.
+pub(super) struct NumberedLines<'a> {
+    text: &'a str,
+    /// Where the next line starts.
+    pub position: usize,
+    /// The number of the line that holds that position.
+    pub next_number: u64,
+}
+
+impl<'a> NumberedLines<'a> {
+    pub fn new(text: &'a str, first_number: u64) -> Self {
+        Self {
+            text,
+            position: 0,
+            next_number: first_number,
+        }
+    }
+
+    #[inline]
+    pub fn next_line(&mut self) -> Option<NumberedLine<'a>> {
+        if self.position >= self.text.len() {
+            return None;
+        }
+        let line_end = end(self.text, self.position);
+        let line = NumberedLine {
+            text: bare(&self.text[self.position..line_end]),
+            number: self.next_number,
+            has_break: line_end < self.text.len(),
+        };
+        self.position = line_end;
+        if line.has_break {
+            self.position += 1;
+            self.next_number += 1;
+        }
+        Some(line)
+    }
+}
+
 /// Calls `read` with each line that is not blank, and keeps up the outlet's line.
 #[inline]
 pub(in crate::ingest) fn each<'a, 's>(
@@ -86,160 +156,135 @@ pub(in crate::ingest) fn each<'a, 's>(
     out: &mut Outlet<'a, 's>,
     mut read: impl FnMut(&'a str, &mut Outlet<'a, 's>),
 ) {
-    let mut start = 0;
-    while start < text.len() {
-        let end = end(text, start);
-        let line = bare(&text[start..end]);
-        if !line.trim_ascii_start().is_empty() {
-            read(line, out);
+    let mut reader = NumberedLines::new(text, out.line);
+    while let Some(line) = reader.next_line() {
+        if !is_blank(line.text) {
+            read(line.text, out);
         }
-        out.line += u64::from(end < text.len());
-        start = end + 1;
+        if line.has_break {
+            out.line += 1;
+        }
     }
 }
 
 /// The lines that hold some positions, with neighbours joined.
 pub(in crate::ingest) fn around(text: &str, hits: &[usize]) -> Vec<Range<usize>> {
-    stretches(text, hits, |_| true)
+    stretches_around(text, hits, |_| true)
 }
 
-/// The same for records, where `starts(line before, line)` says whether a line starts one.
+/// The same for records, where `starts_record(line before, line)` says whether a line starts one.
 pub(in crate::ingest) fn records_around(
     text: &str,
     hits: &[usize],
-    starts: impl Fn(&str, &str) -> bool,
+    starts_record: impl Fn(&str, &str) -> bool,
 ) -> Vec<Range<usize>> {
-    stretches(text, hits, |at| {
-        let before = &text[cut(&text.as_bytes()[..at - 1])..at - 1];
-        starts(bare(before), bare(&text[at..end(text, at)]))
+    stretches_around(text, hits, |line_start| {
+        let previous_line = &text[start(text, line_start - 1)..line_start - 1];
+        let line = &text[line_start..end(text, line_start)];
+        starts_record(bare(previous_line), bare(line))
     })
 }
 
-/// The same in a format of one line to a record, where the other lines between two records stay together.
-pub(in crate::ingest) fn own_lines_around(
+/// The stretches around some ascending positions. Each reaches out to the nearest starts of lines
+/// that `is_border` accepts.
+fn stretches_around(
     text: &str,
     hits: &[usize],
-    is_own: impl Fn(&str) -> bool,
+    is_border: impl Fn(usize) -> bool,
 ) -> Vec<Range<usize>> {
     let mut stretches: Vec<Range<usize>> = Vec::new();
     for &hit in hits {
-        if stretches.last().is_some_and(|last| hit < last.end) {
+        let covered = stretches.last().map_or(0, |last| last.end);
+        if hit < covered {
             continue;
         }
-        let start = cut(&text.as_bytes()[..hit]);
-        let end = end(text, hit);
-        if is_own(&text[start..end]) {
-            stretches.push(start..text.len().min(end + 1));
-        } else {
-            stretches.extend(records_around(text, &[hit], |before, line| {
-                is_own(before) || is_own(line)
-            }));
+        let mut from = start(text, hit);
+        while from > covered && !is_border(from) {
+            from = start(text, from - 1);
         }
-    }
-    stretches
-}
-
-/// The stretches around some positions, each between two starts of lines that `is_border` accepts.
-fn stretches(text: &str, hits: &[usize], is_border: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
-    let bytes = text.as_bytes();
-    let mut stretches = Vec::<Range<usize>>::new();
-    for &hit in hits {
-        let reached = stretches.last().map_or(0, |last| last.end);
-        if hit < reached {
-            continue;
-        }
-        let mut from = cut(&bytes[..hit]);
-        while from > reached && !is_border(from) {
-            from = cut(&bytes[..from - 1]);
-        }
-        let mut to = end(text, hit) + 1;
+        let mut to = next_start(text, hit);
         while to < text.len() && !is_border(to) {
-            to = end(text, to) + 1;
+            to = next_start(text, to);
         }
         match stretches.last_mut() {
-            Some(last) if last.end == from => last.end = to.min(text.len()),
-            _ => stretches.push(from..to.min(text.len())),
+            Some(last) if last.end == from => last.end = to,
+            _ => stretches.push(from..to),
         }
     }
     stretches
 }
 
-/// The length of the whole lines at the start of `bytes`, in a format of one line to a record. Other lines
-/// after the last record may be a crash that goes on, so they wait, unless they have times of their own.
-pub(in crate::ingest) fn cut_own_lines(bytes: &[u8], is_own: impl Fn(&str) -> bool) -> usize {
-    let whole = cut(bytes);
-    let last_line = &bytes[cut(&bytes[..whole.saturating_sub(1)])..whole];
-    if is_own(readable(last_line).trim_ascii_end()) {
-        return whole;
-    }
-    cut_records(bytes, |before, line| {
-        is_own(before) || super::text::has_time(line)
-    })
-}
-
-/// The position of the last whole line that starts a record, by `starts(line before, line)`.
-pub(in crate::ingest) fn cut_records(bytes: &[u8], starts: impl Fn(&str, &str) -> bool) -> usize {
-    let line_before = |end: usize| {
-        let start = cut(&bytes[..end.saturating_sub(1)]);
-        (start, readable(&bytes[start..end.saturating_sub(1)]))
-    };
-    let (mut start, mut line) = line_before(cut(bytes));
-    while start > 0 {
-        let (earlier, before) = line_before(start);
-        if starts(bare(&before), bare(&line)) {
+/// The position of the last whole line that starts a record, by `starts_record(line before, line)`.
+pub(in crate::ingest) fn cut_records(
+    bytes: &[u8],
+    starts_record: impl Fn(&str, &str) -> bool,
+) -> usize {
+    let mut place = line_before(bytes, cut(bytes));
+    let mut line = readable(&bytes[place.clone()]);
+    while place.start > 0 {
+        let previous_place = line_before(bytes, place.start);
+        let previous_line = readable(&bytes[previous_place.clone()]);
+        if starts_record(bare(&previous_line), bare(&line)) {
             break;
         }
-        (start, line) = (earlier, before);
+        place = previous_place;
+        line = previous_line;
     }
-    start
+    place.start
 }
 
-/// Reads records of any shape. `next` gives the place of the first record in a text, and whether
-/// it is whole. What stands between records is loose, unless it is only `filler`.
-pub(in crate::ingest) fn each_record<'a, 's>(
-    text: &'a str,
-    out: &mut Outlet<'a, 's>,
-    filler: &[char],
-    next: impl Fn(&[u8]) -> Option<(Range<usize>, bool)>,
-    mut read: impl FnMut(&'a str, &mut Outlet<'a, 's>),
-) {
-    let mut rest = text;
-    while !rest.is_empty() {
-        let (record, is_whole) = next(rest.as_bytes()).unwrap_or((rest.len()..rest.len(), true));
-        read_between(&rest[..record.start], filler, out);
-        let line = out.line;
-        if !is_whole {
-            out.skip("the record is cut short");
-        } else if !record.is_empty() {
-            read(&rest[record.clone()], out);
-        }
-        out.line = line + breaks(&rest[record.clone()]);
-        rest = &rest[record.end..];
-    }
+/// The place of the line before the one that starts at a position, without its line break.
+pub(super) fn line_before(bytes: &[u8], line_start: usize) -> Range<usize> {
+    let line_break = line_start.saturating_sub(1);
+    cut(&bytes[..line_break])..line_break
 }
 
-fn read_between<'a>(between: &'a str, filler: &[char], out: &mut Outlet<'a, '_>) {
-    let line = out.line;
-    let is_filler = |c: char| c.is_whitespace() || filler.contains(&c);
-    if let Some(first) = between.find(|c| !is_filler(c)) {
-        let start = cut(&between.as_bytes()[..first]);
-        let end = end(between, between.trim_end_matches(is_filler).len());
-        out.line += breaks(&between[..start]);
-        loose::read(&between[start..end], Keep::Marked, out);
-    }
-    out.line = line + breaks(between);
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// The end of the last record that `next` finds, but for one that runs to the end unfinished.
-pub(in crate::ingest) fn cut_after_records(
-    bytes: &[u8],
-    next: impl Fn(&[u8]) -> Option<(Range<usize>, bool)>,
-) -> usize {
-    let mut reached = 0;
-    while let Some((record, _)) = next(&bytes[reached..])
-        .filter(|(record, is_whole)| *is_whole || reached + record.end < bytes.len())
-    {
-        reached += record.end;
+    /// Records whose further lines are indented.
+    const TEXT: &str = "a\n a2\nb\r\nc\n c2\n c3";
+
+    fn is_unindented(_before: &str, line: &str) -> bool {
+        !line.starts_with(' ')
     }
-    reached
+
+    fn texts(stretches: Vec<Range<usize>>) -> Vec<&'static str> {
+        stretches
+            .into_iter()
+            .map(|stretch| &TEXT[stretch])
+            .collect()
+    }
+
+    #[test]
+    fn only_a_line_break_adds_to_the_line_number() {
+        let mut reader = NumberedLines::new("a\r\nb", 7);
+        assert_eq!(reader.next_line().unwrap().text, "a");
+        assert_eq!(reader.next_line().unwrap().number, 8);
+        assert!(reader.next_line().is_none());
+        assert_eq!(reader.next_number, 8);
+    }
+
+    #[test]
+    fn neighbouring_lines_are_one_stretch() {
+        let hits = ["a", "a2", "c3"].map(|word| TEXT.find(word).unwrap());
+        assert_eq!(texts(around(TEXT, &hits)), ["a\n a2\n", " c3"]);
+    }
+
+    #[test]
+    fn a_hit_brings_its_whole_record() {
+        let hits = ["a2", "c2"].map(|word| TEXT.find(word).unwrap());
+        assert_eq!(
+            texts(records_around(TEXT, &hits, is_unindented)),
+            ["a\n a2\n", "c\n c2\n c3"]
+        );
+    }
+
+    #[test]
+    fn a_chunk_ends_before_the_record_that_may_go_on() {
+        let length = cut_records(TEXT.as_bytes(), is_unindented);
+        assert_eq!(&TEXT[..length], "a\n a2\nb\r\n");
+        assert_eq!(cut_records(b"a\n a2\n", is_unindented), 0);
+    }
 }

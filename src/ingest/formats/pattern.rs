@@ -1,126 +1,168 @@
-//! Text whose layout a regex gives, from `--regex` or from the vocabulary. A line that matches starts a
-//! record, and each named group is a field. The other lines are [`loose`].
+//! Text whose layout a regex gives, from `--regex` or from the vocabulary. A line that matches
+//! starts a record, and each named group is a field. The other lines are [`loose`].
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
-use super::loose::{self, Keep, Record};
+use super::loose::{self, Keep, OpenRecord};
 use super::{Fit, Format, Sample, Standing, lines};
 use crate::ingest::outlet::Outlet;
 use crate::ingest::vocabulary::{Fields, Guesses, Naming};
 use crate::trace::Tag;
 
 #[derive(Clone)]
-struct Pattern {
+struct RegexReader {
     name: &'static str,
     regex: Regex,
     fields: Fields,
 }
 
+/// The reader for `--regex`, if any line matches.
 pub(super) fn recognise_stated(sample: &Sample) -> Option<Fit> {
     let regex = sample.options().regex.as_ref()?;
-    let pattern = Pattern {
+    if !sample.filled().any(|line| regex.is_match(line)) {
+        return None;
+    }
+    let reader = RegexReader {
         name: "text by --regex",
         regex: regex.clone(),
         fields: Fields::default(),
     };
-    sample
-        .filled()
-        .any(|line| regex.is_match(line))
-        .then(|| Fit::new(pattern, Standing::Certain))
+    Some(Fit::new(reader, Standing::Certain))
 }
 
-/// The producer whose pattern the most lines match.
+/// The reader for the producer whose pattern the most lines match.
 pub(super) fn recognise_producer(sample: &Sample) -> Option<Fit> {
     let mut best = None;
-    let mut most_lines = 0;
+    let mut most_matches = 0;
     for producer in sample.options().vocabulary().producers() {
         let Some(regex) = producer.pattern_for(sample.text) else {
             continue;
         };
-        let lines = sample.filled().filter(|line| regex.is_match(line)).count();
-        if lines > most_lines {
-            most_lines = lines;
-            let fields = Fields::new(Naming::Producer(producer.clone()), Guesses::default());
-            best = Some(Pattern {
+        let matches = sample.filled().filter(|line| regex.is_match(line)).count();
+        if matches > most_matches {
+            most_matches = matches;
+            best = Some(RegexReader {
                 name: "text",
                 regex: regex.clone(),
-                fields,
+                fields: Fields::new(Naming::Producer(producer.clone()), Guesses::default()),
             });
         }
     }
-    best.map(|pattern| Fit::new(pattern, Standing::Named))
+    best.map(|reader| Fit::new(reader, Standing::Named))
 }
 
-impl Pattern {
-    /// Passes on the record of a line that matches, and gives those of the lines after it that are not part of it.
+impl RegexReader {
+    /// Passes on the record of a line that matches. `tail` is the lines up to the next match, and
+    /// the result is those of them that are not part of the record.
     fn emit<'a>(&mut self, line: &'a str, mut tail: &'a str, out: &mut Outlet<'a, '_>) -> &'a str {
-        let Some(found) = self.regex.captures(line) else {
+        let Some(captures) = self.regex.captures(line) else {
             return tail;
         };
-        let mut record = Vec::new();
-        for (name, group) in self.regex.capture_names().zip(found.iter()) {
-            if let Some(name) = name {
-                record.push((name, group.map_or("", |group| group.as_str().trim())));
-            }
-        }
-        let mut last_line = out.line;
-        if !record
+        let mut record = named_groups(&self.regex, &captures);
+        let mut last_line_number = out.line;
+        let has_message = record
             .iter()
-            .any(|(name, _)| matches!(*name, "message" | "msg"))
-        {
-            let mut message = line[found.get_match().end()..].trim();
+            .any(|(name, _)| matches!(*name, "message" | "msg"));
+        if !has_message {
+            let mut message = line[captures.get_match().end()..].trim();
             // A header that fills its line has its message on the next.
-            let (next, after_next) = lines::split_first(tail);
-            if message.is_empty() && !loose::is_marked(next) {
-                message = next.trim();
+            let (next_line, after_next) = lines::split_first(tail);
+            if message.is_empty() && !loose::is_marked(next_line) {
+                message = next_line.trim();
                 tail = after_next;
-                last_line += 1;
+                last_line_number += 1;
             }
             record.push(("message", message));
         }
-        // The level is needed to see where the record ends, so none is rejected by it.
-        let binding = self
-            .fields
-            .binding(record.iter().map(|(name, _)| *name), out);
-        if !binding.is_some_and(|binding| binding.fill_any_level(|field| record[field].1, out)) {
+
+        let names = record.iter().map(|(name, _)| *name);
+        let Some(binding) = self.fields.binding(names, out) else {
+            return tail;
+        };
+        let value_at = |index: usize| {
+            let (_, value) = record[index];
+            value
+        };
+        // The level is needed to see where the record ends, so no record is rejected by it.
+        if !binding.fill_any_level(value_at, out) {
             return tail;
         }
-        let open = Record::logged(out.event.level(), out.event.get(Tag::MESSAGE), last_line);
-        let strays = loose::append_continuation(open, tail, last_line + 1, out);
+        let message = out.event.get(Tag::MESSAGE);
+        let open = OpenRecord::in_layout(out.event.level(), message, last_line_number);
+        let strays = open.append_continuation(tail, last_line_number + 1, out);
         out.emit();
         strays
     }
 }
 
-impl Format for Pattern {
+/// The name and the text of each named group. One that took no part in the match is empty.
+fn named_groups<'r, 'a>(regex: &'r Regex, captures: &Captures<'a>) -> Vec<(&'r str, &'a str)> {
+    let mut groups = Vec::new();
+    for (name, group) in regex.capture_names().zip(captures.iter()) {
+        if let Some(name) = name {
+            let text = group.map_or("", |group| group.as_str().trim());
+            groups.push((name, text));
+        }
+    }
+    groups
+}
+
+impl Format for RegexReader {
     fn name(&self) -> String {
         self.name.into()
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
-        let mut rest = text;
-        while !rest.is_empty() {
-            let (line, after) = lines::split_first(rest);
-            let mut next = after;
-            while !next.is_empty() && !self.regex.is_match(lines::split_first(next).0) {
-                next = lines::split_first(next).1;
-            }
-            let block = &rest[..rest.len() - next.len()];
-            let (strays, keep) = if self.regex.is_match(line) {
-                (
-                    self.emit(line, &after[..after.len() - next.len()], out),
-                    Keep::All,
-                )
+        let mut unread = text;
+        while !unread.is_empty() {
+            let (line, below) = lines::split_first(unread);
+            let from_next_match = lines::skip_until(below, |line| self.regex.is_match(line));
+            let block = lines::before(unread, from_next_match);
+            if self.regex.is_match(line) {
+                let tail = lines::before(below, from_next_match);
+                let strays = self.emit(line, tail, out);
+                out.line += lines::breaks(lines::before(block, strays));
+                loose::read(strays, Keep::All, out);
             } else {
-                (block, Keep::Marked)
-            };
-            out.line += lines::breaks(&block[..block.len() - strays.len()]);
-            loose::read(strays, keep, out);
-            rest = next;
+                loose::read(block, Keep::Marked, out);
+            }
+            unread = from_next_match;
         }
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {
         lines::cut_records(bytes, |_, line| self.regex.is_match(line))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ingest::Options;
+    use crate::ingest::formats::test_log::TestLog;
+
+    fn read(lines: &[&str]) -> TestLog {
+        let options = Options {
+            regex: Some(Regex::new(r"^<(?<level>\w+)@(?<agent>\w+)>").unwrap()),
+            ..Options::default()
+        };
+        TestLog::read_with(lines, options)
+    }
+
+    #[test]
+    fn groups_are_fields_and_the_rest_is_the_message() {
+        let log = read(&["<info@pump> on", "at 2 bar", "<warn@fan>", "too slow"]);
+        assert_eq!(log.format, "text by --regex");
+        assert_eq!(log.values(Tag::AGENT), ["pump", "fan"]);
+        assert_eq!(log.values(Tag::LEVEL), ["INFO", "WARNING"]);
+        assert_eq!(log.values(Tag::MESSAGE), ["on\nat 2 bar", "too slow"]);
+        assert_eq!(log.line_numbers(), [1, 3]);
+    }
+
+    #[test]
+    fn a_crash_is_an_event_though_it_does_not_match() {
+        let log = read(&["Pump 2.1", "<info@pump>", "panic: dry"]);
+        assert_eq!(log.values(Tag::LEVEL), ["INFO", "ERROR"]);
+        assert_eq!(log.line_numbers(), [2, 3]);
     }
 }

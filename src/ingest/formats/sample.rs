@@ -1,6 +1,6 @@
-//! The start of a text, from which its format is judged, and what a format makes of it.
+//! The start of a text, from which its format is judged, with what else is known of its file.
 
-use super::{Format, lines};
+use super::lines;
 use crate::ingest::{Options, Trace};
 
 /// The start of a text.
@@ -17,29 +17,25 @@ pub(in crate::ingest) struct Sample<'a> {
     /// Whether a wrapper has timed its lines, so that a time inside one may be just a value.
     pub is_timed: bool,
     pub trace: &'a Trace,
-    /// The input that it is from.
+    /// Which of the trace's inputs it is from.
     pub index: usize,
 }
 
 impl<'a> Sample<'a> {
-    /// How many lines are looked at.
+    /// How many lines are looked at: enough to see several records between long stack traces.
     pub const LINES: usize = 400;
 
     pub fn new(text: &'a str, is_whole: bool, trace: &'a Trace, index: usize) -> Self {
-        let whole_lines = if is_whole {
-            text
-        } else {
-            &text[..lines::cut(text.as_bytes())]
-        };
+        let whole_lines = if is_whole { text } else { lines::whole(text) };
         let lines: Vec<&str> = whole_lines.lines().take(Self::LINES).collect();
         // The first lines of a live pipe may be a banner, and say nothing yet of what follows.
-        let is_early = trace.options.live && !is_whole && lines.len() < Self::LINES;
+        let is_too_early = trace.options.live && !is_whole && lines.len() < Self::LINES;
         Self {
             text,
             lines,
             is_whole,
             is_stated: trace.options.format.is_some(),
-            is_log: trace.inputs[index].is_log && !is_early,
+            is_log: trace.inputs[index].is_log && !is_too_early,
             is_timed: false,
             trace,
             index,
@@ -55,45 +51,16 @@ impl<'a> Sample<'a> {
         self.lines
             .iter()
             .copied()
-            .filter(|line| !line.trim_ascii().is_empty())
+            .filter(|line| !lines::is_blank(line))
     }
 
-    /// Where a part of the text starts in it.
+    /// The lines that are neither blank nor indented, and so may each start a record.
+    pub fn unindented(&self) -> impl Iterator<Item = &'a str> {
+        self.filled().filter(|line| !line.starts_with([' ', '\t']))
+    }
+
+    /// Where a slice of the text starts in it.
     pub fn position_of(&self, part: &str) -> usize {
         part.as_ptr() as usize - self.text.as_ptr() as usize
-    }
-}
-
-/// What speaks for a format, before it has read any record.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::ingest) enum Standing {
-    /// The text has marks that nothing else has, or the user has said so.
-    Certain,
-    /// Its records name their fields.
-    Named,
-    /// Its fields are found by their looks.
-    LaidOut,
-    /// It takes any lines.
-    Fallback,
-}
-
-/// A format that may fit a sample.
-pub(in crate::ingest) struct Fit {
-    pub format: Box<dyn Format>,
-    pub standing: Standing,
-    /// Where its first record starts in the sample, below a header or inside an envelope.
-    pub start: usize,
-    /// How many lines above that it does not explain.
-    pub title_lines: usize,
-}
-
-impl Fit {
-    pub fn new(format: impl Format + 'static, standing: Standing) -> Self {
-        Self {
-            format: Box::new(format),
-            standing,
-            start: 0,
-            title_lines: 0,
-        }
     }
 }

@@ -1,84 +1,144 @@
 //! Tables whose columns a `#Fields:` line names, as IIS, CloudFront and Zeek write them. A file may
-//! change its columns halfway.
+//! change its columns halfway, so it is read in order.
 
 use super::{Fit, Format, Sample, Standing, lines};
 use crate::ingest::outlet::Outlet;
 use crate::ingest::vocabulary::{Fields, Guesses, Naming};
 
+/// What stands in a column that has no value.
+const NO_VALUE: &str = "-";
+
 #[derive(Clone)]
-struct W3c {
-    names: Vec<String>,
+struct W3cReader {
+    /// The names in the latest `#Fields:` line.
+    columns: Vec<String>,
     fields: Fields,
 }
 
-/// The names in a line that gives them.
-fn names_in(line: &str) -> Option<&str> {
+pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
+    let mut directives = sample.filled().take_while(|line| line.starts_with('#'));
+    if !directives.any(|line| column_names(line).is_some()) {
+        return None;
+    }
+    let reader = W3cReader {
+        columns: Vec::new(),
+        fields: Fields::new(Naming::Table, Guesses::default()),
+    };
+    Some(Fit::new(reader, Standing::Certain))
+}
+
+/// The rest of a line that names the columns.
+fn column_names(line: &str) -> Option<&str> {
     line.strip_prefix("#Fields:")
         .or_else(|| line.strip_prefix("#fields\t"))
 }
 
-pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
-    sample
-        .filled()
-        .take_while(|line| line.starts_with('#'))
-        .find_map(names_in)?;
-    let w3c = W3c {
-        names: Vec::new(),
-        fields: Fields::new(Naming::Table, Guesses::default()),
-    };
-    Some(Fit::new(w3c, Standing::Certain))
-}
-
-/// The values of a row. Between spaces, a value that holds one is in quotes. A `-` is no value.
-fn values(row: &str) -> Vec<&str> {
-    let mut values = Vec::new();
-    if row.contains('\t') {
-        values.extend(row.split('\t'));
+/// The values of a row. They are parted by tabs if it has any, and otherwise by spaces.
+fn split_row(row: &str) -> Vec<&str> {
+    let mut values = if row.contains('\t') {
+        row.split('\t').collect()
     } else {
-        let mut rest = row.trim_ascii();
-        while !rest.is_empty() {
-            let quoted = rest
-                .strip_prefix('"')
-                .and_then(|inner| inner.split_once('"'));
-            let (value, after) = quoted
-                .or_else(|| rest.split_once(' '))
-                .unwrap_or((rest, ""));
-            values.push(value);
-            rest = after.trim_ascii_start();
+        split_at_spaces(row)
+    };
+    for value in &mut values {
+        if *value == NO_VALUE {
+            *value = "";
         }
     }
     values
-        .into_iter()
-        .map(|value| if value == "-" { "" } else { value })
-        .collect()
 }
 
-impl Format for W3c {
+/// Splits a row in which a value that holds a space is in quotes.
+fn split_at_spaces(row: &str) -> Vec<&str> {
+    let mut values = Vec::new();
+    let mut rest = row.trim_ascii();
+    while !rest.is_empty() {
+        let (value, after_value) = split_first_value(rest);
+        values.push(value);
+        rest = after_value.trim_ascii_start();
+    }
+    values
+}
+
+fn split_first_value(text: &str) -> (&str, &str) {
+    if let Some(after_quote) = text.strip_prefix('"')
+        && let Some((value, rest)) = after_quote.split_once('"')
+    {
+        return (value, rest);
+    }
+    text.split_once(' ').unwrap_or((text, ""))
+}
+
+impl W3cReader {
+    fn read_line<'a>(&mut self, line: &'a str, out: &mut Outlet<'a, '_>) {
+        if let Some(names) = column_names(line) {
+            self.columns = names.split_ascii_whitespace().map(str::to_owned).collect();
+        } else if !line.starts_with('#') {
+            self.read_row(line, out);
+        }
+    }
+
+    fn read_row<'a>(&mut self, row: &'a str, out: &mut Outlet<'a, '_>) {
+        let values = split_row(row);
+        if values.len() != self.columns.len() {
+            out.skip(format_args!(
+                "the row has {} fields, and the header {}",
+                values.len(),
+                self.columns.len()
+            ));
+            return;
+        }
+        let names = self.columns.iter().map(String::as_str);
+        let record: Vec<(&str, &str)> = names.zip(values).collect();
+        self.fields.emit(&record, out);
+    }
+}
+
+impl Format for W3cReader {
     fn name(&self) -> String {
         "table with #Fields".into()
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
-        lines::each(text, out, |line, out| {
-            if let Some(names) = names_in(line) {
-                self.names = names.split_ascii_whitespace().map(str::to_owned).collect();
-            } else if !line.starts_with('#') {
-                let values = values(line);
-                if values.len() != self.names.len() {
-                    return out.skip(format_args!(
-                        "the row has {} fields, and the header {}",
-                        values.len(),
-                        self.names.len()
-                    ));
-                }
-                let record: Vec<(&str, &str)> =
-                    self.names.iter().map(String::as_str).zip(values).collect();
-                self.fields.emit(&record, out);
-            }
-        });
+        lines::each(text, out, |line, out| self.read_line(line, out));
     }
 
     fn needs_order(&self) -> bool {
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ingest::formats::test_log::TestLog;
+    use crate::trace::Tag;
+
+    #[test]
+    fn values_between_spaces_or_tabs() {
+        assert_eq!(split_row(r#"a  "b c" - "d"#), ["a", "b c", "", "\"d"]);
+        assert_eq!(split_row("a b\t-\t"), ["a b", "", ""]);
+    }
+
+    #[test]
+    fn the_columns_may_change_halfway() {
+        let log = TestLog::read(&[
+            "#Version: 1.0",
+            "#Fields: date time agent",
+            "2026-03-24 10:15:07 pump",
+            "#Fields: agent date time",
+            "fan 2026-03-24 10:15:08",
+            "fan 2026-03-24",
+        ]);
+        assert_eq!(log.format, "table with #Fields");
+        assert_eq!(log.values(Tag::AGENT), ["pump", "fan"]);
+        assert_eq!(
+            log.times(),
+            ["2026-03-24T10:15:07.000Z", "2026-03-24T10:15:08.000Z"]
+        );
+        assert_eq!(
+            log.first_skipped,
+            Some((6, "the row has 2 fields, and the header 3".into()))
+        );
     }
 }

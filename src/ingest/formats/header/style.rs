@@ -1,14 +1,27 @@
-//! What the lines of one text log have in their headers.
+//! The style of a text log: which fields the headers of its lines have, and where. It is learned
+//! from the first lines of the file, and keeps words of a message from being taken for fields.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
-use super::tokens::Shape;
+use super::tokens::{DEFAULT_SEPARATOR, Shape};
 use crate::trace::time::TimeFormat;
 
-/// How many tokens may stand before the time, and between the time and the level, as fields of a header.
+/// How many tokens may stand before the time, and between the time and the level, as fields of a
+/// header. Beyond that, a time or a level is more likely a word of the message.
 pub(in crate::ingest) const REACH: usize = 8;
 
-/// How the time that starts a record is spelled.
+/// With no other lines to confirm where the level stands, it is looked for in fewer tokens.
+const STANDALONE_LEVEL_REACH: usize = 5;
+
+/// The style for a line that is read by itself, with no file around it to learn from.
+pub(super) static STANDALONE: LazyLock<Style> = LazyLock::new(|| Style {
+    level_reach: STANDALONE_LEVEL_REACH,
+    loggers: Loggers::Unmistakable,
+    ..Style::timed(Clocking::Dated, TimePlace::Anywhere)
+});
+
+/// How the time that starts a record is written.
 #[derive(Clone, Debug)]
 pub(in crate::ingest) enum Clocking {
     /// In the user's `--time-format`.
@@ -23,48 +36,49 @@ pub(in crate::ingest) enum Clocking {
 
 /// Where in its line the time is.
 #[derive(Clone, Debug)]
-pub(super) enum TimePlace {
-    /// At the start of one of these words.
+pub(in crate::ingest) enum TimePlace {
+    /// At the start of one of these words, which are counted from 0.
     Words(RangeInclusive<usize>),
-    /// Anywhere, also inside a word. The line then has no header, and all of it is the message.
+    /// Anywhere, also inside a word. All of the line is then the message.
     Anywhere,
 }
 
-/// Where the level stands in most lines.
+/// Where a level stands in its line.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct LevelPlace {
-    /// How many tokens stand between the time and it.
-    pub token: usize,
+pub(in crate::ingest) struct LevelPlace {
+    /// How many tokens stand between the time and the level.
+    pub index: usize,
     pub shape: Shape,
 }
 
 /// Which names after the level are loggers.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Loggers {
+pub(in crate::ingest) enum Loggers {
     None,
     /// Only those that can be nothing else, such as `a.b.C`.
-    Plain,
+    Unmistakable,
     Any,
 }
 
 /// What the headers of a file have.
 #[derive(Clone, Debug)]
-pub(super) struct Style {
+pub(in crate::ingest) struct Style {
     pub clocking: Clocking,
     pub time_place: TimePlace,
     /// How far a record's first line may be indented.
-    pub indent: usize,
+    pub max_indent: usize,
     /// What stands between the fields, beside white space.
     pub separator: u8,
     /// Among how many tokens after the time the level may be.
     pub level_reach: usize,
+    /// Where the level stands in most lines.
     pub usual_level: Option<LevelPlace>,
     /// Whether levels are single letters.
-    pub has_letters: bool,
-    /// Whether the level's place may hold a bare word that is no level elsewhere.
-    pub has_dialect: bool,
+    pub has_letter_levels: bool,
+    /// Whether the level's place may hold an everyday word that is no level elsewhere, like `Note`.
+    pub has_dialect_levels: bool,
     pub loggers: Loggers,
-    /// Whether a plain word with a colon after it may be a logger, and is not the start of a message.
+    /// Whether a plain word with a colon after it may be a logger, and not the start of a message.
     pub has_label_loggers: bool,
     /// Whether brackets with a request's ids follow the logger.
     pub has_requests: bool,
@@ -80,12 +94,12 @@ impl Style {
         Self {
             clocking,
             time_place,
-            indent: 0,
-            separator: b'|',
+            max_indent: 0,
+            separator: DEFAULT_SEPARATOR,
             level_reach: 0,
             usual_level: None,
-            has_letters: false,
-            has_dialect: false,
+            has_letter_levels: false,
+            has_dialect_levels: false,
             loggers: Loggers::None,
             has_label_loggers: true,
             has_requests: false,
@@ -98,7 +112,8 @@ impl Style {
         matches!(&self.time_place, TimePlace::Words(words) if *words.end() == 0)
     }
 
-    pub fn is_usual_level_token(&self, token: usize) -> bool {
-        self.is_measuring || self.usual_level.is_some_and(|place| place.token == token)
+    /// Whether a level is expected in the token that has `index` others between the time and it.
+    pub fn expects_level_at(&self, index: usize) -> bool {
+        self.is_measuring || self.usual_level.is_some_and(|place| place.index == index)
     }
 }

@@ -1,14 +1,20 @@
-//! Finds the time in a line of a text log.
+//! Finds the time in a line of text: at the start of one of its first words, or anywhere.
 
 use std::ops::{Range, RangeInclusive};
 
 use super::style::Clocking;
-use crate::trace::time::{Day, Stamp};
+use crate::trace::time::{Day, SECOND, Stamp};
 
-/// How far into a line a time is looked for, where it may be anywhere.
-const FARTHEST: usize = 600;
-/// The counts of nanoseconds since 1970 that are likelier a time than another number: 1995 to 2096.
-const LIKELY_EPOCHS: Range<i64> = 800_000_000_000_000_000..4_000_000_000_000_000_000;
+/// How many bytes of a line are searched for a time that may be anywhere. This bounds the cost of a
+/// long line that has none.
+const MAX_SEARCH_LENGTH: usize = 600;
+/// The counts since 1970 that are likelier a time than another number: 1995 to 2096.
+const LIKELY_EPOCHS: Range<i64> = 800_000_000 * SECOND..4_000_000_000 * SECOND;
+
+/// The marks that may stand before a time in the same word.
+const OPENING_MARKS: &[u8] = b"[(<{\"'#=*@";
+/// A longer run of marks is a rule or a decoration.
+const MAX_OPENING_MARKS: usize = 6;
 
 /// A time in its line.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +26,12 @@ pub(in crate::ingest) struct FoundTime {
     pub word: usize,
 }
 
+/// Whether a line starts with a time.
+pub(in crate::ingest) fn has_time(line: &str) -> bool {
+    let starts_with = |clocking| in_words(line, 0, &clocking, 0..=0).is_some();
+    starts_with(Clocking::Dated) || starts_with(Clocking::TimeOfDay)
+}
+
 /// The first time that starts one of some words, which are counted from the position `from`.
 #[inline]
 pub(in crate::ingest) fn in_words(
@@ -29,39 +41,48 @@ pub(in crate::ingest) fn in_words(
     words: RangeInclusive<usize>,
 ) -> Option<FoundTime> {
     let bytes = line.as_bytes();
-    let mut start = from;
+    let mut word_start = from;
     for word in 0..=*words.end() {
         if words.contains(&word) {
-            let at = start + before_time(&bytes[start..]);
-            if let Some((stamp, length)) = scan(&line[at..], clocking) {
+            let start = word_start + prefix_length(&bytes[word_start..]);
+            if let Some((stamp, length)) = scan(&line[start..], clocking) {
                 return Some(FoundTime {
                     stamp: Some(stamp),
-                    place: at..at + length,
+                    place: start..start + length,
                     word,
                 });
             }
         }
-        start += 1 + bytes[start..]
-            .iter()
-            .position(|byte| matches!(byte, b' ' | b'\t' | b'|' | b']'))?;
-        start += bytes[start..]
-            .iter()
-            .take_while(|byte| matches!(byte, b' ' | b'\t' | b'|'))
-            .count();
+        word_start = next_word(bytes, word_start)?;
     }
     None
 }
 
+/// Where the word after the one at `start` begins.
+#[inline]
+fn next_word(line: &[u8], start: usize) -> Option<usize> {
+    let is_gap = |byte: &u8| matches!(byte, b' ' | b'\t' | b'|');
+    let length = line[start..]
+        .iter()
+        .position(|byte| is_gap(byte) || *byte == b']')?;
+    let after_word = start + length + 1;
+    let gap = line[after_word..]
+        .iter()
+        .take_while(|byte| is_gap(byte))
+        .count();
+    Some(after_word + gap)
+}
+
 /// The length of what a word has before its time: punctuation, or glog's letter for the level.
 #[inline]
-fn before_time(word: &[u8]) -> usize {
+fn prefix_length(word: &[u8]) -> usize {
     match word {
         [b'0'..=b'9', ..] => 0,
         [b'I' | b'W' | b'E' | b'F', b'0'..=b'2', ..] => 1,
         _ => word
             .iter()
-            .take(6)
-            .take_while(|byte| b"[(<{\"'#=*@".contains(byte))
+            .take(MAX_OPENING_MARKS)
+            .take_while(|byte| OPENING_MARKS.contains(byte))
             .count(),
     }
 }
@@ -69,33 +90,31 @@ fn before_time(word: &[u8]) -> usize {
 /// The first time that starts a word, or follows punctuation inside one.
 pub(super) fn anywhere(line: &str, clocking: &Clocking) -> Option<FoundTime> {
     let bytes = line.as_bytes();
-    let may_start = |at: &usize| {
-        bytes[*at].is_ascii_alphanumeric()
-            && (*at == 0 || b" \t[(<{\"'=:,;|".contains(&bytes[at - 1]))
-    };
-    (0..bytes.len().min(FARTHEST))
-        .filter(may_start)
-        .find_map(|at| {
-            let (stamp, length) = scan(&line[at..], clocking)?;
-            Some(FoundTime {
+    for start in 0..bytes.len().min(MAX_SEARCH_LENGTH) {
+        if may_start_time(bytes, start)
+            && let Some((stamp, length)) = scan(&line[start..], clocking)
+        {
+            return Some(FoundTime {
                 stamp: Some(stamp),
-                place: at..at + length,
+                place: start..start + length,
                 word: 0,
-            })
-        })
+            });
+        }
+    }
+    None
 }
 
+fn may_start_time(line: &[u8], position: usize) -> bool {
+    if !line[position].is_ascii_alphanumeric() {
+        return false;
+    }
+    position == 0 || b" \t[(<{\"'=:,;|".contains(&line[position - 1])
+}
+
+/// The time at the start of a text, and its length.
 #[inline]
 fn scan(text: &str, clocking: &Clocking) -> Option<(Stamp, usize)> {
-    let is_dateless = |stamp: &Stamp| {
-        matches!(
-            stamp,
-            Stamp::Wall {
-                day: Day::Absent,
-                ..
-            }
-        )
-    };
+    let is_dateless = |stamp: &Stamp| matches!(stamp.day(), Some(Day::Absent));
     match clocking {
         Clocking::Stated(format) => format.scan(text),
         Clocking::Dated => Stamp::scan(text).filter(|(stamp, _)| !is_dateless(stamp)),
@@ -105,43 +124,77 @@ fn scan(text: &str, clocking: &Clocking) -> Option<(Stamp, usize)> {
 }
 
 fn scan_epoch(text: &str) -> Option<(Stamp, usize)> {
-    let digits = |text: &str| {
-        text.bytes()
-            .take_while(|byte| byte.is_ascii_digit() || *byte == b'.')
-            .count()
-    };
-    let mut length = digits(text);
-    if let Some(exponent) = text[length..]
-        .strip_prefix("e+")
-        .or(text[length..].strip_prefix('E'))
-    {
-        length = text.len() - exponent.len() + digits(exponent);
+    let mut rest = skip_number(text);
+    if let Some(exponent) = rest.strip_prefix("e+").or(rest.strip_prefix('E')) {
+        rest = skip_number(exponent);
     }
+    if rest.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return None;
+    }
+    let length = text.len() - rest.len();
     let stamp = Stamp::epoch(&text[..length], None)?;
-    let ends_word = !text[length..].starts_with(|c: char| c.is_ascii_alphabetic());
-    matches!(stamp, Stamp::Epoch(nanos) if ends_word && LIKELY_EPOCHS.contains(&nanos))
-        .then_some((stamp, length))
+    let is_likely = matches!(stamp, Stamp::Epoch(nanos) if LIKELY_EPOCHS.contains(&nanos));
+    is_likely.then_some((stamp, length))
 }
 
-/// What starts a line as an ISO time would, but is no time that can be, such as `0001-01-01 00:00:00`.
+fn skip_number(text: &str) -> &str {
+    let is_of_number = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
+    let length = text.bytes().take_while(is_of_number).count();
+    &text[length..]
+}
+
+/// What starts a line in the shape of an ISO time, for a line in which no real time was found. An
+/// example is `0001-01-01 00:00:00`.
 pub(super) fn impossible(line: &str) -> Option<FoundTime> {
     const SHAPE: &[u8] = b"0000-00-00 00:00:00";
-    let start = before_time(line.as_bytes());
-    let fits = |(wanted, byte): (&u8, &u8)| match wanted {
-        b'0' => byte.is_ascii_digit(),
-        b'-' => matches!(byte, b'-' | b'/'),
-        b' ' => matches!(byte, b' ' | b'T'),
-        _ => byte == wanted,
-    };
+    let start = prefix_length(line.as_bytes());
     let (candidate, rest) = line.as_bytes()[start..].split_at_checked(SHAPE.len())?;
-    let ending = rest
-        .iter()
-        .take_while(|byte| byte.is_ascii_digit() || b".,:+-Z".contains(byte))
-        .count();
-    let place = start..start + SHAPE.len() + ending;
-    SHAPE.iter().zip(candidate).all(fits).then_some(FoundTime {
+    for (expected, byte) in SHAPE.iter().zip(candidate) {
+        let fits = match expected {
+            b'0' => byte.is_ascii_digit(),
+            b'-' => matches!(byte, b'-' | b'/'),
+            b' ' => matches!(byte, b' ' | b'T'),
+            _ => byte == expected,
+        };
+        if !fits {
+            return None;
+        }
+    }
+    let is_of_fraction_or_zone = |byte: &&u8| byte.is_ascii_digit() || b".,:+-Z".contains(byte);
+    let suffix_length = rest.iter().take_while(is_of_fraction_or_zone).count();
+    Some(FoundTime {
         stamp: None,
-        place,
+        place: start..start + SHAPE.len() + suffix_length,
         word: 0,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_counts_only_in_the_given_words() {
+        let line = "INFO | [2026-03-24 10:15:07] ready";
+        assert!(in_words(line, 0, &Clocking::Dated, 0..=0).is_none());
+
+        let time = in_words(line, 0, &Clocking::Dated, 0..=2).unwrap();
+        assert_eq!(time.word, 1);
+        assert_eq!(&line[time.place], "2026-03-24 10:15:07");
+    }
+
+    #[test]
+    fn a_number_is_a_time_only_in_a_likely_year() {
+        let line = "id=4711 size=1774347307kB at=1774347307.25";
+        let time = anywhere(line, &Clocking::Epoch).unwrap();
+        assert_eq!(&line[time.place], "1774347307.25");
+    }
+
+    #[test]
+    fn an_impossible_time_has_a_place_and_no_stamp() {
+        let line = "[0001-01-01T00:00:00.000Z] ready";
+        let time = impossible(line).unwrap();
+        assert_eq!(time.stamp, None);
+        assert_eq!(&line[time.place], "0001-01-01T00:00:00.000Z");
+    }
 }

@@ -1,8 +1,12 @@
-//! The pieces that the header of a log line is made of.
+//! Splits the header of a log line into tokens, and says what each could be: a level, a number or
+//! the name of a logger. This runs several times for each line of a text log.
 
 use crate::trace::Level;
 
-/// What sort of piece a token is.
+/// What separates fields, beside white space, unless a file's style says otherwise.
+pub(super) const DEFAULT_SEPARATOR: u8 = b'|';
+
+/// How a token is delimited.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::ingest) enum Shape {
     /// A word.
@@ -24,37 +28,30 @@ pub(in crate::ingest) struct Token<'a> {
     pub end: usize,
 }
 
-/// The level that some programs mean by an everyday word. It counts only in the level's own place.
-pub(super) fn dialect_level(text: &str) -> Option<Level> {
-    match text {
-        "LOG" | "Log" | "Note" | "System" | "Default" | "SUCCESS" | "CONFIG" => Some(Level::Info),
-        "Fault" => Some(Level::Fatal),
-        _ => None,
-    }
-}
-
 /// The token at or after a position.
 #[inline]
 pub(in crate::ingest) fn at(line: &str, start: usize) -> Option<Token<'_>> {
-    between(line, start, b'|')
+    at_with_separator(line, start, DEFAULT_SEPARATOR)
 }
 
 /// The same in a line whose fields may have another separator, beside white space.
 #[inline]
-pub(super) fn between(line: &str, mut start: usize, separator: u8) -> Option<Token<'_>> {
+pub(super) fn at_with_separator(line: &str, mut start: usize, separator: u8) -> Option<Token<'_>> {
     let bytes = line.as_bytes();
-    // A bracket or a comma may close what held the time.
-    while matches!(bytes.get(start)?, b' ' | b'\t' | b',' | b']' | b'>')
-        && bytes[start] != separator
-    {
+    loop {
+        let byte = *bytes.get(start)?;
+        if byte == separator {
+            return Some(Token {
+                text: "|",
+                shape: Shape::Separator,
+                end: start + 1,
+            });
+        }
+        // A bracket or a comma may close what held the time.
+        if !matches!(byte, b' ' | b'\t' | b',' | b']' | b'>') {
+            break;
+        }
         start += 1;
-    }
-    if bytes[start] == separator {
-        return Some(Token {
-            text: "|",
-            shape: Shape::Separator,
-            end: start + 1,
-        });
     }
     if bytes[start] == b'<'
         && let Some(length) = memchr::memchr2(b'>', b' ', &bytes[start..])
@@ -62,6 +59,13 @@ pub(super) fn between(line: &str, mut start: usize, separator: u8) -> Option<Tok
     {
         return Some(bracket(line, start, start + length));
     }
+    Some(word_or_bracket(line, start, separator))
+}
+
+/// The token that starts exactly at a position. White space inside brackets does not end it.
+#[inline]
+fn word_or_bracket(line: &str, start: usize, separator: u8) -> Token<'_> {
+    let bytes = line.as_bytes();
     let mut end = start;
     let mut depth = 0usize;
     while let Some(&byte) = bytes.get(end) {
@@ -70,21 +74,15 @@ pub(super) fn between(line: &str, mut start: usize, separator: u8) -> Option<Tok
             b'a'..=b'z' => {}
             // Tomcat's loggers go on in brackets, which do not pair up once they are abbreviated.
             b'[' if depth == 0 && end > start && bytes[end - 1] == b'.' => {
-                end += bytes[end..]
-                    .iter()
-                    .take_while(|byte| !byte.is_ascii_whitespace())
-                    .count();
+                end += length_to_white_space(&bytes[end..]);
                 break;
             }
             b'[' | b'{' | b'(' => depth += 1,
             b' ' | b'\t' | b']' if depth == 0 => break,
-            b']' if depth == 1 && bytes[start] == b'[' => return Some(bracket(line, start, end)),
-            // `(111)Connection refused` is the start of a message.
-            b')' if depth == 1
-                && bytes[start] == b'('
-                && !bytes.get(end + 1).is_some_and(u8::is_ascii_alphabetic) =>
-            {
-                return Some(bracket(line, start, end));
+            b']' if depth == 1 && bytes[start] == b'[' => return bracket(line, start, end),
+            // A letter right after it makes the start of a message: `(111)Connection refused`.
+            b')' if depth == 1 && bytes[start] == b'(' && !is_letter_at(bytes, end + 1) => {
+                return bracket(line, start, end);
             }
             b']' | b'}' | b')' => depth = depth.saturating_sub(1),
             _ if byte == separator && depth == 0 => break,
@@ -92,26 +90,31 @@ pub(super) fn between(line: &str, mut start: usize, separator: u8) -> Option<Tok
         }
         end += 1;
     }
+    word(line, start, end)
+}
+
+fn length_to_white_space(bytes: &[u8]) -> usize {
+    bytes
+        .iter()
+        .position(u8::is_ascii_whitespace)
+        .unwrap_or(bytes.len())
+}
+
+fn is_letter_at(bytes: &[u8], position: usize) -> bool {
+    bytes.get(position).is_some_and(u8::is_ascii_alphabetic)
+}
+
+#[inline]
+fn word(line: &str, start: usize, end: usize) -> Token<'_> {
     let text = &line[start..end];
+    let token = |text, shape| Token { text, shape, end };
     if matches!(text, "-" | "--" | "---" | ":" | "::") {
-        return Some(Token {
-            text,
-            shape: Shape::Separator,
-            end,
-        });
+        token(text, Shape::Separator)
+    } else if let Some(label) = text.strip_suffix(':') {
+        token(label, Shape::Label)
+    } else {
+        token(text, Shape::Word)
     }
-    Some(match text.strip_suffix(':') {
-        Some(text) => Token {
-            text,
-            shape: Shape::Label,
-            end,
-        },
-        None => Token {
-            text,
-            shape: Shape::Word,
-            end,
-        },
-    })
 }
 
 fn bracket(line: &str, open: usize, close: usize) -> Token<'_> {
@@ -129,82 +132,176 @@ pub(in crate::ingest) fn is_in_capitals(text: &str) -> bool {
     !text.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
-fn is_level(text: &str, has_letters: bool) -> bool {
-    match text.as_bytes() {
-        [letter] => has_letters && letter.is_ascii_uppercase() && Level::parse(text).is_some(),
-        [first, ..] => first.is_ascii_alphabetic() && Level::parse(text).is_some(),
-        [] => false,
+/// The level that some programs mean by an everyday word. It counts only in the level's own place.
+pub(in crate::ingest) fn dialect_level(text: &str) -> Option<Level> {
+    match text {
+        "LOG" | "Log" | "Note" | "System" | "Default" | "SUCCESS" | "CONFIG" => Some(Level::Info),
+        "Fault" => Some(Level::Fatal),
+        _ => None,
+    }
+}
+
+/// Which texts count as a level.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum LevelForms {
+    /// Names, such as `ERROR` and `wrn`.
+    Names,
+    /// Single capitals as well, such as `E`.
+    NamesAndLetters,
+}
+
+impl LevelForms {
+    fn include(self, text: &str) -> bool {
+        let may_be_level = match text.as_bytes() {
+            [letter] => self == Self::NamesAndLetters && letter.is_ascii_uppercase(),
+            [first, ..] => first.is_ascii_alphabetic(),
+            [] => false,
+        };
+        may_be_level && Level::parse(text).is_some()
     }
 }
 
 impl<'a> Token<'a> {
     /// The level that the token names, whole or as a part, as in `core:error`, `INFO/Worker` and
-    /// `level=warn`. A single letter counts only if `has_letters`.
+    /// `level=warn`.
     #[inline]
-    pub fn level(&self, has_letters: bool) -> Option<&'a str> {
-        if is_level(self.text, has_letters) {
+    pub(super) fn level(&self, forms: LevelForms) -> Option<&'a str> {
+        if forms.include(self.text) {
             return Some(self.text);
         }
-        if self.text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        let has_one_part = self.text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        if has_one_part {
             return None;
         }
-        self.level_in_part(has_letters)
+        self.level_in_part(forms)
     }
 
-    fn level_in_part(&self, has_letters: bool) -> Option<&'a str> {
+    fn level_in_part(&self, forms: LevelForms) -> Option<&'a str> {
         let first = self.text.split([':', '/', '!', ',']).next()?;
         let last = self.text.rsplit([':', '.', '=']).next()?;
-        let is_marked = |part: &&str| {
-            self.shape == Shape::Bracket && !self.text.contains('.')
-                || part.bytes().all(|b| b.is_ascii_uppercase())
-        };
-        let mut parts = [first, last]
-            .into_iter()
-            .filter(is_marked)
-            .chain(self.named_level());
-        parts.find(|part| is_level(part, has_letters))
+        // A part in small letters counts in `[core:error]`, but not in the logger `[app.error]`.
+        let allows_any_case = self.shape == Shape::Bracket && !self.text.contains('.');
+        for part in [first, last] {
+            let is_marked = allows_any_case || part.bytes().all(|byte| byte.is_ascii_uppercase());
+            if is_marked && forms.include(part) {
+                return Some(part);
+            }
+        }
+        self.labelled_level().filter(|value| forms.include(value))
     }
 
     /// The value of `level=…`, or what stands between the stars of `*ERROR*`.
-    fn named_level(&self) -> Option<&'a str> {
-        let value = ["level=", "severity=", "lvl=", "*"]
+    fn labelled_level(&self) -> Option<&'a str> {
+        let labels = ["level=", "severity=", "lvl=", "*"];
+        let value = labels
             .iter()
-            .find_map(|start| self.text.strip_prefix(start))?;
+            .find_map(|label| self.text.strip_prefix(label))?;
         Some(value.trim_matches(['"', '*', ',']))
     }
 
-    /// Whether the token is set off as a level is, and a word of a sentence is not.
-    pub fn marks(&self, level: &str) -> bool {
-        self.shape == Shape::Bracket || is_in_capitals(level) || self.named_level().is_some()
+    /// Whether the token sets its level apart from the words of a sentence: by brackets, capitals
+    /// or a label.
+    pub(super) fn marks_level(&self, level: &str) -> bool {
+        self.shape == Shape::Bracket || is_in_capitals(level) || self.labelled_level().is_some()
     }
 
     /// Whether it is a process or thread number, such as `4711` or `12#0`.
-    pub fn is_number(&self) -> bool {
-        !self.text.is_empty() && self.text.bytes().all(|b| b.is_ascii_digit() || b == b'#')
+    pub(super) fn is_number(&self) -> bool {
+        let is_of_number = |byte: u8| byte.is_ascii_digit() || byte == b'#';
+        !self.text.is_empty() && self.text.bytes().all(is_of_number)
     }
 
     /// Whether it could name a logger, a class or a source file.
-    pub fn is_name(&self) -> bool {
-        let is_allowed =
-            |b: u8| b.is_ascii_alphanumeric() || b"_.$:-/<>@#".contains(&b) || b >= 0x80;
-        // Tomcat's `a.b.[localhost].[/]` and .NET's `A.B[14]` go on in brackets.
-        let start = match self.text.bytes().position(|byte| byte == b'[') {
-            Some(open) if self.text[..open].ends_with('.') => &self.text[..open],
-            Some(open) if self.text.ends_with(']') && self.shape == Shape::Word => {
-                &self.text[..open]
-            }
-            _ => self.text,
-        };
+    pub(super) fn is_name(&self) -> bool {
+        let name = self.without_trailing_brackets();
         // Spring cuts a long name at the front, which may leave a dot there.
-        let first_word = start.strip_prefix('.').unwrap_or(start);
+        let first_word = name.strip_prefix('.').unwrap_or(name);
         first_word.starts_with(|c: char| c.is_alphabetic() || c == '_')
-            && start.bytes().all(is_allowed)
-            && !start.contains("//")
+            && name.bytes().all(is_byte_of_name)
+            && !name.contains("//")
+    }
+
+    /// Tomcat's `a.b.[localhost].[/]` and .NET's `A.B[14]` go on in brackets.
+    fn without_trailing_brackets(&self) -> &'a str {
+        let Some(open) = self.text.bytes().position(|byte| byte == b'[') else {
+            return self.text;
+        };
+        let name = &self.text[..open];
+        let ends_in_brackets = self.shape == Shape::Word && self.text.ends_with(']');
+        if name.ends_with('.') || ends_in_brackets {
+            name
+        } else {
+            self.text
+        }
     }
 
     /// Whether it is a name of several parts, such as `a.b.C` or `a::b`.
-    pub fn is_qualified(&self) -> bool {
-        (self.text.trim_end_matches('.').contains('.') || self.text.contains("::"))
-            && self.is_name()
+    pub(super) fn is_qualified(&self) -> bool {
+        let has_parts = self.text.trim_end_matches('.').contains('.') || self.text.contains("::");
+        has_parts && self.is_name()
+    }
+}
+
+fn is_byte_of_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_.$:-/<>@#".contains(&byte) || !byte.is_ascii()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn first(line: &str) -> Token<'_> {
+        at(line, 0).unwrap()
+    }
+
+    #[test]
+    fn tokens_of_every_shape() {
+        let line = "[pool 1] <x> INFO|a.B: - run(a, b)";
+        let mut found = Vec::new();
+        let mut position = 0;
+        while let Some(token) = at(line, position) {
+            found.push((token.text, token.shape));
+            position = token.end;
+        }
+        let expected = [
+            ("pool 1", Shape::Bracket),
+            ("x", Shape::Bracket),
+            ("INFO", Shape::Word),
+            ("|", Shape::Separator),
+            ("a.B", Shape::Label),
+            ("-", Shape::Separator),
+            ("run(a, b)", Shape::Word),
+        ];
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn a_level_may_be_part_of_a_token() {
+        let level = |line| first(line).level(LevelForms::Names);
+        assert_eq!(level("[core:error]"), Some("error"));
+        assert_eq!(level("INFO/Worker"), Some("INFO"));
+        assert_eq!(level("level=\"warn\""), Some("warn"));
+        assert_eq!(level("[app.error]"), None);
+        assert_eq!(level("E/Camera"), None);
+        assert_eq!(
+            first("E/Camera").level(LevelForms::NamesAndLetters),
+            Some("E")
+        );
+    }
+
+    #[test]
+    fn qualified_names() {
+        for line in [
+            "a.b.C",
+            "a::b",
+            ".w.s.Handler",
+            "a.b.[localhost].[/]",
+            "A.B[14]",
+        ] {
+            assert!(first(line).is_qualified(), "{line}");
+        }
+        for line in ["done.", "1.5", "https://example.org"] {
+            assert!(!first(line).is_qualified(), "{line}");
+        }
     }
 }

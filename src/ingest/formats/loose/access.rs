@@ -1,131 +1,155 @@
-//! Lines that report an HTTP request, in any server's layout. The status gives their level.
+//! Lines that report an HTTP request, in any server's layout. Such a line seldom names a level, so
+//! its status gives it one.
 
-use crate::ingest::outlet::Outlet;
-use crate::trace::{Level, Tag};
+use crate::trace::{Event, Level, Tag};
 
-/// What stands in each line that [`raise_failed`] makes an error.
+/// What stands in each line that [`raise_level_of_failed_request`] makes an error.
 pub(in crate::ingest) const CUE: &str = "HTTP/";
 
 const METHODS: [&str; 9] = [
     "GET", "POST", "PUT", "DELETE", "HEAD", "PATCH", "OPTIONS", "CONNECT", "TRACE",
 ];
-/// A request stands among the first words of its line.
+/// A request stands among the first words of its line, even after a load balancer's many fields.
 const MAX_WORDS: usize = 48;
 
+/// A request, and the status of its response.
 #[derive(Debug, PartialEq)]
-pub(super) struct Request<'a> {
+pub(super) struct HttpRequest<'a> {
     method: &'a str,
     target: &'a str,
     status: &'a str,
 }
 
-/// A word without the quotes and brackets around it, and without a `name=` before it.
-fn bare<'a>(word: &'a str, names: &[&str]) -> &'a str {
-    let word = names
-        .iter()
-        .find_map(|name| word.strip_prefix(name))
-        .unwrap_or(word);
+impl<'a> HttpRequest<'a> {
+    /// A method with a target, and a status somewhere around them.
+    pub fn find(text: &'a str) -> Option<Self> {
+        let first_words = || text.split_ascii_whitespace().take(MAX_WORDS);
+        // Most lines have no method, and are spared the list of words.
+        let method_index = first_words().position(is_method)?;
+        let words: Vec<&str> = first_words().collect();
+
+        let method = value_of(words[method_index], &["method="]);
+        let target = value_of(words.get(method_index + 1)?, &["path=", "uri=", "url="]);
+        // The target of `CONNECT` is a host.
+        let is_target =
+            target.starts_with(['/', '*']) || target.starts_with("http") || method == "CONNECT";
+        if !is_target {
+            return None;
+        }
+        let before = &words[..method_index];
+        let after = &words[method_index + 2..];
+        let status = status_after(after).or_else(|| status_before(before))?;
+        Some(Self {
+            method,
+            target,
+            status,
+        })
+    }
+
+    /// Gives an event with no level the tags of the request, and the level of its status.
+    pub fn set_tags(&self, event: &mut Event<'a>) {
+        event.set_default(Tag::METHOD, self.method);
+        event.set_default(Tag::RESOURCE, self.target);
+        event.set_default(Tag::STATUS, self.status);
+        event.set(
+            Tag::LEVEL,
+            Level::of_status(self.status).map_or("", Level::name),
+        );
+    }
+}
+
+fn is_method(word: &str) -> bool {
+    let may_be_method = word.ends_with(|c: char| c.is_ascii_uppercase() || c == '"');
+    may_be_method && METHODS.contains(&value_of(word, &["method="]))
+}
+
+/// A word without one of some labels before it, and without the quotes and brackets around it.
+fn value_of<'a>(word: &'a str, labels: &[&str]) -> &'a str {
+    let unlabelled = labels.iter().find_map(|label| word.strip_prefix(label));
+    unquoted(unlabelled.unwrap_or(word))
+}
+
+fn unquoted(word: &str) -> &str {
     word.trim_matches(['"', '\'', '[', ']', '(', ')', ',', '|'])
 }
 
 fn as_status(word: &str) -> Option<&str> {
-    Some(bare(word, &[])).filter(|status| Level::of_status(status).is_some())
+    let status = unquoted(word);
+    Level::of_status(status)?;
+    Some(status)
 }
 
-impl<'a> Request<'a> {
-    /// A method with a target, and a status somewhere around them.
-    pub fn find(text: &'a str) -> Option<Self> {
-        let is_method = |word: &str| METHODS.contains(&bare(word, &["method="]));
-        let mut words = text.split_ascii_whitespace().take(MAX_WORDS);
-        let place = words.position(|word| {
-            word.ends_with(|c: char| c.is_ascii_uppercase() || c == '"') && is_method(word)
-        })?;
-        let words: Vec<&str> = text.split_ascii_whitespace().take(MAX_WORDS).collect();
-        let (before, [method, target, after @ ..]) = words.split_at(place) else {
-            return None;
-        };
-        let method = bare(method, &["method="]);
-        let target = bare(target, &["path=", "uri=", "url="]);
-        if !(target.starts_with(['/', '*']) || target.starts_with("http") || method == "CONNECT") {
-            return None;
-        }
-        Some(Self {
-            method,
-            target,
-            status: status_after(after).or_else(|| status_before(before))?,
-        })
-    }
-}
-
-/// A status that follows the protocol, a label or an arrow, or else the target itself.
+/// The status among the words after the target: one that follows the protocol, a label or an
+/// arrow, or else the target itself.
 fn status_after<'a>(words: &[&'a str]) -> Option<&'a str> {
-    let leads_to_status =
-        |word: &str| word.contains(CUE) || matches!(word, "status:" | "status" | "=>" | "->");
-    let led = words
-        .windows(2)
-        .filter(|pair| leads_to_status(pair[0]))
-        .find_map(|pair| as_status(pair[1]));
-    let named = || {
-        words
-            .iter()
-            .find_map(|word| as_status(word.strip_prefix("status=")?))
-    };
-    led.or_else(named)
-        .or_else(|| as_status(words.iter().find(|word| **word != "-")?))
+    for pair in words.windows(2) {
+        let leads_to_status =
+            pair[0].contains(CUE) || matches!(pair[0], "status:" | "status" | "=>" | "->");
+        if leads_to_status && let Some(status) = as_status(pair[1]) {
+            return Some(status);
+        }
+    }
+    let labelled = words
+        .iter()
+        .find_map(|word| as_status(word.strip_prefix("status=")?));
+    if labelled.is_some() {
+        return labelled;
+    }
+    let first_value = words.iter().find(|word| **word != "-")?;
+    as_status(first_value)
 }
 
-/// Proxies put the status first: Squid after a word and a slash, the others as the first bare number.
+/// The status among the words before the method, where proxies put it.
 fn status_before<'a>(words: &[&'a str]) -> Option<&'a str> {
-    let in_result = |word: &&'a str| {
-        let (result, status) = word.split_once('/')?;
-        as_status(status).filter(|_| {
-            result
-                .bytes()
-                .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
-        })
-    };
-    let mut bare_words = words.iter().filter(|word| word.len() == 3);
+    if let Some(status) = words.iter().find_map(|word| squid_status(word)) {
+        return Some(status);
+    }
     words
         .iter()
-        .find_map(in_result)
-        .or_else(|| bare_words.find_map(|word| as_status(word)))
+        .copied()
+        .find(|word| Level::of_status(word).is_some())
 }
 
-/// Gives an event with no level the tags and the level of the request in a text, if there is one.
-pub(in crate::ingest) fn fill<'a>(text: &'a str, out: &mut Outlet<'a, '_>) -> bool {
-    let Some(request) = Request::find(text) else {
+/// The status in Squid's `TCP_MISS/503`.
+fn squid_status(word: &str) -> Option<&str> {
+    let (result, status) = word.split_once('/')?;
+    if !result
+        .bytes()
+        .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+    {
+        return None;
+    }
+    as_status(status)
+}
+
+/// Some servers log every request at one level. One with a 5xx status in the common log format is
+/// an error all the same.
+#[inline]
+pub(in crate::ingest) fn raise_level_of_failed_request(message: &str, event: &mut Event) {
+    let mut quotes = memchr::memchr_iter(b'"', message.as_bytes());
+    let has_failed = quotes.any(|quote| closes_failed_request(message, quote));
+    if has_failed && event.level() < Some(Level::Error) {
+        event.set(Tag::LEVEL, Level::Error.name());
+    }
+}
+
+/// Whether the quote at a position is the one in `HTTP/1.1" 503`.
+fn closes_failed_request(message: &str, quote: usize) -> bool {
+    let (before, from_quote) = message.split_at(quote);
+    let Some(after) = from_quote.strip_prefix("\" ") else {
         return false;
     };
-    out.event.set_default(Tag::METHOD, request.method);
-    out.event.set_default(Tag::RESOURCE, request.target);
-    out.event.set_default(Tag::STATUS, request.status);
-    out.event.set(
-        Tag::LEVEL,
-        Level::of_status(request.status).map_or("", Level::name),
-    );
-    true
-}
-
-/// Some servers log every request at one level. One with a 5xx in the common log format is an error all the same.
-#[inline]
-pub(in crate::ingest) fn raise_failed(message: &str, out: &mut Outlet) {
-    let is_failure = |quote: usize| {
-        let (before, after) = message.split_at(quote);
-        let protocol = before.rsplit(' ').next().unwrap_or("");
-        after.starts_with("\" 5")
-            && protocol.starts_with(CUE)
-            && after[2..].split(' ').next().and_then(as_status).is_some()
-    };
-    if memchr::memchr_iter(b'"', message.as_bytes()).any(is_failure)
-        && out.event.level() < Some(Level::Error)
-    {
-        out.event.set(Tag::LEVEL, Level::Error.name());
+    if !after.starts_with('5') {
+        return false;
     }
+    let protocol = before.rsplit(' ').next().unwrap_or("");
+    let status = after.split(' ').next().unwrap_or("");
+    protocol.starts_with(CUE) && as_status(status).is_some()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Request;
+    use super::*;
 
     #[test]
     fn the_status_is_found_on_either_side() {
@@ -138,8 +162,8 @@ mod tests {
             "GET /a => generated 200 bytes (HTTP/1.1 503)",
         ] {
             assert_eq!(
-                Request::find(line),
-                Some(Request {
+                HttpRequest::find(line),
+                Some(HttpRequest {
                     method: "GET",
                     target: "/a",
                     status: "503"
@@ -151,7 +175,25 @@ mod tests {
 
     #[test]
     fn a_sentence_is_no_request() {
-        assert_eq!(Request::find("retrying GET /a after 500 ms"), None);
-        assert_eq!(Request::find("500 POST offices"), None);
+        assert_eq!(HttpRequest::find("retrying GET /a after 500 ms"), None);
+        assert_eq!(HttpRequest::find("500 POST offices"), None);
+    }
+
+    #[test]
+    fn only_a_server_error_raises_the_level() {
+        let level_after = |message: &str| {
+            let mut event = Event::default().with(Tag::LEVEL, "INFO");
+            raise_level_of_failed_request(message, &mut event);
+            event.level()
+        };
+        assert_eq!(
+            level_after(r#""GET /a HTTP/1.1" 503 9"#),
+            Some(Level::Error)
+        );
+        assert_eq!(
+            level_after(r#""GET /a HTTP/1.1" 404 503"#),
+            Some(Level::Info)
+        );
+        assert_eq!(level_after(r#"sold "pears" 503 times"#), Some(Level::Info));
     }
 }

@@ -1,152 +1,173 @@
 //! Which lines continue the record before them.
 //!
-//! A line with a time, a level or a crash's opening of its own never does. In a log whose records have
-//! headers, every other line does. Where a wrapper times each line, or the log has no headers, a line
-//! is a record by itself unless it plainly goes on with the last one.
+//! A line with a time or a level of its own never does, and a crash only if the record's logger
+//! printed it. In a log whose records have headers, every other line does. Where a wrapper times
+//! each line, or the log has no headers, a line is a record unless it plainly goes on with the last.
 
+use super::crash::{Crash, is_crash};
+use super::message::append_lines;
 use super::opening::Opening;
-use super::stack::{self, Crash};
+use super::stack;
+use super::timing::Timing;
+use crate::ingest::formats::header::Header;
 use crate::ingest::formats::lines;
-use crate::ingest::formats::text::Header;
 use crate::ingest::outlet::Outlet;
 use crate::trace::Level;
-use crate::trace::time::MILLISECOND;
 
-/// Lines that a wrapper timed further apart than this were not written as one record.
-const ONE_WRITE: i64 = 500 * MILLISECOND;
+/// The first frame of a stack trace follows its exception within this many lines, some of which
+/// may be blank.
+const FIRST_FRAME_REACH: usize = 3;
+
+/// The functions in which Python starts a script, a module and a thread.
+const PYTHON_ENTRY_POINTS: [&str; 3] = ["<module>", "_run_module_as_main", "_bootstrap"];
 
 /// How far a stack trace in a record has come.
 #[derive(Clone, Copy, PartialEq)]
-enum Trace {
-    None,
+enum StackTrace {
+    NotBegun,
     /// In a Python traceback, before the line that names the exception.
-    Python,
+    InTraceback,
     Begun,
 }
 
+impl StackTrace {
+    fn after(crash: Crash) -> Self {
+        match crash {
+            Crash::Traceback => Self::InTraceback,
+            Crash::Uncaught | Crash::Exception { .. } => Self::Begun,
+        }
+    }
+}
+
 /// What is known of a record whose end is being looked for.
-pub(in crate::ingest) struct Record<'a> {
-    level: Option<Level>,
+pub(in crate::ingest) struct OpenRecord<'a> {
+    /// The level that a logger gave it.
+    logged_level: Option<Level>,
     /// Whether a logger wrote it, which may have printed an exception with it.
     is_logged: bool,
     /// Whether its file is one of records with headers, so that a line with none is no record.
     pub(super) takes_any_line: bool,
     /// Whether its text so far calls for more, as an empty message does.
     is_unfinished: bool,
-    trace: Trace,
+    stack_trace: StackTrace,
     last_line: &'a str,
     /// The number of its last line, not counting those that a wrapper left without a frame.
-    last_number: u64,
+    last_line_number: u64,
 }
 
-impl<'a> Record<'a> {
-    /// A record in its file's own layout. `message` is its last line so far, which has this number.
-    pub fn logged(level: Option<Level>, message: &'a str, number: u64) -> Self {
+impl<'a> OpenRecord<'a> {
+    /// A record in its file's own layout. `message` is its last line so far.
+    pub fn in_layout(level: Option<Level>, message: &'a str, line_number: u64) -> Self {
         Self {
             takes_any_line: true,
-            ..Self::stray(level, message, number)
+            ..Self::with_header(level, message, line_number)
         }
     }
 
     /// A record that has a header, in a layout of its own.
-    pub(super) fn stray(level: Option<Level>, message: &'a str, number: u64) -> Self {
-        let is_unfinished =
-            message.is_empty() || level >= Some(Level::Warning) && message.ends_with(':');
-        let trace = if message.ends_with("(most recent call last):") {
-            Trace::Python
+    pub(super) fn with_header(level: Option<Level>, message: &'a str, line_number: u64) -> Self {
+        let announces_details = level >= Some(Level::Warning) && message.ends_with(':');
+        let stack_trace = if message.ends_with("(most recent call last):") {
+            StackTrace::InTraceback
         } else {
-            Trace::None
+            StackTrace::NotBegun
         };
         Self {
-            level,
+            logged_level: level,
             is_logged: true,
-            is_unfinished,
-            trace,
-            ..Self::bare(message, number)
+            is_unfinished: message.is_empty() || announces_details,
+            stack_trace,
+            ..Self::unmarked(message, line_number)
         }
     }
 
-    /// A line that says nothing of itself.
-    pub(super) fn bare(line: &'a str, number: u64) -> Self {
+    /// A record that a crash starts.
+    pub(super) fn with_crash(crash: Crash, line: &'a str, line_number: u64) -> Self {
         Self {
-            level: None,
+            // Rust has the message of a panic on the line after its place.
+            is_unfinished: crash == Crash::Uncaught && line.ends_with(':'),
+            stack_trace: StackTrace::after(crash),
+            ..Self::unmarked(line, line_number)
+        }
+    }
+
+    /// A record whose line says nothing of itself.
+    pub(super) fn unmarked(line: &'a str, line_number: u64) -> Self {
+        Self {
+            logged_level: None,
             is_logged: false,
             takes_any_line: false,
             is_unfinished: false,
-            trace: Trace::None,
+            stack_trace: StackTrace::NotBegun,
             last_line: line,
-            last_number: number,
+            last_line_number: line_number,
         }
     }
 
-    pub(super) fn crashed(crash: Crash, line: &'a str, number: u64) -> Self {
-        let trace = if crash == Crash::Traceback {
-            Trace::Python
-        } else {
-            Trace::Begun
-        };
-        // Rust has the message of a panic on the line after its place.
-        let is_unfinished = crash == Crash::Uncaught && line.ends_with(':');
-        Self {
-            level: Some(Level::Error),
-            is_unfinished,
-            trace,
-            ..Self::bare(line, number)
-        }
-    }
-
-    /// The length of the lines at the start of `rest` that continue the record. The first has this number.
-    pub(super) fn continuation(
+    /// Adds to the event's message those lines at the start of `text` that continue the record, and
+    /// gives the others.
+    pub fn append_continuation(
         mut self,
-        rest: &'a str,
-        first_number: u64,
+        text: &'a str,
+        first_line_number: u64,
         out: &mut Outlet<'a, '_>,
-    ) -> usize {
-        let mut length = 0;
-        let mut left = rest;
-        for number in first_number.. {
-            if left.is_empty() {
-                break;
-            }
-            let line;
-            (line, left) = lines::split_first(left);
-            if line.trim_ascii().is_empty() {
+    ) -> &'a str {
+        let mut taken_length = 0;
+        let mut reader = lines::NumberedLines::new(text, first_line_number);
+        while let Some(line) = reader.next_line() {
+            if lines::is_blank(line.text) {
                 continue;
             }
-            let next = Next {
-                line,
-                after: left,
-                timing: Timing::of(self.last_number, number, out),
+            let next = NextLine {
+                text: line.text,
+                below: &text[reader.position..],
+                timing: Timing::between(self.last_line_number, line.number, out),
             };
-            if !self.takes(&next, out) {
+            if !self.try_take(&next, out) {
                 break;
             }
-            self.is_unfinished &= self.is_logged && next.timing == Timing::AtOnce;
-            self.last_line = line;
-            if next.timing != Timing::Unframed {
-                self.last_number = number;
+            // One line satisfies a call for more, unless a logger wrote several at once.
+            if !self.is_logged || next.timing != Timing::AtOnce {
+                self.is_unfinished = false;
             }
-            length = rest.len() - left.len();
+            self.last_line = line.text;
+            if next.timing != Timing::Unframed {
+                self.last_line_number = line.number;
+            }
+            taken_length = reader.position;
         }
-        length
+        let (taken, others) = text.split_at(taken_length);
+        append_lines(taken, out);
+        others
     }
 
-    fn takes(&mut self, next: &Next<'a>, out: &mut Outlet<'a, '_>) -> bool {
-        let text = next.line.trim_ascii();
-        if self.trace == Trace::Python && stack::starts_with_class(next.line) {
-            self.trace = Trace::Begun;
+    fn has_stack_trace(&self) -> bool {
+        self.stack_trace != StackTrace::NotBegun
+    }
+
+    /// Says whether a line continues the record and, if so, notes how far its stack trace has come.
+    fn try_take(&mut self, next: &NextLine<'a>, out: &mut Outlet<'a, '_>) -> bool {
+        if self.stack_trace == StackTrace::InTraceback && stack::starts_with_class(next.text) {
+            self.stack_trace = StackTrace::Begun;
             return true;
         }
-        match Opening::of(next.line, out) {
-            Some(Opening::Crash(crash)) => self.takes_crash(crash, next),
+        let text = next.text.trim_ascii();
+        match Opening::of(next.text, out) {
+            Some(Opening::Crash(crash)) => {
+                let is_taken = self.takes_crash(crash, next);
+                if is_taken {
+                    self.stack_trace = StackTrace::after(crash);
+                }
+                is_taken
+            }
             // A dump of a request's details is no line of an access log.
-            Some(Opening::Request) if self.trace != Trace::None || self.is_unfinished => true,
+            Some(Opening::Request(_)) => self.has_stack_trace() || self.is_unfinished,
             Some(_) => false,
-            None if stack::is_frame(text) || stack::is_link(text) => {
-                if text.starts_with("File \"") {
-                    self.trace = Trace::Python;
-                } else if self.trace == Trace::None {
-                    self.trace = Trace::Begun;
+            None if stack::is_frame(text) || stack::introduces_cause(text) => {
+                if stack::is_python_place(text) {
+                    self.stack_trace = StackTrace::InTraceback;
+                } else if !self.has_stack_trace() {
+                    self.stack_trace = StackTrace::Begun;
                 }
                 true
             }
@@ -154,147 +175,153 @@ impl<'a> Record<'a> {
         }
     }
 
-    fn takes_crash(&mut self, crash: Crash, next: &Next) -> bool {
-        let is_warning = self.is_logged && self.level >= Some(Level::Warning);
-        let is_error = self.is_logged && self.level >= Some(Level::Error);
-        let is_taken = match crash {
-            _ if next.timing == Timing::Apart && !stack::is_link(self.last_line) => false,
+    /// Whether a crash is part of this record, and not an event of its own.
+    fn takes_crash(&self, crash: Crash, next: &NextLine) -> bool {
+        let is_announced_cause = stack::introduces_cause(self.last_line);
+        if next.timing == Timing::Apart && !is_announced_cause {
+            return false;
+        }
+        let is_warning_or_worse = self.logged_level >= Some(Level::Warning);
+        let is_error = self.logged_level >= Some(Level::Error);
+        match crash {
             // A logger may print the stack of a panic that it has recovered from.
             Crash::Uncaught => is_error && self.is_unfinished,
+            Crash::Traceback if is_announced_cause => true,
+            Crash::Traceback if self.has_stack_trace() => false,
             Crash::Traceback => {
-                let is_logged = is_error
+                is_error
                     || self.is_unfinished
-                    || is_warning && !next.starts_at_top_of_program();
-                is_logged && self.trace == Trace::None || stack::is_link(self.last_line)
+                    || (is_warning_or_worse && !next.is_uncaught_traceback())
             }
-            Crash::Exception { has_package } => {
-                let is_printed = is_warning && next.has_frames() || is_error && self.takes_any_line;
+            // Java and .NET print an exception with a record of any level.
+            Crash::Exception { has_package: true } if self.logged_level.is_some() => true,
+            Crash::Exception { .. } => {
                 self.is_unfinished
-                    || is_printed
-                    || has_package && self.is_logged && self.level.is_some()
+                    || (is_warning_or_worse && next.is_above_frames())
+                    || (is_error && self.takes_any_line)
             }
-        };
-        if is_taken {
-            self.trace = if crash == Crash::Traceback {
-                Trace::Python
-            } else {
-                Trace::Begun
-            };
         }
-        is_taken
     }
 
-    fn takes_unmarked(&self, next: &Next) -> bool {
-        let text = next.line.trim_ascii();
-        let is_indented = stack::indent(next.line) > 1;
-        let is_code =
-            self.trace == Trace::Python && self.last_line.trim_ascii_start().starts_with("File \"");
-        if is_code || self.trace != Trace::None && (is_indented || stack::may_be_in_trace(text)) {
+    /// Whether a line that says nothing of itself is part of this record.
+    fn takes_unmarked(&self, next: &NextLine) -> bool {
+        let text = next.text.trim_ascii();
+        let is_indented = stack::is_indented(next.text);
+        let is_code_of_frame = self.stack_trace == StackTrace::InTraceback
+            && stack::is_python_place(self.last_line.trim_ascii_start());
+        if is_code_of_frame {
             return true;
         }
-        let closes_block = text.starts_with(['}', ']']) && stack::indent(self.last_line) > 1;
-        let goes_on_with_exception = self.trace != Trace::None && next.has_frames();
+        if self.has_stack_trace() && (is_indented || stack::may_be_in_trace(text)) {
+            return true;
+        }
+
+        // The message of an exception may have several lines before its frames.
+        let is_awaited = self.is_unfinished || (self.has_stack_trace() && next.is_above_frames());
+        let closes_block = text.starts_with(['}', ']']) && stack::is_indented(self.last_line);
+        let is_in_block = is_indented || closes_block;
         match next.timing {
             Timing::Unframed => true,
-            Timing::Untimed => {
-                self.takes_any_line
-                    || self.is_unfinished
-                    || is_indented
-                    || closes_block
-                    || goes_on_with_exception
-            }
-            Timing::AtOnce => {
-                self.is_unfinished || is_indented || closes_block || goes_on_with_exception
-            }
-            Timing::SameSecond => self.is_unfinished || goes_on_with_exception,
+            Timing::Untimed => is_awaited || is_in_block || self.takes_any_line,
+            Timing::AtOnce => is_awaited || is_in_block,
+            Timing::SameSecond => is_awaited,
             Timing::Apart => false,
         }
     }
 }
 
-/// What a wrapper says of when a line was written, beside the line before it.
-#[derive(Clone, Copy, PartialEq)]
-enum Timing {
-    /// There is no wrapper, or it has no times.
-    Untimed,
-    /// The wrapper left this line without a frame, as part of the one before.
-    Unframed,
-    AtOnce,
-    /// Close in time, but sent as a message of its own, as in syslog.
-    SameSecond,
-    Apart,
-}
-
-impl Timing {
-    fn of(before: u64, line: u64, out: &Outlet) -> Self {
-        let Some(wrapping) = out.wrapping else {
-            return Self::Untimed;
-        };
-        match (wrapping.time_of(before), wrapping.time_of(line)) {
-            (None, None) => Self::Untimed,
-            (Some(_), None) => Self::Unframed,
-            (None, Some(_)) => Self::AtOnce,
-            (Some(before), Some(time)) if wrapping.frames_messages() => {
-                // Times in whole seconds may tick over between two lines.
-                if time.saturating_sub(before) > 2 * ONE_WRITE {
-                    Self::Apart
-                } else {
-                    Self::SameSecond
-                }
-            }
-            (Some(before), Some(time)) if time.saturating_sub(before) > ONE_WRITE => Self::Apart,
-            _ => Self::AtOnce,
-        }
-    }
-}
-
 /// A line that may continue a record.
-struct Next<'a> {
-    line: &'a str,
+struct NextLine<'a> {
+    text: &'a str,
     /// The lines below it.
-    after: &'a str,
+    below: &'a str,
     timing: Timing,
 }
 
-impl Next<'_> {
-    fn following(&self) -> &str {
-        self.after
+impl NextLine<'_> {
+    /// The line where the first frame would be, if this line starts a stack trace.
+    fn first_frame(&self) -> &str {
+        let mut lines = self
+            .below
             .lines()
-            .map(str::trim_ascii)
-            .take(3)
-            .find(|line| !line.is_empty())
-            .unwrap_or("")
+            .take(FIRST_FRAME_REACH)
+            .map(str::trim_ascii);
+        lines.find(|line| !line.is_empty()).unwrap_or("")
     }
 
-    fn has_frames(&self) -> bool {
-        stack::is_call(self.following())
+    fn is_above_frames(&self) -> bool {
+        stack::is_call(self.first_frame())
     }
 
     /// A traceback that was caught starts where that happened. One that was not starts at the top.
-    fn starts_at_top_of_program(&self) -> bool {
-        let frame = self.following();
-        frame.ends_with("<module>")
-            || frame.ends_with("_run_module_as_main")
-            || frame.ends_with("_bootstrap")
+    fn is_uncaught_traceback(&self) -> bool {
+        let frame = self.first_frame();
+        PYTHON_ENTRY_POINTS
+            .iter()
+            .any(|function| frame.ends_with(function))
     }
 }
 
 /// Whether a line may continue the one before it in a log with no layout, whatever came earlier.
-pub(super) fn may_continue(before: &str, line: &str) -> bool {
-    let is_of_trace = |line: &str| {
-        let text = line.trim_ascii();
-        text.is_empty()
-            || stack::indent(line) > 1
-            || stack::is_frame(text)
-            || stack::is_link(text)
-            || stack::may_be_in_trace(text)
-            || stack::starts_with_class(text)
-            || Crash::of(line).is_some()
-    };
-    if Crash::of(line).is_none() && Header::loose(line).is_some() {
+pub(in crate::ingest) fn may_continue(before: &str, line: &str) -> bool {
+    if !is_crash(line) && Header::standalone(line).is_some() {
         return false;
     }
-    let has_no_message =
-        Header::loose(before).is_some_and(|header| before[header.end..].trim_ascii().is_empty());
-    is_of_trace(line) || is_of_trace(before) || stack::opens_block(before) || has_no_message
+    may_be_of_stack_trace(line)
+        || may_be_of_stack_trace(before)
+        || stack::opens_block(before)
+        || is_header_alone(before)
+}
+
+fn may_be_of_stack_trace(line: &str) -> bool {
+    let text = line.trim_ascii();
+    text.is_empty()
+        || stack::is_indented(line)
+        || stack::is_frame(text)
+        || stack::introduces_cause(text)
+        || stack::may_be_in_trace(text)
+        || stack::starts_with_class(text)
+        || is_crash(line)
+}
+
+fn is_header_alone(line: &str) -> bool {
+    Header::standalone(line).is_some_and(|header| header.message(line).is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ingest::formats::test_log::TestLog;
+
+    /// The first lines of the events in a log with a record of some level, and a traceback after it.
+    fn events_around_traceback(level: &str, function: &str) -> Vec<u64> {
+        let log = TestLog::read(&[
+            &format!("2026-03-24 10:15:07 {level} paying"),
+            "Traceback (most recent call last):",
+            &format!("  File \"a.py\", line 3, in {function}"),
+            "    cart[0]",
+            "IndexError: empty",
+        ]);
+        log.line_numbers()
+    }
+
+    #[test]
+    fn a_traceback_belongs_to_a_record_that_may_have_logged_it() {
+        assert_eq!(events_around_traceback("ERROR", "<module>"), [1]);
+        assert_eq!(events_around_traceback("WARNING", "pay"), [1]);
+    }
+
+    #[test]
+    fn any_other_traceback_is_an_event() {
+        assert_eq!(events_around_traceback("WARNING", "<module>"), [1, 2]);
+        assert_eq!(events_around_traceback("INFO", "pay"), [1, 2]);
+    }
+
+    #[test]
+    fn a_chunk_may_end_only_where_no_record_can_go_on() {
+        assert!(may_continue("settings:", "port 80"));
+        assert!(may_continue("goroutine 1 [running]:", "main.pay(0x1)"));
+        assert!(!may_continue("settings:", "ERROR no port"));
+        assert!(!may_continue("fetching the index", "checking the index"));
+    }
 }

@@ -1,0 +1,103 @@
+//! Stray lines in a format of one line to a record, such as a crash among JSON lines. The strays
+//! between two records stay together, since they may be one stack trace.
+//!
+//! In each function, `is_own` says whether a line is a record of the format.
+
+use std::ops::Range;
+
+use super::header::times;
+use super::lines;
+use super::loose::{self, Keep};
+use crate::ingest::clean::readable;
+use crate::ingest::outlet::Outlet;
+
+/// Reads the line at `start` and the strays after it as loose lines, and gives where they end.
+#[cold]
+pub(super) fn read_strays<'a>(
+    text: &'a str,
+    start: usize,
+    keep: Keep,
+    is_own: impl Fn(&str) -> bool,
+    out: &mut Outlet<'a, '_>,
+) -> usize {
+    let (_, after_first) = lines::split_first(&text[start..]);
+    let rest = lines::skip_until(after_first, is_own);
+    let end = text.len() - rest.len();
+    loose::read(&text[start..end], keep, out);
+    end
+}
+
+/// Where the strays begin that stand just before the line at `start`.
+#[cold]
+pub(super) fn first_stray(text: &str, mut start: usize, is_own: impl Fn(&str) -> bool) -> usize {
+    while start > 0 {
+        let previous = lines::line_before(text.as_bytes(), start);
+        if is_own(lines::bare(&text[previous.clone()])) {
+            break;
+        }
+        start = previous.start;
+    }
+    start
+}
+
+/// For each of some ascending positions, the record or the run of strays that holds it.
+pub(super) fn own_lines_around(
+    text: &str,
+    hits: &[usize],
+    is_own: impl Fn(&str) -> bool,
+) -> Vec<Range<usize>> {
+    let is_border = |before: &str, line: &str| is_own(before) || is_own(line);
+    let mut stretches: Vec<Range<usize>> = Vec::new();
+    for &hit in hits {
+        if stretches.last().is_some_and(|last| hit < last.end) {
+            continue;
+        }
+        let start = lines::start(text, hit);
+        let end = lines::end(text, hit);
+        if is_own(&text[start..end]) {
+            let after_break = (end + 1).min(text.len());
+            stretches.push(start..after_break);
+        } else {
+            stretches.extend(lines::records_around(text, &[hit], is_border));
+        }
+    }
+    stretches
+}
+
+/// Where a chunk may end. Strays after the last record may be a crash that goes on, so they wait
+/// for the next chunk, unless they have times of their own.
+pub(super) fn cut_own_lines(bytes: &[u8], is_own: impl Fn(&str) -> bool) -> usize {
+    let whole_length = lines::cut(bytes);
+    let last_line = readable(&bytes[lines::line_before(bytes, whole_length)]);
+    if is_own(last_line.trim_ascii_end()) {
+        return whole_length;
+    }
+    lines::cut_records(bytes, |before, line| {
+        is_own(before) || times::has_time(line)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "{1}\npanic\nframe\n{2}\n";
+
+    fn is_own(line: &str) -> bool {
+        line.starts_with('{')
+    }
+
+    #[test]
+    fn strays_between_two_records_stay_together() {
+        let hits = ["frame", "2"].map(|word| TEXT.find(word).unwrap());
+        assert_eq!(own_lines_around(TEXT, &hits, is_own), [4..16, 16..20]);
+        assert_eq!(first_stray(TEXT, 16, is_own), 4);
+    }
+
+    #[test]
+    fn strays_at_the_end_wait_for_the_next_chunk() {
+        assert_eq!(cut_own_lines(TEXT.as_bytes(), is_own), TEXT.len());
+        assert_eq!(cut_own_lines(b"{1}\npanic\nframe\n", is_own), 4);
+        assert_eq!(cut_own_lines(b"{1}\npanic\n10:15:07 up\n", is_own), 10);
+    }
+}

@@ -1,0 +1,94 @@
+//! Logs with no layout, such as the output of a build or a script. Every line is read by itself,
+//! as a [`loose`] one.
+
+use crate::ingest::formats::header::{Header, times};
+use crate::ingest::formats::loose::{self, Crash, Keep};
+use crate::ingest::formats::{Fit, Format, Sample, Standing, lines};
+use crate::ingest::outlet::Outlet;
+
+/// A text is a log if one line in this many has a level, a time or a crash.
+const LINES_PER_MARKED_LINE: usize = 3;
+
+#[derive(Clone)]
+struct PlainLog {
+    reader: loose::Reader,
+}
+
+/// The reader for output that has no layout.
+pub(in crate::ingest::formats) fn plain(sample: &Sample) -> Fit {
+    let with_level = sample
+        .unindented()
+        .filter_map(Header::of_first_word)
+        .count();
+    let most_start_with_level = with_level * 2 >= sample.unindented().count();
+    let may_have_time = |line: &str| times::has_time(line) || line.starts_with('{');
+    let reader = loose::Reader {
+        keep: Keep::All,
+        has_layout: false,
+        has_bare_levels: most_start_with_level,
+        borrows_times: sample.filled().any(may_have_time),
+    };
+    Fit::new(PlainLog { reader }, Standing::Fallback)
+}
+
+/// Whether enough of a sample's lines have a level or a crash for it to be a log, whatever its name.
+pub(super) fn looks_like_log(sample: &Sample) -> bool {
+    // The name of an exception alone proves nothing: source code and documents have those too.
+    let is_sure_crash = |line| matches!(Crash::of(line), Some(Crash::Uncaught | Crash::Traceback));
+    if sample.filled().any(is_sure_crash) {
+        return true;
+    }
+    let is_marked = |line: &&str| Header::of_first_word(line).is_some() || loose::is_marked(line);
+    let marked = sample.unindented().filter(is_marked).count();
+    marked > 0 && marked * LINES_PER_MARKED_LINE >= sample.unindented().count()
+}
+
+impl Format for PlainLog {
+    fn name(&self) -> String {
+        "text with no times".into()
+    }
+
+    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+        if out.wrapping.is_none() && !self.reader.borrows_times {
+            out.report.remark(
+                "its lines have no times, and come last; if they have, --regex or --time-format finds them",
+            );
+        }
+        self.reader.read(text, out);
+    }
+
+    fn cut(&self, bytes: &[u8]) -> usize {
+        lines::cut_records(bytes, |before, line| !loose::may_continue(before, line))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ingest::formats::test_log::TestLog;
+    use crate::trace::Tag;
+
+    #[test]
+    fn each_line_is_an_event_unless_it_is_indented() {
+        let log = TestLog::read(&[
+            "compiling shop",
+            "    and its tests",
+            "linking",
+            "ERROR no main",
+        ]);
+        assert_eq!(log.format, "text with no times");
+        assert_eq!(
+            log.values(Tag::MESSAGE),
+            ["compiling shop\n    and its tests", "linking", "no main"]
+        );
+        assert_eq!(log.values(Tag::LEVEL), ["", "", "ERROR"]);
+    }
+
+    #[test]
+    fn a_bare_first_word_is_a_level_where_most_lines_have_one() {
+        let log = TestLog::read(&["info fetching", "error no network"]);
+        assert_eq!(log.values(Tag::LEVEL), ["INFO", "ERROR"]);
+
+        let log = TestLog::read(&["fetching", "checking", "error rates are low"]);
+        assert_eq!(log.values(Tag::LEVEL), ["", "", ""]);
+    }
+}

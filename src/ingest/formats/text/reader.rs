@@ -1,0 +1,289 @@
+//! Reads a text log whose style is known. A record is passed on when the next one starts, since
+//! only then is it clear which lines belong to it.
+
+use std::ops::{Range, RangeInclusive};
+
+use super::continuation::ParsedLine;
+use super::java_logging::SecondLine;
+use crate::ingest::formats::header::{self, Style};
+use crate::ingest::formats::loose::{self, Keep, OpenRecord, access};
+use crate::ingest::formats::{Format, json, lines};
+use crate::ingest::outlet::Outlet;
+use crate::query::Spellings;
+use crate::trace::{Level, Tag};
+
+/// What stands in the lines that get a level without naming it: those of failed requests, and
+/// those in the dialect of macOS.
+const LEVEL_CUES: &[(Level, &str)] = &[
+    (Level::Warning, access::CUE),
+    (Level::Error, access::CUE),
+    (Level::Fatal, "Fault"),
+];
+
+#[derive(Clone)]
+pub(super) struct TextLog {
+    style: Style,
+    /// The bytes that start a line with a header, if all such lines name their level.
+    usual_start: Option<RangeInclusive<u8>>,
+    /// The further lines of the pending record that had headers, without those headers.
+    continued_lines: String,
+}
+
+/// A record whose end has not been reached.
+struct PendingRecord<'a> {
+    first: ParsedLine<'a>,
+    /// The last of its further lines that had a header.
+    last: Option<ParsedLine<'a>>,
+    line_number: u64,
+}
+
+/// The lines with no header that follow a record, or that start a chunk.
+#[derive(Clone, Copy)]
+struct Tail<'a> {
+    text: &'a str,
+    first_line_number: u64,
+}
+
+impl TextLog {
+    pub fn new(style: Style, usual_start: Option<RangeInclusive<u8>>) -> Self {
+        Self {
+            style,
+            usual_start,
+            continued_lines: String::new(),
+        }
+    }
+
+    fn starts_record(&self, before: &str, line: &str) -> bool {
+        let Some(line) = ParsedLine::parse(line, &self.style) else {
+            return false;
+        };
+        match ParsedLine::parse(before, &self.style) {
+            Some(before) => !line.continues(&before, &self.style),
+            None => true,
+        }
+    }
+
+    /// Passes on the pending record, and whatever else its tail holds.
+    #[inline]
+    fn flush<'a>(
+        &mut self,
+        pending: Option<&PendingRecord<'a>>,
+        tail: Tail<'a>,
+        out: &mut Outlet<'a, '_>,
+    ) {
+        let mut strays = tail.text;
+        let mut keep = Keep::Marked;
+        if let Some(record) = pending {
+            out.line = record.line_number;
+            strays = self.emit(record, tail, out);
+            keep = Keep::All;
+        }
+        if !tail.text.is_empty() {
+            let taken = lines::before(tail.text, strays);
+            out.stray_lines += lines::filled(taken) as u64;
+            out.line = tail.first_line_number + lines::breaks(taken);
+            loose::read(strays, keep, out);
+        }
+    }
+
+    /// Passes on a record with those lines of its tail that continue it, and gives the others.
+    fn emit<'a>(
+        &mut self,
+        record: &PendingRecord<'a>,
+        mut tail: Tail<'a>,
+        out: &mut Outlet<'a, '_>,
+    ) -> &'a str {
+        let line = record.first.text;
+        let header = &record.first.header;
+        if let Some(time) = &header.time {
+            out.set_stamp(time.stamp, &line[time.place.clone()]);
+        }
+        header::set_tags(line, header, out);
+
+        let mut message = header.message(line);
+        if self.style.has_two_lines {
+            let (next_line, rest) = lines::split_first(tail.text);
+            if let Some(second) = SecondLine::parse(next_line) {
+                second.set_tags(message, &mut out.event);
+                message = second.message;
+                tail.text = rest;
+                tail.first_line_number += 1;
+            }
+        }
+        out.event.set(Tag::MESSAGE, message);
+
+        // Where the search for levels relies on lines naming theirs, none may be inferred.
+        if out.event.get(Tag::LEVEL).is_empty() && self.usual_start.is_none() {
+            loose::read_without_level(line, header, out);
+        } else {
+            access::raise_level_of_failed_request(message, &mut out.event);
+        }
+
+        if !self.continued_lines.is_empty() {
+            loose::append_lines(&self.continued_lines, out);
+            self.continued_lines.clear();
+        }
+        let mut strays = tail.text;
+        if !strays.is_empty() {
+            let last_line = record.last.as_ref().map_or(message, ParsedLine::body);
+            let open = OpenRecord::in_layout(out.event.level(), last_line, out.line);
+            strays = open.append_continuation(tail.text, tail.first_line_number, out);
+        }
+        out.emit();
+        strays
+    }
+}
+
+impl<'a> PendingRecord<'a> {
+    fn last_line(&self) -> &ParsedLine<'a> {
+        self.last.as_ref().unwrap_or(&self.first)
+    }
+
+    /// Whether a line stops inside its time: it is like the start of this record, but for its digits.
+    fn is_like_cut_off(&self, line: &str) -> bool {
+        let up_to_time = &self.first.text[..self.first.header.time_place().end];
+        let are_alike = |(a, b): (u8, u8)| a == b || (a.is_ascii_digit() && b.is_ascii_digit());
+        line.len() < up_to_time.len() && line.bytes().zip(up_to_time.bytes()).all(are_alike)
+    }
+}
+
+impl Format for TextLog {
+    fn name(&self) -> String {
+        if self.style.has_two_lines {
+            "java.util.logging".into()
+        } else {
+            "text".into()
+        }
+    }
+
+    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+        let mut pending: Option<PendingRecord> = None;
+        let mut tail_range = 0..0;
+        let mut tail_line_number = out.line;
+        let tail_of = |range: Range<usize>, first_line_number| Tail {
+            text: &text[range],
+            first_line_number,
+        };
+
+        let mut reader = lines::NumberedLines::new(text, out.line);
+        while let Some(line) = reader.next_line() {
+            let Some(parsed) = ParsedLine::parse(line.text, &self.style) else {
+                let is_cut_off = !line.has_break
+                    && pending
+                        .as_ref()
+                        .is_some_and(|record| record.is_like_cut_off(line.text));
+                if is_cut_off {
+                    out.line = line.number;
+                    out.skip("the line is cut short");
+                } else {
+                    tail_range.end = reader.position;
+                }
+                continue;
+            };
+            if let Some(record) = &mut pending
+                && tail_range.is_empty()
+                && parsed.continues(record.last_line(), &self.style)
+            {
+                self.continued_lines.push_str(parsed.body());
+                self.continued_lines.push('\n');
+                record.last = Some(parsed);
+            } else {
+                self.flush(pending.as_ref(), tail_of(tail_range, tail_line_number), out);
+                pending = Some(PendingRecord {
+                    first: parsed,
+                    last: None,
+                    line_number: line.number,
+                });
+            }
+            tail_range = reader.position..reader.position;
+            tail_line_number = reader.next_number;
+        }
+        self.flush(pending.as_ref(), tail_of(tail_range, tail_line_number), out);
+        out.line = reader.next_number;
+    }
+
+    fn cut(&self, bytes: &[u8]) -> usize {
+        lines::cut_records(bytes, |before, line| self.starts_record(before, line))
+    }
+
+    fn records_at(&self, text: &str, hits: &[usize]) -> Option<Vec<Range<usize>>> {
+        let starts_record = |before: &str, line: &str| self.starts_record(before, line);
+        Some(lines::records_around(text, hits, starts_record))
+    }
+
+    fn escape(&self) -> Option<&'static str> {
+        match self.usual_start {
+            // The lines that do not start as usual are always read, and only they can be JSON.
+            Some(_) => None,
+            None => Some(json::ESCAPE),
+        }
+    }
+
+    fn level_spellings(&self) -> Option<Spellings> {
+        let lines_name_their_level = self.usual_start.is_some();
+        lines_name_their_level.then_some(Spellings {
+            has_letters: self.style.has_letter_levels,
+            cues: LEVEL_CUES,
+            least: Level::Warning,
+        })
+    }
+
+    fn usual_line_start(&self) -> Option<RangeInclusive<u8>> {
+        self.usual_start.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ingest::Options;
+    use crate::ingest::formats::test_log::TestLog;
+    use crate::trace::Tag;
+
+    #[test]
+    fn the_fields_of_a_header_become_tags() {
+        let log = TestLog::read(&[
+            "2026-03-24 10:15:07,250 [main] INFO shop.Cart - two items",
+            "2026-03-24 10:15:08,000 [till] WARN shop.Till - no change",
+        ]);
+        assert_eq!(log.format, "text");
+        assert_eq!(
+            log.times(),
+            ["2026-03-24T10:15:07.250Z", "2026-03-24T10:15:08.000Z"]
+        );
+        assert_eq!(log.values(Tag::CONTEXT), ["main", "till"]);
+        assert_eq!(log.values(Tag::LEVEL), ["INFO", "WARNING"]);
+        assert_eq!(log.values(Tag::CLASS), ["shop.Cart", "shop.Till"]);
+        assert_eq!(log.values(Tag::MESSAGE), ["two items", "no change"]);
+    }
+
+    #[test]
+    fn a_line_with_no_header_continues_a_record_unless_it_is_a_crash() {
+        let log = TestLog::read(&[
+            "Shop 2.1",
+            "2026-03-24 10:15:07 INFO stock",
+            "apples 3",
+            "",
+            "panic: no pears",
+            "2026-03-24 10:15:09 INFO ready",
+        ]);
+        assert_eq!(
+            log.values(Tag::MESSAGE),
+            ["stock\napples 3", "panic: no pears", "ready"]
+        );
+        assert_eq!(log.line_numbers(), [2, 5, 6]);
+        assert_eq!(
+            log.first_skipped,
+            Some((1, "no record, and no part of one".into()))
+        );
+    }
+
+    #[test]
+    fn a_last_line_that_stops_inside_its_time_is_skipped() {
+        let log = TestLog::read_text(
+            "2026-03-24 10:15:07 INFO ready\n2026-03-24 1",
+            Options::default(),
+        );
+        assert_eq!(log.values(Tag::MESSAGE), ["ready"]);
+        assert_eq!(log.first_skipped, Some((2, "the line is cut short".into())));
+    }
+}

@@ -1,0 +1,60 @@
+//! Decides whether a sample is a text log, and makes the reader for it: one that knows the style
+//! of its headers or, if it has no times, one that reads each line by itself.
+
+use std::ops::RangeInclusive;
+
+use super::reader::TextLog;
+use super::{learning, plain, record_starts};
+use crate::ingest::formats::header::{Header, REACH, Style};
+use crate::ingest::formats::{Fit, Sample, Standing};
+
+pub(in crate::ingest::formats) fn recognise(sample: &Sample) -> Option<Fit> {
+    if let Some(style) = record_starts::find(sample)
+        && !times_are_values(&style, sample)
+    {
+        let style = learning::learn(style, sample);
+        let usual_start = usual_line_start(&style, sample);
+        return Some(Fit::new(
+            TextLog::new(style, usual_start),
+            Standing::LaidOut,
+        ));
+    }
+    let is_log = sample.is_stated || sample.is_log || plain::looks_like_log(sample);
+    let has_lines = sample.filled().next().is_some();
+    if is_log && has_lines {
+        Some(plain::plain(sample))
+    } else {
+        None
+    }
+}
+
+/// Whether the times further into lines that a wrapper has timed are values in their messages. In a
+/// header, a level would stand beside them.
+fn times_are_values(style: &Style, sample: &Sample) -> bool {
+    if !sample.is_timed || style.starts_with_time() {
+        return false;
+    }
+    let lenient = Style {
+        level_reach: REACH,
+        ..style.clone()
+    };
+    let mut headers = sample
+        .filled()
+        .filter_map(|line| Header::in_style(line, &lenient));
+    headers.all(|header| header.level.is_empty())
+}
+
+/// The bytes that start a line with a header, if all such lines name their level.
+fn usual_line_start(style: &Style, sample: &Sample) -> Option<RangeInclusive<u8>> {
+    if !style.starts_with_time() || style.usual_level.is_none() {
+        return None;
+    }
+    let first_record = sample
+        .filled()
+        .find(|line| Header::in_style(line, style).is_some())?;
+    match first_record.as_bytes() {
+        [b'0'..=b'9', ..] => Some(b'0'..=b'9'),
+        [b'[', ..] => Some(b'['..=b'['),
+        _ => None,
+    }
+}

@@ -1,0 +1,204 @@
+//! The first step in learning the style of a text log: how its times are written, and where in the
+//! line they stand. That decides which lines start a record.
+
+use std::ops::RangeInclusive;
+
+use super::tally::commonest;
+use crate::ingest::formats::header::{Clocking, Header, REACH, Style, TimePlace, times};
+use crate::ingest::formats::{Sample, lines};
+
+/// A time at the start of a line is no accident, so records may be long: one line in this many
+/// must have it.
+const LINES_PER_CLEAR_TIME: usize = 20;
+/// A number, or a time further in, may be there by chance, so more lines must have it.
+const LINES_PER_DOUBTFUL_TIME: usize = 3;
+
+/// A style of which only the time is known, and how many of a sample's lines fit it.
+struct Candidate {
+    style: Style,
+    record_count: usize,
+}
+
+/// Where one line has its time.
+struct TimePosition {
+    word: usize,
+    indent: usize,
+    byte_after: Option<u8>,
+}
+
+/// How the records of a sample start, if enough of its lines have a time.
+pub(super) fn find(sample: &Sample) -> Option<Style> {
+    let clockings = clockings_by_preference(sample);
+    let Some(style) = best_in_words(sample, &clockings) else {
+        return first_anywhere(sample, &clockings);
+    };
+    // A time of day inside a line may be a value, or the end of a date that starts inside a word.
+    let is_doubtful = matches!(style.clocking, Clocking::TimeOfDay) && !style.starts_with_time();
+    if is_doubtful && let Some(dated) = first_anywhere(sample, &clockings) {
+        return Some(dated);
+    }
+    Some(style)
+}
+
+fn clockings_by_preference(sample: &Sample) -> Vec<Clocking> {
+    let mut clockings = Vec::new();
+    if let Some(format) = &sample.options().time_format {
+        clockings.push(Clocking::Stated(format.clone()));
+    }
+    clockings.extend([Clocking::Dated, Clocking::TimeOfDay, Clocking::Epoch]);
+    clockings
+}
+
+/// The best style in which the time starts a word. A preferred way of writing times wins if it
+/// finds at least half as many records as any other.
+fn best_in_words(sample: &Sample, clockings: &[Clocking]) -> Option<Style> {
+    let mut candidates = Vec::new();
+    for clocking in clockings {
+        if let Some(candidate) = candidate_in_words(sample, clocking)
+            && has_enough_records(&candidate, sample)
+        {
+            candidates.push(candidate);
+        }
+    }
+    let most_records = candidates
+        .iter()
+        .map(|candidate| candidate.record_count)
+        .max()?;
+    let best = candidates
+        .into_iter()
+        .find(|candidate| candidate.record_count * 2 >= most_records)?;
+    Some(best.style)
+}
+
+fn has_enough_records(candidate: &Candidate, sample: &Sample) -> bool {
+    let style = &candidate.style;
+    let is_clear = style.starts_with_time() && !matches!(style.clocking, Clocking::Epoch);
+    let lines_per_record = if is_clear {
+        LINES_PER_CLEAR_TIME
+    } else {
+        LINES_PER_DOUBTFUL_TIME
+    };
+    if candidate.record_count * lines_per_record >= sample.unindented().count() {
+        return true;
+    }
+    // A file that starts with a record may have very long ones.
+    let first_line = sample.filled().next();
+    first_line.is_some_and(|line| Header::in_style(line, style).is_some())
+}
+
+/// The style that expects the time in the word where most lines have it.
+fn candidate_in_words(sample: &Sample, clocking: &Clocking) -> Option<Candidate> {
+    let mut positions: Vec<TimePosition> = sample
+        .filled()
+        .filter_map(|line| time_position(line, clocking))
+        .collect();
+    let usual = commonest(positions.iter().map(|position| position.word));
+    positions.retain(|position| position.word == usual.index);
+    let least_indent = positions.iter().map(|position| position.indent).min()?;
+
+    // One time deep in one of several lines is there by chance.
+    if usual.index > 1 && usual.count == 1 && sample.filled().count() > 1 {
+        return None;
+    }
+
+    let mut style = Style::timed(
+        clocking.clone(),
+        TimePlace::Words(words_around(usual.index)),
+    );
+    style.max_indent = least_indent;
+    if usual.index > 0 {
+        // A level before the time may be aligned to the right.
+        style.max_indent += 1;
+    }
+    for separator in [b',', b';'] {
+        if positions
+            .iter()
+            .all(|position| position.byte_after == Some(separator))
+        {
+            style.separator = separator;
+        }
+    }
+    Some(Candidate {
+        style,
+        record_count: usual.count,
+    })
+}
+
+fn time_position(line: &str, clocking: &Clocking) -> Option<TimePosition> {
+    let indent = lines::indent_length(line);
+    let time = times::in_words(line, indent, clocking, 0..=REACH)?;
+    Some(TimePosition {
+        word: time.word,
+        indent,
+        byte_after: line.as_bytes().get(time.place.end).copied(),
+    })
+}
+
+/// The words in which a time is accepted. Fields before it may hold spaces now and then, or be
+/// missing, but a time at the start stays there.
+fn words_around(usual_word: usize) -> RangeInclusive<usize> {
+    if usual_word == 0 {
+        return 0..=0;
+    }
+    let first = (usual_word - 1).max(1);
+    let last = (usual_word + 2).min(REACH);
+    first..=last
+}
+
+/// The first style in which two of three lines have a time somewhere. A time of day is too easily
+/// found to count.
+fn first_anywhere(sample: &Sample, clockings: &[Clocking]) -> Option<Style> {
+    let line_count = sample.unindented().count();
+    for clocking in clockings {
+        if matches!(clocking, Clocking::TimeOfDay) {
+            continue;
+        }
+        let style = Style::timed(clocking.clone(), TimePlace::Anywhere);
+        let headers = sample
+            .filled()
+            .filter_map(|line| Header::in_style(line, &style));
+        let record_count = headers.count();
+        if record_count > 0 && record_count * 3 >= line_count * 2 {
+            return Some(style);
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ingest::formats::test_log::TestLog;
+    use crate::trace::Tag;
+
+    #[test]
+    fn a_field_before_the_time_may_hold_a_space() {
+        let log = TestLog::read(&[
+            "[main] 2026-03-24 10:15:07 INFO ready",
+            "[main] 2026-03-24 10:15:08 INFO open",
+            "[pool 1] 2026-03-24 10:15:09 INFO busy",
+        ]);
+        assert_eq!(log.values(Tag::CONTEXT), ["main", "main", "pool 1"]);
+        assert_eq!(log.values(Tag::MESSAGE), ["ready", "open", "busy"]);
+    }
+
+    #[test]
+    fn a_time_may_be_inside_a_word() {
+        let log = TestLog::read(&[
+            "job done at=2026-03-24T10:15:07Z",
+            "job lost at=2026-03-24T10:15:08Z",
+        ]);
+        assert_eq!(
+            log.times(),
+            ["2026-03-24T10:15:07.000Z", "2026-03-24T10:15:08.000Z"]
+        );
+    }
+
+    #[test]
+    fn a_count_since_1970_may_start_the_records() {
+        let log = TestLog::read(&["1774347307.25 INFO ready", "1774347308 INFO open"]);
+        assert_eq!(
+            log.times(),
+            ["2026-03-24T10:15:07.250Z", "2026-03-24T10:15:08.000Z"]
+        );
+    }
+}
