@@ -184,7 +184,7 @@ mod tests {
     use super::*;
     use crate::ingest::formats::header::{Clocking, TimePlace};
 
-    /// Reads a text as what follows the time, in a file whose level is usually the first word there.
+    /// Reads a text as what follows the time, in a file that has its level first.
     fn read(text: &str) -> String {
         let mut style = Style::timed(Clocking::Dated, TimePlace::Words(0..=0));
         style.level_reach = 1;

@@ -2,7 +2,7 @@
 //!
 //! A line with a time or a level of its own never does, and a crash only if the record's logger
 //! printed it. In a log whose records have headers, every other line does. Where a wrapper times
-//! each line, or the log has no headers, a line is a record unless it plainly goes on with the last.
+//! each line, or the log has no headers, a line is a record unless it plainly continues one.
 
 use super::crash::{Crash, is_crash};
 use super::message::append_lines;
@@ -293,7 +293,7 @@ mod tests {
     use super::*;
     use crate::ingest::formats::test_log::TestLog;
 
-    /// The first lines of the events in a log with a record of some level, and a traceback after it.
+    /// Where the events start in a log with a record of some level, and a traceback after it.
     fn events_around_traceback(level: &str, function: &str) -> Vec<u64> {
         let log = TestLog::read(&[
             &format!("2026-03-24 10:15:07 {level} paying"),

@@ -46,7 +46,7 @@ impl<'a> Opening<'a> {
         HttpRequest::find(line).map(Self::Request)
     }
 
-    /// Named fields are a record if they have two of a time, a level and a message. Others are data.
+    /// Named fields are a record with any two of a time, a level and a message. Others are data.
     fn of_fields(line: &'a str, out: &mut Outlet<'a, '_>) -> Option<Self> {
         let record = named_fields(line, out.arena)?;
         // The bindings are taken out for the call, which borrows all of `out`.

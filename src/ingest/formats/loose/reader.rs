@@ -61,11 +61,11 @@ pub(in crate::ingest) fn read<'a>(text: &'a str, keep: Keep, out: &mut Outlet<'a
 #[derive(Clone, Copy)]
 pub(in crate::ingest) struct Reader {
     pub keep: Keep,
-    /// Whether the file's records have a layout, so that a line with no mark continues the last one.
+    /// Whether the file's records have a layout, so that a line with no mark continues one.
     pub has_layout: bool,
     /// Whether a line's first word is its level if it names one, though nothing marks it.
     pub has_bare_levels: bool,
-    /// Whether the file has times, so that a record with none needs its neighbour's to keep its place.
+    /// Whether the file has times, so that a record with none needs its neighbour's to stay put.
     pub borrows_times: bool,
 }
 

@@ -31,7 +31,7 @@ pub(in crate::ingest::formats) fn plain(sample: &Sample) -> Fit {
     Fit::new(PlainLog { reader }, Standing::Fallback)
 }
 
-/// Whether enough of a sample's lines have a level or a crash for it to be a log, whatever its name.
+/// Whether enough lines have a level or a crash for the file to be a log, whatever its name.
 pub(super) fn looks_like_log(sample: &Sample) -> bool {
     // The name of an exception alone proves nothing: source code and documents have those too.
     let is_sure_crash = |line| matches!(Crash::of(line), Some(Crash::Uncaught | Crash::Traceback));

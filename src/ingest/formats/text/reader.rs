@@ -139,7 +139,7 @@ impl<'a> PendingRecord<'a> {
         self.last.as_ref().unwrap_or(&self.first)
     }
 
-    /// Whether a line stops inside its time: it is like the start of this record, but for its digits.
+    /// Whether a line stops inside its time: it starts as this record does, but for its digits.
     fn is_like_cut_off(&self, line: &str) -> bool {
         let up_to_time = &self.first.text[..self.first.header.time_place().end];
         let are_alike = |(a, b): (u8, u8)| a == b || (a.is_ascii_digit() && b.is_ascii_digit());
