@@ -18,6 +18,8 @@ pub mod output;
 pub mod plot;
 pub mod query;
 pub mod replay;
+pub mod search;
+pub mod spans;
 pub mod threads;
 pub mod trace;
 

@@ -5,12 +5,14 @@
 //! stretches what usually follows what. `suspects` walks back from each failure and holds what it
 //! finds against those habits, `blame` ranks that, and `causes` puts failures with one cause together.
 
+pub mod baseline;
 mod blame;
 mod causes;
 pub mod changes;
 pub mod diff;
 mod habits;
 mod history;
+mod investigation;
 mod links;
 pub mod skew;
 mod suspects;
@@ -18,3 +20,4 @@ mod wording;
 
 pub use causes::{Cause, Diagnosis, Step, Suspect};
 pub use history::History;
+pub use investigation::{Fallback, Investigation};
