@@ -1,0 +1,59 @@
+//! What the searches by name and by shape share: where a value ends, and whether it is worth masking.
+
+use regex::Regex;
+
+/// A shorter word is found in innocent text too, so it is a secret only where a name assigns it.
+pub(super) const SHORTEST_BARE: usize = 6;
+
+/// Words that stand after a secret's name in a sentence, or for a value that is not given.
+const NO_SECRETS: &[&str] = &[
+    "true",
+    "false",
+    "null",
+    "none",
+    "nil",
+    "yes",
+    "no",
+    "ok",
+    "is",
+    "not",
+    "was",
+    "has",
+    "the",
+    "expired",
+    "invalid",
+    "missing",
+    "required",
+    "failed",
+    "refused",
+    "denied",
+    "error",
+    "unknown",
+    "empty",
+    "undefined",
+    "bearer",
+    "basic",
+];
+
+/// Compiles one of this module's own patterns.
+pub(super) fn compiled(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// Brackets and a full stop after a value are those of the sentence around it.
+pub(super) fn without_closing(value: &str) -> &str {
+    value.trim_end_matches([')', ']', '}', '>', '.'])
+}
+
+/// Whether a value is worth masking: it is not masked yet, and is no word that stands for a missing one.
+pub(super) fn may_be_secret(value: &str) -> bool {
+    let unbracketed = value.trim_start_matches('[');
+    let is_placeholder = unbracketed.starts_with("secret-") || unbracketed.starts_with("email-");
+    let is_starred_out = value.bytes().all(|byte| byte == b'*');
+    if is_placeholder || is_starred_out {
+        return false;
+    }
+    !NO_SECRETS
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(value))
+}
