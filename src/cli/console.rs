@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Once};
 use std::time::Duration;
 
@@ -13,7 +13,14 @@ use crate::ingest::Progress;
 use crate::output::secrets::without_url_passwords;
 use crate::trace::text::visible;
 
+/// Work that is done sooner shows no progress bar, which would only flicker.
+const BAR_DELAY: Duration = Duration::from_secs(1);
+const BAR_REFRESH: Duration = Duration::from_millis(100);
+const BAR_TEMPLATE: &str = "{spinner} {msg:24} {bar:30} {bytes} of {total_bytes}";
+
 static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::hidden);
+/// Whether a command has put its own words beside the bar.
+static HAS_STATUS: AtomicBool = AtomicBool::new(false);
 
 fn say(label: &str, style: Style, text: impl Display) {
     let lines: Vec<String> = text
@@ -21,12 +28,10 @@ fn say(label: &str, style: Style, text: impl Display) {
         .lines()
         .map(|line| visible(&without_url_passwords(line)).into())
         .collect();
+    let text = lines.join("\n  ");
     BAR.suspend(|| {
-        _ = writeln!(
-            anstream::stderr(),
-            "{style}{label}:{style:#} {}",
-            lines.join("\n  ")
-        )
+        // If standard error cannot be written, there is nowhere to say so.
+        _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {text}");
     });
 }
 
@@ -46,37 +51,38 @@ pub fn error(text: impl Display) {
     say("error", AnsiColor::Red.on_default().bold(), text);
 }
 
-/// On a terminal, shows the progress of reading once the work has taken a second.
+/// On a terminal, shows the progress of reading once the work has taken a second. Only the first
+/// trace that a command opens is followed.
 pub fn show_progress(progress: Arc<Progress>) {
     static STARTED: Once = Once::new();
-    let follow = move || {
-        std::thread::sleep(Duration::from_secs(1));
-        let style =
-            ProgressStyle::with_template("{spinner} {msg:24} {bar:30} {bytes} of {total_bytes}")
-                .unwrap_or_else(|_| ProgressStyle::default_bar());
-        BAR.set_style(style);
-        while !BAR.is_finished() {
-            let [done, total] =
-                [&progress.done, &progress.total].map(|bytes| bytes.load(Ordering::Relaxed));
-            BAR.set_length(total.max(done));
-            BAR.set_position(done);
-            if BAR.is_hidden() {
-                BAR.set_draw_target(ProgressDrawTarget::stderr());
-            }
-            if BAR.prefix().is_empty() {
-                BAR.set_message(if done < total { "reading" } else { "working" });
-            }
-            std::thread::sleep(Duration::from_millis(100));
-        }
-    };
     if std::io::stderr().is_terminal() {
-        STARTED.call_once(|| drop(std::thread::spawn(follow)));
+        STARTED.call_once(|| {
+            std::thread::spawn(move || keep_bar_updated(&progress));
+        });
+    }
+}
+
+fn keep_bar_updated(progress: &Progress) {
+    std::thread::sleep(BAR_DELAY);
+    BAR.set_style(ProgressStyle::with_template(BAR_TEMPLATE).expect("the template is valid"));
+    while !BAR.is_finished() {
+        let done = progress.done.load(Ordering::Relaxed);
+        let total = progress.total.load(Ordering::Relaxed);
+        BAR.set_length(total.max(done));
+        BAR.set_position(done);
+        if BAR.is_hidden() {
+            BAR.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        if !HAS_STATUS.load(Ordering::Relaxed) {
+            BAR.set_message(if done < total { "reading" } else { "working" });
+        }
+        std::thread::sleep(BAR_REFRESH);
     }
 }
 
 /// Says, beside the progress bar, what is being done.
 pub fn status(text: String) {
-    BAR.set_prefix("status");
+    HAS_STATUS.store(true, Ordering::Relaxed);
     BAR.set_message(text);
 }
 

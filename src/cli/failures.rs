@@ -23,14 +23,18 @@ impl FailureFlags {
     /// The target where no flag names one.
     pub const DEFAULT_TARGET: &str = "level>=error";
 
+    /// Whether either flag is given.
+    pub(super) fn is_given(&self) -> bool {
+        self.target.is_some() || self.labels.is_some()
+    }
+
     /// What the flags say, or else that a failure is what matches `default`.
     pub fn resolve(&self, trace: &Trace, default: &str) -> Result<Failures> {
-        Ok(match &self.labels {
-            Some(path) => Failures::Labels(Labels::read(path, trace.options())?),
-            None => Failures::Target(Selector::parse_closed(
-                self.target.as_deref().unwrap_or(default),
-                trace.options().zone,
-            )?),
-        })
+        if let Some(path) = &self.labels {
+            return Ok(Failures::Labels(Labels::read(path, trace.options())?));
+        }
+        let target = self.target.as_deref().unwrap_or(default);
+        let selector = Selector::parse_closed(target, trace.options().zone)?;
+        Ok(Failures::Target(selector))
     }
 }

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 
-use super::{Cli, Outcome};
+use super::Outcome;
 use crate::Error;
 
 /// Print the completion script for a shell
@@ -19,12 +19,12 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub(super) fn run(&self) -> Result<Outcome> {
+    pub(super) fn run(&self, mut program: Command) -> Result<Outcome> {
+        // The generator panics if it cannot write, as to a closed pipe, so it is given a buffer.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "backtrail", &mut script);
-        Ok(std::io::stdout()
-            .write_all(&script)
-            .map(|()| Outcome::Success)?)
+        clap_complete::generate(self.shell, &mut program, "backtrail", &mut script);
+        std::io::stdout().write_all(&script)?;
+        Ok(Outcome::Success)
     }
 }
 
@@ -38,10 +38,9 @@ pub struct Man {
 }
 
 impl Man {
-    pub(super) fn run(&self) -> Result<Outcome> {
-        std::fs::create_dir_all(&self.folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &self.folder))
-            .map_err(Error::io(&self.folder))?;
+    pub(super) fn run(&self, program: Command) -> Result<Outcome> {
+        std::fs::create_dir_all(&self.folder).map_err(Error::io(&self.folder))?;
+        clap_mangen::generate_to(program, &self.folder).map_err(Error::io(&self.folder))?;
         Ok(Outcome::Success)
     }
 }

@@ -1,38 +1,51 @@
 //! The command line: one file for each command, which turns flags into a library call and writes the
 //! result. Only this module prints, and only [`exit_code`] decides how the program ends.
 
+// The commands.
 mod check;
-pub mod console;
 mod diagnose;
 mod diff;
-mod failures;
 mod manual;
 mod model;
 mod mutate;
-mod notes;
 mod plot;
 pub mod predictor;
 mod query;
 mod record;
 mod replay;
 mod report;
-mod sink;
 mod skew;
-mod source;
 mod spans;
 mod sql;
 mod summary;
 
-use std::borrow::Cow;
-use std::process::ExitCode;
+// What they share.
+pub mod console;
+mod endings;
+mod failures;
+mod opened;
+mod outcome;
+mod overwriting;
+mod percent;
+mod reading;
+mod sink;
+mod source;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+pub use endings::Endings;
+pub use failures::FailureFlags;
+pub use opened::Opened;
+pub use outcome::{Outcome, exit_code};
+pub use overwriting::require_not_input;
+pub use reading::Reading;
+pub use sink::Sink;
+pub use source::Source;
 
 use crate::output::secrets::without_url_passwords;
-pub use failures::FailureFlags;
-pub use sink::{Endings, Sink, require_not_input};
-pub use source::{Opened, Reading, Source};
+use percent::share;
+use predictor::RiskInputs;
 
 /// Find out why a multi-agent or distributed system failed, from its logs
 #[derive(Debug, Parser)]
@@ -56,15 +69,17 @@ pub struct Cli {
 impl Cli {
     /// Reads the program's arguments. A complaint about one repeats it, but not the password of a URL in it.
     pub fn parse_or_exit() -> Self {
-        Self::try_parse().unwrap_or_else(|error| {
-            if let Cow::Owned(masked) = without_url_passwords(&error.render().to_string())
-                && error.use_stderr()
-            {
-                eprint!("{masked}");
-                std::process::exit(error.exit_code());
-            }
-            error.exit()
-        })
+        let error = match Self::try_parse() {
+            Ok(cli) => return cli,
+            Err(error) => error,
+        };
+        let complaint = error.render().to_string();
+        let masked = without_url_passwords(&complaint);
+        if error.use_stderr() && masked != complaint {
+            eprint!("{masked}");
+            std::process::exit(error.exit_code());
+        }
+        error.exit()
     }
 }
 
@@ -95,45 +110,13 @@ pub enum Command {
 
 impl Command {
     /// For a command that draws risk: the trace, the model, and what marks the failures.
-    pub fn risk_inputs(&self) -> Option<(&Source, &std::path::Path, &FailureFlags)> {
+    pub fn risk_inputs(&self) -> Option<RiskInputs<'_>> {
         match self {
             Self::Plot(command) => command.risk_inputs(),
             Self::Report(command) => command.risk_inputs(),
             _ => None,
         }
     }
-}
-
-/// How a command that ran to its end came out.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
-    /// All is well.
-    Success = 0,
-    /// Nothing matched, or a check failed.
-    Negative = 1,
-}
-
-impl Outcome {
-    /// Success if something holds.
-    pub fn of(holds: bool) -> Self {
-        if holds { Self::Success } else { Self::Negative }
-    }
-}
-
-/// Reads `20%`, or `0.2`.
-fn share(text: &str) -> Result<f64> {
-    let (number, scale) = text
-        .trim()
-        .strip_suffix('%')
-        .map_or((text, 1.0), |number| (number, 100.0));
-    let value = number
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .filter(|value| *value >= 0.0 && (scale > 1.0 || *value <= 1.0));
-    value
-        .map(|value| value / scale)
-        .ok_or_else(|| anyhow::anyhow!("write a share such as 20% or 0.2"))
 }
 
 /// Runs the command that the program's arguments name.
@@ -153,26 +136,8 @@ pub fn run() -> Result<Outcome> {
         Command::Report(command) => command.run(),
         Command::Replay(command) => command.run(),
         Command::Record(command) => command.run(),
-        Command::Completions(command) => command.run(),
-        Command::Man(command) => command.run(),
+        Command::Completions(command) => command.run(Cli::command()),
+        Command::Man(command) => command.run(Cli::command()),
         Command::Train(_) | Command::Predict(_) | Command::Evaluate(_) => predictor::hand_over(),
-    }
-}
-
-/// Says what went wrong, if anything did, and gives the exit code. A closed pipe is success.
-pub fn exit_code(result: Result<Outcome>) -> ExitCode {
-    console::hide_progress();
-    let is_closed_pipe = |cause: &(dyn std::error::Error + 'static)| {
-        cause
-            .downcast_ref::<std::io::Error>()
-            .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
-    };
-    match result {
-        Ok(outcome) => ExitCode::from(outcome as u8),
-        Err(error) if error.chain().any(is_closed_pipe) => ExitCode::SUCCESS,
-        Err(error) => {
-            console::error(error);
-            ExitCode::from(2)
-        }
     }
 }

@@ -4,7 +4,7 @@
 //! same arguments, and parses them with the same definitions.
 
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -15,8 +15,12 @@ use crate::plot::risk::Curve;
 use crate::trace::time;
 
 /// The variable in which the predictor finds the version of the program that started it.
-const CALLER: &str = "BACKTRAIL_CALLER_VERSION";
+const CALLER_VERSION_VARIABLE: &str = "BACKTRAIL_CALLER_VERSION";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// What the predictor needs of a command that draws risk: the trace, the model's file, and what
+/// marks the failures.
+pub type RiskInputs<'a> = (&'a Source, &'a Path, &'a FailureFlags);
 
 /// Learn to foresee failures from recorded runs, and save the model
 #[derive(Args, Debug)]
@@ -101,14 +105,14 @@ fn command() -> Result<Command> {
     let mut command = Command::new(path);
     command
         .args(std::env::args_os().skip(1))
-        .env(CALLER, VERSION);
+        .env(CALLER_VERSION_VARIABLE, VERSION);
     Ok(command)
 }
 
 /// Becomes the predictor. Returns only if that cannot be started.
 pub(super) fn hand_over() -> Result<Outcome> {
-    Err(command()?.exec())
-        .map_err(|error| anyhow::anyhow!("cannot start backtrail-predict: {error}"))
+    let error = command()?.exec();
+    bail!("cannot start backtrail-predict: {error}")
 }
 
 /// Asks the predictor for the risk in each run of this command's trace.
@@ -129,12 +133,11 @@ pub(super) fn risk_curves() -> Result<Vec<Curve>> {
 
 /// For the predictor: fails if a `backtrail` of another version started it.
 pub fn require_same_version() -> Result<()> {
-    match std::env::var(CALLER) {
-        Ok(caller) if caller != VERSION => {
-            bail!(
-                "backtrail is version {caller} and backtrail-predict is {VERSION}; install both again"
-            )
-        }
-        _ => Ok(()),
+    if let Ok(caller) = std::env::var(CALLER_VERSION_VARIABLE) {
+        ensure!(
+            caller == VERSION,
+            "backtrail is version {caller} and backtrail-predict is {VERSION}; install both again"
+        );
     }
+    Ok(())
 }

@@ -1,6 +1,5 @@
 //! `backtrail query`: the matching events as one timeline, or their counts.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
@@ -8,13 +7,13 @@ use clap::Args;
 
 use super::{Endings, Opened, Outcome, Reading, Sink, console};
 use crate::ingest::{Request, Timeline};
-use crate::output::events::{self, Batches};
-use crate::output::parquet::{GROUP_ROWS, Partition};
-use crate::output::{Cell, Form};
-use crate::query::Counts;
+use crate::output::parquet::Partition;
+use crate::output::{Cell, Form, events};
+use crate::query::Filter;
 use crate::query::predicate::Dialect;
 use crate::query::sort::Sort;
-use crate::trace::{Batch, Field, Tag};
+use crate::search::{self, Arrangement, Found, Matches};
+use crate::trace::{Field, Tag};
 
 /// Show the matching events as one timeline, or count them
 #[derive(Args, Debug)]
@@ -70,228 +69,162 @@ impl Query {
     pub(super) fn run(&self) -> Result<Outcome> {
         let options = self.reading.options()?;
         if let Some(dialect) = self.to_sql {
-            let predicate = dialect.predicate(&options.filter)?;
-            self.sink.check_as(Endings::SQL, &[], &self.traces)?;
-            return self.sink.write(options.zone, |out, _| {
-                Ok(writeln!(out, "{predicate}").map(|()| Outcome::Success)?)
-            });
+            return self.show_predicate(dialect, &options.filter);
         }
         let trace = Opened::new(&self.traces, options)?;
-        self.check(&trace)?;
-        let found = if self.count {
-            self.count(&trace)
-        } else if self.count_by.is_empty() {
-            self.events(&trace)
-        } else {
-            self.count_by(&trace)
-        };
-        Ok(trace.found(found?))
-    }
-
-    /// Fails if a flag names what the trace does not have, or the result cannot go where it should.
-    fn check(&self, trace: &Opened) -> Result<()> {
         trace.require_fields("--columns", &self.columns)?;
         trace.require_fields("--count-by", &self.count_by)?;
         trace.require_fields("--sort", self.sort.iter().map(|sort| &sort.field))?;
-        if self.partition.is_some() {
-            let folder = Sink {
-                format: Some(Form::Parquet),
-                ..self.sink.clone()
-            };
-            return folder.check(&[trace], []);
-        }
-        let is_count = self.count || !self.count_by.is_empty();
-        self.sink.check_as(
-            if is_count {
-                Endings::ROWS
-            } else {
-                Endings::EVENTS
-            },
-            &[trace],
-            [],
-        )
-    }
-
-    fn count(&self, trace: &Opened) -> Result<u64> {
-        let count = trace.fold(
-            &Request::tags([]),
-            |count: &mut u64, _| *count += 1,
-            |a, b| a + b,
-        )?;
-        self.sink.write(self.reading.zone, |out, _| {
-            Ok(writeln!(
-                out,
-                "{}",
-                count.min(self.limit.map_or(count, |limit| limit as u64))
-            )?)
-        })?;
-        Ok(count)
-    }
-
-    fn count_by(&self, trace: &Opened) -> Result<u64> {
-        let fields = &self.count_by[..];
-        let counts = trace.fold(
-            &Request::fields(fields),
-            |counts: &mut Counts, event| counts.add_event(event, fields),
-            Counts::merge,
-        )?;
-        let groups = counts.sorted();
-        let columns: Vec<&str> = fields
-            .iter()
-            .map(|field| field.name.as_str())
-            .chain(["count"])
-            .collect();
-        let rows = groups.iter().map(|(values, count)| {
-            values
-                .iter()
-                .map(|value| Cell::from(&**value))
-                .chain([(*count).into()])
-                .collect::<Vec<_>>()
-        });
-        self.sink.rows(
-            self.reading.zone,
-            &columns,
-            rows.take(self.limit.unwrap_or(usize::MAX)),
-        )?;
-        for (_, field) in fields.iter().enumerate().filter(|(at, _)| {
-            !groups.is_empty() && groups.iter().all(|(values, _)| values[*at].is_empty())
-        }) {
-            let advice = if field.tag == Tag::ACTION {
-                "a text log has --count-by template"
-            } else {
-                "`backtrail summary` lists the tags"
-            };
-            console::hint(format_args!("no event has `{}`; {advice}", field.name));
-        }
-        Ok(groups.len() as u64)
-    }
-
-    fn events(&self, trace: &Opened) -> Result<u64> {
-        let form = if self.partition.is_some() {
-            Form::Parquet
+        if self.count {
+            self.show_count(&trace)
+        } else if !self.count_by.is_empty() {
+            self.show_groups(&trace)
         } else {
-            self.sink.form()
-        };
-        let chosen = !self.columns.is_empty() && self.partition.is_none();
-        if !self.columns.is_empty() && form == Form::Keys {
+            self.show_events(&trace)
+        }
+    }
+
+    fn show_predicate(&self, dialect: Dialect, filter: &Filter) -> Result<Outcome> {
+        let predicate = dialect.predicate(filter)?;
+        self.sink.check_as(Endings::SQL, &[], &self.traces)?;
+        self.sink.line(predicate)?;
+        Ok(Outcome::Success)
+    }
+
+    fn show_count(&self, trace: &Opened) -> Result<Outcome> {
+        self.sink.check(&[trace], [])?;
+        let count = search::count(trace)?;
+        let limit = self.limit.unwrap_or(usize::MAX);
+        self.sink.line(count.min(limit as u64))?;
+        Ok(trace.found(count))
+    }
+
+    fn show_groups(&self, trace: &Opened) -> Result<Outcome> {
+        self.sink.check(&[trace], [])?;
+        let fields = &self.count_by;
+        let counts = search::count_by(trace, fields)?;
+        let groups = counts.sorted();
+
+        let mut columns: Vec<&str> = fields.iter().map(|field| field.name.as_str()).collect();
+        columns.push("count");
+        let shown = groups.iter().take(self.limit.unwrap_or(usize::MAX));
+        let rows = shown.map(|(values, count)| group_row(values, *count));
+        self.sink.rows(self.reading.zone, &columns, rows)?;
+
+        if groups.is_empty() {
+            return Ok(trace.found_nothing());
+        }
+        for (column, field) in fields.iter().enumerate() {
+            if groups.iter().all(|(values, _)| values[column].is_empty()) {
+                hint_at_absent(field);
+            }
+        }
+        Ok(Outcome::Success)
+    }
+
+    fn show_events(&self, trace: &Opened) -> Result<Outcome> {
+        let sink = self.sink_for_events();
+        sink.check_as(Endings::EVENTS, &[trace], [])?;
+        if !self.columns.is_empty() && sink.form() == Form::Keys {
             bail!("a key has all its words, so --columns does not go with it");
         }
-        let request = match form {
-            _ if chosen => Request::default(),
+        let matches = Matches::read(trace, self.request(), self.arrangement(), self.limit)?;
+        let fields = self.fields(matches.timeline());
+        let found = matches.arrange(events::rows_per_batch(sink.form()))?;
+
+        let has_match = found.has_match;
+        self.write_events(found, &fields)?;
+        if has_match {
+            Ok(Outcome::Success)
+        } else {
+            Ok(trace.found_nothing())
+        }
+    }
+
+    /// A partitioned folder is Parquet, whatever its name ends with.
+    fn sink_for_events(&self) -> Sink {
+        let mut sink = self.sink.clone();
+        if self.partition.is_some() {
+            sink.format = Some(Form::Parquet);
+        }
+        sink
+    }
+
+    /// Whether the events go into a table whose columns the program chooses.
+    fn is_for_people(&self) -> bool {
+        self.sink_for_events().form() == Form::Table && self.columns.is_empty()
+    }
+
+    /// The tags that the result needs.
+    fn request(&self) -> Request {
+        // A partitioned folder has each event's key, which is made of tags that may be no columns.
+        if !self.columns.is_empty() && self.partition.is_none() {
+            return Request::fields(&self.columns);
+        }
+        let request = match self.sink_for_events().form() {
             Form::Table | Form::Keys => Request::everything(),
             Form::Csv | Form::Jsonl | Form::Parquet => Request::lossless(),
         };
-        let request = request.with(
-            self.columns
-                .iter()
-                .chain(self.sort.iter().map(|sort| &sort.field))
-                .flat_map(Field::tags),
-        );
-        let filter = &trace.options().filter;
-        let timeline = match self.context {
-            Some(_) => trace.annotated_timeline(
-                &request.also(filter.tags()).unfiltered(),
-                |event, annotation| {
-                    annotation.flag(filter.passes(event));
-                    true
-                },
-            )?,
-            None => trace.timeline(
-                &request.limit(
-                    self.limit
-                        .map(|limit| limit.max(1))
-                        .filter(|_| self.sort.is_none()),
-                ),
-            )?,
-        };
-        let is_for_people = form == Form::Table && self.columns.is_empty();
-        let mut fields = if is_for_people {
-            events::readable_columns(timeline.tags(), timeline.tag_names())
-        } else if self.columns.is_empty() {
-            timeline.columns()
+        request.with(self.columns.iter().flat_map(Field::tags))
+    }
+
+    fn arrangement(&self) -> Arrangement<'_> {
+        if let Some(sort) = &self.sort {
+            Arrangement::Sorted(sort)
+        } else if let Some(events) = self.context {
+            Arrangement::WithContext(events)
         } else {
-            self.columns.clone()
-        };
-        if is_for_people
-            && let Some(sort) = self
-                .sort
-                .as_ref()
-                .filter(|sort| !fields.iter().any(|field| field.tag == sort.field.tag))
+            Arrangement::Timeline
+        }
+    }
+
+    /// The columns of the result.
+    fn fields(&self, timeline: &Timeline) -> Vec<Field> {
+        if !self.columns.is_empty() {
+            return self.columns.clone();
+        }
+        if !self.is_for_people() {
+            return timeline.columns();
+        }
+        let mut fields = events::readable_columns(timeline.tags(), timeline.tag_names());
+        // What the rows are sorted by must be seen, and goes just after the time.
+        if let Some(sort) = &self.sort
+            && !fields.iter().any(|field| field.tag == sort.field.tag)
         {
             fields.insert(1, sort.field.clone());
         }
-        let rows = if form == Form::Parquet {
-            GROUP_ROWS
-        } else {
-            4096
-        };
-        let mut batches = self.arrange(timeline.in_batches_of(rows), rows)?.peekable();
-        let has_any = batches.peek().is_some();
-        let batches: Batches = if self.limit == Some(0) {
-            Box::new(std::iter::empty())
-        } else {
-            Box::new(batches)
-        };
-        match self.partition {
-            Some(partition) => partition.write(
-                batches,
-                &fields,
-                self.reading.zone,
-                self.sink.path().context("--partition needs -o FOLDER")?,
-            )?,
-            None if is_for_people && !has_any && self.sink.path().is_none() => {}
-            None => self.sink.write(self.reading.zone, |out, look| {
-                Ok(events::write(
-                    batches,
-                    &fields,
-                    is_for_people,
-                    form,
-                    look,
-                    out,
-                )?)
-            })?,
-        }
-        Ok(has_any.into())
+        fields
     }
 
-    fn arrange(&self, mut timeline: Timeline, rows: usize) -> Result<Batches<'static>> {
-        let limit = self.limit.map_or(usize::MAX, |limit| limit.max(1));
-        Ok(match (&self.sort, self.context) {
-            (Some(sort), _) => Box::new(sort.apply(&mut timeline, limit, rows)?.map(Ok)),
-            (_, Some(context)) => Box::new(with_context(timeline, context, limit)),
-            _ => Box::new(timeline),
+    fn write_events(&self, found: Found, fields: &[Field]) -> Result<()> {
+        let zone = self.reading.zone;
+        if let Some(partition) = self.partition {
+            let folder = self.sink.path().context("--partition needs -o FOLDER")?;
+            return Ok(partition.write(found.batches, fields, zone, folder)?);
+        }
+        // A header with no rows is of use to a program or in a file, but is noise on a screen.
+        if self.is_for_people() && !found.has_match && self.sink.path().is_none() {
+            return Ok(());
+        }
+        let with_sources = self.is_for_people();
+        let form = self.sink.form();
+        self.sink.write(zone, |out, look| {
+            events::write(found.batches, fields, with_sources, form, look, out)?;
+            Ok(())
         })
     }
 }
 
-/// The events that have a note, up to a limit, with their neighbours in the timeline.
-fn with_context(
-    timeline: Timeline,
-    context: usize,
-    mut limit: usize,
-) -> impl Iterator<Item = crate::Result<Batch>> {
-    let (mut before, mut after) = (VecDeque::<(std::sync::Arc<Batch>, usize)>::new(), 0);
-    let pick = move |batch: crate::Result<Batch>| {
-        let batch = std::sync::Arc::new(batch?);
-        let mut kept = batch.sibling();
-        for row in 0..batch.len() {
-            if limit > 0 && batch.event(row).annotation.flag() {
-                before
-                    .drain(..)
-                    .for_each(|(batch, row)| kept.copy(&batch, row));
-                (after, limit) = (context.saturating_add(1), limit - 1);
-            }
-            if after > 0 {
-                kept.copy(&batch, row);
-                after -= 1;
-            } else {
-                before.push_back((batch.clone(), row));
-                before.drain(..before.len().saturating_sub(context));
-            }
-        }
-        Ok(kept)
+fn group_row(values: &[Box<str>], count: u64) -> Vec<Cell<'_>> {
+    let cells = values.iter().map(|value| Cell::from(&**value));
+    cells.chain([count.into()]).collect()
+}
+
+fn hint_at_absent(field: &Field) {
+    let advice = if field.tag == Tag::ACTION {
+        "a text log has --count-by template"
+    } else {
+        "`backtrail summary` lists the tags"
     };
-    timeline
-        .map(pick)
-        .filter(|batch| !batch.as_ref().is_ok_and(Batch::is_empty))
+    console::hint(format_args!("no event has `{}`; {advice}", field.name));
 }

@@ -2,16 +2,18 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Once;
 
+use anstream::{AutoStream, ColorChoice};
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::console;
+use super::endings::Endings;
+use super::overwriting::require_not_input;
 use crate::ingest::Trace;
-use crate::output::destination::{self, NewFile};
+use crate::output::destination::NewFile;
 use crate::output::{Cell, Form, Look, Rows};
-use crate::trace::text::{closest, visible};
+use crate::trace::text::visible;
 use crate::trace::time::Zone;
 
 /// Where a result goes.
@@ -31,117 +33,32 @@ pub struct Sink {
     pub output: Option<PathBuf>,
 }
 
-/// The endings of the files that can hold some kind of result, the usual one first.
-#[derive(Clone, Copy)]
-pub struct Endings(&'static [&'static str]);
-
-impl Endings {
-    /// Rows.
-    pub const ROWS: Self = Self(&[
-        "csv", "jsonl", "txt", "json", "ndjson", "table", "log", "out",
-    ]);
-    /// Events.
-    pub const EVENTS: Self = Self(&[
-        "csv", "jsonl", "parquet", "keys", "txt", "json", "ndjson", "table", "log", "out",
-    ]);
-    /// A chart, or its numbers.
-    pub const CHART: Self = Self(&["svg", "png", "csv", "jsonl"]);
-    /// A picture.
-    pub const PICTURE: Self = Self(&["svg", "png"]);
-    /// A page.
-    pub const PAGE: Self = Self(&["html", "htm"]);
-    /// A spec.
-    pub const SPEC: Self = Self(&["toml", "txt"]);
-    /// A net.
-    pub const NET: Self = Self(&["pnml", "puml", "maude", "plantuml", "xml", "txt"]);
-    /// An SQL predicate.
-    pub const SQL: Self = Self(&["sql", "txt"]);
-    /// A trace that is made up.
-    pub const TRACE: Self = Self(&["jsonl", "csv", "json", "ndjson", "log", "txt"]);
-
-    /// A file with no ending can hold anything.
-    fn require(self, ending: &str) -> Result<()> {
-        if ending.is_empty() || self.0.contains(&ending) {
-            return Ok(());
-        }
-        let nearest = closest(ending, self.0.iter().copied()).unwrap_or(self.0[0]);
-        bail!(
-            "this result cannot be a .{ending} file; did you mean .{nearest}? The endings are {}",
-            self.0.join(", ")
-        )
-    }
-}
-
-/// A terminal, on which control characters from a log must not act, whatever the form.
-struct Terminal;
-
-impl Write for Terminal {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let lines: Vec<String> = String::from_utf8_lossy(bytes)
-            .split('\n')
-            .map(|line| visible(line).into())
-            .collect();
-        io::stdout()
-            .write_all(lines.join("\n").as_bytes())
-            .map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        io::stdout().flush()
-    }
-}
-
-/// Fails if a file to be written is one that the command reads: a trace's, or one of `others`.
-pub fn require_not_input<'p>(
-    path: &Path,
-    traces: &[&Trace],
-    others: impl IntoIterator<Item = &'p PathBuf>,
-) -> Result<()> {
-    let real = path.canonicalize().ok();
-    let holds = |file: &Path| {
-        real.as_ref()
-            .is_some_and(|real| file.canonicalize().is_ok_and(|file| file.starts_with(real)))
-    };
-    let in_folder =
-        |trace: &&Trace| path.is_dir() && trace.files().iter().any(|file| holds(Path::new(file)));
-    if traces
-        .iter()
-        .any(|trace| trace.needs_file(path) || in_folder(trace))
-        || others.into_iter().any(|other| holds(other))
-    {
-        bail!(
-            "{}: the output is also an input; name another file",
-            path.display()
-        );
-    }
-    // From here on there may be an unfinished file, which an interrupt must not leave behind.
-    static HANDLER: Once = Once::new();
-    HANDLER.call_once(|| _ = ctrlc::set_handler(|| destination::abandon(130)));
-    Ok(())
-}
-
 impl Sink {
     /// The file to write, if the result does not go to standard output.
     pub fn path(&self) -> Option<&Path> {
-        self.output
-            .as_deref()
-            .filter(|path| *path != Path::new("-"))
+        let path = self.output.as_deref()?;
+        if path == Path::new("-") {
+            None
+        } else {
+            Some(path)
+        }
     }
 
-    /// The ending of that file, in lower case.
+    /// The ending of that file, in lower case. It is empty if there is none.
     pub fn ending(&self) -> String {
-        self.path()
-            .and_then(Path::extension)
-            .map_or_else(String::new, |ending| {
-                ending.to_string_lossy().to_lowercase()
-            })
+        match self.path().and_then(Path::extension) {
+            Some(ending) => ending.to_string_lossy().to_lowercase(),
+            None => String::new(),
+        }
     }
 
     /// The form of the result.
     pub fn form(&self) -> Form {
-        self.format
-            .or_else(|| Form::from_str(&self.ending(), true).ok())
-            .unwrap_or(Form::Table)
+        if let Some(form) = self.format {
+            return form;
+        }
+        let ignore_case = true;
+        Form::from_str(&self.ending(), ignore_case).unwrap_or(Form::Table)
     }
 
     /// Fails if a result of rows cannot be written, or would replace an input. To be called before the work.
@@ -178,26 +95,30 @@ impl Sink {
     ) -> Result<T> {
         if let Some(path) = self.path() {
             let mut file = NewFile::create(path)?;
-            let value = write(
-                &mut file,
-                Look {
-                    zone,
-                    colour: false,
-                },
-            )?;
+            let colour = false;
+            let value = write(&mut file, Look { zone, colour })?;
             file.finish()?;
             return Ok(value);
         }
+
         console::hide_progress();
-        let look = Look {
-            zone,
-            colour: anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
-        };
-        match (io::stdout().is_terminal(), self.form()) {
-            (true, Form::Parquet) => bail!("Parquet is not for a terminal; name a file with -o"),
-            (true, form) if form != Form::Table => write(&mut Terminal, look),
-            _ => write(&mut io::stdout(), look),
+        let mut stdout = io::stdout();
+        let colour = AutoStream::choice(&stdout) != ColorChoice::Never;
+        let look = Look { zone, colour };
+        if !stdout.is_terminal() {
+            return write(&mut stdout, look);
         }
+        match self.form() {
+            Form::Parquet => bail!("Parquet is not for a terminal; name a file with -o"),
+            // A table escapes its own cells, and its colours must get through.
+            Form::Table => write(&mut stdout, look),
+            Form::Csv | Form::Jsonl | Form::Keys => write(&mut EscapingStdout, look),
+        }
+    }
+
+    /// Writes a result that is one line.
+    pub(super) fn line(&self, line: impl std::fmt::Display) -> Result<()> {
+        self.write(Zone::UTC, |out, _| Ok(writeln!(out, "{line}")?))
     }
 
     /// Writes a result that `fill` gives row by row.
@@ -228,9 +149,26 @@ impl Sink {
         rows: impl IntoIterator<Item = R>,
     ) -> Result<()> {
         self.stream(zone, columns, |out| {
-            Ok(rows
-                .into_iter()
-                .try_for_each(|row| out.push(row.as_ref()))?)
+            for row in rows {
+                out.push(row.as_ref())?;
+            }
+            Ok(())
         })
+    }
+}
+
+/// Standard output for a terminal, on which control characters from a log must not act.
+struct EscapingStdout;
+
+impl Write for EscapingStdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let text = String::from_utf8_lossy(bytes);
+        let lines: Vec<_> = text.split('\n').map(visible).collect();
+        io::stdout().write_all(lines.join("\n").as_bytes())?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
     }
 }

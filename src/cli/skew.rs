@@ -4,11 +4,10 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::{Outcome, Sink, Source, console};
-use crate::diagnose::skew::{self, Clock};
-use crate::output::{Cell, Form};
+use crate::diagnose::skew;
+use crate::output::{Form, clocks};
 use crate::query::spans::Ends;
 use crate::trace::text::{counted, visible};
-use crate::trace::time::{MILLISECOND, millis};
 
 /// Estimate each file's clock offset from pairs of cause and effect
 #[derive(Args, Debug)]
@@ -29,84 +28,47 @@ pub struct Skew {
     sink: Sink,
 }
 
-/// The value of the `--shift` that corrects a clock, if it needs one.
-fn shift(clock: &Clock) -> Option<String> {
-    let size = if clock.shift % MILLISECOND == 0 {
-        format!("{}ms", clock.shift / MILLISECOND)
-    } else {
-        format!("{}ns", clock.shift)
-    };
-    (clock.shift != 0).then(|| format!("{}={size}", globset::escape(&clock.file)))
-}
-
 impl Skew {
     pub(super) fn run(&self) -> Result<Outcome> {
         ensure!(
             self.from.len() == self.to.len(),
             "give one --to for each --from"
         );
-        let (trace, reading) = (self.source.open()?, &self.source.reading);
+        let trace = self.source.open()?;
         self.sink.check(&[&trace], [])?;
-        let ends = |(from, to): (&String, &String)| {
-            Ok(Ends::new(
-                reading.selector(from)?,
-                reading.selector(to)?,
-                &[],
-                false,
-            ))
-        };
-        let pairs: Vec<Ends> = self
-            .from
-            .iter()
-            .zip(&self.to)
-            .map(ends)
-            .collect::<Result<_>>()?;
+        let pairs = self.causes_and_effects()?;
         let skew = skew::Skew::of(&trace, &pairs)?;
-        let rows = skew.clocks.iter().map(|clock| {
-            let [least, most] = clock.ahead.map(|nanos| Cell::from(nanos.map(millis)));
-            [
-                (&clock.file).into(),
-                clock.pairs.into(),
-                least,
-                most,
-                millis(clock.shift).into(),
-                shift(clock).into(),
-            ]
-        });
-        let flags: Vec<String> = skew
-            .clocks
-            .iter()
-            .filter_map(shift)
-            .map(|value| format!("--shift '{}'", value.replace('\'', r"'\''")))
-            .collect();
-        let columns = [
-            "file",
-            "pairs",
-            "min_offset_ms",
-            "max_offset_ms",
-            "shift_ms",
-            "shift",
-        ];
-        self.sink.rows(reading.zone, &columns, rows)?;
-        match skew.clocks.first() {
-            None => {
-                pairs
-                    .iter()
-                    .flat_map(|ends| trace.explain_idle(&ends.selectors))
-                    .for_each(console::hint);
-                console::note("no cause has its effect in another file");
+
+        let rows = skew.clocks.iter().map(clocks::row);
+        self.sink
+            .rows(self.source.reading.zone, &clocks::COLUMNS, rows)?;
+        let Some(reference) = skew.clocks.first() else {
+            for ends in &pairs {
+                trace.hint_at_unmatched(&ends.selectors);
             }
-            Some(reference) => console::note(format_args!(
-                "an offset is how far a clock is ahead of {}'s; {} before the cause",
-                reference.file,
-                counted(skew.reversed, "effect")
-            )),
+            console::note("no cause has its effect in another file");
+            return Ok(Outcome::Negative);
+        };
+        console::note(format_args!(
+            "an offset is how far a clock is ahead of {}'s; {} before the cause",
+            reference.file,
+            counted(skew.reversed, "effect")
+        ));
+        let is_table_on_stdout = self.sink.form() == Form::Table && self.sink.path().is_none();
+        if is_table_on_stdout && let Some(flags) = clocks::shift_flags(&skew.clocks) {
+            self.sink.line(format_args!("\n{}", visible(&flags)))?;
         }
-        if !flags.is_empty() && self.sink.form() == Form::Table && self.sink.path().is_none() {
-            self.sink.write(reading.zone, |out, _| {
-                Ok(writeln!(out, "\n{}", visible(&flags.join(" ")))?)
-            })?;
+        Ok(Outcome::Success)
+    }
+
+    fn causes_and_effects(&self) -> Result<Vec<Ends>> {
+        let keeps_captures = false;
+        let mut pairs = Vec::new();
+        for (from, to) in self.from.iter().zip(&self.to) {
+            let cause = self.source.reading.selector(from)?;
+            let effect = self.source.reading.selector(to)?;
+            pairs.push(Ends::new(cause, effect, &[], keeps_captures));
         }
-        Ok(Outcome::of(!skew.clocks.is_empty()))
+        Ok(pairs)
     }
 }

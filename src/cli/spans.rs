@@ -4,12 +4,12 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::{Opened, Outcome, Reading, Sink, Source, console};
-use crate::ingest::Request;
-use crate::output::{Cell, Form};
-use crate::query::spans::tree::Forest;
-use crate::query::spans::{self, Duration, Ends, Pairer, Pairing};
+use crate::output::spans::SpanList;
+use crate::output::{self, Form};
+use crate::query::spans::{Duration, Ends, Pairing, Spans as FoundSpans};
+use crate::spans::{self, Detail};
+use crate::trace::Field;
 use crate::trace::text::counted;
-use crate::trace::{Field, Sighting, Tag, time};
 
 /// What a span is. The charts of latency and load take these flags too.
 #[derive(Args, Debug)]
@@ -34,77 +34,60 @@ pub(super) struct SpanFlags {
 impl SpanFlags {
     /// What a chart calls the groups, if there are any.
     pub fn grouping(&self) -> Option<String> {
+        if self.by.is_empty() {
+            return None;
+        }
         let names: Vec<&str> = self.by.iter().map(|field| field.name.as_str()).collect();
-        (!names.is_empty()).then(|| names.join(" and "))
+        Some(names.join(" and "))
     }
 
-    /// The spans of a trace; `labelled` with their captures and sources, if those will be shown.
-    pub fn find(&self, trace: &Opened, reading: &Reading, labelled: bool) -> Result<spans::Spans> {
-        let request = Request::tags(labelled.then_some(Tag::FILE)).in_runs();
+    /// The spans of a trace. Tells the user of any events that could not be used.
+    pub fn find(&self, trace: &Opened, reading: &Reading, detail: Detail) -> Result<FoundSpans> {
         let (Some(from), Some(to)) = (&self.from, &self.to) else {
-            return self.find_timed(trace, request);
+            return self.find_timed(trace, detail);
         };
-        let ends = Ends::new(
-            reading.selector(from)?,
-            reading.selector(to)?,
-            &self.by,
-            labelled,
-        );
-        trace.require_fields("--by", ends.fields())?;
-        let mut pairer = Pairer::new(&ends, self.pair);
-        let noted = trace.annotated_timeline(
-            &request
-                .only_for(&ends.selectors)
-                .also(ends.fields().flat_map(Field::tags)),
-            |event, note| ends.note(event, note),
-        )?;
-        noted
-            .into_iter()
-            .try_for_each(|batch| batch.map(|batch| pairer.add(&batch)))?;
-        let spans = pairer.finish();
-        if spans.unusable > 0 {
-            console::note(format_args!(
-                "{} with no time could not be measured",
-                counted(spans.unusable, "event")
-            ));
-        }
-        if spans.list.iter().all(|span| span.nanos.is_none()) {
-            trace
-                .explain_idle(&ends.selectors)
-                .into_iter()
-                .for_each(console::hint);
-        }
-        Ok(spans)
+        let start = reading.selector(from)?;
+        let end = reading.selector(to)?;
+        let keeps_captures = detail == Detail::Full;
+        let ends = Ends::new(start, end, &self.by, keeps_captures);
+        self.find_paired(trace, &ends, detail)
     }
 
-    fn find_timed(&self, trace: &Opened, request: Request) -> Result<spans::Spans> {
-        let duration = self.duration.clone().unwrap_or_default();
+    fn find_paired(&self, trace: &Opened, ends: &Ends, detail: Detail) -> Result<FoundSpans> {
+        trace.require_fields("--by", ends.fields())?;
+        let found = spans::paired(trace, ends, self.pair, detail)?;
+        if found.unusable > 0 {
+            let events = counted(found.unusable, "event");
+            console::note(format_args!("{events} with no time could not be measured"));
+        }
+        let has_finished_span = found.list.iter().any(|span| span.nanos.is_some());
+        if !has_finished_span {
+            trace.hint_at_unmatched(&ends.selectors);
+        }
+        Ok(found)
+    }
+
+    fn find_timed(&self, trace: &Opened, detail: Detail) -> Result<FoundSpans> {
+        let duration = self.duration();
         trace.require_fields("--by", &self.by)?;
         trace.require_fields("--duration", [&duration.field])?;
-        let mut spans = spans::Spans::timed();
-        let request = request.with([Tag::AGENT, Tag::ACTION]).with(
-            self.by
-                .iter()
-                .chain([&duration.field])
-                .flat_map(Field::tags),
-        );
-        let timed = trace
-            .annotated_timeline(&request, |event, _| !duration.field.value(event).is_empty())?;
-        timed.each(|event| spans.add_timed(event, &duration, &self.by))?;
-        if spans.unusable > 0 {
-            console::note(format_args!(
-                "in {}, `{}` is no duration",
-                counted(spans.unusable, "event"),
-                duration.field.name
-            ));
+        let found = spans::timed(trace, &duration, &self.by, detail)?;
+
+        let tag = &duration.field.name;
+        if found.unusable > 0 {
+            let events = counted(found.unusable, "event");
+            console::note(format_args!("in {events}, `{tag}` is no duration"));
         }
-        if spans.list.is_empty() && trace.options().filter.is_open() {
+        if found.list.is_empty() && trace.options().filter.is_open() {
             bail!(
-                "no event has a duration in `{}`; say what a span is with --from and --to, or --duration",
-                duration.field.name
+                "no event has a duration in `{tag}`; say what a span is with --from and --to, or --duration"
             );
         }
-        Ok(spans)
+        Ok(found)
+    }
+
+    fn duration(&self) -> Duration {
+        self.duration.clone().unwrap_or_default()
     }
 }
 
@@ -137,159 +120,69 @@ impl Spans {
         let trace = self.source.open()?;
         self.sink.check(&[&trace], [])?;
         if self.tree {
-            return self.tree(&trace);
-        }
-        let stats = self.stats || !self.spans.by.is_empty();
-        let spans = self.spans.find(&trace, &self.source.reading, !stats)?;
-        if stats {
-            self.stats(&spans)
+            self.show_tree(&trace)
+        } else if self.stats || !self.spans.by.is_empty() {
+            self.show_stats(&trace)
         } else {
-            self.list(&spans)
+            self.show_list(&trace)
         }
     }
 
-    fn stats(&self, spans: &spans::Spans) -> Result<Outcome> {
-        let by = self.spans.by.iter().map(|field| field.name.as_str());
-        let columns: Vec<&str> = by.chain(spans::Stats::COLUMNS).collect();
-        let mut groups = spans.stats();
-        groups.retain(|(_, stats)| stats.count + stats.unfinished > 0);
-        if groups.is_empty() && self.spans.by.is_empty() {
-            groups.push((Vec::new(), spans::Stats::of(Vec::new(), 0)));
-        }
-        let rows = groups.iter().map(|(values, stats)| {
-            values
-                .iter()
-                .map(|value| Cell::from(*value))
-                .chain(Cell::of_stats(stats))
-                .collect::<Vec<_>>()
-        });
-        self.sink.rows(self.source.reading.zone, &columns, rows)?;
-        Ok(Outcome::of(!spans.list.is_empty()))
+    fn show_stats(&self, trace: &Opened) -> Result<Outcome> {
+        let reading = &self.source.reading;
+        let found = self.spans.find(trace, reading, Detail::TimesOnly)?;
+        let columns = output::spans::stats_columns(&self.spans.by);
+        let rows = output::spans::stats_rows(&found, &self.spans.by);
+        self.sink.rows(reading.zone, &columns, rows)?;
+        Ok(Outcome::of(!found.list.is_empty()))
     }
 
-    fn list(&self, spans: &spans::Spans) -> Result<Outcome> {
-        let has_runs = spans.runs.names().any(|run| run != "all")
-            && !spans.label_names.iter().any(|name| name == "run");
-        let last = ["start", "end", "ms"]
-            .into_iter()
-            .chain(has_runs.then_some("run"))
-            .chain(["file", "file_line"]);
-        let columns: Vec<&str> = spans
-            .label_names
-            .iter()
-            .map(String::as_str)
-            .chain(last)
-            .collect();
-        let shown = || {
-            spans
-                .list
-                .iter()
-                .filter(|span| span.nanos.is_none() == self.unfinished)
-        };
-        let rows = shown().map(|span| {
-            let times = [
-                Cell::time(span.start),
-                Cell::time(span.end()),
-                span.nanos.map(time::millis).into(),
-            ];
-            let source = [spans.files.name(span.file).into(), span.file_line.into()];
-            spans
-                .labels(span)
-                .map(Cell::from)
-                .chain(times)
-                .chain(has_runs.then(|| spans.runs.name(span.run).into()))
-                .chain(source)
-                .collect::<Vec<_>>()
-        });
-        self.sink.rows(self.source.reading.zone, &columns, rows)?;
-        let hidden = spans.list.len() - shown().count();
+    fn show_list(&self, trace: &Opened) -> Result<Outcome> {
+        let reading = &self.source.reading;
+        let found = self.spans.find(trace, reading, Detail::Full)?;
+        let list = SpanList::new(&found);
+        let mut shown = 0;
+        self.sink.stream(reading.zone, &list.columns(), |rows| {
+            for span in &found.list {
+                let is_unfinished = span.nanos.is_none();
+                if is_unfinished == self.unfinished {
+                    rows.push(&list.row(span))?;
+                    shown += 1;
+                }
+            }
+            Ok(())
+        })?;
+
+        let hidden = found.list.len() - shown;
         if !self.unfinished && hidden > 0 {
+            let count = counted(hidden, "span");
             console::note(format_args!(
-                "{} never finished; --unfinished lists those",
-                counted(hidden, "span")
+                "{count} never finished; --unfinished lists those"
             ));
         }
-        Ok(Outcome::of(shown().next().is_some()))
+        Ok(Outcome::of(shown > 0))
     }
 
-    fn tree(&self, trace: &Opened) -> Result<Outcome> {
-        let (duration, mut forest) = (
-            self.spans.duration.clone().unwrap_or_default(),
-            Forest::default(),
-        );
-        let request = Request::tags(Forest::TAGS)
-            .with(Sighting::TAGS)
-            .with(duration.field.tags())
-            .in_runs();
-        trace
-            .timeline(&request)?
-            .each(|event| forest.add(event, &duration))?;
-        let (nodes, for_people) = (forest.walk(), self.sink.form() == Form::Table);
-        let columns = [
-            "trace",
-            "depth",
-            "action",
-            "agent",
-            "level",
-            "start",
-            "ms",
-            "self_ms",
-            "critical",
-            "critical_ms",
-            "file",
-            "file_line",
-        ];
-        let shown = |column: usize| !for_people || ![0, 1, 8, 10, 11].contains(&column);
-        let rows = nodes.iter().map(|node| {
-            let event = &node.event;
-            let mark = if node.critical_nanos.is_some() {
-                "* "
-            } else {
-                "  "
-            };
-            let action = if for_people {
-                format!("{mark}{}{}", "  ".repeat(node.depth.min(24)), event.action).into()
-            } else {
-                (&event.action).into()
-            };
-            let [ms, own, critical] = [Some(node.nanos), Some(node.own_nanos), node.critical_nanos]
-                .map(|nanos| Cell::from(nanos.map(time::millis)));
-            let is_critical = node.critical_nanos.is_some().into();
-            let cells = [
-                (&node.trace).into(),
-                node.depth.into(),
-                action,
-                (&event.agent).into(),
-                (&event.level).into(),
-                Cell::time(event.time),
-                ms,
-                own,
-                is_critical,
-                critical,
-                (&event.file).into(),
-                event.file_line.into(),
-            ];
-            cells
-                .into_iter()
-                .enumerate()
-                .filter(|(column, _)| shown(*column))
-                .map(|(_, cell)| cell)
-                .collect::<Vec<Cell>>()
-        });
-        self.sink.rows(
-            self.source.reading.zone,
-            &(0..columns.len())
-                .filter(|column| shown(*column))
-                .map(|column| columns[column])
-                .collect::<Vec<_>>(),
-            rows,
-        )?;
+    fn show_tree(&self, trace: &Opened) -> Result<Outcome> {
+        let duration = self.spans.duration();
+        let nodes = spans::nested(trace, &duration)?;
+
+        let zone = self.source.reading.zone;
+        let is_for_people = self.sink.form() == Form::Table;
+        if is_for_people {
+            let rows = nodes.iter().map(output::spans::readable_tree_row);
+            self.sink
+                .rows(zone, &output::spans::READABLE_TREE_COLUMNS, rows)?;
+        } else {
+            let rows = nodes.iter().map(output::spans::tree_row);
+            self.sink.rows(zone, &output::spans::TREE_COLUMNS, rows)?;
+        }
         if nodes.is_empty() {
             console::hint(format_args!(
                 "no event has a time and a duration in `{}`; --duration names another tag",
                 duration.field.name
             ));
-        } else if for_people {
+        } else if is_for_people {
             console::note(
                 "* marks the critical path; critical_ms is how long the trace waited for that span alone",
             );

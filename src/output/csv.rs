@@ -1,82 +1,92 @@
-//! CSV that a spreadsheet opens as it stands: no cell is a formula.
+//! The cells of CSV that a spreadsheet opens as it stands: none is taken for a formula.
 
-use csv::{ByteRecord, WriterBuilder};
+use csv::{QuoteStyle, WriterBuilder};
 
-use super::{Cell, Encoder};
+use super::cell::Cell;
 use crate::trace::number;
 
-pub(super) struct Csv {
-    columns: Vec<String>,
-}
-
-impl Csv {
-    pub fn new(columns: &[&str]) -> Self {
-        Self {
-            columns: columns.iter().map(|name| name.to_string()).collect(),
-        }
-    }
-}
-
-/// Whether a text gains a leading `'`. One that has some already gains another, so that the reader,
-/// which takes one off, gives back the text as it was.
+/// Appends a cell, without the comma after it.
 #[inline]
-fn needs_guard(text: &str) -> bool {
-    text.trim_start_matches('\'')
-        .starts_with(['=', '+', '-', '@'])
-        && number::parse(text).is_none()
+pub(super) fn write_cell(cell: &Cell, out: &mut Vec<u8>) {
+    match cell {
+        Cell::Text(text) if !is_plain(text) => write_escaped(text, out),
+        _ => cell.write_unquoted(out),
+    }
 }
 
 /// Whether a text can stand in a row as it is, which nearly all can.
 #[inline]
 fn is_plain(text: &str) -> bool {
-    let has_special = text.bytes().fold(false, |found, byte| {
-        found | (byte == b'"') | (byte == b',') | (byte == b';') | (byte < b' ')
-    });
-    !has_special
-        && !matches!(
-            text.as_bytes(),
-            [b' ' | b'\'' | b'=' | b'+' | b'-' | b'@', ..] | [.., b' ']
-        )
+    // With no branch and no early exit, this loop is compiled to vector instructions.
+    let mut has_special_byte = false;
+    for byte in text.bytes() {
+        has_special_byte |= (byte == b'"') | (byte == b',') | (byte == b';') | (byte < b' ');
+    }
+    let has_special_start = matches!(
+        text.as_bytes().first(),
+        Some(b' ' | b'\'' | b'=' | b'+' | b'-' | b'@')
+    );
+    !has_special_byte && !has_special_start && !text.ends_with(' ')
+}
+
+/// Whether a text needs a leading `'` so as not to be a formula. One that has some already gains
+/// another, so that the reader, which takes one off, gives back the text as it was.
+fn needs_apostrophe(text: &str) -> bool {
+    let bare = text.trim_start_matches('\'');
+    bare.starts_with(['=', '+', '-', '@']) && number::parse(text).is_none()
 }
 
 #[cold]
-fn write_special(text: &str, out: &mut Vec<u8>) {
-    let guarded = [if needs_guard(text) { "'" } else { "" }, text].concat();
+fn write_escaped(text: &str, out: &mut Vec<u8>) {
+    /// Room for two quotes, a few doubled ones and the end of the line.
+    const SPARE_BYTES: usize = 16;
+
+    let prefix = if needs_apostrophe(text) { "'" } else { "" };
+    let guarded = [prefix, text].concat();
     // A spreadsheet that splits at `;` or a tab must not find a formula after one.
-    let style = if text.contains([';', '\t']) || text.trim() != text {
-        csv::QuoteStyle::Always
+    let has_other_separator = text.contains([';', '\t']);
+    let has_outer_space = text.trim() != text;
+    let style = if has_other_separator || has_outer_space {
+        QuoteStyle::Always
     } else {
-        csv::QuoteStyle::Necessary
+        QuoteStyle::Necessary
     };
     let mut writer = WriterBuilder::new()
-        .buffer_capacity(guarded.len() + 16)
+        .buffer_capacity(guarded.len() + SPARE_BYTES)
         .quote_style(style)
         .from_writer(&mut *out);
-    _ = writer.write_byte_record(&ByteRecord::from(vec![guarded]));
+    writer
+        .write_record([guarded])
+        .expect("a Vec takes any bytes");
     drop(writer);
+    // The cell was written as a whole record, whose newline is not wanted.
     out.pop();
 }
 
-impl Encoder for Csv {
-    fn start(&self, out: &mut Vec<u8>) {
-        self.row(
-            &self.columns.iter().map(Cell::from).collect::<Vec<_>>(),
-            out,
-        );
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(text: &str) -> String {
+        let mut out = Vec::new();
+        write_cell(&text.into(), &mut out);
+        String::from_utf8(out).unwrap()
     }
 
-    fn row(&self, cells: &[Cell], out: &mut Vec<u8>) {
-        for cell in cells {
-            match cell {
-                Cell::Text(text) if is_plain(text) => out.extend_from_slice(text.as_bytes()),
-                Cell::Text(text) if !text.is_empty() => write_special(text, out),
-                // An empty line would be no row.
-                Cell::Missing if cells.len() == 1 => out.extend_from_slice(b"\"\""),
-                _ => cell.write_plain(out),
-            }
-            out.push(b',');
-        }
-        out.pop();
-        out.push(b'\n');
+    #[test]
+    fn text_is_quoted_only_where_it_must_be() {
+        assert_eq!(written("out of stock"), "out of stock");
+        assert_eq!(written("a,b"), r#""a,b""#);
+        assert_eq!(written(r#"a "b""#), r#""a ""b""""#);
+        assert_eq!(written("a\nb"), "\"a\nb\"");
+        assert_eq!(written("a "), r#""a ""#);
+    }
+
+    #[test]
+    fn no_cell_is_a_formula() {
+        assert_eq!(written("=1+1"), "'=1+1");
+        assert_eq!(written("'=1+1"), "''=1+1");
+        assert_eq!(written("a;=1"), r#""a;=1""#);
+        assert_eq!(written("-1.5"), "-1.5");
     }
 }

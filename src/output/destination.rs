@@ -3,28 +3,37 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::{Error, Result};
 
-/// The temporary files and folders that exist now.
+/// The mode of a new file before the umask is applied, as a shell's `>` has it.
+const DEFAULT_MODE: u32 = 0o666;
+
+/// The temporary files and folders of the drafts that exist.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// While the guard lives, no other thread starts, finishes or abandons a draft.
+fn lock_unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Removes every unfinished file and ends the process, for a signal handler.
 pub fn abandon(code: i32) -> ! {
-    // The lock is kept, so that no other thread starts or finishes a file meanwhile.
-    let unfinished = UNFINISHED.lock();
-    unfinished
-        .iter()
-        .flat_map(|paths| paths.iter())
-        .for_each(|path| remove(path));
+    let unfinished = lock_unfinished();
+    for path in unfinished.iter() {
+        remove(path);
+    }
     std::process::exit(code)
 }
 
+/// Removes a file or a folder, if there is one and it can.
 fn remove(path: &Path) {
-    _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+    if fs::remove_file(path).is_err() {
+        _ = fs::remove_dir_all(path);
+    }
 }
 
 /// A temporary file or folder beside its final place. Dropping it removes it.
@@ -37,57 +46,57 @@ impl Draft {
     /// `create` makes the file or folder, and fails if there is one of that name.
     pub fn new<T>(target: &Path, create: impl Fn(&Path) -> io::Result<T>) -> Result<(Self, T)> {
         // Writing through a link changes the file that it leads to, as a shell's `>` does.
-        let real = fs::canonicalize(target).unwrap_or_else(|_| target.components().collect());
-        let folder = real
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        let mut unfinished = UNFINISHED.lock().expect("no holder panics");
-        let made = tempfile::Builder::new()
+        let real_target = match fs::canonicalize(target) {
+            Ok(existing) => existing,
+            // This drops the `/` at the end of a new folder's name.
+            Err(_) => target.components().collect(),
+        };
+        let folder = match real_target.parent() {
+            Some(folder) if !folder.as_os_str().is_empty() => folder,
+            _ => Path::new("."),
+        };
+
+        let mut unfinished = lock_unfinished();
+        let temporary = tempfile::Builder::new()
             .prefix(".backtrail-")
             .disable_cleanup(true)
-            .make_in(folder, create);
-        let (made, path) = made
-            .map_err(|error| Error::io(target)(error.kind().into()))?
-            .into_parts();
+            .make_in(folder, create)
+            // The error's own text has the temporary name, which means nothing to the user.
+            .map_err(|error| Error::io(target)(error.kind().into()))?;
+        let (created, path) = temporary.into_parts();
         unfinished.push(path.to_path_buf());
-        Ok((
-            Self {
-                path: path.to_path_buf(),
-                target: real,
-            },
-            made,
-        ))
+        let draft = Self {
+            path: path.to_path_buf(),
+            target: real_target,
+        };
+        Ok((draft, created))
     }
 
     /// Puts the draft in its final place, with the permissions of what it replaces.
     pub fn finish(self) -> Result<()> {
-        let _no_signal_meanwhile = UNFINISHED.lock();
-        let replaced = fs::metadata(&self.target).ok();
-        let is_folder = replaced.as_ref().is_some_and(fs::Metadata::is_dir);
-        let aside = self.path.with_extension("old");
-        let swap = || {
-            replaced
-                .iter()
-                .try_for_each(|old| fs::set_permissions(&self.path, old.permissions()))?;
-            is_folder
-                .then(|| fs::rename(&self.target, &aside))
-                .transpose()?;
-            fs::rename(&self.path, &self.target)
-        };
-        swap()
-            .map(|()| remove(&aside))
-            .map_err(Error::io(&self.target))
+        let _no_signal_meanwhile = lock_unfinished();
+        self.replace_target().map_err(Error::io(&self.target))
+    }
+
+    fn replace_target(&self) -> io::Result<()> {
+        let set_aside = self.path.with_extension("old");
+        if let Ok(replaced) = fs::metadata(&self.target) {
+            fs::set_permissions(&self.path, replaced.permissions())?;
+            // A rename replaces a file, but not a folder that has anything in it.
+            if replaced.is_dir() {
+                fs::rename(&self.target, &set_aside)?;
+            }
+        }
+        fs::rename(&self.path, &self.target)?;
+        remove(&set_aside);
+        Ok(())
     }
 }
 
 impl Drop for Draft {
     fn drop(&mut self) {
         remove(&self.path);
-        UNFINISHED
-            .lock()
-            .expect("no holder panics")
-            .retain(|path| *path != self.path);
+        lock_unfinished().retain(|path| *path != self.path);
     }
 }
 
@@ -95,6 +104,7 @@ impl Drop for Draft {
 fn descriptor_named_by(path: &Path) -> Option<u32> {
     /// The most links that the system itself follows.
     const MAX_LINKS: usize = 40;
+
     let mut path = std::path::absolute(path).ok()?;
     for _ in 0..MAX_LINKS {
         let folder = fs::canonicalize(path.parent()?).ok()?;
@@ -108,9 +118,12 @@ fn descriptor_named_by(path: &Path) -> Option<u32> {
 
 /// Goes on where a descriptor stands. Opening its file anew would write over what is there.
 fn open_descriptor(number: u32, path: &Path) -> io::Result<File> {
+    const STDOUT: u32 = 1;
+    const STDERR: u32 = 2;
+
     match number {
-        1 => Ok(io::stdout().as_fd().try_clone_to_owned()?.into()),
-        2 => Ok(io::stderr().as_fd().try_clone_to_owned()?.into()),
+        STDOUT => Ok(io::stdout().as_fd().try_clone_to_owned()?.into()),
+        STDERR => Ok(io::stderr().as_fd().try_clone_to_owned()?.into()),
         _ => File::options().append(true).open(path),
     }
 }
@@ -119,6 +132,7 @@ fn open_descriptor(number: u32, path: &Path) -> io::Result<File> {
 pub struct NewFile {
     file: File,
     path: PathBuf,
+    /// `None` if the destination is written directly.
     draft: Option<Draft>,
 }
 
@@ -126,41 +140,37 @@ impl NewFile {
     /// Starts a file. A device, a pipe or an open descriptor cannot be replaced, and is written directly.
     pub fn create(path: &Path) -> Result<Self> {
         if let Some(number) = descriptor_named_by(path) {
-            let file = open_descriptor(number, path).map_err(Error::io(path))?;
-            return Ok(Self {
-                file,
-                path: path.into(),
-                draft: None,
-            });
+            return Self::direct(path, open_descriptor(number, path));
         }
-        let (draft, file) = match fs::metadata(path) {
-            Ok(existing) if !existing.is_file() => (
-                None,
-                File::options()
-                    .write(true)
-                    .open(path)
-                    .map_err(Error::io(path))?,
-            ),
-            Ok(existing) if existing.permissions().mode() & 0o222 == 0 => {
-                return Err(Error::io(path)(io::ErrorKind::PermissionDenied.into()));
-            }
-            existing => {
-                // A private file's successor is private from its first byte.
-                let mode = existing.map_or(0o666, |existing| existing.permissions().mode());
-                let create = |draft: &Path| {
-                    std::os::unix::fs::OpenOptionsExt::mode(
-                        File::options().write(true).create_new(true),
-                        mode,
-                    )
-                    .open(draft)
-                };
-                Draft::new(path, create).map(|(draft, file)| (Some(draft), file))?
-            }
+        let Ok(existing) = fs::metadata(path) else {
+            return Self::drafted(path, DEFAULT_MODE);
         };
+        if !existing.is_file() {
+            return Self::direct(path, File::options().write(true).open(path));
+        }
+        if existing.permissions().readonly() {
+            return Err(Error::io(path)(io::ErrorKind::PermissionDenied.into()));
+        }
+        // A private file's successor is private from its first byte.
+        Self::drafted(path, existing.permissions().mode())
+    }
+
+    fn direct(path: &Path, opened: io::Result<File>) -> Result<Self> {
+        Ok(Self {
+            file: opened.map_err(Error::io(path))?,
+            path: path.into(),
+            draft: None,
+        })
+    }
+
+    fn drafted(path: &Path, mode: u32) -> Result<Self> {
+        let mut options = File::options();
+        options.write(true).create_new(true).mode(mode);
+        let (draft, file) = Draft::new(path, |temporary| options.open(temporary))?;
         Ok(Self {
             file,
             path: path.into(),
-            draft,
+            draft: Some(draft),
         })
     }
 
@@ -173,7 +183,10 @@ impl NewFile {
 
     /// Puts the file in its place.
     pub fn finish(self) -> Result<()> {
-        self.draft.map_or(Ok(()), Draft::finish)
+        match self.draft {
+            Some(draft) => draft.finish(),
+            None => Ok(()),
+        }
     }
 }
 
@@ -186,5 +199,48 @@ impl Write for NewFile {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unfinished_file_leaves_the_old_one_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("result.csv");
+        fs::write(&path, "old").unwrap();
+        let mut file = NewFile::create(&path).unwrap();
+        file.write_all(b"new").unwrap();
+        drop(file);
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_private_file_stays_private() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("result.csv");
+        fs::write(&path, "old").unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+        NewFile::save(&path, b"new").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"new");
+        let mode = fs::metadata(&path).unwrap().permissions().mode();
+        assert_eq!(mode & 0o777, 0o600);
+    }
+
+    #[test]
+    fn a_folder_is_replaced_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let target = folder.path().join("parts");
+        fs::create_dir(&target).unwrap();
+        fs::write(target.join("old"), "").unwrap();
+        let (draft, ()) = Draft::new(&target, |path| fs::create_dir(path)).unwrap();
+        fs::write(draft.path.join("new"), "").unwrap();
+        draft.finish().unwrap();
+        assert!(target.join("new").exists());
+        assert!(!target.join("old").exists());
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
 }

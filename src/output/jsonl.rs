@@ -1,44 +1,24 @@
-//! JSON Lines: an object for each row.
+//! The names and values of JSON Lines, which has one object for each row.
 
-use super::{Cell, Encoder};
+use super::cell::Cell;
 
-pub(super) struct Jsonl {
-    /// What stands before each value: `{"name":` or `,"name":`.
-    leads: Vec<String>,
-}
-
-impl Jsonl {
-    pub fn new(columns: &[&str]) -> Self {
-        let lead = |(index, name): (usize, &&str)| {
-            format!(
-                "{}{}:",
-                if index == 0 { '{' } else { ',' },
-                serde_json::Value::from(*name)
-            )
-        };
-        Self {
-            leads: columns.iter().enumerate().map(lead).collect(),
+/// Appends a cell as a JSON value.
+#[inline]
+pub(super) fn write_cell(cell: &Cell, out: &mut Vec<u8>) {
+    match cell {
+        Cell::Missing => out.extend_from_slice(b"null"),
+        Cell::Text(text) => write_string(text, out),
+        Cell::Time(_) => {
+            out.push(b'"');
+            cell.write_unquoted(out);
+            out.push(b'"');
         }
+        Cell::Whole(_) | Cell::Real(_) | Cell::Flag(_) => cell.write_unquoted(out),
     }
 }
 
-impl Encoder for Jsonl {
-    fn start(&self, _: &mut Vec<u8>) {}
-
-    fn row(&self, cells: &[Cell], out: &mut Vec<u8>) {
-        for (lead, cell) in self.leads.iter().zip(cells) {
-            out.extend_from_slice(lead.as_bytes());
-            match cell {
-                Cell::Missing => out.extend_from_slice(b"null"),
-                Cell::Text(text) => _ = serde_json::to_writer(&mut *out, text),
-                Cell::Time(_) => {
-                    out.push(b'"');
-                    cell.write_plain(out);
-                    out.push(b'"');
-                }
-                _ => cell.write_plain(out),
-            }
-        }
-        out.extend_from_slice(b"}\n");
-    }
+/// Appends a text as a JSON string.
+#[inline]
+pub(super) fn write_string(text: &str, out: &mut Vec<u8>) {
+    serde_json::to_writer(out, text).expect("a Vec takes any bytes");
 }

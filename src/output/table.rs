@@ -5,17 +5,170 @@ use std::io::Write;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Cell, Look};
+use super::cell::Cell;
+use super::form::Look;
 use crate::trace::text::visible;
 use crate::trace::{Level, number};
 
-/// How many rows decide the widths.
-const MEASURED: usize = 2000;
+/// How many rows decide the widths: many screens of them, but too few for the wait to show.
+const MEASURED_ROWS: usize = 2000;
 /// A longer cell pushes the rest of its own row to the right, and no other.
 const MAX_WIDTH: usize = 64;
+/// The spaces between two columns.
+const GAP: usize = 2;
+/// Numbers are shown to three decimals, which would make zero of anything smaller than this.
+const SMALLEST_ROUNDED: f64 = 0.001;
 
-/// The colour of a level.
-pub fn level_style(level: &str) -> Style {
+struct Row {
+    cells: Vec<String>,
+    /// The further lines of its cells, such as a stack trace, which go below it.
+    lines_below: Vec<String>,
+    style: Style,
+}
+
+#[derive(Clone, Default)]
+struct Column {
+    width: usize,
+    has_numbers: bool,
+}
+
+/// A table that is being written.
+pub(super) struct Table {
+    look: Look,
+    columns: Vec<Column>,
+    /// The column whose value colours a row.
+    level_column: Option<usize>,
+    /// The rows that wait until the widths are known, the header first. `None` once they are known.
+    waiting: Option<Vec<Row>>,
+}
+
+impl Table {
+    pub fn new(names: &[&str], look: Look) -> Self {
+        let header = Row {
+            cells: names.iter().map(|name| visible(name).into()).collect(),
+            lines_below: Vec::new(),
+            style: Style::new().bold(),
+        };
+        Self {
+            look,
+            columns: vec![Column::default(); names.len()],
+            level_column: names.iter().position(|name| *name == "level"),
+            waiting: Some(vec![header]),
+        }
+    }
+
+    /// Adds a row. It is written at once if the widths are known.
+    pub fn push(&mut self, cells: &[Cell], out: &mut Vec<u8>) {
+        let row = self.format_row(cells);
+        let Some(waiting) = &mut self.waiting else {
+            self.write(&row, out);
+            return;
+        };
+        for (column, cell) in self.columns.iter_mut().zip(cells) {
+            column.has_numbers |= cell.is_number();
+        }
+        waiting.push(row);
+        if waiting.len() > MEASURED_ROWS {
+            self.flush(out);
+        }
+    }
+
+    /// Settles the widths, and writes the rows that waited for them.
+    pub fn flush(&mut self, out: &mut Vec<u8>) {
+        let Some(waiting) = self.waiting.take() else {
+            return;
+        };
+        for row in &waiting {
+            for (column, text) in self.columns.iter_mut().zip(&row.cells) {
+                column.width = column.width.max(width_of(text).min(MAX_WIDTH));
+            }
+        }
+        for row in &waiting {
+            self.write(row, out);
+        }
+    }
+
+    fn format_row(&self, cells: &[Cell]) -> Row {
+        let mut texts = Vec::with_capacity(cells.len());
+        let mut lines_below = Vec::new();
+        for cell in cells {
+            texts.push(self.format_cell(cell, &mut lines_below));
+        }
+        let style = match self.level_column {
+            Some(column) => level_style(&texts[column]),
+            None => Style::new(),
+        };
+        Row {
+            cells: texts,
+            lines_below,
+            style,
+        }
+    }
+
+    /// The first line of a cell. Any others are added to `lines_below`.
+    fn format_cell(&self, cell: &Cell, lines_below: &mut Vec<String>) -> String {
+        match cell {
+            Cell::Missing => String::new(),
+            Cell::Text(text) => {
+                let mut lines = text.lines().map(|line| visible(line).into_owned());
+                let first = lines.next().unwrap_or_default();
+                lines_below.extend(lines);
+                first
+            }
+            Cell::Whole(value) => value.to_string(),
+            Cell::Real(value) if value.abs() < SMALLEST_ROUNDED => value.to_string(),
+            Cell::Real(value) => number::canonical(&format!("{value:.3}")).into(),
+            Cell::Flag(value) => value.to_string(),
+            Cell::Time(time) => self.look.zone.spell(*time),
+        }
+    }
+
+    fn write(&self, row: &Row, out: &mut Vec<u8>) {
+        let style = self.look.style(row.style);
+        write!(out, "{style}").expect("a Vec takes any bytes");
+        let start = out.len();
+        for (column, text) in self.columns.iter().zip(&row.cells) {
+            column.write_padded(text, out);
+        }
+        let trimmed_length = out[start..].trim_ascii_end().len();
+        out.truncate(start + trimmed_length);
+        for line in &row.lines_below {
+            out.extend_from_slice(b"\n    ");
+            out.extend_from_slice(line.as_bytes());
+        }
+        writeln!(out, "{style:#}").expect("a Vec takes any bytes");
+    }
+}
+
+impl Column {
+    /// Appends a cell and the gap after it. Numbers are aligned to the right, and text to the left.
+    fn write_padded(&self, text: &str, out: &mut Vec<u8>) {
+        let padding = self.width.saturating_sub(width_of(text));
+        if self.has_numbers {
+            push_spaces(padding, out);
+            out.extend_from_slice(text.as_bytes());
+            push_spaces(GAP, out);
+        } else {
+            out.extend_from_slice(text.as_bytes());
+            push_spaces(padding + GAP, out);
+        }
+    }
+}
+
+fn push_spaces(count: usize, out: &mut Vec<u8>) {
+    out.resize(out.len() + count, b' ');
+}
+
+/// How many places a text takes on a terminal.
+fn width_of(text: &str) -> usize {
+    if text.is_ascii() {
+        text.len()
+    } else {
+        text.width()
+    }
+}
+
+fn level_style(level: &str) -> Style {
     match Level::parse(level) {
         Some(Level::Fatal) => AnsiColor::Red.on_default().bold(),
         Some(Level::Error) => AnsiColor::Red.on_default(),
@@ -25,113 +178,58 @@ pub fn level_style(level: &str) -> Style {
     }
 }
 
-struct Row {
-    cells: Vec<String>,
-    /// The further lines of its cells, such as a stack trace, which go below it.
-    below: Vec<String>,
-    style: Style,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-pub(super) struct Table {
-    look: Look,
-    level: Option<usize>,
-    widths: Vec<usize>,
-    is_numeric: Vec<bool>,
-    /// The rows that wait until the widths are known, the header first.
-    held: Option<Vec<Row>>,
-}
-
-impl Table {
-    pub fn new(columns: &[&str], look: Look) -> Self {
-        let header = Row {
-            cells: columns.iter().map(|name| visible(name).into()).collect(),
-            below: Vec::new(),
-            style: Style::new().bold(),
-        };
-        let level = columns.iter().position(|name| *name == "level");
-        Self {
-            look,
-            level,
-            widths: vec![0; columns.len()],
-            is_numeric: vec![false; columns.len()],
-            held: Some(vec![header]),
+    fn written(look: Look, names: &[&str], rows: &[Vec<Cell>]) -> String {
+        let mut table = Table::new(names, look);
+        let mut out = Vec::new();
+        for row in rows {
+            table.push(row, &mut out);
         }
+        table.flush(&mut out);
+        String::from_utf8(out).unwrap()
     }
 
-    pub fn row(&mut self, cells: &[Cell], out: &mut Vec<u8>) {
-        let mut below = Vec::new();
-        let text = |cell: &Cell| match cell {
-            Cell::Missing => String::new(),
-            Cell::Text(text) => {
-                let mut lines = text.lines().map(|line| visible(line).into_owned());
-                lines
-                    .next()
-                    .inspect(|_| below.extend(lines))
-                    .unwrap_or_default()
-            }
-            Cell::Whole(value) => value.to_string(),
-            Cell::Real(value) if value.abs() < 0.001 => value.to_string(),
-            Cell::Real(value) => number::canonical(&format!("{value:.3}")).into(),
-            Cell::Flag(value) => value.to_string(),
-            Cell::Time(time) => self.look.zone.spell(*time),
-        };
-        let texts: Vec<String> = cells.iter().map(text).collect();
-        let row = Row {
-            style: self
-                .level
-                .map_or(Style::new(), |at| level_style(&texts[at])),
-            cells: texts,
-            below,
-        };
-        let Some(held) = &mut self.held else {
-            return self.write(&row, out);
-        };
-        self.is_numeric
-            .iter_mut()
-            .zip(cells)
-            .for_each(|(is_numeric, cell)| {
-                *is_numeric |= matches!(cell, Cell::Whole(_) | Cell::Real(_))
-            });
-        held.push(row);
-        if held.len() > MEASURED {
-            self.flush(out);
-        }
+    #[test]
+    fn text_is_aligned_to_the_left_and_numbers_to_the_right() {
+        let rows = [
+            vec!["日本".into(), Cell::Real(1.23456)],
+            vec!["a".into(), Cell::Real(0.0002)],
+        ];
+        assert_eq!(
+            written(Look::default(), &["who", "ms"], &rows),
+            "who       ms\n日本   1.235\na     0.0002\n"
+        );
     }
 
-    pub fn flush(&mut self, out: &mut Vec<u8>) {
-        let held = self.held.take().unwrap_or_default();
-        for row in &held {
-            self.widths
-                .iter_mut()
-                .zip(&row.cells)
-                .for_each(|(width, cell)| *width = cell.width().min(MAX_WIDTH).max(*width));
-        }
-        held.iter().for_each(|row| self.write(row, out));
+    #[test]
+    fn further_lines_go_below_their_row_and_cannot_act_on_a_terminal() {
+        let rows = [vec!["boom\nat \x1b[2J".into(), "x".into()]];
+        assert_eq!(
+            written(Look::default(), &["what", "who"], &rows),
+            "what  who\nboom  x\n    at \\u{1b}[2J\n"
+        );
     }
 
-    fn write(&self, row: &Row, out: &mut Vec<u8>) {
-        let style = if self.look.colour {
-            row.style
-        } else {
-            Style::new()
+    #[test]
+    fn a_late_row_does_not_change_the_widths() {
+        let mut rows = vec![vec!["a".into(), "b".into()]; MEASURED_ROWS];
+        rows.push(vec!["long".into(), "b".into()]);
+        let text = written(Look::default(), &["x", "y"], &rows);
+        assert!(text.ends_with("a  b\nlong  b\n"));
+    }
+
+    #[test]
+    fn a_row_has_the_colour_of_its_level() {
+        let look = Look {
+            colour: true,
+            ..Look::default()
         };
-        _ = write!(out, "{style}");
-        let start = out.len();
-        for ((cell, width), is_numeric) in row.cells.iter().zip(&self.widths).zip(&self.is_numeric)
-        {
-            let padding = width.saturating_sub(if cell.is_ascii() {
-                cell.len()
-            } else {
-                cell.width()
-            });
-            out.resize(out.len() + if *is_numeric { padding } else { 0 }, b' ');
-            out.extend_from_slice(cell.as_bytes());
-            out.resize(out.len() + 2 + if *is_numeric { 0 } else { padding }, b' ');
-        }
-        out.truncate(start + out[start..].trim_ascii_end().len());
-        row.below
-            .iter()
-            .for_each(|line| _ = write!(out, "\n    {line}"));
-        _ = writeln!(out, "{style:#}");
+        assert_eq!(
+            written(look, &["level"], &[vec!["ERROR".into()]]),
+            "\x1b[1mlevel\x1b[0m\n\x1b[31mERROR\x1b[0m\n"
+        );
     }
 }

@@ -1,0 +1,108 @@
+//! What every chart takes: the traces to read, and where the picture and its numbers go.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use clap::{Args, ValueEnum};
+
+use crate::cli::spans::SpanFlags;
+use crate::cli::{Endings, Opened, Sink, Source, console};
+use crate::ingest::Trace;
+use crate::output::destination::NewFile;
+use crate::plot::Chart;
+use crate::query::spans::Spans;
+use crate::spans::Detail;
+use crate::trace::time::Zone;
+
+/// How runs are laid over each other.
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(super) enum Align {
+    /// Each run's first event is at zero.
+    Start,
+}
+
+#[derive(Args, Debug)]
+pub(super) struct Canvas {
+    #[command(flatten)]
+    pub source: Source,
+    #[command(flatten)]
+    pub sink: Sink,
+}
+
+impl Canvas {
+    pub fn zone(&self) -> Zone {
+        self.source.reading.zone
+    }
+
+    /// The picture's file, if one is named.
+    fn picture_path(&self) -> Option<&Path> {
+        match self.sink.ending().as_str() {
+            "svg" | "png" => self.sink.path(),
+            _ => None,
+        }
+    }
+
+    /// Whether the chart's numbers go to standard output, so that nothing else may.
+    pub fn prints_numbers(&self) -> bool {
+        let has_file_for_numbers = self.sink.path().is_some() && self.picture_path().is_none();
+        self.sink.format.is_some() && !has_file_for_numbers
+    }
+
+    /// Fails if the chart has nowhere to go, or would replace one of the inputs.
+    pub fn check<'p>(
+        &self,
+        traces: &[&Trace],
+        others: impl IntoIterator<Item = &'p PathBuf>,
+    ) -> Result<()> {
+        if self.sink.ending().is_empty() && self.sink.format.is_none() {
+            bail!(
+                "name the picture with -o FILE.svg or -o FILE.png, or ask for its numbers with --format csv"
+            );
+        }
+        self.sink.check_as(Endings::CHART, traces, others)
+    }
+
+    /// Opens the traces, to be read more than once.
+    pub fn open(&self) -> Result<Opened> {
+        let trace = self.source.open()?;
+        self.check(&[&trace], [])?;
+        trace.make_rewindable()?;
+        Ok(trace)
+    }
+
+    /// The spans to draw; none, with a note, if there are none.
+    pub fn find_spans(&self, trace: &Opened, flags: &SpanFlags) -> Result<Option<Spans>> {
+        let spans = flags.find(trace, &self.source.reading, Detail::TimesOnly)?;
+        if spans.list.is_empty() {
+            console::note("there is no span to draw");
+            return Ok(None);
+        }
+        Ok(Some(spans))
+    }
+
+    /// Writes the picture, the numbers, or both.
+    pub fn write(&self, chart: &Chart) -> Result<()> {
+        let Some(path) = self.picture_path() else {
+            return self.write_numbers(chart, &self.sink);
+        };
+        let picture = if self.sink.ending() == "png" {
+            chart.picture.png()?
+        } else {
+            chart.picture.svg()?.into_bytes()
+        };
+        NewFile::save(path, &picture)?;
+        if self.sink.format.is_some() {
+            let stdout = Sink {
+                format: self.sink.format,
+                output: None,
+            };
+            self.write_numbers(chart, &stdout)?;
+        }
+        Ok(())
+    }
+
+    fn write_numbers(&self, chart: &Chart, sink: &Sink) -> Result<()> {
+        let columns: Vec<&str> = chart.columns.iter().map(String::as_str).collect();
+        sink.rows(self.zone(), &columns, &chart.rows)
+    }
+}

@@ -1,0 +1,44 @@
+//! `backtrail plot risk`: a model's risk over time. The predictor reads the trace and scores it.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use super::canvas::Canvas;
+use crate::cli::predictor::{self, RiskInputs};
+use crate::cli::{FailureFlags, Outcome};
+use crate::plot::risk;
+
+#[derive(Args, Debug)]
+pub(super) struct RiskFlags {
+    /// A model that `train` wrote
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+    #[command(flatten)]
+    failures: FailureFlags,
+    #[command(flatten)]
+    canvas: Canvas,
+}
+
+impl RiskFlags {
+    pub fn inputs(&self) -> RiskInputs<'_> {
+        (&self.canvas.source, &self.model, &self.failures)
+    }
+
+    pub fn draw(&self) -> Result<Outcome> {
+        // This program does not open the trace, so it knows only the files that are named.
+        let traces = self.canvas.source.traces.iter();
+        let trace_files = traces.filter(|path| path.is_file());
+        let inputs = trace_files
+            .chain([&self.model])
+            .chain(&self.failures.labels);
+        self.canvas.check(&[], inputs)?;
+
+        let curves = predictor::risk_curves()?;
+        let chart = risk::chart(&curves, self.canvas.zone())
+            .context("the trace has no times to draw risk over")?;
+        self.canvas.write(&chart)?;
+        Ok(Outcome::Success)
+    }
+}

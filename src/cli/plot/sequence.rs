@@ -1,0 +1,80 @@
+//! `backtrail plot sequence`: a message sequence chart of the chosen events, or of a cause's chain.
+
+use anyhow::Result;
+use clap::Args;
+
+use super::canvas::Canvas;
+use crate::cli::diagnose::DiagnosisFlags;
+use crate::cli::{Opened, Outcome, console};
+use crate::ingest::Request;
+use crate::plot::sequence;
+use crate::trace::{Batch, Field};
+
+#[derive(Args, Debug)]
+pub(super) struct SequenceFlags {
+    /// A lane for each value of this tag [default: agent]
+    #[arg(long, value_name = "TAG")]
+    by: Option<Field>,
+    /// Draw the chain of the first cause that `diagnose` finds
+    #[arg(long)]
+    chain: bool,
+    /// The most events to draw
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u16).range(1..=2000))]
+    limit: u16,
+    #[command(flatten)]
+    diagnosis: DiagnosisFlags,
+    #[command(flatten)]
+    canvas: Canvas,
+}
+
+impl SequenceFlags {
+    pub fn draw(&self) -> Result<Outcome> {
+        let trace = self.canvas.open()?;
+        trace.require_fields("--by", &self.by)?;
+        let events = if self.chain {
+            self.chain_of_first_cause(&trace)?
+        } else {
+            self.first_events(&trace)?
+        };
+        let Some(events) = events else {
+            return Ok(Outcome::Negative);
+        };
+        let chart = sequence::chart(
+            &events,
+            trace.tag_names(),
+            self.by.as_ref(),
+            self.canvas.zone(),
+        )?;
+        self.canvas.write(&chart)?;
+        Ok(Outcome::Success)
+    }
+
+    fn chain_of_first_cause(&self, trace: &Opened) -> Result<Option<Batch>> {
+        trace.require_clear_runs()?;
+        let Canvas { source, sink } = &self.canvas;
+        let investigation = self.diagnosis.investigate(trace, source, sink)?;
+        match investigation.diagnosis.causes.first() {
+            Some(cause) => Ok(Some(investigation.chain_events(cause)?)),
+            None => Ok(None),
+        }
+    }
+
+    fn first_events(&self, trace: &Opened) -> Result<Option<Batch>> {
+        let limit = usize::from(self.limit);
+        // One event more than is drawn shows whether any are left out.
+        let request = Request::everything()
+            .with(self.by.iter().flat_map(Field::tags))
+            .limit(Some(limit + 1));
+        let timeline = trace.timeline(&request)?;
+        if timeline.events() > limit as u64 {
+            console::note(format_args!(
+                "only the first {limit} events are drawn; choose others with -k or --since, or more with --limit"
+            ));
+        }
+        let Some(first_batch) = timeline.in_batches_of(limit).next() else {
+            trace.hint_at_no_match();
+            return Ok(None);
+        };
+        Ok(Some(first_batch?))
+    }
+}

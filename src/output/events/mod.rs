@@ -1,0 +1,78 @@
+//! A stream of events in any form. All but the table are encoded on all cores, a batch at a time.
+
+mod columns;
+mod keys;
+mod lines;
+
+use std::io::Write;
+
+pub use crate::search::Batches;
+pub use columns::readable_columns;
+pub use keys::write_key_line;
+
+use super::cell::Cell;
+use super::encoder::Encoder;
+use super::form::{Form, Look};
+use super::parquet;
+use super::rows::Rows;
+use crate::Result;
+use crate::trace::{Field, Tag};
+
+/// How many events a batch should have, for [`write`] in some form.
+pub fn rows_per_batch(form: Form) -> usize {
+    match form {
+        Form::Parquet => parquet::GROUP_ROWS,
+        Form::Table | Form::Csv | Form::Jsonl | Form::Keys => lines::BATCH_ROWS,
+    }
+}
+
+/// Writes events with some of their fields. `with_sources` ends each row of a table with the
+/// event's `file:line`.
+pub fn write(
+    events: Batches,
+    fields: &[Field],
+    with_sources: bool,
+    form: Form,
+    look: Look,
+    out: &mut (dyn Write + Send),
+) -> Result<()> {
+    let names = || column_names(fields);
+    match form {
+        Form::Table => write_table(events, fields, with_sources, look, out),
+        Form::Csv => lines::write(events, fields, Encoder::csv(&names()), look.zone, out),
+        Form::Jsonl => lines::write(events, fields, Encoder::jsonl(&names()), look.zone, out),
+        Form::Keys => keys::write(events, look.zone, out),
+        Form::Parquet => parquet::write(events, fields, out),
+    }
+}
+
+fn column_names(fields: &[Field]) -> Vec<&str> {
+    fields.iter().map(|field| field.name.as_str()).collect()
+}
+
+fn write_table(
+    events: Batches,
+    fields: &[Field],
+    with_sources: bool,
+    look: Look,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let mut names = column_names(fields);
+    if with_sources {
+        names.push("source");
+    }
+    let mut rows = Rows::new(out, Form::Table, look, &names);
+    for batch in events {
+        let batch = batch?;
+        let mut cells = Vec::with_capacity(names.len());
+        batch.try_each(|event| {
+            cells.clear();
+            cells.extend(fields.iter().map(|field| Cell::of(field, event)));
+            if with_sources {
+                cells.push(format!("{}:{}", event.get(Tag::FILE), event.file_line).into());
+            }
+            rows.push(&cells)
+        })?;
+    }
+    Ok(rows.flush()?)
+}

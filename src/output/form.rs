@@ -1,0 +1,37 @@
+//! The choices that a user has about a result: its form, and how it looks to people.
+
+use anstyle::Style;
+
+use crate::trace::time::Zone;
+
+/// The form of a result.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Form {
+    /// Aligned columns, for people.
+    Table,
+    /// Comma-separated values with a header.
+    Csv,
+    /// One JSON object to a line.
+    #[value(alias = "json", alias = "ndjson")]
+    Jsonl,
+    /// Dotted keys; for events only.
+    Keys,
+    /// Parquet; for events only.
+    Parquet,
+}
+
+/// How a result looks to people.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Look {
+    /// The zone of its times.
+    pub zone: Zone,
+    /// Whether it has colours.
+    pub colour: bool,
+}
+
+impl Look {
+    /// The given style if the result has colours, and otherwise one that writes nothing.
+    pub(super) fn style(self, style: Style) -> Style {
+        if self.colour { style } else { Style::new() }
+    }
+}

@@ -1,0 +1,153 @@
+//! Reads a trace for its counts, and joins them with what reading found out about each file.
+
+use std::cmp::Reverse;
+
+use crate::Result;
+use crate::ingest::{FileReport, Request, Trace};
+use crate::output::secrets::Secrets;
+use crate::query::{Extent, Summary};
+use crate::trace::TagNames;
+use crate::trace::text::listed;
+
+/// One input file.
+pub struct FileLine {
+    /// Its name.
+    pub name: String,
+    /// What it was taken to be, or why it was passed over.
+    pub format: String,
+    /// Which of its fields became which tags.
+    pub fields: String,
+    /// Its events.
+    pub extent: Extent,
+    /// How many of its lines could not be read.
+    pub skipped: u64,
+}
+
+/// What is in a trace.
+pub struct Overview {
+    /// The counts.
+    pub summary: Summary,
+    /// The files.
+    pub files: Vec<FileLine>,
+    tag_names: TagNames,
+}
+
+/// What one pass gathers for a report whose secrets are masked.
+#[derive(Default)]
+struct SummaryAndSecrets {
+    summary: Summary,
+    secrets: Secrets,
+}
+
+impl SummaryAndSecrets {
+    fn merge(self, other: Self) -> Self {
+        Self {
+            summary: self.summary.merge(other.summary),
+            secrets: self.secrets.merge(other.secrets),
+        }
+    }
+}
+
+impl Overview {
+    /// Reads a trace. Every record is examined, whatever the filter.
+    pub fn of(trace: &Trace) -> Result<Self> {
+        let summary = trace.fold(&request(), Summary::add, Summary::merge)?;
+        Ok(Self::new(trace, summary))
+    }
+
+    /// The same, with the secrets that the events hold, which are found in the same pass.
+    pub fn with_secrets(trace: &Trace) -> Result<(Self, Secrets)> {
+        let found = trace.fold(
+            &request(),
+            |found: &mut SummaryAndSecrets, event| {
+                found.summary.add(event);
+                found.secrets.add(event, |tag| trace.tag_name(tag));
+            },
+            SummaryAndSecrets::merge,
+        )?;
+        Ok((Self::new(trace, found.summary), found.secrets))
+    }
+
+    fn new(trace: &Trace, mut summary: Summary) -> Self {
+        let tag_names = trace.tag_names();
+        let mut files = Vec::new();
+        for (index, report) in trace.reports().iter().enumerate() {
+            // An agent whose log is empty is one of the system's all the same.
+            if let Some(agent) = &report.agent {
+                summary.agents.add(&[agent], 0);
+            }
+            files.push(FileLine {
+                name: trace.files()[index].clone(),
+                format: describe_format(report),
+                fields: describe_fields(report, &tag_names),
+                extent: summary.inputs.get(&index).copied().unwrap_or_default(),
+                skipped: report.skipped.count,
+            });
+        }
+        Self {
+            summary,
+            files,
+            tag_names,
+        }
+    }
+
+    /// How many events the trace has.
+    pub fn event_count(&self) -> u64 {
+        self.summary.extent().events
+    }
+
+    /// Whether any event has a time.
+    pub fn has_times(&self) -> bool {
+        self.summary.extent().times.is_some()
+    }
+
+    /// Whether the events belong to more than one run.
+    pub fn has_several_runs(&self) -> bool {
+        self.summary.runs.sorted().len() > 1
+    }
+
+    /// How many lines of all files could not be read.
+    pub(super) fn skipped_lines(&self) -> u64 {
+        self.files.iter().map(|file| file.skipped).sum()
+    }
+
+    /// The name of each tag that is not standard, with how many events have it, the commonest first.
+    pub(super) fn tag_counts(&self) -> Vec<(&str, u64)> {
+        let mut counts = Vec::new();
+        for (tag, count) in &self.summary.tags {
+            let name = self.tag_names.name(*tag);
+            if !name.is_empty() {
+                counts.push((name, *count));
+            }
+        }
+        counts.sort_by_key(|(name, count)| (Reverse(*count), *name));
+        counts
+    }
+}
+
+fn request() -> Request {
+    Request::everything().with_kinds().thorough()
+}
+
+fn describe_format(report: &FileReport) -> String {
+    /// A file may mix many programs' records, and this has to fit in a table's column.
+    const MAX_PRODUCERS: usize = 2;
+
+    if let Some(reason) = &report.passed_over {
+        return format!("passed over: {reason}");
+    }
+    if report.producers.is_empty() {
+        return report.format.clone();
+    }
+    let producers = listed(&report.producers, MAX_PRODUCERS);
+    format!("{} ({producers})", report.format)
+}
+
+fn describe_fields(report: &FileReport, tag_names: &TagNames) -> String {
+    let renamings: Vec<String> = report
+        .renamed
+        .iter()
+        .map(|(field, tag)| format!("{field} as {}", tag_names.name(*tag)))
+        .collect();
+    renamings.join(", ")
+}

@@ -1,0 +1,105 @@
+//! The main facts about a trace, in words.
+
+use super::contents::Overview;
+use crate::query::Counts;
+use crate::trace::text::{counted, listed, shorten};
+use crate::trace::time::{Zone, spell_duration};
+
+// How many of each are named. Each is about what fits on a line or two, given how long such names are.
+const MAX_RUNS: usize = 4;
+const MAX_AGENTS: usize = 8;
+const MAX_ACTIONS: usize = 6;
+const MAX_LEVELS: usize = 10;
+const MAX_TAGS: usize = 24;
+const MAX_PERIODS: usize = 6;
+const MAX_FILES_PER_PERIOD: usize = 3;
+
+/// An action may be the template of a long message, and its start is enough to know it by.
+const NAME_WIDTH: usize = 48;
+
+impl Overview {
+    /// The main facts for people, each after its name. Those with nothing to say are left out.
+    pub fn facts(&self, zone: Zone) -> Vec<(&'static str, String)> {
+        let summary = &self.summary;
+        let files = counted(summary.inputs.len(), "file");
+        let tags = self.tag_counts().into_iter().map(|(name, _)| name);
+        let mut facts = vec![
+            ("events", format!("{} in {files}", self.event_count())),
+            ("span", self.time_span(zone)),
+            ("runs", total_and_commonest(&summary.runs, MAX_RUNS)),
+            ("agents", total_and_commonest(&summary.agents, MAX_AGENTS)),
+            ("actions", total_and_commonest(&summary.kinds, MAX_ACTIONS)),
+            ("levels", commonest(&summary.levels.sorted(), MAX_LEVELS)),
+            ("tags", listed(tags, MAX_TAGS)),
+            ("errors", summary.errors.to_string()),
+            ("skipped", counted(self.skipped_lines(), "line")),
+            ("apart", self.files_apart_in_time(zone)),
+        ];
+        facts.retain(|(_, text)| !text.is_empty());
+        facts
+    }
+
+    fn time_span(&self, zone: Zone) -> String {
+        let Some((first, last)) = self.summary.extent().times else {
+            return String::new();
+        };
+        let duration = spell_duration(last.saturating_sub(first));
+        format!("{} ({duration})", period(first, last, zone))
+    }
+
+    /// Files of one run whose times do not overlap are the usual sign of a wrong zone or clock.
+    fn files_apart_in_time(&self, zone: Zone) -> String {
+        let periods = self.summary.eras();
+        if periods.len() < 2 || self.has_several_runs() {
+            return String::new();
+        }
+        let mut text = String::from(
+            "the times of these files do not overlap; if they should, see --zone and --shift",
+        );
+        for (inputs, (first, last)) in periods.into_iter().take(MAX_PERIODS) {
+            let names = inputs.iter().map(|input| &self.files[*input].name);
+            let names = listed(names, MAX_FILES_PER_PERIOD);
+            text.push_str(&format!("\n{}: {names}", period(first, last, zone)));
+        }
+        text
+    }
+}
+
+fn period(first: i64, last: i64, zone: Zone) -> String {
+    format!("{} to {}", zone.spell(first), zone.spell(last))
+}
+
+/// `3: buyer (20), seller (10) and 1 more`, or nothing if there are none.
+fn total_and_commonest(counts: &Counts, most: usize) -> String {
+    let groups = counts.sorted();
+    if groups.is_empty() {
+        return String::new();
+    }
+    format!("{}: {}", groups.len(), commonest(&groups, most))
+}
+
+fn commonest(groups: &[(&[Box<str>], u64)], most: usize) -> String {
+    let names = groups.iter().map(|(values, count)| match &*values[0] {
+        "" => format!("none ({count})"),
+        name => format!("{} ({count})", shorten(name, NAME_WIDTH)),
+    });
+    listed(names, most)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_commonest_values_are_named_and_the_rest_counted() {
+        let mut counts = Counts::default();
+        assert_eq!(total_and_commonest(&counts, 2), "");
+        counts.add(&["seller"], 1);
+        counts.add(&[""], 2);
+        counts.add(&["buyer"], 3);
+        assert_eq!(
+            total_and_commonest(&counts, 2),
+            "3: buyer (3), none (2) and 1 more"
+        );
+    }
+}

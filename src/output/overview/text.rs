@@ -1,0 +1,93 @@
+//! An overview for a terminal: the facts, a table of the files, and the first errors.
+
+use std::io::{self, Write};
+
+use super::contents::Overview;
+use crate::output::cell::Cell;
+use crate::output::form::{Form, Look};
+use crate::output::rows::Rows;
+use crate::trace::text::{shorten, visible};
+
+const FILE_COLUMNS: [&str; 7] = [
+    "file", "format", "events", "skipped", "first", "last", "fields",
+];
+const ERROR_COLUMNS: [&str; 5] = ["time", "agent", "level", "source", "message"];
+
+/// With more files, the facts above them would scroll off the screen.
+const MAX_FILES: usize = 20;
+/// Enough of an error to know it by. `query` shows all of it.
+const MESSAGE_WIDTH: usize = 120;
+
+impl Overview {
+    /// Describes the trace for people.
+    pub fn describe(&self, look: Look, out: &mut dyn Write) -> io::Result<()> {
+        for (name, text) in self.facts(look.zone) {
+            write_fact(name, &text, out)?;
+        }
+        writeln!(out)?;
+        self.write_files(look, out)?;
+        if self.summary.errors > 0 {
+            writeln!(out, "\nthe first errors")?;
+            self.write_first_errors(look, out)?;
+        }
+        Ok(())
+    }
+
+    fn write_files(&self, look: Look, out: &mut dyn Write) -> io::Result<()> {
+        let mut rows = Rows::new(out, Form::Table, look, &FILE_COLUMNS);
+        for file in self.files.iter().take(MAX_FILES) {
+            let (first, last) = file.extent.times.unzip();
+            rows.push(&[
+                (&file.name).into(),
+                (&file.format).into(),
+                file.extent.events.into(),
+                file.skipped.into(),
+                Cell::time(first),
+                Cell::time(last),
+                (&file.fields).into(),
+            ])?;
+        }
+        rows.flush()?;
+        if self.files.len() > MAX_FILES {
+            let hidden = self.files.len() - MAX_FILES;
+            writeln!(out, "and {hidden} more; --format csv lists all")?;
+        }
+        Ok(())
+    }
+
+    fn write_first_errors(&self, look: Look, out: &mut dyn Write) -> io::Result<()> {
+        let mut rows = Rows::new(out, Form::Table, look, &ERROR_COLUMNS);
+        for error in self.summary.first_errors() {
+            rows.push(&[
+                Cell::time(error.time),
+                (&error.agent).into(),
+                (&error.level).into(),
+                error.source().into(),
+                shorten(&error.gist(), MESSAGE_WIDTH).into(),
+            ])?;
+        }
+        rows.flush()
+    }
+}
+
+/// Writes a fact after its name. Any further lines are aligned with the first.
+fn write_fact(name: &str, text: &str, out: &mut dyn Write) -> io::Result<()> {
+    let mut label = name;
+    for line in text.split('\n') {
+        writeln!(out, "{label:8} {}", visible(line))?;
+        label = "";
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::write_fact;
+
+    #[test]
+    fn only_a_real_line_break_starts_a_line() {
+        let mut out = Vec::new();
+        write_fact("actions", "open C:\\new\nclose", &mut out).unwrap();
+        assert_eq!(out, b"actions  open C:\\new\n         close\n");
+    }
+}

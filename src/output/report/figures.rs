@@ -1,0 +1,95 @@
+//! The charts of a report. They are embedded as images, in which nothing can run.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::masking::Masking;
+use crate::Result;
+use crate::diagnose::Investigation;
+use crate::ingest::Trace;
+use crate::output::overview::Overview;
+use crate::plot::risk::{self, Curve};
+use crate::plot::{Chart, Clocking, latency, sequence, throughput, timeline};
+use crate::query::spans::Duration;
+use crate::spans::{self, Detail};
+
+/// How many causes the page describes, which is as many as `diagnose` does by default.
+const MAX_CAUSES: usize = 10;
+
+/// A chart as the page embeds it.
+pub(super) struct Figure {
+    /// The words that stand for it.
+    pub title: &'static str,
+    /// Its SVG, in Base64.
+    pub encoded: String,
+}
+
+impl Figure {
+    fn new(title: &'static str, mut chart: Chart, masking: &Masking) -> Result<Self> {
+        masking.mask_labels(&mut chart.picture);
+        Ok(Self {
+            title,
+            encoded: BASE64_STANDARD.encode(chart.picture.svg()?),
+        })
+    }
+}
+
+/// A sequence chart of the chain of each of the first causes.
+pub(super) fn of_chains(
+    trace: &Trace,
+    investigation: &Investigation,
+    masking: &Masking,
+) -> Result<Vec<Figure>> {
+    let mut figures = Vec::new();
+    for cause in investigation.diagnosis.causes.iter().take(MAX_CAUSES) {
+        let events = masking.mask_events(investigation.chain_events(cause)?);
+        let chart = sequence::chart(&events, trace.tag_names(), None, trace.options().zone)?;
+        figures.push(Figure::new("The chain of events", chart, masking)?);
+    }
+    Ok(figures)
+}
+
+/// The charts of the whole trace. All are over time, so a trace with no times has none.
+pub(super) fn of_trace(
+    trace: &Trace,
+    overview: &Overview,
+    risk_curves: Option<&[Curve]>,
+    masking: &Masking,
+) -> Result<Vec<Figure>> {
+    let mut figures = Vec::new();
+    let clocking = clocking_of(trace, overview)?;
+    if clocking.is_empty() {
+        return Ok(figures);
+    }
+
+    if let Some(curves) = risk_curves {
+        let chart = risk::chart(curves, trace.options().zone)?;
+        figures.push(Figure::new("Risk over time", chart, masking)?);
+    }
+
+    let chart = timeline::chart(trace, &clocking, None)?;
+    figures.push(Figure::new("Each agent's events", chart, masking)?);
+
+    let chart = throughput::chart(trace, &clocking, None)?;
+    figures.push(Figure::new("Events and errors over time", chart, masking)?);
+
+    if overview.summary.spans > 0 {
+        let spans = spans::timed(trace, &Duration::default(), &[], Detail::TimesOnly)?;
+        if !spans.list.is_empty() {
+            let chart = latency::over_time(&spans, &clocking, None)?;
+            figures.push(Figure::new("Latency over time", chart, masking)?);
+        }
+    }
+    Ok(figures)
+}
+
+/// The time axis of the charts, on which several runs are laid over each other.
+fn clocking_of(trace: &Trace, overview: &Overview) -> Result<Clocking> {
+    let has_several_runs = overview.has_several_runs();
+    // The summary knows when the events are, which spares a pass, but not when each run is or
+    // when a span ends.
+    if has_several_runs || overview.summary.spans > 0 {
+        return Clocking::of(trace, has_several_runs);
+    }
+    let times = overview.summary.extent().times;
+    Ok(Clocking::between(times, trace.options().zone))
+}

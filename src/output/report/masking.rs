@@ -1,0 +1,85 @@
+//! Masks the secrets in each part of a report, or leaves them if the user wants them kept. All parts
+//! share one numbering, so a value has the same placeholder in a chart as in the text.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use crate::output::secrets::{Masker, Secrets};
+use crate::plot::Picture;
+use crate::trace::{Batch, Tag};
+
+pub(super) struct Masking {
+    /// `None` if secrets are kept. It is in a `RefCell` because a template has only `&self`.
+    masker: Option<RefCell<Masker>>,
+}
+
+impl Masking {
+    pub fn new(secrets: Option<Secrets>) -> Self {
+        Self {
+            masker: secrets.map(Masker::new).map(RefCell::new),
+        }
+    }
+
+    /// How many different values have been masked.
+    pub fn count(&self) -> usize {
+        match &self.masker {
+            Some(masker) => masker.borrow().count(),
+            None => 0,
+        }
+    }
+
+    pub fn mask_text<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        match &self.masker {
+            Some(masker) => masker.borrow_mut().mask(text).into(),
+            None => text.into(),
+        }
+    }
+
+    pub fn mask_labels(&self, picture: &mut Picture) {
+        picture.change_texts(|text| self.mask_text(text).into_owned());
+    }
+
+    /// Events must be masked before a chart cuts their long labels in the middle, since the end of
+    /// a secret alone looks like any other text.
+    pub fn mask_events(&self, events: Batch) -> Batch {
+        if self.masker.is_none() {
+            return events;
+        }
+        let mut masked = events.sibling();
+        events.each(|event| {
+            let tags: Vec<(Tag, Cow<str>)> = event
+                .tags()
+                .map(|(tag, value)| (tag, self.mask_text(value)))
+                .collect();
+            masked.push(event, tags.iter().map(|(tag, value)| (*tag, &**value)));
+        });
+        masked
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::Event;
+
+    #[test]
+    fn a_value_has_one_placeholder_in_events_and_in_text() {
+        let masking = Masking::new(Some(Secrets::default()));
+        let mut events = Batch::default();
+        let tags = [(Tag::MESSAGE, "token=abc1 pwd=xyz2")];
+        events.push(&Event::default(), tags.into_iter());
+        assert_eq!(
+            masking.mask_events(events).event(0).get(Tag::MESSAGE),
+            "token=[secret-1] pwd=[secret-2]"
+        );
+        assert_eq!(masking.mask_text("pwd=xyz2"), "pwd=[secret-2]");
+        assert_eq!(masking.count(), 2);
+    }
+
+    #[test]
+    fn secrets_can_be_kept() {
+        let masking = Masking::new(None);
+        assert_eq!(masking.mask_text("pwd=xyz2"), "pwd=xyz2");
+        assert_eq!(masking.count(), 0);
+    }
+}

@@ -1,0 +1,76 @@
+//! The values and functions that `templates/report.html` uses. The template escapes every value.
+
+use askama::Template;
+
+use super::figures::Figure;
+use super::masking::Masking;
+use crate::check::Verdict;
+use crate::check::coverage::Coverage;
+use crate::diagnose::{Cause, Diagnosis, History};
+use crate::output::overview::Overview;
+use crate::trace::Sighting;
+use crate::trace::text::{listed, shorten, visible};
+use crate::trace::time::Zone;
+
+/// How many events before a failure its timeline has. What led to it matters more than what followed.
+const EVENTS_BEFORE: usize = 250;
+/// How many events after a failure its timeline has.
+const EVENTS_AFTER: usize = 50;
+/// A longer text is cut, so that a few huge messages cannot make the page too large to share.
+const MAX_TEXT_WIDTH: usize = 2000;
+/// How many of the things that a trace did not cover are named, so that a row stays short.
+const MAX_UNCOVERED: usize = 20;
+
+/// What the page shows.
+#[derive(Template)]
+#[template(path = "report.html")]
+pub(super) struct Page<'a> {
+    pub title: String,
+    pub zone: Zone,
+    pub overview: &'a Overview,
+    /// The sentence that says what counted as a failure.
+    pub failures: String,
+    pub history: &'a History,
+    pub diagnosis: &'a Diagnosis,
+    /// A chart of the chain of each cause that the page describes.
+    pub chains: Vec<Figure>,
+    /// The charts of the whole trace.
+    pub figures: Vec<Figure>,
+    pub verdicts: &'a [Verdict],
+    pub coverage: &'a [Coverage],
+    pub masking: &'a Masking,
+}
+
+impl Page<'_> {
+    fn time(&self, event: &Sighting) -> String {
+        match event.time {
+            Some(time) => self.zone.spell(time),
+            None => String::new(),
+        }
+    }
+
+    /// The first line of a text, without its secrets. Every text from the trace or the spec goes
+    /// through this.
+    fn text(&self, text: &str) -> String {
+        let shortened = shorten(text, MAX_TEXT_WIDTH);
+        let masked = self.masking.mask_text(&shortened);
+        visible(&masked).into_owned()
+    }
+
+    fn missing(&self, coverage: &Coverage) -> String {
+        self.text(&listed(coverage.missing(), MAX_UNCOVERED))
+    }
+
+    /// The events around the end of a cause's chain, each with whether it is in the chain.
+    fn around(&self, cause: &Cause) -> Vec<(Sighting, bool)> {
+        let chain: Vec<u32> = cause.chain.iter().map(|step| step.place).collect();
+        let Some(&last) = chain.iter().max() else {
+            return Vec::new();
+        };
+        let nearby = self.history.around(last, EVENTS_BEFORE, EVENTS_AFTER);
+        nearby
+            .into_iter()
+            .map(|(place, event)| (event, chain.contains(&place)))
+            .collect()
+    }
+}
