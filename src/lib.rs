@@ -6,6 +6,7 @@
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
+pub mod cell;
 pub mod check;
 pub mod cli;
 pub mod diagnose;
@@ -19,6 +20,8 @@ pub mod plot;
 pub mod query;
 pub mod replay;
 pub mod sql;
+pub mod search;
+pub mod spans;
 pub mod threads;
 pub mod trace;
 

@@ -1,6 +1,6 @@
 //! The rows of `diff`.
 
-use super::Cell;
+use crate::cell::Cell;
 use crate::diagnose::changes::{Change, Departure, Unit};
 use crate::diagnose::diff::Difference;
 use crate::frame::Measure;

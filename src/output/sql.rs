@@ -2,7 +2,7 @@
 
 use polars::prelude::{AnyValue, TimeUnit};
 
-use super::Cell;
+use crate::cell::Cell;
 use crate::trace::time::{MILLISECOND, millis};
 
 /// A row of polars' values as cells. A duration becomes its milliseconds.

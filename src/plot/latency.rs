@@ -8,7 +8,7 @@ use super::picture::{ALERT, AMBER, BLUE, GREY};
 use super::throughput::MAX_SERIES;
 use super::{Chart, Clocking};
 use crate::Result;
-use crate::output::Cell;
+use crate::cell::Cell;
 use crate::query::spans::{Span, Spans, Statistic, Stats};
 use crate::trace::number::quantile;
 use crate::trace::text::counted;

@@ -11,7 +11,7 @@ use super::picture::{ALERT, AMBER, BLUE, GREY};
 use super::throughput::MAX_SERIES;
 use crate::Result;
 use crate::ingest::{Request, Trace};
-use crate::output::Cell;
+use crate::cell::Cell;
 use crate::query::Selector;
 use crate::query::spans::{Span, Spans, Statistic, Stats};
 use crate::trace::Tag;

@@ -17,7 +17,7 @@ pub mod timeline;
 pub use picture::Picture;
 pub use slots::Clocking;
 
-use crate::output::Cell;
+use crate::cell::Cell;
 
 /// A picture and the numbers behind it.
 pub struct Chart {

@@ -7,7 +7,7 @@ use super::axis::Axis;
 use super::curves::{Panel, Series, Style, lay_out};
 use super::picture::{ALERT, AMBER, BLUE, GREY};
 use super::throughput::MAX_SERIES;
-use crate::output::Cell;
+use crate::cell::Cell;
 use crate::trace::time::{Zone, millis};
 use crate::{Error, Result};
 

@@ -8,7 +8,7 @@ use super::picture::{
 };
 use crate::Result;
 use crate::frame::{Frame, Link, Row};
-use crate::output::Cell;
+use crate::cell::Cell;
 use crate::trace::text::{Interner, counted};
 use crate::trace::time::{Zone, spell_duration};
 use crate::trace::{Batch, Event, Field, Level, Sighting, Tag, TagNames};

@@ -7,7 +7,7 @@ use crate::cli::check::SpecFlags;
 use crate::cli::{Outcome, Sink};
 use crate::model::cases::{Case, cases};
 use crate::model::{Machine, Model};
-use crate::output::Cell;
+use crate::cell::Cell;
 use crate::trace::time::Zone;
 
 /// List combinations of value classes, with samples, boundaries and the expected verdict

@@ -8,7 +8,7 @@ use polars_io::parquet::write::{
 };
 
 use crate::ingest::parquet::{VERSION, VERSION_KEY};
-use crate::output::events::Batches;
+use crate::search::Batches;
 use crate::trace::{Batch, Field, frame};
 use crate::{Result, threads};
 

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::file;
 use crate::output::destination::Draft;
-use crate::output::events::Batches;
+use crate::search::Batches;
 use crate::query::predicate::{KEY_COLUMN, TIME_COLUMN, match_key};
 use crate::trace::time::Zone;
 use crate::trace::{Batch, Field, Tag, frame};
