@@ -1,4 +1,5 @@
 //! logfmt: lines of `name=value` pairs, with quotes around values that hold spaces.
+//! Other output may stand between them.
 
 use std::ops::Range;
 
@@ -11,78 +12,117 @@ use crate::ingest::outlet::Outlet;
 use crate::ingest::vocabulary::{Fields, Guesses, Naming, Record};
 use crate::trace::Tag;
 
+/// How many records are enough to show what the fields hold.
+const SAMPLE_RECORDS: usize = 24;
+/// A single pair is as likely a line of a configuration or of a message.
+const MIN_PAIRS: usize = 2;
+
 #[derive(Clone)]
-struct Logfmt(Fields);
+struct Logfmt {
+    fields: Fields,
+}
 
 /// The name and the start of the value, if a word is a pair.
 fn as_pair(word: &str) -> Option<(&str, &str)> {
-    let length =
-        word.find(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.' | '@' | '/'))?;
-    let (name, rest) = word.split_at(length);
-    Some((name, rest.strip_prefix('=').filter(|_| !name.is_empty())?))
+    let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.' | '@' | '/');
+    let name_length = word.find(|c| !is_in_name(c))?;
+    if name_length == 0 {
+        return None;
+    }
+    let (name, rest) = word.split_at(name_length);
+    Some((name, rest.strip_prefix('=')?))
 }
 
-/// The pairs of a line, if it starts with one and has more. Words that follow a message or a time with
-/// no quotes are part of it, as people who type such lines mean them.
+/// The place of the first word from a position on.
+#[inline]
+fn next_word(bytes: &[u8], from: usize) -> Option<Range<usize>> {
+    let rest = bytes[from..].trim_ascii_start();
+    if rest.is_empty() {
+        return None;
+    }
+    let start = bytes.len() - rest.len();
+    let length = rest
+        .iter()
+        .take_while(|byte| !byte.is_ascii_whitespace())
+        .count();
+    Some(start..start + length)
+}
+
+/// Whether the words after a pair belong to its value. People who type such lines leave the quotes off
+/// a message or a time.
+#[inline]
+fn takes_following_words(name: &str) -> bool {
+    matches!(name, "msg" | "message" | "time" | "ts")
+}
+
+/// Puts the pairs of a line in `pairs`, if it starts with one and has more. A word that belongs to no
+/// value is a name with an empty one.
 pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) -> Option<()> {
     pairs.clear();
     let bytes = line.as_bytes();
     let mut at = 0;
     // Where the last value starts, if more words may belong to it.
-    let mut open_value = None;
-    loop {
-        at += bytes[at..]
-            .iter()
-            .take_while(|byte| byte.is_ascii_whitespace())
-            .count();
-        if at == bytes.len() {
-            return (pairs.len() >= 2).then_some(());
-        }
-        let mut end = at
-            + bytes[at..]
-                .iter()
-                .take_while(|byte| !byte.is_ascii_whitespace())
-                .count();
-        match (as_pair(&line[at..end]), open_value) {
-            (Some((name, value)), _) if value.starts_with('"') => {
-                let quoted = scan::string(bytes, at + name.len() + 2)?;
-                pairs.push((name, quoted.text(line, arena)));
-                open_value = None;
-                end = quoted.end + 1;
+    let mut open_value_start = None;
+    while let Some(place) = next_word(bytes, at) {
+        let word = &line[place.clone()];
+        at = place.end;
+        let Some((name, value)) = as_pair(word) else {
+            let (_, last_value) = pairs.last_mut()?;
+            match open_value_start {
+                Some(start) => *last_value = &line[start..place.end],
+                None => pairs.push((word, "")),
             }
-            (Some((name, value)), _) => {
-                pairs.push((name, value));
-                open_value =
-                    matches!(name, "msg" | "message" | "time" | "ts").then_some(end - value.len());
-            }
-            (None, Some(start)) => pairs.last_mut()?.1 = &line[start..end],
-            (None, None) if pairs.is_empty() => return None,
-            (None, None) => pairs.push((&line[at..end], "")),
+            continue;
+        };
+        let value_start = place.end - value.len();
+        if value.starts_with('"') {
+            let quoted = scan::string(bytes, value_start + 1)?;
+            pairs.push((name, quoted.text(line, arena)));
+            open_value_start = None;
+            at = quoted.end + 1;
+        } else {
+            pairs.push((name, value));
+            open_value_start = takes_following_words(name).then_some(value_start);
         }
-        at = end;
     }
+    (pairs.len() >= MIN_PAIRS).then_some(())
 }
 
-fn is_own(line: &str) -> bool {
-    as_pair(line.trim_ascii_start()).is_some()
-        && split(line, &Bump::new(), &mut Vec::new()).is_some()
+fn is_logfmt_line(line: &str) -> bool {
+    let starts_with_pair = as_pair(line.trim_ascii_start()).is_some();
+    starts_with_pair && split(line, &Bump::new(), &mut Vec::new()).is_some()
+}
+
+/// Whether at least half of a line's names have values. A text log's line may start with a pair, but
+/// is mostly words.
+fn is_mostly_pairs(line: &str, pairs: &Record) -> bool {
+    let with_value = pairs
+        .iter()
+        .filter(|(name, _)| line.contains(&format!("{name}=")))
+        .count();
+    with_value * 2 >= pairs.len()
 }
 
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     let arena = Bump::new();
-    let record_of = |line| {
+    let mut records = Vec::new();
+    for line in sample.filled() {
         let mut pairs = Vec::new();
-        split(line, &arena, &mut pairs)?;
-        // A text log's line may start with a pair, but is mostly words.
-        let with_value = pairs
-            .iter()
-            .filter(|(name, _)| line.contains(&format!("{name}=")))
-            .count();
-        (sample.is_stated || with_value * 2 >= pairs.len()).then_some(pairs)
-    };
-    let records: Vec<Record> = sample.filled().filter_map(record_of).take(24).collect();
+        if split(line, &arena, &mut pairs).is_none() {
+            continue;
+        }
+        if sample.is_stated || is_mostly_pairs(line, &pairs) {
+            records.push(pairs);
+        }
+        if records.len() == SAMPLE_RECORDS {
+            break;
+        }
+    }
+    if records.is_empty() {
+        return None;
+    }
     let fields = Fields::new(Naming::Open, Guesses::of(&records, sample.options()));
-    (!records.is_empty()).then(|| Fit::new(Logfmt(fields), Standing::Named))
+    Some(Fit::new(Logfmt { fields }, Standing::Named))
 }
 
 impl Format for Logfmt {
@@ -97,26 +137,82 @@ impl Format for Logfmt {
             let end = lines::end(text, start);
             let line = lines::bare(&text[start..end]);
             if split(line, out.arena, &mut pairs).is_none() {
-                start = lines::read_strays(text, start, Keep::Marked, is_own, out);
+                start = lines::read_strays(text, start, Keep::Marked, is_logfmt_line, out);
                 continue;
             }
-            if self.0.fill(&pairs, out) {
+            if self.fields.fill(&pairs, out) {
                 // Among the lines of other programs, one with no message would seem to say nothing.
                 if out.wrapping.is_some() {
                     out.event.set_default(Tag::MESSAGE, line);
                 }
                 out.emit();
             }
-            out.line += u64::from(end < text.len());
+            if end < text.len() {
+                out.line += 1;
+            }
             start = end + 1;
         }
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {
-        lines::cut_own_lines(bytes, is_own)
+        lines::cut_own_lines(bytes, is_logfmt_line)
     }
 
     fn records_at(&self, text: &str, hits: &[usize]) -> Option<Vec<Range<usize>>> {
-        Some(lines::own_lines_around(text, hits, is_own))
+        Some(lines::own_lines_around(text, hits, is_logfmt_line))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ingest::formats::test_input::read;
+
+    #[track_caller]
+    fn assert_splits(line: &str, wanted: &[(&str, &str)]) {
+        let arena = Bump::new();
+        let mut pairs = Vec::new();
+        assert_eq!(split(line, &arena, &mut pairs), Some(()));
+        assert_eq!(pairs, wanted);
+    }
+
+    #[test]
+    fn quotes_hold_spaces_and_escapes() {
+        assert_splits(
+            r#"a="x \"y\" z=1" b= c=2"#,
+            &[("a", r#"x "y" z=1"#), ("b", ""), ("c", "2")],
+        );
+    }
+
+    #[test]
+    fn only_a_message_or_a_time_takes_the_following_words() {
+        assert_splits(
+            "msg=disk is  full code=7 retry",
+            &[("msg", "disk is  full"), ("code", "7"), ("retry", "")],
+        );
+    }
+
+    #[test]
+    fn other_lines_are_not_logfmt() {
+        for line in ["", "a=1", "started a=1 b=2", "=1 b=2", "a=1 b=\"open"] {
+            assert!(!is_logfmt_line(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_crash_between_records_is_an_event() {
+        let text = "time=2024-05-01T10:00:00Z level=info msg=up\n\
+                    panic: out of range\n\
+                    time=2024-05-01T10:00:02Z level=warn msg=\"up again\"\n";
+        let reading = read(text, "file_line level message");
+        assert_eq!(reading.format, "logfmt");
+        assert_eq!(
+            reading.rows,
+            [
+                "1|INFO|up",
+                "2|ERROR|panic: out of range",
+                "3|WARNING|up again"
+            ]
+        );
     }
 }

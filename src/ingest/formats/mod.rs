@@ -13,6 +13,8 @@ mod pattern;
 pub(super) mod recognition;
 mod sample;
 pub(super) mod spans;
+#[cfg(test)]
+pub(super) mod test_input;
 pub(super) mod text;
 mod w3c;
 mod xes;

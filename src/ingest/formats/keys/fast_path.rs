@@ -1,0 +1,169 @@
+//! Reads an ordinary key from the positions of its dots, which one search of the chunk has found.
+//! Its words are short and vary in length, so this avoids branches that depend on a length.
+
+use std::ops::Range;
+
+use super::key::{LAST_SECOND, TAG_WORDS, TIME_WORDS, TimeWords, is_agent_type};
+use crate::ingest::formats::lines;
+use crate::ingest::outlet::Outlet;
+use crate::trace::Tag;
+use crate::trace::key::LEVEL_WORD;
+use crate::trace::time::{Clock, MILLISECOND, SECOND};
+
+/// How many dots a key has before its message: one after each word.
+pub(super) const DOTS: usize = TAG_WORDS + TIME_WORDS;
+
+const AGENT_TYPE_WORD: usize = 0;
+const YEAR_WORD: usize = TAG_WORDS;
+const MINUTE_WORD: usize = YEAR_WORD + 4;
+const SECOND_WORD: usize = YEAR_WORD + 5;
+const MILLISECOND_WORD: usize = YEAR_WORD + 6;
+
+/// The minute of the last key. Most keys have the same, and so need no calendar.
+#[derive(Clone, Default)]
+pub(super) struct MinuteCache {
+    /// Its `Y.M.D.h.m`, as [`pack`] gives it.
+    packed_words: u128,
+    /// The instant at which it starts.
+    start: i64,
+}
+
+/// A line with enough dots to be a key. All positions are in `text`.
+pub(super) struct DottedLine<'a, 'd> {
+    pub text: &'a str,
+    pub line: Range<usize>,
+    pub dots: &'d [u32; DOTS],
+}
+
+impl<'a> DottedLine<'a, '_> {
+    /// Reads the line if it is an ordinary key. Returns whether it is dealt with.
+    #[inline(always)]
+    pub fn read(&self, last_minute: &mut MinuteCache, out: &mut Outlet<'a, '_>) -> bool {
+        if out.rejects_level(self.word(LEVEL_WORD)) {
+            return true;
+        }
+        let Some(time) = self.time(last_minute, out.clock) else {
+            return false;
+        };
+        if !is_agent_type(self.word(AGENT_TYPE_WORD)) {
+            return false;
+        }
+        out.event.time = Some(time);
+        for (index, tag) in Tag::KEY_WORDS.into_iter().enumerate() {
+            out.event.set(tag, self.word(index));
+        }
+        let message = &self.text[self.start_of(DOTS)..self.line.end];
+        out.event.set(Tag::MESSAGE, lines::bare(message));
+        out.emit();
+        true
+    }
+
+    #[inline(always)]
+    fn start_of(&self, word: usize) -> usize {
+        if word == 0 {
+            self.line.start
+        } else {
+            self.dots[word - 1] as usize + 1
+        }
+    }
+
+    #[inline(always)]
+    fn place_of(&self, word: usize) -> Range<usize> {
+        self.start_of(word)..self.dots[word] as usize
+    }
+
+    #[inline(always)]
+    fn word(&self, word: usize) -> &'a str {
+        &self.text[self.place_of(word)]
+    }
+
+    #[inline(always)]
+    fn time(&self, last_minute: &mut MinuteCache, clock: &mut Clock) -> Option<i64> {
+        let bytes = self.text.as_bytes();
+        let year_start = self.start_of(YEAR_WORD);
+        let packed_words = pack(bytes, year_start..self.place_of(MINUTE_WORD).end)?;
+        if packed_words != last_minute.packed_words {
+            let minute = TimeWords::new(&bytes[year_start..]).minute()?;
+            // With any other clock, the same words may mean another instant further on.
+            if !clock.is_steady() {
+                return None;
+            }
+            *last_minute = MinuteCache {
+                packed_words,
+                start: clock.resolve(minute.stamp(0))?,
+            };
+        }
+        let second = short_number(bytes, self.place_of(SECOND_WORD))?;
+        if second > i64::from(LAST_SECOND) {
+            return None;
+        }
+        let millisecond = short_number(bytes, self.place_of(MILLISECOND_WORD))?;
+        Some(last_minute.start + second * SECOND + millisecond * MILLISECOND)
+    }
+}
+
+/// A text of 1 to 16 bytes as one number. It loads the 16 bytes that end where the text does, and
+/// shifts out those before the text.
+#[inline(always)]
+fn pack(bytes: &[u8], place: Range<usize>) -> Option<u128> {
+    const LOADED: usize = size_of::<u128>();
+    let length = place.end - place.start;
+    if !(1..=LOADED).contains(&length) {
+        return None;
+    }
+    let loaded = u128::from_le_bytes(*bytes[..place.end].last_chunk()?);
+    let bits_before = 8 * (LOADED - length);
+    Some(loaded >> bits_before)
+}
+
+/// The number that one to three digits spell. It loads the four bytes that end where the digits do,
+/// clears those before the digits, and works on all four at once.
+#[inline(always)]
+fn short_number(bytes: &[u8], place: Range<usize>) -> Option<i64> {
+    const LOADED: usize = size_of::<u32>();
+    const ZERO_DIGITS: u32 = u32::from_le_bytes([b'0'; LOADED]);
+    const TOP_BITS: u32 = u32::from_le_bytes([0x80; LOADED]);
+    /// Adding this sets the top bit of each byte that is 10 or more.
+    const TEN_TO_TOP_BIT: u32 = u32::from_le_bytes([0x80 - 10; LOADED]);
+
+    let length = place.end - place.start;
+    if !(1..LOADED).contains(&length) {
+        return None;
+    }
+    let loaded = u32::from_le_bytes(*bytes[..place.end].last_chunk()?);
+    let bits_before = 8 * (LOADED - length);
+    let digits = (loaded ^ ZERO_DIGITS) & (u32::MAX << bits_before);
+    let non_digits = (digits.wrapping_add(TEN_TO_TOP_BIT) | digits) & TOP_BITS;
+    if non_digits != 0 {
+        return None;
+    }
+    let [_, hundreds, tens, ones] = digits.to_le_bytes().map(i64::from);
+    Some(hundreds * 100 + tens * 10 + ones)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_number_has_one_to_three_digits() {
+        let number = |word: &str| {
+            let text = format!("999.{word}");
+            short_number(text.as_bytes(), 4..text.len())
+        };
+        assert_eq!(number("7"), Some(7));
+        assert_eq!(number("09"), Some(9));
+        assert_eq!(number("980"), Some(980));
+        for word in ["", "1000", "1:", "/1", "é"] {
+            assert_eq!(number(word), None, "{word}");
+        }
+    }
+
+    #[test]
+    fn packing_ignores_what_stands_before_the_text() {
+        let bytes = b"any long start.ab.other start.ab";
+        assert_eq!(pack(bytes, 15..17), Some(0x6261));
+        assert_eq!(pack(bytes, 30..32), Some(0x6261));
+        assert_eq!(pack(bytes, 15..32), None);
+    }
+}
