@@ -10,6 +10,8 @@ use memchr::memchr;
 use crate::ingest::formats::lines;
 use crate::ingest::simd;
 
+const SEPARATORS: [u8; 4] = *b",;\t|";
+
 /// How a table's fields are delimited.
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
@@ -18,13 +20,13 @@ pub(super) struct Dialect {
     pub is_padded: bool,
 }
 
-/// What [`Dialect::split`] found.
-pub(super) struct Split {
-    /// How many cells the row has; none if a quote is never closed.
-    pub count: usize,
+/// What [`Dialect::split_row`] found.
+pub(super) struct SplitRow {
+    /// `None` if a quote is never closed.
+    pub cell_count: Option<usize>,
     pub end: usize,
-    /// The line breaks inside its cells.
-    pub breaks: u64,
+    /// How many line breaks its cells hold.
+    pub inner_breaks: u64,
 }
 
 /// One row of a table's start.
@@ -41,158 +43,216 @@ pub(super) struct Cell {
     pub is_quoted: bool,
 }
 
-enum Quoted {
-    /// The position of the closing quote.
-    Until(usize),
-    /// The quote does not enclose the field, and is just a character.
-    Stray,
+impl Cell {
+    #[inline(always)]
+    pub fn text(self, table: &str) -> &str {
+        &table[self.start as usize..self.end as usize]
+    }
+}
+
+/// What a quote does.
+enum Quote {
+    /// It opens a field, whose closing quote is at this position.
+    ClosedAt(usize),
+    /// It does not enclose a field, and is just a character.
+    Literal,
     Unclosed,
 }
 
 impl Dialect {
-    /// What the quote at a position does.
-    fn quoted(self, bytes: &[u8], open: usize) -> Quoted {
-        let before = bytes[..open]
-            .iter()
-            .rev()
-            .find(|byte| !self.is_padded || **byte != b' ');
-        if before.is_some_and(|byte| *byte != self.separator && *byte != b'\n') {
-            return Quoted::Stray;
+    /// One dialect for each separator that a text has. The comma's stands for a table of one column.
+    pub fn possible_in(text: &str) -> impl Iterator<Item = Self> {
+        SEPARATORS
+            .into_iter()
+            .filter(|separator| *separator == b',' || text.as_bytes().contains(separator))
+            .map(|separator| Self {
+                separator,
+                is_padded: true,
+            })
+    }
+
+    /// The positions of a text's separators, line breaks and quotes, and then its length.
+    pub fn delimiters<'r>(self, text: &str, room: &'r mut Vec<u32>) -> &'r [u32] {
+        let count = simd::positions(text, [self.separator, b'\n', b'"'], room);
+        &room[..count]
+    }
+
+    fn is_padding(self, byte: u8) -> bool {
+        self.is_padded && byte == b' '
+    }
+
+    /// What the quote at a position does. It encloses a field only if it starts one, and if its
+    /// partner ends one.
+    fn quote_at(self, bytes: &[u8], open: usize) -> Quote {
+        let before = bytes[..open].iter().rfind(|byte| !self.is_padding(**byte));
+        let starts_field = before.is_none_or(|byte| *byte == self.separator || *byte == b'\n');
+        if !starts_field {
+            return Quote::Literal;
         }
         let mut at = open + 1;
-        while let Some(length) = memchr(b'"', &bytes[at..]) {
-            at += length + 1;
-            match bytes[at..]
-                .iter()
-                .find(|byte| !self.is_padded || **byte != b' ')
-            {
-                Some(b'"') if bytes[at] == b'"' => at += 1,
-                Some(byte) if *byte != self.separator && !matches!(byte, b'\n' | b'\r') => {
-                    return Quoted::Stray;
-                }
-                _ => return Quoted::Until(at - 1),
+        while let Some(distance) = memchr(b'"', &bytes[at..]) {
+            let quote = at + distance;
+            let rest = &bytes[quote + 1..];
+            let is_doubled = rest.first() == Some(&b'"');
+            if is_doubled {
+                at = quote + 2;
+                continue;
             }
-        }
-        Quoted::Unclosed
-    }
-
-    /// Calls `visit` with each quoted field, the last of which may run to the end.
-    pub fn quoted_fields(self, bytes: &[u8], mut visit: impl FnMut(Range<usize>)) {
-        let mut at = 0;
-        while let Some(open) = bytes
-            .get(at..)
-            .and_then(|rest| memchr(b'"', rest))
-            .map(|length| at + length)
-        {
-            at = match self.quoted(bytes, open) {
-                Quoted::Stray => open + 1,
-                Quoted::Until(close) => close + 1,
-                Quoted::Unclosed => bytes.len(),
+            return match rest.iter().find(|byte| !self.is_padding(**byte)) {
+                None | Some(b'\n' | b'\r') => Quote::ClosedAt(quote),
+                Some(byte) if *byte == self.separator => Quote::ClosedAt(quote),
+                Some(_) => Quote::Literal,
             };
-            visit(open..at);
         }
+        Quote::Unclosed
     }
 
-    /// Splits the row at `start` into `cells`, as far as they reach. `marks` are the positions of the
-    /// separators, quotes and line breaks from there on.
-    pub fn split(self, text: &str, start: usize, marks: &mut &[u32], cells: &mut [Cell]) -> Split {
-        let pass = |marks: &mut &[u32], until: usize| {
-            *marks = &marks[marks
-                .iter()
-                .take_while(|mark| **mark as usize <= until)
-                .count()..]
-        };
+    /// The place of each quoted field, the last of which may run to the end. A quote that is just a
+    /// character has a place of its own.
+    pub fn quoted_fields(self, bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        let mut at = 0;
+        std::iter::from_fn(move || {
+            let open = at + memchr(b'"', &bytes[at..])?;
+            at = match self.quote_at(bytes, open) {
+                Quote::Literal => open + 1,
+                Quote::ClosedAt(close) => close + 1,
+                Quote::Unclosed => bytes.len(),
+            };
+            Some(open..at)
+        })
+    }
+
+    /// Splits the row at `start` into `cells`, as far as they reach. Takes the row's own from the
+    /// [`delimiters`](Self::delimiters).
+    pub fn split_row(
+        self,
+        text: &str,
+        start: usize,
+        delimiters: &mut &[u32],
+        cells: &mut [Cell],
+    ) -> SplitRow {
         let bytes = text.as_bytes();
-        let mut count = 0;
-        let mut breaks = 0;
+        let mut cell_count = 0;
+        let mut inner_breaks = 0;
         let mut cell = Cell {
             start: start as u32,
             ..Cell::default()
         };
         loop {
-            let mark = marks
+            let at = delimiters
                 .split_off_first()
-                .map_or(text.len(), |mark| *mark as usize);
-            let byte = bytes.get(mark).copied().unwrap_or(b'\n');
-            if byte == b'"' {
-                match self.quoted(bytes, mark) {
-                    Quoted::Stray => {}
-                    Quoted::Until(close) => {
-                        cell = Cell {
-                            start: mark as u32 + 1,
-                            end: close as u32,
-                            is_quoted: true,
-                        };
-                        breaks += lines::breaks(&bytes[mark..close]);
-                        pass(marks, close);
+                .map_or(text.len(), |at| *at as usize);
+            let delimiter = bytes.get(at).copied().unwrap_or(b'\n');
+            if delimiter == b'"' {
+                match self.quote_at(bytes, at) {
+                    Quote::Literal => {}
+                    Quote::ClosedAt(close) => {
+                        cell.start = at as u32 + 1;
+                        cell.end = close as u32;
+                        cell.is_quoted = true;
+                        inner_breaks += lines::breaks(&bytes[at..close]);
+                        skip_through(delimiters, close);
                     }
-                    Quoted::Unclosed => {
-                        let end = lines::end(text, mark);
-                        pass(marks, end);
-                        return Split {
-                            count: 0,
+                    Quote::Unclosed => {
+                        let end = lines::end(text, at);
+                        skip_through(delimiters, end);
+                        return SplitRow {
+                            cell_count: None,
                             end,
-                            breaks,
+                            inner_breaks,
                         };
                     }
                 }
                 continue;
             }
-            if let Some(slot) = cells.get_mut(count) {
-                *slot = if cell.is_quoted {
-                    cell
-                } else {
-                    Cell {
-                        end: mark as u32,
-                        ..cell
-                    }
+            if !cell.is_quoted {
+                cell.end = at as u32;
+            }
+            if let Some(slot) = cells.get_mut(cell_count) {
+                *slot = cell;
+            }
+            cell_count += 1;
+            if delimiter == b'\n' {
+                return SplitRow {
+                    cell_count: Some(cell_count),
+                    end: at,
+                    inner_breaks,
                 };
             }
-            count += 1;
-            if byte == b'\n' {
-                return Split {
-                    count,
-                    end: mark,
-                    breaks,
-                };
-            }
-            cell = Cell {
-                start: mark as u32 + 1,
-                ..Cell::default()
-            };
+            cell.start = at as u32 + 1;
+            cell.is_quoted = false;
         }
     }
 
     /// The first rows of a text, with their cells trimmed.
-    pub fn rows(self, text: &str, most: usize) -> Vec<Row<'_>> {
+    pub fn first_rows(self, text: &str, max_rows: usize) -> Vec<Row<'_>> {
         let mut room = Vec::new();
-        let count = simd::positions(text, [self.separator, b'\n', b'"'], &mut room);
-        let mut marks = &room[..count];
-        let mut cells = vec![Cell::default(); count];
+        let mut delimiters = self.delimiters(text, &mut room);
+        let mut cells = vec![Cell::default(); delimiters.len()];
         let mut rows = Vec::new();
         let mut start = 0;
-        while start < text.len() && rows.len() < most {
-            let split = self.split(text, start, &mut marks, &mut cells);
-            let texts = cells[..split.count]
-                .iter()
-                .map(|cell| text[cell.start as usize..cell.end as usize].trim());
+        while start < text.len() && rows.len() < max_rows {
+            let row = self.split_row(text, start, &mut delimiters, &mut cells);
+            let filled = &cells[..row.cell_count.unwrap_or(0)];
             rows.push(Row {
-                cells: texts.collect(),
-                text: &text[start..split.end],
+                cells: filled.iter().map(|cell| cell.text(text).trim()).collect(),
+                text: &text[start..row.end],
             });
-            start = split.end + 1;
+            start = row.end + 1;
         }
         rows
     }
+}
 
-    /// One dialect for each separator that a text has. The comma's stands for a table of one column.
-    pub fn possible_in(text: &str) -> impl Iterator<Item = Self> {
-        let separators = [b',', b';', b'\t', b'|'].into_iter();
-        let present = separators
-            .filter(|separator| *separator == b',' || text.as_bytes().contains(separator));
-        present.map(|separator| Self {
-            separator,
+/// Drops the delimiters up to a position, and the one at it.
+#[inline]
+fn skip_through(delimiters: &mut &[u32], position: usize) {
+    let passed = delimiters
+        .iter()
+        .take_while(|at| **at as usize <= position)
+        .count();
+    *delimiters = &delimiters[passed..];
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const COMMAS: Dialect = Dialect {
+        separator: b',',
+        is_padded: false,
+    };
+
+    fn cells(dialect: Dialect, text: &str) -> Vec<Vec<&str>> {
+        let rows = dialect.first_rows(text, usize::MAX);
+        rows.into_iter().map(|row| row.cells).collect()
+    }
+
+    #[test]
+    fn quotes_hold_separators_line_breaks_and_doubled_quotes() {
+        assert_eq!(
+            cells(COMMAS, "\"a,b\",\"c\nd\"\r\n\"e\"\"f\",\n"),
+            [["a,b", "c\nd"], ["e\"\"f", ""]]
+        );
+    }
+
+    #[test]
+    fn a_quote_that_encloses_no_field_is_a_character() {
+        assert_eq!(cells(COMMAS, "5\" disk,\"a\" b"), [["5\" disk", "\"a\" b"]]);
+    }
+
+    #[test]
+    fn only_a_padded_table_may_have_spaces_around_its_quotes() {
+        let padded = Dialect {
             is_padded: true,
-        })
+            ..COMMAS
+        };
+        assert_eq!(cells(padded, "a, \"b,c\" "), [["a", "b,c"]]);
+        assert_eq!(cells(COMMAS, "a, \"b,c\" "), [["a", "\"b", "c\""]]);
+    }
+
+    #[test]
+    fn an_unclosed_quote_costs_only_its_line() {
+        assert_eq!(cells(COMMAS, "a,\"b\nc,d\n"), [vec![], vec!["c", "d"]]);
     }
 }
