@@ -1,157 +1,177 @@
-//! XES event logs. Each trace is a run, and its attributes become tags with `case:` before them.
+//! XES event logs, the XML of process mining. Each trace is a run, and its attributes become tags
+//! with `case:` before them. A trace is called a case here, as in the attributes' names.
 
 use hashbrown::HashMap;
+use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event as Xml};
 
 use super::json::MAX_DEPTH;
 use super::{Fit, Format, Sample, Standing, lines};
 use crate::ingest::outlet::Outlet;
-use crate::ingest::vocabulary::Fields;
+use crate::ingest::vocabulary::{Fields, Record};
 use crate::trace::{Tag, fold_name};
 
-type Attributes<'a> = Vec<(&'a str, &'a str)>;
-
+const CASE_NAME: &str = "case:concept:name";
 /// The attributes that XES itself defines, which no other of a like name replaces.
-const STANDARD: [(&str, Tag); 4] = [
+const STANDARD_ATTRIBUTES: [(&str, Tag); 4] = [
     ("concept:name", Tag::ACTION),
     ("time:timestamp", Tag::TIME),
     ("org:resource", Tag::AGENT),
-    (RUN, Tag::RUN),
+    (CASE_NAME, Tag::RUN),
 ];
-const RUN: &str = "case:concept:name";
+const CASE_END: &str = "</trace>";
 
 #[derive(Clone)]
 struct Xes {
     fields: Fields,
-    /// How many traces have had each name.
-    names: HashMap<String, usize>,
-    traces: usize,
-}
-
-/// The trace that is being read.
-#[derive(Default)]
-struct Case<'a> {
-    attributes: Attributes<'a>,
-    /// Each event's line and attributes.
-    events: Vec<(u64, Attributes<'a>)>,
-    /// The keys of the open elements below the trace; an event's is `None`.
-    path: Vec<Option<&'a str>>,
+    cases_by_name: HashMap<String, usize>,
+    case_count: usize,
 }
 
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
-    let start = sample.text.trim_ascii_start();
-    let is_log = start.starts_with('<')
-        && start.contains("<log")
-        && (start.contains("<trace") || start.contains("xes"));
+    let text = sample.text.trim_ascii_start();
+    let is_xml_log = text.starts_with('<') && text.contains("<log");
+    let is_xes = is_xml_log && (text.contains("<trace") || text.contains("xes"));
+    if !is_xes && !sample.is_stated {
+        return None;
+    }
     let xes = Xes {
         fields: Fields::verbatim(),
-        names: HashMap::new(),
-        traces: 0,
+        cases_by_name: HashMap::new(),
+        case_count: 0,
     };
-    (is_log || sample.is_stated).then(|| Fit::new(xes, Standing::Certain))
+    Some(Fit::new(xes, Standing::Certain))
+}
+
+/// The case that is being read. Its events wait for its end, since its attributes may follow them.
+#[derive(Default)]
+struct Case<'a> {
+    attributes: Record<'a>,
+    events: Vec<CaseEvent<'a>>,
+    /// The elements inside it that have not ended yet, the outermost first.
+    open_elements: Vec<Element<'a>>,
+}
+
+struct CaseEvent<'a> {
+    line: u64,
+    attributes: Record<'a>,
+}
+
+enum Element<'a> {
+    Event,
+    Attribute { key: &'a str },
 }
 
 impl<'a> Case<'a> {
-    /// Takes in an element. One inside a list or another attribute is named by its path.
+    /// Takes in the start of an element.
     fn open(&mut self, element: &BytesStart, out: &Outlet<'a, '_>) {
         if element.name().as_ref() == "event" {
-            self.events.push((out.line, Vec::new()));
-            return self.path.push(None);
+            self.events.push(CaseEvent {
+                line: out.line,
+                attributes: Vec::new(),
+            });
+            self.open_elements.push(Element::Event);
+            return;
         }
-        let attribute = |name: &str| {
-            let value = element.try_get_attribute(name).ok()??;
-            Some(
-                out.keep(
-                    &value
-                        .normalized_value(quick_xml::XmlVersion::Implicit1_0)
-                        .ok()?,
-                ),
-            )
-        };
-        self.path.push(Some(attribute("key").unwrap_or("")));
-        let Some(value) = attribute("value") else {
+        let key = xml_attribute(element, "key", out).unwrap_or("");
+        self.open_elements.push(Element::Attribute { key });
+        let Some(value) = xml_attribute(element, "value", out) else {
             return;
         };
-        let path = self
-            .path
-            .iter()
-            .flatten()
-            .copied()
-            .filter(|key| !key.is_empty())
-            .collect::<Vec<_>>()
-            .join(".");
-        match self.events.last_mut().filter(|_| self.path[0].is_none()) {
-            Some((_, attributes)) => attributes.push((out.keep(&path), value)),
-            None => self
-                .attributes
-                .push((out.keep(&format!("case:{path}")), value)),
+        let name = self.attribute_name();
+        if let Some(Element::Event) = self.open_elements.first()
+            && let Some(event) = self.events.last_mut()
+        {
+            event.attributes.push((out.keep(&name), value));
+        } else {
+            let name = out.keep(&format!("case:{name}"));
+            self.attributes.push((name, value));
         }
     }
+
+    /// The name of the innermost attribute. One inside a list or another attribute is named by its path.
+    fn attribute_name(&self) -> String {
+        let mut keys = Vec::new();
+        for element in &self.open_elements {
+            if let Element::Attribute { key } = element
+                && !key.is_empty()
+            {
+                keys.push(*key);
+            }
+        }
+        keys.join(".")
+    }
+
+    /// Removes the attribute that names the case, and gives its value.
+    fn take_name(&mut self) -> Option<&'a str> {
+        let (_, name) = *self.attributes.iter().find(|(key, _)| *key == CASE_NAME)?;
+        self.attributes.retain(|(key, _)| *key != CASE_NAME);
+        Some(name)
+    }
+}
+
+fn xml_attribute<'a>(element: &BytesStart, name: &str, out: &Outlet<'a, '_>) -> Option<&'a str> {
+    let Ok(Some(attribute)) = element.try_get_attribute(name) else {
+        return None;
+    };
+    let value = attribute.normalized_value(XmlVersion::Implicit1_0).ok()?;
+    Some(out.keep(&value))
 }
 
 impl Xes {
-    /// A name that no other trace has, in this file or another.
-    fn run_name(&mut self, name: Option<&str>, out: &Outlet) -> String {
-        self.traces += 1;
-        let mut run = name.map_or_else(|| format!("trace {}", self.traces), str::to_owned);
-        let count = *self
-            .names
-            .entry_ref(&run)
-            .and_modify(|count| *count += 1)
-            .or_insert(1);
-        if count > 1 {
-            run = format!("{run} ({count})");
+    /// A name that no other case has, in this file or another.
+    fn run_name(&mut self, case_name: Option<&str>, out: &Outlet) -> String {
+        self.case_count += 1;
+        let mut run = match case_name {
+            Some(name) => name.to_owned(),
+            None => format!("trace {}", self.case_count),
+        };
+        let namesakes = self.cases_by_name.entry_ref(&run).or_insert(0);
+        *namesakes += 1;
+        if *namesakes > 1 {
+            run = format!("{run} ({namesakes})");
         }
-        let has_siblings = out
-            .plan
-            .trace
-            .files()
-            .iter()
-            .filter(|file| file.contains(".xes"))
-            .nth(1)
-            .is_some();
-        if has_siblings {
-            format!("{}: {run}", out.file())
-        } else {
-            run
+        let files = out.plan.trace.files();
+        let mut xes_files = files.iter().filter(|file| file.contains(".xes"));
+        let has_several_files = xes_files.nth(1).is_some();
+        if has_several_files {
+            run = format!("{}: {run}", out.file());
         }
+        run
     }
 
-    fn emit<'a>(&mut self, mut case: Case<'a>, out: &mut Outlet<'a, '_>) {
-        let name = case
-            .attributes
-            .iter()
-            .find(|(key, _)| *key == RUN)
-            .map(|(_, name)| *name);
-        let run = out.keep(&self.run_name(name, out));
-        case.attributes.retain(|(key, _)| *key != RUN);
-        case.attributes.push((RUN, run));
-        let line = out.line;
-        for (event_line, mut record) in case.events {
-            out.line = event_line;
+    fn emit_case<'a>(&mut self, mut case: Case<'a>, out: &mut Outlet<'a, '_>) {
+        let run = self.run_name(case.take_name(), out);
+        case.attributes.push((CASE_NAME, out.keep(&run)));
+        let last_line = out.line;
+        for event in case.events {
+            let mut record = event.attributes;
             record.extend(&case.attributes);
-            give_way_to_standard(&mut record, out);
+            rename_rivals_of_standard(&mut record, out);
+            out.line = event.line;
             self.fields.emit(&record, out);
         }
-        out.line = line;
+        out.line = last_line;
     }
 }
 
-/// Renames each attribute that would outrank a standard one.
-fn give_way_to_standard<'a>(record: &mut Attributes<'a>, out: &Outlet<'a, '_>) {
-    for (standard, tag) in STANDARD {
+/// Renames each attribute that would outrank a standard one, such as `time` beside `time:timestamp`.
+fn rename_rivals_of_standard<'a>(record: &mut Record<'a>, out: &Outlet<'a, '_>) {
+    for (standard, tag) in STANDARD_ATTRIBUTES {
         if !record.iter().any(|(key, _)| *key == standard) {
             continue;
         }
         for (key, _) in record.iter_mut() {
-            // Nearly all keys have a prefix, which no rival has.
-            if !key.contains(':')
-                && Tag::standard(&fold_name(key)).is_some_and(|(claimed, _)| claimed == tag)
-            {
+            if is_rival_for(tag, key) {
                 *key = out.keep(&format!("source_{key}"));
             }
         }
     }
+}
+
+fn is_rival_for(tag: Tag, key: &str) -> bool {
+    // Nearly all keys have a prefix, which no rival has.
+    !key.contains(':') && Tag::standard(&fold_name(key)).is_some_and(|(named, _)| named == tag)
 }
 
 impl Format for Xes {
@@ -161,43 +181,93 @@ impl Format for Xes {
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
         let mut reader = quick_xml::Reader::from_str(text);
+        // The last chunk closes the log that the first has opened.
         reader.config_mut().allow_unmatched_ends = true;
         reader.config_mut().expand_empty_elements = true;
-        let (mut case, mut reached) = (None::<Case>, 0);
+        let mut open_case: Option<Case> = None;
+        let mut counted_until = 0;
         loop {
             let position = reader.buffer_position() as usize;
-            out.line += lines::breaks(
-                &text.as_bytes()[std::mem::replace(&mut reached, position)..position],
-            );
-            match (reader.read_event(), &mut case) {
-                (Ok(Xml::Start(element)), None) if element.name().as_ref() == "trace" => {
-                    case = Some(Case::default())
+            out.line += lines::breaks(&text.as_bytes()[counted_until..position]);
+            counted_until = position;
+            match reader.read_event() {
+                Ok(Xml::Start(element)) => match &mut open_case {
+                    Some(case) if case.open_elements.len() >= MAX_DEPTH => {
+                        return out.fail(format_args!(
+                            "the XML is nested deeper than the limit of {MAX_DEPTH}"
+                        ));
+                    }
+                    Some(case) => case.open(&element, out),
+                    None if element.name().as_ref() == "trace" => open_case = Some(Case::default()),
+                    None => {}
+                },
+                Ok(Xml::End(_)) => {
+                    if let Some(case) = open_case.take_if(|case| case.open_elements.is_empty()) {
+                        self.emit_case(case, out);
+                    } else if let Some(case) = &mut open_case {
+                        case.open_elements.pop();
+                    }
                 }
-                (Ok(Xml::Start(_)), Some(case)) if case.path.len() >= MAX_DEPTH => {
-                    return out.fail(format_args!(
-                        "the XML is nested deeper than the limit of {MAX_DEPTH}"
-                    ));
-                }
-                (Ok(Xml::Start(element)), Some(case)) => case.open(&element, out),
-                (Ok(Xml::End(_)), Some(open)) if open.path.is_empty() => {
-                    self.emit(std::mem::take(&mut case).unwrap_or_default(), out)
-                }
-                (Ok(Xml::End(_)), Some(open)) => _ = open.path.pop(),
-                (Ok(Xml::Eof), None) => return,
-                (Ok(Xml::Eof) | Err(quick_xml::Error::Syntax(_)), _) => {
+                Ok(Xml::Eof) if open_case.is_none() => return,
+                Ok(Xml::Eof) | Err(quick_xml::Error::Syntax(_)) => {
                     return out.skip("the last trace is cut short");
                 }
-                (Err(error), _) => return out.fail(error),
-                _ => {}
+                Ok(_) => {}
+                Err(error) => return out.fail(error),
             }
         }
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {
-        memchr::memmem::rfind(bytes, b"</trace>").map_or(0, |at| at + "</trace>".len())
+        match memchr::memmem::rfind(bytes, CASE_END.as_bytes()) {
+            Some(at) => at + CASE_END.len(),
+            None => 0,
+        }
     }
 
     fn needs_order(&self) -> bool {
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ingest::formats::test_input::read;
+
+    const EVENT: &str = r#"<event><string key="concept:name" value="pay"/></event>"#;
+
+    #[test]
+    fn an_event_has_its_own_attributes_and_those_of_its_case() {
+        let text = r#"<log><trace>
+<event>
+  <string key="concept:name" value="pack &amp; ship"/>
+  <string key="activity" value="other"/>
+  <list key="box"><values><int key="width" value="3"/></values></list>
+</event>
+<string key="country" value="NO"/>
+</trace></log>"#;
+        let reading = read(
+            text,
+            "file_line action source_activity box.width case:country",
+        );
+        assert_eq!(reading.format, "XES");
+        assert_eq!(reading.rows, ["2|pack & ship|other|3|NO"]);
+    }
+
+    #[test]
+    fn each_case_is_a_run_with_a_name_of_its_own() {
+        let named = format!(r#"<trace><string key="concept:name" value="a"/>{EVENT}</trace>"#);
+        let text = format!("<log>{named}{named}<trace>{EVENT}</trace></log>");
+        assert_eq!(read(&text, "run").rows, ["a", "a (2)", "trace 3"]);
+    }
+
+    #[test]
+    fn a_case_that_is_cut_short_is_skipped() {
+        let reading = read(
+            &format!("<log><trace>{EVENT}</trace>\n<trace>{EVENT}"),
+            "run",
+        );
+        assert_eq!(reading.rows, ["trace 1"]);
+        assert_eq!(reading.first_skipped, "2: the last trace is cut short");
     }
 }
