@@ -3,13 +3,19 @@
 
 use std::ops::Range;
 
-use crate::ingest::simd;
 use bumpalo::Bump;
+use memchr::{memchr, memchr3};
+
+use crate::ingest::outlet::Outlet;
+use crate::ingest::simd;
+use crate::ingest::vocabulary::Record;
 
 /// How deep objects and arrays may nest.
 pub const MAX_DEPTH: usize = 128;
+/// An object's name is copied for each member below it, so only this many bytes of it are kept.
+const MAX_PREFIX: usize = 512;
 
-/// Where a value lies: inside its quotes, if it is a string.
+/// Where a value lies in its text: inside its quotes, if it is a string.
 #[derive(Clone, Copy, Default)]
 pub struct Value {
     pub start: usize,
@@ -18,39 +24,70 @@ pub struct Value {
     pub has_escapes: bool,
 }
 
+impl Value {
+    /// A value that is no string.
+    #[inline(always)]
+    fn unquoted(start: usize, end: usize) -> Self {
+        Self {
+            start,
+            end,
+            is_string: false,
+            has_escapes: false,
+        }
+    }
+
+    /// The value as a tag's text. `null` has none, and a string with a bad escape stays as written.
+    #[inline(always)]
+    pub fn text<'a>(self, source: &'a str, arena: &'a Bump) -> &'a str {
+        let raw = &source[self.start..self.end];
+        if self.has_escapes {
+            let with_quotes = &source[self.start - 1..=self.end];
+            unescape(with_quotes, arena).unwrap_or(raw)
+        } else if raw == "null" && !self.is_string {
+            ""
+        } else {
+            raw
+        }
+    }
+}
+
+/// A member of an object, or of an object nested in it.
+pub struct Member<'a> {
+    pub name: &'a str,
+    pub value: Value,
+}
+
 /// Why a text is no object.
-#[derive(PartialEq)]
-pub enum Fault {
+#[derive(Debug, PartialEq)]
+pub enum ScanError {
     Malformed,
     TooDeep,
 }
 
-impl Value {
-    /// The value as a tag's text. `null` has none.
-    #[inline(always)]
-    pub fn text<'a>(self, text: &'a str, arena: &'a Bump) -> &'a str {
-        match &text[self.start..self.end] {
-            raw if self.has_escapes => {
-                unescape(&text[self.start - 1..=self.end], arena).unwrap_or(raw)
-            }
-            "null" if !self.is_string => "",
-            raw => raw,
+impl ScanError {
+    /// Skips the present record if it is malformed, and ends the reading if it is too deep.
+    pub(in crate::ingest) fn report(&self, out: &mut Outlet) {
+        match self {
+            Self::Malformed => out.skip("not a JSON object"),
+            Self::TooDeep => out.fail(format_args!(
+                "the JSON is nested deeper than the limit of {MAX_DEPTH}"
+            )),
         }
     }
 }
 
 /// The text of a string with its quotes, if its escapes are JSON's.
 #[cold]
-pub fn unescape<'a>(quoted: &str, arena: &'a Bump) -> Option<&'a str> {
-    serde_json::from_str::<String>(quoted)
-        .ok()
-        .map(|text| &*arena.alloc_str(&text))
+fn unescape<'a>(with_quotes: &str, arena: &'a Bump) -> Option<&'a str> {
+    let text: String = serde_json::from_str(with_quotes).ok()?;
+    Some(arena.alloc_str(&text))
 }
 
 /// The string whose text starts at a position, just after its quote. It may not hold a line break.
 #[inline(always)]
 pub fn string(bytes: &[u8], start: usize) -> Option<Value> {
-    let (mut at, mut has_escapes) = (start, false);
+    let mut at = start;
+    let mut has_escapes = false;
     loop {
         let rest = bytes.get(at..)?;
         at += match rest.first_chunk::<16>() {
@@ -68,45 +105,43 @@ pub fn string(bytes: &[u8], start: usize) -> Option<Value> {
                     has_escapes,
                 });
             }
-            b'\\' if bytes.get(at + 1) != Some(&b'\n') => (at, has_escapes) = (at + 2, true),
+            b'\\' if bytes.get(at + 1) != Some(&b'\n') => {
+                has_escapes = true;
+                at += 2;
+            }
             b'\\' | b'\n' => return None,
+            // The whole block was ordinary text.
             _ => {}
         }
     }
 }
 
-/// The number, `true`, `false` or `null` at a position.
+/// The number, `true`, `false` or `null` at a position. Python also writes `NaN` and `Infinity`.
 #[inline(always)]
 pub fn scalar(bytes: &[u8], start: usize) -> Option<Value> {
     let length = bytes[start..]
         .iter()
         .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'+'))
         .count();
-    let is_valid = matches!(
-        &bytes[start..start + length],
-        [b'0'..=b'9' | b'-', ..] | b"true" | b"false" | b"null" | b"NaN" | b"Infinity"
-    );
-    is_valid.then_some(Value {
-        start,
-        end: start + length,
-        ..Value::default()
-    })
+    let end = start + length;
+    match &bytes[start..end] {
+        [b'0'..=b'9' | b'-', ..] | b"true" | b"false" | b"null" | b"NaN" | b"Infinity" => {
+            Some(Value::unquoted(start, end))
+        }
+        _ => None,
+    }
 }
 
-fn array(bytes: &[u8], start: usize, outer: usize) -> Result<Value, Fault> {
-    let (mut at, mut depth) = (start, outer);
+/// The array whose bracket is at a position. Only its nesting is checked.
+fn array(bytes: &[u8], start: usize, outer_depth: usize) -> Result<Value, ScanError> {
+    let mut at = start;
+    let mut depth = outer_depth;
     loop {
-        match bytes.get(at).ok_or(Fault::Malformed)? {
-            b'"' => at = string(bytes, at + 1).ok_or(Fault::Malformed)?.end,
-            b'[' | b'{' if depth == MAX_DEPTH => return Err(Fault::TooDeep),
+        match bytes.get(at).ok_or(ScanError::Malformed)? {
+            b'"' => at = string(bytes, at + 1).ok_or(ScanError::Malformed)?.end,
+            b'[' | b'{' if depth == MAX_DEPTH => return Err(ScanError::TooDeep),
             b'[' | b'{' => depth += 1,
-            b']' | b'}' if depth == outer + 1 => {
-                return Ok(Value {
-                    start,
-                    end: at + 1,
-                    ..Value::default()
-                });
-            }
+            b']' | b'}' if depth == outer_depth + 1 => return Ok(Value::unquoted(start, at + 1)),
             b']' | b'}' => depth -= 1,
             _ => {}
         }
@@ -114,62 +149,72 @@ fn array(bytes: &[u8], start: usize, outer: usize) -> Result<Value, Fault> {
     }
 }
 
+/// Walks through one object, and collects its members.
 struct Scanner<'a, 'm> {
     text: &'a str,
     at: usize,
     arena: &'a Bump,
-    members: &'m mut Vec<(&'a str, Value)>,
+    members: &'m mut Vec<Member<'a>>,
 }
 
 impl<'a> Scanner<'a, '_> {
-    /// The next byte that is not white space, which is passed.
-    fn next(&mut self) -> Result<u8, Fault> {
+    /// Takes the next byte that is not white space.
+    fn next_byte(&mut self) -> Result<u8, ScanError> {
         let rest = self.text.as_bytes()[self.at..].trim_ascii_start();
-        let byte = *rest.first().ok_or(Fault::Malformed)?;
+        let byte = *rest.first().ok_or(ScanError::Malformed)?;
         self.at = self.text.len() - rest.len() + 1;
         Ok(byte)
     }
 
-    fn string(&mut self) -> Result<Value, Fault> {
-        string(self.text.as_bytes(), self.at)
-            .inspect(|value| self.at = value.end + 1)
-            .ok_or(Fault::Malformed)
+    /// Takes the rest of a string, after its opening quote.
+    fn string(&mut self) -> Result<Value, ScanError> {
+        let value = string(self.text.as_bytes(), self.at).ok_or(ScanError::Malformed)?;
+        self.at = value.end + 1;
+        Ok(value)
     }
 
-    /// The members after an opening brace.
-    fn object(&mut self, prefix: &str, depth: usize) -> Result<(), Fault> {
+    /// Takes the rest of a value that is no object, after its first byte.
+    fn value(&mut self, first_byte: u8, depth: usize) -> Result<Value, ScanError> {
+        let bytes = self.text.as_bytes();
+        let start = self.at - 1;
+        let value = match first_byte {
+            b'"' => return self.string(),
+            b'[' => array(bytes, start, depth)?,
+            _ => scalar(bytes, start).ok_or(ScanError::Malformed)?,
+        };
+        self.at = value.end;
+        Ok(value)
+    }
+
+    /// Takes the rest of an object, after its opening brace. `prefix` is the object's own name.
+    fn object(&mut self, prefix: &str, depth: usize) -> Result<(), ScanError> {
         if depth > MAX_DEPTH {
-            return Err(Fault::TooDeep);
+            return Err(ScanError::TooDeep);
         }
         loop {
-            let mut name = match self.next()? {
+            let mut name = match self.next_byte()? {
                 b'}' => return Ok(()),
                 b'"' => self.string()?.text(self.text, self.arena),
-                _ => return Err(Fault::Malformed),
+                _ => return Err(ScanError::Malformed),
             };
             if !prefix.is_empty() {
-                // A long name would be copied for each member below it.
-                name = self
-                    .arena
-                    .alloc_str(&[&prefix[..prefix.floor_char_boundary(512)], name].join("."));
+                let prefix = &prefix[..prefix.floor_char_boundary(MAX_PREFIX)];
+                name = self.arena.alloc_str(&[prefix, name].join("."));
             }
-            let value = match (self.next()?, self.next()?) {
-                (b':', b'{') => self.object(name, depth + 1).map(|()| None)?,
-                (b':', b'"') => Some(self.string()?),
-                (b':', b'[') => Some(array(self.text.as_bytes(), self.at - 1, depth)?),
-                (b':', _) => {
-                    Some(scalar(self.text.as_bytes(), self.at - 1).ok_or(Fault::Malformed)?)
+            if self.next_byte()? != b':' {
+                return Err(ScanError::Malformed);
+            }
+            match self.next_byte()? {
+                b'{' => self.object(name, depth + 1)?,
+                first_byte => {
+                    let value = self.value(first_byte, depth)?;
+                    self.members.push(Member { name, value });
                 }
-                _ => return Err(Fault::Malformed),
-            };
-            if let Some(value) = value {
-                self.at = self.at.max(value.end);
-                self.members.push((name, value));
             }
-            match self.next()? {
+            match self.next_byte()? {
                 b',' => {}
                 b'}' => return Ok(()),
-                _ => return Err(Fault::Malformed),
+                _ => return Err(ScanError::Malformed),
             }
         }
     }
@@ -179,8 +224,8 @@ impl<'a> Scanner<'a, '_> {
 pub fn object<'a>(
     text: &'a str,
     arena: &'a Bump,
-    members: &mut Vec<(&'a str, Value)>,
-) -> Result<usize, Fault> {
+    members: &mut Vec<Member<'a>>,
+) -> Result<usize, ScanError> {
     members.clear();
     let mut scanner = Scanner {
         text,
@@ -188,53 +233,125 @@ pub fn object<'a>(
         arena,
         members,
     };
-    if scanner.next()? != b'{' {
-        return Err(Fault::Malformed);
+    if scanner.next_byte()? != b'{' {
+        return Err(ScanError::Malformed);
     }
-    scanner.object("", 1).map(|()| scanner.at)
+    scanner.object("", 1)?;
+    Ok(scanner.at)
 }
 
 /// The names and texts of the members of the object at the start of a text.
-pub fn pairs<'a>(text: &'a str, arena: &'a Bump) -> Result<Vec<(&'a str, &'a str)>, Fault> {
+pub fn pairs<'a>(text: &'a str, arena: &'a Bump) -> Result<Record<'a>, ScanError> {
     let mut members = Vec::new();
     object(text, arena, &mut members)?;
-    Ok(members
-        .into_iter()
-        .map(|(name, value)| (name, value.text(text, arena)))
-        .collect())
+    let as_pair = |member: Member<'a>| (member.name, member.value.text(text, arena));
+    Ok(members.into_iter().map(as_pair).collect())
 }
 
-/// The place of the first object in a stream of them, and whether it is whole. A brace that starts
-/// a line after a value starts the next object, so that one that was cut short takes no others with it.
+/// The place of the first object in a stream of them, and whether it is whole.
 pub fn next_object(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
-    let start = memchr::memchr(b'{', bytes)?;
-    let (mut at, mut depth) = (start, 0usize);
-    while let Some(length) = memchr::memchr3(b'"', b'{', b'}', &bytes[at..]) {
-        at += length;
-        let may_open = || {
-            matches!(
-                bytes[..at].trim_ascii_end().last(),
-                Some(b':' | b'[' | b',')
-            )
-        };
+    let start = memchr(b'{', bytes)?;
+    let mut at = start;
+    let mut depth = 0usize;
+    while let Some(distance) = memchr3(b'"', b'{', b'}', &bytes[at..]) {
+        at += distance;
         match bytes[at] {
-            b'"' => {
-                at = string(bytes, at + 1).map_or_else(
-                    || {
-                        memchr::memchr(b'\n', &bytes[at..])
-                            .map_or(bytes.len() - 1, |length| at + length)
-                    },
-                    |value| value.end,
-                )
-            }
-            b'{' if depth > 0 && bytes[at - 1] == b'\n' && !may_open() => {
+            b'"' => at = last_byte_of_string(bytes, at),
+            b'{' if depth > 0 && starts_another_object(bytes, at) => {
                 return Some((start..at, false));
             }
             b'{' => depth += 1,
+            // What is left is a closing brace.
             _ if depth == 1 => return Some((start..at + 1, true)),
             _ => depth -= 1,
         }
         at += 1;
     }
     Some((start..bytes.len(), false))
+}
+
+/// The position of a string's closing quote. One that is never closed ends with its line.
+#[inline]
+fn last_byte_of_string(bytes: &[u8], opening_quote: usize) -> usize {
+    if let Some(value) = string(bytes, opening_quote + 1) {
+        return value.end;
+    }
+    match memchr(b'\n', &bytes[opening_quote..]) {
+        Some(distance) => opening_quote + distance,
+        None => bytes.len() - 1,
+    }
+}
+
+/// Whether a brace starts a line where no value is due. The object before it was then cut short,
+/// and must not take the following ones with it.
+#[inline]
+fn starts_another_object(bytes: &[u8], brace: usize) -> bool {
+    if bytes[brace - 1] != b'\n' {
+        return false;
+    }
+    let byte_before = bytes[..brace].trim_ascii_end().last();
+    !matches!(byte_before, Some(b':' | b'[' | b','))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nested_members_get_dotted_names_and_arrays_stay_whole() {
+        let text = r#"{"a": {"b": -1.5, "c": null}, "d": [1, "]"], "e": "x\ty", "f": "null"}"#;
+        assert_eq!(
+            pairs(text, &Bump::new()).unwrap(),
+            [
+                ("a.b", "-1.5"),
+                ("a.c", ""),
+                ("d", r#"[1, "]"]"#),
+                ("e", "x\ty"),
+                ("f", "null")
+            ]
+        );
+    }
+
+    #[test]
+    fn a_bad_escape_stays_as_written() {
+        let arena = Bump::new();
+        let record = pairs(r#"{"path": "C:\work"}"#, &arena).unwrap();
+        assert_eq!(record, [("path", r"C:\work")]);
+    }
+
+    #[test]
+    fn broken_objects_are_malformed() {
+        for text in [
+            "[1]",
+            r#"{"a" 1}"#,
+            r#"{"a": yes}"#,
+            r#"{"a": 1"#,
+            "{\"a\": \"b\n\"}",
+        ] {
+            assert_eq!(
+                pairs(text, &Bump::new()),
+                Err(ScanError::Malformed),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn nesting_has_a_limit() {
+        let nested = |depth: usize| r#"{"a":"#.repeat(depth) + "1" + &"}".repeat(depth);
+        let arena = Bump::new();
+        assert!(pairs(&nested(MAX_DEPTH), &arena).is_ok());
+        assert_eq!(
+            pairs(&nested(MAX_DEPTH + 1), &arena),
+            Err(ScanError::TooDeep)
+        );
+    }
+
+    #[test]
+    fn an_object_that_is_cut_short_ends_before_the_next() {
+        assert_eq!(next_object(br#", {"a": "}"} {}"#), Some((2..12, true)));
+        assert_eq!(next_object(b"{\"a\": \"b\n{\"c\": 1}"), Some((0..9, false)));
+        assert_eq!(next_object(b"{\"a\":\n{}}"), Some((0..9, true)));
+        assert_eq!(next_object(b"[]"), None);
+    }
 }

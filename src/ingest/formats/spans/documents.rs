@@ -1,32 +1,51 @@
 //! What OpenTelemetry's and Jaeger's exports share: JSON documents, each with many records.
+//! A document is parsed whole, and its records are then emitted in the order of their lines.
 
 use serde_json::value::RawValue;
 
-use super::Record;
-use crate::ingest::formats::json::{self, scan};
+use super::span::EventsTag;
+use crate::ingest::formats::json::FILLER;
+use crate::ingest::formats::json::scan::{self, ScanError};
+use crate::ingest::formats::json::values::OwnedRecord;
 use crate::ingest::formats::{Format, MAX_DOCUMENT, lines};
 use crate::ingest::outlet::Outlet;
 use crate::ingest::vocabulary::Fields;
 use crate::trace::Tag;
 
-/// One record of a document.
-pub(super) struct Found<'a> {
-    /// Its text, by which its line is known.
-    pub raw: &'a RawValue,
-    pub record: Record,
-    /// A log's record may hold an error or a line of its own, where a span's fields are final.
-    pub is_log: bool,
+/// What a record is, in OpenTelemetry's terms.
+#[derive(Clone, Copy)]
+pub(super) enum Signal {
+    Span,
+    Log,
+    Metric,
 }
 
-/// Gives the records of a document. The flag says whether spans' events are wanted.
-pub(super) type Parser = for<'a> fn(&'a str, bool) -> serde_json::Result<Vec<Found<'a>>>;
+/// One record of a document.
+pub(super) struct ParsedRecord<'a> {
+    /// Its text in the document, by which its line is known.
+    pub raw: &'a RawValue,
+    pub signal: Signal,
+    pub fields: OwnedRecord,
+}
+
+impl ParsedRecord<'_> {
+    fn position_in(&self, document: &str) -> usize {
+        self.raw.get().as_ptr() as usize - document.as_ptr() as usize
+    }
+}
+
+/// Gives the records of a document.
+pub(super) type Parser =
+    for<'a> fn(&'a str, EventsTag) -> serde_json::Result<Vec<ParsedRecord<'a>>>;
 
 /// A file of one or more documents.
 #[derive(Clone)]
 pub(super) struct Documents {
     name: &'static str,
     parse: Parser,
-    span_fields: Fields,
+    /// For spans and metrics, whose fields are final.
+    verbatim_fields: Fields,
+    /// For a log's records, which may hold an error or a line of their own.
     log_fields: Fields,
 }
 
@@ -35,41 +54,53 @@ impl Documents {
         Self {
             name,
             parse,
-            span_fields: Fields::verbatim(),
+            verbatim_fields: Fields::verbatim(),
             log_fields: Fields::default(),
         }
     }
 
     fn read_document<'a>(&mut self, document: &'a str, out: &mut Outlet<'a, '_>) {
-        let mut records = match (self.parse)(document, out.wants(Tag::SPAN_EVENTS)) {
-            Ok(records) => records,
-            Err(error) if error.to_string().contains("recursion limit") => {
-                return json::complain(&scan::Fault::TooDeep, out);
-            }
-            Err(error) => {
-                return out.fail(format_args!(
-                    "not an export of spans, logs or metrics: {error}"
-                ));
-            }
+        let events_tag = if out.wants(Tag::SPAN_EVENTS) {
+            EventsTag::Wanted
+        } else {
+            EventsTag::Unwanted
         };
-        records.sort_by_key(|found| found.raw.get().as_ptr());
-        let mut reached = 0;
-        for found in records {
-            let place = found.raw.get().as_ptr() as usize - document.as_ptr() as usize;
-            out.line += lines::breaks(&document[reached..place]);
-            reached = place;
-            let record: Vec<_> = found
-                .record
-                .iter()
-                .map(|(name, value)| (name.as_str(), out.keep(value)))
-                .collect();
-            let fields = if found.is_log {
-                &mut self.log_fields
-            } else {
-                &mut self.span_fields
-            };
-            fields.emit(&record, out);
+        let mut records = match (self.parse)(document, events_tag) {
+            Ok(records) => records,
+            Err(error) => return report(&error, out),
+        };
+        records.sort_by_key(|record| record.position_in(document));
+        let mut counted_until = 0;
+        for record in records {
+            let position = record.position_in(document);
+            out.line += lines::breaks(&document[counted_until..position]);
+            counted_until = position;
+            self.emit(&record, out);
         }
+    }
+
+    fn emit(&mut self, record: &ParsedRecord, out: &mut Outlet) {
+        let pairs: Vec<_> = record
+            .fields
+            .iter()
+            .map(|(name, value)| (name.as_str(), out.keep(value)))
+            .collect();
+        match record.signal {
+            Signal::Span | Signal::Metric => self.verbatim_fields.emit(&pairs, out),
+            Signal::Log => self.log_fields.emit(&pairs, out),
+        }
+    }
+}
+
+/// Ends the reading at a document that cannot be parsed.
+fn report(error: &serde_json::Error, out: &mut Outlet) {
+    // serde_json tells this error from other bad syntax only by its text.
+    if error.to_string().contains("recursion limit") {
+        ScanError::TooDeep.report(out);
+    } else {
+        out.fail(format_args!(
+            "not an export of spans, logs or metrics: {error}"
+        ));
     }
 }
 
@@ -79,19 +110,17 @@ impl Format for Documents {
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
-        // A cut at the end of one line in many is a crash; a cut in the one document leaves nothing.
+        // A later document that is cut short is skipped, as after any crash. If the first is, the file
+        // has nothing to give.
         if out.line == 1
-            && scan::next_object(text.as_bytes()).is_some_and(|(_, is_whole)| !is_whole)
+            && let Some((_, is_whole)) = scan::next_object(text.as_bytes())
+            && !is_whole
         {
             return out.fail("the JSON document is cut short");
         }
-        lines::each_record(
-            text,
-            out,
-            json::FILLER,
-            scan::next_object,
-            |document, out| self.read_document(document, out),
-        );
+        lines::each_record(text, out, FILLER, scan::next_object, |document, out| {
+            self.read_document(document, out)
+        });
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {

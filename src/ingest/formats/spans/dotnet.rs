@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
 use serde_json::{Map, Value, json};
 
 use crate::ingest::formats::{Fit, Format, Sample, Standing, lines};
@@ -10,92 +11,193 @@ use crate::ingest::outlet::Outlet;
 use crate::ingest::vocabulary::{Fields, Record};
 
 const FIRST_LINE: &str = "Activity.TraceId:";
+const EVENTS: &str = "Activity.Events";
+const LINKS: &str = "Activity.Links";
+/// The indentation of an event or a link below its heading.
+const ITEM_INDENT: usize = 4;
+/// The indentation of an event's attributes.
+const ATTRIBUTE_INDENT: usize = 8;
 
 #[derive(Clone)]
-struct Activities(Fields);
+struct DotnetConsole {
+    fields: Fields,
+}
 
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
-    let has_span = sample.lines.iter().any(|line| line.starts_with(FIRST_LINE));
-    has_span.then(|| Fit::new(Activities(Fields::default()), Standing::Certain))
-}
-
-/// A block ends at the blank line after its resource, or where the next starts.
-fn next_block(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
-    let mut starts = memchr::memmem::find_iter(bytes, FIRST_LINE)
-        .filter(|at| *at == 0 || bytes[at - 1] == b'\n');
-    let start = starts.next()?;
-    let mut end = starts.next().unwrap_or(bytes.len());
-    if let Some(resource) = memchr::memmem::find(&bytes[start..end], b"\nResource associated") {
-        let breaks = memchr::memchr_iter(b'\n', &bytes[start + resource + 1..end])
-            .map(|at| start + resource + at + 2);
-        end = breaks
-            .into_iter()
-            .find(|next| bytes.get(*next) != Some(&b' '))
-            .unwrap_or(end);
+    if !sample.lines.iter().any(|line| line.starts_with(FIRST_LINE)) {
+        return None;
     }
-    Some((start..end, true))
+    let fields = Fields::default();
+    Some(Fit::new(DotnetConsole { fields }, Standing::Certain))
 }
 
-/// The fields of a block. What is indented is named after its heading, as the members of an object are.
-fn record<'a>(block: &'a str, out: &Outlet<'a, '_>) -> Record<'a> {
-    let mut record = Record::new();
-    let mut events: Vec<(&str, Map<String, Value>)> = Vec::new();
-    let mut links = Vec::new();
-    let mut heading = "";
-    for line in block.lines().filter(|line| !line.trim_ascii().is_empty()) {
-        let (name, value) = line
-            .split_once(": ")
-            .unwrap_or((line.trim_end().trim_end_matches(':'), ""));
-        let (name, value) = (name.trim_ascii(), value.trim_ascii());
+/// The place of the first block, and that it is whole. It ends after its resource, or else where the
+/// next starts.
+fn next_block(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
+    let starts_line = |at: &usize| *at == 0 || bytes[at - 1] == b'\n';
+    let mut starts = memmem::find_iter(bytes, FIRST_LINE).filter(starts_line);
+    let start = starts.next()?;
+    let next_start = starts.next().unwrap_or(bytes.len());
+    let block = &bytes[start..next_start];
+    let length = resource_end(block).unwrap_or(block.len());
+    Some((start..start + length, true))
+}
+
+/// The start of the first line after a block's resource that is not indented.
+fn resource_end(block: &[u8]) -> Option<usize> {
+    let heading = memmem::find(block, b"\nResource associated")? + 1;
+    let mut line_starts = memchr::memchr_iter(b'\n', &block[heading..]).map(|at| heading + at + 1);
+    line_starts.find(|start| block.get(*start) != Some(&b' '))
+}
+
+struct ActivityEvent<'a> {
+    name: &'a str,
+    attributes: Map<String, Value>,
+}
+
+/// What the lines of a block have said so far.
+#[derive(Default)]
+struct Activity<'a> {
+    /// What is indented is named after its heading, as the members of an object are.
+    fields: Record<'a>,
+    events: Vec<ActivityEvent<'a>>,
+    links: Vec<String>,
+    /// The heading that indented lines belong to.
+    heading: &'a str,
+}
+
+impl<'a> Activity<'a> {
+    fn add_line(&mut self, line: &'a str, out: &Outlet<'a, '_>) {
+        let (name, value) = name_and_value(line);
         let indent = line.len() - line.trim_ascii_start().len();
-        match (heading, indent) {
-            (_, 0) if value.is_empty() => heading = name,
-            // The lines of a stack trace are not indented as the exporter's own are.
-            ("Activity.Events", 0)
-                if !name.starts_with("Activity.") && !name.starts_with("Status") => {}
-            (_, 0) => record.push((name, value)),
-            ("Activity.Events", 4) => events.push((
-                line.trim_ascii().split(" [").next().unwrap_or(""),
-                Map::new(),
-            )),
-            ("Activity.Events", 8) => {
-                if let Some((_, attributes)) = events.last_mut() {
-                    attributes.insert(name.into(), value.into());
+        if indent == 0 {
+            return self.add_unindented(name, value);
+        }
+        match self.heading {
+            EVENTS if indent == ITEM_INDENT => {
+                let before_time = line.trim_ascii().split(" [").next();
+                self.events.push(ActivityEvent {
+                    name: before_time.unwrap_or(""),
+                    attributes: Map::new(),
+                });
+            }
+            EVENTS if indent == ATTRIBUTE_INDENT => {
+                if let Some(event) = self.events.last_mut() {
+                    event.attributes.insert(name.into(), value.into());
                 }
             }
-            ("Activity.Links", 4) => links.push(line.trim_ascii().replace(' ', ":")),
-            ("Activity.Events" | "Activity.Links", _) => {}
-            (_, _) => {
-                let prefix = heading.split(' ').next().unwrap_or(heading);
-                record.push((out.keep(&format!("{prefix}.{name}")), value));
+            LINKS if indent == ITEM_INDENT => self.links.push(line.trim_ascii().replace(' ', ":")),
+            EVENTS | LINKS => {}
+            heading => {
+                let first_word = heading.split(' ').next().unwrap_or(heading);
+                let name = out.keep(&format!("{first_word}.{name}"));
+                self.fields.push((name, value));
             }
         }
     }
-    let events: Value = events
-        .into_iter()
-        .map(|(name, attributes)| json!({ "name": name, "attributes": attributes }))
-        .collect();
-    record.push(("Activity.Events", out.keep(&events.to_string())));
-    record.push(("Activity.Links", out.keep(&links.join(" "))));
-    record
+
+    fn add_unindented(&mut self, name: &'a str, value: &'a str) {
+        if value.is_empty() {
+            self.heading = name;
+            return;
+        }
+        // The lines of an event's stack trace are not indented as the exporter's own are.
+        let is_exporters_line = name.starts_with("Activity.") || name.starts_with("Status");
+        if is_exporters_line || self.heading != EVENTS {
+            self.fields.push((name, value));
+        }
+    }
+
+    fn into_record(self, out: &Outlet<'a, '_>) -> Record<'a> {
+        let events: Value = self
+            .events
+            .into_iter()
+            .map(|event| json!({ "name": event.name, "attributes": event.attributes }))
+            .collect();
+        let mut record = self.fields;
+        record.push((EVENTS, out.keep(&events.to_string())));
+        record.push((LINKS, out.keep(&self.links.join(" "))));
+        record
+    }
 }
 
-impl Format for Activities {
+/// The parts of `name: value`. A heading has no value.
+fn name_and_value(line: &str) -> (&str, &str) {
+    match line.split_once(": ") {
+        Some((name, value)) => (name.trim_ascii(), value.trim_ascii()),
+        None => (line.trim_end().trim_end_matches(':').trim_ascii(), ""),
+    }
+}
+
+impl DotnetConsole {
+    fn read_block<'a>(&mut self, block: &'a str, out: &mut Outlet<'a, '_>) {
+        let mut activity = Activity::default();
+        for line in block.lines().filter(|line| !line.trim_ascii().is_empty()) {
+            activity.add_line(line, out);
+        }
+        self.fields.emit(&activity.into_record(out), out);
+    }
+}
+
+impl Format for DotnetConsole {
     fn name(&self) -> String {
         "text".into()
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
         lines::each_record(text, out, &[], next_block, |block, out| {
-            self.0.emit(&record(block, out), out)
+            self.read_block(block, out)
         });
     }
 
+    /// Cuts before the last block, which may go on.
     fn cut(&self, bytes: &[u8]) -> usize {
-        memchr::memmem::rfind(bytes, format!("\n{FIRST_LINE}").as_bytes()).map_or(0, |at| at + 1)
+        match memmem::rfind(bytes, format!("\n{FIRST_LINE}").as_bytes()) {
+            Some(line_break) => line_break + 1,
+            None => 0,
+        }
     }
 
     fn is_export_of_spans(&self) -> bool {
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::next_block;
+    use crate::ingest::formats::test_input::read;
+
+    const BLOCK: &str = "\
+Activity.TraceId:            t1
+Activity.SpanId:             a
+Activity.DisplayName:        buy
+Activity.Kind:               Server
+Activity.StartTime:          2024-05-01T10:00:00.0000000Z
+Activity.Duration:           00:00:00.0025000
+Activity.Events:
+    exception [5/1/2024 10:00:00 AM +00:00]
+        exception.type: Timeout
+        exception.message: 5 s
+Inner exception: refused
+StatusCode: Error
+Activity.Links:
+    t0 z
+Resource associated with Activity:
+    service.name: shop
+";
+
+    #[test]
+    fn a_block_is_a_span() {
+        assert_eq!(
+            read(BLOCK, "agent action duration_ms level message span_links").rows,
+            ["shop|buy|2.5|ERROR|Timeout: 5 s|t0:z"]
+        );
+    }
+
+    #[test]
+    fn output_after_the_resource_is_no_part_of_the_block() {
+        let text = format!("{BLOCK}info: Listening\n{BLOCK}");
+        assert_eq!(next_block(text.as_bytes()), Some((0..BLOCK.len(), true)));
     }
 }

@@ -1,4 +1,5 @@
 //! Jaeger's JSON, as its API and its "Download JSON" give it.
+//! A span names its service through a process, and its parent and links through references.
 
 use std::collections::BTreeMap;
 
@@ -6,10 +7,19 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::documents::{Documents, Found};
+use super::documents::{Documents, ParsedRecord, Signal};
 use super::events::SpanEvent;
-use super::{OTLP_FIRST_KIND, Span, attribute, attributes, items, kind_name, text_of};
+use super::span::{EventsTag, OTLP_FIRST_KIND, Span, kind_name};
+use crate::ingest::formats::json::values::{
+    OwnedRecord, attribute, attributes, items, take_attribute, text_of,
+};
 use crate::ingest::formats::{Fit, Sample, Standing};
+
+const NANOS_IN_MICROSECOND: i64 = 1000;
+/// Keys that every span has, and that no other format spells so.
+const SPAN_KEYS: [&str; 3] = ["\"traceID\"", "\"spanID\"", "\"operationName\""];
+/// The tags in which tracers say why a span failed, the best first.
+const STATUS_MESSAGE_TAGS: &[&str] = &["otel.status_description", "error.message", "error.msg"];
 
 /// A trace, or the list of them.
 #[derive(Default, Deserialize)]
@@ -21,108 +31,179 @@ struct Document<'a> {
     processes: Option<BTreeMap<String, Value>>,
 }
 
-fn nanos(micros: &Value) -> i64 {
-    micros.as_i64().unwrap_or(0).saturating_mul(1000)
-}
-
-fn event(log: &Value) -> SpanEvent {
-    let mut attributes = attributes(&log["fields"]);
-    let name = attribute(&attributes, "event").unwrap_or("").to_owned();
-    attributes.retain(|(name, _)| name != "event");
-    SpanEvent {
-        time: Some(nanos(&log["timestamp"])),
-        name,
-        attributes,
+impl Document<'_> {
+    /// The process of a span, which either its trace lists or the span itself holds.
+    fn process_of<'v>(&'v self, span: &'v Value) -> &'v Value {
+        if let Some(processes) = &self.processes
+            && let Some(process) = processes.get(&text_of(&span["processID"]))
+        {
+            return process;
+        }
+        &span["process"]
     }
 }
 
-fn span(span: &Value, processes: Option<&BTreeMap<String, Value>>, with_events: bool) -> Span {
-    let process = processes
-        .and_then(|processes| processes.get(&text_of(&span["processID"])))
-        .unwrap_or(&span["process"]);
+pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
+    if !is_export(sample.text.trim_ascii_start()) && !sample.is_stated {
+        return None;
+    }
+    let format = Documents::new("Jaeger", parse_document);
+    Some(Fit::new(format, Standing::Certain))
+}
+
+fn is_export(text: &str) -> bool {
+    if !text.starts_with(['{', '[']) || !SPAN_KEYS.iter().all(|key| text.contains(key)) {
+        return false;
+    }
+    // A trace's processes may come first, and be many, so its spans are looked for anywhere.
+    match text.split_once("\"spans\"") {
+        Some((_, value)) => value.trim_start_matches([' ', ':']).starts_with('['),
+        None => false,
+    }
+}
+
+fn parse_document(text: &str, events_tag: EventsTag) -> serde_json::Result<Vec<ParsedRecord<'_>>> {
+    let document: Document = serde_json::from_str(text)?;
+    let listed_traces = document.data.iter().flatten();
+    let mut records = Vec::new();
+    for trace in listed_traces.chain([&document]) {
+        for raw in trace.spans.iter().flatten() {
+            let json = serde_json::from_str(raw.get())?;
+            let span = parse_span(&json, trace.process_of(&json), events_tag);
+            records.push(ParsedRecord {
+                raw,
+                signal: Signal::Span,
+                fields: span.into_record(events_tag),
+            });
+        }
+    }
+    Ok(records)
+}
+
+fn parse_span(span: &Value, process: &Value, events_tag: EventsTag) -> Span {
     let mut tags = attributes(&span["tags"]);
     tags.extend(attributes(&process["tags"]));
-    let first_tag = |names: &[&str]| {
-        names
-            .iter()
-            .find_map(|name| attribute(&tags, name))
-            .unwrap_or("")
-    };
-    let has_failed = first_tag(&["error"]) == "true" || first_tag(&["otel.status_code"]) == "ERROR";
+    let has_failed = attribute(&tags, "error") == Some("true")
+        || attribute(&tags, "otel.status_code") == Some("ERROR");
 
-    let references = items(&span["references"]);
-    let in_trace = references
-        .clone()
-        .filter(|other| other.get("traceID").is_none_or(|id| *id == span["traceID"]));
-    let parent = in_trace
-        .clone()
-        .find(|other| other["refType"] == "CHILD_OF")
-        .or_else(|| in_trace.clone().next());
-    let link = |other: &Value| {
-        format!(
-            "{}:{}",
-            text_of(&other["traceID"]),
-            text_of(&other["spanID"])
-        )
+    let parent = parent_reference(span);
+    let parent_id = match parent {
+        Some(reference) => &reference["spanID"],
+        None => &span["parentSpanID"],
     };
+    let other_references = items(&span["references"]).filter(|other| Some(*other) != parent);
 
-    let is_exception =
-        |log: &&Value| items(&log["fields"]).any(|field| field["key"] == "exception.type");
-    let logs = items(&span["logs"]).filter(|log| with_events || has_failed || is_exception(log));
+    // Parsing logs takes time, and of a span that went well only an exception shows in the message.
+    let needs_every_log = events_tag == EventsTag::Wanted || has_failed;
+    let logs = items(&span["logs"]).filter(|log| needs_every_log || is_exception(log));
+
     Span {
         service: text_of(&process["serviceName"]),
         name: text_of(&span["operationName"]),
-        scope: first_tag(&["otel.scope.name", "otel.library.name"]).into(),
-        start: nanos(&span["startTime"]),
-        nanos: nanos(&span["duration"]),
+        scope: first_tag(&tags, &["otel.scope.name", "otel.library.name"]).into(),
+        start: micros_as_nanos(&span["startTime"]),
+        duration_nanos: micros_as_nanos(&span["duration"]),
         trace_id: text_of(&span["traceID"]),
         id: text_of(&span["spanID"]),
-        parent_id: text_of(parent.map_or(&span["parentSpanID"], |parent| &parent["spanID"])),
+        parent_id: text_of(parent_id),
         follows_from: parent.is_some_and(|parent| parent["refType"] == "FOLLOWS_FROM"),
-        kind: kind_name(first_tag(&["span.kind"]), OTLP_FIRST_KIND),
+        kind: kind_name(first_tag(&tags, &["span.kind"]), OTLP_FIRST_KIND),
         has_failed,
-        message: first_tag(&["otel.status_description", "error.message", "error.msg"]).into(),
-        events: logs.map(event).collect(),
-        links: references
-            .filter(|other| Some(*other) != parent)
-            .map(link)
-            .collect(),
+        status_message: first_tag(&tags, STATUS_MESSAGE_TAGS).into(),
+        events: logs.map(parse_log).collect(),
+        links: other_references.map(link_of).collect(),
         attributes: tags,
     }
 }
 
-fn records(text: &str, with_events: bool) -> serde_json::Result<Vec<Found<'_>>> {
-    let document: Document = serde_json::from_str(text)?;
-    let mut found = Vec::new();
-    for trace in document.data.iter().flatten().chain([&document]) {
-        for raw in trace.spans.iter().flatten() {
-            let span = span(
-                &serde_json::from_str(raw.get())?,
-                trace.processes.as_ref(),
-                with_events,
-            );
-            found.push(Found {
-                raw,
-                record: span.into_record(with_events),
-                is_log: false,
-            });
-        }
-    }
-    Ok(found)
+/// The value of the first of some tags that a span has; empty if it has none.
+fn first_tag<'t>(tags: &'t OwnedRecord, names: &[&str]) -> &'t str {
+    let value = names.iter().find_map(|name| attribute(tags, name));
+    value.unwrap_or("")
 }
 
-pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
-    let text = sample.text.trim_ascii_start();
-    // A trace's processes may come first, and be many.
-    let has_spans = || {
-        text.split_once("\"spans\"")
-            .is_some_and(|(_, rest)| rest.trim_start_matches([' ', ':']).starts_with('['))
+/// Of a span's references within its own trace, the one that it is a child of, or else the first.
+fn parent_reference(span: &Value) -> Option<&Value> {
+    let is_in_trace = |reference: &&Value| {
+        let trace_id = reference.get("traceID");
+        trace_id.is_none_or(|id| *id == span["traceID"])
     };
-    let is_export = text.starts_with(['{', '['])
-        && ["\"traceID\"", "\"spanID\"", "\"operationName\""]
-            .iter()
-            .all(|name| text.contains(name))
-        && has_spans();
-    (is_export || sample.is_stated)
-        .then(|| Fit::new(Documents::new("Jaeger", records), Standing::Certain))
+    let mut in_trace = items(&span["references"]).filter(is_in_trace);
+    let child_of = in_trace
+        .clone()
+        .find(|reference| reference["refType"] == "CHILD_OF");
+    child_of.or_else(|| in_trace.next())
+}
+
+fn link_of(reference: &Value) -> String {
+    let trace_id = text_of(&reference["traceID"]);
+    let span_id = text_of(&reference["spanID"]);
+    format!("{trace_id}:{span_id}")
+}
+
+fn is_exception(log: &Value) -> bool {
+    items(&log["fields"]).any(|field| field["key"] == "exception.type")
+}
+
+fn parse_log(log: &Value) -> SpanEvent {
+    let mut attributes = attributes(&log["fields"]);
+    SpanEvent {
+        time: Some(micros_as_nanos(&log["timestamp"])),
+        name: take_attribute(&mut attributes, "event"),
+        attributes,
+    }
+}
+
+fn micros_as_nanos(micros: &Value) -> i64 {
+    let micros = micros.as_i64().unwrap_or(0);
+    micros.saturating_mul(NANOS_IN_MICROSECOND)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ingest::formats::test_input::{error_of, read};
+
+    const EXPORT: &str = r#"{"data": [{"processes": {"p1": {"serviceName": "shop"}}, "spans": [
+{"traceID": "t1", "spanID": "a", "operationName": "buy", "processID": "p1",
+ "startTime": 1714557600000000, "duration": 1500,
+ "references": [{"refType": "FOLLOWS_FROM", "traceID": "t1", "spanID": "z"}]},
+{"traceID": "t1", "spanID": "b", "operationName": "pay", "process": {"serviceName": "bank"},
+ "startTime": 1714557600000500, "duration": 250, "tags": [{"key": "error", "value": true}],
+ "references": [{"refType": "CHILD_OF", "traceID": "t0", "spanID": "y"},
+                {"refType": "CHILD_OF", "traceID": "t1", "spanID": "a"}],
+ "logs": [{"fields": [{"key": "event", "value": "error"}, {"key": "message", "value": "no money"}]}]}
+]}]}"#;
+
+    #[test]
+    fn a_span_has_its_service_its_times_and_its_failure() {
+        let reading = read(
+            EXPORT,
+            "file_line time agent action duration_ms level message",
+        );
+        assert_eq!(reading.format, "Jaeger");
+        assert_eq!(
+            reading.rows,
+            [
+                "2|2024-05-01T10:00:00.000Z|shop|buy|1.5|INFO|",
+                "5|2024-05-01T10:00:00.000500Z|bank|pay|0.25|ERROR|no money"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_reference_to_another_trace_is_a_link_and_no_parent() {
+        assert_eq!(
+            read(EXPORT, "parent_id parent_link span_links").rows,
+            ["z|follows_from|", "a||t0:y"]
+        );
+    }
+
+    #[test]
+    fn a_lone_document_that_is_cut_short_is_an_error() {
+        let error = error_of(&EXPORT[..EXPORT.len() - 1]);
+        assert!(
+            error.ends_with(":1: the JSON document is cut short"),
+            "{error}"
+        );
+    }
 }

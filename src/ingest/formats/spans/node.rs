@@ -3,32 +3,42 @@
 
 use std::ops::Range;
 
-use crate::ingest::formats::json::Json;
-use crate::ingest::formats::{Fit, Format, Sample, Standing, lines};
+use serde_json::Value;
+
+use crate::ingest::formats::{Fit, Format, Sample, Standing, json, lines};
 use crate::ingest::outlet::Outlet;
+use crate::ingest::vocabulary::Fields;
+
+/// An object ends at the first brace that is not indented.
+const OBJECT_END: &[u8] = b"\n}";
 
 #[derive(Clone)]
-struct Inspected(Json);
-
-pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
-    let has_span = sample.lines.contains(&"{")
-        && sample
-            .lines
-            .iter()
-            .any(|line| line.starts_with("  traceId: "));
-    has_span.then(|| Fit::new(Inspected(Json::of_objects()), Standing::Certain))
+struct NodeConsole {
+    fields: Fields,
 }
 
-/// An object starts with a `{` on a line of its own, and ends at the first `}` that is not indented.
+pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
+    let is_trace_id = |line: &&str| line.starts_with("  traceId: ");
+    let has_span = sample.lines.contains(&"{") && sample.lines.iter().any(is_trace_id);
+    if !has_span {
+        return None;
+    }
+    let fields = Fields::default();
+    Some(Fit::new(NodeConsole { fields }, Standing::Certain))
+}
+
+/// The place of the first object, and whether it is whole.
 fn next_object(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
-    let is_alone = |at: &usize| {
-        (*at == 0 || bytes[at - 1] == b'\n') && matches!(bytes.get(at + 1), Some(b'\r' | b'\n'))
-    };
-    let start = memchr::memchr_iter(b'{', bytes).find(is_alone)?;
-    Some(match memchr::memmem::find(&bytes[start..], b"\n}") {
-        Some(length) => (start..start + length + 2, true),
-        None => (start..bytes.len(), false),
-    })
+    let start = memchr::memchr_iter(b'{', bytes).find(|brace| is_alone_on_line(bytes, *brace))?;
+    match memchr::memmem::find(&bytes[start..], OBJECT_END) {
+        Some(distance) => Some((start..start + distance + OBJECT_END.len(), true)),
+        None => Some((start..bytes.len(), false)),
+    }
+}
+
+fn is_alone_on_line(bytes: &[u8], at: usize) -> bool {
+    let starts_line = at == 0 || bytes[at - 1] == b'\n';
+    starts_line && matches!(bytes.get(at + 1), Some(b'\r' | b'\n'))
 }
 
 /// A JavaScript literal as JSON: keys get quotes, and what JSON lacks, such as `undefined`, is `null`.
@@ -57,56 +67,65 @@ fn as_json(literal: &str) -> String {
 /// Appends the string at the start of a text, with those that `+` joins to it, and gives their length.
 fn push_string(text: &str, json: &mut String) -> usize {
     let mut value = String::new();
-    let mut rest = text;
-    loop {
-        let mut chars = rest.chars();
-        let quote = chars.next();
-        while let Some(c) = chars.next().filter(|c| Some(*c) != quote) {
-            value.push(match (c, chars.clone().next()) {
-                ('\\', Some('n')) => '\n',
-                ('\\', Some('t')) => '\t',
-                ('\\', Some(escaped)) => escaped,
-                _ => c,
-            });
-            if c == '\\' {
-                chars.next();
-            }
-        }
-        rest = chars.as_str();
-        match rest.trim_start().strip_prefix('+') {
-            Some(more) => rest = more.trim_start(),
-            None => break,
-        }
+    let mut rest = unquote(text, &mut value);
+    while let Some(next_part) = rest.trim_start().strip_prefix('+') {
+        rest = unquote(next_part.trim_start(), &mut value);
     }
-    json.push_str(&serde_json::Value::from(value).to_string());
+    json.push_str(&Value::from(value).to_string());
     text.len() - rest.len()
 }
 
-/// Appends a key or a bare value, and gives its length. The class before an object is left out.
+/// Appends the content of the quotes at the start of a text to `value`, and gives what follows them.
+fn unquote<'t>(text: &'t str, value: &mut String) -> &'t str {
+    let mut chars = text.chars();
+    let quote = chars.next();
+    while let Some(c) = chars.next() {
+        if Some(c) == quote {
+            break;
+        }
+        if c != '\\' {
+            value.push(c);
+            continue;
+        }
+        value.push(match chars.next() {
+            Some('n') => '\n',
+            Some('t') => '\t',
+            Some(escaped) => escaped,
+            None => '\\',
+        });
+    }
+    chars.as_str()
+}
+
+/// Appends a key or a bare value, and gives its length.
 fn push_word(text: &str, json: &mut String) -> usize {
     let length = text
         .find([':', ',', '{', '}', '[', ']', '\n'])
         .unwrap_or(text.len());
     let word = text[..length].trim_end();
     match text.as_bytes().get(length) {
-        Some(b':') => json.push_str(&serde_json::Value::from(word).to_string()),
+        Some(b':') => json.push_str(&Value::from(word).to_string()),
+        // The word is the class of the object or array that follows, and is left out.
         Some(b'{' | b'[') => {}
-        _ if matches!(word, "true" | "false") || word.parse::<f64>().is_ok_and(f64::is_finite) => {
-            json.push_str(word)
-        }
+        _ if is_json_scalar(word) => json.push_str(word),
         _ => json.push_str("null"),
     }
     length
 }
 
-impl Format for Inspected {
+fn is_json_scalar(word: &str) -> bool {
+    matches!(word, "true" | "false") || word.parse::<f64>().is_ok_and(f64::is_finite)
+}
+
+impl Format for NodeConsole {
     fn name(&self) -> String {
         "JavaScript objects".into()
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
-        lines::each_record(text, out, &[], next_object, |object, out| {
-            self.0.read_objects(out.keep(&as_json(object)), out)
+        lines::each_record(text, out, &[], next_object, |literal, out| {
+            let object = out.keep(&as_json(literal));
+            json::read_objects(object, &mut self.fields, None, out);
         });
     }
 
@@ -122,6 +141,7 @@ impl Format for Inspected {
 #[cfg(test)]
 mod tests {
     use super::as_json;
+    use crate::ingest::formats::test_input::read;
 
     #[test]
     fn a_literal_becomes_json() {
@@ -130,5 +150,16 @@ mod tests {
             as_json(literal),
             r#"{"a":null,"b.c":"it's\nso","d":{"e":[1.5,true]},"f":null}"#
         );
+    }
+
+    #[test]
+    fn an_object_is_a_span_unless_it_is_cut_short() {
+        let text = "{\n  traceId: 't1',\n  parentId: undefined,\n  name: 'buy',\n  \
+                    id: 'a',\n  kind: 1,\n  timestamp: 1714557600000000,\n  duration: 2500,\n  \
+                    status: { code: 0 }\n}\n{\n  traceId: 't2',\n";
+        let reading = read(text, "file_line action trace_id duration_ms");
+        assert_eq!(reading.format, "JavaScript objects");
+        assert_eq!(reading.rows, ["1|buy|t1|2.5"]);
+        assert_eq!(reading.first_skipped, "11: the record is cut short");
     }
 }

@@ -1,0 +1,85 @@
+//! JSON objects that may each take several lines: one after another, or in an array.
+//! Their braces show where they end.
+
+use bumpalo::Bump;
+
+use super::objects::{FILLER, read_objects};
+use super::recognition::{fields_of_log, first_records, opens_json};
+use super::scan;
+use crate::ingest::formats::{Fit, Format, Sample, Standing, lines};
+use crate::ingest::outlet::Outlet;
+use crate::ingest::vocabulary::Fields;
+
+#[derive(Clone)]
+struct JsonStream {
+    fields: Fields,
+}
+
+pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
+    let json = from_first_json(sample)?;
+    // Objects that each have a line of their own are read faster as lines.
+    let is_json_lines = json.starts_with('{')
+        && !sample.lines.is_empty()
+        && !sample.filled().any(starts_multiline_object);
+    if is_json_lines {
+        return None;
+    }
+    let arena = Bump::new();
+    let fields = fields_of_log(&first_records(json, &arena), sample)?;
+    Some(Fit::new(JsonStream { fields }, Standing::Named))
+}
+
+/// The sample from where its JSON starts, since other output may stand above that. Indented JSON counts
+/// only at the very start.
+fn from_first_json<'a>(sample: &Sample<'a>) -> Option<&'a str> {
+    let line_starts = sample.filled().map(|line| sample.position_of(line));
+    for start in std::iter::once(0).chain(line_starts) {
+        let text = &sample.text[start..];
+        let first_line = text.trim_start_matches(['\r', '\n']);
+        if first_line.starts_with(['{', '[']) && opens_json(text) {
+            return Some(text);
+        }
+    }
+    opens_json(sample.text).then_some(sample.text)
+}
+
+fn starts_multiline_object(line: &str) -> bool {
+    line.starts_with('{') && !line.trim_ascii_end().ends_with('}')
+}
+
+impl Format for JsonStream {
+    fn name(&self) -> String {
+        "JSON".into()
+    }
+
+    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+        lines::each_record(text, out, FILLER, scan::next_object, |object, out| {
+            read_objects(object, &mut self.fields, None, out)
+        });
+    }
+
+    fn cut(&self, bytes: &[u8]) -> usize {
+        lines::cut_after_records(bytes, scan::next_object)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ingest::formats::test_input::read;
+
+    #[test]
+    fn each_object_of_an_array_has_the_line_of_its_brace() {
+        let text = "[\n  {\n    \"msg\": \"one\"\n  },\n  {\n    \"msg\": \"two\"\n  }\n]\n";
+        let reading = read(text, "file_line message");
+        assert_eq!(reading.format, "JSON");
+        assert_eq!(reading.rows, ["2|one", "5|two"]);
+    }
+
+    #[test]
+    fn an_object_that_is_cut_short_is_skipped() {
+        let text = "{\n \"msg\": \"one\"\n}\n{\n \"msg\": \"two\"\n{\n \"msg\": \"three\"\n}\n";
+        let reading = read(text, "message");
+        assert_eq!(reading.rows, ["one", "three"]);
+        assert_eq!(reading.first_skipped, "4: the record is cut short");
+    }
+}
