@@ -1,73 +1,63 @@
-//! The wrappers, and what each says about one line.
+//! One line out of its wrapper: its text, and what the wrapper says about it.
+//! Every wrapper's parser gives a [`Frame`].
 
-use bumpalo::Bump;
 use smallvec::SmallVec;
 
-use super::{prefixes, syslog};
-use crate::ingest::formats::json::scan;
 use crate::trace::Level;
 
-/// A way to frame lines.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Wrapper {
-    /// Docker's `json-file` driver.
-    Docker,
-    /// What containerd and CRI-O write for the kubelet.
-    Cri,
-    /// `service | `, as Compose, Swarm and pm2 print it.
-    Compose,
-    /// `[pod/NAME/CONTAINER] `, from `kubectl logs --prefix`.
-    Kubectl,
-    /// `POD CONTAINER `, perhaps after the namespace.
-    Stern { has_namespace: bool },
-    /// A time alone, from `--timestamps` or a CI runner.
-    Stamped,
-    /// Syslog's header, whose time is this word of the line.
-    Syslog { time_word: usize },
-}
-
 /// Who wrote a line, and to which stream. What the wrapper does not say is empty.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Source<T> {
+/// The texts are borrowed in a frame, and owned by a stream, which outlives the chunk.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Source<Text> {
     /// The service, the pod or the program.
-    pub name: T,
-    pub stream: T,
-    pub pod: T,
-    pub container: T,
-    pub namespace: T,
-    pub host: T,
+    pub name: Text,
+    pub stream: Text,
+    pub pod: Text,
+    pub container: Text,
+    pub namespace: Text,
+    pub host: Text,
 }
 
-impl<T: AsRef<str>> Source<T> {
-    pub fn map<U>(&self, mut change: impl FnMut(&str) -> U) -> Source<U> {
-        Source {
-            name: change(self.name.as_ref()),
-            stream: change(self.stream.as_ref()),
-            pod: change(self.pod.as_ref()),
-            container: change(self.container.as_ref()),
-            namespace: change(self.namespace.as_ref()),
-            host: change(self.host.as_ref()),
+impl<'a> Source<&'a str> {
+    pub fn named(name: &'a str) -> Self {
+        Self {
+            name,
+            ..Self::default()
         }
     }
 
-    /// Writes a text that is this source's alone.
+    /// Replaces `key` by a text that is this source's alone.
     pub fn write_key(&self, key: &mut String) {
         key.clear();
         for part in [
-            &self.name,
-            &self.stream,
-            &self.container,
-            &self.namespace,
-            &self.host,
+            self.name,
+            self.stream,
+            self.container,
+            self.namespace,
+            self.host,
         ] {
-            key.push_str(part.as_ref());
+            key.push_str(part);
             key.push('\0');
         }
     }
 }
 
+impl<Text: AsRef<str>> Source<Text> {
+    /// The same source, with its texts kept in another way.
+    pub fn map<Other>(&self, mut convert: impl FnMut(&str) -> Other) -> Source<Other> {
+        Source {
+            name: convert(self.name.as_ref()),
+            stream: convert(self.stream.as_ref()),
+            pod: convert(self.pod.as_ref()),
+            container: convert(self.container.as_ref()),
+            namespace: convert(self.namespace.as_ref()),
+            host: convert(self.host.as_ref()),
+        }
+    }
+}
+
 /// One line out of its wrapper.
-#[derive(Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(super) struct Frame<'a> {
     pub source: Source<&'a str>,
     pub time: &'a str,
@@ -79,58 +69,18 @@ pub(super) struct Frame<'a> {
     pub is_partial: bool,
 }
 
-impl Wrapper {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Docker => "Docker JSON",
-            Self::Cri => "CRI",
-            Self::Compose => "Docker Compose",
-            Self::Kubectl => "kubectl --prefix",
-            Self::Stern { .. } => "stern",
-            Self::Stamped => "timed output",
-            Self::Syslog { .. } => "syslog",
-        }
-    }
-
-    /// Whether it frames only the first line of a text that has several.
-    pub fn lets_lines_through(self) -> bool {
-        matches!(self, Self::Stamped | Self::Syslog { .. })
-    }
-
-    pub fn open<'a>(self, line: &'a str, arena: &'a Bump) -> Option<Frame<'a>> {
-        match self {
-            Self::Docker => docker(line, arena),
-            Self::Cri => prefixes::cri(line),
-            Self::Compose => prefixes::compose(line),
-            Self::Kubectl => prefixes::kubectl(line),
-            Self::Stern { has_namespace } => prefixes::stern(line, has_namespace),
-            Self::Stamped => prefixes::stamped(line),
-            Self::Syslog { time_word } => syslog::open(line, time_word, arena),
+impl<'a> Frame<'a> {
+    /// A text of which nothing else is known.
+    pub fn of_text(text: &'a str) -> Self {
+        Self {
+            text,
+            ..Self::default()
         }
     }
 }
 
-/// A shipper's record has these fields too, but more that must be kept, and so is read as JSON.
-fn docker<'a>(line: &'a str, arena: &'a Bump) -> Option<Frame<'a>> {
-    /// Docker splits a line that is longer.
-    const LONGEST_PART: usize = 16 << 10;
-    if !line.starts_with('{') || !line.contains("\"stream\"") {
-        return None;
-    }
-    let mut frame = Frame::default();
-    let mut log = None;
-    for (name, value) in scan::pairs(line, arena).ok()? {
-        match name {
-            "log" => log = Some(value),
-            "stream" => frame.source.stream = value,
-            "time" => frame.time = value,
-            "attrs.tag" => frame.source.name = value,
-            _ if name.starts_with("attrs.") => {}
-            _ => return None,
-        }
-    }
-    let log = log?;
-    frame.text = log.trim_end_matches(['\n', '\r']);
-    frame.is_partial = !log.ends_with('\n') && log.len() >= LONGEST_PART;
-    Some(frame).filter(|frame| !frame.time.is_empty())
+/// The first word of a text, and what follows its space.
+#[inline]
+pub(super) fn split_word(text: &str) -> (&str, &str) {
+    text.split_once(' ').unwrap_or((text, ""))
 }

@@ -1,209 +1,163 @@
-//! What one source wrote to one stream. Its lines wait here until they are whole records.
+//! What one source wrote to one stream. Its lines wait here until they are whole records, and are
+//! then read in the format that they turn out to have.
 
 use std::cell::Cell;
+use std::mem;
 
-use super::frame::{Source, Wrapper};
+use super::frame::{Frame, Source};
+use super::wrapper::Wrapper;
+use super::wrapping::{FramedLine, Wrapping};
 use crate::ingest::MAX_RECORD;
 use crate::ingest::clean::cleaned;
 use crate::ingest::formats::recognition::recognise_inner;
 use crate::ingest::formats::{self, Format, Sample, lines};
 use crate::ingest::outlet::Outlet;
-use crate::trace::time::{Clock, Doubts, SECOND};
-use crate::trace::{Event, Level, Tag};
+use crate::trace::time::Clock;
 
-/// What the wrapper said of one line.
-#[derive(Clone)]
-pub(super) struct Line<T> {
-    /// Its number in the file.
-    pub number: u64,
-    pub time: Option<i64>,
-    pub level: Option<Level>,
-    pub context: T,
+/// How much of the waiting text is read.
+#[derive(Clone, Copy, PartialEq)]
+enum Portion {
+    WholeRecords,
+    /// The file has ended.
+    Everything,
 }
 
 pub(super) struct Stream {
     source: Source<String>,
     wrapper: Wrapper,
+    /// The format inside the frames, once it has been recognised.
     format: Option<Box<dyn Format>>,
     /// For the times inside the lines, where the wrapper has its own: doubts about those are harmless.
-    clock: Clock,
+    inner_clock: Clock,
+    /// The text that waits, and what the wrapper said of each of its lines.
     text: String,
-    lines: Vec<Line<String>>,
-    last_time: Option<i64>,
-    /// The size at which to look for the end of a record again.
-    retry_at: usize,
+    lines: Vec<FramedLine<String>>,
+    last_event_time: Option<i64>,
+    /// The length at which to look for the end of a record again. It doubles, so that a long record
+    /// is not searched once for each chunk.
+    retry_at_length: usize,
 }
 
 impl Stream {
     pub fn new(source: &Source<&str>, wrapper: Wrapper, out: &Outlet) -> Self {
         let mut source = source.map(str::to_owned);
-        if let Some(pod) = out.input.pod.as_ref().filter(|_| source.name.is_empty()) {
+        // The kubelet names the pod in a file's path, and not in its frames.
+        if source.name.is_empty()
+            && let Some(pod) = &out.input.pod
+        {
             source.pod.clone_from(&pod.name);
             source.container.clone_from(&pod.container);
             source.namespace.clone_from(&pod.namespace);
         }
-        let clock = out.clock.fresh();
         Self {
             source,
             wrapper,
             format: None,
-            clock,
+            inner_clock: out.clock.fresh(),
             text: String::new(),
             lines: Vec::new(),
-            last_time: None,
-            retry_at: 0,
+            last_event_time: None,
+            retry_at_length: 0,
         }
     }
 
-    /// Adds a line, or a part of one. A line has the time and the place of its first part.
-    pub fn push(&mut self, text: &str, is_partial: bool, line: Line<String>) {
-        let is_new = self.text.is_empty() || self.text.ends_with('\n');
-        let count = lines::breaks(text) as usize + usize::from(is_new);
-        self.lines.extend(std::iter::repeat_n(line, count));
-        self.text.push_str(&cleaned(text));
-        if !is_partial || text.is_empty() {
+    /// Adds the text of a frame, which may be a part of a line or several lines. A line has the time
+    /// and the place of its first part.
+    pub fn push(&mut self, frame: &Frame, line: FramedLine<String>) {
+        let mut new_lines = lines::breaks(frame.text) as usize;
+        if self.text.is_empty() || self.text.ends_with('\n') {
+            new_lines += 1;
+        }
+        self.lines.extend(std::iter::repeat_n(line, new_lines));
+        self.text.push_str(&cleaned(frame.text));
+        if !frame.is_partial || frame.text.is_empty() {
             self.text.push('\n');
         }
     }
 
-    /// Reads the whole records so far, or with `is_last` all that is left.
-    pub fn flush<'a>(&mut self, is_last: bool, out: &mut Outlet<'a, '_>) {
-        let is_live = out.plan.trace.options.live;
+    /// Reads the whole records so far, unless it is better to wait for more.
+    pub fn read_whole_records(&mut self, out: &mut Outlet) {
         // A source's first lines are often a banner, which says nothing of its format.
-        let is_early = self.format.is_none()
-            && self.lines.len() < Sample::LINES
-            && !is_live
-            && self.text.len() <= MAX_RECORD;
-        if self.text.is_empty() || !is_last && (is_early || self.text.len() < self.retry_at) {
+        let lacks_sample = self.format.is_none() && self.lines.len() < Sample::LINES;
+        let can_wait = !out.plan.trace.options.live && self.text.len() <= MAX_RECORD;
+        if lacks_sample && can_wait {
             return;
         }
-        let is_timed = self.lines.iter().any(|line| line.time.is_some());
-        let mut format = self
-            .format
-            .take()
-            .unwrap_or_else(|| recognise_inner(&self.text, is_last, is_timed, out));
-        let length = if is_last {
-            self.text.len()
-        } else {
-            format.cut(self.text.as_bytes())
-        };
-        let text = out.keep(self.text.drain(..length).as_str());
-        let count = if is_last {
-            self.lines.len()
-        } else {
-            lines::breaks(text) as usize
-        };
-        let wrapping = self.wrapping(count, out);
+        if self.text.len() >= self.retry_at_length {
+            self.read(Portion::WholeRecords, out);
+        }
+    }
 
-        let file_line = std::mem::replace(&mut out.line, 0);
+    /// Reads all that is left.
+    pub fn read_rest(&mut self, out: &mut Outlet) {
+        self.read(Portion::Everything, out);
+    }
+
+    fn read(&mut self, portion: Portion, out: &mut Outlet) {
+        if self.text.is_empty() {
+            return;
+        }
+        let is_last = portion == Portion::Everything;
+        let is_timed = self.lines.iter().any(|line| line.time.is_some());
+        let mut format = match self.format.take() {
+            Some(format) => format,
+            None => recognise_inner(&self.text, is_last, is_timed, out),
+        };
+        let (text, wrapping) = self.take(portion, &*format, out);
+
+        // While the inner format reads, the outlet counts the stream's lines and not the file's.
+        let file_line = mem::replace(&mut out.line, 0);
         out.wrapping = Some(wrapping);
         if is_timed {
-            std::mem::swap(out.clock, &mut self.clock);
+            mem::swap(out.clock, &mut self.inner_clock);
         }
         format.read(text, out);
         if is_last {
             format.finish(out);
         }
         if is_timed {
-            std::mem::swap(out.clock, &mut self.clock);
+            mem::swap(out.clock, &mut self.inner_clock);
         }
         out.wrapping = None;
         out.line = file_line;
 
-        self.last_time = wrapping.last_time.get();
+        self.last_event_time = wrapping.last_event_time.get();
         self.format = Some(format);
-        self.retry_at = if is_live { 0 } else { self.text.len() * 2 };
+        if !out.plan.trace.options.live {
+            self.retry_at_length = self.text.len() * 2;
+        }
         if self.text.len() > MAX_RECORD {
             out.fail(formats::too_long(MAX_RECORD));
         }
     }
 
-    /// Takes what is known of the first lines to where it lives as long as the chunk.
-    fn wrapping<'a>(&mut self, count: usize, out: &Outlet<'a, '_>) -> Wrapping<'a> {
-        let kept = |line: Line<String>| Line {
+    /// Moves some of the waiting text, and what is known of its lines, to where they live as long as
+    /// the chunk.
+    fn take<'a>(
+        &mut self,
+        portion: Portion,
+        format: &dyn Format,
+        out: &Outlet<'a, '_>,
+    ) -> (&'a str, Wrapping<'a>) {
+        let mut length = self.text.len();
+        let mut line_count = self.lines.len();
+        if portion == Portion::WholeRecords {
+            length = format.cut(self.text.as_bytes());
+            line_count = lines::breaks(&self.text[..length]) as usize;
+        }
+        let text = out.keep(self.text.drain(..length).as_str());
+        let lines = self.lines.drain(..line_count).map(|line| FramedLine {
             number: line.number,
             time: line.time,
             level: line.level,
             context: out.keep(&line.context),
-        };
-        Wrapping {
+        });
+        let wrapping = Wrapping {
             source: out.arena.alloc(self.source.map(|name| out.keep(name))),
-            lines: out
-                .arena
-                .alloc_slice_fill_iter(self.lines.drain(..count).map(kept)),
+            lines: out.arena.alloc_slice_fill_iter(lines),
             is_syslog: matches!(self.wrapper, Wrapper::Syslog { .. }),
-            last_time: out.arena.alloc(Cell::new(self.last_time)),
-        }
-    }
-}
-
-/// The lines of one stream while they are read. The outlet's line counts them, from 0.
-#[derive(Clone, Copy)]
-pub(in crate::ingest) struct Wrapping<'a> {
-    source: &'a Source<&'a str>,
-    lines: &'a [Line<&'a str>],
-    is_syslog: bool,
-    /// The time of the stream's last event, which one with none takes.
-    last_time: &'a Cell<Option<i64>>,
-}
-
-impl<'a> Wrapping<'a> {
-    pub fn file_line(&self, line: u64) -> u64 {
-        self.lines
-            .get(line as usize)
-            .or(self.lines.last())
-            .map_or(line, |line| line.number)
-    }
-
-    pub fn time_of(&self, line: u64) -> Option<i64> {
-        self.lines.get(line as usize)?.time
-    }
-
-    /// Whether each frame holds a message that was sent by itself, and not just a line of output.
-    pub fn frames_messages(&self) -> bool {
-        self.is_syslog
-    }
-
-    /// Gives an event what the wrapper says of its first line. `doubts` are those about the event's own time.
-    pub fn complete(&self, event: &mut Event<'a>, line: u64, doubts: &Doubts) {
-        let Some(line) = self.lines.get(line as usize) else {
-            return;
+            last_event_time: out.arena.alloc(Cell::new(self.last_event_time)),
         };
-        event.file_line = line.number;
-        event.order = Event::place(event.input(), line.number);
-        event.time = match (event.time, line.time) {
-            (Some(own), Some(framed)) if !doubts.are_exact() || is_rounded(own, framed) => {
-                Some(framed)
-            }
-            (own, framed) => own.or(framed).or(self.last_time.get()),
-        };
-        self.last_time.set(event.time);
-
-        let Source {
-            name,
-            stream,
-            pod,
-            container,
-            namespace,
-            host,
-        } = *self.source;
-        event.set_default(Tag::LEVEL, line.level.map_or("", Level::name));
-        event.set_default(Tag::AGENT, name);
-        if self.is_syslog {
-            event.set_default(Tag::CLASS, name);
-        } else {
-            event.set_default(Tag::SERVICE, name);
-        }
-        event.set_default(Tag::STREAM, stream);
-        event.set_default(Tag::POD, pod);
-        event.set_default(Tag::CONTAINER, container);
-        event.set_default(Tag::NAMESPACE, namespace);
-        event.set_default(Tag::HOST, host);
-        event.set_default(Tag::CONTEXT, line.context);
+        (text, wrapping)
     }
-}
-
-/// Whether a line's own time is the wrapper's without its fraction, which would put it before earlier lines.
-fn is_rounded(own: i64, framed: i64) -> bool {
-    own % SECOND == 0 && (0..SECOND).contains(&framed.saturating_sub(own))
 }

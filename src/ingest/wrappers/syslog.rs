@@ -1,4 +1,5 @@
 //! Syslog's header: RFC 5424's, RFC 3164's, and what rsyslog and `journalctl` write to files.
+//! Its tag is the part that names the program, as in `sshd[42]:`.
 
 use bumpalo::Bump;
 
@@ -7,47 +8,47 @@ use crate::ingest::formats::text::tokens::{self, Shape};
 use crate::ingest::formats::text::{Clocking, times};
 use crate::trace::Level;
 
-const SEVERITIES: [Level; 8] = [
-    Level::Fatal,
-    Level::Fatal,
-    Level::Fatal,
-    Level::Error,
-    Level::Warning,
-    Level::Info,
-    Level::Info,
-    Level::Debug,
-];
+/// A priority is the facility times this number, plus the severity.
+const SEVERITIES: u8 = 8;
+/// With more words before its colon, a text is a sentence and no tag.
+const MAX_TAG_WORDS: usize = 3;
 
-/// The level in a leading `<PRI>`, and what follows. Over TCP, the message's length comes first.
-fn priority(line: &str) -> Option<(Level, &str)> {
-    let after_length = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let line = after_length
-        .strip_prefix(' ')
-        .filter(|_| after_length.len() < line.len())
-        .unwrap_or(line);
-    let (number, rest) = line.strip_prefix('<')?.split_once('>')?;
-    Some((
-        SEVERITIES[usize::from(number.parse::<u8>().ok()?) % 8],
-        rest,
-    ))
+fn level_of(priority: u8) -> Level {
+    match priority % SEVERITIES {
+        // Emergency, alert and critical.
+        0..=2 => Level::Fatal,
+        3 => Level::Error,
+        4 => Level::Warning,
+        // Notice and informational.
+        5 | 6 => Level::Info,
+        _ => Level::Debug,
+    }
 }
 
+/// The level in a leading `<PRIORITY>`, and what follows.
+fn split_priority(line: &str) -> Option<(Level, &str)> {
+    let message = without_length(line);
+    let (priority, rest) = message.strip_prefix('<')?.split_once('>')?;
+    Some((level_of(priority.parse().ok()?), rest))
+}
+
+/// Over TCP, a message's length and a space come first.
+fn without_length(line: &str) -> &str {
+    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let has_digits = after_digits.len() < line.len();
+    match after_digits.strip_prefix(' ') {
+        Some(message) if has_digits => message,
+        _ => line,
+    }
+}
+
+/// Takes a line out of its header. If it has no priority, its time must be the word `time_word`.
 pub(super) fn open<'a>(line: &'a str, time_word: usize, arena: &'a Bump) -> Option<Frame<'a>> {
-    let mut frame = match priority(line) {
-        Some((level, rest)) => {
-            let frame = match rest.strip_prefix("1 ") {
-                Some(fields) => rfc_5424(fields),
-                // systemd takes a priority with no header from a service.
-                None => traditional(rest, 0).unwrap_or(Frame {
-                    text: rest,
-                    ..Frame::default()
-                }),
-            };
-            Frame {
-                level: Some(level),
-                ..frame
-            }
-        }
+    let mut frame = match split_priority(line) {
+        Some((level, rest)) => Frame {
+            level: Some(level),
+            ..after_priority(rest)
+        },
         None => traditional(line, time_word)?,
     };
     // rsyslog writes a tab and a line break as their octal codes.
@@ -57,26 +58,38 @@ pub(super) fn open<'a>(line: &'a str, time_word: usize, arena: &'a Bump) -> Opti
     Some(frame)
 }
 
+fn after_priority(rest: &str) -> Frame<'_> {
+    if let Some(after_version) = rest.strip_prefix("1 ") {
+        return rfc_5424(after_version);
+    }
+    // systemd takes a priority with no header from a service.
+    traditional(rest, 0).unwrap_or_else(|| Frame::of_text(rest))
+}
+
 /// `TIME HOST PROGRAM PROCESS ID DATA text`, with `-` for each that is missing. The data stays in the text.
-fn rfc_5424(fields: &str) -> Frame<'_> {
-    let mut fields = fields
-        .splitn(6, ' ')
-        .map(|field| if field == "-" { "" } else { field });
-    let [time, host, program, process, id, rest] = [(); 6].map(|()| fields.next().unwrap_or(""));
-    let text = rest
-        .strip_prefix("- ")
-        .unwrap_or(rest)
-        .trim_start_matches('\u{feff}');
+fn rfc_5424(header_and_text: &str) -> Frame<'_> {
+    const PARTS: usize = 6;
+    let mut parts = header_and_text.splitn(PARTS, ' ');
+    let mut next_part = || match parts.next() {
+        None | Some("-") => "",
+        Some(part) => part,
+    };
     let mut frame = Frame {
-        time,
-        text,
+        time: next_part(),
         ..Frame::default()
     };
-    frame.source.host = host;
-    frame.source.name = program;
-    frame
-        .context
-        .extend([process, id].into_iter().filter(|field| !field.is_empty()));
+    frame.source.host = next_part();
+    frame.source.name = next_part();
+    let process = next_part();
+    let message_id = next_part();
+    for part in [process, message_id] {
+        if !part.is_empty() {
+            frame.context.push(part);
+        }
+    }
+    let data_and_text = next_part();
+    let text = data_and_text.strip_prefix("- ").unwrap_or(data_and_text);
+    frame.text = text.trim_start_matches('\u{feff}');
     frame
 }
 
@@ -85,58 +98,60 @@ fn traditional(line: &str, time_word: usize) -> Option<Frame<'_>> {
     if line.starts_with([' ', '\t']) {
         return None;
     }
-    let (time, mut rest) = match times::in_words(line, 0, &Clocking::Dated, time_word..=time_word) {
-        Some(time) => (
-            &line[time.place.clone()],
-            line[time.place.end..].strip_prefix(' ')?,
-        ),
-        None if line
-            .split(' ')
-            .next()
-            .is_some_and(|tag| tag.ends_with("]:") && !tag.starts_with('[')) =>
-        {
-            ("", line)
-        }
-        None => return None,
-    };
-    let mut frame = Frame {
-        time,
-        ..Frame::default()
-    };
-    if let Some(host) =
-        tokens::at(rest, 0).filter(|host| host.shape == Shape::Word && !host.text.contains('['))
+    let mut frame = Frame::of_text(line);
+    if let Some(time) = times::in_words(line, 0, &Clocking::Dated, time_word..=time_word) {
+        frame.text = line[time.place.end..].strip_prefix(' ')?;
+        frame.time = &line[time.place];
+    } else if !starts_with_program_and_process(line) {
+        return None;
+    }
+    if let Some(host) = tokens::at(frame.text, 0)
+        && host.shape == Shape::Word
+        && !host.text.contains('[')
     {
         frame.source.host = host.text;
-        rest = rest[host.end..].trim_ascii_start();
+        frame.text = frame.text[host.end..].trim_ascii_start();
     }
-    frame.text = rest;
-    let colon = rest
-        .find(": ")
-        .or_else(|| rest.strip_suffix(':').map(str::len));
-    let Some(tag) = colon
-        .map(|colon| &rest[..colon])
-        .filter(|tag| tag.split_ascii_whitespace().count() <= 3)
-    else {
-        return Some(frame);
+    if let Some((tag, text)) = split_tag(frame.text) {
+        frame.text = text;
+        read_tag(tag, &mut frame);
+    }
+    Some(frame)
+}
+
+fn starts_with_program_and_process(line: &str) -> bool {
+    let first_word = line.split(' ').next().unwrap_or(line);
+    first_word.ends_with("]:") && !first_word.starts_with('[')
+}
+
+/// The tag at the start of a text, and what follows its colon.
+fn split_tag(text: &str) -> Option<(&str, &str)> {
+    let (tag, rest) = match text.split_once(": ") {
+        Some(parts) => parts,
+        None => (text.strip_suffix(':')?, ""),
     };
-    frame.text = rest.get(tag.len() + 2..).unwrap_or("");
-    // macOS ends the tag with the level, and some daemons start it with `facility.level`.
-    if let Some((_, level)) = tag.strip_suffix('>').and_then(|tag| tag.rsplit_once('<')) {
+    let word_count = tag.split_ascii_whitespace().count();
+    (word_count <= MAX_TAG_WORDS).then_some((tag, rest))
+}
+
+/// Gives a frame the program, the process and the level that its tag names.
+fn read_tag<'a>(tag: &'a str, frame: &mut Frame<'a>) {
+    // macOS ends the tag with the level, as in `<Error>`.
+    if let Some(before_bracket) = tag.strip_suffix('>')
+        && let Some((_, level)) = before_bracket.rsplit_once('<')
+    {
         frame.level = Level::parse(level);
     }
-    let (program, process) = tag
-        .split_once('[')
-        .unwrap_or((tag.split(" <").next().unwrap_or(tag), ""));
-    frame.source.name = program.trim_start_matches([' ', '-']);
-    if let Some((selector, program)) = frame.source.name.split_once(' ')
-        && let Some(level) = selector
-            .split_once('.')
-            .and_then(|(_, level)| Level::parse(level))
+    let (program, process) = program_and_process(tag);
+    frame.source.name = program;
+    // Some daemons start the tag with `facility.level`.
+    if let Some((first_word, program)) = program.split_once(' ')
+        && let Some((_facility, level)) = first_word.split_once('.')
+        && let Some(level) = Level::parse(level)
     {
         frame.level = Some(level);
         frame.source.name = program;
     }
-    let process = process.split(']').next().unwrap_or("");
     // A platform that gathers the logs of its processes names each, as in `app[web.1]`.
     if frame.source.host.is_empty() && process.starts_with(char::is_alphabetic) {
         frame.context.push(frame.source.name);
@@ -144,5 +159,71 @@ fn traditional(line: &str, time_word: usize) -> Option<Frame<'_>> {
     } else if !process.is_empty() {
         frame.context.push(process);
     }
-    Some(frame)
+}
+
+/// The parts of `program[process]`. The process is empty if there is none.
+fn program_and_process(tag: &str) -> (&str, &str) {
+    let (program, process) = match tag.split_once('[') {
+        Some((program, rest)) => (program, rest.split(']').next().unwrap_or(rest)),
+        None => (tag.split(" <").next().unwrap_or(tag), ""),
+    };
+    (program.trim_start_matches([' ', '-']), process)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The time, host, program, context, level and text of a line.
+    fn parts(line: &str) -> String {
+        let arena = Bump::new();
+        let frame = open(line, 0, &arena).unwrap();
+        let context = frame.context.join(" ");
+        let level = frame.level.map_or("", Level::name);
+        let source = frame.source;
+        [
+            frame.time,
+            source.host,
+            source.name,
+            &context,
+            level,
+            frame.text,
+        ]
+        .join("|")
+    }
+
+    #[test]
+    fn rfc_5424_has_a_dash_for_what_is_missing() {
+        assert_eq!(
+            parts("54 <27>1 2024-05-01T10:00:00Z north shop - ID7 - sold out"),
+            "2024-05-01T10:00:00Z|north|shop|ID7|ERROR|sold out"
+        );
+    }
+
+    #[test]
+    fn a_traditional_header_may_lack_its_parts() {
+        assert_eq!(
+            parts("May  1 10:00:00 north sshd[42]: one#012two"),
+            "May  1 10:00:00|north|sshd|42||one\ntwo"
+        );
+        assert_eq!(
+            parts("May  1 10:00:00 north it said one thing: no"),
+            "May  1 10:00:00|north||||it said one thing: no"
+        );
+        assert_eq!(parts("sshd[42]:"), "||sshd|42||");
+        assert_eq!(parts("<4>low on disk"), "||||WARNING|low on disk");
+    }
+
+    #[test]
+    fn a_tag_may_name_a_level_or_a_platforms_process() {
+        assert_eq!(
+            parts("May  1 10:00:00 north kernel[0] <Error>: full"),
+            "May  1 10:00:00|north|kernel|0|ERROR|full"
+        );
+        assert_eq!(
+            parts("May  1 10:00:00 north daemon.err dnsmasq[7]: full"),
+            "May  1 10:00:00|north|dnsmasq|7|ERROR|full"
+        );
+        assert_eq!(parts("app[web.1]: up"), "||web.1|app||up");
+    }
 }
