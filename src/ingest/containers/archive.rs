@@ -6,13 +6,17 @@ use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
-use super::{Region, Stream, fill};
+use super::fill::fill;
+use super::region::Region;
+use super::stream::Stream;
 use crate::trace::time::SECOND;
 
-/// The most bytes that the archives of one trace may unpack to.
-const MAX_UNPACKED: u64 = 32 << 30;
-/// The most files that they may hold.
+const GIGABYTE: u64 = 1 << 30;
+/// The most that the archives of one trace may unpack to, so that a small one cannot fill the disk.
+const MAX_UNPACKED_GIGABYTES: u64 = 32;
+/// The most files that they may hold, since each one takes memory.
 const MAX_MEMBERS: usize = 1_000_000;
+/// How many bytes are copied at a time.
 const BLOCK: usize = 256 << 10;
 
 /// One file of an archive.
@@ -25,29 +29,42 @@ pub(in crate::ingest) struct Member {
     pub is_cut: bool,
 }
 
+impl Member {
+    fn unread(path: String, reason: String) -> Self {
+        Self {
+            path,
+            content: Err(reason),
+            modified: None,
+            is_cut: false,
+        }
+    }
+}
+
 /// Says why a member of some name is of no use, if it is not.
-type Sieve = fn(&str) -> Option<&'static str>;
+type ReasonToSkip = fn(&str) -> Option<&'static str>;
 
 /// Unpacks the archives of one trace.
 #[derive(Default)]
 pub(in crate::ingest) struct Unpacker {
+    /// The temporary file, once a member has needed it.
     file: Option<Arc<File>>,
-    length: u64,
-    members: usize,
+    file_length: u64,
+    member_count: usize,
+    /// Room for the bytes that are being copied.
     block: Vec<u8>,
 }
 
 impl Unpacker {
     /// The files of an archive, but for hidden ones.
-    pub fn unpack(&mut self, stream: Stream, sieve: Sieve) -> io::Result<Vec<Member>> {
+    pub fn unpack(&mut self, stream: Stream, skip: ReasonToSkip) -> io::Result<Vec<Member>> {
         if stream.is_zip() {
-            self.unzip(stream, sieve)
+            self.unzip(stream, skip)
         } else {
-            self.untar(stream, sieve)
+            self.untar(stream, skip)
         }
     }
 
-    fn untar(&mut self, mut stream: Stream, sieve: Sieve) -> io::Result<Vec<Member>> {
+    fn untar(&mut self, mut stream: Stream, skip: ReasonToSkip) -> io::Result<Vec<Member>> {
         let mut archive = tar::Archive::new(stream.take_from(0));
         let mut members: Vec<Member> = Vec::new();
         let mut is_cut = stream.is_cut;
@@ -55,127 +72,130 @@ impl Unpacker {
             let mut entry = match entry {
                 Ok(entry) => entry,
                 Err(error) if members.is_empty() => return Err(error),
+                // The members before the damage are still good.
                 Err(_) => {
                     is_cut = true;
                     break;
                 }
             };
-            let kind = entry.header().entry_type();
+            let entry_type = entry.header().entry_type();
+            if !entry_type.is_file() && !entry_type.is_gnu_sparse() {
+                continue;
+            }
             let Some(path) = visible_path(&String::from_utf8_lossy(&entry.path_bytes())) else {
                 continue;
             };
-            if kind.is_file() || kind.is_gnu_sparse() {
-                let seconds = entry
-                    .header()
-                    .mtime()
-                    .ok()
-                    .and_then(|seconds| i64::try_from(seconds).ok());
-                let size = entry.size();
-                let member = self.member(path, &mut entry, size, sieve)?;
-                members.push(Member {
-                    modified: seconds.map(|seconds| seconds.saturating_mul(SECOND)),
-                    ..member
-                });
-            }
+            let size = entry.size();
+            let mut member = self.unpack_member(path, &mut entry, size, skip)?;
+            member.modified = modified_time(entry.header());
+            members.push(member);
         }
-        if let Some(last) = members.last_mut() {
-            last.is_cut |= is_cut;
+        if is_cut && let Some(last) = members.last_mut() {
+            last.is_cut = true;
         }
         Ok(members)
     }
 
-    fn unzip(&mut self, stream: Stream, sieve: Sieve) -> io::Result<Vec<Member>> {
+    fn unzip(&mut self, stream: Stream, skip: ReasonToSkip) -> io::Result<Vec<Member>> {
         let damaged = |error| io::Error::other(format!("not a whole zip archive ({error})"));
         let reader = io::BufReader::new(stream.into_region()?.reader(None));
         let mut archive = zip::ZipArchive::new(reader).map_err(damaged)?;
         let mut members = Vec::new();
         for index in 0..archive.len() {
-            let name =
-                String::from_utf8_lossy(archive.by_index_raw(index).map_err(damaged)?.name_raw())
-                    .replace('\\', "/");
-            let Some(path) = visible_path(&name).filter(|_| !name.ends_with('/')) else {
+            let name = {
+                let entry = archive.by_index_raw(index).map_err(damaged)?;
+                String::from_utf8_lossy(entry.name_raw()).replace('\\', "/")
+            };
+            let is_folder = name.ends_with('/');
+            if is_folder {
+                continue;
+            }
+            let Some(path) = visible_path(&name) else {
                 continue;
             };
-            members.push(match archive.by_index(index) {
+            let member = match archive.by_index(index) {
                 Ok(mut entry) => {
                     let size = entry.size();
-                    self.member(path, &mut entry, size, sieve)?
+                    self.unpack_member(path, &mut entry, size, skip)?
                 }
                 // It is encrypted, or compressed in a rare way.
-                Err(error) => Member {
-                    path,
-                    content: Err(error.to_string()),
-                    modified: None,
-                    is_cut: false,
-                },
-            });
+                Err(error) => Member::unread(path, error.to_string()),
+            };
+            members.push(member);
         }
         Ok(members)
     }
 
-    fn member(
+    fn unpack_member(
         &mut self,
         path: String,
         content: &mut dyn Read,
-        size: u64,
-        sieve: Sieve,
+        stated_size: u64,
+        skip: ReasonToSkip,
     ) -> io::Result<Member> {
-        self.members += 1;
-        if self.members > MAX_MEMBERS {
+        self.member_count += 1;
+        if self.member_count > MAX_MEMBERS {
             return Err(io::Error::other(format!(
                 "it has more files than the limit of {MAX_MEMBERS}"
             )));
         }
-        if let Some(reason) = sieve(&path) {
-            return Ok(Member {
-                path,
-                content: Err(reason.into()),
-                modified: None,
-                is_cut: false,
-            });
+        if let Some(reason) = skip(&path) {
+            return Ok(Member::unread(path, reason.into()));
         }
-        if self.length.saturating_add(size) > MAX_UNPACKED {
-            let limit = MAX_UNPACKED >> 30;
+        if self.file_length.saturating_add(stated_size) > MAX_UNPACKED_GIGABYTES * GIGABYTE {
             return Err(io::Error::other(format!(
-                "it unpacks to more than the limit of {limit} GB; unpack it first"
+                "it unpacks to more than the limit of {MAX_UNPACKED_GIGABYTES} GB; unpack it first"
             )));
         }
         // One byte past the stated size makes a zip member check its checksum.
-        let region = self.save(&mut content.take(size + 1))?;
+        let region = self.append(&mut content.take(stated_size + 1))?;
         Ok(Member {
             path,
-            is_cut: region.length < size,
+            is_cut: region.length < stated_size,
             content: Ok(region),
             modified: None,
         })
     }
 
-    fn save(&mut self, content: &mut dyn Read) -> io::Result<Region> {
+    /// Copies some bytes to the end of the temporary file, and gives their place.
+    fn append(&mut self, content: &mut dyn Read) -> io::Result<Region> {
         let file = match &self.file {
             Some(file) => file.clone(),
             None => self.file.insert(Arc::new(tempfile::tempfile()?)).clone(),
         };
         self.block.resize(BLOCK, 0);
-        let start = self.length;
+        let start = self.file_length;
         loop {
-            let filled = fill(content, &mut self.block, false)?;
+            let is_live = false;
+            let filled = fill(content, &mut self.block, is_live)?;
             let block = &self.block[..filled.count];
             // Zeros stay a hole in the file, and take no room on the disk.
-            if block.iter().fold(0, |bits, byte| bits | byte) != 0 {
-                file.write_all_at(block, self.length)?;
+            if !is_all_zeros(block) {
+                file.write_all_at(block, self.file_length)?;
             }
-            self.length += filled.count as u64;
+            self.file_length += filled.count as u64;
             if filled.is_last {
                 break;
             }
         }
-        file.set_len(self.length)?;
+        file.set_len(self.file_length)?;
         Ok(Region {
             file,
             start,
-            length: self.length - start,
+            length: self.file_length - start,
         })
     }
+}
+
+fn is_all_zeros(block: &[u8]) -> bool {
+    // With no early exit, the compiler can use vectors.
+    let set_bits = block.iter().fold(0, |bits, byte| bits | byte);
+    set_bits == 0
+}
+
+fn modified_time(header: &tar::Header) -> Option<i64> {
+    let seconds = i64::try_from(header.mtime().ok()?).ok()?;
+    Some(seconds.saturating_mul(SECOND))
 }
 
 /// A member's path without `.` and `..`, unless it is hidden or is what macOS adds to an archive.
@@ -187,5 +207,72 @@ fn visible_path(path: &str) -> Option<String> {
     let is_hidden = parts
         .iter()
         .any(|part| part.starts_with('.') || *part == "__MACOSX");
-    (!is_hidden && !parts.is_empty()).then(|| parts.join("/"))
+    if is_hidden || parts.is_empty() {
+        return None;
+    }
+    Some(parts.join("/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ingest::containers::stream::Raw;
+
+    fn tar_of(files: &[(&str, &str)]) -> Vec<u8> {
+        let mut builder = tar::Builder::new(Vec::new());
+        for (path, text) in files {
+            let mut header = tar::Header::new_ustar();
+            header.set_size(text.len() as u64);
+            header.set_mtime(7);
+            builder
+                .append_data(&mut header, path, text.as_bytes())
+                .unwrap();
+        }
+        builder.into_inner().unwrap()
+    }
+
+    fn unpack(archive: Vec<u8>) -> Vec<Member> {
+        let stream = Stream::unpacked(Raw::Reader(Box::new(io::Cursor::new(archive)))).unwrap();
+        assert!(stream.is_archive());
+        let skip: ReasonToSkip = |path| path.ends_with(".png").then_some("an image");
+        Unpacker::default().unpack(stream, skip).unwrap()
+    }
+
+    fn text_of(member: &Member) -> String {
+        match &member.content {
+            Ok(region) => io::read_to_string(region.reader(None)).unwrap(),
+            Err(reason) => format!("unread: {reason}"),
+        }
+    }
+
+    #[test]
+    fn each_visible_member_has_its_bytes_or_a_reason() {
+        let files = [
+            ("a.log", "one"),
+            (".b.log", "x"),
+            ("c.png", "x"),
+            ("d.log", "\0\0"),
+        ];
+        let members = unpack(tar_of(&files));
+        let texts: Vec<String> = members.iter().map(text_of).collect();
+        assert_eq!(texts, ["one", "unread: an image", "\0\0"]);
+        assert_eq!(members[0].modified, Some(7 * SECOND));
+    }
+
+    #[test]
+    fn an_archive_that_stops_short_keeps_the_start_of_its_last_member() {
+        const HEADER: usize = 512;
+        let mut archive = tar_of(&[("a.log", "one two")]);
+        archive.truncate(HEADER + 3);
+        let members = unpack(archive);
+        assert_eq!(text_of(&members[0]), "one");
+        assert!(members[0].is_cut);
+    }
+
+    #[test]
+    fn a_path_cannot_lead_out_of_its_archive() {
+        assert_eq!(visible_path("/../logs/./a.log").unwrap(), "logs/a.log");
+        assert_eq!(visible_path("__MACOSX/a.log"), None);
+        assert_eq!(visible_path("./"), None);
+    }
 }

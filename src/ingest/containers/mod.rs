@@ -1,9 +1,13 @@
-//! The first layer of reading: compression and archives. It gives the bytes that a program wrote.
+//! The first layer of reading: compression, archives and encodings.
+//! It gives the text that a program wrote, however that was stored.
 
 mod archive;
+mod compression;
+mod fill;
 mod region;
 mod stream;
 
 pub(super) use archive::{Member, Unpacker};
+pub(super) use fill::{Filled, fill};
 pub(super) use region::Region;
-pub(super) use stream::{Filled, Raw, Stream, fill};
+pub(super) use stream::{Raw, Stream};

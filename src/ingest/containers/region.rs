@@ -1,4 +1,5 @@
 //! A stretch of a file, which any number of threads read at positions of their own.
+//! A file on disk and an unpacked member of an archive are read alike through it.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -51,18 +52,13 @@ pub(in crate::ingest) struct RegionReader {
 
 impl Read for RegionReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let wanted = self
-            .region
-            .length
-            .saturating_sub(self.position)
-            .min(buffer.len() as u64) as usize;
+        let remaining = self.region.length.saturating_sub(self.position);
+        let wanted = remaining.min(buffer.len() as u64) as usize;
         if wanted == 0 {
             return Ok(0);
         }
-        let count = self
-            .region
-            .file
-            .read_at(&mut buffer[..wanted], self.region.start + self.position)?;
+        let in_file = self.region.start + self.position;
+        let count = self.region.file.read_at(&mut buffer[..wanted], in_file)?;
         self.position += count as u64;
         if let Some(progress) = &self.progress {
             progress.done.fetch_add(count as u64, Ordering::Relaxed);
@@ -80,5 +76,26 @@ impl Seek for RegionReader {
         };
         self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
         Ok(self.position)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reader_stays_inside_its_region() {
+        let file = tempfile::tempfile().unwrap();
+        file.write_all_at(b"0123456789", 0).unwrap();
+        let region = Region {
+            file: Arc::new(file),
+            start: 2,
+            length: 5,
+        };
+        let mut reader = region.reader(None);
+        assert_eq!(io::read_to_string(&mut reader).unwrap(), "23456");
+        reader.seek(SeekFrom::End(-2)).unwrap();
+        assert_eq!(io::read_to_string(&mut reader).unwrap(), "56");
+        assert!(reader.seek(SeekFrom::Current(-6)).is_err());
     }
 }

@@ -1,12 +1,15 @@
 //! From an input's stored bytes to its UTF-8: decompressed, transcoded, and with its start at hand.
+//! Each layer is recognised from the first bytes that the one around it gives.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::Region;
+use super::compression::{Compression, Reader};
+use super::fill::fill;
+use super::region::Region;
 use crate::ingest::{Options, Progress};
 
 /// How much of a file is read before anything is decided about it.
@@ -14,7 +17,12 @@ const FIRST_LOOK: usize = 64 << 10;
 /// A file that was compressed more often than this is no log.
 const MAX_COMPRESSIONS: usize = 3;
 
-type Reader = Box<dyn Read + Send>;
+const PARQUET_MAGIC: &[u8] = b"PAR1";
+const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+const EMPTY_ZIP_MAGIC: &[u8] = b"PK\x05\x06";
+const TAR_MAGIC: &[u8] = b"ustar";
+/// Where tar has its magic, after the name and the mode of the first member.
+const TAR_MAGIC_AT: usize = 257;
 
 /// The bytes of an input, as they are stored.
 pub(in crate::ingest) enum Raw {
@@ -22,53 +30,14 @@ pub(in crate::ingest) enum Raw {
     Reader(Reader),
 }
 
-#[derive(Clone, Copy)]
-enum Compression {
-    Gzip,
-    Zstd,
-    Xz,
-    Bzip2,
-}
-
-impl Compression {
-    fn of(start: &[u8]) -> Option<Self> {
-        match start {
-            [0x1f, 0x8b, ..] => Some(Self::Gzip),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
-            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
-            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, ..]
-            | [b'B', b'Z', b'h', b'1'..=b'9', 0x17, 0x72, ..] => Some(Self::Bzip2),
-            _ => None,
-        }
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Gzip => "gzip",
-            Self::Zstd => "zstd",
-            Self::Xz => "xz",
-            Self::Bzip2 => "bzip2",
-        }
-    }
-
-    /// A reader of all the members that follow each other in the compressed data.
-    fn decoder(self, compressed: Reader) -> io::Result<Reader> {
-        let compressed = BufReader::with_capacity(FIRST_LOOK, compressed);
-        Ok(match self {
-            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(compressed)),
-            Self::Zstd => Box::new(zstd::Decoder::with_buffer(compressed)?),
-            Self::Xz => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(compressed)),
-            Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(compressed)),
-        })
-    }
-}
-
 /// Reads each carriage return as a line feed.
-struct LineFeeds(Reader);
+struct LineFeeds {
+    text: Reader,
+}
 
 impl Read for LineFeeds {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(buffer)?;
+        let count = self.text.read(buffer)?;
         for byte in &mut buffer[..count] {
             if *byte == b'\r' {
                 *byte = b'\n';
@@ -90,6 +59,7 @@ pub(in crate::ingest) struct Stream {
     pub stored: Option<Region>,
     /// The compression and the encoding that were undone.
     pub layers: Vec<&'static str>,
+    /// The bytes after the head.
     rest: Reader,
     is_live: bool,
 }
@@ -98,9 +68,10 @@ impl Stream {
     /// Opens an input as text.
     pub fn open(raw: Raw, options: &Options, progress: Option<Arc<Progress>>) -> io::Result<Self> {
         let mut stream = Self::decompressed(raw, options.live, progress)?;
-        let encoding = Encoding::for_bom(&stream.head)
-            .map(|(encoding, _)| encoding)
-            .or(options.encoding);
+        let encoding = match Encoding::for_bom(&stream.head) {
+            Some((marked, _)) => Some(marked),
+            None => options.encoding,
+        };
         if let Some(encoding) = encoding
             && encoding != encoding_rs::UTF_8
             && !stream.is_parquet()
@@ -119,7 +90,7 @@ impl Stream {
     /// Macintosh", as if they ended in line feeds.
     pub fn end_lines_at_carriage_returns(&mut self) -> io::Result<()> {
         let text = self.take_from(0);
-        self.read_through("CR line ends", Box::new(LineFeeds(text)))
+        self.read_through("CR line ends", Box::new(LineFeeds { text }))
     }
 
     /// Opens an input as bytes.
@@ -128,9 +99,14 @@ impl Stream {
     }
 
     fn decompressed(raw: Raw, is_live: bool, progress: Option<Arc<Progress>>) -> io::Result<Self> {
-        let (rest, stored): (Reader, _) = match raw {
-            Raw::Region(region) => (Box::new(region.reader(progress)), Some(region)),
-            Raw::Reader(reader) => (reader, None),
+        let mut stored = None;
+        let rest: Reader = match raw {
+            Raw::Region(region) => {
+                let reader = region.reader(progress);
+                stored = Some(region);
+                Box::new(reader)
+            }
+            Raw::Reader(reader) => reader,
         };
         let mut stream = Self {
             head: Vec::new(),
@@ -154,6 +130,7 @@ impl Stream {
         Ok(stream)
     }
 
+    /// Goes on with what a decoder makes of the bytes so far.
     fn read_through(&mut self, layer: &'static str, decoder: Reader) -> io::Result<()> {
         self.rest = decoder;
         self.stored = None;
@@ -165,12 +142,12 @@ impl Stream {
     /// Reads until the head has `size` bytes. A live stream is read only until it has delivered some.
     pub fn look(&mut self, size: usize) -> io::Result<()> {
         let known = self.head.len();
-        // One byte more than a file has shows that it ends there.
-        let most = self
-            .stored
-            .as_ref()
-            .map_or(usize::MAX, |region| region.length as usize + 1);
-        self.head.resize(size.min(most).max(known + 1), 0);
+        let mut wanted = size;
+        if let Some(region) = &self.stored {
+            // One byte more than a file has shows that it ends there.
+            wanted = wanted.min(region.length as usize + 1);
+        }
+        self.head.resize(wanted.max(known + 1), 0);
         let filled = fill(&mut self.rest, &mut self.head[known..], self.is_live)?;
         self.head.truncate(known + filled.count);
         self.is_whole = filled.is_last;
@@ -201,58 +178,83 @@ impl Stream {
     }
 
     pub fn is_parquet(&self) -> bool {
-        self.head.starts_with(b"PAR1")
-            && self.head.get(4).is_none_or(|next| !next.is_ascii_graphic())
+        // A text may start with the same letters, but goes on with more.
+        match self.head.strip_prefix(PARQUET_MAGIC) {
+            Some(rest) => !rest.first().is_some_and(u8::is_ascii_graphic),
+            None => false,
+        }
     }
 
     pub fn is_archive(&self) -> bool {
-        self.is_zip() || self.head.get(257..262) == Some(b"ustar") && self.head[..257].contains(&0)
+        self.is_zip() || self.is_tar()
     }
 
     pub(super) fn is_zip(&self) -> bool {
-        self.head.starts_with(b"PK\x03\x04") || self.head.starts_with(b"PK\x05\x06")
+        self.head.starts_with(ZIP_MAGIC) || self.head.starts_with(EMPTY_ZIP_MAGIC)
     }
-}
 
-/// The outcome of [`fill`].
-pub(in crate::ingest) struct Filled {
-    pub count: usize,
-    pub is_last: bool,
-    pub is_cut: bool,
-}
-
-/// Reads until the buffer is full or the input ends; when `is_live`, until anything has come.
-pub(in crate::ingest) fn fill(
-    reader: &mut dyn Read,
-    buffer: &mut [u8],
-    is_live: bool,
-) -> io::Result<Filled> {
-    let mut count = 0;
-    while count < buffer.len() && !(is_live && count > 0) {
-        match reader.read(&mut buffer[count..]) {
-            Ok(0) => {
-                return Ok(Filled {
-                    count,
-                    is_last: true,
-                    is_cut: false,
-                });
-            }
-            Ok(more) => count += more,
-            // A crash leaves compressed data unfinished; what came before is still good.
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                return Ok(Filled {
-                    count,
-                    is_last: true,
-                    is_cut: true,
-                });
-            }
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
+    fn is_tar(&self) -> bool {
+        // The fields before the magic are padded with NULs, which a text does not have.
+        match self.head.split_at_checked(TAR_MAGIC_AT) {
+            Some((fields, rest)) => rest.starts_with(TAR_MAGIC) && fields.contains(&0),
+            None => false,
         }
     }
-    Ok(Filled {
-        count,
-        is_last: false,
-        is_cut: false,
-    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    fn gzip(bytes: &[u8]) -> Vec<u8> {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(bytes).unwrap();
+        encoder.finish().unwrap()
+    }
+
+    fn open(bytes: impl Into<Vec<u8>>) -> io::Result<Stream> {
+        let raw = Raw::Reader(Box::new(Cursor::new(bytes.into())));
+        Stream::open(raw, &Options::default(), None)
+    }
+
+    #[test]
+    fn compression_and_encoding_are_undone_in_turn() {
+        let stream = open(gzip(b"\xff\xfeu\0p\0")).unwrap();
+        assert_eq!(stream.head, b"up");
+        assert_eq!(stream.layers, ["gzip", "UTF-16LE"]);
+        assert!(stream.is_whole && !stream.is_cut);
+    }
+
+    #[test]
+    fn compressed_data_that_stops_short_keeps_its_start() {
+        let mut bytes = gzip(b"up\n");
+        bytes.pop();
+        let stream = open(bytes).unwrap();
+        assert_eq!(stream.head, b"up\n");
+        assert!(stream.is_cut);
+    }
+
+    #[test]
+    fn compression_may_nest_only_so_deep() {
+        let thrice = gzip(&gzip(&gzip(b"up")));
+        assert_eq!(open(&thrice[..]).unwrap().head, b"up");
+        let error = open(gzip(&thrice)).err().unwrap();
+        assert_eq!(
+            error.to_string(),
+            "compressed more than the limit of 3 times"
+        );
+    }
+
+    #[test]
+    fn a_text_with_the_letters_of_a_magic_is_still_a_text() {
+        assert!(open(b"PAR1\x15").unwrap().is_parquet());
+        assert!(!open("PAR10 started").unwrap().is_parquet());
+        assert!(
+            !open(" ".repeat(TAR_MAGIC_AT) + "ustar")
+                .unwrap()
+                .is_archive()
+        );
+    }
 }
