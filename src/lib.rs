@@ -19,9 +19,9 @@ pub mod output;
 pub mod plot;
 pub mod query;
 pub mod replay;
-pub mod sql;
 pub mod search;
 pub mod spans;
+pub mod sql;
 pub mod threads;
 pub mod trace;
 

@@ -7,11 +7,12 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::{Opened, Outcome, Sink, Source, console, require_not_input};
+use crate::cell::Cell;
 use crate::check::{self, Settings, Verdict, Violation, coverage, follow};
 use crate::ingest::Options;
 use crate::model::Model;
 use crate::output::destination::NewFile;
-use crate::output::{Cell, Form, Look, Rows, junit};
+use crate::output::{Form, Look, Rows, junit};
 use crate::trace::text::{counted, listed, visible};
 use crate::trace::time::{self, Zone};
 

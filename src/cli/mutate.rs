@@ -5,8 +5,9 @@ use clap::{Args, ValueEnum};
 
 use super::check::SpecFlags;
 use super::{Outcome, Sink, Source};
+use crate::cell::Cell;
 use crate::check::mutate::{Operator, Score, Subject};
-use crate::output::{Cell, Form, Rows};
+use crate::output::{Form, Rows};
 use crate::trace::Field;
 
 /// Change a passing trace as faults would, and list the changes that a spec misses

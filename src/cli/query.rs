@@ -6,9 +6,10 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 
 use super::{Endings, Opened, Outcome, Reading, Sink, console};
+use crate::cell::Cell;
 use crate::ingest::{Request, Timeline};
 use crate::output::parquet::Partition;
-use crate::output::{Cell, Form, events};
+use crate::output::{Form, events};
 use crate::query::Filter;
 use crate::query::predicate::Dialect;
 use crate::query::sort::Sort;

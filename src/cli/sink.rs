@@ -10,9 +10,10 @@ use clap::{Args, ValueEnum};
 use super::console;
 use super::endings::Endings;
 use super::overwriting::require_not_input;
+use crate::cell::Cell;
 use crate::ingest::Trace;
 use crate::output::destination::NewFile;
-use crate::output::{Cell, Form, Look, Rows};
+use crate::output::{Form, Look, Rows};
 use crate::trace::text::visible;
 use crate::trace::time::Zone;
 

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 
-use crate::cell::Cell;
 use super::form::{Form, Look};
 use super::rows::Rows;
+use crate::cell::Cell;
 use crate::diagnose::{Cause, Diagnosis, History, Step, Suspect};
 use crate::trace::text::{shorten, visible};
 

@@ -6,9 +6,9 @@
 
 use std::ops::Range;
 
-use crate::cell::Cell;
 use super::form::Form;
 use super::{csv, jsonl};
+use crate::cell::Cell;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Syntax {

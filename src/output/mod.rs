@@ -18,8 +18,8 @@ pub mod parquet;
 pub mod report;
 mod rows;
 pub mod secrets;
-pub mod sql;
 pub mod spans;
+pub mod sql;
 mod table;
 
 pub use form::{Form, Look};

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use crate::cell::Cell;
 use super::encoder::Encoder;
 use super::form::{Form, Look};
 use super::table::Table;
+use crate::cell::Cell;
 
 /// How many bytes are gathered for one write: enough to make system calls rare, and few enough
 /// that a pipe's reader soon has something to show.

@@ -5,8 +5,8 @@ use std::io::Write;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use crate::cell::Cell;
 use super::form::Look;
+use crate::cell::Cell;
 use crate::trace::text::visible;
 use crate::trace::{Level, number};
 

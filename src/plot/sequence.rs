@@ -7,8 +7,8 @@ use super::picture::{
     ALERT, AMBER, BLUE, GREY, GRID, INK, MARGIN, PALE, Picture, Shape, TEXT, label, text_width,
 };
 use crate::Result;
-use crate::frame::{Frame, Link, Row};
 use crate::cell::Cell;
+use crate::frame::{Frame, Link, Row};
 use crate::trace::text::{Interner, counted};
 use crate::trace::time::{Zone, spell_duration};
 use crate::trace::{Batch, Event, Field, Level, Sighting, Tag, TagNames};

@@ -3,8 +3,8 @@
 use hashbrown::HashMap;
 
 use super::axis::{Axis, round_time};
-use crate::ingest::{Request, Trace};
 use crate::cell::Cell;
+use crate::ingest::{Request, Trace};
 use crate::trace::text::Interner;
 use crate::trace::time::{MILLISECOND, Zone, millis};
 use crate::trace::{Event, Field, Level, Tag};

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use backtrail::cell::Cell;
 use backtrail::cli::predictor::{Evaluate, Predict, Train};
 use backtrail::cli::{FailureFlags, Opened, Outcome, Source, console, require_not_input};
 use backtrail::ingest::Failures;
-use backtrail::output::Cell;
 use backtrail::plot::risk::Curve;
 use backtrail::query::Selector;
 use backtrail::trace::Level;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use backtrail::output::Cell;
+use backtrail::cell::Cell;
 use backtrail::trace::number::quantile;
 use serde::{Deserialize, Serialize};
 

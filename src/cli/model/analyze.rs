@@ -4,10 +4,11 @@ use anyhow::Result;
 use clap::Args;
 
 use super::Subject;
+use crate::cell::Cell;
 use crate::cli::{Endings, Outcome, Sink, console};
 use crate::model::net::analysis::{Analysis, Goal};
 use crate::model::net::explore::Limits;
-use crate::output::{Cell, Form};
+use crate::output::Form;
 use crate::trace::text::visible;
 use crate::trace::time::Zone;
 

@@ -6,11 +6,12 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 
 use super::{Subject, one_of};
+use crate::cell::Cell;
 use crate::cli::{Endings, Outcome, Sink};
 use crate::model::Model;
 use crate::model::protocol::Role;
 use crate::model::sequences::{self, Reduced};
-use crate::output::{Cell, Form, events};
+use crate::output::{Form, events};
 use crate::trace::time::{SECOND, Zone};
 use crate::trace::{Tag, frame};
 

@@ -24,6 +24,8 @@ mod sample;
 pub(super) mod spans;
 mod strays;
 #[cfg(test)]
+pub(super) mod test_input;
+#[cfg(test)]
 mod test_log;
 pub(super) mod text;
 mod w3c;

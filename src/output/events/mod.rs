@@ -10,12 +10,12 @@ use crate::search::Batches;
 pub use columns::readable_columns;
 pub use keys::write_key_line;
 
-use crate::cell::Cell;
 use super::encoder::Encoder;
 use super::form::{Form, Look};
 use super::parquet;
 use super::rows::Rows;
 use crate::Result;
+use crate::cell::Cell;
 use crate::trace::{Field, Tag};
 
 /// How many events a batch should have, for [`write`] in some form.

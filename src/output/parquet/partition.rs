@@ -10,8 +10,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::file;
 use crate::output::destination::Draft;
-use crate::search::Batches;
 use crate::query::predicate::{KEY_COLUMN, TIME_COLUMN, match_key};
+use crate::search::Batches;
 use crate::trace::time::Zone;
 use crate::trace::{Batch, Field, Tag, frame};
 use crate::{Error, Result, threads};
