@@ -1,12 +1,22 @@
-//! Raw bytes as the text that formats see.
+//! Raw bytes as the text that formats see. A terminal's colour codes and the no-break spaces of a
+//! web page would hide a line's time and level, so they are taken out first.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-const ESCAPE: u8 = 0x1b;
+/// The byte that starts a colour code.
+pub(super) const ESCAPE: u8 = 0x1b;
 const NO_BREAK_SPACE: &str = "\u{a0}";
+
+static COLOUR_CODE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("\x1b\\[[0-9;:]*[mK]").expect("the pattern is valid"));
+
+/// A line that starts with a date and a no-break space, as one does that was copied from a web page.
+static COPIED_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^\[?[0-9][0-9/.:,TZ+\]-]{7,}\u{a0}.*").expect("the pattern is valid")
+});
 
 /// Whether [`cleaned`] could change some bytes.
 pub(super) fn may_need_cleaning(bytes: &[u8]) -> bool {
@@ -14,29 +24,33 @@ pub(super) fn may_need_cleaning(bytes: &[u8]) -> bool {
         || memchr::memmem::find(bytes, NO_BREAK_SPACE.as_bytes()).is_some()
 }
 
-/// A text without its colour codes. A line that was copied from a web page, and has a no-break space
-/// after the date that it starts with, gets plain spaces.
+/// A text without its colour codes, and with plain spaces in the lines that were copied from a web page.
 pub(super) fn cleaned(text: &str) -> Cow<'_, str> {
-    static COLOUR: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("\x1b\\[[0-9;:]*[mK]").expect("the pattern is valid"));
-    static COPIED_LINE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^\[?[0-9][0-9/.:,TZ+\]-]{7,}\u{a0}.*").expect("the pattern is valid")
-    });
     if !may_need_cleaning(text.as_bytes()) {
-        return text.into();
+        return Cow::Borrowed(text);
     }
-    let uncoloured = COLOUR.replace_all(text, "");
-    let with_spaces = |line: &Captures| line[0].replace(NO_BREAK_SPACE, " ");
-    COPIED_LINE
-        .replace_all(&uncoloured, with_spaces)
-        .into_owned()
-        .into()
+    let uncoloured = COLOUR_CODE.replace_all(text, "");
+    let with_plain_spaces = |line: &Captures| line[0].replace(NO_BREAK_SPACE, " ");
+    let clean = COPIED_LINE.replace_all(&uncoloured, with_plain_spaces);
+    Cow::Owned(clean.into_owned())
 }
 
 /// Raw bytes as [`cleaned`] text, for looking at a few lines.
 pub(super) fn readable(bytes: &[u8]) -> Cow<'_, str> {
-    match simdutf8::basic::from_utf8(bytes) {
-        Ok(text) => cleaned(text),
-        Err(_) => cleaned(&String::from_utf8_lossy(bytes)).into_owned().into(),
+    if let Ok(text) = simdutf8::basic::from_utf8(bytes) {
+        return cleaned(text);
+    }
+    let text = String::from_utf8_lossy(bytes);
+    Cow::Owned(cleaned(&text).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::cleaned;
+
+    #[test]
+    fn colours_go_and_only_dated_lines_get_plain_spaces() {
+        let text = "\x1b[31mERROR\x1b[0m 5\u{a0}kg\n2026-03-04\u{a0}INFO\u{a0}up";
+        assert_eq!(cleaned(text), "ERROR 5\u{a0}kg\n2026-03-04 INFO up");
     }
 }

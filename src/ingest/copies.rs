@@ -10,92 +10,78 @@ use std::sync::{OnceLock, RwLock};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::request::{Plan, Request};
-use super::{Trace, driver};
+use super::request::Request;
+use super::trace::Trace;
 use crate::trace::{Event, Tag};
 use crate::{Error, Result};
 
-/// The events of the inputs that saved traces name, found when first asked for.
-pub(super) struct Originals {
-    /// Each input's index, by its whole path.
-    by_path: OnceLock<HashMap<PathBuf, usize>>,
-    /// For each saved trace, the input that each file name in it means.
-    sources: Vec<RwLock<HashMap<String, Option<usize>>>>,
-    /// For each input, the fingerprints of its events.
-    fingerprints: Vec<OnceLock<Result<HashSet<u64>, String>>>,
+/// An event of a saved trace, with the place that it says it came from.
+pub(super) struct SavedEvent<'e> {
+    pub file: &'e str,
+    pub file_line: u64,
+    pub time: Option<i64>,
+    pub message: &'e str,
 }
 
-fn fingerprint(file_line: u64, time: Option<i64>, message: &str) -> u64 {
-    let message = if time.is_some() { "" } else { message };
-    foldhash::quality::FixedState::default().hash_one((file_line, time, message))
+/// The events of the inputs that saved traces name, found when first asked for.
+pub(super) struct Originals {
+    index_by_path: OnceLock<HashMap<PathBuf, usize>>,
+    inputs: Vec<KnownOfInput>,
+}
+
+#[derive(Default)]
+struct KnownOfInput {
+    /// If the input is a saved trace: the index of the input that each file name in it means.
+    originals: RwLock<HashMap<String, Option<usize>>>,
+    /// If a saved trace names the input: the fingerprints of its events, or why they cannot be read.
+    fingerprints: OnceLock<Result<HashSet<u64>, String>>,
 }
 
 impl Originals {
-    pub fn new(inputs: usize) -> Self {
+    pub fn new(input_count: usize) -> Self {
         Self {
-            by_path: OnceLock::new(),
-            sources: (0..inputs).map(|_| RwLock::default()).collect(),
-            fingerprints: (0..inputs).map(|_| OnceLock::new()).collect(),
+            index_by_path: OnceLock::new(),
+            inputs: (0..input_count).map(|_| KnownOfInput::default()).collect(),
         }
     }
 
-    /// Whether an event of the input `saved`, which says where it came from, is read from there too.
-    pub fn include(
-        &self,
-        plan: &Plan,
-        saved: usize,
-        file: &str,
-        file_line: u64,
-        time: Option<i64>,
-        message: &str,
-    ) -> Result<bool> {
-        let Some(source) = self.source(plan.trace, saved, file) else {
+    /// Whether an event of the saved trace with this index is also read from where it came from.
+    pub fn contains(&self, trace: &Trace, saved_index: usize, event: &SavedEvent) -> Result<bool> {
+        let Some(original) = self.original_input(trace, saved_index, event.file) else {
             return Ok(false);
         };
-        let fingerprints = self.fingerprints[source].get_or_init(|| read(plan.trace, source));
-        Ok(fingerprints
-            .as_ref()
-            .map_err(Error::request)?
-            .contains(&fingerprint(file_line, time, message)))
+        let fingerprints = self.inputs[original]
+            .fingerprints
+            .get_or_init(|| read_fingerprints(trace, original).map_err(|error| error.to_string()));
+        let fingerprints = fingerprints.as_ref().map_err(Error::request)?;
+        Ok(fingerprints.contains(&fingerprint(event.file_line, event.time, event.message)))
     }
 
-    fn source(&self, trace: &Trace, saved: usize, file: &str) -> Option<usize> {
-        if let Some(known) = self.sources[saved]
-            .read()
-            .expect("no holder panics")
-            .get(file)
-        {
+    /// The index of the input that a saved trace means by a file name.
+    fn original_input(&self, trace: &Trace, saved_index: usize, file: &str) -> Option<usize> {
+        let cache = &self.inputs[saved_index].originals;
+        if let Some(known) = cache.read().expect("no holder panics").get(file) {
             return *known;
         }
-        let source = self.find_source(trace, saved, Path::new(file));
-        self.sources[saved]
-            .write()
-            .expect("no holder panics")
-            .insert(file.to_owned(), source);
-        source
+        let original = self.find_original_input(trace, saved_index, Path::new(file));
+        let mut cache = cache.write().expect("no holder panics");
+        cache.insert(file.to_owned(), original);
+        original
     }
 
     /// The name is relative to wherever the trace was saved from, and its folder may since have moved.
     /// So each end of the name is tried below each folder above the saved trace, the longest first.
-    fn find_source(&self, trace: &Trace, saved: usize, file: &Path) -> Option<usize> {
-        let whole = |name: &str| std::path::absolute(name).unwrap_or_default();
-        let by_path = self.by_path.get_or_init(|| {
-            trace
-                .names
-                .iter()
-                .map(|name| whole(name))
-                .zip(0..)
-                .collect()
-        });
-        let saved_path = whole(&trace.names[saved]);
-        let parts: Vec<_> = file.components().collect();
-        for from in 0..parts.len() {
-            let end: PathBuf = parts[from..].iter().collect();
+    fn find_original_input(&self, trace: &Trace, saved_index: usize, file: &Path) -> Option<usize> {
+        let index_by_path = self.index_by_path.get_or_init(|| index_by_path(trace));
+        let saved_path = absolute(&trace.files()[saved_index]);
+        let components: Vec<_> = file.components().collect();
+        for first in 0..components.len() {
+            let end: PathBuf = components[first..].iter().collect();
             for folder in saved_path.ancestors().skip(1) {
-                if let Some(&source) = by_path.get(&folder.join(&end))
-                    && source != saved
+                if let Some(&index) = index_by_path.get(&folder.join(&end))
+                    && index != saved_index
                 {
-                    return Some(source);
+                    return Some(index);
                 }
             }
         }
@@ -103,23 +89,30 @@ impl Originals {
     }
 }
 
-fn read(trace: &Trace, source: usize) -> Result<HashSet<u64>, String> {
+fn absolute(name: &str) -> PathBuf {
+    std::path::absolute(name).unwrap_or_default()
+}
+
+fn index_by_path(trace: &Trace) -> HashMap<PathBuf, usize> {
+    let names = trace.files().iter().enumerate();
+    names.map(|(index, name)| (absolute(name), index)).collect()
+}
+
+fn fingerprint(file_line: u64, time: Option<i64>, message: &str) -> u64 {
+    let message = if time.is_some() { "" } else { message };
+    foldhash::quality::FixedState::default().hash_one((file_line, time, message))
+}
+
+fn read_fingerprints(trace: &Trace, index: usize) -> Result<HashSet<u64>> {
     let request = Request::tags([Tag::MESSAGE])
         .unfiltered()
-        .within(source)
+        .nested_for_input(index)
         .with_copies();
-    let add = |found: &mut Vec<u64>, event: &Event| {
-        found.push(fingerprint(
-            event.file_line,
-            event.time,
-            event.get(Tag::MESSAGE),
-        ));
+    let add = |fingerprints: &mut Vec<u64>, event: &Event| {
+        let message = event.get(Tag::MESSAGE);
+        fingerprints.push(fingerprint(event.file_line, event.time, message));
         Ok(())
     };
-    let parts = Plan::new(trace, &request).and_then(|plan| driver::scan(&plan, &Vec::new, &add));
-    Ok(parts
-        .map_err(|error| error.to_string())?
-        .into_iter()
-        .flatten()
-        .collect())
+    let parts = trace.scan(&request, Vec::new, add)?;
+    Ok(parts.into_iter().flatten().collect())
 }

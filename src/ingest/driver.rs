@@ -9,22 +9,71 @@ use super::chunks::Scratch;
 use super::outlet::Sink;
 use super::report::FileReport;
 use super::request::Plan;
-use super::source::{self, Source};
+use super::source::Source;
 use crate::trace::Event;
 use crate::trace::text::listed;
 use crate::{Error, Result, threads};
 
+/// How many files the error names when none is a trace. More would bury the advice after them.
+const FILES_IN_ERROR: usize = 3;
+
+/// Calls `visit` with each event of a plan. Each thread has a state from `start`, and all are returned.
+pub(super) fn scan<S: Send>(
+    plan: &Plan,
+    start: &(impl Fn() -> S + Sync),
+    visit: &(impl Fn(&mut S, &Event) -> Result<()> + Sync),
+) -> Result<Vec<S>> {
+    let trace = plan.trace;
+    if !plan.is_nested {
+        trace.progress.restart();
+    }
+    let thread_count = if trace.is_small() || trace.options.live {
+        1
+    } else {
+        threads::count()
+    };
+    let pass = Pass::new(plan);
+    let work = || {
+        let mut state = start();
+        if let Err(failure) = pass.work(&mut |event| visit(&mut state, event)) {
+            pass.has_failed.store(true, Ordering::Relaxed);
+            return Err(failure);
+        }
+        Ok(state)
+    };
+    let states = states_or_first_error(threads::run(thread_count, work))?;
+    if !plan.is_nested {
+        let reports = pass.reports.into_inner().expect("no holder panics");
+        require_a_trace(trace.files(), &reports)?;
+        if plan.sample_bytes.is_none() {
+            trace.update_reports(reports);
+        }
+    }
+    Ok(states)
+}
+
+/// What the threads of one pass share.
+struct Pass<'p> {
+    plan: &'p Plan<'p>,
+    queue: Mutex<Queue>,
+    /// Signalled whenever a thread has finished opening a file.
+    opened: Condvar,
+    has_failed: AtomicBool,
+    /// The reports of the plan's inputs, in their order.
+    reports: Mutex<Vec<FileReport>>,
+}
+
 struct Queue {
-    /// The inputs that no thread has taken.
+    /// The indices of the inputs that no thread has taken.
     waiting: Range<usize>,
     /// How many threads are opening a file, which others may then help with.
     opening: usize,
-    reading: Vec<Reading>,
+    open: Vec<OpenInput>,
 }
 
 /// An input that is being read.
 #[derive(Clone)]
-struct Reading {
+struct OpenInput {
     index: usize,
     source: Arc<Source>,
 }
@@ -35,26 +84,93 @@ struct Failure {
     error: Error,
 }
 
-struct Pass<'p> {
-    plan: &'p Plan<'p>,
-    queue: Mutex<Queue>,
-    opened: Condvar,
-    has_failed: AtomicBool,
-    /// The reports of the plan's inputs, in their order.
-    reports: Mutex<Vec<FileReport>>,
+/// An input that a thread has taken to open. However that ends, even in a panic, dropping this wakes
+/// the threads that wait for it.
+struct OpeningGuard<'p> {
+    pass: &'p Pass<'p>,
+    index: usize,
 }
 
-/// A thread's work of opening a file. However that ends, even in a panic, those who wait for it wake.
-struct Opening<'p>(&'p Pass<'p>);
-
-impl Drop for Opening<'_> {
+impl Drop for OpeningGuard<'_> {
     fn drop(&mut self) {
-        self.0.queue().opening -= 1;
-        self.0.opened.notify_all();
+        self.pass.queue().opening -= 1;
+        self.pass.opened.notify_all();
     }
 }
 
-impl Pass<'_> {
+impl<'p> Pass<'p> {
+    fn new(plan: &'p Plan<'p>) -> Self {
+        let queue = Queue {
+            waiting: plan.inputs.clone(),
+            opening: 0,
+            open: Vec::new(),
+        };
+        Self {
+            plan,
+            queue: Mutex::new(queue),
+            opened: Condvar::new(),
+            has_failed: AtomicBool::new(false),
+            reports: Mutex::new(vec![FileReport::default(); plan.inputs.len()]),
+        }
+    }
+
+    /// One thread's share of the pass.
+    fn work(&self, sink: Sink) -> Result<(), Failure> {
+        let mut scratch = Scratch::default();
+        while let Some(OpenInput { index, source }) = self.next_input()? {
+            let mut findings = FileReport::default();
+            while !self.has_failed() {
+                match source.read_next(self.plan, &mut scratch, sink) {
+                    Ok(Some(part)) => findings.add(part),
+                    Ok(None) => break,
+                    Err(error) => return Err(Failure { index, error }),
+                }
+            }
+            self.change_report(index, |report| report.add(findings));
+            self.queue().open.retain(|input| input.index != index);
+        }
+        Ok(())
+    }
+
+    /// The next input to work on: a new one, or else one that another thread has opened.
+    fn next_input(&self) -> Result<Option<OpenInput>, Failure> {
+        while !self.has_failed()
+            && let Some(guard) = self.take_waiting_input()
+        {
+            let index = guard.index;
+            let mut first_report = FileReport::default();
+            let source = Source::open(self.plan, index, &mut first_report)
+                .map_err(|error| Failure { index, error })?;
+            self.change_report(index, |report| *report = first_report);
+            if let Some(source) = source {
+                let source = Arc::new(source);
+                let input = OpenInput { index, source };
+                self.queue().open.push(input.clone());
+                return Ok(Some(input));
+            }
+        }
+        Ok(self.input_to_help_with())
+    }
+
+    fn take_waiting_input(&self) -> Option<OpeningGuard<'_>> {
+        let mut queue = self.queue();
+        let index = queue.waiting.next()?;
+        queue.opening += 1;
+        Some(OpeningGuard { pass: self, index })
+    }
+
+    fn input_to_help_with(&self) -> Option<OpenInput> {
+        let must_wait = |queue: &mut Queue| queue.open.is_empty() && queue.opening > 0;
+        let queue = self
+            .opened
+            .wait_while(self.queue(), must_wait)
+            .unwrap_or_else(PoisonError::into_inner);
+        if self.has_failed() {
+            return None;
+        }
+        queue.open.last().cloned()
+    }
+
     fn queue(&self) -> MutexGuard<'_, Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -63,98 +179,10 @@ impl Pass<'_> {
         self.has_failed.load(Ordering::Relaxed)
     }
 
-    fn with_report(&self, index: usize, change: impl FnOnce(&mut FileReport)) {
-        change(&mut self.reports.lock().expect("no holder panics")[index - self.plan.inputs.start]);
+    fn change_report(&self, index: usize, change: impl FnOnce(&mut FileReport)) {
+        let mut reports = self.reports.lock().expect("no holder panics");
+        change(&mut reports[index - self.plan.inputs.start]);
     }
-
-    /// The next source to work on: a new one, or else one that another thread has opened.
-    fn next_source(&self) -> Result<Option<Reading>, Failure> {
-        while !self.has_failed() {
-            let mut queue = self.queue();
-            let Some(index) = queue.waiting.next() else {
-                break;
-            };
-            queue.opening += 1;
-            drop(queue);
-            let _opening = Opening(self);
-            let (source, report) =
-                source::open(self.plan, index).map_err(|error| Failure { index, error })?;
-            self.with_report(index, |known| *known = report);
-            if let Some(source) = source {
-                let reading = Reading {
-                    index,
-                    source: Arc::new(source),
-                };
-                self.queue().reading.push(reading.clone());
-                return Ok(Some(reading));
-            }
-        }
-        let is_early = |queue: &mut Queue| queue.reading.is_empty() && queue.opening > 0;
-        let queue = self
-            .opened
-            .wait_while(self.queue(), is_early)
-            .unwrap_or_else(PoisonError::into_inner);
-        Ok(queue.reading.last().cloned().filter(|_| !self.has_failed()))
-    }
-
-    fn work(&self, sink: Sink) -> Result<(), Failure> {
-        let mut scratch = Scratch::default();
-        while let Some(Reading { index, source }) = self.next_source()? {
-            let mut found = FileReport::default();
-            while !self.has_failed()
-                && let Some(part) = source
-                    .step(self.plan, &mut scratch, sink)
-                    .map_err(|error| Failure { index, error })?
-            {
-                found.add(part);
-            }
-            self.with_report(index, |known| known.add(found));
-            self.queue()
-                .reading
-                .retain(|reading| reading.index != index);
-        }
-        Ok(())
-    }
-}
-
-pub(super) fn scan<S: Send>(
-    plan: &Plan,
-    start: &(impl Fn() -> S + Sync),
-    visit: &(impl Fn(&mut S, &Event) -> Result<()> + Sync),
-) -> Result<Vec<S>> {
-    let trace = plan.trace;
-    let pass = Pass {
-        plan,
-        queue: Mutex::new(Queue {
-            waiting: plan.inputs.clone(),
-            opening: 0,
-            reading: Vec::new(),
-        }),
-        opened: Condvar::new(),
-        has_failed: AtomicBool::new(false),
-        reports: Mutex::new(vec![FileReport::default(); plan.inputs.len()]),
-    };
-    let work = || {
-        let mut state = start();
-        let outcome = pass.work(&mut |event| visit(&mut state, event));
-        if outcome.is_err() {
-            pass.has_failed.store(true, Ordering::Relaxed);
-        }
-        outcome.map(|()| state)
-    };
-    if !plan.is_within_pass {
-        trace.progress.done.store(0, Ordering::Relaxed);
-    }
-    let thread_count = if trace.is_small() || trace.options.live {
-        1
-    } else {
-        threads::count()
-    };
-    let states = states_or_first_error(threads::run(thread_count, work))?;
-    if !plan.is_within_pass {
-        keep_reports(plan, pass.reports.into_inner().expect("no holder panics"))?;
-    }
-    Ok(states)
 }
 
 /// Of several errors, the one that comes first in the input, so that it does not depend on the threads.
@@ -168,40 +196,27 @@ fn states_or_first_error<S>(outcomes: Vec<Result<S, Failure>>) -> Result<Vec<S>>
         }
     }
     // A message starts with its file and line, and a shorter line number is a smaller one.
-    let place = |failure: &Failure| {
-        (
-            failure.index,
-            failure.error.to_string().len(),
-            failure.error.to_string(),
-        )
-    };
-    match failures.into_iter().min_by_key(place) {
+    let first = failures.into_iter().min_by_key(|failure| {
+        let message = failure.error.to_string();
+        (failure.index, message.len(), message)
+    });
+    match first {
         Some(failure) => Err(failure.error),
         None => Ok(states),
     }
 }
 
-fn keep_reports(plan: &Plan, reports: Vec<FileReport>) -> Result<()> {
-    let trace = plan.trace;
-    if reports.iter().all(|report| report.passed_over.is_some()) {
-        let describe = |(name, report): (&String, &FileReport)| {
-            format!("{name} ({})", report.passed_over.as_deref().unwrap_or(""))
+/// Fails if every file was passed over.
+fn require_a_trace(file_names: &[String], reports: &[FileReport]) -> Result<()> {
+    let mut passed_over = Vec::new();
+    for (name, report) in file_names.iter().zip(reports) {
+        let Some(reason) = &report.passed_over else {
+            return Ok(());
         };
-        return Err(Error::request(format!(
-            "none of the files is a trace: {}; --input or --regex says how to read one",
-            listed(trace.names.iter().zip(&reports).map(describe), 3)
-        )));
+        passed_over.push(format!("{name} ({reason})"));
     }
-    if plan.sample.is_none() {
-        for (known, report) in trace
-            .reports
-            .lock()
-            .expect("no holder panics")
-            .iter_mut()
-            .zip(reports)
-        {
-            known.update(report);
-        }
-    }
-    Ok(())
+    Err(Error::request(format!(
+        "none of the files is a trace: {}; --input or --regex says how to read one",
+        listed(passed_over, FILES_IN_ERROR)
+    )))
 }

@@ -1,14 +1,23 @@
 //! What counts as a failure: the events that match a target, or the runs that a file of labels names.
+//! That file is a table, and is read like any trace.
 
 use std::path::Path;
 
 use hashbrown::HashMap;
 
-use super::{FieldMap, FormatName, Options, Request, RunBy, Trace};
+use super::formats::FormatName;
+use super::options::{FieldMap, Options};
+use super::request::Request;
+use super::trace::Trace;
 use crate::query::Selector;
-use crate::trace::Tag;
 use crate::trace::text::{counted, listed};
+use crate::trace::{Event, Tag};
 use crate::{Error, Result};
+
+/// How many endings a run's name may have beyond its label's, as in `run1.log.gz`.
+const MAX_ENDINGS: usize = 2;
+/// How many names an error gives, which is enough to show how two lists of them differ.
+const EXAMPLE_NAMES: usize = 2;
 
 /// What is known of how a run ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,75 +38,83 @@ pub struct Labels {
 impl Labels {
     /// Reads the table as any other, with the zone, time format and encoding of a trace.
     pub fn read(path: &Path, like: &Options) -> Result<Self> {
-        let maps = vec![FieldMap {
+        let failed_at_as_time = FieldMap {
             tag: Tag::TIME,
             tag_name: Tag::TIME.built_in_name().to_owned(),
             field: "failed_at".parse()?,
-        }];
-        let (zone, encoding, time_format) = (like.zone, like.encoding, like.time_format.clone());
+        };
         let options = Options {
             format: Some(FormatName::Csv),
             strict: true,
-            run_by: RunBy::Source,
-            maps,
-            zone,
-            encoding,
-            time_format,
+            maps: vec![failed_at_as_time],
+            zone: like.zone,
+            encoding: like.encoding,
+            time_format: like.time_format.clone(),
             ..Options::default()
         };
-        let (file, verdict, mut by_run) = (
-            path.display().to_string(),
-            Tag::named("failed"),
-            HashMap::new(),
-        );
-        for batch in
-            Trace::open(&[path.into()], options)?.timeline(&Request::tags([Tag::RUN, verdict]))?
-        {
+        let failed_column = Tag::named("failed");
+        let table = Trace::open(&[path.into()], options)?;
+        let rows = table.timeline(&Request::tags([Tag::RUN, failed_column]))?;
+        let mut labels = Self {
+            file: path.display().to_string(),
+            by_run: HashMap::new(),
+        };
+        for batch in rows {
             batch?.try_each(|row| {
-                let wrong = |problem: String| Err(Error::at(&file, row.file_line, problem));
-                let failed = match (row.get(Tag::RUN), &*row.get(verdict).to_lowercase()) {
-                    ("", _) | (_, "") => {
-                        return wrong(
-                            "a label needs the columns `run` and `failed`, both filled".into(),
-                        );
-                    }
-                    (_, "true" | "yes" | "y" | "t" | "1" | "1.0" | "failed" | "fail") => true,
-                    (_, "false" | "no" | "n" | "f" | "0" | "0.0" | "passed" | "pass") => false,
-                    (_, other) => {
-                        return wrong(format!("`failed` is `{other}`; write true or false"));
-                    }
-                };
-                match by_run.insert(
-                    row.get(Tag::RUN).to_owned(),
-                    Label {
-                        failed,
-                        failed_at: row.time.filter(|_| failed),
-                    },
-                ) {
-                    Some(earlier) if earlier.failed != failed => wrong(format!(
-                        "run `{}` has two labels that disagree",
-                        row.get(Tag::RUN)
-                    )),
-                    _ => Ok(()),
-                }
+                let outcome = labels.add_row(row, failed_column);
+                outcome.map_err(|problem| Error::at(&labels.file, row.file_line, problem))
             })?;
         }
-        Ok(Self { file, by_run })
+        Ok(labels)
+    }
+
+    fn add_row(&mut self, row: &Event, failed_column: Tag) -> Result<(), String> {
+        let run = row.get(Tag::RUN);
+        let verdict = row.get(failed_column).to_lowercase();
+        if run.is_empty() || verdict.is_empty() {
+            return Err("a label needs the columns `run` and `failed`, both filled".into());
+        }
+        let failed = match verdict.as_str() {
+            "true" | "yes" | "y" | "t" | "1" | "1.0" | "failed" | "fail" => true,
+            "false" | "no" | "n" | "f" | "0" | "0.0" | "passed" | "pass" => false,
+            other => return Err(format!("`failed` is `{other}`; write true or false")),
+        };
+        let failed_at = if failed { row.time } else { None };
+        let earlier = self.by_run.insert(run.into(), Label { failed, failed_at });
+        if earlier.is_some_and(|earlier| earlier.failed != failed) {
+            return Err(format!("run `{run}` has two labels that disagree"));
+        }
+        Ok(())
     }
 
     /// The label of a run. One that is a file may be labelled without its ending.
     pub fn of(&self, run: &str) -> Option<Label> {
-        let stems = run
-            .match_indices('.')
-            .map(|(at, _)| &run[..at])
-            .rev()
-            .take(2)
-            .filter(|stem| run[stem.len() + 1..].starts_with(char::is_alphabetic));
-        [run]
-            .into_iter()
-            .chain(stems)
-            .find_map(|name| self.by_run.get(name))
-            .copied()
+        if let Some(label) = self.by_run.get(run) {
+            return Some(*label);
+        }
+        let mut name = run;
+        for _ in 0..MAX_ENDINGS {
+            let (stem, ending) = name.rsplit_once('.')?;
+            // The `2` of `v1.2` is part of the name.
+            if ending.starts_with(char::is_alphabetic)
+                && let Some(label) = self.by_run.get(stem)
+            {
+                return Some(*label);
+            }
+            name = stem;
+        }
+        None
+    }
+
+    fn error_for_other_runs<'r>(&self, runs: impl Iterator<Item = &'r str>) -> Error {
+        let mut labelled: Vec<&String> = self.by_run.keys().collect();
+        labelled.sort();
+        let problem = format!(
+            "no label names a run: the labels are for {}, and the runs are {}; see --run-by",
+            listed(labelled, EXAMPLE_NAMES),
+            listed(runs, EXAMPLE_NAMES),
+        );
+        Error::in_file(&self.file, problem)
     }
 }
 
@@ -113,10 +130,9 @@ pub enum Failures {
 impl Failures {
     /// The selector, unless labels override it.
     pub fn target(&self) -> Option<&Selector> {
-        if let Self::Target(target) = self {
-            Some(target)
-        } else {
-            None
+        match self {
+            Self::Target(target) => Some(target),
+            Self::Labels(_) => None,
         }
     }
 
@@ -137,38 +153,53 @@ impl Failures {
         &self,
         runs: impl Iterator<Item = (&'r str, Option<Label>)> + Clone,
     ) -> Result<String> {
-        let count = |test: fn(Option<Label>) -> bool| {
-            runs.clone().filter(|(_, label)| test(*label)).count()
-        };
-        let (known, unknown, failed) = (
-            count(|label| label.is_some()),
-            count(|label| label.is_none()),
-            count(|label| label.is_some_and(|label| label.failed)),
-        );
-        let by = match self {
+        let mut failed = 0;
+        let mut passed = 0;
+        let mut unlabelled = 0;
+        for (_, label) in runs.clone() {
+            match label {
+                Some(label) if label.failed => failed += 1,
+                Some(_) => passed += 1,
+                None => unlabelled += 1,
+            }
+        }
+        let labelled: usize = failed + passed;
+        let criterion = match self {
             Self::Target(target) => format!("the target `{target}`"),
-            Self::Labels(labels) if known == 0 => {
-                let mut labelled: Vec<&String> = labels.by_run.keys().collect();
-                labelled.sort();
-                let (labelled, found) =
-                    (listed(labelled, 2), listed(runs.map(|(name, _)| name), 2));
-                return Err(Error::in_file(
-                    &labels.file,
-                    format_args!(
-                        "no label names a run: the labels are for {labelled}, and the runs are {found}; see --run-by"
-                    ),
-                ));
+            Self::Labels(labels) if labelled == 0 => {
+                return Err(labels.error_for_other_runs(runs.map(|(name, _)| name)));
             }
             Self::Labels(labels) => format!("the labels in {}", labels.file),
         };
-        let rest = if unknown > 0 {
-            format!("; {} with no label left out", counted(unknown, "run"))
-        } else {
-            String::new()
+        let labelled = counted(labelled, "run");
+        let mut description = format!("{failed} of {labelled} failed, by {criterion}");
+        if unlabelled > 0 {
+            let unlabelled = counted(unlabelled, "run");
+            description.push_str(&format!("; {unlabelled} with no label left out"));
+        }
+        Ok(description)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_fits_a_file_with_up_to_two_endings() {
+        let label = Label {
+            failed: true,
+            failed_at: None,
         };
-        Ok(format!(
-            "{failed} of {} failed, by {by}{rest}",
-            counted(known, "run")
-        ))
+        let labels = Labels {
+            file: "labels.csv".into(),
+            by_run: HashMap::from_iter([("v1".to_owned(), label)]),
+        };
+        for run in ["v1", "v1.log", "v1.log.gz", "v1.log.2"] {
+            assert_eq!(labels.of(run), Some(label), "{run}");
+        }
+        for run in ["v1.2", "v1.2.log", "v1.a.log.gz"] {
+            assert_eq!(labels.of(run), None, "{run}");
+        }
     }
 }

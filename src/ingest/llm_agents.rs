@@ -2,77 +2,83 @@
 //! the nearest span above it names. Exporters write a span before its parent, so a file that names
 //! such agents is read once for its tree, before it is read for its events.
 
-use std::io::Read;
+use std::io;
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
 use super::containers::{Stream, fill};
-use super::request::{Plan, Request};
-use super::{Trace, driver};
+use super::inputs::Access;
+use super::request::Request;
+use super::trace::Trace;
 use crate::trace::{Event, Tag};
 use crate::{Error, Result};
 
-/// One of these stands in every file that names an LLM agent.
-const MARKS: [&str; 2] = ["gen_ai.", "openinference."];
+/// The starts of the attributes that name LLM agents. One of them stands in every file that has any.
+const ATTRIBUTE_PREFIXES: [&str; 2] = ["gen_ai.", "openinference."];
+/// How much of a file is searched for them at a time.
+const BLOCK_BYTES: usize = 256 << 10;
+/// Each block starts with so much of the one before, which is more than the length of any prefix.
+const BLOCK_OVERLAP: usize = 32;
 
 /// The LLM agents of each input that has been searched for them.
-pub(super) struct LlmAgentsByInput(Vec<OnceLock<LlmAgents>>);
-
-/// The agent of each span of one file that has one, by the ids of its trace and of itself.
-pub(super) struct LlmAgents(HashMap<String, HashMap<String, String>>);
-
-/// What a span says of its place in the tree.
-struct Span {
-    parent: String,
-    agent: String,
+pub(super) struct LlmAgentsByInput {
+    inputs: Vec<OnceLock<LlmAgents>>,
 }
 
 impl LlmAgentsByInput {
-    pub fn new(inputs: usize) -> Self {
-        Self((0..inputs).map(|_| OnceLock::new()).collect())
+    pub fn new(input_count: usize) -> Self {
+        Self {
+            inputs: (0..input_count).map(|_| OnceLock::new()).collect(),
+        }
     }
 
+    /// The agents of an input, if it has been searched and has any.
     pub fn known_in(&self, index: usize) -> Option<&LlmAgents> {
-        self.0[index].get().filter(|agents| !agents.0.is_empty())
+        let agents = self.inputs[index].get();
+        agents.filter(|agents| !agents.by_trace.is_empty())
     }
 
-    /// Finds the agents of an input, if it names any. Only an export of spans is searched beyond its head.
-    pub fn search(&self, trace: &Trace, index: usize, head: &[u8], is_export: bool) -> Result<()> {
-        let input = &trace.inputs[index];
-        if self.0[index].get().is_some() || !is_export && !has_mark(head) {
+    /// Finds the agents of an input, if its head has their attributes.
+    pub fn find_if_named_in(&self, trace: &Trace, index: usize, head: &[u8]) -> Result<()> {
+        if !has_attribute_prefix(head) {
             return Ok(());
         }
-        input.spool()?;
-        let search_whole = || {
-            has_mark_anywhere(
-                &mut Stream::open(input.open(true)?, &trace.options, None)?.take_from(0),
-            )
-        };
-        let is_marked = has_mark(head) || search_whole().map_err(Error::io(&input.name))?;
-        let agents = if is_marked {
+        self.find_in_export(trace, index, head)
+    }
+
+    /// Finds the agents of an export of spans, which may name its first one anywhere.
+    pub fn find_in_export(&self, trace: &Trace, index: usize, head: &[u8]) -> Result<()> {
+        if self.inputs[index].get().is_some() {
+            return Ok(());
+        }
+        let input = &trace.inputs[index];
+        input.save_pipe()?;
+        let may_have_agents = has_attribute_prefix(head)
+            || has_attribute_prefix_anywhere(trace, index).map_err(Error::io(&input.name))?;
+        let agents = if may_have_agents {
             LlmAgents::read(trace, index)?
         } else {
-            LlmAgents(HashMap::new())
+            LlmAgents::default()
         };
-        _ = self.0[index].set(agents);
+        _ = self.inputs[index].set(agents);
         Ok(())
     }
 }
 
-fn has_mark(bytes: &[u8]) -> bool {
-    MARKS
+fn has_attribute_prefix(bytes: &[u8]) -> bool {
+    ATTRIBUTE_PREFIXES
         .iter()
-        .any(|mark| memchr::memmem::find(bytes, mark.as_bytes()).is_some())
+        .any(|prefix| memchr::memmem::find(bytes, prefix.as_bytes()).is_some())
 }
 
-fn has_mark_anywhere(reader: &mut dyn Read) -> std::io::Result<bool> {
-    // A mark may straddle two blocks, so each starts with the end of the one before.
-    const OVERLAP: usize = 32;
-    let mut block = vec![0; 256 << 10];
+fn has_attribute_prefix_anywhere(trace: &Trace, index: usize) -> io::Result<bool> {
+    let raw = trace.inputs[index].open(Access::Peek)?;
+    let mut reader = Stream::open(raw, &trace.options, None)?.take_from(0);
+    let mut block = vec![0; BLOCK_BYTES];
     loop {
-        let filled = fill(reader, &mut block[OVERLAP..], false)?;
-        if has_mark(&block[..OVERLAP + filled.count]) {
+        let filled = fill(&mut reader, &mut block[BLOCK_OVERLAP..], false)?;
+        if has_attribute_prefix(&block[..BLOCK_OVERLAP + filled.count]) {
             return Ok(true);
         }
         if filled.is_last {
@@ -82,51 +88,80 @@ fn has_mark_anywhere(reader: &mut dyn Read) -> std::io::Result<bool> {
     }
 }
 
+/// The agent of each span that has one, by the span's id.
+type AgentsBySpan = HashMap<String, String>;
+
+/// The LLM agents of one file.
+#[derive(Default)]
+pub(super) struct LlmAgents {
+    /// By the id of the trace. One that has no agents is left out.
+    by_trace: HashMap<String, AgentsBySpan>,
+}
+
+/// What a span says of its place in the tree.
+struct Span {
+    parent_id: String,
+    /// Empty unless the span itself names one.
+    agent: String,
+}
+
+struct SpanRecord {
+    trace_id: String,
+    span_id: String,
+    span: Span,
+}
+
+impl SpanRecord {
+    /// Gives `None` for an event that is no span.
+    fn of(event: &Event) -> Option<Self> {
+        if event.duration().is_none() || event.get(Tag::SPAN_ID).is_empty() {
+            return None;
+        }
+        Some(Self {
+            trace_id: event.get(Tag::TRACE_ID).into(),
+            span_id: event.get(Tag::SPAN_ID).into(),
+            span: Span {
+                parent_id: event.get(Tag::PARENT_ID).into(),
+                agent: event.get(Tag::LLM_AGENT).into(),
+            },
+        })
+    }
+}
+
 impl LlmAgents {
     /// The tags by which an event's agent is looked up.
-    pub const KEYS: [Tag; 2] = [Tag::TRACE_ID, Tag::SPAN_ID];
+    pub const LOOKUP_TAGS: [Tag; 2] = [Tag::TRACE_ID, Tag::SPAN_ID];
 
     fn read(trace: &Trace, index: usize) -> Result<Self> {
-        let tags = [
-            Tag::TRACE_ID,
-            Tag::SPAN_ID,
-            Tag::PARENT_ID,
-            Tag::LLM_AGENT,
-            Tag::DURATION,
-        ];
-        let request = Request::tags(tags).unfiltered().within(index);
-        let add = |spans: &mut Vec<([String; 2], Span)>, event: &Event| {
-            if event.duration().is_some() && !event.get(Tag::SPAN_ID).is_empty() {
-                let span = Span {
-                    parent: event.get(Tag::PARENT_ID).into(),
-                    agent: event.get(Tag::LLM_AGENT).into(),
-                };
-                spans.push((Self::KEYS.map(|tag| event.get(tag).to_owned()), span));
+        let request = Request::tags(Self::LOOKUP_TAGS)
+            .with([Tag::PARENT_ID, Tag::LLM_AGENT, Tag::DURATION])
+            .unfiltered()
+            .nested_for_input(index);
+        let parts = trace.scan(&request, Vec::new, |records, event| {
+            if let Some(record) = SpanRecord::of(event) {
+                records.push(record);
             }
             Ok(())
-        };
-        let mut traces: HashMap<String, HashMap<String, Span>> = HashMap::new();
-        for ([trace_id, span_id], span) in
-            driver::scan(&Plan::new(trace, &request)?, &Vec::new, &add)?
-                .into_iter()
-                .flatten()
-        {
-            traces.entry(trace_id).or_default().insert(span_id, span);
+        })?;
+        let mut spans_by_trace: HashMap<String, HashMap<String, Span>> = HashMap::new();
+        for record in parts.into_iter().flatten() {
+            let spans = spans_by_trace.entry(record.trace_id).or_default();
+            spans.insert(record.span_id, record.span);
         }
-        let mut agents: HashMap<_, _> = traces
-            .into_iter()
-            .map(|(id, spans)| (id, inherited_agents(&spans)))
-            .collect();
-        agents.retain(|_, spans| !spans.is_empty());
-        Ok(Self(agents))
+        let mut by_trace = HashMap::new();
+        for (trace_id, spans) in spans_by_trace {
+            let agents = inherited_agents(&spans);
+            if !agents.is_empty() {
+                by_trace.insert(trace_id, agents);
+            }
+        }
+        Ok(Self { by_trace })
     }
 
     /// Gives an event of a span, or a line logged in one, that span's agent. Its service stays a tag.
     pub fn assign<'a>(&'a self, event: &mut Event<'a>) {
-        let Some(spans) = self.0.get(event.get(Tag::TRACE_ID)) else {
-            return;
-        };
-        if let Some(agent) = spans.get(event.get(Tag::SPAN_ID))
+        if let Some(agents) = self.by_trace.get(event.get(Tag::TRACE_ID))
+            && let Some(agent) = agents.get(event.get(Tag::SPAN_ID))
             && event.get(Tag::LLM_AGENT).is_empty()
         {
             set_llm_agent(event, agent);
@@ -142,12 +177,13 @@ pub(super) fn set_llm_agent<'a>(event: &mut Event<'a>, agent: &'a str) {
 }
 
 /// Hands each named agent down to the spans below, until one of them names its own.
-fn inherited_agents(spans: &HashMap<String, Span>) -> HashMap<String, String> {
-    let mut children: HashMap<&str, Vec<&str>> = HashMap::new();
+fn inherited_agents(spans: &HashMap<String, Span>) -> AgentsBySpan {
+    let mut unnamed_children: HashMap<&str, Vec<&str>> = HashMap::new();
     let mut pending = Vec::new();
     for (id, span) in spans {
         if span.agent.is_empty() {
-            children.entry(&span.parent).or_default().push(id);
+            let siblings = unnamed_children.entry(&span.parent_id).or_default();
+            siblings.push(id);
         } else {
             pending.push((id.as_str(), span.agent.as_str()));
         }
@@ -155,13 +191,37 @@ fn inherited_agents(spans: &HashMap<String, Span>) -> HashMap<String, String> {
     let mut agents = HashMap::new();
     while let Some((id, agent)) = pending.pop() {
         agents.insert(id.to_owned(), agent.to_owned());
-        pending.extend(
-            children
-                .remove(id)
-                .into_iter()
-                .flatten()
-                .map(|child| (child, agent)),
-        );
+        for child in unnamed_children.remove(id).unwrap_or_default() {
+            pending.push((child, agent));
+        }
     }
     agents
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn span(id: &str, parent_id: &str, agent: &str) -> (String, Span) {
+        let span = Span {
+            parent_id: parent_id.into(),
+            agent: agent.into(),
+        };
+        (id.into(), span)
+    }
+
+    #[test]
+    fn a_span_belongs_to_the_nearest_agent_above_it() {
+        let spans = HashMap::from_iter([
+            span("root", "", ""),
+            span("plan", "root", "planner"),
+            span("think", "plan", ""),
+            span("write", "think", "writer"),
+            span("call", "write", ""),
+        ]);
+        let agents = inherited_agents(&spans);
+        assert_eq!(agents.get("root"), None);
+        assert_eq!(agents["think"], "planner");
+        assert_eq!(agents["call"], "writer");
+    }
 }

@@ -1,11 +1,13 @@
 //! How a trace is to be read: what the flags common to all commands say.
+//! The values of flags that have a syntax of their own, such as `--shift`, are parsed here.
 
 use std::str::FromStr;
 use std::sync::Arc;
 
 use globset::{Glob, GlobMatcher};
 
-use super::{FormatName, Layout, Scale, Vocabulary};
+use super::formats::{FormatName, Layout};
+use super::vocabulary::{Scale, Vocabulary};
 use crate::query::Filter;
 use crate::trace::time::{self, TimeFormat, Zone};
 use crate::trace::{Field, Tag};
@@ -13,6 +15,11 @@ use crate::{Error, Result};
 
 /// The largest record, such as a line with its continuations, in bytes.
 pub const MAX_RECORD: usize = 64 << 20;
+
+/// Leaves room for the chunks and the output beside a timeline, in a process of a few hundred MB.
+const DEFAULT_MEMORY: usize = 192 << 20;
+/// A chunk of this size stays in a core's own cache while it is searched and parsed.
+const DEFAULT_CHUNK: usize = 256 << 10;
 
 /// How a trace is to be read. The default recognises everything from the content.
 #[derive(Clone, Debug)]
@@ -31,7 +38,7 @@ pub struct Options {
     pub layout: Option<Layout>,
     /// The start of each record, with a named group for each field.
     pub regex: Option<regex::Regex>,
-    /// How times are spelled.
+    /// How times are written.
     pub time_format: Option<TimeFormat>,
     /// The encoding of files with no byte order mark.
     pub encoding: Option<&'static encoding_rs::Encoding>,
@@ -47,7 +54,7 @@ pub struct Options {
     pub live: bool,
     /// The bytes of events that a timeline holds before it spills to a temporary file.
     pub memory: usize,
-    /// The bytes that a thread reads at a time. The default keeps a chunk in a core's own cache.
+    /// The bytes that a thread reads at a time.
     pub chunk: usize,
 }
 
@@ -68,8 +75,8 @@ impl Default for Options {
             vocabulary: None,
             strict: false,
             live: false,
-            memory: 192 << 20,
-            chunk: 256 << 10,
+            memory: DEFAULT_MEMORY,
+            chunk: DEFAULT_CHUNK,
         }
     }
 }
@@ -77,9 +84,10 @@ impl Default for Options {
 impl Options {
     /// What is known of producers.
     pub fn vocabulary(&self) -> &Vocabulary {
-        self.vocabulary
-            .as_deref()
-            .unwrap_or_else(|| Vocabulary::built_in())
+        match &self.vocabulary {
+            Some(vocabulary) => vocabulary,
+            None => Vocabulary::built_in(),
+        }
     }
 }
 
@@ -123,10 +131,14 @@ pub struct Shift {
 impl Shift {
     /// Whether the glob matches a path, or its last components.
     pub fn covers(&self, path: &str) -> bool {
-        let mut tails = [path]
-            .into_iter()
-            .chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
-        tails.any(|tail| self.glob.is_match(tail))
+        let mut tail = path;
+        while !self.glob.is_match(tail) {
+            match tail.split_once('/') {
+                Some((_folder, rest)) => tail = rest,
+                None => return false,
+            }
+        }
+        true
     }
 
     /// The glob as it was typed.
@@ -173,5 +185,19 @@ impl FromStr for FieldMap {
             tag_name: target.column_name().to_owned(),
             field: Field::parse(field)?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shift_covers_a_path_by_its_last_components() {
+        let shift: Shift = "eu/seller.log=-2s".parse().unwrap();
+        assert_eq!(shift.nanos, -2_000_000_000);
+        assert!(shift.covers("eu/seller.log"));
+        assert!(shift.covers("logs/eu/seller.log"));
+        assert!(!shift.covers("logs/neu/seller.log"));
     }
 }

@@ -1,14 +1,17 @@
 //! Where a format puts the events that it reads. What is common to all formats happens here: the
 //! level's one name, the wrapper's time and source, the agent and run from the file, the template,
 //! and the filter.
+//!
+//! A format fills [`Outlet::event`] from a record, and then calls [`Outlet::emit`] or [`Outlet::skip`].
 
 use std::fmt::Display;
 
 use bumpalo::Bump;
 
-use super::RunBy;
+use super::copies::SavedEvent;
 use super::inputs::Input;
 use super::llm_agents::LlmAgents;
+use super::options::RunBy;
 use super::report::FileReport;
 use super::request::Plan;
 use super::vocabulary::Fields;
@@ -18,17 +21,20 @@ use crate::trace::time::{Clock, Stamp};
 use crate::trace::{Event, Level, LevelSet, Tag};
 use crate::{Error, Result};
 
+/// How much of a bad time a message quotes. Any real time fits.
+const QUOTED_TIME_LENGTH: usize = 40;
+
 /// What takes the events that pass the filter.
 pub(super) type Sink<'s> = &'s mut dyn FnMut(&Event) -> Result<()>;
 
 /// Gives the time of the last record before some line, or else of the first one after it.
 pub(super) type TimeNear<'s> = &'s dyn Fn(u64) -> Option<i64>;
 
-/// Receives the records of one chunk.
+/// Receives the records of one chunk. The text of its events lives for `'a`.
 pub(super) struct Outlet<'a, 's> {
     /// The event under construction, which [`Outlet::emit`] clears.
     pub event: Event<'a>,
-    /// The line at which the present record starts. The format keeps it up.
+    /// The line at which the present record starts. The format keeps it up to date.
     pub line: u64,
     /// Holds text that is not in the chunk as it stands, such as an unescaped value.
     pub arena: &'a Bump,
@@ -50,11 +56,13 @@ pub(super) struct Outlet<'a, 's> {
     pub failure: Option<Error>,
     /// The `order` of the next event.
     pub order: u64,
+    /// The index of the input among those of the trace.
     pub index: usize,
     pub input: &'a Input,
     llm_agents: Option<&'a LlmAgents>,
-    /// Whether no flag or request calls for a tag beside those that the format gives.
-    is_plain: bool,
+    /// Whether a flag or the request calls for more than the tags that the format gives.
+    has_derived_tags: bool,
+    /// A buffer for the shape of the present message.
     shape: String,
     sink: Sink<'s>,
 }
@@ -69,18 +77,14 @@ impl<'a, 's> Outlet<'a, 's> {
     ) -> Self {
         let options = &plan.trace.options;
         let input = &plan.trace.inputs[index];
-        let llm_agents = plan
-            .trace
-            .llm_agents
-            .known_in(index)
-            .filter(|_| plan.wants(Tag::AGENT));
-        let is_plain = plan.aliases.is_empty()
-            && !plan.templates
-            && !plan.kinds
-            && options.run_by == RunBy::Source
-            && options.maps.is_empty()
-            && llm_agents.is_none()
-            && input.shift == 0;
+        let llm_agents = if plan.wants(Tag::AGENT) {
+            plan.trace.llm_agents.known_in(index)
+        } else {
+            None
+        };
+        let request_derives = !plan.aliases.is_empty() || plan.wants_templates || plan.wants_kinds;
+        let flags_derive =
+            options.run_by != RunBy::Source || !options.maps.is_empty() || input.shift != 0;
         Self {
             event: Event::default(),
             line: 1,
@@ -99,15 +103,23 @@ impl<'a, 's> Outlet<'a, 's> {
             index,
             input,
             llm_agents,
-            is_plain,
+            has_derived_tags: request_derives || flags_derive || llm_agents.is_some(),
             shape: String::new(),
             sink,
         }
     }
 
+    /// What the records showed, or the error that ended the reading.
+    pub fn into_report(self) -> Result<FileReport> {
+        match self.failure {
+            Some(error) => Err(error),
+            None => Ok(self.report),
+        }
+    }
+
     /// The name of the file: the very text that batches share, so that no row holds a copy of it.
     pub fn file(&self) -> &'a str {
-        &self.plan.trace.names[self.index]
+        &self.plan.trace.files()[self.index]
     }
 
     /// Copies a text to where it lives as long as the chunk.
@@ -117,7 +129,10 @@ impl<'a, 's> Outlet<'a, 's> {
 
     /// Whether the events must have a tag.
     pub fn wants(&self, tag: Tag) -> bool {
-        self.plan.wants(tag) || self.llm_agents.is_some() && LlmAgents::KEYS.contains(&tag)
+        if self.plan.wants(tag) {
+            return true;
+        }
+        self.llm_agents.is_some() && LlmAgents::LOOKUP_TAGS.contains(&tag)
     }
 
     /// Whether events of some levels are of no use to the caller.
@@ -141,7 +156,7 @@ impl<'a, 's> Outlet<'a, 's> {
         }
     }
 
-    /// Sets the event's time from a stamp, which `text` spells.
+    /// Sets the event's time from a stamp that was parsed from `text`.
     #[inline]
     pub fn set_stamp(&mut self, stamp: Option<Stamp>, text: &str) {
         self.event.time = stamp.and_then(|stamp| self.clock.resolve(stamp));
@@ -152,16 +167,13 @@ impl<'a, 's> Outlet<'a, 's> {
 
     #[cold]
     fn replace_bad_time(&mut self, text: &str) {
-        if self.depth > 0
-            || self
-                .wrapping
-                .is_some_and(|wrapping| wrapping.time_of(self.line).is_some())
-        {
+        // An enclosing record or a wrapper gives the time, so nothing is lost.
+        if self.depth > 0 || self.wrapper_has_time() {
             return;
         }
         let flaw = format!(
             "`{}` is not a time; if it is, give its --time-format",
-            shorten(text, 40)
+            shorten(text, QUOTED_TIME_LENGTH)
         );
         self.report.bad_times.note(self.file_line(), &flaw);
         if self.plan.trace.options.strict {
@@ -170,17 +182,26 @@ impl<'a, 's> Outlet<'a, 's> {
         self.event.time = self.neighbours_time();
     }
 
+    fn wrapper_has_time(&self) -> bool {
+        self.wrapping
+            .is_some_and(|wrapping| wrapping.time_of(self.line).is_some())
+    }
+
     /// The time that keeps the present record in its place among the others. A wrapper gives its own.
     pub fn neighbours_time(&self) -> Option<i64> {
         if self.wrapping.is_some() {
             return None;
         }
-        self.time_near?(self.line)
+        let time_near = self.time_near?;
+        time_near(self.line)
     }
 
+    /// The present line in the file itself. Inside a wrapper, `line` counts the unwrapped lines.
     fn file_line(&self) -> u64 {
-        self.wrapping
-            .map_or(self.line, |wrapping| wrapping.file_line(self.line))
+        match self.wrapping {
+            Some(wrapping) => wrapping.file_line(self.line),
+            None => self.line,
+        }
     }
 
     /// Counts the present record as one that cannot be read.
@@ -202,17 +223,18 @@ impl<'a, 's> Outlet<'a, 's> {
 
     /// Whether the event, which was saved from a line of some file, is also read from that file.
     pub fn is_copy(&mut self, file: &str, file_line: u64, message: &str) -> bool {
-        match self.plan.trace.originals.include(
-            self.plan,
-            self.index,
+        let trace = self.plan.trace;
+        let event = SavedEvent {
             file,
             file_line,
-            self.event.time,
+            time: self.event.time,
             message,
-        ) {
-            Ok(is_copy) => {
-                self.report.copies += u64::from(is_copy);
-                is_copy
+        };
+        match trace.originals.contains(trace, self.index, &event) {
+            Ok(false) => false,
+            Ok(true) => {
+                self.report.copies += 1;
+                true
             }
             Err(error) => {
                 self.failure.get_or_insert(error);
@@ -241,38 +263,41 @@ impl<'a, 's> Outlet<'a, 's> {
             self.event.set(Tag::LEVEL, level.name());
         }
         self.event.set_default(Tag::AGENT, &self.input.agent);
-        let is_wanted = self.is_plain || self.derive();
-        if is_wanted
-            && self.failure.is_none()
-            && self.plan.filter.passes(&self.event)
-            && let Err(error) = (self.sink)(&self.event)
-        {
-            self.failure = Some(error);
+
+        let mut is_wanted = true;
+        if self.has_derived_tags {
+            self.add_derived_tags();
+            is_wanted = !(self.plan.is_only_for_runs && self.is_in_no_run());
+        }
+        if is_wanted && self.failure.is_none() && self.plan.filter.passes(&self.event) {
+            let outcome = (self.sink)(&self.event);
+            if let Err(error) = outcome {
+                self.failure = Some(error);
+            }
         }
         self.event.clear();
     }
 
-    /// Adds the tags that flags or the request call for. Returns whether the event is still wanted.
-    fn derive(&mut self) -> bool {
-        self.event.time = self
-            .event
-            .time
-            .map(|time| time.saturating_add(self.input.shift));
+    /// Shifts the time, and adds the tags that flags or the request call for.
+    fn add_derived_tags(&mut self) {
+        if let Some(time) = &mut self.event.time {
+            *time = time.saturating_add(self.input.shift);
+        }
         if let Some(llm_agents) = self.llm_agents {
             llm_agents.assign(&mut self.event);
         }
-        if !std::mem::take(&mut self.is_mapped) {
+        if !self.is_mapped {
             self.apply_maps();
         }
-        for (alias, standard) in &self.plan.aliases {
-            self.event.set_default(*alias, self.event.get(*standard));
+        self.is_mapped = false;
+        for alias in &self.plan.aliases {
+            let value = self.event.get(alias.standard);
+            self.event.set_default(alias.tag, value);
         }
-        let needs_template =
-            self.plan.templates || self.plan.kinds && self.event.get(Tag::ACTION).is_empty();
-        if needs_template && self.event.get(Tag::TEMPLATE).is_empty() {
+        if self.lacks_template() {
             self.set_template();
         }
-        self.set_run()
+        self.set_run();
     }
 
     /// `--map`, for a format that names no fields: the tags that it found stand in for them.
@@ -284,44 +309,54 @@ impl<'a, 's> Outlet<'a, 's> {
             }
             if map.tag == Tag::TIME {
                 self.set_time(value);
-            } else if map.tag == Tag::LEVEL {
-                self.event.set(
-                    Tag::LEVEL,
-                    Level::parse(value).map_or(value, |level| level.name()),
-                );
+            } else if map.tag == Tag::LEVEL
+                && let Some(level) = Level::parse(value)
+            {
+                self.event.set(Tag::LEVEL, level.name());
             } else {
                 self.event.set(map.tag, value);
             }
         }
     }
 
-    fn set_template(&mut self) {
-        match self.plan.trace.templates() {
-            Ok(templates) => {
-                let template = templates.find(self.event.get(Tag::MESSAGE), &mut self.shape);
-                self.event.set(
-                    Tag::TEMPLATE,
-                    template.unwrap_or_else(|| self.keep(&self.shape)),
-                );
-            }
-            Err(error) => self.failure = Some(error),
-        }
+    fn lacks_template(&self) -> bool {
+        let lacks_kind = self.plan.wants_kinds && self.event.get(Tag::ACTION).is_empty();
+        let needs_template = self.plan.wants_templates || lacks_kind;
+        needs_template && self.event.get(Tag::TEMPLATE).is_empty()
     }
 
-    /// Returns whether the event is still wanted: some callers have no use for one that is in no run.
-    fn set_run(&mut self) -> bool {
+    fn set_template(&mut self) {
+        let templates = match self.plan.trace.templates() {
+            Ok(templates) => templates,
+            Err(error) => {
+                self.failure = Some(error);
+                return;
+            }
+        };
+        let template = match templates.find(self.event.get(Tag::MESSAGE), &mut self.shape) {
+            Some(template) => template,
+            None => self.keep(&self.shape),
+        };
+        self.event.set(Tag::TEMPLATE, template);
+    }
+
+    fn set_run(&mut self) {
         match &self.plan.trace.options.run_by {
             RunBy::Source => {}
             RunBy::None | RunBy::Dir | RunBy::File => self.event.set(Tag::RUN, &self.input.run),
             RunBy::Field(field) => {
                 let run = self.keep(&field.value(&self.event));
                 self.event.set(Tag::RUN, run);
-                if run.is_empty() {
-                    self.report.runless += u64::from(self.plan.filter.passes(&self.event));
-                    return !self.plan.in_runs;
+                if run.is_empty() && self.plan.filter.passes(&self.event) {
+                    self.report.runless += 1;
                 }
             }
         }
-        true
+    }
+
+    /// Whether the event lacks the field that `--run-by` names.
+    fn is_in_no_run(&self) -> bool {
+        let is_by_field = matches!(self.plan.trace.options.run_by, RunBy::Field(_));
+        is_by_field && self.event.get(Tag::RUN).is_empty()
     }
 }

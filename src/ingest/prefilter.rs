@@ -1,161 +1,235 @@
-//! Finds the few records of a chunk that can match, by searching its raw text.
+//! Finds the few records of a chunk that can match, by searching its raw text. A selector gives
+//! needles: short texts, one of which stands in every record that it matches. Three bytes of each,
+//! its trigram, are searched for with vectors, and the whole needle is compared only where they stand.
+
+use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 
 use super::formats::Format;
 use super::request::Plan;
-use super::simd::{Trigrams, folded};
-use crate::query::{Needle, Selector};
+use super::simd::{Trigram, TrigramSearch, folded};
+use crate::query::{Needle, Selector, Spellings};
 
 /// Above this many hits for each line, finding the records costs more than parsing them all.
-const MAX_HITS: f64 = 0.4;
+const MAX_HITS_PER_LINE: f64 = 0.4;
+/// Each needle adds a comparison for every block of the text, so many of them are slower than parsing.
 const MAX_NEEDLES: usize = 24;
-
-/// How much of a file's start shows which needles are rare.
-const SAMPLE: usize = 32 << 10;
+/// How much of a file's start shows which needles are rare. It is searched once for each trigram.
+const SAMPLE_BYTES: usize = 32 << 10;
 
 /// Needles, one of which stands in every record that can match.
 pub(super) struct Prefilter {
-    /// Three bytes of each needle, which are looked for first. The needles say nothing of a line that
-    /// does not start as usual, so such a line is a hit too.
-    trigrams: Trigrams,
-    needles: Vec<Placed>,
-}
-
-/// A needle, and where its trigram is in it. A whole word has a space at each end.
-struct Placed {
-    text: Vec<u8>,
-    offset: usize,
-    any_case: bool,
-}
-
-impl Placed {
-    /// Whether the needle stands in a text with its trigram at a position.
-    fn stands_at(&self, text: &[u8], position: usize) -> bool {
-        let Some(rest) = position
-            .checked_sub(self.offset)
-            .and_then(|start| text.get(start..))
-        else {
-            return false;
-        };
-        if !self.any_case {
-            return rest.starts_with(&self.text);
-        }
-        // The end of the text ends a word.
-        let agreeing = self
-            .text
-            .iter()
-            .zip(rest.iter().chain(b" "))
-            .filter(|(a, b)| folded(**a) == folded(**b));
-        agreeing.count() == self.text.len()
-    }
-}
-
-fn trigram(text: &[u8], at: usize) -> [u8; 3] {
-    [0, 1, 2].map(|offset| folded(text[at + offset]))
+    search: TrigramSearch,
+    needles: Vec<AnchoredNeedle>,
 }
 
 impl Prefilter {
     /// Chooses the needles that are rarest in the start of a file, if any are rare enough to help.
+    /// `agent` is the agent that the file's name gives.
     pub fn choose(plan: &Plan, head: &[u8], agent: &str, format: &dyn Format) -> Option<Self> {
-        let agent = agent.to_ascii_lowercase();
-        let sample = &head[..head.len().min(SAMPLE)];
         // `--map` may give a text log's level from any tag.
-        let spellings = format
-            .level_spellings()
-            .filter(|_| plan.trace.options.maps.is_empty());
-        let is_usable = |needle: &Needle| {
-            needle.is_word() || !agent.contains(&needle.text.to_ascii_lowercase())
+        let level_spellings = if plan.trace.options.maps.is_empty() {
+            format.level_spellings()
+        } else {
+            None
         };
-        let rarest = |selector: &Selector| {
-            let choices = selector
-                .needles(spellings)
-                .into_iter()
-                .filter(|choice| choice.iter().all(is_usable));
-            let hits = |choice: &[Needle]| Self::of(choice, &[]).hits(sample).len();
-            choices.min_by_key(|choice| {
-                (
-                    hits(choice),
-                    choice.len(),
-                    std::cmp::Reverse(choice[0].text.len()),
-                )
-            })
+        let sample = &head[..head.len().min(SAMPLE_BYTES)];
+        let chooser = NeedleChooser {
+            sample,
+            format,
+            level_spellings,
+            lowercase_agent: agent.to_ascii_lowercase(),
         };
-        let for_all = |selectors: &&[Selector]| {
-            let mut needles: Vec<Needle> = selectors
-                .iter()
-                .map(rarest)
-                .collect::<Option<Vec<_>>>()?
-                .concat();
-            needles.extend(format.escape().map(|text| Needle {
-                text: text.into(),
-                any_case: false,
-            }));
-            needles.sort();
-            needles.dedup();
-            if needles.len() > MAX_NEEDLES {
-                return None;
-            }
-            let mut prefilter = Self::of(&needles, sample);
-            prefilter.trigrams.usual_line_start = format.usual_line_start();
-            Some((prefilter.hits(sample).len(), prefilter))
-        };
-        let (hits, prefilter) = plan
-            .demands
-            .iter()
-            .filter_map(for_all)
-            .min_by_key(|(hits, _)| *hits)?;
-        (hits as f64 <= memchr::memchr_iter(b'\n', sample).count() as f64 * MAX_HITS)
-            .then_some(prefilter)
+        let lists = plan.selector_lists.iter();
+        let candidates = lists.filter_map(|selectors| chooser.prefilter_for(selectors));
+        let best = candidates.min_by_key(|prefilter| prefilter.hits(sample).len())?;
+
+        let hit_count = best.hits(sample).len();
+        let line_count = memchr::memchr_iter(b'\n', sample).count();
+        if hit_count as f64 > line_count as f64 * MAX_HITS_PER_LINE {
+            return None;
+        }
+        Some(best)
     }
 
-    /// Each needle is looked for by those three of its bytes that are rarest in the sample.
-    fn of(needles: &[Needle], sample: &[u8]) -> Self {
-        let placed = |needle: &Needle| {
-            let text = needle.text.as_bytes();
-            let cost = |at: &usize| {
-                let mut count = 0;
-                Trigrams::new(&[trigram(text, *at)]).find(sample, |_| count += 1);
-                (count, trigram(text, *at).contains(&b' '))
-            };
-            let offset = (0..text.len() - 2).min_by_key(cost).unwrap_or(0);
-            Placed {
-                text: text.to_vec(),
-                offset,
-                any_case: needle.any_case,
-            }
-        };
-        let needles: Vec<Placed> = needles.iter().map(placed).collect();
-        let mut trigrams: Vec<[u8; 3]> = needles
+    /// The needles say nothing of a line that does not start as usual, so such a line is a hit too.
+    fn new(
+        needles: &[Needle],
+        sample: &[u8],
+        usual_line_start: Option<RangeInclusive<u8>>,
+    ) -> Self {
+        let needles: Vec<_> = needles
             .iter()
-            .map(|needle| trigram(&needle.text, needle.offset))
+            .map(|needle| AnchoredNeedle::new(needle, sample))
             .collect();
+        let mut trigrams: Vec<Trigram> = needles.iter().map(AnchoredNeedle::trigram).collect();
         trigrams.sort_unstable();
         trigrams.dedup();
-        Self {
-            trigrams: Trigrams::new(&trigrams),
-            needles,
-        }
+        let mut search = TrigramSearch::new(&trigrams);
+        search.usual_line_start = usual_line_start;
+        Self { search, needles }
     }
 
     /// A position inside each needle of a text, in order.
     pub fn hits(&self, text: &[u8]) -> Vec<usize> {
         let mut hits = Vec::new();
-        // Nothing stands before the first word and the first line to find them by.
-        let has_words = self.needles.iter().any(|needle| needle.text[0] == b' ');
-        let usual_line_start = self.trigrams.usual_line_start.as_ref();
-        if !text.is_empty() && (has_words || usual_line_start.is_some()) {
+        // A word or a line is found by the byte before it, and the very first has none.
+        let has_words = self.needles.iter().any(AnchoredNeedle::is_word);
+        let may_miss_start = has_words || self.search.usual_line_start.is_some();
+        if may_miss_start && !text.is_empty() {
             hits.push(0);
         }
-        let is_before_odd_line = |at: usize| match (usual_line_start, text.get(at + 1)) {
-            (Some(usual), Some(first)) => text[at] == b'\n' && !usual.contains(first),
-            _ => false,
-        };
-        self.trigrams.find(text, |at| {
-            if is_before_odd_line(at)
-                || self.needles.iter().any(|needle| needle.stands_at(text, at))
-            {
+        self.search.find(text, |at| {
+            if self.is_before_unusual_line(text, at) || self.has_needle_at(text, at) {
+                // The byte at `at` may be the line break before the record.
                 hits.push(at + 1);
             }
         });
         hits
+    }
+
+    #[inline]
+    fn is_before_unusual_line(&self, text: &[u8], at: usize) -> bool {
+        match (&self.search.usual_line_start, text.get(at + 1)) {
+            (Some(usual), Some(first_byte)) => text[at] == b'\n' && !usual.contains(first_byte),
+            _ => false,
+        }
+    }
+
+    #[inline]
+    fn has_needle_at(&self, text: &[u8], at: usize) -> bool {
+        self.needles.iter().any(|needle| needle.stands_at(text, at))
+    }
+}
+
+/// What the choice of needles for one file depends on.
+struct NeedleChooser<'c> {
+    sample: &'c [u8],
+    format: &'c dyn Format,
+    level_spellings: Option<Spellings>,
+    lowercase_agent: String,
+}
+
+impl NeedleChooser<'_> {
+    /// A prefilter for the records that match any of some selectors, if each of them has needles.
+    fn prefilter_for(&self, selectors: &[Selector]) -> Option<Prefilter> {
+        let mut needles = Vec::new();
+        for selector in selectors {
+            needles.extend(self.rarest_needles(selector)?);
+        }
+        // An escape may hide any needle.
+        if let Some(escape) = self.format.escape() {
+            needles.push(Needle {
+                text: escape.into(),
+                any_case: false,
+            });
+        }
+        needles.sort();
+        needles.dedup();
+        if needles.len() > MAX_NEEDLES {
+            return None;
+        }
+        let usual_line_start = self.format.usual_line_start();
+        Some(Prefilter::new(&needles, self.sample, usual_line_start))
+    }
+
+    /// Of a selector's sets of needles, that with the fewest hits, then the smallest, then the longest.
+    fn rarest_needles(&self, selector: &Selector) -> Option<Vec<Needle>> {
+        let mut sets = selector.needles(self.level_spellings);
+        sets.retain(|set| !set.iter().any(|needle| self.may_be_in_file_name(needle)));
+        sets.into_iter().min_by_key(|set| {
+            let hit_count = Prefilter::new(set, &[], None).hits(self.sample).len();
+            (hit_count, set.len(), Reverse(set[0].text.len()))
+        })
+    }
+
+    /// An agent that is named after its file stands in none of its records.
+    fn may_be_in_file_name(&self, needle: &Needle) -> bool {
+        let text = needle.text.to_ascii_lowercase();
+        !needle.is_word() && self.lowercase_agent.contains(&text)
+    }
+}
+
+/// A needle, and where its trigram is in it.
+struct AnchoredNeedle {
+    /// A whole word has a space at each end.
+    text: Vec<u8>,
+    trigram_offset: usize,
+    any_case: bool,
+}
+
+impl AnchoredNeedle {
+    /// Takes the trigram that is rarest in the sample. One with no space is quicker to search for.
+    fn new(needle: &Needle, sample: &[u8]) -> Self {
+        let text = needle.text.as_bytes();
+        let offsets = 0..text.len() - 2;
+        let rarest = offsets.min_by_key(|&offset| {
+            let trigram = trigram_at(text, offset);
+            (count_in(sample, trigram), trigram.contains(&b' '))
+        });
+        Self {
+            text: text.to_vec(),
+            trigram_offset: rarest.unwrap_or(0),
+            any_case: needle.any_case,
+        }
+    }
+
+    fn trigram(&self) -> Trigram {
+        trigram_at(&self.text, self.trigram_offset)
+    }
+
+    fn is_word(&self) -> bool {
+        self.text.starts_with(b" ")
+    }
+
+    /// Whether the needle stands in a text with its trigram at a position.
+    fn stands_at(&self, text: &[u8], position: usize) -> bool {
+        let start = position.checked_sub(self.trigram_offset);
+        let Some(rest) = start.and_then(|start| text.get(start..)) else {
+            return false;
+        };
+        if !self.any_case {
+            return rest.starts_with(&self.text);
+        }
+        // The end of the text ends a word, as a space does.
+        if rest.len() + 1 < self.text.len() {
+            return false;
+        }
+        let mut pairs = self.text.iter().zip(rest.iter().chain(b" "));
+        pairs.all(|(wanted, found)| folded(*wanted) == folded(*found))
+    }
+}
+
+fn trigram_at(text: &[u8], at: usize) -> Trigram {
+    [folded(text[at]), folded(text[at + 1]), folded(text[at + 2])]
+}
+
+fn count_in(text: &[u8], trigram: Trigram) -> usize {
+    let mut count = 0;
+    TrigramSearch::new(&[trigram]).find(text, |_| count += 1);
+    count
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn needle(text: &str, any_case: bool) -> Needle {
+        Needle {
+            text: text.into(),
+            any_case,
+        }
+    }
+
+    #[test]
+    fn a_word_is_found_in_any_case_and_at_the_end_of_the_text() {
+        let prefilter = Prefilter::new(&[needle(" error ", true)], &[], None);
+        assert_eq!(prefilter.hits(b"a [ERROR] terrors, error"), [0, 4, 20]);
+    }
+
+    #[test]
+    fn a_line_that_starts_unusually_is_a_hit() {
+        let prefilter = Prefilter::new(&[needle("cfp", false)], &[], Some(b'0'..=b'9'));
+        assert_eq!(prefilter.hits(b"1 CFP\npanic\n2 cfp\n"), [0, 6, 15]);
     }
 }

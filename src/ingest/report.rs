@@ -1,6 +1,10 @@
 //! What reading found out about a file: what it was taken to be, and what could not be read.
+//! Each chunk gives a report of its own, and those of one file are added up.
 
 use crate::trace::Tag;
+
+/// What is said of a file whose compressed data or archive stops before its end.
+pub(super) const CUT_SHORT: &str = "it is cut short, and an unknown part of it is missing";
 
 /// Lines that have something wrong with them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,14 +19,18 @@ impl Flawed {
     /// Counts one more line.
     pub(super) fn note(&mut self, line: u64, flaw: impl ToString) {
         self.count += 1;
-        if self.first.as_ref().is_none_or(|(first, _)| line < *first) {
+        let is_first = match &self.first {
+            Some((first_line, _)) => line < *first_line,
+            None => true,
+        };
+        if is_first {
             self.first = Some((line, flaw.to_string()));
         }
     }
 
     fn add(&mut self, other: Self) {
         self.count += other.count;
-        self.first = self.first.take().into_iter().chain(other.first).min();
+        self.first = earlier(self.first.take(), other.first);
     }
 
     fn keep_larger(&mut self, other: Self) {
@@ -71,7 +79,7 @@ impl FileReport {
     pub(super) fn add(&mut self, part: FileReport) {
         self.skipped.add(part.skipped);
         self.bad_times.add(part.bad_times);
-        self.not_utf8 = self.not_utf8.into_iter().chain(part.not_utf8).min();
+        self.not_utf8 = earlier(self.not_utf8, part.not_utf8);
         self.runless += part.runless;
         self.copies += part.copies;
         add_new(&mut self.producers, part.producers);
@@ -81,12 +89,20 @@ impl FileReport {
 
     /// Takes the findings of another pass over the file, where that examined more.
     pub(super) fn update(&mut self, pass: FileReport) {
-        let earlier = std::mem::replace(self, pass);
-        self.runless = self.runless.max(earlier.runless);
-        self.copies = self.copies.max(earlier.copies);
-        self.skipped.keep_larger(earlier.skipped);
-        self.bad_times.keep_larger(earlier.bad_times);
-        add_new(&mut self.remarks, earlier.remarks);
+        let previous = std::mem::replace(self, pass);
+        self.runless = self.runless.max(previous.runless);
+        self.copies = self.copies.max(previous.copies);
+        self.skipped.keep_larger(previous.skipped);
+        self.bad_times.keep_larger(previous.bad_times);
+        add_new(&mut self.remarks, previous.remarks);
+    }
+}
+
+/// The earlier of two places in a file, either of which may be missing.
+fn earlier<T: Ord>(one: Option<T>, other: Option<T>) -> Option<T> {
+    match (one, other) {
+        (Some(one), Some(other)) => Some(one.min(other)),
+        (one, other) => one.or(other),
     }
 }
 
@@ -96,5 +112,24 @@ pub(super) fn add_new<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<
         if !list.contains(&item) {
             list.push(item);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parts_add_up_and_the_first_flaw_stays() {
+        let mut report = FileReport::default();
+        report.skipped.note(9, "late");
+        let mut part = FileReport::default();
+        part.skipped.note(5, "middle");
+        part.skipped.note(2, "early");
+        part.not_utf8 = Some(4);
+        report.add(part);
+        assert_eq!(report.skipped.count, 3);
+        assert_eq!(report.skipped.first, Some((2, "early".into())));
+        assert_eq!(report.not_utf8, Some(4));
     }
 }

@@ -1,31 +1,46 @@
 //! What a caller needs of a trace, and the plan by which the reader meets that and no more.
+//! A [`Plan`] is a [`Request`] combined with the trace's options, for one pass.
 
 use std::ops::Range;
 
-use super::{RunBy, Trace};
+use super::options::{Options, RunBy};
+use super::trace::Trace;
 use crate::Result;
 use crate::query::{Filter, Selector};
 use crate::trace::{Field, LevelSet, Tag};
 
+/// The bytes of all files together that a sampled request reads, so that it is quick for any trace.
+const SAMPLE_BYTES: u64 = 64 << 20;
+/// The least that it reads of one file, so that each of very many files still shows some records.
+const MIN_SAMPLE_BYTES_PER_FILE: u64 = 1 << 20;
+
+static NO_FILTER: Filter = Filter {
+    keep: Vec::new(),
+    drop: Vec::new(),
+    since: None,
+    until: None,
+};
+
 /// What a caller needs of a trace. Tags that it does not ask for may be missing from the events.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    pub(super) every_tag: bool,
-    lossless: bool,
+    pub(super) wants_every_tag: bool,
+    is_lossless: bool,
     /// The tags that a timeline keeps.
-    pub(super) kept: Vec<Tag>,
+    kept_tags: Vec<Tag>,
     /// Tags that are needed only while reading.
-    read: Vec<Tag>,
-    wanted: Vec<Selector>,
-    pub(super) kinds: bool,
-    in_runs: bool,
-    unfiltered: bool,
-    sampled: bool,
-    thorough: bool,
-    notes_fields: bool,
-    with_copies: bool,
+    transient_tags: Vec<Tag>,
+    /// If there are any, an event that matches none of them is of no use.
+    selectors: Vec<Selector>,
+    wants_kinds: bool,
+    is_only_for_runs: bool,
+    is_unfiltered: bool,
+    is_sampled: bool,
+    is_thorough: bool,
+    notes_field_names: bool,
+    keeps_copies: bool,
     /// The one input to read, while another pass is under way.
-    within: Option<usize>,
+    nested_input: Option<usize>,
     pub(super) limit: Option<usize>,
     pub(super) memory: Option<usize>,
 }
@@ -34,7 +49,7 @@ impl Request {
     /// Every tag that the source has, but for fields that are named by ids, of which there is no end.
     pub fn everything() -> Self {
         Self {
-            every_tag: true,
+            wants_every_tag: true,
             ..Self::default()
         }
     }
@@ -42,7 +57,7 @@ impl Request {
     /// Every field that the source has, for a result that stands for it. Too many are an error.
     pub fn lossless() -> Self {
         Self {
-            lossless: true,
+            is_lossless: true,
             ..Self::everything()
         }
     }
@@ -59,21 +74,21 @@ impl Request {
 
     /// These tags as well.
     pub fn with(mut self, tags: impl IntoIterator<Item = Tag>) -> Self {
-        self.kept.extend(tags);
-        self.kept.sort_unstable();
-        self.kept.dedup();
+        self.kept_tags.extend(tags);
+        self.kept_tags.sort_unstable();
+        self.kept_tags.dedup();
         self
     }
 
     /// These tags as well, but only while reading: a timeline need not keep them.
     pub fn also(mut self, tags: impl IntoIterator<Item = Tag>) -> Self {
-        self.read.extend(tags);
+        self.transient_tags.extend(tags);
         self
     }
 
     /// The caller matches these selectors, and has no use for an event that matches none.
     pub fn only_for(mut self, selectors: &[Selector]) -> Self {
-        self.wanted = selectors.to_vec();
+        self.selectors = selectors.to_vec();
         self.also(selectors.iter().flat_map(Selector::tags))
     }
 
@@ -83,208 +98,232 @@ impl Request {
     }
 
     /// The same, but only while reading.
-    pub fn also_kinds(self) -> Self {
-        Self {
-            kinds: true,
-            ..self
-        }
-        .also([Tag::ACTION])
+    pub fn also_kinds(mut self) -> Self {
+        self.wants_kinds = true;
+        self.also([Tag::ACTION])
     }
 
     /// Events that belong to no run are left out.
-    pub fn in_runs(self) -> Self {
-        Self {
-            in_runs: true,
-            ..self
-        }
-        .with([Tag::RUN])
+    pub fn in_runs(mut self) -> Self {
+        self.is_only_for_runs = true;
+        self.with([Tag::RUN])
     }
 
     /// The trace's filter is not applied.
-    pub fn unfiltered(self) -> Self {
-        Self {
-            unfiltered: true,
-            ..self
-        }
+    pub fn unfiltered(mut self) -> Self {
+        self.is_unfiltered = true;
+        self
     }
 
     /// Only the start of each large file is read.
-    pub fn sampled(self) -> Self {
-        Self {
-            sampled: true,
-            ..self
-        }
+    pub fn sampled(mut self) -> Self {
+        self.is_sampled = true;
+        self
     }
 
     /// Every record is parsed, also those that cannot match, so that all unreadable lines are counted.
-    pub fn thorough(self) -> Self {
-        Self {
-            thorough: true,
-            ..self
-        }
-    }
-
-    /// The trace takes note of the names of its sources' fields.
-    pub(super) fn noting_fields(self) -> Self {
-        Self {
-            notes_fields: true,
-            ..self
-        }
-    }
-
-    /// Saved copies of other inputs' events are read too.
-    pub(super) fn with_copies(self) -> Self {
-        Self {
-            with_copies: true,
-            ..self
-        }
-    }
-
-    /// Only one input is read, and the trace keeps no report of it.
-    pub(super) fn within(self, input: usize) -> Self {
-        Self {
-            within: Some(input),
-            ..self
-        }
+    pub fn thorough(mut self) -> Self {
+        self.is_thorough = true;
+        self
     }
 
     /// A timeline keeps at most so many bytes of events in memory, or fewer if the trace's options say so.
-    pub fn in_memory(self, bytes: usize) -> Self {
-        Self {
-            memory: Some(bytes),
-            ..self
-        }
+    pub fn in_memory(mut self, bytes: usize) -> Self {
+        self.memory = Some(bytes);
+        self
     }
 
     /// A timeline may end after this many events.
-    pub fn limit(self, limit: Option<usize>) -> Self {
-        Self { limit, ..self }
+    pub fn limit(mut self, limit: Option<usize>) -> Self {
+        self.limit = limit;
+        self
+    }
+
+    /// The trace takes note of the names of its sources' fields.
+    pub(super) fn noting_field_names(mut self) -> Self {
+        self.notes_field_names = true;
+        self
+    }
+
+    /// Saved copies of other inputs' events are read too.
+    pub(super) fn with_copies(mut self) -> Self {
+        self.keeps_copies = true;
+        self
+    }
+
+    /// Only one input is read, in the service of another pass. The trace keeps no report of it.
+    pub(super) fn nested_for_input(mut self, index: usize) -> Self {
+        self.nested_input = Some(index);
+        self
+    }
+
+    /// The tags that a timeline stores, unless every tag is wanted.
+    pub(super) fn timeline_tags(&self) -> Vec<Tag> {
+        let mut tags = self.kept_tags.clone();
+        let keeps_kinds = self.wants_kinds && tags.contains(&Tag::ACTION);
+        if keeps_kinds && !tags.contains(&Tag::TEMPLATE) {
+            tags.push(Tag::TEMPLATE);
+        }
+        tags
+    }
+
+    /// The tags that the caller, the filter and the flags name.
+    fn named_tags(&self, filter: &Filter, options: &Options) -> Vec<Tag> {
+        let mut tags = self.kept_tags.clone();
+        tags.extend(&self.transient_tags);
+        tags.extend(filter.tags());
+        if let RunBy::Field(field) = &options.run_by {
+            tags.extend(field.tags());
+        }
+        if !self.wants_every_tag {
+            for map in &options.maps {
+                tags.extend(map.field.tags());
+            }
+        }
+        // A template is made from the message.
+        if self.wants_kinds || tags.contains(&Tag::TEMPLATE) {
+            tags.push(Tag::MESSAGE);
+        }
+        tags
     }
 }
 
-/// The bytes of all files together that a sampled request reads.
-const SAMPLE: u64 = 64 << 20;
-/// The least that it reads of one file.
-const LEAST_SAMPLE: u64 = 1 << 20;
-
-static OPEN: Filter = Filter {
-    keep: Vec::new(),
-    drop: Vec::new(),
-    since: None,
-    until: None,
-};
+/// A tag that was asked for by another name of a standard tag, as `service` is one of `agent`.
+pub(super) struct Alias {
+    pub tag: Tag,
+    pub standard: Tag,
+}
 
 /// One pass over a trace.
 pub(super) struct Plan<'t> {
     pub trace: &'t Trace,
     pub filter: &'t Filter,
+    /// The indices of the inputs to read.
     pub inputs: Range<usize>,
     /// Whether it serves another pass, which is under way.
-    pub is_within_pass: bool,
-    pub every_tag: bool,
+    pub is_nested: bool,
+    pub wants_every_tag: bool,
     pub is_lossless: bool,
-    pub notes_fields: bool,
+    pub notes_field_names: bool,
     /// Whether a saved trace among the inputs may repeat events of the others.
     pub drops_copies: bool,
     /// The tags that are asked for by name.
-    pub named: Vec<Tag>,
-    /// Those of them that are other names of standard tags, each with that tag.
-    pub aliases: Vec<(Tag, Tag)>,
-    /// Lists of selectors: an event is of use only if it matches one of each list.
-    pub demands: Vec<&'t [Selector]>,
+    pub named_tags: Vec<Tag>,
+    pub aliases: Vec<Alias>,
+    /// An event is of use only if it matches a selector of each list, so others may be skipped unread.
+    pub selector_lists: Vec<&'t [Selector]>,
     /// The levels that such an event can have, if it has no routing key of its own.
     pub levels: LevelSet,
-    pub templates: bool,
-    pub kinds: bool,
-    pub in_runs: bool,
+    /// Whether every event gets a template.
+    pub wants_templates: bool,
+    /// Whether an event with no action gets a template.
+    pub wants_kinds: bool,
+    /// Whether events that belong to no run are left out.
+    pub is_only_for_runs: bool,
     /// The bytes of each file to read, if not all.
-    pub sample: Option<u64>,
+    pub sample_bytes: Option<u64>,
 }
 
 impl<'t> Plan<'t> {
     pub fn new(trace: &'t Trace, request: &'t Request) -> Result<Self> {
-        let options = &trace.options;
-        let filter = if request.unfiltered {
-            &OPEN
+        let filter = if request.is_unfiltered {
+            &NO_FILTER
         } else {
-            &options.filter
+            &trace.options.filter
         };
-        let mut named = [&request.kept[..], &request.read, &filter.tags()].concat();
-        if let RunBy::Field(field) = &options.run_by {
-            named.extend(field.tags());
-        }
-        if !request.every_tag {
-            named.extend(options.maps.iter().flat_map(|map| map.field.tags()));
-        }
-        let templates = named.contains(&Tag::TEMPLATE);
-        if templates || request.kinds {
-            named.push(Tag::MESSAGE);
-            if trace.templates.get().is_none() {
-                trace.make_rewindable()?;
-            }
-        }
-        let aliases: Vec<_> = named
-            .iter()
-            .filter_map(|tag| Some((*tag, tag.alias_of()?)))
-            .collect();
-        named.extend(aliases.iter().map(|(_, standard)| standard));
-        named.sort_unstable();
-        named.dedup();
-        // In a small trace there is nothing to gain, and every line that cannot be read is counted.
-        let is_thorough = options.strict || request.thorough || trace.is_small();
-        let demands: Vec<&[Selector]> = [&filter.keep[..], &request.wanted]
-            .into_iter()
-            .filter(|list| !list.is_empty() && !is_thorough)
-            .collect();
-        Ok(Self {
-            levels: demands.iter().fold(LevelSet::ALL, |levels, list| {
-                levels.and(Selector::levels_of(list))
-            }),
-            sample: request
-                .sampled
-                .then(|| (SAMPLE / trace.inputs.len() as u64).max(LEAST_SAMPLE)),
-            inputs: request
-                .within
-                .map_or(0..trace.inputs.len(), |index| index..index + 1),
-            is_within_pass: request.within.is_some(),
-            is_lossless: request.lossless,
-            notes_fields: request.notes_fields,
-            drops_copies: !request.with_copies && trace.may_have_copies(),
-            every_tag: request.every_tag,
-            kinds: request.kinds,
-            in_runs: request.in_runs,
-            trace,
+        let mut plan = Self {
             filter,
-            named,
-            aliases,
-            demands,
-            templates,
-        })
+            inputs: 0..trace.inputs.len(),
+            is_nested: false,
+            wants_every_tag: request.wants_every_tag,
+            is_lossless: request.is_lossless,
+            notes_field_names: request.notes_field_names,
+            drops_copies: !request.keeps_copies && trace.may_have_copies(),
+            wants_kinds: request.wants_kinds,
+            is_only_for_runs: request.is_only_for_runs,
+            ..Self::probe(trace, request.named_tags(filter, &trace.options))
+        };
+        plan.wants_templates = plan.named_tags.contains(&Tag::TEMPLATE);
+        plan.resolve_aliases();
+        if let Some(index) = request.nested_input {
+            plan.inputs = index..index + 1;
+            plan.is_nested = true;
+        }
+        if request.is_sampled {
+            let share = SAMPLE_BYTES / trace.inputs.len() as u64;
+            plan.sample_bytes = Some(share.max(MIN_SAMPLE_BYTES_PER_FILE));
+        }
+        // In a small trace there is nothing to gain, and every line that cannot be read is counted.
+        let parses_everything = trace.options.strict || request.is_thorough || trace.is_small();
+        if !parses_everything {
+            plan.skip_unless_any_matches(&filter.keep);
+            plan.skip_unless_any_matches(&request.selectors);
+        }
+        // Mining templates is a second pass, and a pipe can be saved only before the first begins.
+        let may_need_templates = plan.wants_templates || plan.wants_kinds;
+        if may_need_templates && trace.templates.get().is_none() {
+            trace.make_rewindable()?;
+        }
+        Ok(plan)
     }
 
     /// A plan that asks for times and a few tags, for a first look at a file.
-    pub fn probe(trace: &'t Trace, named: Vec<Tag>) -> Self {
+    pub fn probe(trace: &'t Trace, named_tags: Vec<Tag>) -> Self {
         Self {
             trace,
-            filter: &OPEN,
+            filter: &NO_FILTER,
             inputs: 0..0,
-            is_within_pass: true,
-            every_tag: false,
+            is_nested: true,
+            wants_every_tag: false,
             is_lossless: false,
-            notes_fields: false,
+            notes_field_names: false,
             drops_copies: false,
-            named,
+            named_tags,
             aliases: Vec::new(),
-            demands: Vec::new(),
+            selector_lists: Vec::new(),
             levels: LevelSet::ALL,
-            templates: false,
-            kinds: false,
-            in_runs: false,
-            sample: None,
+            wants_templates: false,
+            wants_kinds: false,
+            is_only_for_runs: false,
+            sample_bytes: None,
+        }
+    }
+
+    /// Asks for the standard tag behind each alias as well.
+    fn resolve_aliases(&mut self) {
+        for &tag in &self.named_tags {
+            if let Some(standard) = tag.alias_of() {
+                self.aliases.push(Alias { tag, standard });
+            }
+        }
+        for alias in &self.aliases {
+            self.named_tags.push(alias.standard);
+        }
+        self.named_tags.sort_unstable();
+        self.named_tags.dedup();
+    }
+
+    fn skip_unless_any_matches(&mut self, selectors: &'t [Selector]) {
+        if !selectors.is_empty() {
+            self.selector_lists.push(selectors);
+            self.levels = self.levels.and(Selector::levels_of(selectors));
         }
     }
 
     pub fn wants(&self, tag: Tag) -> bool {
-        self.every_tag || self.named.contains(&tag)
+        self.wants_every_tag || self.named_tags.contains(&tag)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_timeline_keeps_templates_only_if_it_keeps_kinds() {
+        let with_kinds = Request::default().with_kinds();
+        assert_eq!(with_kinds.timeline_tags(), [Tag::ACTION, Tag::TEMPLATE]);
+        let kinds_while_reading = Request::tags([Tag::AGENT]).also_kinds();
+        assert_eq!(kinds_while_reading.timeline_tags(), [Tag::AGENT]);
     }
 }

@@ -1,128 +1,110 @@
-//! The first half of ordering a trace: each thread gathers events, sorts them a batch at a time, and
-//! once memory is used up writes its batches to a temporary file. [`Timeline`] merges them.
+//! The first half of an external sort: each thread gathers events, sorts them a batch at a time, and
+//! once memory is used up spills its batches to a temporary file. [`Timeline`] merges them.
 
-use std::fs::File;
-use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use hashbrown::HashMap;
-
-use super::{Request, Timeline};
+use super::request::Request;
+use super::spill::{Rank, SortedBatch, SpillFile};
+use super::tag_order::{FirstUses, tags_in_order};
+use super::timeline::Timeline;
 use crate::trace::{AnnotationWriter, Batch, Event, Tag, TagNames};
 use crate::{Error, Result};
 
-/// The size of a sorted batch, and that of the blocks in which it is read back from the file.
-const BATCH: usize = 8 << 20;
-const BLOCK: usize = 64 << 10;
+/// The size at which a batch is sorted. Smaller ones would make more to merge, and each thread holds
+/// one beside the memory that is allowed.
+const BATCH_BYTES: usize = 8 << 20;
 
-/// Sorted events: in memory, or as blocks of the temporary file.
-pub(super) struct Sorted {
-    /// The rank of the first event.
-    pub first: (i64, u64),
-    pub batch: Batch,
-    /// The blocks that follow the batch, the last one first.
-    pub blocks: Vec<Range<u64>>,
-}
+/// No event ranks after this.
+const LAST_RANK: Rank = (i64::MAX, u64::MAX);
 
 /// What the threads share.
-pub(super) struct Sorter<'r> {
-    request: &'r Request,
+pub(super) struct Sorter {
+    keeps_every_tag: bool,
+    /// The tags that are kept otherwise.
+    kept_tags: Vec<Tag>,
+    /// How many events the timeline needs, if not all.
+    limit: Option<usize>,
+    /// An empty batch, of which all others are siblings.
     empty: Batch,
+    /// How many bytes of sorted batches may stay in memory.
     memory: usize,
-    held: AtomicUsize,
-    file: OnceLock<std::io::Result<File>>,
-    written: AtomicU64,
+    /// The size of all sorted batches so far.
+    sorted_bytes: AtomicUsize,
+    spill_file: SpillFile,
 }
 
-/// One thread's part.
-pub(super) struct Lane<'s> {
-    sorter: &'s Sorter<'s>,
-    batch: Batch,
-    sorted: Vec<Sorted>,
-    annotation: AnnotationWriter,
-    events: u64,
-    first_uses: FirstUses,
-    /// Under a limit, the rank that an event must be below to have a chance.
-    bar: (i64, u64),
-    bytes: Vec<u8>,
-}
-
-impl<'r> Sorter<'r> {
-    pub fn new(files: Arc<[String]>, request: &'r Request, memory: usize) -> Self {
+impl Sorter {
+    /// The sorter uses at most `memory` bytes, or fewer if the request says so.
+    pub fn new(file_names: Arc<[String]>, request: &Request, memory: usize) -> Self {
         Self {
-            request,
-            empty: Batch::new(files),
-            memory,
-            held: AtomicUsize::new(0),
-            file: OnceLock::new(),
-            written: AtomicU64::new(0),
+            keeps_every_tag: request.wants_every_tag,
+            kept_tags: request.timeline_tags(),
+            limit: request.limit,
+            empty: Batch::new(file_names),
+            memory: memory.min(request.memory.unwrap_or(usize::MAX)),
+            sorted_bytes: AtomicUsize::new(0),
+            spill_file: SpillFile::default(),
         }
     }
 
-    pub fn lane(&self) -> Lane<'_> {
-        let (batch, bar) = (self.empty.sibling(), (i64::MAX, u64::MAX));
-        Lane {
+    /// A buffer for one thread.
+    pub fn new_buffer(&self) -> SortBuffer<'_> {
+        SortBuffer {
             sorter: self,
-            batch,
+            unsorted: self.empty.sibling(),
             sorted: Vec::new(),
             annotation: AnnotationWriter::default(),
-            events: 0,
+            event_count: 0,
             first_uses: FirstUses::new(),
-            bar,
-            bytes: Vec::new(),
+            cutoff: LAST_RANK,
+            spill_bytes: Vec::new(),
         }
     }
 
-    pub fn finish(&self, lanes: Vec<Lane>, names: TagNames) -> Timeline {
-        let mut seen: Vec<_> = lanes
-            .iter()
-            .flat_map(|lane| lane.first_uses.all())
-            .collect();
-        seen.sort_unstable();
-        let mut tags: Vec<Tag> = Vec::new();
-        for first in seen {
-            if !tags.contains(&first.tag) {
-                tags.push(first.tag);
+    /// The timeline of the events in all threads' buffers.
+    pub fn finish(&self, buffers: Vec<SortBuffer>, tag_names: TagNames) -> Timeline {
+        let tags = tags_in_order(buffers.iter().map(|buffer| &buffer.first_uses));
+        let mut event_count = 0;
+        let mut batches = Vec::new();
+        for mut buffer in buffers {
+            event_count += buffer.event_count;
+            batches.extend(buffer.sorted);
+            if !buffer.unsorted.is_empty() {
+                buffer.unsorted.sort();
+                batches.push(SortedBatch::in_memory(buffer.unsorted));
             }
         }
-        let events = lanes
-            .iter()
-            .map(|lane| lane.events)
-            .sum::<u64>()
-            .min(self.request.limit.map_or(u64::MAX, |limit| limit as u64));
-        let mut all = Vec::new();
-        for mut lane in lanes {
-            lane.batch.sort();
-            all.extend(lane.sorted);
-            all.extend((!lane.batch.is_empty()).then(|| Sorted {
-                first: lane.batch.rank(0),
-                batch: lane.batch,
-                blocks: Vec::new(),
-            }));
+        if let Some(limit) = self.limit {
+            event_count = event_count.min(limit as u64);
         }
-        let file = self
-            .file
-            .get()
-            .and_then(|file| file.as_ref().ok()?.try_clone().ok());
-        Timeline::new(all, file, self.empty.sibling(), tags, names, events)
+        let spill_reader = self.spill_file.reader();
+        let empty = self.empty.sibling();
+        Timeline::new(batches, spill_reader, empty, tags, tag_names, event_count)
     }
 
-    fn write(&self, bytes: &[u8]) -> std::io::Result<u64> {
-        let file = self
-            .file
-            .get_or_init(tempfile::tempfile)
-            .as_ref()
-            .map_err(|error| std::io::Error::new(error.kind(), error.to_string()))?;
-        let at = self
-            .written
-            .fetch_add(bytes.len() as u64, Ordering::Relaxed);
-        file.write_all_at(bytes, at).map(|()| at)
+    /// Counts a batch against the memory, and says whether there was room for it.
+    fn reserve_memory(&self, bytes: usize) -> bool {
+        let earlier_bytes = self.sorted_bytes.fetch_add(bytes, Ordering::Relaxed);
+        earlier_bytes + bytes <= self.memory
     }
 }
 
-impl Lane<'_> {
+/// The events that one thread has read.
+pub(super) struct SortBuffer<'s> {
+    sorter: &'s Sorter,
+    unsorted: Batch,
+    sorted: Vec<SortedBatch>,
+    annotation: AnnotationWriter,
+    event_count: u64,
+    first_uses: FirstUses,
+    /// Under a limit, an event that ranks after this cannot be among the first, and is not stored.
+    cutoff: Rank,
+    spill_bytes: Vec<u8>,
+}
+
+impl SortBuffer<'_> {
+    /// Adds an event, if `annotate` returns true for it.
     #[inline]
     pub fn add(
         &mut self,
@@ -133,140 +115,94 @@ impl Lane<'_> {
         if !annotate(event, &mut self.annotation) {
             return Ok(());
         }
-        self.events += 1;
-        let request = self.sorter.request;
-        if request.every_tag || !event.other_tags().is_empty() {
+        let sorter = self.sorter;
+        self.event_count += 1;
+        if sorter.keeps_every_tag || !event.other_tags().is_empty() {
             self.first_uses.add(event);
         }
-        if (event.time.unwrap_or(i64::MAX), event.order) > self.bar {
+        let rank = (event.time.unwrap_or(i64::MAX), event.order);
+        if rank > self.cutoff {
             return Ok(());
         }
         let annotation = self.annotation.reader();
-        if request.every_tag {
-            self.batch.push_annotated(event, event.tags(), annotation);
+        if sorter.keeps_every_tag {
+            self.unsorted
+                .push_annotated(event, event.tags(), annotation);
         } else {
-            let template = (request.kinds
-                && request.kept.contains(&Tag::ACTION)
-                && !request.kept.contains(&Tag::TEMPLATE))
-            .then_some(Tag::TEMPLATE);
-            self.batch.push_annotated(
-                event,
-                request
-                    .kept
-                    .iter()
-                    .copied()
-                    .chain(template)
-                    .map(|tag| (tag, event.get(tag))),
-                annotation,
-            );
+            let tags = sorter.kept_tags.iter().map(|&tag| (tag, event.get(tag)));
+            self.unsorted.push_annotated(event, tags, annotation);
         }
-        if self.batch.bytes() >= BATCH.min(self.sorter.memory) {
-            self.seal()
-        } else {
-            Ok(())
+        if self.unsorted.bytes() >= BATCH_BYTES.min(sorter.memory) {
+            self.flush()?;
         }
-    }
-
-    fn seal(&mut self) -> Result<()> {
-        let sorter = self.sorter;
-        self.batch.sort();
-        if let Some(limit) = sorter
-            .request
-            .limit
-            .filter(|limit| *limit < self.batch.len() / 2)
-        {
-            let mut first = self.batch.sibling();
-            (0..=limit).for_each(|index| first.copy(&self.batch, index));
-            (self.bar, self.batch) = (first.rank(limit), first);
-            return Ok(());
-        }
-        let first = self.batch.rank(0);
-        if sorter.held.fetch_add(self.batch.bytes(), Ordering::Relaxed) + self.batch.bytes()
-            <= sorter.memory
-        {
-            // A copy has no spare room, and this thread goes on with buffers that are warm.
-            self.sorted.push(Sorted {
-                first,
-                batch: self.batch.clone(),
-                blocks: Vec::new(),
-            });
-        } else {
-            let blocks = self.spill().map_err(Error::in_temporary_file)?;
-            self.sorted.push(Sorted {
-                first,
-                batch: self.batch.sibling(),
-                blocks,
-            });
-        }
-        self.batch.clear();
         Ok(())
     }
 
-    fn spill(&mut self) -> std::io::Result<Vec<Range<u64>>> {
-        let (mut block, mut ends) = (self.batch.sibling(), vec![0]);
-        self.bytes.clear();
-        for index in 0..self.batch.len() {
-            block.copy(&self.batch, index);
-            if block.bytes() >= BLOCK || index + 1 == self.batch.len() {
-                block.save(&mut self.bytes)?;
-                block.clear();
-                ends.push(self.bytes.len() as u64);
-            }
+    /// Makes room in the full batch.
+    fn flush(&mut self) -> Result<()> {
+        let sorter = self.sorter;
+        self.unsorted.sort();
+        // Dropping the events beyond a limit is enough if that frees at least half of the batch.
+        if let Some(limit) = sorter.limit
+            && limit < self.unsorted.len() / 2
+        {
+            self.drop_rows_after(limit);
+            return Ok(());
         }
-        let at = self.sorter.write(&self.bytes)?;
-        Ok(ends
-            .windows(2)
-            .rev()
-            .map(|pair| at + pair[0]..at + pair[1])
-            .collect())
+        let batch = &self.unsorted;
+        let sorted = if sorter.reserve_memory(batch.bytes()) {
+            // A copy has no spare room, and this thread goes on with buffers that are warm.
+            SortedBatch::in_memory(batch.clone())
+        } else {
+            let spilled = sorter.spill_file.spill(batch, &mut self.spill_bytes);
+            spilled.map_err(Error::in_temporary_file)?
+        };
+        self.sorted.push(sorted);
+        self.unsorted.clear();
+        Ok(())
+    }
+
+    fn drop_rows_after(&mut self, last_row: usize) {
+        let mut kept = self.unsorted.sibling();
+        for row in 0..=last_row {
+            kept.copy(&self.unsorted, row);
+        }
+        self.cutoff = kept.rank(last_row);
+        self.unsorted = kept;
     }
 }
 
-/// Where a tag first had a value. Columns come in this order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct FirstUse {
-    order: u64,
-    place_in_event: usize,
-    tag: Tag,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// The first use of each tag that has had a value.
-struct FirstUses {
-    /// By index, which spares the commonest tags a hash.
-    built_in: Vec<Option<FirstUse>>,
-    others: HashMap<Tag, Option<FirstUse>>,
-}
-
-impl FirstUses {
-    fn new() -> Self {
-        Self {
-            built_in: vec![None; Tag::known().count()],
-            others: HashMap::new(),
+    /// Sorts 1,000 events whose times are a shuffle of 0 to 999, and gives the times of the timeline.
+    fn sorted_times(request: &Request, memory: usize) -> Vec<i64> {
+        let sorter = Sorter::new(Arc::default(), request, memory);
+        let mut buffer = sorter.new_buffer();
+        for order in 0..1000 {
+            let mut event = Event::default();
+            event.order = order;
+            event.time = Some(order as i64 * 7 % 1000);
+            buffer.add(&event, &|_, _| true).unwrap();
         }
+        let timeline = sorter.finish(vec![buffer], TagNames::default());
+        let mut times = Vec::new();
+        timeline
+            .each(|event| times.push(event.time.unwrap()))
+            .unwrap();
+        times
     }
 
-    #[inline]
-    fn add(&mut self, event: &Event) {
-        for (place_in_event, (tag, _)) in event.tags().enumerate() {
-            let first = match self.built_in.get_mut(tag.index()) {
-                Some(first) => first,
-                None => self.others.entry(tag).or_default(),
-            };
-            if first.is_none_or(|first| event.order < first.order) {
-                *first = Some(FirstUse {
-                    order: event.order,
-                    place_in_event,
-                    tag,
-                });
-            }
-        }
+    #[test]
+    fn spilled_events_come_back_in_order() {
+        let expected: Vec<i64> = (0..1000).collect();
+        assert_eq!(sorted_times(&Request::default(), 2000), expected);
     }
 
-    fn all(&self) -> impl Iterator<Item = FirstUse> {
-        self.built_in
-            .iter()
-            .chain(self.others.values())
-            .flatten()
-            .copied()
+    #[test]
+    fn a_limit_keeps_the_earliest_events() {
+        let request = Request::default().limit(Some(3));
+        assert_eq!(sorted_times(&request, 2000), [0, 1, 2]);
     }
 }

@@ -1,157 +1,141 @@
-//! Opens one input: finds its format, settles what its times leave open, and readies it for reading.
+//! Opens one input for a pass: finds its format, settles what its times leave open, and decides how
+//! the threads share its reading.
 
-use super::chunks::{CUT_SHORT, Chunks, Reader, Scratch, Setup};
+use super::chunks::{ChunkedText, Schedule, Scratch};
+use super::date_inference;
+use super::first_look::{self, Opened, TextStart};
 use super::formats::recognition::Unread;
+use super::inputs::{Access, Input};
 use super::outlet::Sink;
-use super::parquet::RowGroups;
+use super::parquet::ParquetReader;
 use super::prefilter::Prefilter;
-use super::report::FileReport;
+use super::report::{CUT_SHORT, FileReport};
 use super::request::Plan;
-use super::settling;
-use super::start::{self, Opened, Start};
 use crate::trace::Tag;
 use crate::{Error, Result};
 
 /// An input that is being read, by any number of threads.
 pub(super) enum Source {
-    Text(Box<Chunks>),
-    Parquet(Box<RowGroups>),
+    Text(Box<ChunkedText>),
+    Parquet(Box<ParquetReader>),
 }
 
 impl Source {
+    /// Opens an input. One that is not to be read gives no source, and its report says why.
+    pub fn open(plan: &Plan, index: usize, report: &mut FileReport) -> Result<Option<Self>> {
+        let input = &plan.trace.inputs[index];
+        // A pipe can be saved for a second pass only before the first has begun.
+        if input.is_unsaved_pipe()
+            && let Opened::Text(start) = first_look::open(plan.trace, index, Access::Peek)?
+        {
+            find_llm_agents(plan, index, &start)?;
+        }
+        let source = match first_look::open(plan.trace, index, Access::Consume)? {
+            Opened::Text(start) => {
+                let text = open_text(plan, index, *start, report)?;
+                Some(Self::Text(Box::new(text)))
+            }
+            Opened::Parquet(stream) => {
+                report.format = "Parquet".into();
+                let reader = ParquetReader::open(plan, index, *stream, report)?;
+                Some(Self::Parquet(Box::new(reader)))
+            }
+            Opened::Unread(reason) => {
+                report_unread(input, reason, report)?;
+                None
+            }
+            Opened::PassedOver(reason) => {
+                report.passed_over = Some(reason);
+                None
+            }
+        };
+        if input.is_cut {
+            report.remark(CUT_SHORT);
+        }
+        Ok(source)
+    }
+
     /// Reads one more part, and gives what it showed; `None` once all parts have been taken.
-    pub fn step(
+    pub fn read_next(
         &self,
         plan: &Plan,
         scratch: &mut Scratch,
         sink: Sink,
     ) -> Result<Option<FileReport>> {
         match self {
-            Self::Text(chunks) => chunks.step(plan, scratch, sink),
-            Self::Parquet(groups) => groups.step(plan, sink),
+            Self::Text(text) => text.read_next(plan, scratch, sink),
+            Self::Parquet(reader) => reader.read_next(plan, sink),
         }
     }
 }
 
-/// Opens an input. One that is not to be read gives no source, and its report says why.
-pub(super) fn open(plan: &Plan, index: usize) -> Result<(Option<Source>, FileReport)> {
-    let input = &plan.trace.inputs[index];
-    // A pipe can be saved for a second pass only before the first has begun.
-    if input.is_unsaved_pipe()
-        && let Opened::Text(start) = start::look(plan.trace, index, true)?
-    {
-        find_llm_agents(plan, index, &start)?;
-    }
-    let mut report = FileReport::default();
-    let source = match start::look(plan.trace, index, false)? {
-        Opened::Text(start) => Some(Source::Text(Box::new(open_text(
-            plan,
-            index,
-            *start,
-            &mut report,
-        )?))),
-        Opened::Parquet(stream) => {
-            report.format = "Parquet".into();
-            Some(Source::Parquet(Box::new(RowGroups::open(
-                plan,
-                index,
-                *stream,
-                &mut report,
-            )?)))
+/// A file with no format is an error if the user named it, and is passed over in a folder.
+fn report_unread(input: &Input, reason: Unread, report: &mut FileReport) -> Result<()> {
+    if reason == Unread::Empty {
+        report.format = reason.to_string();
+        if input.is_log || input.is_named {
+            report.agent = Some(input.agent.clone());
         }
-        Opened::Unread(Unread::Empty) => {
-            report.format = Unread::Empty.to_string();
-            if input.is_log || input.is_named {
-                report.agent = Some(input.agent.clone());
-            }
-            None
-        }
-        Opened::Unread(Unread::Unknown) if input.is_named => {
-            let advice =
-                "not a trace in any known format; --input, --layout or --regex says how to read it";
-            return Err(Error::at(&input.name, 1, advice));
-        }
-        Opened::Unread(reason) if input.is_named && reason != Unread::Labels => {
-            return Err(Error::at(
-                &input.name,
-                1,
-                format_args!("not a trace: {reason}"),
-            ));
-        }
-        Opened::Unread(reason) => {
-            report.passed_over = Some(reason.to_string());
-            None
-        }
-        Opened::Unwanted(reason) => {
-            report.passed_over = Some(reason);
-            None
-        }
-    };
-    if input.is_cut {
-        report.remark(CUT_SHORT);
-    }
-    Ok((source, report))
-}
-
-fn find_llm_agents(plan: &Plan, index: usize, start: &Start) -> Result<()> {
-    if plan.is_within_pass || plan.trace.options.live || !plan.wants(Tag::AGENT) {
         return Ok(());
     }
-    plan.trace.llm_agents.search(
-        plan.trace,
-        index,
-        &start.stream.head,
-        start.found.format.is_export_of_spans(),
-    )
+    if !input.is_named || reason == Unread::Labels {
+        report.passed_over = Some(reason.to_string());
+        return Ok(());
+    }
+    let problem = if reason == Unread::Unknown {
+        "not a trace in any known format; --input, --layout or --regex says how to read it".into()
+    } else {
+        format!("not a trace: {reason}")
+    };
+    Err(Error::at(&input.name, 1, problem))
+}
+
+fn find_llm_agents(plan: &Plan, index: usize, start: &TextStart) -> Result<()> {
+    let trace = plan.trace;
+    if plan.is_nested || trace.options.live || !plan.wants(Tag::AGENT) {
+        return Ok(());
+    }
+    let head = &start.stream.head;
+    if start.recognised.format.is_export_of_spans() {
+        trace.llm_agents.find_in_export(trace, index, head)
+    } else {
+        trace.llm_agents.find_if_named_in(trace, index, head)
+    }
 }
 
 fn open_text(
     plan: &Plan,
     index: usize,
-    mut start: Start,
+    mut start: TextStart,
     report: &mut FileReport,
-) -> Result<Chunks> {
-    let trace = plan.trace;
+) -> Result<ChunkedText> {
     find_llm_agents(plan, index, &start)?;
-    report
-        .remarks
-        .extend(settling::settle(trace, index, &mut start)?);
-    let Start {
-        stream,
-        found,
-        mut clock,
-        ..
-    } = start;
-    report.format = found.format.name();
-    for layer in stream.layers.iter().rev() {
+    if let Some(assumption) = date_inference::complete_clock(plan.trace, index, &mut start)? {
+        report.remarks.push(assumption);
+    }
+    report.format = start.recognised.format.name();
+    for layer in start.stream.layers.iter().rev() {
         report.format = format!("{}, {layer}", report.format);
     }
-    let is_in_order = clock.needs_order() || found.format.needs_order() || trace.options.live;
+    let schedule = choose_schedule(plan, index, &start);
+    start.clock.rewind();
+    Ok(ChunkedText::new(plan, index, start, schedule))
+}
+
+fn choose_schedule(plan: &Plan, index: usize, start: &TextStart) -> Schedule {
+    let trace = plan.trace;
+    let format = &*start.recognised.format;
+    if start.clock.needs_order() || format.needs_order() || trace.options.live {
+        return Schedule::InOrder;
+    }
     // Choosing needles for a small file would take longer than parsing it.
-    let is_large = !stream.is_whole || stream.head.len() > trace.options.chunk;
+    let is_small = start.stream.is_whole && start.stream.head.len() <= trace.options.chunk;
     // An LLM agent's name stands in another span than those that it is given to.
-    let can_search = !is_in_order && trace.llm_agents.known_in(index).is_none();
-    let prefilter = if is_large && can_search {
-        Prefilter::choose(
-            plan,
-            &stream.head[found.offset..],
-            &trace.inputs[index].agent,
-            &*found.format,
-        )
-    } else {
+    let has_llm_agents = trace.llm_agents.known_in(index).is_some();
+    let prefilter = if is_small || has_llm_agents {
         None
+    } else {
+        Prefilter::choose(plan, start.body(), &trace.inputs[index].agent, format)
     };
-    clock.rewind();
-    let reader = Reader {
-        format: found.format,
-        clock,
-    };
-    let setup = Setup {
-        offset: found.offset,
-        line: found.line,
-        reader,
-        is_in_order,
-        prefilter,
-    };
-    Ok(Chunks::new(plan, index, stream, setup))
+    Schedule::Parallel { prefilter }
 }

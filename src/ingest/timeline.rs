@@ -1,63 +1,77 @@
-//! The second half of ordering a trace: merges sorted batches into one stream.
+//! The second half of an external sort: merges the sorter's batches into one stream of events.
+//! A heap holds the next event of each sorted batch.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
-use std::fs::File;
-use std::os::unix::fs::FileExt;
+use std::io;
 
 use polars::prelude::DataFrame;
 
-use super::sorter::Sorted;
+use super::spill::{Rank, SortedBatch, SpillReader};
 use crate::trace::{Batch, Event, Field, Tag, TagNames, frame};
 use crate::{Error, Result};
 
-/// The rank of a sorted batch's next event, the batch's index, and that event's row.
-type Head = ((i64, u64), usize, usize);
+/// How many events a merged batch holds unless the caller says otherwise: few enough to stay in the cache.
+const DEFAULT_BATCH_ROWS: usize = 4096;
+/// A merged batch ends early at this size, so that very long events do not fill the memory.
+const MAX_BATCH_BYTES: usize = 64 << 20;
+
+/// The next event of one sorted batch. Cursors are ordered by its rank.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Cursor {
+    rank: Rank,
+    batch_index: usize,
+    /// The event's row among those of the batch that are loaded.
+    row: usize,
+}
 
 /// The events of a trace in order, as an iterator of batches.
 pub struct Timeline {
-    sorted: Vec<Sorted>,
-    heads: BinaryHeap<Reverse<Head>>,
-    file: Option<File>,
-    bytes: Vec<u8>,
+    batches: Vec<SortedBatch>,
+    /// A cursor for each batch that has events left, with the earliest on top.
+    cursors: BinaryHeap<Reverse<Cursor>>,
+    spill_reader: Option<SpillReader>,
+    /// An empty batch, of which all others are siblings.
     empty: Batch,
     tags: Vec<Tag>,
     tag_names: TagNames,
-    left: u64,
-    rows: usize,
+    events_left: u64,
+    batch_rows: usize,
 }
 
 impl Timeline {
     pub(super) fn new(
-        sorted: Vec<Sorted>,
-        file: Option<File>,
+        batches: Vec<SortedBatch>,
+        spill_reader: Option<SpillReader>,
         empty: Batch,
         tags: Vec<Tag>,
         tag_names: TagNames,
-        events: u64,
+        event_count: u64,
     ) -> Self {
-        let heads = sorted
-            .iter()
-            .enumerate()
-            .map(|(index, sorted)| Reverse((sorted.first, index, 0)))
-            .collect();
+        let mut cursors = BinaryHeap::new();
+        for (batch_index, batch) in batches.iter().enumerate() {
+            cursors.push(Reverse(Cursor {
+                rank: batch.first_rank,
+                batch_index,
+                row: 0,
+            }));
+        }
         Self {
-            sorted,
-            heads,
-            file,
-            bytes: Vec::new(),
+            batches,
+            cursors,
+            spill_reader,
             empty,
             tags,
             tag_names,
-            left: events,
-            rows: 4096,
+            events_left: event_count,
+            batch_rows: DEFAULT_BATCH_ROWS,
         }
     }
 
     /// How many events are yet to come.
     pub fn events(&self) -> u64 {
-        self.left
+        self.events_left
     }
 
     /// Every column that the events have, if every tag was asked for.
@@ -76,14 +90,17 @@ impl Timeline {
     }
 
     /// Sets the most events that a batch holds.
-    pub fn in_batches_of(self, rows: usize) -> Self {
-        Self { rows, ..self }
+    pub fn in_batches_of(mut self, rows: usize) -> Self {
+        self.batch_rows = rows;
+        self
     }
 
     /// Calls `visit` with every event.
     pub fn each(self, mut visit: impl FnMut(&Event)) -> Result<()> {
-        self.into_iter()
-            .try_for_each(|batch| batch.map(|batch| batch.each(&mut visit)))
+        for batch in self {
+            batch?.each(&mut visit);
+        }
+        Ok(())
     }
 
     /// The whole timeline as one polars frame with these columns.
@@ -98,34 +115,38 @@ impl Timeline {
         Ok(whole)
     }
 
-    fn merge(&mut self) -> std::io::Result<Batch> {
+    fn merge_next_batch(&mut self) -> io::Result<Batch> {
         let mut merged = self.empty.sibling();
-        let rows = self.rows.min(self.left as usize);
-        while merged.len() < rows && merged.bytes() < 64 << 20 {
-            let Some(mut head) = self.heads.peek_mut() else {
+        let rows = self.batch_rows.min(self.events_left as usize);
+        while merged.len() < rows && merged.bytes() < MAX_BATCH_BYTES {
+            // The heap is put in order again when `earliest` is dropped.
+            let Some(mut earliest) = self.cursors.peek_mut() else {
                 break;
             };
-            let Reverse((rank, index, row)) = &mut *head;
-            let sorted = &mut self.sorted[*index];
-            if *row < sorted.batch.len() {
-                merged.copy(&sorted.batch, *row);
-                *row += 1;
+            let Reverse(cursor) = &mut *earliest;
+            let batch = &mut self.batches[cursor.batch_index];
+            // A spilled batch has nothing loaded until its cursor first comes to the top.
+            if cursor.row < batch.loaded.len() {
+                merged.copy(&batch.loaded, cursor.row);
+                cursor.row += 1;
             }
-            if *row == sorted.batch.len() {
-                let (Some(block), Some(file)) = (sorted.blocks.pop(), &self.file) else {
-                    sorted.batch = self.empty.sibling();
-                    PeekMut::pop(head);
+            if cursor.row == batch.loaded.len() {
+                if let Some(block) = batch.spilled_blocks.pop()
+                    && let Some(reader) = &mut self.spill_reader
+                {
+                    reader.load(block, &mut batch.loaded)?;
+                    cursor.row = 0;
+                } else {
+                    // The batch is used up, so its memory is freed.
+                    batch.loaded = self.empty.sibling();
+                    PeekMut::pop(earliest);
                     continue;
-                };
-                self.bytes.resize((block.end - block.start) as usize, 0);
-                file.read_exact_at(&mut self.bytes, block.start)?;
-                sorted.batch.restore(&self.bytes)?;
-                *row = 0;
+                }
             }
-            *rank = sorted.batch.rank(*row);
+            cursor.rank = batch.loaded.rank(cursor.row);
         }
         if merged.is_empty() {
-            return Err(std::io::Error::other(
+            return Err(io::Error::other(
                 "events that were spilled cannot be read back",
             ));
         }
@@ -137,15 +158,27 @@ impl Iterator for Timeline {
     type Item = Result<Batch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let merged = (self.left > 0).then(|| self.merge())?;
-        self.left = merged
-            .as_ref()
-            .map_or(0, |batch| self.left - batch.len() as u64);
-        Some(merged.map_err(Error::in_temporary_file))
+        if self.events_left == 0 {
+            return None;
+        }
+        match self.merge_next_batch() {
+            Ok(batch) => {
+                self.events_left -= batch.len() as u64;
+                Some(Ok(batch))
+            }
+            Err(error) => {
+                self.events_left = 0;
+                Some(Err(Error::in_temporary_file(error)))
+            }
+        }
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         // One batch is certain only for a small timeline, which then needs no second thread.
-        (0, (self.left <= self.rows as u64).then_some(1))
+        if self.events_left <= self.batch_rows as u64 {
+            (0, Some(1))
+        } else {
+            (0, None)
+        }
     }
 }

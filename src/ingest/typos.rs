@@ -1,12 +1,19 @@
 //! A flag that names a field which the trace does not have is a mistake, and gets the nearest name.
+//! Finding that out takes a pass of its own, which ends as soon as every field has been seen.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Request, Trace};
+use super::request::Request;
+use super::trace::Trace;
 use crate::trace::text::{closest, listed};
 use crate::trace::{Event, Field, Tag, fold_name};
 use crate::{Error, Result};
+
+/// How many names one thread gathers: enough to hold the right one, and few enough to gather quickly.
+const MAX_NAMES_GATHERED: usize = 2000;
+/// How many names an error lists, which is a few lines of a terminal.
+const MAX_NAMES_LISTED: usize = 30;
 
 impl Trace {
     /// Fails unless the trace has each of the fields that a flag names. A tag that the reader itself
@@ -16,129 +23,138 @@ impl Trace {
         flag: &str,
         fields: impl IntoIterator<Item = &'f Field>,
     ) -> Result<()> {
-        let is_always_there =
-            |field: &&Field| field.tag.is_known() || field.tag.alias_of().is_some();
-        self.require(
-            flag,
-            fields
-                .into_iter()
-                .filter(|field| !is_always_there(field))
-                .collect(),
-        )
+        let mut fields: Vec<&Field> = fields.into_iter().collect();
+        fields.retain(|field| !field.tag.is_known() && field.tag.alias_of().is_none());
+        let standard_tags = Tag::known().filter(|tag| tag.is_standard());
+        let standard_names: Vec<&str> = standard_tags.map(Tag::built_in_name).collect();
+        self.require(flag, fields, &standard_names)
     }
 
     /// Fails unless the trace has each field that `--map` names.
     pub fn require_mapped_fields(&self) -> Result<()> {
-        self.require(
-            "--map",
-            self.options.maps.iter().map(|map| &map.field).collect(),
-        )
+        let fields = self.options.maps.iter().map(|map| &map.field).collect();
+        self.require("--map", fields, &[])
     }
 
-    fn require(&self, flag: &str, mut missing: Vec<&Field>) -> Result<()> {
-        if missing.is_empty() || self.options.live {
+    /// The error suggests one of the trace's names, or one of `other_valid_names`.
+    fn require(&self, flag: &str, fields: Vec<&Field>, other_valid_names: &[&str]) -> Result<()> {
+        let Some(missing) = self.first_missing(fields)? else {
             return Ok(());
-        }
-        self.make_rewindable()?;
-        // A field may first appear late, but nearly all are in the first records.
-        for is_sample in [true, false] {
-            missing = self.without_those_present(missing, is_sample)?;
-            if missing.is_empty() {
-                return Ok(());
-            }
-        }
-        let name = &missing[0].name;
+        };
         let names = self.names_in_use()?;
         if names.is_empty() {
             return Ok(());
         }
-        let standard = Tag::known().filter(|tag| tag.is_standard() && flag != "--map");
-        let candidates = names
-            .iter()
-            .map(String::as_str)
-            .chain(standard.map(|tag| -> &str { tag.built_in_name() }));
+        let mut candidates: Vec<&str> = names.iter().map(String::as_str).collect();
+        candidates.extend(other_valid_names);
+        let name = &missing.name;
         let advice = match closest(name, candidates) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
-            None => format!("it has {}", listed(&names, 30)),
+            None => format!("it has {}", listed(&names, MAX_NAMES_LISTED)),
         };
         Err(Error::request(format!(
             "{flag}: the trace has no field `{name}`; {advice}"
         )))
     }
 
-    fn without_those_present<'f>(
-        &self,
-        fields: Vec<&'f Field>,
-        is_sample: bool,
-    ) -> Result<Vec<&'f Field>> {
-        let request = Request::fields(fields.iter().copied())
-            .unfiltered()
-            .noting_fields();
-        let request = if is_sample {
-            request.sampled()
-        } else {
-            request
-        };
-        let found: Vec<AtomicBool> = fields.iter().map(|_| AtomicBool::new(false)).collect();
-        let are_all_found = || {
-            found
-                .iter()
-                .all(|is_found| is_found.load(Ordering::Relaxed))
-        };
-        let look = |_: &mut (), event: &Event| {
-            for (field, is_found) in fields.iter().zip(&found) {
-                if !field.value(event).is_empty() {
-                    is_found.store(true, Ordering::Relaxed);
-                }
-            }
-            // An error is what ends a pass early.
-            if are_all_found() {
-                Err(Error::request("all fields are found"))
-            } else {
-                Ok(())
-            }
-        };
-        if let Err(error) = self.scan(&request, || (), look)
-            && !are_all_found()
-        {
-            return Err(error);
+    fn first_missing<'f>(&self, fields: Vec<&'f Field>) -> Result<Option<&'f Field>> {
+        if fields.is_empty() || self.options.live {
+            return Ok(None);
+        }
+        self.make_rewindable()?;
+        // A field may first appear late, but nearly all are in the first records.
+        let mut missing = self.missing_in(Request::default().sampled(), &fields)?;
+        if !missing.is_empty() {
+            missing = self.missing_in(Request::default(), &missing)?;
+        }
+        Ok(missing.first().copied())
+    }
+
+    /// Those of some fields that none of a request's events has.
+    fn missing_in<'f>(&self, request: Request, fields: &[&'f Field]) -> Result<Vec<&'f Field>> {
+        let tags = fields.iter().flat_map(|field| field.tags());
+        let request = request.with(tags).unfiltered().noting_field_names();
+        let search = FieldSearch::new(fields);
+        let outcome = self.scan(&request, || (), |(), event| search.look_at(event));
+        if !search.has_found_all() {
+            outcome?;
         }
         // A column is there even if it is always empty.
-        let columns: BTreeSet<String> = self
-            .field_names()
-            .iter()
-            .map(|name| fold_name(name))
-            .collect();
-        let is_missing = |(field, is_found): &(&Field, &AtomicBool)| {
-            !is_found.load(Ordering::Relaxed) && !columns.contains(&fold_name(&field.name))
-        };
-        Ok(fields
-            .iter()
-            .copied()
-            .zip(&found)
-            .filter(is_missing)
-            .map(|(field, _)| field)
-            .collect())
+        let field_names = self.field_names();
+        let columns: BTreeSet<String> = field_names.iter().map(|name| fold_name(name)).collect();
+        let mut missing = search.not_found();
+        missing.retain(|field| !columns.contains(&fold_name(&field.name)));
+        Ok(missing)
     }
 
     /// The names of the sources' fields, of the tags of the first events, and of the pairs in their messages.
     fn names_in_use(&self) -> Result<BTreeSet<String>> {
-        /// Enough to hold the right name, and few enough to gather quickly.
-        const MOST: usize = 2000;
-        let add = |names: &mut BTreeSet<String>, event: &Event| {
-            if names.len() < MOST {
-                names.extend(event.tags().map(|(tag, _)| self.tag_name(tag)));
-                names.extend(
-                    Field::pair_names(event.get(Tag::MESSAGE)).map(|name| format!("msg.{name}")),
-                );
-            }
-        };
-        let mut names = self.fold(
-            &Request::everything().unfiltered().sampled(),
-            add,
-            |one, other| &one | &other,
-        )?;
+        let request = Request::everything().unfiltered().sampled();
+        let add = |names: &mut BTreeSet<String>, event: &Event| self.add_names_of(event, names);
+        let mut names = self.fold(&request, add, |one, other| &one | &other)?;
         names.extend(self.field_names());
         Ok(names)
+    }
+
+    fn add_names_of(&self, event: &Event, names: &mut BTreeSet<String>) {
+        if names.len() >= MAX_NAMES_GATHERED {
+            return;
+        }
+        for (tag, _) in event.tags() {
+            names.insert(self.tag_name(tag));
+        }
+        for name in Field::pair_names(event.get(Tag::MESSAGE)) {
+            names.insert(format!("msg.{name}"));
+        }
+    }
+}
+
+/// Some fields, and which of them any thread has seen a value of.
+struct FieldSearch<'f> {
+    fields: Vec<SoughtField<'f>>,
+}
+
+struct SoughtField<'f> {
+    field: &'f Field,
+    is_found: AtomicBool,
+}
+
+impl SoughtField<'_> {
+    fn is_found(&self) -> bool {
+        self.is_found.load(Ordering::Relaxed)
+    }
+}
+
+impl<'f> FieldSearch<'f> {
+    fn new(fields: &[&'f Field]) -> Self {
+        let sought = fields.iter().map(|field| SoughtField {
+            field,
+            is_found: AtomicBool::new(false),
+        });
+        Self {
+            fields: sought.collect(),
+        }
+    }
+
+    /// Fails once all fields are found, since an error is what ends a pass early.
+    fn look_at(&self, event: &Event) -> Result<()> {
+        for sought in &self.fields {
+            if !sought.field.value(event).is_empty() {
+                sought.is_found.store(true, Ordering::Relaxed);
+            }
+        }
+        if self.has_found_all() {
+            return Err(Error::request("all fields are found"));
+        }
+        Ok(())
+    }
+
+    fn has_found_all(&self) -> bool {
+        self.fields.iter().all(SoughtField::is_found)
+    }
+
+    fn not_found(&self) -> Vec<&'f Field> {
+        let not_found = self.fields.iter().filter(|sought| !sought.is_found());
+        not_found.map(|sought| sought.field).collect()
     }
 }

@@ -1,35 +1,33 @@
-//! The runs that files and folders stand for.
+//! The runs that files and folders stand for. Under `--run-by dir` or `file`, a run is named by the
+//! shortest end of its path that no other run's path has.
 
 use std::path::{Component, Path};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Input;
+use super::input::Input;
+use crate::ingest::options::RunBy;
 
-/// Names each input's run by the shortest end of its path, or its folder's, that no other has.
-pub(super) fn name_runs(inputs: &mut [Input], by_folder: bool) {
-    let paths: Vec<Vec<String>> = inputs
-        .iter()
-        .map(|input| components(&input.name, by_folder))
-        .collect();
-    let distinct: HashSet<&Vec<String>> = paths.iter().collect();
-    let mut paths_with_end: HashMap<&[String], usize> = HashMap::new();
-    for path in distinct {
-        for from in 0..path.len() {
-            *paths_with_end.entry(&path[from..]).or_default() += 1;
-        }
+/// Gives each input its run, if files or folders are the runs.
+pub(super) fn name_runs(inputs: &mut [Input], run_by: &RunBy) {
+    if !matches!(run_by, RunBy::Dir | RunBy::File) {
+        return;
     }
-    for (input, path) in inputs.iter_mut().zip(&paths) {
-        let from = (0..path.len())
-            .rev()
-            .find(|from| paths_with_end[&path[*from..]] == 1)
-            .unwrap_or(0);
-        input.run = path[from..].join("/");
+    let mut paths = Vec::new();
+    for input in inputs.iter() {
+        let mut path = absolute_components(&input.name);
+        if *run_by == RunBy::Dir {
+            path.pop();
+        }
+        paths.push(path);
+    }
+    for (input, name) in inputs.iter_mut().zip(shortest_unique_ends(&paths)) {
+        input.run = name;
     }
 }
 
-/// The parts of a file's whole path, or of its folder's.
-fn components(name: &str, of_folder: bool) -> Vec<String> {
+/// The parts of a file's whole path, with each `..` resolved.
+fn absolute_components(name: &str) -> Vec<String> {
     let mut parts = Vec::new();
     for part in std::path::absolute(name).unwrap_or_default().components() {
         if part == Component::ParentDir {
@@ -38,18 +36,37 @@ fn components(name: &str, of_folder: bool) -> Vec<String> {
             parts.push(part.as_os_str().to_string_lossy().into_owned());
         }
     }
-    if of_folder {
-        parts.pop();
-    }
     parts
 }
 
-/// Two files of one name in sibling folders, if there are any. The parts of a Parquet data set and the
-/// containers of a pod are laid out like that, and are no runs.
-pub(in crate::ingest) fn twins(inputs: &[Input]) -> Option<[&str; 2]> {
+/// For each path, its shortest end that no different path has.
+fn shortest_unique_ends(paths: &[Vec<String>]) -> Vec<String> {
+    let distinct_paths: HashSet<&Vec<String>> = paths.iter().collect();
+    let mut path_count_by_end: HashMap<&[String], usize> = HashMap::new();
+    for path in distinct_paths {
+        for end in ends_from_shortest(path) {
+            *path_count_by_end.entry(end).or_default() += 1;
+        }
+    }
+    let mut names = Vec::new();
+    for path in paths {
+        let unique_end = ends_from_shortest(path).find(|end| path_count_by_end[end] == 1);
+        names.push(unique_end.unwrap_or(path).join("/"));
+    }
+    names
+}
+
+fn ends_from_shortest(path: &[String]) -> impl Iterator<Item = &[String]> {
+    (0..path.len()).rev().map(|start| &path[start..])
+}
+
+/// Two files of one name in sibling folders, if there are any. They look like the logs of two runs.
+pub(in crate::ingest) fn same_name_in_sibling_folders(inputs: &[Input]) -> Option<[&str; 2]> {
     let mut seen = HashMap::new();
     for input in inputs {
-        if input.unwanted.is_some() || input.pod.is_some() || input.name.ends_with(".parquet") {
+        // The parts of a Parquet data set and the containers of a pod are laid out like that too.
+        let is_part_of_whole = input.pod.is_some() || input.has_parquet_name();
+        if is_part_of_whole || input.reason_to_pass_over.is_some() {
             continue;
         }
         let path = Path::new(&input.name);
@@ -61,4 +78,15 @@ pub(in crate::ingest) fn twins(inputs: &[Input]) -> Option<[&str; 2]> {
         }
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_is_named_by_as_little_of_its_path_as_tells_it_apart() {
+        let paths = ["/mon/a", "/tue/a", "/tue/x/../b", "/tue/b"].map(absolute_components);
+        assert_eq!(shortest_unique_ends(&paths), ["mon/a", "tue/a", "b", "b"]);
+    }
 }

@@ -1,10 +1,14 @@
-//! The columns of a Parquet file, as fields of a table. The members of a struct get dotted names.
+//! The columns of a Parquet file, as fields of a table. The members of a struct get dotted names,
+//! as those of a JSON object do.
 
 use polars_arrow::datatypes::{ArrowDataType, Field, TimeUnit};
 use polars_parquet::parquet::schema::types::{
-    PhysicalType, PrimitiveConvertedType, PrimitiveLogicalType,
+    PhysicalType, PrimitiveConvertedType, PrimitiveLogicalType, PrimitiveType,
 };
 use polars_parquet::read::FileMetadata;
+
+/// Parquet stores an interval as three numbers of four bytes.
+const INTERVAL_BYTES: usize = 12;
 
 /// One field of the table.
 pub(super) struct Column {
@@ -12,115 +16,20 @@ pub(super) struct Column {
     /// The file's own column that holds it.
     pub root: Field,
     /// Which member of which struct it is, from the root down.
-    pub path: Vec<usize>,
+    pub member_path: Vec<usize>,
     pub dtype: ArrowDataType,
     /// Whether its timestamps are instants though they name no zone, as Spark's and Impala's INT96 are.
     pub is_utc: bool,
-    pub bytes: Bytes,
+    pub binary_kind: BinaryKind,
 }
 
-/// What a column's values of a fixed length stand for.
+/// What a column's binary values stand for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Bytes {
+pub(super) enum BinaryKind {
     Plain,
     Uuid,
     /// Months, days and milliseconds.
     Interval,
-}
-
-/// A type as the file stores it, without what a writer has added about how it held the values in memory.
-fn stored(dtype: ArrowDataType) -> ArrowDataType {
-    let inner = |field: Box<Field>| {
-        Box::new(Field {
-            dtype: stored(field.dtype),
-            ..*field
-        })
-    };
-    match dtype {
-        ArrowDataType::Dictionary(_, values, _) => stored(*values),
-        ArrowDataType::Extension(extension) => stored(extension.inner),
-        ArrowDataType::Utf8 | ArrowDataType::LargeUtf8 => ArrowDataType::Utf8View,
-        ArrowDataType::Binary | ArrowDataType::LargeBinary => ArrowDataType::BinaryView,
-        ArrowDataType::List(item)
-        | ArrowDataType::LargeList(item)
-        | ArrowDataType::FixedSizeList(item, _) => ArrowDataType::LargeList(inner(item)),
-        ArrowDataType::Map(entries, is_sorted) => ArrowDataType::Map(inner(entries), is_sorted),
-        ArrowDataType::Struct(fields) => ArrowDataType::Struct(
-            fields
-                .into_iter()
-                .map(|field| *inner(Box::new(field)))
-                .collect(),
-        ),
-        ArrowDataType::Interval(_) => ArrowDataType::FixedSizeBinary(12),
-        // Parquet has no time of day in seconds.
-        ArrowDataType::Time32(_) => ArrowDataType::Time32(TimeUnit::Millisecond),
-        other => other,
-    }
-}
-
-/// The fields of a file with these columns.
-pub(super) fn flatten(roots: impl Iterator<Item = Field>, metadata: &FileMetadata) -> Vec<Column> {
-    let mut columns = Vec::new();
-    for root in roots {
-        let root = Field {
-            dtype: stored(root.dtype),
-            ..root
-        };
-        add(
-            root.name.to_string(),
-            &root.dtype,
-            Vec::new(),
-            &root,
-            &mut columns,
-        );
-    }
-    for leaf in metadata.schema().columns() {
-        let name = leaf.path_in_schema.join(".");
-        let holds_leaf = |column: &&mut Column| {
-            name.strip_prefix(&column.name)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(".list."))
-        };
-        let Some(column) = columns.iter_mut().find(holds_leaf) else {
-            continue;
-        };
-        let stored = &leaf.descriptor.primitive_type;
-        column.is_utc |= stored.physical_type == PhysicalType::Int96;
-        if stored.logical_type == Some(PrimitiveLogicalType::Uuid) {
-            column.bytes = Bytes::Uuid;
-        } else if stored.converted_type == Some(PrimitiveConvertedType::Interval) {
-            column.bytes = Bytes::Interval;
-        }
-    }
-    columns
-}
-
-fn add(
-    name: String,
-    dtype: &ArrowDataType,
-    path: Vec<usize>,
-    root: &Field,
-    columns: &mut Vec<Column>,
-) {
-    let ArrowDataType::Struct(members) = dtype else {
-        columns.push(Column {
-            name,
-            root: root.clone(),
-            path,
-            dtype: dtype.clone(),
-            is_utc: false,
-            bytes: Bytes::Plain,
-        });
-        return;
-    };
-    for (index, member) in members.iter().enumerate() {
-        add(
-            format!("{name}.{}", member.name),
-            &member.dtype,
-            [&path[..], &[index]].concat(),
-            root,
-            columns,
-        );
-    }
 }
 
 impl Column {
@@ -131,5 +40,99 @@ impl Column {
     /// Whether its timestamps are what some zone's clocks showed.
     pub fn is_wall_time(&self) -> bool {
         matches!(self.dtype, ArrowDataType::Timestamp(_, None)) && !self.is_utc
+    }
+
+    /// Whether a leaf of the file's schema is this column, or is in its lists.
+    fn holds_leaf(&self, leaf_name: &str) -> bool {
+        match leaf_name.strip_prefix(&self.name) {
+            Some(rest) => rest.is_empty() || rest.starts_with(".list."),
+            None => false,
+        }
+    }
+
+    /// Notes what the type of a leaf says and an Arrow type does not.
+    fn note_leaf_type(&mut self, leaf: &PrimitiveType) {
+        if leaf.physical_type == PhysicalType::Int96 {
+            self.is_utc = true;
+        }
+        if leaf.logical_type == Some(PrimitiveLogicalType::Uuid) {
+            self.binary_kind = BinaryKind::Uuid;
+        } else if leaf.converted_type == Some(PrimitiveConvertedType::Interval) {
+            self.binary_kind = BinaryKind::Interval;
+        }
+    }
+}
+
+/// The fields of a file with these columns.
+pub(super) fn flatten(roots: impl Iterator<Item = Field>, metadata: &FileMetadata) -> Vec<Column> {
+    let mut columns = Vec::new();
+    for root in roots {
+        let root = with_stored_type(root);
+        let column = Column {
+            name: root.name.to_string(),
+            dtype: root.dtype.clone(),
+            root,
+            member_path: Vec::new(),
+            is_utc: false,
+            binary_kind: BinaryKind::Plain,
+        };
+        add_flattened(column, &mut columns);
+    }
+    for leaf in metadata.schema().columns() {
+        let leaf_name = leaf.path_in_schema.join(".");
+        if let Some(column) = columns
+            .iter_mut()
+            .find(|column| column.holds_leaf(&leaf_name))
+        {
+            column.note_leaf_type(&leaf.descriptor.primitive_type);
+        }
+    }
+    columns
+}
+
+/// Adds a column or, if it is a struct, its members.
+fn add_flattened(column: Column, columns: &mut Vec<Column>) {
+    let ArrowDataType::Struct(members) = &column.dtype else {
+        columns.push(column);
+        return;
+    };
+    for (index, member) in members.iter().enumerate() {
+        let mut member_path = column.member_path.clone();
+        member_path.push(index);
+        let member = Column {
+            name: format!("{}.{}", column.name, member.name),
+            root: column.root.clone(),
+            member_path,
+            dtype: member.dtype.clone(),
+            ..column
+        };
+        add_flattened(member, columns);
+    }
+}
+
+fn with_stored_type(field: Field) -> Field {
+    Field {
+        dtype: stored_type(field.dtype),
+        ..field
+    }
+}
+
+/// A type as the file stores it, without what a writer has added about how it held the values in memory.
+fn stored_type(dtype: ArrowDataType) -> ArrowDataType {
+    use ArrowDataType as Type;
+    match dtype {
+        Type::Dictionary(_, values, _) => stored_type(*values),
+        Type::Extension(extension) => stored_type(extension.inner),
+        Type::Utf8 | Type::LargeUtf8 => Type::Utf8View,
+        Type::Binary | Type::LargeBinary => Type::BinaryView,
+        Type::List(item) | Type::LargeList(item) | Type::FixedSizeList(item, _) => {
+            Type::LargeList(Box::new(with_stored_type(*item)))
+        }
+        Type::Map(entries, is_sorted) => Type::Map(Box::new(with_stored_type(*entries)), is_sorted),
+        Type::Struct(members) => Type::Struct(members.into_iter().map(with_stored_type).collect()),
+        Type::Interval(_) => Type::FixedSizeBinary(INTERVAL_BYTES),
+        // Parquet has no time of day in seconds.
+        Type::Time32(_) => Type::Time32(TimeUnit::Millisecond),
+        other => other,
     }
 }

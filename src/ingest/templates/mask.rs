@@ -1,17 +1,101 @@
-//! The shape of one message: its words, with those that are plainly values masked.
+//! The shape of one message: its words, with those that are plainly values masked. Delimiters cut a
+//! word into parts, which are judged one by one, so that `id=17` becomes `id=<*>`.
 
 /// What stands for a variable part.
 pub const VARIABLE: &str = "<*>";
 
 /// A shape has at most this many words, so that a set of places fits in 64 bits.
-const MAX_WORDS: usize = 64;
+pub(super) const MAX_WORDS: usize = 64;
+/// Only so much of a message counts, so that one with a large payload costs no more than others.
 const MAX_BYTES: usize = 2048;
+/// A shorter part that looks like a hash or a host may well be a word, such as `decade` or `a.k.a`.
+const MIN_HASH_OR_HOST_LENGTH: usize = 8;
 
-const CALENDAR: [&str; 19] = [
+const DAYS_AND_MONTHS: [&str; 19] = [
     "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", "Jan", "Feb", "Mar", "Apr", "May", "Jun",
     "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
 ];
 const UNITS: [&str; 9] = ["B", "KB", "MB", "GB", "KiB", "MiB", "GiB", "ms", "sec"];
+
+/// Writes the shape of a message's first line. Values that follow each other become one variable.
+pub fn mask(message: &str, shape: &mut String) {
+    shape.clear();
+    let message = &message[..message.floor_char_boundary(MAX_BYTES)];
+    let line = message.trim_start().lines().next().unwrap_or("");
+    let mut word_count = 0;
+    let mut follows_value = false;
+    for word in line.split_ascii_whitespace() {
+        if follows_value && is_unit(word) {
+            continue;
+        }
+        let word_start = shape.len();
+        match push_masked_word(word, shape) {
+            WordKind::Text => follows_value = false,
+            WordKind::Value => {
+                // The punctuation around a value is dropped with it.
+                shape.truncate(word_start);
+                if follows_value {
+                    continue;
+                }
+                shape.push_str(VARIABLE);
+                follows_value = true;
+            }
+        }
+        shape.push(' ');
+        word_count += 1;
+        if word_count == MAX_WORDS {
+            break;
+        }
+    }
+    // This is the space after the last word.
+    shape.pop();
+}
+
+fn is_unit(word: &str) -> bool {
+    UNITS.contains(&word.trim_end_matches([')', ',', '.']))
+}
+
+enum WordKind {
+    /// One or more values, with nothing but punctuation around them.
+    Value,
+    Text,
+}
+
+/// Appends a word with its values masked.
+fn push_masked_word(word: &str, shape: &mut String) -> WordKind {
+    let mut has_text = false;
+    let mut has_value = false;
+    // Where the last variable ends, if only punctuation has followed it.
+    let mut variable_end = None;
+    let mut rest = word;
+    while !rest.is_empty() {
+        let length = rest.bytes().take_while(|b| !is_delimiter(*b)).count();
+        let is_at_delimiter = length == 0;
+        let (part, after) = rest.split_at(length.max(1));
+        rest = after;
+        if is_at_delimiter {
+            shape.push_str(part);
+        } else if is_value(part) || is_host_before_port(part, after) {
+            match variable_end {
+                Some(end) => shape.truncate(end),
+                None => shape.push_str(VARIABLE),
+            }
+            variable_end = Some(shape.len());
+            has_value = true;
+        } else {
+            shape.push_str(part);
+            if has_letter(part) {
+                variable_end = None;
+                has_text = true;
+            }
+        }
+    }
+    if has_value && !has_text {
+        WordKind::Value
+    } else {
+        WordKind::Text
+    }
+}
 
 /// Whether a byte stands between the parts of a word, as in `size=(3,4)`.
 #[inline]
@@ -39,76 +123,35 @@ fn is_delimiter(byte: u8) -> bool {
     )
 }
 
+/// Any character beyond ASCII counts as a letter.
+fn has_letter(part: &str) -> bool {
+    part.bytes()
+        .any(|b| b.is_ascii_alphabetic() || !b.is_ascii())
+}
+
 fn is_value(part: &str) -> bool {
-    let bytes = part.as_bytes();
-    let is_host = || {
-        bytes.iter().filter(|b| **b == b'.').count() >= 2
-            && !part.ends_with('.')
-            && !bytes.iter().any(u8::is_ascii_uppercase)
-    };
-    bytes.iter().any(u8::is_ascii_digit)
-        || part.len() == 3 && CALENDAR.contains(&part)
-        || part.len() >= 8 && (bytes.iter().all(u8::is_ascii_hexdigit) || is_host())
+    if part.bytes().any(|b| b.is_ascii_digit()) {
+        return true;
+    }
+    if part.len() == "Mon".len() {
+        return DAYS_AND_MONTHS.contains(&part);
+    }
+    part.len() >= MIN_HASH_OR_HOST_LENGTH && (is_hexadecimal(part) || is_host(part))
 }
 
-/// Appends a word with its values masked. Returns whether it has anything but values and punctuation.
-fn push_word(word: &str, shape: &mut String) -> bool {
-    let (bytes, start) = (word.as_bytes(), shape.len());
-    let (mut at, mut has_text, mut has_value) = (0, false, false);
-    // Where the last variable ends, if only punctuation has followed it.
-    let mut variable_end = None;
-    while at < bytes.len() {
-        let length = bytes[at..]
-            .iter()
-            .take_while(|byte| !is_delimiter(**byte))
-            .count();
-        let part = &word[at..at + length.max(1)];
-        at += part.len();
-        let is_host_with_port = || {
-            part.contains('.')
-                && bytes.get(at) == Some(&b':')
-                && bytes.get(at + 1).is_some_and(u8::is_ascii_digit)
-        };
-        if length > 0 && (is_value(part) || is_host_with_port()) {
-            match variable_end {
-                Some(end) => shape.truncate(end),
-                None => shape.push_str(VARIABLE),
-            }
-            (variable_end, has_value) = (Some(shape.len()), true);
-        } else {
-            shape.push_str(part);
-            if part.bytes().any(|b| b.is_ascii_alphabetic() || b >= 0x80) {
-                (variable_end, has_text) = (None, true);
-            }
-        }
-    }
-    if has_value && !has_text {
-        shape.truncate(start);
-    }
-    has_text || !has_value
+fn is_hexadecimal(part: &str) -> bool {
+    part.bytes().all(|b| b.is_ascii_hexdigit())
 }
 
-/// Writes the shape of a message's first line. Values that follow each other become one variable.
-pub fn mask(message: &str, shape: &mut String) {
-    shape.clear();
-    let message = &message[..message.floor_char_boundary(MAX_BYTES)];
-    let line = message.trim_start().lines().next().unwrap_or("");
-    let (mut words, mut after_value) = (0, false);
-    for word in line.split_ascii_whitespace() {
-        if after_value && UNITS.contains(&word.trim_end_matches([')', ',', '.'])) {
-            continue;
-        }
-        let is_text = push_word(word, shape);
-        if is_text || !after_value {
-            shape.push_str(if is_text { " " } else { "<*> " });
-            words += 1;
-        }
-        after_value = !is_text;
-        if words == MAX_WORDS {
-            break;
-        }
-    }
-    shape.pop();
+/// A name such as `db.example.org`. One with a capital letter is more likely a class.
+fn is_host(part: &str) -> bool {
+    let dot_count = part.bytes().filter(|b| *b == b'.').count();
+    dot_count >= 2 && !part.ends_with('.') && !part.bytes().any(|b| b.is_ascii_uppercase())
+}
+
+fn is_host_before_port(part: &str, after: &str) -> bool {
+    let is_before_port = matches!(after.as_bytes(), [b':', b'0'..=b'9', ..]);
+    is_before_port && part.contains('.')
 }
 
 #[cfg(test)]

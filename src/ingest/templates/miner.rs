@@ -8,129 +8,185 @@ use std::hash::BuildHasher;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Templates, VARIABLE, mask};
+use super::mask::{VARIABLE, mask};
+use super::matching::Templates;
 
-/// The most shapes that are kept. Past it, those with the lowest hashes stand for all.
+/// The most shapes that are kept, which bounds the memory. Past it, those with the lowest hashes
+/// stand for all.
 const MAX_SHAPES: usize = 200_000;
-/// How many plain words must stand in one place for it to be a variable.
-const PLAIN_VALUES: usize = 4;
+
+// How many different words must stand in one place for it to be a variable. The likelier that a word
+// there is part of what the message says, the more are needed.
+
+/// Words with punctuation in them, such as paths, are nearly always values.
+const MIN_PUNCTUATED_WORDS: usize = 3;
+/// A few plain words may be outcomes, such as `started`, `failed` and `finished`.
+const MIN_PLAIN_WORDS: usize = 4;
+/// The name of a pair is nearly always part of what a message says.
+const MIN_PAIRS: usize = 8;
+/// Messages that share a single word need not have anything to do with each other.
+const MIN_WORDS_BESIDE_ONE_FIXED_WORD: usize = 8;
+/// A plain first word is nearly always part of what a message says.
+const MIN_PLAIN_FIRST_WORDS: usize = 12;
 
 /// Gathers the shapes of messages.
 #[derive(Default)]
 pub struct Miner {
     shapes: HashSet<String>,
-    /// How many leading bits of a shape's hash must be zero for it to be kept.
-    thinning: u32,
+    /// How many leading bits of a shape's hash must be zero for it to be kept. Each halves the sample.
+    sampling_bits: u32,
+    /// A buffer for the shape of the present message.
     shape: String,
-}
-
-fn is_kept(shape: &str, thinning: u32) -> bool {
-    thinning == 0
-        || foldhash::quality::FixedState::default()
-            .hash_one(shape)
-            .leading_zeros()
-            >= thinning
 }
 
 impl Miner {
     /// Takes in one message.
     pub fn add(&mut self, message: &str) {
         mask(message, &mut self.shape);
-        if !self.shapes.contains(&self.shape) && is_kept(&self.shape, self.thinning) {
+        if !self.shapes.contains(&self.shape) && is_in_sample(&self.shape, self.sampling_bits) {
             self.shapes.insert(self.shape.clone());
-            self.thin();
-        }
-    }
-
-    fn thin(&mut self) {
-        while self.shapes.len() > MAX_SHAPES {
-            self.thinning += 1;
-            self.shapes.retain(|shape| is_kept(shape, self.thinning));
+            self.shrink_to_limit();
         }
     }
 
     /// Joins the shapes of two parts of a trace.
     pub fn merge(mut self, other: Self) -> Self {
-        self.thinning = self.thinning.max(other.thinning);
         self.shapes.extend(other.shapes);
-        self.shapes.retain(|shape| is_kept(shape, self.thinning));
-        self.thin();
+        self.resample(self.sampling_bits.max(other.sampling_bits));
+        self.shrink_to_limit();
         self
+    }
+
+    fn shrink_to_limit(&mut self) {
+        while self.shapes.len() > MAX_SHAPES {
+            self.resample(self.sampling_bits + 1);
+        }
+    }
+
+    fn resample(&mut self, bits: u32) {
+        self.sampling_bits = bits;
+        self.shapes.retain(|shape| is_in_sample(shape, bits));
     }
 
     /// The templates of all messages so far.
     pub fn finish(self) -> Templates {
-        let mut by_length: BTreeMap<usize, BTreeSet<Vec<&str>>> = BTreeMap::new();
+        let mut by_length: BTreeMap<usize, Shapes> = BTreeMap::new();
         for shape in &self.shapes {
             let words: Vec<&str> = shape.split(' ').collect();
             by_length.entry(words.len()).or_default().insert(words);
         }
-        let mut list = Vec::new();
+        let mut templates = Vec::new();
         for (length, mut shapes) in by_length {
-            while (0..length)
-                .rev()
-                .filter(|place| join_at(&mut shapes, *place))
-                .count()
-                > 0
-            {}
-            list.extend(shapes.iter().map(|words| words.join(" ")));
+            join_all(&mut shapes, length);
+            templates.extend(shapes.iter().map(|words| words.join(" ")));
         }
-        list.into()
+        Templates::from(templates)
     }
 }
 
-/// Joins the shapes that differ only at one place, where that looks like a variable.
-fn join_at(shapes: &mut BTreeSet<Vec<&str>>, place: usize) -> bool {
-    let mut groups: HashMap<(&[&str], &[&str]), Vec<&str>> = HashMap::new();
-    for words in shapes.iter() {
-        groups
-            .entry((&words[..place], &words[place + 1..]))
-            .or_default()
-            .push(words[place]);
+fn is_in_sample(shape: &str, sampling_bits: u32) -> bool {
+    if sampling_bits == 0 {
+        return true;
     }
-    let varying = groups
-        .into_iter()
-        .filter(|((before, after), values)| varies(before, after, values));
-    let joined: Vec<(Vec<&str>, Vec<&str>)> = varying
-        .map(|((before, after), values)| ([before, &[VARIABLE], after].concat(), values))
-        .collect();
-    let has_changed = !joined.is_empty();
-    for (mut words, values) in joined {
-        for value in values {
-            words[place] = value;
-            shapes.remove(&words);
-        }
-        words[place] = VARIABLE;
-        shapes.insert(words);
-    }
-    has_changed
+    let hash = foldhash::quality::FixedState::default().hash_one(shape);
+    hash.leading_zeros() >= sampling_bits
 }
 
-fn varies(before: &[&str], after: &[&str], values: &[&str]) -> bool {
-    let fixed = before
-        .iter()
-        .chain(after)
-        .filter(|word| **word != VARIABLE)
-        .count();
-    if values.len() < 2 || fixed == 0 {
-        return false;
+/// Shapes that have the same number of words.
+type Shapes<'w> = BTreeSet<Vec<&'w str>>;
+
+/// A new variable at one place may make shapes alike at another, so this goes on until nothing changes.
+fn join_all(shapes: &mut Shapes, length: usize) {
+    let mut has_changed = true;
+    while has_changed {
+        has_changed = false;
+        for place in (0..length).rev() {
+            for variable in find_variables(shapes, place) {
+                variable.replace_in(shapes, place);
+                has_changed = true;
+            }
+        }
     }
-    // A value that is masked in one message is a value in its twins, whatever it looks like there.
-    let has_masked = values.contains(&VARIABLE) && fixed >= 2;
-    let is_plain = |word: &&str| {
-        word.trim_end_matches([':', ',', '.'])
-            .chars()
-            .all(char::is_alphabetic)
-    };
-    // A message's first word is nearly always part of what it says, and so is the name of a pair.
-    let needed = match (before.is_empty(), fixed) {
-        _ if values.iter().any(|word| word.contains('=')) => 2 * PLAIN_VALUES,
-        (true, _) if values.iter().any(is_plain) => 3 * PLAIN_VALUES,
-        (_, 1) => 2 * PLAIN_VALUES,
-        _ if values.iter().any(is_plain) => PLAIN_VALUES,
-        _ => 3,
-    };
-    has_masked || values.len() >= needed
+}
+
+/// Shapes that differ only at one place, which is a variable.
+struct Variable<'w> {
+    template: Vec<&'w str>,
+    /// The words that the shapes have at that place.
+    values: Vec<&'w str>,
+}
+
+impl<'w> Variable<'w> {
+    /// Replaces the shapes by their template.
+    fn replace_in(self, shapes: &mut Shapes<'w>, place: usize) {
+        let mut shape = self.template.clone();
+        for value in self.values {
+            shape[place] = value;
+            shapes.remove(&shape);
+        }
+        shapes.insert(self.template);
+    }
+}
+
+fn find_variables<'w>(shapes: &Shapes<'w>, place: usize) -> Vec<Variable<'w>> {
+    let mut words_by_context: HashMap<Context, Vec<&str>> = HashMap::new();
+    for words in shapes {
+        let context = Context {
+            before: &words[..place],
+            after: &words[place + 1..],
+        };
+        let words_at_place = words_by_context.entry(context).or_default();
+        words_at_place.push(words[place]);
+    }
+    let mut variables = Vec::new();
+    for (context, values) in words_by_context {
+        if context.holds_variable(&values) {
+            let template = [context.before, &[VARIABLE], context.after].concat();
+            variables.push(Variable { template, values });
+        }
+    }
+    variables
+}
+
+/// The words around one place of a shape.
+#[derive(PartialEq, Eq, Hash)]
+struct Context<'s, 'w> {
+    before: &'s [&'w str],
+    after: &'s [&'w str],
+}
+
+impl Context<'_, '_> {
+    /// Whether the place is a variable, given the different words that stand in it.
+    fn holds_variable(&self, values: &[&str]) -> bool {
+        let other_words = self.before.iter().chain(self.after);
+        let fixed_count = other_words.filter(|word| **word != VARIABLE).count();
+        if values.len() < 2 || fixed_count == 0 {
+            return false;
+        }
+        // A value that is masked in one message is a value in its twins, whatever it looks like there.
+        if fixed_count > 1 && values.contains(&VARIABLE) {
+            return true;
+        }
+        let has_pair = values.iter().any(|word| word.contains('='));
+        let has_plain_word = values.iter().any(|word| is_plain_word(word));
+        let needed = if has_pair {
+            MIN_PAIRS
+        } else if has_plain_word && self.before.is_empty() {
+            MIN_PLAIN_FIRST_WORDS
+        } else if fixed_count == 1 {
+            MIN_WORDS_BESIDE_ONE_FIXED_WORD
+        } else if has_plain_word {
+            MIN_PLAIN_WORDS
+        } else {
+            MIN_PUNCTUATED_WORDS
+        };
+        values.len() >= needed
+    }
+}
+
+fn is_plain_word(word: &str) -> bool {
+    let letters = word.trim_end_matches([':', ',', '.']);
+    letters.chars().all(char::is_alphabetic)
 }
 
 #[cfg(test)]
@@ -140,13 +196,13 @@ mod tests {
     #[test]
     fn a_name_varies_and_an_outcome_does_not() {
         let mut miner = Miner::default();
-        ["ann", "bob", "cy", "di"]
-            .iter()
-            .for_each(|user| miner.add(&format!("session opened for {user} today")));
-        ["job 1 succeeded", "job 2 failed"]
-            .iter()
-            .for_each(|message| miner.add(message));
-        let (templates, mut shape) = (miner.finish(), String::new());
+        for user in ["ann", "bob", "cy", "di"] {
+            miner.add(&format!("session opened for {user} today"));
+        }
+        miner.add("job 1 succeeded");
+        miner.add("job 2 failed");
+        let templates = miner.finish();
+        let mut shape = String::new();
         assert_eq!(
             templates.find("session opened for eve today", &mut shape),
             Some("session opened for <*> today")
@@ -155,9 +211,7 @@ mod tests {
             templates.find("job 7 failed", &mut shape),
             Some("job <*> failed")
         );
-        assert_eq!(
-            (templates.find("disk 3 is full", &mut shape), shape.as_str()),
-            (None, "disk <*> is full")
-        );
+        assert_eq!(templates.find("disk 3 is full", &mut shape), None);
+        assert_eq!(shape, "disk <*> is full");
     }
 }

@@ -1,233 +1,111 @@
-//! Which role each name of a record claims, and which claim wins.
+//! Which role each name of a record claims, and which claim wins. Claims come from `--map`, the
+//! standard tags, the record's producer and the general names, and last from guesses.
 
-use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Guesses, Hint, Producer, Vocabulary};
-use crate::ingest::Options;
-use crate::trace::quantity::Dimension;
-use crate::trace::text::closest;
+use super::claim::{Authority, Claim, unit_in_duration_name};
+use super::general::{GeneralNames, Hint, RankedHint};
+use super::guesses::Guesses;
+use super::naming::Naming;
+use super::producer::Producer;
+use super::role::{RankedRole, Role, RoleTable};
+use crate::ingest::options::Options;
 use crate::trace::{Tag, fold_name};
-
-/// What a field is to its record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(in crate::ingest) enum Role {
-    /// It becomes this tag.
-    Tag(Tag),
-    /// The day of a time that has none.
-    Date,
-    /// Nanoseconds to add to the time.
-    Nanos,
-    Start,
-    End,
-    /// A duration in any unit.
-    Duration,
-}
-
-impl Role {
-    const OWN: [(&str, Self); 5] = [
-        ("date", Self::Date),
-        ("nanos", Self::Nanos),
-        ("start", Self::Start),
-        ("end", Self::End),
-        ("duration", Self::Duration),
-    ];
-
-    /// The tag that the field goes into.
-    pub fn tag(self) -> Tag {
-        match self {
-            Self::Tag(tag) => tag,
-            Self::Date | Self::Nanos | Self::Start => Tag::TIME,
-            Self::End | Self::Duration => Tag::DURATION,
-        }
-    }
-}
-
-impl FromStr for Role {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let tags = Tag::known().map(|tag| (tag.built_in_name(), Self::Tag(tag)));
-        let all: Vec<(&str, Self)> = Self::OWN.into_iter().chain(tags).collect();
-        if let Some((_, role)) = all.iter().find(|(known, _)| *known == name) {
-            return Ok(*role);
-        }
-        let nearest = closest(name, all.iter().map(|(known, _)| *known)).unwrap_or("message");
-        Err(format!(
-            "`{name}` is no role of a field; did you mean `{nearest}`?"
-        ))
-    }
-}
-
-/// Who says that a field has a role. An earlier one wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Authority {
-    User,
-    Producer,
-    /// The tag's own name, or one of those that a selector may use for it.
-    Standard,
-    General,
-    SpanName,
-    /// It is the message of an object inside the record, or its values look the part.
-    Guess,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Claim {
-    pub role: Role,
-    pub authority: Authority,
-    /// Its place among that authority's names for the role.
-    pub place: usize,
-}
-
-/// How a format's fields are named.
-#[derive(Clone, Debug, Default)]
-pub(in crate::ingest) enum Naming {
-    /// In any way: by a producer that its names show, or by general names.
-    #[default]
-    Open,
-    /// The same, in a table. Its `pod` is whose row it is, where in a log's line it is what the line is about.
-    Table,
-    /// By this producer.
-    Producer(Arc<Producer>),
-    /// By the standard names alone. Only the LLM agent is worked out from the other fields.
-    Verbatim,
-    /// As `query` writes them. Their values are final.
-    Saved,
-}
-
-/// The role that a name has by itself, whatever the record's other names are.
-pub(in crate::ingest) fn role_of_name(name: &str, options: &Options) -> Option<Role> {
-    let folded = fold_name(name);
-    let claim = users_claim(&folded, options).or_else(|| standard_claim(&folded));
-    claim
-        .map(|claim| claim.role)
-        .or_else(|| Some(options.vocabulary().general.fields.get(&folded)?.0))
-}
-
-fn users_claim(folded: &str, options: &Options) -> Option<Claim> {
-    let map = options
-        .maps
-        .iter()
-        .find(|map| fold_name(&map.field.name) == folded)?;
-    Some(Claim {
-        role: Role::Tag(map.tag),
-        authority: Authority::User,
-        place: 0,
-    })
-}
-
-fn standard_claim(folded: &str) -> Option<Claim> {
-    let (role, place) = match Tag::standard(folded) {
-        Some((tag, place)) => (Role::Tag(tag), place),
-        None if folded == "date" => (Role::Date, 0),
-        None => return None,
-    };
-    Some(Claim {
-        role,
-        authority: Authority::Standard,
-        place,
-    })
-}
 
 /// The claims of one list of names.
 pub(super) struct Claims {
-    pub folded: Vec<String>,
-    /// Each field's claim.
-    pub list: Vec<Option<Claim>>,
+    pub folded_names: Vec<String>,
+    pub by_field: Vec<Option<Claim>>,
     pub producer: Option<Arc<Producer>>,
+    /// Whether the records are events that `query` wrote.
     pub is_saved: bool,
     /// Whether only the standard names count.
     pub is_verbatim: bool,
     /// Whether the records are spans.
     pub is_span: bool,
     /// The fields that give hints, those of each hint with the likeliest first.
-    hints: Vec<(Hint, usize, usize)>,
+    hints: Vec<HintingField>,
+}
+
+struct HintingField {
+    hint: Hint,
+    field: usize,
 }
 
 impl Claims {
     pub fn of(names: &[&str], naming: &Naming, guesses: &Guesses, options: &Options) -> Self {
-        let folded: Vec<String> = names.iter().map(|name| fold_name(name)).collect();
-        let list = folded
+        let folded_names: Vec<String> = names.iter().map(|name| fold_name(name)).collect();
+        let by_field = folded_names
             .iter()
-            .map(|name| users_claim(name, options).or_else(|| standard_claim(name)))
+            .map(|name| Claim::of_name(name, options))
             .collect();
-        let is_saved = matches!(naming, Naming::Saved) || is_saved_trace(names);
-        let is_verbatim = is_saved || matches!(naming, Naming::Verbatim);
+        let is_saved = matches!(naming, Naming::Saved) || are_of_saved_trace(names);
         let mut claims = Self {
-            folded,
-            list,
+            folded_names,
+            by_field,
             producer: None,
             is_saved,
-            is_verbatim,
+            is_verbatim: is_saved || matches!(naming, Naming::Verbatim),
             is_span: false,
             hints: Vec::new(),
         };
-        // A record of standard tags alone needs no vocabulary, which then is not even parsed.
         if let Naming::Producer(producer) = naming {
-            claims.add_vocabulary(Some(producer), naming, options.vocabulary());
-        } else if !is_verbatim && (!claims.are_own_names() || options.vocabulary.is_some()) {
+            claims.producer = Some(producer.clone());
+            claims.add_vocabulary(naming, &options.vocabulary().general);
+        } else if claims.need_vocabulary(options) {
             let vocabulary = options.vocabulary();
-            let producer = vocabulary
-                .producers
-                .iter()
-                .find(|producer| producer.has_fields(&claims.folded));
-            claims.add_vocabulary(producer, naming, vocabulary);
+            claims.producer = vocabulary.producer_of(&claims.folded_names).cloned();
+            claims.add_vocabulary(naming, &vocabulary.general);
         }
-        claims.add_guesses(guesses);
+        claims.add_guessed_time(guesses);
+        claims.add_guessed_level(guesses);
         claims
     }
 
-    fn add_vocabulary(
-        &mut self,
-        producer: Option<&Arc<Producer>>,
-        naming: &Naming,
-        vocabulary: &Vocabulary,
-    ) {
-        let general = &vocabulary.general;
-        if let Some(producer) = producer {
+    /// A record of standard tags alone needs no built-in vocabulary, which then is not even parsed.
+    fn need_vocabulary(&self, options: &Options) -> bool {
+        if self.is_verbatim {
+            return false;
+        }
+        let has_users_entries = options.vocabulary.is_some();
+        has_users_entries || !self.are_all_own_names()
+    }
+
+    fn add_vocabulary(&mut self, naming: &Naming, general: &GeneralNames) {
+        if let Some(producer) = self.producer.clone() {
             self.add_names(&producer.roles, Authority::Producer);
-            self.producer = Some(producer.clone());
         }
         self.add_names(&general.fields, Authority::General);
-        let without_span_names = self.list.clone();
-        self.add_names(&general.span_fields, Authority::SpanName);
+
+        // The names that count only in a span are tried out, to see whether they make one.
+        let without_span_names = self.by_field.clone();
+        self.add_names(&general.span_fields, Authority::Contextual);
         self.add_durations();
-        self.is_span = producer.map_or_else(|| self.are_of_a_span(), |producer| producer.is_spans);
+        self.is_span = match &self.producer {
+            Some(producer) => producer.is_spans,
+            None => self.are_of_a_span(),
+        };
         if !self.is_span {
-            self.list = without_span_names;
+            self.by_field = without_span_names;
         }
+
         if self.is_span || matches!(naming, Naming::Table) {
-            self.add_names(&general.table_fields, Authority::SpanName);
+            self.add_names(&general.table_fields, Authority::Contextual);
         }
-        for (field, name) in self.folded.iter().enumerate() {
-            // `attributes.http.status_code` and `body.level` say what their last parts say.
-            let ends = name.match_indices('.').map(|(dot, _)| &name[dot + 1..]);
-            let hints = general.hints.get(name).or_else(|| {
-                let is_telling = |end: &&str| end.contains('.') || LEVEL_NAMES.contains(end);
-                ends.filter(is_telling)
-                    .find_map(|end| general.hints.get(end))
-            });
-            self.hints.extend(
-                hints
-                    .into_iter()
-                    .flatten()
-                    .map(|(hint, place)| (*hint, *place, field)),
-            );
-        }
-        self.hints.sort_unstable();
+        self.add_hints(general);
         self.add_nested_message();
     }
 
-    fn add_names(&mut self, roles: &super::producer::Roles, authority: Authority) {
-        for (name, claim) in self.folded.iter().zip(&mut self.list) {
-            if let Some(&(role, place)) = roles.get(name)
+    /// Gives each field the role that a table has for its name, unless it has a stronger claim.
+    fn add_names(&mut self, roles: &RoleTable, authority: Authority) {
+        for (name, claim) in self.folded_names.iter().zip(&mut self.by_field) {
+            if let Some(RankedRole { role, rank }) = roles.get(name)
                 && claim.is_none_or(|claim| authority < claim.authority)
             {
                 *claim = Some(Claim {
                     role,
                     authority,
-                    place,
+                    rank,
                 });
             }
         }
@@ -235,139 +113,175 @@ impl Claims {
 
     /// `duration_us`, `elapsedNanos` and the like, in any unit.
     fn add_durations(&mut self) {
-        for (name, claim) in self.folded.iter().zip(&mut self.list) {
-            if claim.is_none() && unit_of_duration(name).is_some() {
-                *claim = Some(Claim {
-                    role: Role::Duration,
-                    authority: Authority::General,
-                    place: 0,
-                });
+        for (name, claim) in self.folded_names.iter().zip(&mut self.by_field) {
+            if claim.is_none() && unit_in_duration_name(name).is_some() {
+                *claim = Some(Claim::new(Role::Duration, Authority::General));
             }
         }
     }
 
-    /// A span has ids and a length. So may a line that was logged in one, but that has no parent, and a message.
+    /// A span has ids and a duration. So may a line that was logged in one, but that has a message,
+    /// and neither a parent nor a start.
     fn are_of_a_span(&self) -> bool {
-        let has = |role| self.winner(role).is_some();
-        let has_tag = |tag| has(Role::Tag(tag));
-        let has_length = has(Role::End) || has(Role::Duration) || has_tag(Tag::DURATION);
-        let has_own_id = self
-            .claim_to(Role::Tag(Tag::SPAN_ID))
-            .is_some_and(|claim| claim.authority < Authority::SpanName);
-        let has_ids = has_own_id
-            || has_tag(Tag::TRACE_ID)
-            || has_tag(Tag::SPAN_ID) && has_tag(Tag::PARENT_ID);
-        has_length
-            && has_ids
-            && (has_tag(Tag::PARENT_ID) || has(Role::Start) || !has_tag(Tag::MESSAGE))
+        let has_duration =
+            self.has(Role::End) || self.has(Role::Duration) || self.has_tag(Tag::DURATION);
+        let has_parent = self.has_tag(Tag::PARENT_ID);
+        // A name such as `id` is a span's only beside a parent or a trace.
+        let has_span_id = match self.winning_claim(Role::Tag(Tag::SPAN_ID)) {
+            Some(claim) => claim.authority < Authority::Contextual || has_parent,
+            None => false,
+        };
+        let has_ids = has_span_id || self.has_tag(Tag::TRACE_ID);
+        let is_log_line = self.has_tag(Tag::MESSAGE) && !has_parent && !self.has(Role::Start);
+        has_duration && has_ids && !is_log_line
     }
 
+    fn add_hints(&mut self, general: &GeneralNames) {
+        let mut ranked: Vec<(RankedHint, usize)> = Vec::new();
+        for (field, name) in self.folded_names.iter().enumerate() {
+            for hint in general.hints_of(name) {
+                ranked.push((*hint, field));
+            }
+        }
+        ranked.sort_unstable();
+        for (RankedHint { hint, .. }, field) in ranked {
+            self.hints.push(HintingField { hint, field });
+        }
+    }
+
+    /// A record with no message of its own takes that of an object inside it, unless that is an error.
     fn add_nested_message(&mut self) {
-        if self.winner(Role::Tag(Tag::MESSAGE)).is_some() {
+        if self.has_tag(Tag::MESSAGE) {
             return;
         }
-        let is_message = |field: &usize| {
-            let name = &self.folded[*field];
-            let is_error = self.hinting(Hint::Error).any(|error| error == *field);
-            (name.ends_with(".message") || name.ends_with(".msg"))
-                && !is_error
-                && self.list[*field].is_none()
-        };
-        if let Some(field) = (0..self.folded.len()).find(is_message) {
-            self.list[field] = Some(Claim {
-                role: Role::Tag(Tag::MESSAGE),
-                authority: Authority::Guess,
-                place: 0,
-            });
+        for (field, name) in self.folded_names.iter().enumerate() {
+            let is_nested_message = name.ends_with(".message") || name.ends_with(".msg");
+            let is_error = self.fields_hinting(Hint::Error).any(|error| error == field);
+            if is_nested_message && !is_error && self.by_field[field].is_none() {
+                self.by_field[field] = Some(Claim::new(Role::Tag(Tag::MESSAGE), Authority::Guess));
+                return;
+            }
         }
     }
 
-    fn add_guesses(&mut self, guesses: &Guesses) {
-        let place_of = |folded: &[String], name: &str| {
-            folded.iter().position(|known| *known == fold_name(name))
-        };
-        let has_time = [Role::Tag(Tag::TIME), Role::Start]
-            .into_iter()
-            .any(|role| self.winner(role).is_some());
-        if !has_time
-            && let Some(field) = guesses
-                .times
-                .iter()
-                .find_map(|name| place_of(&self.folded, name))
-            && self.list[field].is_none()
-        {
-            self.list[field] = Some(Claim {
-                role: Role::Tag(Tag::TIME),
-                authority: Authority::Guess,
-                place: 0,
-            });
+    fn add_guessed_time(&mut self, guesses: &Guesses) {
+        if self.has_tag(Tag::TIME) || self.has(Role::Start) {
+            return;
         }
-        if let Some(field) = guesses
-            .level
-            .as_ref()
-            .and_then(|name| place_of(&self.folded, name))
+        let guessed = guesses.times.iter().find_map(|name| self.field_named(name));
+        if let Some(field) = guessed
+            && self.by_field[field].is_none()
         {
-            self.hints.push((Hint::Level, usize::MAX, field));
+            self.by_field[field] = Some(Claim::new(Role::Tag(Tag::TIME), Authority::Guess));
         }
+    }
+
+    /// A guessed level is the least likely one, so it comes after all other hints.
+    fn add_guessed_level(&mut self, guesses: &Guesses) {
+        if let Some(name) = &guesses.level
+            && let Some(field) = self.field_named(name)
+        {
+            let hint = Hint::Level;
+            self.hints.push(HintingField { hint, field });
+        }
+    }
+
+    fn field_named(&self, name: &str) -> Option<usize> {
+        let folded_name = fold_name(name);
+        self.folded_names
+            .iter()
+            .position(|known| *known == folded_name)
     }
 
     /// Whether each field has a standard tag's own name.
-    pub fn are_own_names(&self) -> bool {
-        self.list.iter().all(|claim| {
-            claim.is_some_and(|claim| claim.authority <= Authority::Standard && claim.place == 0)
-        })
+    pub fn are_all_own_names(&self) -> bool {
+        self.by_field
+            .iter()
+            .all(|claim| claim.is_some_and(Claim::is_by_own_name))
+    }
+
+    /// The tags that `--map` has chosen a field for.
+    pub fn mapped_tags(&self) -> Vec<Tag> {
+        let claims = self.by_field.iter().flatten();
+        let users_claims = claims.filter(|claim| claim.authority == Authority::User);
+        users_claims.map(|claim| claim.role.tag()).collect()
+    }
+
+    fn has(&self, role: Role) -> bool {
+        self.winner(role).is_some()
+    }
+
+    pub fn has_tag(&self, tag: Tag) -> bool {
+        self.has(Role::Tag(tag))
     }
 
     /// The field that plays a role.
     pub fn winner(&self, role: Role) -> Option<usize> {
-        self.claimants(role).next()
+        self.claimants(role).first().copied()
     }
 
-    pub fn claim_to(&self, role: Role) -> Option<Claim> {
-        self.list[self.winner(role)?]
+    /// The field that becomes a tag.
+    pub fn field_of(&self, tag: Tag) -> Option<usize> {
+        self.winner(Role::Tag(tag))
     }
 
-    /// The fields that claim a role, the strongest first.
-    pub fn claimants(&self, role: Role) -> impl Iterator<Item = usize> + use<> {
+    pub fn winning_claim(&self, role: Role) -> Option<Claim> {
+        self.by_field[self.winner(role)?]
+    }
+
+    /// The fields that claim a role, the strongest first. Equals stay in the record's order.
+    pub fn claimants(&self, role: Role) -> Vec<usize> {
         let mut ranked = Vec::new();
-        for (field, claim) in self.list.iter().enumerate() {
-            if let Some(claim) = claim.filter(|claim| claim.role == role) {
-                ranked.push((claim.authority, claim.place, field));
+        for (field, claim) in self.by_field.iter().enumerate() {
+            if let Some(claim) = claim
+                && claim.role == role
+            {
+                ranked.push((field, claim));
             }
         }
-        ranked.sort_unstable();
-        ranked.into_iter().map(|(.., field)| field)
+        ranked.sort_by_key(|(_, claim)| (claim.authority, claim.rank));
+        ranked.into_iter().map(|(field, _)| field).collect()
     }
 
     /// The fields that give a hint, the likeliest first.
-    pub fn hinting(&self, wanted: Hint) -> impl Iterator<Item = usize> {
-        self.hints
-            .iter()
-            .filter(move |(hint, ..)| *hint == wanted)
-            .map(|(.., field)| *field)
+    pub fn fields_hinting(&self, hint: Hint) -> impl Iterator<Item = usize> {
+        let of_hint = self.hints.iter().filter(move |known| known.hint == hint);
+        of_hint.map(|known| known.field)
     }
 }
-
-/// The nanoseconds that a duration counts, if its folded name is like `durationus` or `elapsed(ms)`.
-pub(super) fn unit_of_duration(folded: &str) -> Option<f64> {
-    let unit = ["duration", "dur", "elapsed", "latency"]
-        .iter()
-        .find_map(|start| folded.strip_prefix(start))?;
-    let unit = unit.trim_matches(['(', ')', '[', ']', '.']);
-    if unit.is_empty() {
-        return None;
-    }
-    Dimension::Duration
-        .factor(unit)
-        .or_else(|| Dimension::Duration.factor(&format!("{unit}s")))
-}
-
-/// The last parts of names that are a level's, however deep they are nested.
-const LEVEL_NAMES: [&str; 5] = ["level", "severity", "loglevel", "levelname", "lvl"];
 
 /// Whether these are the columns that `query` writes.
-fn is_saved_trace(names: &[&str]) -> bool {
+fn are_of_saved_trace(names: &[&str]) -> bool {
     [Tag::TIME, Tag::FILE, Tag::FILE_LINE]
         .iter()
         .all(|tag| names.contains(&tag.built_in_name()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn claims_of(names: &[&str], options: &Options) -> Claims {
+        Claims::of(names, &Naming::Open, &Guesses::default(), options)
+    }
+
+    #[test]
+    fn a_map_beats_a_standard_name_which_beats_an_alias() {
+        let options = Options {
+            maps: vec!["agent=box".parse().unwrap()],
+            ..Options::default()
+        };
+        let claims = claims_of(&["service", "agent", "box"], &options);
+        assert_eq!(claims.claimants(Role::Tag(Tag::AGENT)), [2, 1, 0]);
+        assert_eq!(claims.mapped_tags(), [Tag::AGENT]);
+    }
+
+    #[test]
+    fn a_line_that_was_logged_in_a_span_is_no_span() {
+        let options = Options::default();
+        let line = ["time", "trace_id", "span_id", "duration_us", "message"];
+        assert!(!claims_of(&line, &options).is_span);
+        let span = ["time", "trace_id", "span_id", "duration_us", "parent_id"];
+        assert!(claims_of(&span, &options).is_span);
+    }
 }

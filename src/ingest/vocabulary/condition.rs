@@ -1,4 +1,5 @@
 //! Conditions on the values of a record, as the vocabulary writes them: `[{ success = "false" }]`.
+//! A condition is bound once to a list of names, and then tested on each record.
 
 use std::collections::BTreeMap;
 
@@ -6,79 +7,98 @@ use serde::Deserialize;
 
 use crate::trace::fold_name;
 
-/// Holds if all the fields of any one table have their values.
+/// Gives the value of a record's field, by its index.
+pub(super) type Values<'v, 'a> = &'v dyn Fn(usize) -> &'a str;
+
+/// Holds if all the fields of any one table fit their patterns.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(transparent)]
-pub(super) struct Condition(Vec<BTreeMap<String, String>>);
+pub(super) struct Condition {
+    tables: Vec<BTreeMap<String, String>>,
+}
 
 /// A condition on records that have one list of names.
 #[derive(Clone, Debug, Default)]
-pub(super) struct BoundCondition(Vec<Vec<(usize, String)>>);
+pub(super) struct BoundCondition {
+    /// It holds if all the tests of any one of these pass.
+    alternatives: Vec<Vec<FieldTest>>,
+}
+
+#[derive(Clone, Debug)]
+struct FieldTest {
+    field: usize,
+    pattern: String,
+}
 
 impl Condition {
     pub fn is_stated(&self) -> bool {
-        !self.0.is_empty()
+        !self.tables.is_empty()
     }
 
     /// A table that names a field which the records lack can never hold, and is left out.
     pub fn bind(&self, folded_names: &[String]) -> BoundCondition {
-        let place = |(name, wanted): (&String, &String)| {
-            let name = fold_name(name);
-            Some((
-                folded_names.iter().position(|known| *known == name)?,
-                wanted.clone(),
-            ))
-        };
-        BoundCondition(
-            self.0
-                .iter()
-                .filter_map(|table| table.iter().map(place).collect())
-                .collect(),
-        )
+        let tables = self.tables.iter();
+        let alternatives = tables.filter_map(|table| bind_table(table, folded_names));
+        BoundCondition {
+            alternatives: alternatives.collect(),
+        }
     }
+}
+
+fn bind_table(table: &BTreeMap<String, String>, folded_names: &[String]) -> Option<Vec<FieldTest>> {
+    let mut tests = Vec::new();
+    for (name, pattern) in table {
+        let folded_name = fold_name(name);
+        let field = folded_names
+            .iter()
+            .position(|known| *known == folded_name)?;
+        let pattern = pattern.clone();
+        tests.push(FieldTest { field, pattern });
+    }
+    Some(tests)
 }
 
 impl BoundCondition {
     pub fn can_hold(&self) -> bool {
-        !self.0.is_empty()
+        !self.alternatives.is_empty()
     }
 
+    /// The fields whose values it tests.
     pub fn fields(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().flatten().map(|(field, _)| *field)
+        self.alternatives.iter().flatten().map(|test| test.field)
     }
 
-    pub fn holds<'a>(&self, value: &dyn Fn(usize) -> &'a str) -> bool {
-        self.0.iter().any(|table| {
-            table
-                .iter()
-                .all(|(field, wanted)| fits(wanted, value(*field)))
-        })
+    pub fn holds(&self, value: Values) -> bool {
+        let passes = |test: &FieldTest| fits(&test.pattern, value(test.field));
+        self.alternatives
+            .iter()
+            .any(|tests| tests.iter().all(passes))
     }
 }
 
 /// Case does not count, `#` is any digit, and a `*` at the start or the end is any text.
-fn fits(wanted: &str, value: &str) -> bool {
-    let is_same = |wanted: &str, value: &[u8]| {
-        let agree =
-            |(a, b): (u8, &u8)| a.eq_ignore_ascii_case(b) || a == b'#' && b.is_ascii_digit();
-        wanted.len() == value.len() && wanted.bytes().zip(value).all(agree)
-    };
+fn fits(pattern: &str, value: &str) -> bool {
     let value = value.as_bytes();
-    if let Some(part) = wanted
-        .strip_prefix('*')
-        .and_then(|rest| rest.strip_suffix('*'))
-    {
-        part.is_empty()
-            || value
-                .windows(part.len())
-                .any(|window| is_same(part, window))
-    } else if let Some(end) = wanted.strip_prefix('*') {
-        is_same(end, &value[value.len().saturating_sub(end.len())..])
-    } else if let Some(start) = wanted.strip_suffix('*') {
-        is_same(start, &value[..start.len().min(value.len())])
-    } else {
-        is_same(wanted, value)
+    match pattern.as_bytes() {
+        [b'*'] | [b'*', b'*'] => true,
+        [b'*', middle @ .., b'*'] => {
+            let mut parts = value.windows(middle.len());
+            parts.any(|part| fits_whole(middle, part))
+        }
+        [b'*', end @ ..] => fits_whole(end, &value[value.len().saturating_sub(end.len())..]),
+        [start @ .., b'*'] => fits_whole(start, &value[..start.len().min(value.len())]),
+        whole => fits_whole(whole, value),
     }
+}
+
+fn fits_whole(pattern: &[u8], value: &[u8]) -> bool {
+    let mut pairs = pattern.iter().zip(value);
+    pattern.len() == value.len() && pairs.all(|(wanted, byte)| fits_byte(*wanted, *byte))
+}
+
+fn fits_byte(wanted: u8, byte: u8) -> bool {
+    let is_wanted_digit = wanted == b'#' && byte.is_ascii_digit();
+    is_wanted_digit || wanted.eq_ignore_ascii_case(&byte)
 }
 
 #[cfg(test)]
@@ -87,13 +107,14 @@ mod tests {
 
     #[test]
     fn values_fit_by_their_case_digits_and_ends() {
-        assert!(
-            fits("false", "FALSE")
-                && fits("5##", "503")
-                && fits("*_duration", "req_duration")
-                && fits("*", "")
-        );
-        assert!(fits("*failed*", "it FAILED twice") && !fits("*failed*", "fail"));
-        assert!(!fits("5##", "50") && !fits("5##", "5xx") && !fits("http*", "htt"));
+        assert!(fits("false", "FALSE"));
+        assert!(fits("5##", "503"));
+        assert!(fits("*_duration", "req_duration"));
+        assert!(fits("*", ""));
+        assert!(fits("*failed*", "it FAILED twice"));
+        assert!(!fits("*failed*", "fail"));
+        assert!(!fits("5##", "50"));
+        assert!(!fits("5##", "5xx"));
+        assert!(!fits("http*", "htt"));
     }
 }

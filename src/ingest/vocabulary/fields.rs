@@ -1,22 +1,26 @@
 //! The bindings of one format's records, where each record may name its own fields.
+//! A log has few different lists of names, so the binding of each is made once and cached.
 
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{Binding, Guesses, Naming};
+use super::binding::Binding;
+use super::guesses::Guesses;
+use super::naming::Naming;
 use crate::ingest::outlet::Outlet;
 
-/// The most lists of names whose bindings one thread remembers.
-const REMEMBERED: usize = 4096;
+/// The most lists of names whose bindings one thread remembers. Fields that are named by ids
+/// would make the cache grow without end.
+const MAX_CACHED_BINDINGS: usize = 4096;
 
 /// Turns one record after another into events.
 #[derive(Default)]
 pub(in crate::ingest) struct Fields {
     naming: Naming,
     guesses: Guesses,
-    /// The present record's names, each ended by a NUL.
-    names: String,
+    /// The present record's key in the cache: its names, each ended by a NUL.
+    key: String,
     bindings: HashMap<String, Arc<Binding>>,
 }
 
@@ -32,7 +36,7 @@ impl Fields {
         Self {
             naming,
             guesses,
-            names: String::new(),
+            key: String::new(),
             bindings: HashMap::new(),
         }
     }
@@ -48,16 +52,13 @@ impl Fields {
         names: impl Iterator<Item = &'n str> + Clone,
         out: &mut Outlet,
     ) -> Option<Arc<Binding>> {
-        self.names.clear();
+        self.key.clear();
         for name in names.clone() {
-            self.names.push_str(name);
-            self.names.push('\0');
+            self.key.push_str(name);
+            self.key.push('\0');
         }
-        if let Some(binding) = self.bindings.get(&self.names) {
+        if let Some(binding) = self.bindings.get(&self.key) {
             return Some(binding.clone());
-        }
-        if self.bindings.len() >= REMEMBERED {
-            self.bindings.clear();
         }
         let names: Vec<&str> = names.collect();
         let binding = match Binding::new(&names, &self.naming, &self.guesses, out) {
@@ -67,7 +68,10 @@ impl Fields {
                 return None;
             }
         };
-        self.bindings.insert(self.names.clone(), binding.clone());
+        if self.bindings.len() >= MAX_CACHED_BINDINGS {
+            self.bindings.clear();
+        }
+        self.bindings.insert(self.key.clone(), binding.clone());
         Some(binding)
     }
 
@@ -76,7 +80,11 @@ impl Fields {
         let Some(binding) = self.binding(record.iter().map(|(name, _)| *name), out) else {
             return false;
         };
-        binding.fill(|field| record[field].1, out)
+        let value = |field: usize| {
+            let (_name, value) = record[field];
+            value
+        };
+        binding.fill(value, out)
     }
 
     /// Passes on the event of a record.

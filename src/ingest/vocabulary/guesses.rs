@@ -1,9 +1,10 @@
 //! Fields whose names say nothing, but whose values in the first records are times or levels.
+//! A guess is the weakest claim to a role.
 
 use hashbrown::HashMap;
 
-use super::role_of_name;
-use crate::ingest::Options;
+use super::claim::role_of_name;
+use crate::ingest::options::Options;
 use crate::trace::Level;
 use crate::trace::time::{Day, Stamp};
 
@@ -12,6 +13,10 @@ pub(in crate::ingest) type Record<'a> = Vec<(&'a str, &'a str)>;
 
 /// A count since 1970 below this, in nanoseconds, is before 1988, and so more likely something else.
 const EARLIEST_EPOCH: i64 = 1 << 59;
+/// Names under which a large number is a time, beside those with `time` in them.
+const EPOCH_NAMES: [&str; 5] = ["t", "ts", "at", "created", "epoch"];
+/// A shorter value that could be a level, such as `E`, is more likely a grade or a code.
+const MIN_LEVEL_LENGTH: usize = 3;
 
 /// The roles that a file's values suggest. They count only in a record with no better name for them.
 #[derive(Clone, Debug, Default)]
@@ -24,41 +29,75 @@ pub(in crate::ingest) struct Guesses {
 
 impl Guesses {
     pub fn of(records: &[Record], options: &Options) -> Self {
-        let mut guesses = Self::default();
-        let mut is_level: HashMap<&str, bool> = HashMap::new();
-        for (name, value) in records
-            .iter()
-            .flatten()
-            .filter(|(_, value)| !value.is_empty())
-        {
-            *is_level.entry(name).or_insert(true) &=
-                value.len() > 2 && Level::parse(value).is_some();
-            let is_new = !guesses.times.iter().any(|known| known == name);
-            if is_new && holds_time(name, value) && role_of_name(name, options).is_none() {
-                guesses.times.push((*name).to_owned());
-            }
+        Self {
+            times: time_fields(records, options),
+            level: level_field(records, options),
         }
-        let mut names = records.iter().flatten().map(|(name, _)| *name);
-        let level = names.find(|name| {
-            is_level.get(name) == Some(&true) && role_of_name(name, options).is_none()
-        });
-        guesses.level = level.map(str::to_owned);
-        guesses
     }
+}
+
+fn time_fields(records: &[Record], options: &Options) -> Vec<String> {
+    let mut names: Vec<String> = Vec::new();
+    for &(name, value) in records.iter().flatten() {
+        if value.is_empty() || names.iter().any(|known| known == name) {
+            continue;
+        }
+        if holds_time(name, value) && role_of_name(name, options).is_none() {
+            names.push(name.to_owned());
+        }
+    }
+    names
 }
 
 fn holds_time(name: &str, value: &str) -> bool {
     match Stamp::parse(value) {
-        Some(Stamp::Wall {
-            day: Day::Full(..) | Day::Unordered(..),
-            ..
-        }) => value.contains(':'),
-        Some(Stamp::Epoch(nanos)) => {
-            let last_part = name.rsplit('.').next().unwrap_or(name).to_lowercase();
-            let is_called_time = last_part.contains("time")
-                || ["t", "ts", "at", "created", "epoch"].contains(&&*last_part);
-            nanos > EARLIEST_EPOCH && is_called_time
+        Some(Stamp::Wall { day, .. }) => {
+            let has_full_date = matches!(day, Day::Full(..) | Day::Unordered(..));
+            has_full_date && value.contains(':')
         }
+        Some(Stamp::Epoch(nanos)) => nanos > EARLIEST_EPOCH && is_named_like_time(name),
         _ => false,
+    }
+}
+
+fn is_named_like_time(name: &str) -> bool {
+    let last_part = name.rsplit('.').next().unwrap_or(name).to_lowercase();
+    last_part.contains("time") || EPOCH_NAMES.contains(&last_part.as_str())
+}
+
+fn level_field(records: &[Record], options: &Options) -> Option<String> {
+    let mut has_only_levels: HashMap<&str, bool> = HashMap::new();
+    for &(name, value) in records.iter().flatten() {
+        if value.is_empty() {
+            continue;
+        }
+        let is_level = value.len() >= MIN_LEVEL_LENGTH && Level::parse(value).is_some();
+        *has_only_levels.entry(name).or_insert(true) &= is_level;
+    }
+    for &(name, _) in records.iter().flatten() {
+        if has_only_levels.get(name) == Some(&true) && role_of_name(name, options).is_none() {
+            return Some(name.to_owned());
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_show_a_time_and_a_level() {
+        let records = [
+            vec![("grade", "E"), ("mood", "info"), ("born", "2026-03-04")],
+            vec![
+                ("grade", "I"),
+                ("mood", "error"),
+                ("seen", "2026-03-04 10:00:01"),
+            ],
+        ];
+        let guesses = Guesses::of(&records, &Options::default());
+        assert_eq!(guesses.times, ["seen"]);
+        assert_eq!(guesses.level.as_deref(), Some("mood"));
     }
 }

@@ -1,4 +1,5 @@
 //! One program's way to write a record: an entry of the vocabulary, checked and made ready.
+//! `docs/vocabulary.md` says what each key of an entry means.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -8,39 +9,11 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::condition::Condition;
-use super::{Role, Scale, Vocabulary};
+use super::role::{RoleEntry, RoleTable};
+use super::scale::{Scale, Scales, level_named};
 use crate::trace::quantity::Dimension;
 use crate::trace::time::TimeFormat;
 use crate::trace::{Level, fold_name};
-
-/// One name, or several of which the first that a record has counts.
-#[derive(Deserialize)]
-#[serde(untagged)]
-pub(super) enum Names {
-    One(String),
-    Several(Vec<String>),
-}
-
-/// For each role, by its name, the fields that play it.
-pub(super) type RoleNames = BTreeMap<String, Names>;
-
-/// For each field, by its folded name, its role and its place among the names of that role.
-pub(super) type Roles = HashMap<String, (Role, usize)>;
-
-pub(super) fn roles(names: RoleNames) -> Result<Roles, String> {
-    let mut roles = Roles::new();
-    for (role, names) in names {
-        let role = role.parse()?;
-        let names = match names {
-            Names::One(name) => vec![name],
-            Names::Several(names) => names,
-        };
-        for (place, name) in names.iter().enumerate() {
-            roles.insert(fold_name(name), (role, place));
-        }
-    }
-    Ok(roles)
-}
 
 /// An entry as it is written.
 #[derive(Default, Deserialize)]
@@ -49,7 +22,7 @@ pub(super) struct Entry {
     pub name: String,
     has: Vec<String>,
     pattern: Option<String>,
-    fields: RoleNames,
+    fields: RoleEntry,
     time_format: Option<String>,
     is_utc: bool,
     duration_unit: Option<String>,
@@ -85,69 +58,80 @@ pub struct Producer {
     pub name: String,
     /// Its test.
     pub sample: Option<Sample>,
-    /// The folded names that its records have or, with a pattern, texts that its lines have.
-    has: Vec<String>,
-    pattern: Option<String>,
-    /// Compiling takes longer than reading a small file, so it waits for a file that has the marks.
-    regex: OnceLock<Option<Regex>>,
-    pub(super) roles: Roles,
+    recognition: Recognition,
+    pub(super) roles: RoleTable,
     pub(super) time_format: Option<TimeFormat>,
+    /// Whether its times are UTC, though they do not say so.
     pub(super) is_utc: bool,
     /// The nanoseconds that a duration's bare number counts.
-    pub(super) duration_factor: Option<f64>,
+    pub(super) duration_unit: Option<f64>,
+    /// Which records have a duration, if not all do.
     pub(super) duration_if: Condition,
     pub(super) scale: Option<Arc<Scale>>,
-    pub(super) words: HashMap<String, Level>,
+    /// Its own words for levels.
+    pub(super) level_words: HashMap<String, Level>,
     pub(super) default_level: Option<Level>,
     pub(super) error_if: Condition,
     pub(super) ignore_if: Condition,
     pub(super) is_spans: bool,
     /// The number of the kind `internal`, which `server`, `client`, `producer` and `consumer` follow.
     pub(super) first_span_kind: Option<usize>,
+    /// Whether its message is a line that another program wrote.
     pub(super) wraps_lines: bool,
+    /// The names of the fields that hold lists of keys and values.
     pub(super) key_value_lists: Vec<String>,
 }
 
+/// How a producer's records are told from others.
+#[derive(Debug)]
+enum Recognition {
+    /// Each record has fields of these folded names.
+    Fields(Vec<String>),
+    /// Each record of a text log starts with a pattern.
+    Pattern {
+        pattern: String,
+        /// Texts that each of its files contains.
+        markers: Vec<String>,
+        /// Compiling takes longer than reading a small file, so it waits for a file with the markers.
+        regex: OnceLock<Option<Regex>>,
+    },
+}
+
+impl Recognition {
+    fn new(has: Vec<String>, pattern: Option<String>) -> Self {
+        match pattern {
+            Some(pattern) => Self::Pattern {
+                pattern,
+                markers: has,
+                regex: OnceLock::new(),
+            },
+            None => Self::Fields(has.iter().map(|name| fold_name(name)).collect()),
+        }
+    }
+}
+
 impl Producer {
-    pub(super) fn of(entry: Entry, vocabulary: &Vocabulary) -> Result<Self, String> {
-        if entry.name.is_empty() || entry.has.is_empty() && entry.pattern.is_none() {
+    pub(super) fn of(entry: Entry, scales: &Scales) -> Result<Self, String> {
+        let can_be_recognised = !entry.has.is_empty() || entry.pattern.is_some();
+        if entry.name.is_empty() || !can_be_recognised {
             return Err("it needs a `name`, and `has` or `pattern` to be recognised by".into());
         }
-        let factor = |unit: &str| {
-            Dimension::Duration
-                .factor(unit)
-                .ok_or_else(|| format!("`{unit}` is no unit; write ns, us, ms or s"))
-        };
-        let time_format = entry.time_format.map(|format| format.parse::<TimeFormat>());
-        let mut words = HashMap::new();
+        let mut level_words = HashMap::new();
         for (word, level) in entry.words {
-            words.insert(word, super::level_named(&level)?);
+            level_words.insert(word, level_named(&level)?);
         }
-        let has = match entry.pattern {
-            Some(_) => entry.has,
-            None => entry.has.iter().map(|name| fold_name(name)).collect(),
-        };
         Ok(Self {
             name: entry.name,
             sample: entry.sample,
-            has,
-            pattern: entry.pattern,
-            regex: OnceLock::new(),
-            roles: roles(entry.fields)?,
-            time_format: time_format.transpose().map_err(|error| error.to_string())?,
+            recognition: Recognition::new(entry.has, entry.pattern),
+            roles: RoleTable::of(entry.fields)?,
+            time_format: parse_optional(entry.time_format, parse_time_format)?,
             is_utc: entry.is_utc,
-            duration_factor: entry.duration_unit.as_deref().map(factor).transpose()?,
+            duration_unit: parse_optional(entry.duration_unit, parse_duration_unit)?,
             duration_if: entry.duration_if,
-            scale: entry
-                .levels
-                .map(|name| vocabulary.scale(&name))
-                .transpose()?,
-            words,
-            default_level: entry
-                .default_level
-                .as_deref()
-                .map(super::level_named)
-                .transpose()?,
+            scale: parse_optional(entry.levels, |name| scales.named(name))?,
+            level_words,
+            default_level: parse_optional(entry.default_level, level_named)?,
             error_if: entry.error_if,
             ignore_if: entry.ignore_if,
             is_spans: entry.is_spans,
@@ -158,23 +142,56 @@ impl Producer {
     }
 
     pub(super) fn check_pattern(&self) -> Result<(), String> {
-        match self.pattern.as_deref().map(Regex::new) {
-            Some(Err(error)) => Err(format!("producer `{}`: {error}", self.name)),
-            _ => Ok(()),
+        if let Recognition::Pattern { pattern, .. } = &self.recognition
+            && let Err(error) = Regex::new(pattern)
+        {
+            return Err(format!("producer `{}`: {error}", self.name));
         }
+        Ok(())
     }
 
     /// Whether a record with these names is this producer's.
     pub(super) fn has_fields(&self, folded_names: &[String]) -> bool {
-        self.pattern.is_none() && self.has.iter().all(|name| folded_names.contains(name))
+        match &self.recognition {
+            Recognition::Fields(needed) => needed.iter().all(|name| folded_names.contains(name)),
+            Recognition::Pattern { .. } => false,
+        }
     }
 
-    /// The pattern of this producer's lines, if it has one and a text has its marks.
+    /// The pattern of this producer's lines, if it has one and a text has its markers.
     pub(in crate::ingest) fn pattern_for(&self, text: &str) -> Option<&Regex> {
-        let pattern = self.pattern.as_ref()?;
-        if !self.has.iter().all(|mark| text.contains(mark)) {
+        let Recognition::Pattern {
+            pattern,
+            markers,
+            regex,
+        } = &self.recognition
+        else {
+            return None;
+        };
+        if !markers.iter().all(|marker| text.contains(marker)) {
             return None;
         }
-        self.regex.get_or_init(|| Regex::new(pattern).ok()).as_ref()
+        regex.get_or_init(|| Regex::new(pattern).ok()).as_ref()
     }
+}
+
+/// Parses the value of a key that an entry may leave out.
+fn parse_optional<T>(
+    text: Option<String>,
+    parse: impl FnOnce(&str) -> Result<T, String>,
+) -> Result<Option<T>, String> {
+    match text {
+        Some(text) => Ok(Some(parse(&text)?)),
+        None => Ok(None),
+    }
+}
+
+fn parse_time_format(text: &str) -> Result<TimeFormat, String> {
+    text.parse::<TimeFormat>()
+        .map_err(|error| error.to_string())
+}
+
+fn parse_duration_unit(unit: &str) -> Result<f64, String> {
+    let nanos = Dimension::Duration.factor(unit);
+    nanos.ok_or_else(|| format!("`{unit}` is no unit; write ns, us, ms or s"))
 }

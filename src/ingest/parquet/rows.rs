@@ -1,0 +1,149 @@
+//! From some rows of a row group to events. Only the columns that the pass needs are decoded, and the
+//! events' tags borrow from them.
+
+use bumpalo::Bump;
+use polars::error::PolarsResult;
+use polars_arrow::array::{Array, PrimitiveArray, StaticArray, Utf8ViewArray};
+
+use super::columns::Column;
+use super::file::Rows;
+use super::table::Table;
+use crate::Result;
+use crate::ingest::ambiguous_times;
+use crate::ingest::outlet::{Outlet, Sink};
+use crate::ingest::report::FileReport;
+use crate::ingest::request::Plan;
+use crate::trace::time::Clock;
+use crate::trace::{Event, Tag};
+
+/// The decoded columns of some rows.
+pub(super) struct DecodedRows<'t> {
+    table: &'t Table,
+    /// By the binding's fields, those that are used.
+    texts: Vec<Option<Utf8ViewArray>>,
+    times: Option<PrimitiveArray<i64>>,
+    /// Whether those times are what some zone's clocks showed.
+    has_wall_times: bool,
+    files: Option<Utf8ViewArray>,
+    file_lines: Option<PrimitiveArray<i64>>,
+    routing_keys: Option<Utf8ViewArray>,
+}
+
+impl<'t> DecodedRows<'t> {
+    pub fn decode(table: &'t Table, rows: Rows) -> PolarsResult<Self> {
+        let file = &table.file;
+        let mut texts = vec![None; table.columns.len()];
+        for field in text_fields(table) {
+            // A field beyond the columns is a partition.
+            if let Some(column) = table.columns.get(field)
+                && texts[field].is_none()
+            {
+                texts[field] = Some(file.texts(rows, column)?);
+            }
+        }
+        let texts_of = |column: Option<&Column>| column.map(|column| file.texts(rows, column));
+        let numbers_of = |column: Option<&Column>| column.map(|column| file.numbers(rows, column));
+        Ok(Self {
+            table,
+            texts,
+            times: numbers_of(table.time_column()).transpose()?,
+            has_wall_times: table.time_column().is_some_and(Column::is_wall_time),
+            files: texts_of(table.saved.file.as_ref()).transpose()?,
+            file_lines: numbers_of(table.saved.file_line.as_ref()).transpose()?,
+            routing_keys: texts_of(table.saved.routing_key.as_ref()).transpose()?,
+        })
+    }
+
+    /// Passes on the rows, which have these numbers in the file, and gives what they showed.
+    pub fn emit(&self, plan: &Plan, lines: &[u64], sink: Sink) -> Result<FileReport> {
+        let options = &plan.trace.options;
+        let arena = Bump::new();
+        let mut clock = Clock::new(options.zone, options.time_format.clone());
+        let mut out = Outlet::new(plan, self.table.index, &arena, &mut clock, sink);
+        let own_file = out.file();
+        for (row, &line) in lines.iter().enumerate() {
+            out.line = line;
+            out.order = Event::place(self.table.index, line);
+            let is_of_use = self.table.binding.fill(
+                #[inline(always)]
+                |field| self.value(row, field),
+                &mut out,
+            );
+            if is_of_use {
+                self.set_time_and_key(row, &mut out);
+                self.emit_unless_copy(row, own_file, &mut out);
+            }
+        }
+        if let Some(problem) = ambiguous_times::zone_or_date_problem(out.clock) {
+            out.fail(problem);
+        }
+        out.into_report()
+    }
+
+    /// The text of a field, which is a column or else a part of the file's path.
+    #[inline(always)]
+    fn value(&self, row: usize, field: usize) -> &str {
+        let Some(column) = self.texts.get(field) else {
+            return &self.table.partitions[field - self.texts.len()].value;
+        };
+        let Some(texts) = column else {
+            return "";
+        };
+        let is_present = texts.validity().is_none_or(|present| present.get_bit(row));
+        if is_present { texts.value(row) } else { "" }
+    }
+
+    /// Sets what does not go through the binding.
+    #[inline(always)]
+    fn set_time_and_key<'a>(&'a self, row: usize, out: &mut Outlet<'a, '_>) {
+        if let Some(times) = &self.times
+            && let Some(mut time) = times.get(row)
+        {
+            if self.has_wall_times {
+                time = out.clock.in_zone(time);
+            }
+            out.event.time = Some(time);
+        }
+        if let Some(keys) = &self.routing_keys
+            && let Some(mut key) = keys.get(row)
+        {
+            if key.is_empty() {
+                key = Event::EMPTY_KEY;
+            }
+            out.event.set(Tag::ROUTING_KEY, key);
+        }
+    }
+
+    /// A saved event keeps the file and the line that it came from.
+    #[inline(always)]
+    fn emit_unless_copy<'a>(&'a self, row: usize, own_file: &'a str, out: &mut Outlet<'a, '_>) {
+        let saved_file = self.files.as_ref().and_then(|files| files.get(row));
+        let saved_line = self.file_lines.as_ref().and_then(|lines| lines.get(row));
+        let file_line = saved_line.map_or(out.line, |line| line as u64);
+        if let Some(file) = saved_file
+            && let Some(message) = self.table.message_for_copies
+            && out.is_copy(file, file_line, self.value(row, message))
+        {
+            out.event.clear();
+            return;
+        }
+        out.event.file_line = file_line;
+        out.emit_from(saved_file.unwrap_or(own_file));
+    }
+}
+
+/// The fields that are needed as text.
+fn text_fields(table: &Table) -> Vec<usize> {
+    let mut fields = table.binding.fields();
+    // A time that is taken as a number is one use less of its field. Any other use still needs the text.
+    if table.time_column().is_some()
+        && let Some(time_field) = table.binding.time
+        && let Some(place) = fields.iter().rposition(|field| *field == time_field)
+    {
+        fields.remove(place);
+    }
+    if let Some(field) = table.message_for_copies {
+        fields.push(field);
+    }
+    fields
+}

@@ -1,0 +1,22 @@
+//! How far a format's names of fields can be taken at their word. The format says so, and that
+//! decides which parts of the vocabulary apply.
+
+use std::sync::Arc;
+
+use super::producer::Producer;
+
+/// How a format's fields are named.
+#[derive(Clone, Debug, Default)]
+pub(in crate::ingest) enum Naming {
+    /// In any way: by a producer that its names show, or by general names.
+    #[default]
+    Open,
+    /// The same, in a table. Its `pod` is whose row it is, where in a log's line it is what the line is about.
+    Table,
+    /// By this producer.
+    Producer(Arc<Producer>),
+    /// By the standard names alone. Only the LLM agent is worked out from the other fields.
+    Verbatim,
+    /// As `query` writes them. Their values are final.
+    Saved,
+}
