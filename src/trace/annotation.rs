@@ -49,6 +49,15 @@ impl AnnotationWriter {
         self.number(END_OF_LIST);
     }
 
+    /// Adds a whole list.
+    #[inline]
+    pub fn list(&mut self, texts: impl IntoIterator<Item = impl AsRef<str>>) {
+        for text in texts {
+            self.text(text.as_ref());
+        }
+        self.end_list();
+    }
+
     /// What was added, which must be texts alone, as a list.
     #[inline]
     pub fn as_list(&self) -> TextList<'_> {
@@ -102,15 +111,16 @@ impl<'a> AnnotationReader<'a> {
     #[inline]
     pub fn number(&mut self) -> usize {
         let mut number = 0;
-        let mut length = 0;
+        let mut bytes_read = 0;
         for byte in self.rest.bytes() {
-            number |= usize::from(byte & VALUE_BITS) << (length * BITS_PER_BYTE);
-            length += 1;
+            let bits = usize::from(byte & VALUE_BITS);
+            number |= bits << (bytes_read * BITS_PER_BYTE);
+            bytes_read += 1;
             if byte & CONTINUES == 0 {
                 break;
             }
         }
-        self.rest = &self.rest[length as usize..];
+        self.rest = &self.rest[bytes_read as usize..];
         number
     }
 

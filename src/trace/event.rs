@@ -1,6 +1,7 @@
 //! One event, borrowed from wherever its text lies. Readers fill one and reuse it for the next.
 
-use super::{AnnotationReader, Level, Tag};
+use super::time::MILLISECOND;
+use super::{AnnotationReader, Level, Tag, number};
 
 /// One logged event. A tag with no value reads as the empty string.
 #[derive(Clone, Debug, Default)]
@@ -13,7 +14,9 @@ pub struct Event<'a> {
     pub order: u64,
     /// What was worked out about it while reading, if it comes from an annotated timeline.
     pub annotation: AnnotationReader<'a>,
+    /// The values of the standard tags, by [`Tag::index`].
     slots: [&'a str; Tag::SLOTS],
+    /// The other tags, of which an event has so few that a search is quicker than a table.
     others: Vec<(Tag, &'a str)>,
 }
 
@@ -21,11 +24,12 @@ impl<'a> Event<'a> {
     /// The value of `routing_key` for a source's own key that is empty, which is not the same as none.
     pub const EMPTY_KEY: &'static str = "\0";
 
+    /// `order` is the input's index above this many bits of position, which suffice for a terabyte.
     const POSITION_BITS: u32 = 40;
 
     /// The `order` of an event at some position within the input file of this index.
     pub fn place(input: usize, position: u64) -> u64 {
-        (input as u64) << Self::POSITION_BITS | position
+        ((input as u64) << Self::POSITION_BITS) | position
     }
 
     /// The index of the input file that the event was read from.
@@ -55,14 +59,15 @@ impl<'a> Event<'a> {
     /// The value of a tag.
     #[inline]
     pub fn get(&self, tag: Tag) -> &'a str {
-        match self.slots.get(tag.index()) {
-            Some(value) => value,
-            None => self
-                .others
-                .iter()
-                .find(|(other, _)| *other == tag)
-                .map_or("", |(_, value)| value),
+        if let Some(value) = self.slots.get(tag.index()) {
+            return value;
         }
+        for &(other, value) in &self.others {
+            if other == tag {
+                return value;
+            }
+        }
+        ""
     }
 
     /// The values of [`Tag::KEY_WORDS`], which have the first slots.
@@ -74,10 +79,10 @@ impl<'a> Event<'a> {
     /// Gives a tag its value. A tag that is not standard keeps the first value that it is given.
     #[inline]
     pub fn set(&mut self, tag: Tag, value: &'a str) {
-        match self.slots.get_mut(tag.index()) {
-            Some(slot) => *slot = value,
-            None if value.is_empty() => {}
-            None => self.others.push((tag, value)),
+        if let Some(slot) = self.slots.get_mut(tag.index()) {
+            *slot = value;
+        } else if !value.is_empty() {
+            self.others.push((tag, value));
         }
     }
 
@@ -99,14 +104,13 @@ impl<'a> Event<'a> {
 
     /// Every tag that has a value.
     pub fn tags(&self) -> impl Iterator<Item = (Tag, &'a str)> {
-        let slots = self
+        let standard_tags = self
             .slots
             .iter()
             .enumerate()
-            .map(|(index, value)| (Tag::from_index(index), *value));
-        slots
-            .filter(|(_, value)| !value.is_empty())
-            .chain(self.others.iter().copied())
+            .map(|(index, value)| (Tag::from_index(index), *value))
+            .filter(|(_, value)| !value.is_empty());
+        standard_tags.chain(self.others.iter().copied())
     }
 
     /// The tags that are not standard.
@@ -121,16 +125,18 @@ impl<'a> Event<'a> {
 
     /// What kind of event this is: its action, or its template where it has none.
     pub fn kind(&self) -> &'a str {
-        Some(self.get(Tag::ACTION))
-            .filter(|action| !action.is_empty())
-            .unwrap_or(self.get(Tag::TEMPLATE))
+        match self.get(Tag::ACTION) {
+            "" => self.get(Tag::TEMPLATE),
+            action => action,
+        }
     }
 
     /// The name of the event's run. Input that is not cut into runs is the run `all`.
     pub fn run(&self) -> &'a str {
-        Some(self.get(Tag::RUN))
-            .filter(|run| !run.is_empty())
-            .unwrap_or("all")
+        match self.get(Tag::RUN) {
+            "" => "all",
+            run => run,
+        }
     }
 
     /// The routing key that the source gave, if it gave one.
@@ -143,67 +149,30 @@ impl<'a> Event<'a> {
         }
     }
 
-    /// Whether it is a span that its parent only started, as the sender of a message starts its consumer.
-    pub fn is_detached_span(&self) -> bool {
-        self.get(Tag::PARENT_LINK) == Tag::FOLLOWS_FROM || self.get(Tag::SPAN_KIND) == "consumer"
-    }
-
     /// The event's own duration in nanoseconds, if it is a span.
     pub fn duration(&self) -> Option<i64> {
-        super::number::parse(self.get(Tag::DURATION)).map(|ms| (ms * 1e6).round() as i64)
+        let millis = number::parse(self.get(Tag::DURATION))?;
+        Some((millis * MILLISECOND as f64).round() as i64)
     }
 }
 
-/// An owned copy of what a person needs to recognise an event and find its source line.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Sighting {
-    /// When it happened.
-    pub time: Option<i64>,
-    /// Who logged it.
-    pub agent: String,
-    /// Its action, or its template.
-    pub action: String,
-    /// Whether it has no action of its own.
-    pub is_templated: bool,
-    /// Its level.
-    pub level: String,
-    /// Its message.
-    pub message: String,
-    /// The file that holds it.
-    pub file: String,
-    /// Its line there.
-    pub file_line: u64,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl Sighting {
-    /// The tags that a sighting copies.
-    pub const TAGS: [Tag; 5] = [Tag::AGENT, Tag::ACTION, Tag::LEVEL, Tag::MESSAGE, Tag::FILE];
-
-    /// Copies from an event.
-    pub fn of(event: &Event) -> Self {
-        Self {
-            time: event.time,
-            agent: event.get(Tag::AGENT).into(),
-            action: event.kind().into(),
-            is_templated: event.get(Tag::ACTION).is_empty(),
-            level: event.get(Tag::LEVEL).into(),
-            message: event.get(Tag::MESSAGE).into(),
-            file: event.get(Tag::FILE).into(),
-            file_line: event.file_line,
-        }
+    #[test]
+    fn a_tag_that_is_not_standard_keeps_its_first_value_until_it_is_replaced() {
+        let mut event = Event::default();
+        event.set(Tag::HOST, "first");
+        event.set(Tag::HOST, "second");
+        assert_eq!(event.get(Tag::HOST), "first");
+        event.replace(Tag::HOST, "third");
+        assert_eq!(event.tags().collect::<Vec<_>>(), [(Tag::HOST, "third")]);
     }
 
-    /// What happened, in the log's words: the action and the message, but no template beside its message.
-    pub fn gist(&self) -> String {
-        match (self.action.as_str(), self.message.as_str()) {
-            (action, "") => action.into(),
-            (_, message) if self.is_templated => message.into(),
-            (action, message) => format!("{action} ({message})"),
-        }
-    }
-
-    /// `file:line`.
-    pub fn source(&self) -> String {
-        format!("{}:{}", self.file, self.file_line)
+    #[test]
+    fn order_goes_by_input_and_then_by_position() {
+        assert!(Event::place(0, 1_000_000) < Event::place(1, 0));
+        assert_eq!(Event::input_of(Event::place(7, 1_000_000)), 7);
     }
 }

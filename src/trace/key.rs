@@ -13,91 +13,98 @@ pub const MAX_BYTES: usize = 255;
 /// Where the level stands in a built key.
 pub const LEVEL_WORD: usize = 3;
 
-/// The words of a routing key, without their text being copied.
-#[derive(Clone, Copy, Debug)]
-pub struct Words<'w, 'a> {
-    /// The words. The first `tags` of them are tags' own values, not yet [`plain`].
-    pub list: &'w [&'a str],
-    /// How many words come from tags: eight in a built key, none in a source's own.
-    pub tags: usize,
-}
+/// How many words the time takes in a built key, from the year to the milliseconds.
+const TIME_WORDS: usize = 7;
+
+/// The last year that nanoseconds in an `i64` reach, and so the largest part of any time.
+const LAST_YEAR: u32 = 2262;
+
+/// Every part of a time as text, so that a key can borrow its time words.
+static NUMBERS: LazyLock<Vec<String>> =
+    LazyLock::new(|| (0..=LAST_YEAR).map(|number| number.to_string()).collect());
 
 /// Where the list of a key's words is put together, unless the event has it as it stands.
 pub type WordBuffer<'a> = SmallVec<[&'a str; 20]>;
 
-/// What a byte of a tag's value becomes in a key.
-#[inline]
-pub fn plain(byte: u8) -> u8 {
-    if matches!(byte, b'.' | b' ' | b'\n' | b'\r' | b'\t') {
-        b'_'
-    } else {
-        byte
-    }
+/// The words of a routing key, without their text being copied.
+#[derive(Clone, Copy, Debug)]
+pub struct Words<'w, 'a> {
+    /// The words. Those that come from tags are the tags' own values, not yet [escaped](Words::escaped).
+    pub list: &'w [&'a str],
+    /// Whether the key is built from the event's tags, and is not its source's own.
+    pub is_built: bool,
 }
 
-static NUMBERS: LazyLock<Vec<String>> =
-    LazyLock::new(|| (0..=2262).map(|n: u32| n.to_string()).collect());
+/// What a [separator](is_separator) in a tag's value becomes in a key.
+pub const SEPARATOR_ESCAPE: char = '_';
+
+/// Whether a character would end a word or a key, so that a tag's value cannot bring it into one.
+#[inline]
+pub fn is_separator(character: char) -> bool {
+    matches!(character, '.' | ' ' | '\n' | '\r' | '\t')
+}
 
 impl<'w, 'a> Words<'w, 'a> {
-    /// The routing key of an event. With `tags_only`, a built key stops after its eighth word,
-    /// which spares a caller that looks no further the work of spelling the time.
-    #[inline]
-    pub fn of(
-        event: &'w Event<'a>,
-        zone: Zone,
-        tags_only: bool,
-        buffer: &'w mut WordBuffer<'a>,
-    ) -> Self {
-        let tag_words = event.key_words();
-        if tags_only && event.own_key().is_none() && !is_too_long(tag_words) {
-            return Self {
-                list: tag_words,
-                tags: tag_words.len(),
-            };
-        }
-        Self::put_together(event, zone, buffer)
-    }
-
-    fn put_together(event: &Event<'a>, zone: Zone, buffer: &'w mut WordBuffer<'a>) -> Self {
+    /// The routing key of an event.
+    pub fn of(event: &Event<'a>, zone: Zone, buffer: &'w mut WordBuffer<'a>) -> Self {
         if let Some(key) = event.own_key() {
             if !key.is_empty() {
                 buffer.extend(key.split('.'));
             }
             return Self {
                 list: buffer,
-                tags: 0,
+                is_built: false,
             };
         }
         push_tags_and_time(event, zone, buffer);
         buffer.extend(first_word(event.get(Tag::MESSAGE)).split('.'));
         if is_too_long(buffer) {
-            cut(buffer);
+            cut_to_fit(buffer);
         }
+        Self::built(buffer)
+    }
+
+    /// As [`Words::of`], but a built key may stop after the words that come from tags. That spares
+    /// a caller that looks no further the work of splitting the time into its parts.
+    #[inline]
+    pub fn of_tags(event: &'w Event<'a>, zone: Zone, buffer: &'w mut WordBuffer<'a>) -> Self {
+        let tag_words = event.key_words();
+        if event.own_key().is_none() && !is_too_long(tag_words) {
+            return Self::built(tag_words);
+        }
+        Self::of(event, zone, buffer)
+    }
+
+    #[inline]
+    fn built(list: &'w [&'a str]) -> Self {
         Self {
-            list: buffer,
-            tags: Tag::KEY_WORDS.len(),
+            list,
+            is_built: true,
         }
     }
 
-    /// One word as the key spells it.
-    pub fn spelled(&self, index: usize) -> String {
+    /// One word as it stands in the key, with `_` for each separator in a tag's value.
+    pub fn escaped(&self, index: usize) -> String {
         let mut word = String::new();
-        self.spell(index, &mut word);
+        self.write_word(index, &mut word);
         word
     }
 
-    fn spell(&self, index: usize, out: &mut String) {
+    fn write_word(&self, index: usize, out: &mut String) {
         let word = self.list[index];
-        if index < self.tags && word.bytes().any(|b| plain(b) != b) {
-            out.extend(word.chars().map(|c| {
-                if c.is_ascii() {
-                    plain(c as u8) as char
-                } else {
-                    c
-                }
-            }));
-        } else {
+        let is_from_tag = self.is_built && index < Tag::KEY_WORDS.len();
+        // Separators are ASCII, so a search for them need not decode the word.
+        let needs_escape = is_from_tag && word.bytes().any(|byte| is_separator(byte.into()));
+        if !needs_escape {
             out.push_str(word);
+            return;
+        }
+        for character in word.chars() {
+            if is_separator(character) {
+                out.push(SEPARATOR_ESCAPE);
+            } else {
+                out.push(character);
+            }
         }
     }
 
@@ -107,17 +114,18 @@ impl<'w, 'a> Words<'w, 'a> {
             if index > 0 {
                 out.push('.');
             }
-            self.spell(index, out);
+            self.write_word(index, out);
         }
     }
 }
 
 fn push_tags_and_time<'a>(event: &Event<'a>, zone: Zone, words: &mut WordBuffer<'a>) {
     words.extend_from_slice(event.key_words());
-    match event.time {
-        Some(time) => words.extend(zone.parts(time).map(|part| NUMBERS[part as usize].as_str())),
-        None => words.extend([""; 7]),
-    }
+    let time_words = match event.time {
+        Some(time) => zone.parts(time).map(|part| NUMBERS[part as usize].as_str()),
+        None => [""; TIME_WORDS],
+    };
+    words.extend(time_words);
 }
 
 /// A key ends at the message's first space.
@@ -126,7 +134,8 @@ fn first_word(message: &str) -> &str {
         .bytes()
         .take(MAX_BYTES)
         .position(|byte| byte.is_ascii_whitespace());
-    &message[..first_space.unwrap_or(message.ceil_char_boundary(MAX_BYTES))]
+    let end = first_space.unwrap_or(message.ceil_char_boundary(MAX_BYTES));
+    &message[..end]
 }
 
 #[inline]
@@ -136,9 +145,9 @@ fn is_too_long(words: &[&str]) -> bool {
     bytes + dots > MAX_BYTES
 }
 
-/// Leaves of the words what fits in a key.
+/// Cuts the word at which the key reaches [`MAX_BYTES`], and drops the words after it.
 #[cold]
-fn cut(words: &mut WordBuffer) {
+fn cut_to_fit(words: &mut WordBuffer) {
     let mut room = MAX_BYTES;
     for index in 0..words.len() {
         let word = words[index];
@@ -147,14 +156,14 @@ fn cut(words: &mut WordBuffer) {
             words.truncate(index + 1);
             return;
         }
-        room -= word.len() + 1;
+        room -= word.len() + ".".len();
     }
 }
 
 /// The routing key of an event: its source's own, or the one built from its tags.
 pub fn routing_key(event: &Event, zone: Zone) -> String {
     let mut key = String::new();
-    Words::of(event, zone, false, &mut WordBuffer::new()).write(&mut key);
+    Words::of(event, zone, &mut WordBuffer::new()).write(&mut key);
     key
 }
 
@@ -163,11 +172,7 @@ pub fn write_line(event: &Event, zone: Zone, out: &mut String) {
     let mut words = WordBuffer::new();
     push_tags_and_time(event, zone, &mut words);
     words.push(event.get(Tag::MESSAGE));
-    Words {
-        list: &words,
-        tags: Tag::KEY_WORDS.len(),
-    }
-    .write(out);
+    Words::built(&words).write(out);
 }
 
 #[cfg(test)]

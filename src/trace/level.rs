@@ -18,8 +18,7 @@ pub enum Level {
     Fatal,
 }
 
-/// The length of the longest spelling, `informational`.
-const LONGEST: usize = 13;
+const LONGEST_SPELLING: usize = "informational".len();
 
 impl Level {
     /// All levels, the least serious first.
@@ -74,6 +73,7 @@ impl Level {
     /// Reads any spelling, also one that is padded to a column's width.
     #[inline]
     pub fn parse(text: &str) -> Option<Level> {
+        // Nearly every event has one of these spellings, which spare it the search of all.
         match text {
             "INFO" | "info" => Some(Self::Info),
             "DEBUG" | "debug" => Some(Self::Debug),
@@ -85,21 +85,28 @@ impl Level {
     }
 
     fn parse_rare(text: &str) -> Option<Level> {
-        if text.len() > LONGEST || !text.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        if text.len() > LONGEST_SPELLING || !text.starts_with(|c: char| c.is_ascii_alphabetic()) {
             return None;
         }
-        let is_spelled = |level: &Level| {
-            level
-                .spellings()
-                .iter()
-                .any(|spelling| spelling.eq_ignore_ascii_case(text))
-        };
-        Self::ALL.into_iter().find(is_spelled)
+        Self::ALL.into_iter().find(|level| level.has_spelling(text))
+    }
+
+    fn has_spelling(self, text: &str) -> bool {
+        self.spellings()
+            .iter()
+            .any(|spelling| spelling.eq_ignore_ascii_case(text))
     }
 
     /// The one spelling that events carry.
     pub fn name(self) -> &'static str {
-        ["TRACE", "DEBUG", "INFO", "WARNING", "ERROR", "FATAL"][self as usize]
+        match self {
+            Self::Trace => "TRACE",
+            Self::Debug => "DEBUG",
+            Self::Info => "INFO",
+            Self::Warning => "WARNING",
+            Self::Error => "ERROR",
+            Self::Fatal => "FATAL",
+        }
     }
 
     /// The level that an HTTP status amounts to, if the text is one.
@@ -115,37 +122,84 @@ impl Level {
 
 /// A set of levels, with one more member for "missing or unknown".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LevelSet(u8);
+pub struct LevelSet {
+    bits: u8,
+}
 
 impl LevelSet {
+    /// Each level has the bit of its rank, and "missing or unknown" has the one above them.
+    const UNKNOWN_BIT: u8 = 1 << Level::ALL.len();
+    const LEVEL_BITS: u8 = Self::UNKNOWN_BIT - 1;
+
     /// Every level.
-    pub const ALL: Self = Self(0x7f);
+    pub const ALL: Self = Self {
+        bits: Self::LEVEL_BITS | Self::UNKNOWN_BIT,
+    };
     /// No level.
-    pub const NONE: Self = Self(0);
+    pub const NONE: Self = Self { bits: 0 };
+
+    #[inline]
+    fn bit(level: Option<Level>) -> u8 {
+        match level {
+            Some(level) => 1 << level as u8,
+            None => Self::UNKNOWN_BIT,
+        }
+    }
 
     /// The levels that pass a test, and "missing or unknown", which no test of the six can rule out.
     pub fn of(test: impl Fn(Level) -> bool) -> Self {
-        Self(
-            Level::ALL
-                .into_iter()
-                .filter(|level| test(*level))
-                .fold(0x40, |bits, level| bits | 1 << level as u8),
-        )
+        let mut bits = Self::UNKNOWN_BIT;
+        for level in Level::ALL {
+            if test(level) {
+                bits |= Self::bit(Some(level));
+            }
+        }
+        Self { bits }
     }
 
     /// Whether the set holds a level; `None` is "missing or unknown".
     #[inline]
     pub fn contains(self, level: Option<Level>) -> bool {
-        self.0 >> level.map_or(6, |level| level as u8) & 1 == 1
+        self.bits & Self::bit(level) != 0
     }
 
     /// The levels in both sets.
     pub fn and(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+        let bits = self.bits & other.bits;
+        Self { bits }
     }
 
     /// The levels in either set.
     pub fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        let bits = self.bits | other.bits;
+        Self { bits }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_is_read_in_any_case_and_with_padding() {
+        for level in Level::ALL {
+            assert_eq!(Level::parse(level.name()), Some(level));
+            for spelling in level.spellings() {
+                let padded = format!("{} ", spelling.to_uppercase());
+                assert_eq!(Level::parse(&padded), Some(level), "{spelling}");
+            }
+        }
+        assert_eq!(Level::parse("30"), None);
+    }
+
+    #[test]
+    fn no_test_rules_out_an_unknown_level() {
+        let serious = LevelSet::of(|level| level >= Level::Error);
+        assert!(serious.contains(Some(Level::Fatal)));
+        assert!(serious.contains(None));
+        assert!(!serious.contains(Some(Level::Warning)));
+        let harmless = LevelSet::of(|level| level < Level::Error);
+        assert_eq!(serious.or(harmless), LevelSet::ALL);
+        assert_eq!(serious.and(harmless), LevelSet::of(|_| false));
     }
 }

@@ -2,37 +2,59 @@
 
 use std::cmp::Ordering;
 
+/// A float tells apart all numbers of up to this many digits. Longer ids need another type.
+pub const FLOAT_DIGITS: usize = 15;
+/// An `i128` holds every whole number of up to this many digits.
+const I128_DIGITS: usize = 38;
+
 /// The value of a decimal number. `inf`, `nan` and hexadecimal are text.
 #[inline]
 pub fn parse(text: &str) -> Option<f64> {
-    if !matches!(text.bytes().next()?, b'0'..=b'9' | b'-' | b'+' | b'.') {
+    let first_byte = text.bytes().next()?;
+    if !matches!(first_byte, b'0'..=b'9' | b'-' | b'+' | b'.') {
         return None;
     }
-    text.parse().ok().filter(|value: &f64| value.is_finite())
+    let value: f64 = text.parse().ok()?;
+    value.is_finite().then_some(value)
 }
 
 /// Orders two numbers, or gives `None` if either is text. Long ids keep all their digits.
 pub fn compare(left: &str, right: &str) -> Option<Ordering> {
-    match parse(left)?.partial_cmp(&parse(right)?)? {
-        Ordering::Equal if left.len() > 15 => match (left.parse::<i128>(), right.parse::<i128>()) {
-            (Ok(left), Ok(right)) => Some(left.cmp(&right)),
-            _ if left.len() > 38 => Some(canonical(left).cmp(canonical(right))),
-            _ => Some(Ordering::Equal),
-        },
-        order => Some(order),
+    let as_floats = parse(left)?.partial_cmp(&parse(right)?)?;
+    if as_floats.is_eq() && left.len() > FLOAT_DIGITS {
+        return Some(compare_long(left, right));
+    }
+    Some(as_floats)
+}
+
+/// Orders two numbers that round to the same float.
+fn compare_long(left: &str, right: &str) -> Ordering {
+    if let (Ok(left), Ok(right)) = (left.parse::<i128>(), right.parse::<i128>()) {
+        left.cmp(&right)
+    } else if left.len() > I128_DIGITS {
+        canonical(left).cmp(canonical(right))
+    } else {
+        Ordering::Equal
     }
 }
 
 /// A total order for people: numbers by value, then texts, with `agent2` before `agent10`.
 pub fn order(left: &str, right: &str) -> Ordering {
-    fn key(text: &str) -> (bool, f64, &str, usize) {
-        let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
-        parse(text).map_or((true, 0.0, stem, text.len()), |value| (false, value, "", 0))
-    }
-    key(left)
-        .partial_cmp(&key(right))
-        .unwrap_or(Ordering::Equal)
-        .then_with(|| left.cmp(right))
+    let natural_order = match (parse(left), parse(right)) {
+        (Some(left), Some(right)) => left.partial_cmp(&right).unwrap_or(Ordering::Equal),
+        (Some(_), None) => Ordering::Less,
+        (None, Some(_)) => Ordering::Greater,
+        (None, None) => {
+            // After equal stems, the text with fewer digits has the smaller number.
+            let by_stem = without_final_digits(left).cmp(without_final_digits(right));
+            by_stem.then(left.len().cmp(&right.len()))
+        }
+    };
+    natural_order.then_with(|| left.cmp(right))
+}
+
+fn without_final_digits(text: &str) -> &str {
+    text.trim_end_matches(|c: char| c.is_ascii_digit())
 }
 
 /// One spelling for decimals that are equal, such as `07` and `7.0`; any other text as it is.
@@ -41,30 +63,38 @@ pub fn canonical(text: &str) -> &str {
     if !text.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
         return text;
     }
-    let digits = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());
     let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
-    if !digits(whole.strip_prefix('-').unwrap_or(whole)) || !digits(fraction) {
+    let unsigned_whole = whole.strip_prefix('-').unwrap_or(whole);
+    if !is_digits(unsigned_whole) || !is_digits(fraction) {
         return text;
     }
-    let start = whole[..whole.len() - 1]
-        .bytes()
-        .take_while(|&b| b == b'0')
-        .count();
-    match fraction.trim_end_matches('0').len() {
-        0 => &whole[start..],
-        kept => &text[start..whole.len() + 1 + kept],
+    // The last digit before the point stays even if it is a zero.
+    let before_last_digit = whole[..whole.len() - 1].bytes();
+    let leading_zeros = before_last_digit.take_while(|&byte| byte == b'0').count();
+    let decimals = fraction.trim_end_matches('0');
+    if decimals.is_empty() {
+        return &whole[leading_zeros..];
     }
+    let end = whole.len() + ".".len() + decimals.len();
+    &text[leading_zeros..end]
+}
+
+#[inline]
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// The `share` quantile of sorted values, interpolated linearly.
 pub fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
-    let rank = share * sorted.len().checked_sub(1)? as f64;
-    let (below, above) = (sorted[rank.floor() as usize], sorted[rank.ceil() as usize]);
-    Some(if below == above {
-        below
-    } else {
-        below + (above - below) * rank.fract()
-    })
+    let last_index = sorted.len().checked_sub(1)?;
+    let rank = share * last_index as f64;
+    let below = sorted[rank.floor() as usize];
+    let above = sorted[rank.ceil() as usize];
+    // Two infinite values have no difference to interpolate by.
+    if below == above {
+        return Some(below);
+    }
+    Some(below + (above - below) * rank.fract())
 }
 
 #[cfg(test)]
@@ -93,5 +123,12 @@ mod tests {
     fn quantiles_interpolate() {
         assert_eq!(quantile(&[1.0, 2.0, 4.0, 8.0], 0.5), Some(3.0));
         assert_eq!(quantile(&[], 0.5), None);
+    }
+
+    #[test]
+    fn people_expect_numbers_first_and_names_by_their_number() {
+        let mut texts = ["agent10", "10", "baker", "agent2", "9.5", "agent"];
+        texts.sort_by(|left, right| order(left, right));
+        assert_eq!(texts, ["9.5", "10", "agent", "agent2", "agent10", "baker"]);
     }
 }

@@ -18,74 +18,32 @@ pub struct Unit {
     pub factor: f64,
 }
 
+const fn unit(factor: f64, spellings: &'static [&'static str]) -> Unit {
+    Unit { spellings, factor }
+}
+
 const DURATIONS: &[Unit] = &[
-    Unit {
-        spellings: &["ns", "nsec", "nanos"],
-        factor: 1.0,
-    },
-    Unit {
-        spellings: &["us", "µs", "μs", "usec", "micros"],
-        factor: 1e3,
-    },
-    Unit {
-        spellings: &["ms", "msec", "msecs", "millis", "milliseconds"],
-        factor: 1e6,
-    },
-    Unit {
-        spellings: &["s", "sec", "secs", "second", "seconds"],
-        factor: 1e9,
-    },
-    Unit {
-        spellings: &["m", "min", "mins", "minute", "minutes"],
-        factor: 60e9,
-    },
-    Unit {
-        spellings: &["h", "hr", "hour", "hours"],
-        factor: 3600e9,
-    },
-    Unit {
-        spellings: &["d", "day", "days"],
-        factor: 86_400e9,
-    },
+    unit(1.0, &["ns", "nsec", "nanos"]),
+    unit(1e3, &["us", "µs", "μs", "usec", "micros"]),
+    unit(1e6, &["ms", "msec", "msecs", "millis", "milliseconds"]),
+    unit(1e9, &["s", "sec", "secs", "second", "seconds"]),
+    unit(60e9, &["m", "min", "mins", "minute", "minutes"]),
+    unit(3600e9, &["h", "hr", "hour", "hours"]),
+    unit(86_400e9, &["d", "day", "days"]),
 ];
 
+const KIB: f64 = 1024.0;
+
 const SIZES: &[Unit] = &[
-    Unit {
-        spellings: &["B", "b", "byte", "bytes"],
-        factor: 1.0,
-    },
-    Unit {
-        spellings: &["kB", "KB", "kb", "K", "k"],
-        factor: 1e3,
-    },
-    Unit {
-        spellings: &["MB", "mb", "M"],
-        factor: 1e6,
-    },
-    Unit {
-        spellings: &["GB", "gb", "G"],
-        factor: 1e9,
-    },
-    Unit {
-        spellings: &["TB", "tb", "T"],
-        factor: 1e12,
-    },
-    Unit {
-        spellings: &["KiB", "kib", "Ki"],
-        factor: (1u64 << 10) as f64,
-    },
-    Unit {
-        spellings: &["MiB", "mib", "Mi"],
-        factor: (1u64 << 20) as f64,
-    },
-    Unit {
-        spellings: &["GiB", "gib", "Gi"],
-        factor: (1u64 << 30) as f64,
-    },
-    Unit {
-        spellings: &["TiB", "tib", "Ti"],
-        factor: (1u64 << 40) as f64,
-    },
+    unit(1.0, &["B", "b", "byte", "bytes"]),
+    unit(1e3, &["kB", "KB", "kb", "K", "k"]),
+    unit(1e6, &["MB", "mb", "M"]),
+    unit(1e9, &["GB", "gb", "G"]),
+    unit(1e12, &["TB", "tb", "T"]),
+    unit(KIB, &["KiB", "kib", "Ki"]),
+    unit(KIB * KIB, &["MiB", "mib", "Mi"]),
+    unit(KIB * KIB * KIB, &["GiB", "gib", "Gi"]),
+    unit(KIB * KIB * KIB * KIB, &["TiB", "tib", "Ti"]),
 ];
 
 impl Dimension {
@@ -97,6 +55,14 @@ impl Dimension {
         match self {
             Self::Duration => DURATIONS,
             Self::Size => SIZES,
+        }
+    }
+
+    /// The unit in which amounts of this dimension are counted.
+    pub fn base_unit(self) -> &'static str {
+        match self {
+            Self::Duration => "ns",
+            Self::Size => "B",
         }
     }
 
@@ -112,40 +78,50 @@ impl Dimension {
     /// The factor of the unit that ends a field's name, as in `took_ms`, `elapsedMs` or `Heap(MiB)`.
     pub fn factor_in_name(self, name: &str) -> Option<f64> {
         let name = name.trim_end_matches([')', ']']);
-        let last_word = name.rsplit(['_', '-', '.', ' ', '(', '[']).next()?;
-        if last_word.len() < name.len()
-            && let Some(factor) = self
-                .factor(last_word)
-                .or_else(|| self.factor(&last_word.to_lowercase()))
-        {
-            return Some(factor);
-        }
+        self.factor_after_separator(name)
+            .or_else(|| self.factor_in_camel_case(name))
+    }
+
+    fn factor_after_separator(self, name: &str) -> Option<f64> {
+        let (_, last_word) = name.rsplit_once(['_', '-', '.', ' ', '(', '['])?;
+        self.factor(last_word)
+            .or_else(|| self.factor(&last_word.to_lowercase()))
+    }
+
+    fn factor_in_camel_case(self, name: &str) -> Option<f64> {
         let last_capital = name.rfind(|c: char| c.is_ascii_uppercase())?;
-        let hump = &name[last_capital..];
-        if last_capital == 0 || hump.len() < 2 {
+        let (stem, last_word) = name.split_at(last_capital);
+        // A single capital ends an abbreviation, as in `userID`, more often than it is a unit.
+        if stem.is_empty() || last_word.len() == 1 {
             return None;
         }
-        self.factor(&hump.to_lowercase())
+        self.factor(&last_word.to_lowercase())
     }
 
     /// The amount of a text that is nothing but numbers with units, in whole nanoseconds or bytes.
     pub fn parse(self, text: &str) -> Option<f64> {
-        let (sign, mut rest) = match text.strip_prefix('-') {
-            Some(rest) => (-1.0, rest),
-            None => (1.0, text),
-        };
+        match text.strip_prefix('-') {
+            Some(unsigned) => Some(-self.parse_unsigned(unsigned)?),
+            None => self.parse_unsigned(text),
+        }
+    }
+
+    fn parse_unsigned(self, text: &str) -> Option<f64> {
         let mut total = 0.0;
+        let mut rest = text;
         loop {
             let number_end = rest.find(|c: char| !c.is_ascii_digit() && c != '.')?;
             let count: f64 = rest[..number_end].parse().ok()?;
             rest = without_one_space(&rest[number_end..]);
+
             let unit_end = rest
                 .find(|c: char| !c.is_alphabetic())
                 .unwrap_or(rest.len());
             total += count * self.factor(&rest[..unit_end])?;
             rest = without_one_space(&rest[unit_end..]);
+
             if rest.is_empty() {
-                return Some(sign * total.round());
+                return Some(total.round());
             }
         }
     }
@@ -180,5 +156,6 @@ mod tests {
         assert_eq!(Duration.factor_in_name("elapsedMicros"), Some(1e3));
         assert_eq!(Size.factor_in_name("Heap(Mi)"), Some(1_048_576.0));
         assert_eq!(Duration.factor_in_name("items"), None);
+        assert_eq!(Duration.factor_in_name("userID"), None);
     }
 }

@@ -1,12 +1,10 @@
 //! Tags: the names of an event's values, in a form that is quick to copy and to compare.
 //!
 //! A built-in tag is a small number. Any other is a fingerprint of its name, so a selector and a trace
-//! agree on it without a table in common. The names themselves are in each trace's [`TagNames`].
+//! agree on it without a table in common. The names themselves are in each trace's `TagNames`.
 
 use std::fmt;
 use std::hash::BuildHasher;
-
-use hashbrown::HashMap;
 
 /// The name of one value of an event, and of one column of a frame.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -17,6 +15,7 @@ const SPELLING_BITS: u64 = (1 << 23) - 1;
 /// Every fingerprint has this bit, so that none is the number of a built-in tag.
 const FINGERPRINT_BIT: u64 = 1 << 63;
 
+/// Declares a constant for each built-in tag, and `KNOWN`, their names in the order of their numbers.
 macro_rules! known_tags {
     ($($index:literal $constant:ident $name:literal,)*) => {
         impl Tag {
@@ -136,7 +135,8 @@ pub fn fold_name(name: &str) -> String {
 }
 
 impl Tag {
-    /// How many tags have a slot of their own in an event.
+    /// How many tags have a slot of their own in an event: the standard ones, but for the two that
+    /// are numbers, `time` and `file_line`.
     pub(super) const SLOTS: usize = 14;
 
     /// The tags of a dotted key's first eight words, in order.
@@ -151,7 +151,7 @@ impl Tag {
         Tag::RESOURCE,
     ];
 
-    /// Tags that tie events together. Like the standard ones, they have one spelling.
+    /// Tags that link events to each other. Like the standard ones, they have one spelling.
     pub const LINKS: [Tag; 7] = [
         Tag::REQUEST_ID,
         Tag::TRACE_ID,
@@ -171,7 +171,7 @@ impl Tag {
             return Self::from_index(index);
         }
         let folded = fold_name(name);
-        if let Some((tag, 0)) = Self::standard(&folded) {
+        if let Some(tag) = Self::with_own_name(&folded) {
             return tag;
         }
         Tag(folded_fingerprint(&folded) | (hash(name) & SPELLING_BITS))
@@ -179,11 +179,8 @@ impl Tag {
 
     /// The standard tag that a folded name stands for, and the name's rank: 0 for the tag's own.
     pub fn standard(folded: &str) -> Option<(Tag, usize)> {
-        for tag in Self::known().take_while(|tag| tag.is_standard()) {
-            let own_letters = tag.built_in_name().bytes().filter(|&byte| byte != b'_');
-            if own_letters.eq(folded.bytes()) {
-                return Some((tag, 0));
-            }
+        if let Some(tag) = Self::with_own_name(folded) {
+            return Some((tag, 0));
         }
         for (tag, aliases) in ALIASES {
             if let Some(place) = aliases.iter().position(|alias| *alias == folded) {
@@ -191,6 +188,15 @@ impl Tag {
             }
         }
         None
+    }
+
+    /// The standard tag whose own name, and not an alias, folds to this.
+    fn with_own_name(folded: &str) -> Option<Tag> {
+        let mut standard_tags = Self::known().take_while(|tag| tag.is_standard());
+        standard_tags.find(|tag| {
+            let letters = tag.built_in_name().bytes().filter(|&byte| byte != b'_');
+            letters.eq(folded.bytes())
+        })
     }
 
     /// The standard tag that this one is another name for, as `service` is for `agent`.
@@ -207,11 +213,17 @@ impl Tag {
         None
     }
 
+    /// The standard tag that this one is another name for, or else this one.
+    pub fn resolve_alias(self) -> Tag {
+        self.alias_of().unwrap_or(self)
+    }
+
     /// Whether two tags' names are the same but for case, `_`, `-` and spaces.
     pub fn is_named_like(self, other: Tag) -> bool {
         self.folded() == other.folded()
     }
 
+    /// The fingerprint of the tag's folded name.
     fn folded(self) -> u64 {
         if self.is_known() {
             folded_fingerprint(&fold_name(self.built_in_name()))
@@ -220,7 +232,7 @@ impl Tag {
         }
     }
 
-    /// The name of a tag that the reader itself gives. It is empty for any other: ask [`TagNames`].
+    /// The name of a tag that the reader itself gives. It is empty for any other: ask the trace's `TagNames`.
     pub fn built_in_name(self) -> &'static str {
         KNOWN.get(self.index()).copied().unwrap_or("")
     }
@@ -282,50 +294,6 @@ impl fmt::Debug for Tag {
     }
 }
 
-/// The names of the tags of one trace.
-#[derive(Clone, Debug, Default)]
-pub struct TagNames {
-    names: HashMap<Tag, String>,
-}
-
-impl TagNames {
-    /// The most different tags that one trace may have, beside the built-in ones and those that a user names.
-    pub const LIMIT: usize = 4000;
-
-    /// Gives a tag a name, unless it has one.
-    pub fn insert(&mut self, tag: Tag, name: &str) {
-        if !tag.is_known() {
-            self.names.entry(tag).or_insert_with(|| name.to_owned());
-        }
-    }
-
-    /// Whether a tag is the trace's own. Another name that a user typed for a standard tag is not.
-    pub fn contains(&self, tag: Tag) -> bool {
-        tag.is_known() || self.names.contains_key(&tag)
-    }
-
-    /// Whether a tag is named already, or may still be.
-    pub fn has_room_for(&self, tag: Tag) -> bool {
-        self.contains(tag) || self.names.len() < Self::LIMIT
-    }
-
-    /// Adds the names of another trace.
-    pub fn extend(&mut self, other: &TagNames) {
-        for (tag, name) in &other.names {
-            self.insert(*tag, name);
-        }
-    }
-
-    /// A tag's name. It is empty for a tag that the trace has not met.
-    #[inline]
-    pub fn name(&self, tag: Tag) -> &str {
-        if tag.is_known() {
-            return tag.built_in_name();
-        }
-        self.names.get(&tag).map_or("", String::as_str)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -344,18 +312,5 @@ mod tests {
         assert!(Tag::named("userId").is_named_like(Tag::named("user_id")));
         assert!(Tag::named("traceId").is_named_like(Tag::TRACE_ID));
         assert!(!Tag::named("user").is_named_like(Tag::named("user_id")));
-    }
-
-    #[test]
-    fn one_trace_does_not_use_up_the_tags_of_another() {
-        let mut full = TagNames::default();
-        for number in 0..TagNames::LIMIT {
-            let name = format!("key{number}");
-            full.insert(Tag::named(&name), &name);
-        }
-        assert_eq!(full.name(Tag::named("key7")), "key7");
-        assert!(full.has_room_for(Tag::named("key7")));
-        assert!(!full.has_room_for(Tag::named("device")));
-        assert!(TagNames::default().has_room_for(Tag::named("device")));
     }
 }

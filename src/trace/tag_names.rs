@@ -1,0 +1,71 @@
+//! The names of a trace's tags. A tag that is not built in is only a fingerprint, so whatever prints
+//! it looks its name up here.
+
+use hashbrown::HashMap;
+
+use super::Tag;
+
+/// The names of the tags of one trace.
+#[derive(Clone, Debug, Default)]
+pub struct TagNames {
+    names: HashMap<Tag, String>,
+}
+
+impl TagNames {
+    /// The most different tags that one trace may have, beside the built-in ones and those that a user names.
+    pub const LIMIT: usize = 4000;
+
+    /// Gives a tag a name, unless it has one.
+    pub fn insert(&mut self, tag: Tag, name: &str) {
+        if !tag.is_known() {
+            self.names.entry(tag).or_insert_with(|| name.to_owned());
+        }
+    }
+
+    /// Whether a tag is the trace's own. Another name that a user typed for a standard tag is not.
+    pub fn contains(&self, tag: Tag) -> bool {
+        tag.is_known() || self.names.contains_key(&tag)
+    }
+
+    /// Whether a tag is named already, or may still be.
+    pub fn has_room_for(&self, tag: Tag) -> bool {
+        self.contains(tag) || self.names.len() < Self::LIMIT
+    }
+
+    /// Adds the names of another trace.
+    pub fn extend(&mut self, other: &TagNames) {
+        for (tag, name) in &other.names {
+            self.insert(*tag, name);
+        }
+    }
+
+    /// A tag's name. It is empty for a tag that the trace has not met.
+    #[inline]
+    pub fn name(&self, tag: Tag) -> &str {
+        if tag.is_known() {
+            return tag.built_in_name();
+        }
+        match self.names.get(&tag) {
+            Some(name) => name,
+            None => "",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_trace_does_not_use_up_the_tags_of_another() {
+        let mut full = TagNames::default();
+        for number in 0..TagNames::LIMIT {
+            let name = format!("key{number}");
+            full.insert(Tag::named(&name), &name);
+        }
+        assert_eq!(full.name(Tag::named("key7")), "key7");
+        assert!(full.has_room_for(Tag::named("key7")));
+        assert!(!full.has_room_for(Tag::named("device")));
+        assert!(TagNames::default().has_room_for(Tag::named("device")));
+    }
+}
