@@ -15,17 +15,32 @@ const LEAST_EPOCH: f64 = 1e8;
 pub(super) enum Bound {
     /// A number, kept as it was typed, since a long id has more digits than a float.
     Number(String),
-    /// A duration or a size.
-    Amount {
-        dimension: Dimension,
-        amount: f64,
-        /// What a bare number counts, if the field's name says so.
-        bare_factor: Option<f64>,
-    },
+    Amount(Amount),
     Level(Level),
     /// An instant, and the zone of values that name none.
     Time(i64, Zone),
     Text(String),
+}
+
+/// A duration or a size.
+#[derive(Clone, Debug)]
+pub(super) struct Amount {
+    pub dimension: Dimension,
+    /// How many nanoseconds or bytes it is.
+    pub base_units: f64,
+    /// What a bare number counts, if the field's name says so, as `took_ms` does.
+    pub bare_factor: Option<f64>,
+}
+
+impl Amount {
+    /// A value in nanoseconds or bytes, if it is of this amount's dimension.
+    fn measure(&self, value: &str) -> Option<f64> {
+        if let Some(base_units) = self.dimension.parse(value) {
+            return Some(base_units);
+        }
+        let factor = self.bare_factor?;
+        Some((number::parse(value)? * factor).round())
+    }
 }
 
 impl Bound {
@@ -35,12 +50,12 @@ impl Bound {
             return Self::Number(text.to_owned());
         }
         for dimension in Dimension::ALL {
-            if let Some(amount) = dimension.parse(text) {
-                return Self::Amount {
+            if let Some(base_units) = dimension.parse(text) {
+                return Self::Amount(Amount {
                     dimension,
-                    amount,
+                    base_units,
                     bare_factor: dimension.factor_in_name(field_name),
-                };
+                });
             }
         }
         // One letter is more likely a grade than a level.
@@ -65,25 +80,19 @@ impl Bound {
         }
         match self {
             Self::Number(bound) => number::compare(value, bound),
-            Self::Amount {
-                dimension,
-                amount,
-                bare_factor,
-            } => {
-                let from_bare_number = || Some((number::parse(value)? * (*bare_factor)?).round());
-                dimension
-                    .parse(value)
-                    .or_else(from_bare_number)?
-                    .partial_cmp(amount)
-            }
+            Self::Amount(bound) => bound.measure(value)?.partial_cmp(&bound.base_units),
             Self::Level(bound) => Some(Level::parse(value)?.cmp(bound)),
-            Self::Time(..) if number::parse(value).is_some_and(|number| number < LEAST_EPOCH) => {
-                None
-            }
-            Self::Time(bound, zone) => Some(time::instant(value, *zone)?.cmp(bound)),
+            Self::Time(bound, zone) => Some(instant_of(value, *zone)?.cmp(bound)),
             Self::Text(bound) => Some(value.cmp(bound)),
         }
     }
+}
+
+fn instant_of(value: &str, zone: Zone) -> Option<i64> {
+    if number::parse(value).is_some_and(|number| number < LEAST_EPOCH) {
+        return None;
+    }
+    time::instant(value, zone)
 }
 
 #[cfg(test)]

@@ -1,100 +1,37 @@
 //! Conditions such as `level>=warning`: one field, one operator, one value.
 
-use std::cmp::Ordering;
+use std::borrow::Cow;
 
 use regex::Regex;
 
 use super::bound::Bound;
-use super::pattern::{Pattern, capture_name, slot_of};
+use super::capture::{Captures, Slots, with_capture};
+use super::guard::Guard;
+use super::operator::Operator;
+use super::pattern::Pattern;
+use super::syntax::{ConditionText, strip_capture, unquote};
 use crate::trace::time::{self, Zone};
 use crate::trace::{Event, Field, Level, LevelSet, Tag, number};
-
-/// A comparison of two values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
-    /// `=`
-    Equal,
-    /// `!=`
-    Unequal,
-    /// `<`
-    Less,
-    /// `<=`
-    AtMost,
-    /// `>`
-    Greater,
-    /// `>=`
-    AtLeast,
-}
-
-impl Operator {
-    const SPELLINGS: [(&str, Self); 7] = [
-        ("!=", Self::Unequal),
-        ("<=", Self::AtMost),
-        (">=", Self::AtLeast),
-        ("==", Self::Equal),
-        ("=", Self::Equal),
-        ("<", Self::Less),
-        (">", Self::Greater),
-    ];
-
-    /// The operator at the start of a text, and the rest.
-    pub fn strip(text: &str) -> Option<(Self, &str)> {
-        Self::SPELLINGS
-            .iter()
-            .find_map(|(symbol, operator)| Some((*operator, text.strip_prefix(symbol)?)))
-    }
-
-    /// How it is written.
-    pub fn symbol(self) -> &'static str {
-        ["=", "!=", "<", "<=", ">", ">="][self as usize]
-    }
-
-    /// Whether it holds for two values that are in this order.
-    #[inline]
-    pub fn holds(self, order: Ordering) -> bool {
-        match self {
-            Self::Equal => order.is_eq(),
-            Self::Unequal => order.is_ne(),
-            Self::Less => order.is_lt(),
-            Self::AtMost => order.is_le(),
-            Self::Greater => order.is_gt(),
-            Self::AtLeast => order.is_ge(),
-        }
-    }
-
-    /// Whether it is `=` or `!=`, which compare text.
-    pub fn is_equality(self) -> bool {
-        matches!(self, Self::Equal | Self::Unequal)
-    }
-
-    /// Compares as a condition does, with `right` as the value that was typed.
-    pub fn compare(self, left: &str, right: &str) -> bool {
-        match self {
-            Self::Equal => !left.is_empty() && left == right,
-            Self::Unequal => left.is_empty() || left != right,
-            _ => Bound::parse(right, "", Zone::UTC)
-                .order_of(left)
-                .is_some_and(|order| self.holds(order)),
-        }
-    }
-}
 
 /// What a condition asks of a field's value.
 #[derive(Clone, Debug)]
 pub(super) enum Test {
-    /// `=` (true) or `!=` (false) with text, a glob or a capture.
-    Fits(Pattern, bool),
+    /// `=` with text, a glob or a capture.
+    Equals(Pattern),
+    /// `!=` with text or a glob.
+    NotEquals(Pattern),
+    /// `~`.
+    Matches(Regex),
+    /// `!~`.
+    NotMatches(Regex),
     /// `<`, `<=`, `>` or `>=`.
     Compares(Operator, Bound),
-    /// A comparison of ranks.
+    /// A comparison of the level field with a level, by rank.
     Level(Operator, Level),
-    /// A comparison of instants.
+    /// A comparison of the event's time with an instant.
     Time(Operator, i64),
-    /// `~` (true) or `!~` (false).
-    Regex(Regex, bool),
-    /// A comparison, other than `=`, with a capture. The value goes to this slot, to be compared
-    /// once the capture is known.
-    Later(usize),
+    /// A comparison, other than `=`, with a capture.
+    Guard(Guard),
 }
 
 /// A term that tests one field.
@@ -102,113 +39,111 @@ pub(super) enum Test {
 pub(super) struct Condition {
     pub field: Field,
     pub test: Test,
-    is_level: bool,
+    /// [`Field::is_level`], which is too slow to ask for each event.
+    pub is_level: bool,
 }
 
-/// A term's leading field name and what follows it, if that starts with an operator.
-pub(super) fn split(term: &str) -> Option<(&str, &str)> {
-    let is_in_name = |c: char| c.is_alphanumeric() || "_.-:@/$%()[]".contains(c);
-    let end = term.find(|c| !is_in_name(c))?;
-    let (name, rest) = term.split_at(end);
-    let has_operator =
-        Operator::strip(rest).is_some() || rest.starts_with('~') || rest.starts_with("!~");
-    (has_operator
-        && name.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | '@' | '%' | '$')))
-    .then_some((name, rest))
+impl Test {
+    /// Parses an operator and its value.
+    fn parse(text: &str, field: &Field, zone: Zone, slots: &mut Slots) -> Result<Self, String> {
+        let Some((operator, value)) = Operator::strip(text) else {
+            return Self::parse_regex(text);
+        };
+        let value = unquote(value);
+        if operator != Operator::Equal
+            && let Some((name, "")) = strip_capture(value)
+        {
+            return Ok(Self::Guard(Guard {
+                slot: slots.add_unnamed(),
+                operator,
+                name: name.to_owned(),
+            }));
+        }
+        if field.is_level()
+            && let Some(level) = Level::parse(value)
+        {
+            return Ok(Self::Level(operator, level));
+        }
+
+        let pattern = Pattern::parse(value, slots, is_escapable)?;
+        if field.tag == Tag::TIME
+            && let Pattern::Text(text) = &pattern
+        {
+            let instant = time::parse(text, zone).map_err(|error| error.to_string())?;
+            return Ok(Self::Time(operator, instant));
+        }
+        let symbol = operator.symbol();
+        if pattern.is_capture() && operator != Operator::Equal {
+            return Err(format!("after `{symbol}`, a capture stands alone"));
+        }
+        if operator.is_equality() {
+            return Ok(Self::equality(operator, pattern, field));
+        }
+        // A level on a scale that is not known is kept as its number.
+        if field.is_level() && number::parse(value).is_none() {
+            return Err(format!(
+                "`{value}` has no rank; the levels are trace, debug, info, warning, error and fatal"
+            ));
+        }
+        let Pattern::Text(text) = pattern else {
+            return Err(format!("`{symbol}` takes no `*`"));
+        };
+        let bound = Bound::parse(&text, &field.name, zone);
+        Ok(Self::Compares(operator, bound))
+    }
+
+    /// The one text that passes, if the test is `=` with plain text.
+    pub fn required_text(&self) -> Option<&str> {
+        match self {
+            Self::Equals(Pattern::Text(text)) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Parses `~REGEX` or `!~REGEX`.
+    fn parse_regex(text: &str) -> Result<Self, String> {
+        let (_, source) = text.split_once('~').unwrap_or_default();
+        let regex = Regex::new(unquote(source)).map_err(|error| error.to_string())?;
+        if text.starts_with('!') {
+            Ok(Self::NotMatches(regex))
+        } else {
+            Ok(Self::Matches(regex))
+        }
+    }
+
+    fn equality(operator: Operator, mut pattern: Pattern, field: &Field) -> Self {
+        if field.is_level() {
+            pattern = pattern.upper_case();
+        }
+        if operator == Operator::Equal {
+            Self::Equals(pattern)
+        } else {
+            Self::NotEquals(pattern)
+        }
+    }
 }
 
-/// A text without the quotes around it.
-pub(super) fn unquote(text: &str) -> &str {
-    ['"', '\'']
-        .iter()
-        .find_map(|quote| text.strip_prefix(*quote)?.strip_suffix(*quote))
-        .unwrap_or(text)
+/// Before any other character a backslash is itself, so that a Windows path needs no doubling.
+fn is_escapable(character: char) -> bool {
+    matches!(character, '*' | '{' | '}' | '\\' | '"' | '\'' | ' ')
 }
 
 impl Condition {
-    /// Parses the two parts that [`split`] gave. A comparison with a capture is added to `guards`.
-    pub fn parse(
-        name: &str,
-        rest: &str,
-        zone: Zone,
-        names: &mut Vec<String>,
-        guards: &mut Vec<super::Guard>,
-    ) -> Result<Self, String> {
-        let field = Field::parse(name).map_err(|error| error.to_string())?;
-        let is_level = field.is_level();
-        let Some((operator, value)) = Operator::strip(rest) else {
-            let (negation, text) = rest.split_once('~').unwrap_or_default();
-            let regex = Regex::new(unquote(text)).map_err(|error| error.to_string())?;
-            return Ok(Self {
-                field,
-                test: Test::Regex(regex, negation.is_empty()),
-                is_level,
-            });
-        };
-        let value = unquote(value);
-        if let Some(capture) = capture_name(value)
-            .filter(|capture| operator != Operator::Equal && capture.len() + 2 == value.len())
-        {
-            let slot = slot_of(&format!("\0{}", guards.len()), names);
-            guards.push(super::Guard {
-                slot,
-                operator,
-                name: capture.to_owned(),
-            });
-            return Ok(Self {
-                field,
-                test: Test::Later(slot),
-                is_level,
-            });
-        }
-        let pattern = Pattern::parse(value, names, |c| {
-            matches!(c, '*' | '{' | '}' | '\\' | '"' | '\'' | ' ')
-        })?;
-        let test = match (pattern, Level::parse(value).filter(|_| is_level)) {
-            (_, Some(level)) => Test::Level(operator, level),
-            (Pattern::Text(text), _) if field.tag == Tag::TIME => Test::Time(
-                operator,
-                time::parse(&text, zone).map_err(|error| error.to_string())?,
-            ),
-            (pattern, _) if pattern.captures() && operator != Operator::Equal => {
-                return Err(format!(
-                    "after `{}`, a capture stands alone",
-                    operator.symbol()
-                ));
-            }
-            (pattern, _) if operator.is_equality() => Test::Fits(
-                if is_level {
-                    pattern.upper_case()
-                } else {
-                    pattern
-                },
-                operator == Operator::Equal,
-            ),
-            // A level on a scale that is not known is kept as its number.
-            _ if is_level && number::parse(value).is_none() => {
-                return Err(format!(
-                    "`{value}` has no rank; the levels are trace, debug, info, warning, error and fatal"
-                ));
-            }
-            (Pattern::Text(text), _) => Test::Compares(operator, Bound::parse(&text, name, zone)),
-            _ => return Err(format!("`{}` takes no `*`", operator.symbol())),
-        };
+    pub fn parse(text: &ConditionText, zone: Zone, slots: &mut Slots) -> Result<Self, String> {
+        let field = Field::parse(text.field_name).map_err(|error| error.to_string())?;
         Ok(Self {
+            test: Test::parse(text.test, &field, zone, slots)?,
+            is_level: field.is_level(),
             field,
-            test,
-            is_level,
         })
     }
 
-    pub fn captures(&self) -> bool {
+    /// Whether a match fills a slot of the captures.
+    pub fn fills_slot(&self) -> bool {
         matches!(
-            &self.test,
-            Test::Later(_) | Test::Fits(Pattern::Capture { .. }, _)
+            self.test,
+            Test::Guard(_) | Test::Equals(Pattern::Capture(_))
         )
-    }
-
-    pub fn is_level(&self) -> bool {
-        self.is_level
     }
 
     /// The levels that an event can have and satisfy this.
@@ -221,30 +156,98 @@ impl Condition {
         }
     }
 
-    /// Whether the event satisfies this, if a capture may take any value.
+    /// Whether the event satisfies this, if a capture may take any value. A missing value satisfies
+    /// only `!=` and `!~`.
     #[inline]
     pub fn fits(&self, event: &Event) -> bool {
+        // The time is tested first, since asking for it as a value would format it.
         if let Test::Time(operator, wanted) = self.test {
-            return event.time.map_or(operator == Operator::Unequal, |time| {
-                operator.holds(time.cmp(&wanted))
-            });
+            return operator.holds_if_present(event.time, wanted);
         }
         let value = self.field.value(event);
         match &self.test {
-            Test::Fits(_, wanted) | Test::Regex(_, wanted) if value.is_empty() => !wanted,
-            Test::Fits(pattern, wanted) if self.is_level => {
-                pattern.fits(&value.to_ascii_uppercase()) == *wanted
+            Test::Equals(pattern) => self.is_equal(&value, pattern),
+            Test::NotEquals(pattern) => !self.is_equal(&value, pattern),
+            Test::Matches(regex) => !value.is_empty() && regex.is_match(&value),
+            Test::NotMatches(regex) => value.is_empty() || !regex.is_match(&value),
+            Test::Compares(operator, bound) => operator.holds_against(&value, bound),
+            Test::Level(operator, wanted) => {
+                operator.holds_if_present(Level::parse(&value), *wanted)
             }
-            Test::Fits(pattern, wanted) => pattern.fits(&value) == *wanted,
-            Test::Regex(regex, wanted) => regex.is_match(&value) == *wanted,
-            Test::Compares(operator, bound) => bound
-                .order_of(&value)
-                .is_some_and(|order| operator.holds(order)),
-            Test::Level(operator, wanted) => Level::parse(&value)
-                .map_or(*operator == Operator::Unequal, |level| {
-                    operator.holds(level.cmp(wanted))
-                }),
-            Test::Time(..) | Test::Later(_) => true,
+            Test::Time(..) | Test::Guard(_) => true,
         }
+    }
+
+    #[inline]
+    fn is_equal(&self, value: &str, pattern: &Pattern) -> bool {
+        if value.is_empty() {
+            false
+        } else if self.is_level {
+            pattern.fits(&value.to_ascii_uppercase())
+        } else {
+            pattern.fits(value)
+        }
+    }
+
+    /// Goes on with a search, with the event's value in the slot that this condition
+    /// [fills](Condition::fills_slot). Returns whether the search is over.
+    #[inline]
+    pub fn search<'a>(
+        &self,
+        event: &Event<'a>,
+        captures: &mut Captures<'a>,
+        go_on: impl FnOnce(&mut Captures<'a>) -> bool,
+    ) -> bool {
+        match self.slot_and_value(event) {
+            Some((slot, value)) => with_capture(captures, slot, value, go_on),
+            None => false,
+        }
+    }
+
+    #[inline]
+    fn slot_and_value<'a>(&self, event: &Event<'a>) -> Option<(usize, Cow<'a, str>)> {
+        let value = self.field.value(event);
+        match &self.test {
+            Test::Guard(guard) => Some((guard.slot, value)),
+            Test::Equals(Pattern::Capture(capture)) => {
+                let part = match value {
+                    Cow::Borrowed(value) => Cow::Borrowed(capture.take(value)?),
+                    Cow::Owned(value) => Cow::Owned(capture.take(&value)?.to_owned()),
+                };
+                Some((capture.slot, part))
+            }
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::query::syntax::split_condition;
+
+    fn parse(term: &str) -> Result<Condition, String> {
+        let text = split_condition(term).unwrap();
+        Condition::parse(&text, Zone::UTC, &mut Slots::default())
+    }
+
+    #[test]
+    fn a_missing_value_satisfies_only_a_negation() {
+        let holds = |term| parse(term).unwrap().fits(&Event::default());
+        for term in ["user!=*", "user!~^$", "level!=info", "time!=2026-03-04"] {
+            assert!(holds(term), "{term}");
+        }
+        for term in ["user=*", "user~^$", "level<error", "time<2026-03-04"] {
+            assert!(!holds(term), "{term}");
+        }
+    }
+
+    #[test]
+    fn an_order_takes_neither_a_glob_nor_part_of_a_capture() {
+        assert_eq!(parse("n<1*").unwrap_err(), "`<` takes no `*`");
+        assert_eq!(
+            parse("n>=x{m}").unwrap_err(),
+            "after `>=`, a capture stands alone"
+        );
     }
 }

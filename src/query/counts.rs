@@ -1,6 +1,7 @@
 //! Counts of events by the values of some fields. Memory follows the groups, not the events.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hasher};
 
 use hashbrown::HashTable;
@@ -9,7 +10,9 @@ use smallvec::SmallVec;
 use crate::trace::text::same;
 use crate::trace::{Event, Field};
 
+/// The events that have one combination of values.
 struct Group {
+    /// The hash of the values, which the table needs again when it grows.
     hash: u64,
     values: SmallVec<[Box<str>; 2]>,
     count: u64,
@@ -17,7 +20,7 @@ struct Group {
 
 impl Group {
     #[inline(always)]
-    fn has<S: AsRef<str>>(&self, values: &[S]) -> bool {
+    fn has_values<S: AsRef<str>>(&self, values: &[S]) -> bool {
         for (known, value) in self.values.iter().zip(values) {
             if !same(known, value.as_ref()) {
                 return false;
@@ -37,16 +40,15 @@ impl Counts {
     /// Counts one event by its values of these fields.
     #[inline]
     pub fn add_event(&mut self, event: &Event, fields: &[Field]) {
+        // The usual one or two fields get an array, for which the loops of `add` are unrolled.
         match fields {
             [one] => self.add(&[one.value(event)], 1),
             [first, second] => self.add(&[first.value(event), second.value(event)], 1),
-            _ => self.add(
-                &fields
-                    .iter()
-                    .map(|field| field.value(event))
-                    .collect::<SmallVec<[Cow<str>; 8]>>(),
-                1,
-            ),
+            _ => {
+                let values: SmallVec<[Cow<str>; 8]> =
+                    fields.iter().map(|field| field.value(event)).collect();
+                self.add(&values, 1);
+            }
         }
     }
 
@@ -60,7 +62,7 @@ impl Counts {
         let hash = hasher.finish();
         // `find_mut` would call a closure for each event, which is not inlined.
         for group in self.groups.iter_hash_mut(hash) {
-            if group.hash == hash && group.has(values) {
+            if group.hash == hash && group.has_values(values) {
                 group.count += count;
                 return;
             }
@@ -70,16 +72,12 @@ impl Counts {
 
     #[cold]
     fn insert<S: AsRef<str>>(&mut self, hash: u64, values: &[S], count: u64) {
-        let values = values.iter().map(|value| value.as_ref().into()).collect();
-        self.groups.insert_unique(
+        let group = Group {
             hash,
-            Group {
-                hash,
-                values,
-                count,
-            },
-            |group| group.hash,
-        );
+            values: values.iter().map(|value| value.as_ref().into()).collect(),
+            count,
+        };
+        self.groups.insert_unique(hash, group, |group| group.hash);
     }
 
     /// Adds up the counts of two parts of a trace.
@@ -97,7 +95,29 @@ impl Counts {
             .iter()
             .map(|group| (&*group.values, group.count))
             .collect();
-        groups.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(b.0)));
+        groups.sort_unstable_by_key(|&(values, count)| (Reverse(count), values));
         groups
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Counts;
+
+    #[test]
+    fn merged_groups_come_by_count_and_then_by_value() {
+        let mut first = Counts::default();
+        first.add(&["b", "c"], 2);
+        first.add(&["z", "z"], 1);
+        let mut second = Counts::default();
+        second.add(&["bc", ""], 2);
+        second.add(&["z", "z"], 2);
+
+        let merged = first.merge(second);
+        let mut lines = Vec::new();
+        for (values, count) in merged.sorted() {
+            lines.push(format!("{} {count}", values.join("/")));
+        }
+        assert_eq!(lines, ["z/z 3", "b/c 2", "bc/ 2"]);
     }
 }

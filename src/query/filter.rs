@@ -1,6 +1,6 @@
 //! Which events a command looks at: `--key`, `--exclude`, `--since` and `--until` together.
 
-use super::Selector;
+use super::selector::Selector;
 use crate::trace::{Event, Tag};
 
 /// The choice of events that all commands share.
@@ -19,19 +19,29 @@ pub struct Filter {
 impl Filter {
     /// Whether every event passes.
     pub fn is_open(&self) -> bool {
-        self.keep.is_empty() && self.drop.is_empty() && self.since.is_none() && self.until.is_none()
+        self.keep.is_empty() && self.drop.is_empty() && !self.has_range()
     }
 
     /// Whether an event passes. One with no time is in no range of times.
     #[inline]
     pub fn passes(&self, event: &Event) -> bool {
-        self.since
-            .is_none_or(|since| event.time.is_some_and(|time| time >= since))
-            && self
-                .until
-                .is_none_or(|until| event.time.is_some_and(|time| time < until))
-            && (self.keep.is_empty() || self.keep.iter().any(|selector| selector.matches(event)))
-            && !self.drop.iter().any(|selector| selector.matches(event))
+        self.is_in_range(event.time)
+            && (self.keep.is_empty() || any_matches(&self.keep, event))
+            && !any_matches(&self.drop, event)
+    }
+
+    #[inline]
+    fn is_in_range(&self, time: Option<i64>) -> bool {
+        let Some(time) = time else {
+            return !self.has_range();
+        };
+        self.since.is_none_or(|since| time >= since) && self.until.is_none_or(|until| time < until)
+    }
+
+    /// Whether `--since` or `--until` limits the times.
+    #[inline]
+    pub(super) fn has_range(&self) -> bool {
+        self.since.is_some() || self.until.is_some()
     }
 
     /// The tags that a reader must supply for this filter.
@@ -42,4 +52,9 @@ impl Filter {
             .flat_map(Selector::tags)
             .collect()
     }
+}
+
+#[inline]
+fn any_matches(selectors: &[Selector], event: &Event) -> bool {
+    selectors.iter().any(|selector| selector.matches(event))
 }

@@ -1,14 +1,18 @@
-//! What a selector lets a reader skip unread: text that every match must contain, levels that none
-//! has, and tags whose value is fixed. All of this may only reject, so it errs towards saying nothing.
+//! Needles: texts that the raw record of every matching event contains, so that a reader can skip
+//! the other records unread. A wrong needle would lose events, so in doubt there is none.
 
 use regex_syntax::hir::{Hir, HirKind};
 
-use super::Selector;
-use super::condition::{Operator, Test};
+use super::binding::Binding;
+use super::condition::{Condition, Test};
+use super::operator::Operator;
 use super::pattern::Pattern;
-use super::selector::Term;
-use crate::trace::key::LEVEL_WORD;
-use crate::trace::{Level, LevelSet, Tag};
+use super::selector::Selector;
+use super::term::Term;
+use crate::trace::{Level, Tag};
+
+/// A shorter text is in too many records to be worth a search.
+const SHORTEST_NEEDLE: usize = 3;
 
 /// Tags whose values need not stand in a record as they are.
 const DERIVED: [Tag; 7] = [
@@ -31,6 +35,20 @@ pub struct Needle {
 }
 
 impl Needle {
+    fn exact(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            any_case: false,
+        }
+    }
+
+    fn in_any_case(text: &str) -> Self {
+        Self {
+            text: text.to_ascii_lowercase(),
+            any_case: true,
+        }
+    }
+
     /// Whether it is a whole word, with a space at each end for any byte that is no letter or digit.
     pub fn is_word(&self) -> bool {
         self.text.starts_with(' ')
@@ -48,180 +66,188 @@ pub struct Spellings {
     pub least: Level,
 }
 
-/// Needles of which one is in each record of some levels, if the format spells levels out.
-fn level_needles(
-    levels: impl Iterator<Item = Level>,
-    spellings: Option<Spellings>,
-) -> Option<Vec<Needle>> {
-    let spellings = spellings?;
-    let mut needles = Vec::new();
-    for level in levels {
-        if level < spellings.least {
-            return None;
-        }
-        for word in level.spellings() {
-            match word.get(..3) {
-                Some(start) => needles.push(Needle {
-                    text: start.to_owned(),
-                    any_case: true,
-                }),
-                None if spellings.has_letters => needles.push(Needle {
-                    text: format!(" {word} "),
-                    any_case: true,
-                }),
-                None => {}
+impl Spellings {
+    /// Needles of which one is in each record of some levels, if there are such.
+    fn needles(self, levels: impl Iterator<Item = Level>) -> Option<Vec<Needle>> {
+        let mut needles = Vec::new();
+        for level in levels {
+            if level < self.least {
+                return None;
+            }
+            for spelling in level.spellings() {
+                // Many spellings start alike, as `err`, `erro` and `error` do, and share a needle.
+                if let Some(start) = spelling.get(..SHORTEST_NEEDLE) {
+                    needles.push(Needle::in_any_case(start));
+                } else if self.has_letters {
+                    needles.push(Needle::in_any_case(&format!(" {spelling} ")));
+                }
+            }
+            for (cued_level, cue) in self.cues {
+                if *cued_level == level {
+                    needles.push(Needle::exact(cue));
+                }
             }
         }
-        for (_, cue) in spellings.cues.iter().filter(|(cued, _)| *cued == level) {
-            needles.push(Needle {
-                text: (*cue).into(),
-                any_case: false,
-            });
-        }
-    }
-    needles.sort();
-    needles.dedup();
-    Some(needles).filter(|needles| !needles.is_empty())
-}
-
-/// The parts of a text that no format escapes, a key does not change, and no time could supply.
-fn safe_parts(text: &str, any_case: bool) -> impl Iterator<Item = Needle> {
-    let parts = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
-    let useful =
-        parts.filter(|part| part.len() >= 3 && part.bytes().any(|b| b.is_ascii_alphabetic()));
-    useful.map(move |part| Needle {
-        text: if any_case {
-            part.to_ascii_lowercase()
-        } else {
-            part.to_owned()
-        },
-        any_case,
-    })
-}
-
-/// The literals that every match of a regex contains.
-fn required(hir: &Hir) -> Vec<String> {
-    match hir.kind() {
-        HirKind::Literal(literal) => vec![String::from_utf8_lossy(&literal.0).into_owned()],
-        HirKind::Capture(group) => required(&group.sub),
-        HirKind::Repetition(repeat) if repeat.min > 0 => required(&repeat.sub),
-        HirKind::Concat(parts) => parts.iter().flat_map(required).collect(),
-        _ => Vec::new(),
+        needles.sort();
+        needles.dedup();
+        (!needles.is_empty()).then_some(needles)
     }
 }
 
 impl Selector {
     /// Sets of texts. A matching event's record contains one of each set, unless its agent is named
-    /// after its file.
+    /// after its file. `spellings` is how the format shows levels, if it always does.
     pub fn needles(&self, spellings: Option<Spellings>) -> Vec<Vec<Needle>> {
-        let mut needles = Vec::new();
+        let mut needles = NeedleSets {
+            spellings,
+            sets: Vec::new(),
+        };
         for term in &self.terms {
             match term {
-                Term::Key(binding) => {
-                    let places = binding.segments.iter().enumerate().flat_map(|(at, words)| {
-                        words
-                            .iter()
-                            .zip(0..)
-                            .map(move |(word, index)| (at, index, word))
-                    });
-                    for (segment, index, word) in places {
-                        let may_be_level = segment > 0 || index == LEVEL_WORD;
-                        let parts = word
-                            .pattern
-                            .pieces()
-                            .into_iter()
-                            .flat_map(|piece| safe_parts(piece, may_be_level));
-                        // The key has the level's one name, whichever spelling the record has.
-                        let in_level = |needle: &Needle| {
-                            Level::ALL.iter().any(|level| {
-                                level.name().contains(&needle.text.to_ascii_uppercase())
-                            })
-                        };
-                        needles.extend(
-                            parts
-                                .filter(|needle| {
-                                    !in_level(needle) && Level::parse(&needle.text).is_none()
-                                })
-                                .map(|needle| vec![needle]),
-                        );
-                        let is_named = |level: &Level| matches!(&word.pattern, Pattern::Text(text) if level.name().eq_ignore_ascii_case(text));
-                        needles.extend(level_needles(
-                            Level::ALL.into_iter().filter(is_named),
-                            spellings,
-                        ));
+                Term::Key(binding) => needles.add_key(binding),
+                Term::Condition(condition) => needles.add_condition(condition),
+            }
+        }
+        needles.sets
+    }
+}
+
+/// The needles of a selector, while they are gathered from its terms.
+struct NeedleSets {
+    spellings: Option<Spellings>,
+    sets: Vec<Vec<Needle>>,
+}
+
+impl NeedleSets {
+    fn add_key(&mut self, binding: &Binding) {
+        for (segment_index, segment) in binding.segments.iter().enumerate() {
+            for (word_index, word) in segment.iter().enumerate() {
+                let pieces = word.pattern.pieces();
+                let parts = pieces.into_iter().flat_map(searchable_parts);
+                for part in parts.filter(|part| !resembles_level(part)) {
+                    if Binding::may_be_level(segment_index, word_index) {
+                        self.require(Needle::in_any_case(part));
+                    } else {
+                        self.require(Needle::exact(part));
                     }
                 }
-                Term::Condition(condition) => {
-                    let is_derived = DERIVED.contains(&condition.field.tag);
-                    let texts = match &condition.test {
-                        Test::Level(operator, wanted) if *operator != Operator::Unequal => {
-                            needles.extend(level_needles(
-                                Level::ALL
-                                    .into_iter()
-                                    .filter(|level| operator.holds(level.cmp(wanted))),
-                                spellings,
-                            ));
-                            continue;
-                        }
-                        _ if is_derived || condition.is_level() => continue,
-                        Test::Fits(pattern, true) => {
-                            pattern.pieces().into_iter().map(str::to_owned).collect()
-                        }
-                        Test::Regex(regex, true) => regex_syntax::parse(regex.as_str())
-                            .as_ref()
-                            .map(required)
-                            .unwrap_or_default(),
-                        _ => continue,
-                    };
-                    needles.extend(
-                        texts
-                            .iter()
-                            .flat_map(|text| safe_parts(text, false))
-                            .map(|needle| vec![needle]),
-                    );
+                if let Pattern::Text(text) = &word.pattern {
+                    let is_named = |level: &Level| level.name().eq_ignore_ascii_case(text);
+                    self.require_one_of(Level::ALL.into_iter().filter(is_named));
                 }
             }
         }
-        needles
     }
 
-    /// The levels that an event with no routing key of its own can have and match any of these.
-    pub fn levels_of(selectors: &[Selector]) -> LevelSet {
-        selectors
-            .iter()
-            .map(Selector::levels)
-            .reduce(LevelSet::or)
-            .unwrap_or(LevelSet::ALL)
-    }
-
-    /// Tags with the one value that a matching event has, if it has no routing key of its own and no
-    /// tag so long that its key is cut.
-    pub fn fixed_values(&self) -> Vec<(Tag, &str)> {
-        fn fixed(term: &Term) -> Vec<(Tag, &str)> {
-            match term {
-                Term::Key(binding) => {
-                    let words = binding.segments[0]
-                        .iter()
-                        .zip(&Tag::KEY_WORDS[..LEVEL_WORD]);
-                    words
-                        .filter_map(|(word, tag)| match &word.pattern {
-                            Pattern::Text(text) if !text.is_empty() && !text.contains('_') => {
-                                Some((*tag, text.as_str()))
-                            }
-                            _ => None,
-                        })
-                        .collect()
-                }
-                Term::Condition(condition) => match &condition.test {
-                    Test::Fits(Pattern::Text(text), true)
-                        if !condition.is_level() && condition.field.pair().is_none() =>
-                    {
-                        vec![(condition.field.tag, text)]
-                    }
-                    _ => Vec::new(),
-                },
+    fn add_condition(&mut self, condition: &Condition) {
+        if let Test::Level(operator, wanted) = condition.test
+            && operator != Operator::Unequal
+        {
+            self.require_one_of(operator.levels(wanted));
+            return;
+        }
+        if condition.is_level || DERIVED.contains(&condition.field.tag) {
+            return;
+        }
+        for text in required_texts(&condition.test) {
+            for part in searchable_parts(&text) {
+                self.require(Needle::exact(part));
             }
         }
-        self.terms.iter().flat_map(fixed).collect()
+    }
+
+    fn require(&mut self, needle: Needle) {
+        self.sets.push(vec![needle]);
+    }
+
+    fn require_one_of(&mut self, levels: impl Iterator<Item = Level>) {
+        if let Some(spellings) = self.spellings
+            && let Some(needles) = spellings.needles(levels)
+        {
+            self.sets.push(needles);
+        }
+    }
+}
+
+/// The parts of a text that no format escapes, a key does not change, and no time could supply.
+fn searchable_parts(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+        .filter(|part| part.len() >= SHORTEST_NEEDLE)
+        .filter(|part| part.bytes().any(|byte| byte.is_ascii_alphabetic()))
+}
+
+/// Such a part of a key may be missing from the record: the key has the level's one name, whichever
+/// spelling the record has.
+fn resembles_level(part: &str) -> bool {
+    let upper_case = part.to_ascii_uppercase();
+    let is_in_name = |level: &Level| level.name().contains(&upper_case);
+    Level::ALL.iter().any(is_in_name) || Level::parse(part).is_some()
+}
+
+/// The texts that every value which passes a test contains.
+fn required_texts(test: &Test) -> Vec<String> {
+    match test {
+        Test::Equals(pattern) => pattern.pieces().into_iter().map(str::to_owned).collect(),
+        Test::Matches(regex) => match regex_syntax::parse(regex.as_str()) {
+            Ok(tree) => required_literals(&tree),
+            Err(_) => Vec::new(),
+        },
+        _ => Vec::new(),
+    }
+}
+
+/// The literals that every match of a regex contains.
+fn required_literals(regex: &Hir) -> Vec<String> {
+    match regex.kind() {
+        HirKind::Literal(literal) => vec![String::from_utf8_lossy(&literal.0).into_owned()],
+        HirKind::Capture(group) => required_literals(&group.sub),
+        HirKind::Repetition(repeat) if repeat.min > 0 => required_literals(&repeat.sub),
+        HirKind::Concat(parts) => parts.iter().flat_map(required_literals).collect(),
+        _ => Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::time::Zone;
+
+    fn needles(selector: &str, spellings: Option<Spellings>) -> Vec<Vec<Needle>> {
+        let selector = Selector::parse(selector, Zone::UTC).unwrap();
+        selector.needles(spellings)
+    }
+
+    #[test]
+    fn a_word_after_a_hash_may_be_the_level_in_any_case() {
+        assert_eq!(
+            needles("Shop_ab.2026.#.Late.warn*", None),
+            [[Needle::exact("Shop")], [Needle::in_any_case("late")]]
+        );
+    }
+
+    #[test]
+    fn only_what_every_match_has_is_a_needle() {
+        assert_eq!(
+            needles("message~'time(d )?out' user!=ann file=a.log", None),
+            [[Needle::exact("time")], [Needle::exact("out")]]
+        );
+    }
+
+    #[test]
+    fn a_level_needs_a_format_that_always_shows_it() {
+        let spellings = Spellings {
+            has_letters: true,
+            cues: &[(Level::Warning, "Deprecated")],
+            least: Level::Warning,
+        };
+        let wanted = [
+            Needle::in_any_case(" w "),
+            Needle::exact("Deprecated"),
+            Needle::in_any_case("war"),
+            Needle::in_any_case("wrn"),
+        ];
+        assert_eq!(needles("level=warn", Some(spellings)), [wanted]);
+        assert!(needles("level=info", Some(spellings)).is_empty());
+        assert!(needles("level=warn", None).is_empty());
     }
 }

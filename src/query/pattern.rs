@@ -1,6 +1,8 @@
 //! What one word of a binding key, or one value of a condition, may be: text, a glob or a capture.
 
-use crate::trace::text;
+use super::capture::Slots;
+use super::syntax::strip_capture;
+use crate::trace::text::same;
 
 /// A test of one word or value.
 #[derive(Clone, Debug, PartialEq)]
@@ -9,72 +11,78 @@ pub(super) enum Pattern {
     Any,
     /// This text.
     Text(String),
-    /// These pieces in order, with anything between them.
+    /// These pieces in order, with anything between them. There are at least two.
     Glob(Vec<String>),
     /// `before{name}after`.
-    Capture {
-        before: String,
-        slot: usize,
-        after: String,
-    },
+    Capture(Capture),
 }
 
-/// The slot of a capture's name, which gets one if it is new.
-pub(super) fn slot_of(name: &str, names: &mut Vec<String>) -> usize {
-    names
-        .iter()
-        .position(|known| known == name)
-        .unwrap_or_else(|| {
-            names.push(name.to_owned());
-            names.len() - 1
-        })
+/// A pattern that takes what stands between two texts.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Capture {
+    pub before: String,
+    pub slot: usize,
+    pub after: String,
 }
 
-/// The name in a leading `{name}`.
-pub(super) fn capture_name(text: &str) -> Option<&str> {
-    let (name, _) = text.strip_prefix('{')?.split_once('}')?;
-    let is_name = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    is_name.then_some(name)
+impl Capture {
+    /// The part of a text that this takes, if the text fits. That part is never empty.
+    #[inline]
+    pub fn take<'a>(&self, text: &'a str) -> Option<&'a str> {
+        // Most captures are a whole word, which needs no comparison.
+        let value = if self.before.is_empty() && self.after.is_empty() {
+            text
+        } else {
+            text.strip_prefix(&self.before)?.strip_suffix(&self.after)?
+        };
+        (!value.is_empty()).then_some(value)
+    }
 }
 
 impl Pattern {
-    /// Parses a word. A backslash makes plain those characters that `escapes` accepts.
+    /// Parses a word or a value. A backslash makes plain those characters that `is_escapable` accepts.
     pub fn parse(
         text: &str,
-        names: &mut Vec<String>,
-        escapes: impl Fn(char) -> bool,
+        slots: &mut Slots,
+        is_escapable: impl Fn(char) -> bool,
     ) -> Result<Self, String> {
         if text == "*" {
             return Ok(Self::Any);
         }
-        let (mut pieces, mut piece, mut slots, mut rest) =
-            (Vec::new(), String::new(), Vec::new(), text);
-        while let Some(c) = rest.chars().next() {
-            let name = capture_name(rest);
-            rest = &rest[c.len_utf8()..];
-            match (c, name, rest.chars().next()) {
-                ('\\', _, Some(next)) if escapes(next) => {
-                    piece.push(next);
-                    rest = &rest[next.len_utf8()..];
-                }
-                ('*', ..) => pieces.push(std::mem::take(&mut piece)),
-                (_, Some(name), _) => {
-                    slots.push(slot_of(name, names));
-                    pieces.push(std::mem::take(&mut piece));
-                    rest = &rest[name.len() + 1..];
-                }
-                _ => piece.push(c),
+        // Each `*` and each capture ends one piece of plain text and starts the next.
+        let mut pieces = Vec::new();
+        let mut piece = String::new();
+        let mut capture_slots = Vec::new();
+        let mut rest = text;
+        while let Some((character, after_character)) = split_first(rest) {
+            if let Some((name, after_capture)) = strip_capture(rest) {
+                capture_slots.push(slots.add_named(name));
+                pieces.push(std::mem::take(&mut piece));
+                rest = after_capture;
+            } else if character == '\\'
+                && let Some((escaped, after_escaped)) = split_first(after_character)
+                && is_escapable(escaped)
+            {
+                piece.push(escaped);
+                rest = after_escaped;
+            } else if character == '*' {
+                pieces.push(std::mem::take(&mut piece));
+                rest = after_character;
+            } else {
+                piece.push(character);
+                rest = after_character;
             }
         }
-        match (&slots[..], pieces.len()) {
-            ([], 0) => Ok(Self::Text(piece)),
-            ([], _) => Ok(Self::Glob(pieces.into_iter().chain([piece]).collect())),
-            (&[slot], 1) => Ok(Self::Capture {
-                before: pieces.remove(0),
-                slot,
-                after: piece,
-            }),
+        pieces.push(piece);
+
+        match (pieces.as_slice(), capture_slots.as_slice()) {
+            ([whole], []) => Ok(Self::Text(whole.clone())),
+            (_, []) => Ok(Self::Glob(pieces)),
+            ([before, after], [slot]) => Ok(Self::Capture(Capture {
+                before: before.clone(),
+                slot: *slot,
+                after: after.clone(),
+            })),
             _ => Err(format!(
                 "`{text}` has a capture beside another capture or a `*`; a word or value takes one"
             )),
@@ -86,81 +94,97 @@ impl Pattern {
     pub fn fits(&self, text: &str) -> bool {
         match self {
             Self::Any => true,
-            Self::Text(wanted) => text::same(wanted, text),
-            Self::Glob(pieces) => glob(pieces, text),
-            Self::Capture { .. } => self.captured(text).is_some(),
+            Self::Text(wanted) => same(wanted, text),
+            Self::Glob(pieces) => fits_glob(pieces, text),
+            Self::Capture(capture) => capture.take(text).is_some(),
         }
     }
 
-    /// The same test with no regard to case, for levels.
+    /// The pattern in upper case. With a text in upper case too, case does not count, as for levels.
     pub fn upper_case(&self) -> Self {
         match self {
             Self::Any => Self::Any,
             Self::Text(text) => Self::Text(text.to_ascii_uppercase()),
-            Self::Glob(pieces) => Self::Glob(
-                pieces
-                    .iter()
-                    .map(|piece| piece.to_ascii_uppercase())
-                    .collect(),
-            ),
-            Self::Capture {
-                before,
-                slot,
-                after,
-            } => Self::Capture {
-                before: before.to_ascii_uppercase(),
-                slot: *slot,
-                after: after.to_ascii_uppercase(),
-            },
+            Self::Glob(pieces) => {
+                let pieces = pieces.iter().map(|piece| piece.to_ascii_uppercase());
+                Self::Glob(pieces.collect())
+            }
+            Self::Capture(capture) => Self::Capture(Capture {
+                before: capture.before.to_ascii_uppercase(),
+                slot: capture.slot,
+                after: capture.after.to_ascii_uppercase(),
+            }),
         }
     }
 
-    /// The slot that this pattern fills, and the part of a text that it takes. That is never empty.
-    #[inline]
-    pub fn captured<'a>(&self, text: &'a str) -> Option<(usize, &'a str)> {
-        let Self::Capture {
-            before,
-            slot,
-            after,
-        } = self
-        else {
-            return None;
-        };
-        let value = if before.is_empty() && after.is_empty() {
-            text
-        } else {
-            text.strip_prefix(before)?.strip_suffix(after)?
-        };
-        (!value.is_empty()).then_some((*slot, value))
+    pub fn is_capture(&self) -> bool {
+        matches!(self, Self::Capture(_))
     }
 
-    /// Whether this is a capture.
-    pub fn captures(&self) -> bool {
-        matches!(self, Self::Capture { .. })
-    }
-
-    /// The texts that every match contains, in order.
+    /// The plain texts that every match contains, in order. A gap stands between each two.
     pub fn pieces(&self) -> Vec<&str> {
         match self {
             Self::Any => vec!["", ""],
             Self::Text(text) => vec![text],
             Self::Glob(pieces) => pieces.iter().map(String::as_str).collect(),
-            Self::Capture { before, after, .. } => vec![before, after],
+            Self::Capture(capture) => vec![&capture.before, &capture.after],
         }
     }
 }
 
-fn glob(pieces: &[String], text: &str) -> bool {
+/// The first character of a text, and the rest.
+fn split_first(text: &str) -> Option<(char, &str)> {
+    let mut characters = text.chars();
+    let first = characters.next()?;
+    Some((first, characters.as_str()))
+}
+
+fn fits_glob(pieces: &[String], text: &str) -> bool {
     let [first, middle @ .., last] = pieces else {
         return false;
     };
-    let inner = text
-        .strip_prefix(first)
-        .and_then(|rest| rest.strip_suffix(last));
-    inner.is_some_and(|inner| {
-        middle
-            .iter()
-            .try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1))
-            .is_some()
-    })
+    let Some(after_first) = text.strip_prefix(first) else {
+        return false;
+    };
+    let Some(mut rest) = after_first.strip_suffix(last) else {
+        return false;
+    };
+    for piece in middle {
+        let Some((_, after_piece)) = rest.split_once(piece) else {
+            return false;
+        };
+        rest = after_piece;
+    }
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Pattern, String> {
+        Pattern::parse(text, &mut Slots::default(), |character| character == '*')
+    }
+
+    #[test]
+    fn the_pieces_of_a_glob_do_not_overlap() {
+        let glob = parse("ab*b*ba").unwrap();
+        assert!(glob.fits("abbba"));
+        assert!(glob.fits("ab-b-ba"));
+        assert!(!glob.fits("abba"));
+    }
+
+    #[test]
+    fn a_backslash_stays_before_a_character_that_it_cannot_escape() {
+        assert_eq!(parse(r"a\*\d{1}"), Ok(Pattern::Text(r"a*\d{1}".into())));
+    }
+
+    #[test]
+    fn a_capture_stands_alone_and_takes_something() {
+        let capture = parse("shop-{n}!").unwrap();
+        assert!(capture.fits("shop-1!"));
+        assert!(!capture.fits("shop-!"));
+        assert!(parse("{a}{b}").is_err());
+        assert!(parse("{a}*").is_err());
+    }
 }

@@ -1,11 +1,19 @@
 //! `--sort`: an order of events other than the timeline's, worked out by polars.
 
+use std::borrow::Cow;
+
 use polars::prelude::{Column, DataFrame, IdxSize, SortMultipleOptions};
 
 use crate::Result;
 use crate::trace::quantity::Dimension;
 use crate::trace::time::{self, Zone};
 use crate::trace::{Batch, Event, Field, Level, Tag, number};
+
+/// From this size on, a float cannot tell apart all whole numbers.
+const LEAST_LONG_NUMBER: u64 = 1 << f64::MANTISSA_DIGITS;
+/// However small the limit, this many events are gathered before they are sorted and cut down to
+/// it, so that the cost of starting a sort is spread over many.
+const LEAST_EVENTS_PER_SORT: usize = 1 << 16;
 
 /// An order by one field. Each type goes by its value, in either direction: first levels and numbers,
 /// then durations, sizes, times and text, and missing values last.
@@ -38,7 +46,7 @@ struct Key<'a> {
     duration: Option<f64>,
     size: Option<f64>,
     time: Option<i64>,
-    text: Option<std::borrow::Cow<'a, str>>,
+    text: Option<Cow<'a, str>>,
 }
 
 impl<'a> Key<'a> {
@@ -53,12 +61,15 @@ impl<'a> Key<'a> {
             && let Some(level) = Level::parse(&value)
         {
             key.number = Some(f64::from(level as u8));
-        } else if let Some(number) = number::parse(&value).filter(|_| !field.is_level()) {
+        } else if let Some(number) = number::parse(&value)
+            && !field.is_level()
+        {
             key.number = Some(number);
-            key.long_number = value
-                .parse::<i64>()
-                .ok()
-                .filter(|whole| whole.unsigned_abs() >= 1 << 53);
+            if let Ok(whole) = value.parse::<i64>()
+                && whole.unsigned_abs() >= LEAST_LONG_NUMBER
+            {
+                key.long_number = Some(whole);
+            }
         } else if let Some(duration) = Dimension::Duration.parse(&value) {
             key.duration = Some(duration);
         } else if let Some(size) = Dimension::Size.parse(&value) {
@@ -74,18 +85,19 @@ impl<'a> Key<'a> {
     }
 }
 
-/// The keys of many events, by column.
+/// The keys of many events, with a column for each type. A sort by all columns, with nulls last,
+/// keeps the types apart.
 #[derive(Default)]
-struct Keys<'a> {
+struct KeyColumns<'a> {
     numbers: Vec<Option<f64>>,
     long_numbers: Vec<Option<i64>>,
     durations: Vec<Option<f64>>,
     sizes: Vec<Option<f64>>,
     times: Vec<Option<i64>>,
-    texts: Vec<Option<std::borrow::Cow<'a, str>>>,
+    texts: Vec<Option<Cow<'a, str>>>,
 }
 
-impl<'a> Keys<'a> {
+impl<'a> KeyColumns<'a> {
     fn push(&mut self, key: Key<'a>) {
         self.numbers.push(key.number);
         self.long_numbers.push(key.long_number);
@@ -93,6 +105,10 @@ impl<'a> Keys<'a> {
         self.sizes.push(key.size);
         self.times.push(key.time);
         self.texts.push(key.text);
+    }
+
+    fn event_count(&self) -> usize {
+        self.numbers.len()
     }
 
     /// The columns that have any value, in the order of the types.
@@ -110,70 +126,119 @@ impl<'a> Keys<'a> {
     }
 }
 
+/// Where an event is in a list of batches.
+#[derive(Clone, Copy)]
+struct Place {
+    batch: u32,
+    row: u32,
+}
+
+/// The places of all events, by their numbers.
+fn places_in(batches: &[Batch]) -> Vec<Place> {
+    let mut places = Vec::new();
+    for (index, events) in batches.iter().enumerate() {
+        let batch = index as u32;
+        let rows = 0..events.len() as u32;
+        places.extend(rows.map(|row| Place { batch, row }));
+    }
+    places
+}
+
+/// Copies the events of these numbers into one batch.
+fn gather(batches: &[Batch], places: &[Place], numbers: &[IdxSize]) -> Batch {
+    let mut gathered = batches[0].sibling();
+    for number in numbers {
+        let place = places[*number as usize];
+        gathered.copy(&batches[place.batch as usize], place.row as usize);
+    }
+    gathered
+}
+
 impl Sort {
-    /// The first `limit` events of a timeline in this order, in batches of `rows`. Equal ones keep
-    /// the timeline's order. Memory follows the limit.
+    /// The first `limit` events of a timeline in this order, in batches of `batch_size`. Equal ones
+    /// keep the timeline's order. Memory follows the limit.
     pub fn apply(
         &self,
         timeline: &mut dyn Iterator<Item = Result<Batch>>,
         limit: usize,
-        rows: usize,
+        batch_size: usize,
     ) -> Result<impl Iterator<Item = Batch> + use<>> {
-        let most_held = limit.saturating_mul(2).max(1 << 16);
-        let mut held = Vec::new();
-        let mut count = 0;
+        let most_events = limit.saturating_mul(2).max(LEAST_EVENTS_PER_SORT);
+        let mut batches = Vec::new();
+        let mut event_count = 0;
         for batch in timeline {
             let batch = batch?;
-            count += batch.len();
-            held.push(batch);
-            if count > most_held {
-                held = self.first(held, limit, rows)?.collect();
-                count = limit;
+            event_count += batch.len();
+            batches.push(batch);
+            if event_count > most_events {
+                batches = self.first_events(batches, limit, batch_size)?.collect();
+                event_count = limit;
             }
         }
-        self.first(held, limit, rows)
+        self.first_events(batches, limit, batch_size)
     }
 
-    fn first(
+    fn first_events(
         &self,
         batches: Vec<Batch>,
         limit: usize,
-        rows: usize,
+        batch_size: usize,
     ) -> Result<impl Iterator<Item = Batch> + use<>> {
-        let mut places: Vec<(u32, u32)> = Vec::new();
-        for (batch, number) in batches.iter().zip(0..) {
-            places.extend((0..batch.len() as u32).map(|row| (number, row)));
-        }
-        let mut order = self.indices(&batches)?;
-        order.truncate(limit);
-        Ok((0..order.len().div_ceil(rows)).map(move |part| {
-            let mut sorted = batches[0].sibling();
-            for index in order[part * rows..].iter().take(rows) {
-                let (number, row) = places[*index as usize];
-                sorted.copy(&batches[number as usize], row as usize);
-            }
-            sorted
+        let places = places_in(&batches);
+        let mut numbers = self.sorted_numbers(&batches)?;
+        numbers.truncate(limit);
+        // Each batch is made only when it is asked for, so that the events are never held twice.
+        let starts = (0..numbers.len()).step_by(batch_size);
+        Ok(starts.map(move |start| {
+            let end = start.saturating_add(batch_size).min(numbers.len());
+            gather(&batches, &places, &numbers[start..end])
         }))
     }
 
-    /// The events' numbers, in this order.
-    fn indices(&self, batches: &[Batch]) -> Result<Vec<IdxSize>> {
-        let mut keys = Keys::default();
+    /// Numbers the events from 0, and gives the numbers in this order.
+    fn sorted_numbers(&self, batches: &[Batch]) -> Result<Vec<IdxSize>> {
+        let mut keys = KeyColumns::default();
         for batch in batches {
             batch.each(|event| keys.push(Key::of(event, &self.field)));
         }
-        let indices: Vec<IdxSize> = (0..keys.texts.len() as IdxSize).collect();
+        let numbers: Vec<IdxSize> = (0..keys.event_count() as IdxSize).collect();
         let mut columns = keys.into_columns();
         if columns.is_empty() {
-            return Ok(indices);
+            return Ok(numbers);
         }
         let names: Vec<_> = columns.iter().map(|column| column.name().clone()).collect();
-        columns.push(Column::new("index".into(), indices));
+        columns.push(Column::new("index".into(), numbers));
         let options = SortMultipleOptions::new()
             .with_order_descending(self.descending)
             .with_nulls_last(true)
             .with_maintain_order(true);
         let sorted = DataFrame::new_infer_height(columns)?.sort(names, options)?;
-        Ok(sorted.column("index")?.idx()?.iter().flatten().collect())
+        let numbers = sorted.column("index")?.idx()?;
+        Ok(numbers.iter().flatten().collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn types_keep_their_order_in_either_direction() {
+        let mut batch = Batch::default();
+        for message in ["", "late", "2s", "10", "1kB", "900ms", "9"] {
+            let event = Event::default().with(Tag::MESSAGE, message);
+            batch.push(&event, event.tags());
+        }
+        let sorted = |order: &str| {
+            let order: Sort = order.parse().unwrap();
+            let mut timeline = std::iter::once(Ok(batch.clone()));
+            let mut messages = Vec::new();
+            for part in order.apply(&mut timeline, 6, 4).unwrap() {
+                part.each(|event| messages.push(event.get(Tag::MESSAGE).to_owned()));
+            }
+            messages.join(" ")
+        };
+        assert_eq!(sorted("message"), "9 10 900ms 2s 1kB late");
+        assert_eq!(sorted("-message"), "10 9 2s 900ms 1kB late");
     }
 }

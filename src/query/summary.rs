@@ -2,10 +2,10 @@
 
 use hashbrown::HashMap;
 
-use super::Counts;
+use super::counts::Counts;
 use crate::trace::{Event, Level, Sighting, Tag};
 
-/// How many of the first errors a summary keeps.
+/// How many of the first errors a summary keeps: enough to see how the trouble began.
 const FIRST_ERRORS: usize = 5;
 
 /// How many events there are, and between which times.
@@ -31,8 +31,10 @@ impl Extent {
     pub fn add(&mut self, other: Extent) {
         self.events += other.events;
         self.times = match (self.times, other.times) {
-            (Some(a), Some(b)) => Some((a.0.min(b.0), a.1.max(b.1))),
-            (a, b) => a.or(b),
+            (Some((first, last)), Some((other_first, other_last))) => {
+                Some((first.min(other_first), last.max(other_last)))
+            }
+            (times, None) | (None, times) => times,
         };
     }
 }
@@ -56,7 +58,20 @@ pub struct Summary {
     pub spans: u64,
     /// How many events are errors or worse.
     pub errors: u64,
-    first_errors: Vec<((i64, u64), Sighting)>,
+    /// The earliest errors, in the order of the timeline.
+    first_errors: Vec<RankedError>,
+}
+
+/// An event's place in the timeline. One with no time comes last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    time: i64,
+    order: u64,
+}
+
+struct RankedError {
+    rank: Rank,
+    sighting: Sighting,
 }
 
 impl Summary {
@@ -69,10 +84,9 @@ impl Summary {
         self.agents.add(&[event.get(Tag::AGENT)], 1);
         self.kinds.add(&[event.kind()], 1);
         self.levels.add(&[event.get(Tag::LEVEL)], 1);
-        event
-            .other_tags()
-            .iter()
-            .for_each(|(tag, _)| *self.tags.entry(*tag).or_default() += 1);
+        for (tag, _) in event.other_tags() {
+            *self.tags.entry(*tag).or_default() += 1;
+        }
         if !event.get(Tag::DURATION).is_empty() {
             self.spans += 1;
         }
@@ -80,35 +94,39 @@ impl Summary {
             self.runs.add(&[event.get(Tag::RUN)], 1);
         }
         if event.level() >= Some(Level::Error) {
-            self.errors += 1;
-            let rank = (event.time.unwrap_or(i64::MAX), event.order);
-            if self
-                .first_errors
-                .get(FIRST_ERRORS - 1)
-                .is_none_or(|(last, _)| rank < *last)
-            {
-                self.keep_first([(rank, Sighting::of(event))]);
-            }
+            self.add_error(event);
         }
     }
 
-    fn keep_first(&mut self, errors: impl IntoIterator<Item = ((i64, u64), Sighting)>) {
-        self.first_errors.extend(errors);
-        self.first_errors.sort_by_key(|(rank, _)| *rank);
+    fn add_error(&mut self, event: &Event) {
+        self.errors += 1;
+        let rank = Rank {
+            time: event.time.unwrap_or(i64::MAX),
+            order: event.order,
+        };
+        let last_kept = self.first_errors.get(FIRST_ERRORS - 1);
+        if last_kept.is_none_or(|last| rank < last.rank) {
+            let sighting = Sighting::of(event);
+            self.first_errors.push(RankedError { rank, sighting });
+            self.drop_later_errors();
+        }
+    }
+
+    fn drop_later_errors(&mut self) {
+        self.first_errors.sort_by_key(|error| error.rank);
         self.first_errors.truncate(FIRST_ERRORS);
     }
 
     /// Adds up the summaries of two parts of a trace.
     pub fn merge(mut self, other: Self) -> Self {
-        other
-            .inputs
-            .into_iter()
-            .for_each(|(input, extent)| self.inputs.entry(input).or_default().add(extent));
-        other
-            .tags
-            .into_iter()
-            .for_each(|(tag, count)| *self.tags.entry(tag).or_default() += count);
-        self.keep_first(other.first_errors);
+        for (input, extent) in other.inputs {
+            self.inputs.entry(input).or_default().add(extent);
+        }
+        for (tag, count) in other.tags {
+            *self.tags.entry(tag).or_default() += count;
+        }
+        self.first_errors.extend(other.first_errors);
+        self.drop_later_errors();
         Self {
             spans: self.spans + other.spans,
             agents: self.agents.merge(other.agents),
@@ -123,34 +141,72 @@ impl Summary {
     /// The extent of the whole trace.
     pub fn extent(&self) -> Extent {
         let mut whole = Extent::default();
-        self.inputs.values().for_each(|extent| whole.add(*extent));
+        for extent in self.inputs.values() {
+            whole.add(*extent);
+        }
         whole
     }
 
     /// The earliest errors.
     pub fn first_errors(&self) -> impl Iterator<Item = &Sighting> {
-        self.first_errors.iter().map(|(_, sighting)| sighting)
+        self.first_errors.iter().map(|error| &error.sighting)
     }
 
-    /// The inputs in groups whose times overlap, earliest first. More than one group in a single
-    /// run is the usual sign of a wrong zone, year or clock.
+    /// The inputs in groups whose times overlap, earliest first, each with its first and last time.
+    /// More than one group in a single run is the usual sign of a wrong zone, year or clock.
     pub fn eras(&self) -> Vec<(Vec<usize>, (i64, i64))> {
-        let mut timed: Vec<_> = self
-            .inputs
-            .iter()
-            .filter_map(|(input, extent)| Some((extent.times?, *input)))
-            .collect();
-        timed.sort_unstable();
+        let mut timed_inputs = Vec::new();
+        for (input, extent) in &self.inputs {
+            if let Some(times) = extent.times {
+                timed_inputs.push((times, *input));
+            }
+        }
+        timed_inputs.sort_unstable();
+
         let mut eras: Vec<(Vec<usize>, (i64, i64))> = Vec::new();
-        for ((first, last), input) in timed {
-            match eras.last_mut() {
-                Some((inputs, (_, end))) if first <= *end => {
-                    inputs.push(input);
-                    *end = last.max(*end);
-                }
-                _ => eras.push((vec![input], (first, last))),
+        for ((first, last), input) in timed_inputs {
+            if let Some((era_inputs, (_, era_end))) = eras.last_mut()
+                && first <= *era_end
+            {
+                era_inputs.push(input);
+                *era_end = last.max(*era_end);
+            } else {
+                eras.push((vec![input], (first, last)));
             }
         }
         eras
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The summary of an input that has an error at each of these times.
+    fn errors_at(input: usize, times: &[i64]) -> Summary {
+        let mut summary = Summary::default();
+        for time in times {
+            let mut event = Event::default().with(Tag::LEVEL, "ERROR");
+            event.time = Some(*time);
+            event.order = Event::place(input, 0);
+            summary.add(&event);
+        }
+        summary
+    }
+
+    #[test]
+    fn the_first_errors_are_the_earliest_of_all_parts() {
+        let summary = errors_at(0, &[9, 8, 7, 6, 5, 1]).merge(errors_at(1, &[4, 10]));
+        let times = summary.first_errors().filter_map(|error| error.time);
+        assert_eq!(times.collect::<Vec<_>>(), [1, 4, 5, 6, 7]);
+        assert_eq!(summary.errors, 8);
+    }
+
+    #[test]
+    fn inputs_whose_times_overlap_share_an_era() {
+        let summary = errors_at(0, &[20, 30])
+            .merge(errors_at(1, &[1, 9]))
+            .merge(errors_at(2, &[2, 5]));
+        assert_eq!(summary.eras(), [(vec![1, 2], (1, 9)), (vec![0], (20, 30))]);
     }
 }

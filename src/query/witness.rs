@@ -1,122 +1,158 @@
 //! The reverse of matching: the tags of an event that a selector matches. Test generation and
 //! mutation write events this way.
 
-use super::Selector;
 use super::bound::Bound;
-use super::condition::{Operator, Test};
+use super::condition::Test;
+use super::guard::Guard;
+use super::operator::Operator;
 use super::pattern::Pattern;
-use super::selector::Term;
+use super::selector::Selector;
+use super::term::Term;
 use crate::trace::{Level, Tag, number, time};
+
+/// The first printable character, and so a text that comes before nearly any other.
+const LEAST_TEXT: &str = "!";
+
+/// Gives the value of a capture, by its name.
+type CaptureValues<'v> = &'v dyn Fn(&str) -> String;
 
 impl Selector {
     /// Tags for an event that should match, given the value of each capture. Regexes and words
     /// after a `#` are left out, so a caller that must be sure matches the event again.
-    pub fn witness(&self, value_of: &dyn Fn(&str) -> String) -> Vec<(Tag, String)> {
-        let spell = |pattern: &Pattern| match pattern {
-            Pattern::Capture {
-                before,
-                slot,
-                after,
-            } => {
-                let name = self
-                    .names()
-                    .find(|(at, _)| at == slot)
-                    .map_or("", |(_, name)| name);
-                format!("{before}{}{after}", value_of(name))
-            }
-            Pattern::Any => "x".into(),
-            other => other.pieces().concat(),
-        };
-        let (mut tags, mut pairs) = (Vec::new(), Vec::new());
+    pub fn witness(&self, value_of: CaptureValues) -> Vec<(Tag, String)> {
+        let mut tags = Vec::new();
+        let mut message_pairs = Vec::new();
         for term in &self.terms {
-            let condition = match term {
+            match term {
                 Term::Key(binding) => {
-                    let words = Tag::KEY_WORDS
-                        .into_iter()
-                        .zip(&binding.segments[0])
-                        .filter(|(_, word)| word.pattern != Pattern::Any);
-                    tags.extend(words.map(|(tag, word)| (tag, spell(&word.pattern))));
-                    continue;
+                    for (word, tag) in binding.leading_words().iter().zip(Tag::KEY_WORDS) {
+                        if word.pattern != Pattern::Any {
+                            tags.push((tag, self.text_that_fits(&word.pattern, value_of)));
+                        }
+                    }
                 }
-                Term::Condition(condition) => condition,
-            };
-            let value = match &condition.test {
-                Test::Fits(pattern, true) => spell(pattern),
-                Test::Compares(operator, bound) => bound.example(*operator),
-                Test::Level(operator, wanted) => Level::ALL
-                    .iter()
-                    .find(|level| operator.holds(level.cmp(&wanted)))
-                    .map_or("", |level| level.name())
-                    .into(),
-                Test::Later(slot) => match self.guards().iter().find(|guard| guard.slot == *slot) {
-                    Some(guard) if guard.operator == Operator::Unequal => {
-                        format!("{}0", value_of(&guard.name))
+                Term::Condition(condition) => {
+                    let Some(value) = self.value_that_passes(&condition.test, value_of) else {
+                        continue;
+                    };
+                    match condition.field.pair() {
+                        Some(name) => message_pairs.push(format_pair(name, &value)),
+                        None => tags.push((condition.field.tag.resolve_alias(), value)),
                     }
-                    Some(guard) => {
-                        Bound::parse(&value_of(&guard.name), "", self.zone).example(guard.operator)
-                    }
-                    None => continue,
-                },
-                _ => continue,
-            };
-            match condition.field.pair() {
-                Some(name) => pairs.push(format!(
-                    "{name}: {}",
-                    if value.contains([' ', ',', ';']) {
-                        format!("\"{value}\"")
-                    } else {
-                        value
-                    }
-                )),
-                None => tags.push((
-                    condition
-                        .field
-                        .tag
-                        .alias_of()
-                        .unwrap_or(condition.field.tag),
-                    value,
-                )),
+                }
             }
         }
-        tags.extend((!pairs.is_empty()).then(|| (Tag::MESSAGE, pairs.join(" "))));
+        if !message_pairs.is_empty() {
+            tags.push((Tag::MESSAGE, message_pairs.join(" ")));
+        }
         tags
+    }
+
+    fn text_that_fits(&self, pattern: &Pattern, value_of: CaptureValues) -> String {
+        match pattern {
+            Pattern::Any => "x".into(),
+            Pattern::Text(_) | Pattern::Glob(_) => pattern.pieces().concat(),
+            Pattern::Capture(capture) => {
+                let name = self.slots.name(capture.slot).unwrap_or("");
+                format!("{}{}{}", capture.before, value_of(name), capture.after)
+            }
+        }
+    }
+
+    /// A value for a field, or `None` if the field is best left out.
+    fn value_that_passes(&self, test: &Test, value_of: CaptureValues) -> Option<String> {
+        match test {
+            Test::Equals(pattern) => Some(self.text_that_fits(pattern, value_of)),
+            Test::Compares(operator, bound) => Some(value_against(*operator, bound)),
+            Test::Level(operator, wanted) => Some(level_against(*operator, *wanted)),
+            Test::Guard(guard) => self.value_for_guard(guard, value_of),
+            Test::NotEquals(_) | Test::Matches(_) | Test::NotMatches(_) | Test::Time(..) => None,
+        }
+    }
+
+    fn value_for_guard(&self, guard: &Guard, value_of: CaptureValues) -> Option<String> {
+        let compares_with_own_capture = self.slot(&guard.name).is_some();
+        if compares_with_own_capture {
+            return None;
+        }
+        let captured = value_of(&guard.name);
+        if guard.operator == Operator::Unequal {
+            // One more digit makes another text of a text, and another number of a whole number.
+            return Some(format!("{captured}0"));
+        }
+        let bound = Bound::parse(&captured, "", self.zone);
+        Some(value_against(guard.operator, &bound))
     }
 }
 
-impl Bound {
-    /// A value that stands to the bound as `<`, `<=`, `>` or `>=` asks.
-    fn example(&self, operator: Operator) -> String {
-        let step: i8 = match operator {
-            Operator::Less => -1,
-            Operator::Greater => 1,
-            _ => 0,
-        };
-        match self {
-            Self::Number(text) | Self::Text(text) if step == 0 => text.clone(),
-            Self::Number(text) => {
-                (number::parse(text).unwrap_or_default() + f64::from(step)).to_string()
-            }
-            Self::Amount {
-                dimension, amount, ..
-            } => {
-                format!(
-                    "{}{}",
-                    amount + f64::from(step),
-                    dimension.units()[0].spellings[0]
-                )
-            }
-            Self::Level(bound) => {
-                let level = Level::ALL
-                    .into_iter()
-                    .find(|level| operator.holds(level.cmp(bound)));
-                level.map_or("", Level::name).into()
-            }
-            Self::Time(time, _) => {
-                time::rfc3339(time.saturating_add(i64::from(step) * time::SECOND))
-            }
-            // No text that is not empty comes before this one.
-            Self::Text(_) if step < 0 => "!".into(),
-            Self::Text(text) => format!("{text}x"),
+fn format_pair(name: &str, value: &str) -> String {
+    if value.contains([' ', ',', ';']) {
+        format!("{name}: \"{value}\"")
+    } else {
+        format!("{name}: {value}")
+    }
+}
+
+/// A value that stands to a bound as `<`, `<=`, `>` or `>=` asks: the bound itself if that will
+/// do, and otherwise one step from it.
+fn value_against(operator: Operator, bound: &Bound) -> String {
+    let step: i8 = match operator {
+        Operator::Less => -1,
+        Operator::Greater => 1,
+        _ => 0,
+    };
+    match bound {
+        Bound::Number(text) | Bound::Text(text) if step == 0 => text.clone(),
+        Bound::Number(text) => {
+            let number = number::parse(text).unwrap_or_default();
+            (number + f64::from(step)).to_string()
         }
+        Bound::Amount(amount) => {
+            let base_units = amount.base_units + f64::from(step);
+            format!("{base_units}{}", amount.dimension.base_unit())
+        }
+        Bound::Level(level) => level_against(operator, *level),
+        Bound::Time(instant, _) => {
+            let shift = i64::from(step) * time::SECOND;
+            time::rfc3339(instant.saturating_add(shift))
+        }
+        Bound::Text(_) if step < 0 => LEAST_TEXT.into(),
+        Bound::Text(text) => format!("{text}x"),
+    }
+}
+
+/// The name of the least serious level that compares so with one. It is empty if none does.
+fn level_against(operator: Operator, wanted: Level) -> String {
+    match operator.levels(wanted).next() {
+        Some(level) => level.name().into(),
+        None => String::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::Event;
+    use crate::trace::time::Zone;
+
+    #[test]
+    fn a_witness_matches_its_selector() {
+        let text = "SHOP*.*.bake-{n}.# level>info took<2s msg.note='a b' msg.price>{limit}";
+        let selector = Selector::parse(text, Zone::UTC).unwrap();
+        let tags = selector.witness(&|_| "7".into());
+        let wanted = [
+            (Tag::LEVEL, "WARNING"),
+            (Tag::named("took"), "1999999999ns"),
+            (Tag::AGENT_TYPE, "SHOP"),
+            (Tag::ACTION, "bake-7"),
+            (Tag::MESSAGE, "note: \"a b\" price: 8"),
+        ];
+        assert_eq!(tags, wanted.map(|(tag, value)| (tag, value.to_owned())));
+
+        let mut event = Event::default();
+        for (tag, value) in wanted {
+            event.set(tag, value);
+        }
+        assert!(selector.matches(&event));
     }
 }

@@ -1,13 +1,16 @@
 //! Pairs the events that start spans with those that end them, by the captures that they share.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::Spans;
-use crate::query::{Captures, Selector};
-use crate::trace::{AnnotationWriter, Batch, Event, Field, Tag, TextList};
+use super::ends::Ends;
+use super::list::Spans;
+use super::mark::{Mark, marks};
+use crate::trace::{Batch, Event};
 
 /// What a second start with the same captures does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -19,154 +22,29 @@ pub enum Pairing {
     Fifo,
 }
 
-/// Where the value of one tag of `--by` is.
-#[derive(Clone, Debug)]
-enum Group {
-    Start(usize),
-    End(usize),
-    Field(Field),
+/// A copy of a mark's key. Most are short enough to need no allocation.
+type OwnedKey = SmallVec<[u8; 32]>;
+
+/// The spans of one key that wait for an end, as indices in the list of spans.
+struct OpenSpans {
+    /// The one that the next end finishes.
+    next: usize,
+    /// Those behind it. There are seldom any, and an empty queue needs no allocation.
+    queue: VecDeque<usize>,
 }
 
-/// The two ends of a span.
-#[derive(Clone, Debug)]
-pub struct Ends {
-    /// The selector of the start, and that of the end.
-    pub selectors: [Selector; 2],
-    /// The slots, in each selector, of the captures that both have.
-    shared: Vec<[usize; 2]>,
-    groups: Vec<Group>,
-    labelled: bool,
-}
-
-const START: usize = 0;
-const END: usize = 1;
-
-impl Ends {
-    /// Spans from one selector to another. Each of `by` names a capture, or else a field of the start.
-    /// Unless they are `labelled`, spans do not keep their captures.
-    pub fn new(from: Selector, to: Selector, by: &[Field], labelled: bool) -> Self {
-        let shared = from
-            .names()
-            .filter_map(|(slot, name)| Some([slot, to.slot(name)?]))
-            .collect();
-        let group = |field: &Field| {
-            let capture = from
-                .slot(&field.name)
-                .map(Group::Start)
-                .or(to.slot(&field.name).map(Group::End));
-            capture.unwrap_or_else(|| Group::Field(field.clone()))
-        };
-        let groups = by.iter().map(group).collect();
-        Self {
-            selectors: [from, to],
-            shared,
-            groups,
-            labelled,
-        }
-    }
-
-    /// The fields that [`Ends::note`] reads, beside those of the selectors.
-    pub fn fields(&self) -> impl Iterator<Item = &Field> {
-        self.groups.iter().filter_map(|group| {
-            if let Group::Field(field) = group {
-                Some(field)
-            } else {
-                None
-            }
-        })
-    }
-
-    /// The captures that an end shows: all of the start's, and those that only the end has.
-    fn shown(&self, end: usize) -> impl Iterator<Item = (usize, &str)> {
-        self.selectors[end]
-            .names()
-            .filter(move |(_, name)| end == START || self.selectors[START].slot(name).is_none())
-    }
-
-    /// Notes what an event is to a span. For each end that it matches, the end first, that is three
-    /// records: the end with what pairs it, the group, and the labels. Returns whether it matches any.
-    pub fn note(&self, event: &Event, note: &mut AnnotationWriter) -> bool {
-        for end in [END, START] {
-            self.selectors[end].search(event, |captures| {
-                self.note_end(end, event, captures, note);
-                true
-            });
-        }
-        !note.is_empty()
-    }
-
-    fn note_end(
-        &self,
-        end: usize,
-        event: &Event,
-        captures: &Captures,
-        note: &mut AnnotationWriter,
-    ) {
-        note.flag(end == START);
-        note.text(event.get(Tag::RUN));
-        for slots in &self.shared {
-            note.text(&captures[slots[end]]);
-        }
-        note.end_list();
-        // An end gives its part of the group only if it has one.
-        if end == START
-            || self
-                .groups
-                .iter()
-                .any(|group| matches!(group, Group::End(_)))
-        {
-            for group in &self.groups {
-                match (group, end) {
-                    (Group::Start(slot), START) | (Group::End(slot), END) => {
-                        note.text(&captures[*slot])
-                    }
-                    (Group::Field(field), START) => note.text(&field.value(event)),
-                    _ => note.text(""),
-                }
-            }
-        }
-        note.end_list();
-        if self.labelled {
-            self.shown(end)
-                .for_each(|(slot, _)| note.text(&captures[slot]));
-        }
-        note.end_list();
-    }
-}
-
-/// One end of a span, as [`Ends::note`] wrote it.
+/// A mark with the event that has it.
 #[derive(Clone, Copy)]
-pub struct Mark<'a> {
-    /// Whether it is the start.
-    pub is_start: bool,
-    /// The run and the captures that both ends share.
-    pub key: TextList<'a>,
-    group: TextList<'a>,
-    labels: TextList<'a>,
+struct MarkedEvent<'e> {
+    event: &'e Event<'e>,
+    mark: Mark<'e>,
 }
 
-/// The ends that a noted event is.
-pub fn marks<'a>(event: &Event<'a>) -> impl Iterator<Item = Mark<'a>> + use<'a> {
-    let mut annotation = event.annotation;
-    std::iter::from_fn(move || {
-        if annotation.is_empty() {
-            return None;
-        }
-        Some(Mark {
-            is_start: annotation.flag(),
-            key: annotation.list(),
-            group: annotation.list(),
-            labels: annotation.list(),
-        })
-    })
-}
-
-/// Follows a timeline of noted events and makes their spans.
+/// Follows a timeline of annotated events and makes their spans.
 pub struct Pairer {
     pairing: Pairing,
     spans: Spans,
-    /// The unfinished spans of each key: the oldest, and those that queue behind it.
-    open: HashMap<SmallVec<[u8; 32]>, (usize, VecDeque<usize>)>,
+    open: HashMap<OwnedKey, OpenSpans>,
     /// The events of the last instant so far, which the next batch may continue.
     tail: Batch,
 }
@@ -174,17 +52,9 @@ pub struct Pairer {
 impl Pairer {
     /// A pairer that has seen nothing.
     pub fn new(ends: &Ends, pairing: Pairing) -> Self {
-        let label_names = ends
-            .shown(START)
-            .chain(ends.shown(END))
-            .map(|(_, name)| name.to_owned())
-            .collect();
         Self {
             pairing,
-            spans: Spans {
-                label_names,
-                ..Spans::default()
-            },
+            spans: Spans::new(ends.label_names.clone()),
             open: HashMap::new(),
             tail: Batch::default(),
         }
@@ -193,105 +63,161 @@ impl Pairer {
     /// Takes the next events of the timeline.
     pub fn add(&mut self, batch: &Batch) {
         let mut tail = std::mem::take(&mut self.tail);
-        batch.instants(&mut tail, |batch, rows| self.instant(batch, rows));
+        batch.instants(&mut tail, |batch, rows| self.add_instant(batch, rows));
         self.tail = tail;
     }
 
     /// The spans, once the timeline has ended.
     pub fn finish(mut self) -> Spans {
         let tail = std::mem::take(&mut self.tail);
-        self.instant(&tail, 0..tail.len());
+        self.add_instant(&tail, 0..tail.len());
         self.spans
     }
 
-    fn instant(&mut self, batch: &Batch, rows: std::ops::Range<usize>) {
-        if batch.is_one_input(rows.clone()) {
-            let mut event = Event::default();
-            for row in rows {
-                batch.load(row, &mut event);
-                marks(&event).for_each(|mark| self.take(&event, mark));
-            }
+    /// Takes events that share their time.
+    fn add_instant(&mut self, batch: &Batch, rows: Range<usize>) {
+        if !batch.is_one_input(rows.clone()) {
+            self.add_instant_of_several_inputs(batch, rows);
             return;
         }
-        let events: Vec<Event> = rows.map(|row| batch.event(row)).collect();
-        let mut all: Vec<(&Event, Mark)> = events
-            .iter()
-            .flat_map(|event| marks(event).map(move |mark| (event, mark)))
-            .collect();
-        all.sort_by_key(|(_, mark)| mark.key);
-        all.chunk_by(|a, b| a.1.key == b.1.key)
-            .for_each(|same_key| self.untie(same_key));
-    }
-
-    /// Marks of one key and one time. Each file keeps its order; between files, an end goes first
-    /// if it finishes a span, and otherwise a start does.
-    fn untie(&mut self, marks: &[(&Event, Mark)]) {
-        let mut files: SmallVec<[_; 4]> =
-            marks.chunk_by(|a, b| a.0.input() == b.0.input()).collect();
-        while !files.is_empty() {
-            let wants_start = !self.open.contains_key(marks[0].1.key.as_key().as_bytes());
-            let choice = (0..files.len()).min_by_key(|&file| {
-                let mark = files[file][0].1;
-                (
-                    mark.is_start != wants_start,
-                    std::cmp::Reverse(files[file].len()),
-                    mark.group,
-                    mark.labels,
-                )
-            });
-            let file = &mut files[choice.unwrap_or(0)];
-            self.take(file[0].0, file[0].1);
-            *file = &file[1..];
-            files.retain(|file| !file.is_empty());
+        let mut event = Event::default();
+        for row in rows {
+            batch.load(row, &mut event);
+            for mark in marks(&event) {
+                self.add_mark(&event, mark);
+            }
         }
     }
 
-    fn take(&mut self, event: &Event, mark: Mark) {
-        let Some(time) = event.time else {
-            self.spans.unusable += 1;
+    /// Nothing says in which order such events happened, so one is chosen for each key.
+    fn add_instant_of_several_inputs(&mut self, batch: &Batch, rows: Range<usize>) {
+        let events: Vec<Event> = rows.map(|row| batch.event(row)).collect();
+        let mut marked_events = Vec::new();
+        for event in &events {
+            for mark in marks(event) {
+                marked_events.push(MarkedEvent { event, mark });
+            }
+        }
+        marked_events.sort_by_key(|marked| marked.mark.key);
+        for same_key in marked_events.chunk_by(|a, b| a.mark.key == b.mark.key) {
+            self.interleave_inputs(same_key);
+        }
+    }
+
+    /// Takes the marks of one key and one time. Each input keeps its own order.
+    fn interleave_inputs(&mut self, same_key: &[MarkedEvent]) {
+        let mut inputs: SmallVec<[&[MarkedEvent]; 4]> = same_key
+            .chunk_by(|a, b| a.event.input() == b.event.input())
+            .collect();
+        let key = same_key[0].mark.key.as_key().as_bytes();
+        while !inputs.is_empty() {
+            let chosen = self.choose_input(&inputs, key);
+            let remaining = inputs[chosen];
+            self.add_mark(remaining[0].event, remaining[0].mark);
+            inputs[chosen] = &remaining[1..];
+            inputs.retain(|remaining| !remaining.is_empty());
+        }
+    }
+
+    /// The index of the input whose mark goes next: an end if it finishes a span, and otherwise a
+    /// start. Then the input with more marks left wins, and then the marks' content decides, so that
+    /// the order of the files does not.
+    fn choose_input(&self, inputs: &[&[MarkedEvent]], key: &[u8]) -> usize {
+        let wants_start = !self.open.contains_key(key);
+        let best = (0..inputs.len()).min_by_key(|&index| {
+            let mark = inputs[index][0].mark;
+            let is_wrong_end = mark.is_start != wants_start;
+            let most_left_first = Reverse(inputs[index].len());
+            (is_wrong_end, most_left_first, mark.group, mark.labels)
+        });
+        best.unwrap_or(0)
+    }
+
+    fn add_mark(&mut self, event: &Event, mark: Mark) {
+        match event.time {
+            None => self.spans.unusable += 1,
+            Some(_) if mark.is_start => self.start_span(event, mark),
+            Some(time) => self.end_span(time, mark),
+        }
+    }
+
+    #[inline]
+    fn start_span(&mut self, event: &Event, mark: Mark) {
+        let index = self.spans.open(event, mark.group, mark.labels);
+        let key = mark.key.as_key().as_bytes();
+        let Some(open) = self.open.get_mut(key) else {
+            let open = OpenSpans {
+                next: index,
+                queue: VecDeque::new(),
+            };
+            self.open.insert(OwnedKey::from_slice(key), open);
             return;
         };
-        let key = mark.key.as_key().as_bytes();
-        if mark.is_start {
-            let span = self.spans.open(event, mark.group, mark.labels);
-            match self.open.get_mut(key) {
-                Some((_, queue)) if self.pairing == Pairing::Fifo => queue.push_back(span),
-                Some((oldest, _)) => *oldest = span,
-                None => {
-                    _ = self
-                        .open
-                        .insert(SmallVec::from_slice(key), (span, VecDeque::new()))
-                }
-            }
-            return;
+        match self.pairing {
+            Pairing::Latest => open.next = index,
+            Pairing::Fifo => open.queue.push_back(index),
         }
-        let Some((key, (index, mut queue))) = self.open.remove_entry(key) else {
+    }
+
+    #[inline]
+    fn end_span(&mut self, time: i64, mark: Mark) {
+        let key = mark.key.as_key().as_bytes();
+        let Some((owned_key, mut open)) = self.open.remove_entry(key) else {
             self.spans.stray_ends += 1;
             return;
         };
-        if let Some(next) = queue.pop_front() {
-            self.open.insert(key, (next, queue));
+        self.spans.close(open.next, time, mark.group, mark.labels);
+        if let Some(queued) = open.queue.pop_front() {
+            open.next = queued;
+            self.open.insert(owned_key, open);
         }
-        let Spans {
-            list,
-            labels,
-            groups,
-            ..
-        } = &mut self.spans;
-        let span = &mut list[index];
-        span.nanos = span.start.map(|start| time.saturating_sub(start));
-        if !mark.group.is_empty() {
-            let mut whole = AnnotationWriter::default();
-            for (of_start, of_end) in groups.values(span.group).zip(mark.group.texts()) {
-                whole.text(if of_end.is_empty() { of_start } else { of_end });
-            }
-            span.group = groups.id(whole.as_list());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::query::Selector;
+    use crate::trace::time::Zone;
+    use crate::trace::{AnnotationWriter, Tag};
+
+    /// The durations from `ask` to `answer`. Each event is a time, an input and an action.
+    fn durations(pairing: Pairing, events: &[(i64, usize, &str)]) -> Vec<Option<i64>> {
+        let from = Selector::parse("action=ask", Zone::UTC).unwrap();
+        let to = Selector::parse("action=answer", Zone::UTC).unwrap();
+        let ends = Ends::new(from, to, &[], false);
+        let mut batch = Batch::default();
+        for &(time, input, action) in events {
+            let mut event = Event::default().with(Tag::ACTION, action);
+            event.time = Some(time);
+            event.order = Event::place(input, 0);
+            let mut annotation = AnnotationWriter::default();
+            ends.note(&event, &mut annotation);
+            batch.push_annotated(&event, event.tags(), annotation.reader());
         }
-        if !mark.labels.is_empty() {
-            let from = labels.len();
-            labels.extend_from_within(span.labels.clone());
-            labels.push_str(mark.labels.as_key());
-            span.labels = from..labels.len();
-        }
+        let mut pairer = Pairer::new(&ends, pairing);
+        pairer.add(&batch);
+        let spans = pairer.finish();
+        spans.list.iter().map(|span| span.nanos).collect()
+    }
+
+    #[test]
+    fn a_second_start_replaces_the_first_or_queues() {
+        let events = [
+            (1, 0, "ask"),
+            (2, 0, "ask"),
+            (5, 0, "answer"),
+            (9, 0, "answer"),
+        ];
+        assert_eq!(durations(Pairing::Latest, &events), [None, Some(3)]);
+        assert_eq!(durations(Pairing::Fifo, &events), [Some(4), Some(7)]);
+    }
+
+    #[test]
+    fn only_events_of_different_inputs_may_change_places() {
+        let two_inputs = [(1, 0, "answer"), (1, 1, "ask")];
+        assert_eq!(durations(Pairing::Latest, &two_inputs), [Some(0)]);
+        let one_input = [(1, 0, "answer"), (1, 0, "ask")];
+        assert_eq!(durations(Pairing::Latest, &one_input), [None]);
     }
 }

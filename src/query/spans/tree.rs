@@ -1,8 +1,14 @@
-//! Nested spans, and the critical path: the spans that their trace was waiting for.
+//! `spans --tree`: nested spans, and the critical path, which is the spans that their trace was
+//! waiting for. Spans with ids nest by the rules of `nesting`, and those without by their times.
+
+use std::cmp::Reverse;
+use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::Duration;
+use super::duration::Duration;
+use super::nesting::{CoveredTime, SpanIds};
+use crate::trace::text::Interner;
 use crate::trace::{Event, Sighting, Tag};
 
 /// One span in its place in the tree.
@@ -20,163 +26,285 @@ pub struct Node {
     pub own_nanos: i64,
     /// The part of that during which the trace waited for this span alone; `None` off the critical path.
     pub critical_nanos: Option<i64>,
-    start: i64,
-    id: String,
-    parent_id: String,
-    /// Whether its parent only started it, as the sender of a message starts its consumer.
-    is_detached: bool,
 }
 
-impl Node {
-    fn end(&self) -> i64 {
-        self.start.saturating_add(self.nanos)
-    }
+/// A span whose place is not known yet.
+struct TimedEvent {
+    event: Sighting,
+    trace: String,
+    run: u32,
+    times: Range<i64>,
+    nanos: i64,
+    has_id: bool,
 }
 
 /// Gathers spans from a timeline.
 #[derive(Default)]
 pub struct Forest {
-    nodes: Vec<Node>,
+    /// The spans in the timeline's order. Everything else here names them by their indices.
+    spans: Vec<TimedEvent>,
+    ids: SpanIds,
+    runs: Interner,
 }
 
 impl Forest {
     /// The tags that say how spans nest.
-    pub const TAGS: [Tag; 5] = [
-        Tag::TRACE_ID,
-        Tag::SPAN_ID,
-        Tag::PARENT_ID,
-        Tag::PARENT_LINK,
-        Tag::SPAN_KIND,
-    ];
+    pub const TAGS: [Tag; 5] = SpanIds::TAGS;
 
     /// Adds an event, if it has a time and a duration.
     pub fn add(&mut self, event: &Event, duration: &Duration) {
         let (Some(start), Some(nanos)) = (event.time, duration.of(event)) else {
             return;
         };
-        let trace = Some(event.get(Tag::TRACE_ID))
-            .filter(|id| !id.is_empty())
-            .unwrap_or(event.run())
-            .into();
-        self.nodes.push(Node {
+        let run = self.runs.id(event.run());
+        self.ids.add_timed(self.spans.len() as u32, run, event);
+        let trace = match event.get(Tag::TRACE_ID) {
+            "" => event.run(),
+            trace_id => trace_id,
+        };
+        self.spans.push(TimedEvent {
             event: Sighting::of(event),
-            trace,
-            depth: 0,
+            trace: trace.to_owned(),
+            run,
+            times: start..start.saturating_add(nanos),
             nanos,
-            own_nanos: nanos,
-            critical_nanos: None,
-            start,
-            id: event.get(Tag::SPAN_ID).into(),
-            parent_id: event.get(Tag::PARENT_ID).into(),
-            is_detached: event.is_detached_span(),
+            has_id: !event.get(Tag::SPAN_ID).is_empty(),
         });
     }
 
-    /// Each span's parent: the one that it names, or without ids the shortest that encloses it.
-    fn parents(&self) -> Vec<Option<usize>> {
-        let by_id: HashMap<(&str, &str), usize> = self
-            .nodes
-            .iter()
-            .enumerate()
-            .map(|(at, node)| ((&*node.trace, &*node.id), at))
-            .collect();
-        let mut enclosing: HashMap<&str, Vec<usize>> = HashMap::new();
-        let parent = |(at, node): (usize, &Node)| -> Option<usize> {
-            if !node.id.is_empty() {
-                return by_id
-                    .get(&(&*node.trace, &*node.parent_id))
-                    .copied()
-                    .filter(|parent| *parent != at && !node.parent_id.is_empty());
-            }
-            let stack = enclosing.entry(&self.nodes[at].trace).or_default();
-            while stack
-                .pop_if(|outer| self.nodes[*outer].end() < node.end())
-                .is_some()
-            {}
-            stack.push(at);
-            stack.iter().rev().nth(1).copied()
-        };
-        self.nodes.iter().enumerate().map(parent).collect()
-    }
-
     /// The spans in the order of a walk through each tree.
-    pub fn walk(mut self) -> Vec<Node> {
-        self.nodes.sort_by_key(|node| (node.start, -node.nanos));
-        let parents = self.parents();
-        let mut children = vec![Vec::new(); parents.len()];
-        parents
-            .iter()
-            .enumerate()
-            .for_each(|(at, parent)| parent.iter().for_each(|parent| children[*parent].push(at)));
-        let (mut walked, mut seen) = (Vec::new(), vec![false; parents.len()]);
-        // Spans whose parents form a loop have no root, and become roots once the others are done.
-        for root in (0..parents.len())
-            .filter(|at| parents[*at].is_none())
-            .chain(0..parents.len())
-        {
-            let mut stack = vec![(root, 0, Some(self.nodes[root].end()))];
-            while let Some((at, depth, waited_until)) = stack.pop() {
-                if std::mem::replace(&mut seen[at], true) {
-                    continue;
-                }
-                let awaited: Vec<usize> = children[at]
-                    .iter()
-                    .copied()
-                    .filter(|child| !self.nodes[*child].is_detached)
-                    .collect();
-                let (critical_nanos, waits) = self.critical(at, &awaited, waited_until);
-                walked.push(Node {
-                    depth,
-                    own_nanos: self.uncovered(at, &awaited),
-                    critical_nanos,
-                    ..self.nodes[at].clone()
-                });
-                stack.extend(
-                    children[at]
-                        .iter()
-                        .rev()
-                        .map(|child| (*child, depth + 1, waits.get(child).copied())),
-                );
+    pub fn walk(self) -> Vec<Node> {
+        let spans = self.spans;
+        // Of spans that start together the longest comes first, since it may enclose the others.
+        let mut by_start: Vec<usize> = (0..spans.len()).collect();
+        by_start.sort_by_key(|&index| (spans[index].times.start, Reverse(spans[index].nanos)));
+
+        let mut parents = self.ids.parents(spans.len() as u32);
+        nest_by_time(&spans, &by_start, &mut parents.rows);
+        let mut roots = Vec::new();
+        let mut children = vec![Vec::new(); spans.len()];
+        for &index in &by_start {
+            match parents.rows[index] {
+                Some(parent) => children[parent as usize].push(index),
+                None => roots.push(index),
             }
         }
-        walked
-    }
 
-    fn uncovered(&self, at: usize, children: &[usize]) -> i64 {
-        let (mut reached, end, mut covered) = (self.nodes[at].start, self.nodes[at].end(), 0);
-        for child in children.iter().map(|child| &self.nodes[*child]) {
-            covered += (child.end().min(end) - child.start.max(reached)).max(0);
-            reached = reached.max(child.end());
-        }
-        self.nodes[at].nanos - covered
-    }
-
-    /// Walks back from the instant until which a span was waited for, each time into the child that
-    /// ended last. Gives the time left to the span itself, and until when each such child was waited for.
-    fn critical(
-        &self,
-        at: usize,
-        children: &[usize],
-        waited_until: Option<i64>,
-    ) -> (Option<i64>, HashMap<usize, i64>) {
-        let mut waits = HashMap::new();
-        let Some(mut cursor) = waited_until else {
-            return (None, waits);
+        let mut walk = Walk {
+            is_visited: vec![false; spans.len()],
+            spans,
+            children,
+            detached: parents.detached,
+            nodes: Vec::new(),
         };
-        let (start, mut own) = (self.nodes[at].start, 0);
-        let mut by_end = children.to_vec();
-        by_end.sort_by_key(|child| std::cmp::Reverse(self.nodes[*child].end()));
-        for child in by_end {
-            let node = &self.nodes[child];
-            if node.start < cursor
-                && node.end() > start
-                && (waits.is_empty() || node.end() <= cursor)
-            {
-                own += (cursor - node.end()).max(0);
-                waits.insert(child, node.end().min(cursor));
-                cursor = node.start.max(start);
+        // Spans whose parents form a loop have no root, and become roots once the others are done.
+        for root in roots.into_iter().chain(by_start) {
+            walk.visit_tree(root);
+        }
+        walk.nodes
+    }
+}
+
+/// Gives each span with no id a parent: the innermost such span of its trace that encloses it.
+fn nest_by_time(spans: &[TimedEvent], by_start: &[usize], parents: &mut [Option<u32>]) {
+    // For each run and trace, the spans that may enclose the next, the outermost first.
+    let mut stacks: HashMap<(u32, &str), Vec<usize>> = HashMap::new();
+    for &index in by_start {
+        let span = &spans[index];
+        if span.has_id {
+            continue;
+        }
+        let stack = stacks.entry((span.run, &span.trace)).or_default();
+        while let Some(&outer) = stack.last() {
+            if spans[outer].times.end >= span.times.end {
+                parents[index] = Some(outer as u32);
+                break;
+            }
+            stack.pop();
+        }
+        stack.push(index);
+    }
+}
+
+/// A depth-first walk. It keeps a stack of its own, since a trace may nest deeper than calls can.
+struct Walk {
+    spans: Vec<TimedEvent>,
+    /// Each span's children, in the order of their starts.
+    children: Vec<Vec<usize>>,
+    detached: Vec<u32>,
+    is_visited: Vec<bool>,
+    nodes: Vec<Node>,
+}
+
+/// A span that the walk has yet to visit.
+struct Visit {
+    index: usize,
+    depth: usize,
+    /// Until when the trace waited for it; `None` off the critical path.
+    awaited_until: Option<i64>,
+}
+
+/// How the time that a trace waited for a span divides between the span and its children.
+struct CriticalShares {
+    own_nanos: i64,
+    /// For each child on the critical path, until when the trace waited for it.
+    awaited_until: HashMap<usize, i64>,
+}
+
+impl Walk {
+    fn visit_tree(&mut self, root: usize) {
+        let mut stack = vec![Visit {
+            index: root,
+            depth: 0,
+            awaited_until: Some(self.spans[root].times.end),
+        }];
+        while let Some(visit) = stack.pop() {
+            if !self.is_visited[visit.index] {
+                self.is_visited[visit.index] = true;
+                self.visit(&visit, &mut stack);
             }
         }
-        (Some(own + (cursor - start).max(0)), waits)
+    }
+
+    /// Adds a span's node, and puts its children on the stack with the first on top.
+    fn visit(&mut self, visit: &Visit, stack: &mut Vec<Visit>) {
+        let span = &self.spans[visit.index];
+        let awaited_children = self.awaited_children(visit.index);
+        let mut covered = CoveredTime::NONE;
+        for &child in &awaited_children {
+            covered.add(&span.times, &self.spans[child].times);
+        }
+
+        let mut critical_nanos = None;
+        let mut awaited_until = HashMap::new();
+        if let Some(until) = visit.awaited_until {
+            let shares = self.critical_shares(span.times.start..until, awaited_children);
+            critical_nanos = Some(shares.own_nanos);
+            awaited_until = shares.awaited_until;
+        }
+
+        self.nodes.push(Node {
+            event: span.event.clone(),
+            trace: span.trace.clone(),
+            depth: visit.depth,
+            nanos: span.nanos,
+            own_nanos: covered.own_time(span.nanos),
+            critical_nanos,
+        });
+        for &child in self.children[visit.index].iter().rev() {
+            stack.push(Visit {
+                index: child,
+                depth: visit.depth + 1,
+                awaited_until: awaited_until.get(&child).copied(),
+            });
+        }
+    }
+
+    fn awaited_children(&self, parent: usize) -> Vec<usize> {
+        let is_detached = |child: usize| self.detached.binary_search(&(child as u32)).is_ok();
+        let children = self.children[parent].iter().copied();
+        children.filter(|&child| !is_detached(child)).collect()
+    }
+
+    /// Goes back through the time that the trace waited for a span, each time into the child that
+    /// ended last. The gaps between those children are the span's own share.
+    fn critical_shares(&self, awaited: Range<i64>, mut children: Vec<usize>) -> CriticalShares {
+        children.sort_by_key(|&child| Reverse(self.spans[child].times.end));
+        let mut own_nanos = 0;
+        let mut awaited_until = HashMap::new();
+        let mut cursor = awaited.end;
+        for child in children {
+            let times = &self.spans[child].times;
+            let overlaps = times.start < cursor && times.end > awaited.start;
+            // The last child may outlast its parent. An earlier one must have ended before the
+            // next on the path started, or the two ran side by side.
+            let is_last = awaited_until.is_empty();
+            if overlaps && (is_last || times.end <= cursor) {
+                own_nanos += (cursor - times.end).max(0);
+                awaited_until.insert(child, times.end.min(cursor));
+                cursor = times.start.max(awaited.start);
+            }
+        }
+        own_nanos += (cursor - awaited.start).max(0);
+        CriticalShares {
+            own_nanos,
+            awaited_until,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each span is a line of its start, its duration, its action and `tag=value` words. Each node
+    /// is its depth, its action, its own time and its critical time.
+    fn tree(lines: &str) -> Vec<String> {
+        let duration: Duration = "duration_ms:ns".parse().unwrap();
+        let mut forest = Forest::default();
+        for line in lines.lines() {
+            let words: Vec<&str> = line.split_whitespace().collect();
+            let mut event = Event::default()
+                .with(Tag::DURATION, words[1])
+                .with(Tag::ACTION, words[2]);
+            event.time = words[0].parse().ok();
+            for word in &words[3..] {
+                let (name, value) = word.split_once('=').unwrap();
+                event.set(Tag::named(name), value);
+            }
+            forest.add(&event, &duration);
+        }
+        forest.walk().iter().map(describe).collect()
+    }
+
+    fn describe(node: &Node) -> String {
+        let critical = match node.critical_nanos {
+            Some(nanos) => nanos.to_string(),
+            None => "-".into(),
+        };
+        let action = &node.event.action;
+        format!("{} {action} {} {critical}", node.depth, node.own_nanos)
+    }
+
+    #[test]
+    fn without_ids_spans_nest_by_time_and_the_last_to_end_is_critical() {
+        let nodes = tree(
+            "0 20 mix
+             0 100 sell
+             30 30 wash
+             40 50 bake",
+        );
+        assert_eq!(
+            nodes,
+            ["0 sell 20 30", "1 mix 20 20", "1 wash 30 -", "1 bake 50 50"]
+        );
+    }
+
+    #[test]
+    fn the_server_side_of_a_call_lies_in_the_client_side() {
+        let nodes = tree(
+            "0 100 sell span_id=a
+             10 80 call span_id=b parent_id=a
+             20 60 serve span_id=b parent_id=a
+             30 10 read span_id=c parent_id=b",
+        );
+        assert_eq!(
+            nodes,
+            [
+                "0 sell 20 20",
+                "1 call 20 20",
+                "2 serve 50 50",
+                "3 read 10 10"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_loop_of_parents_loses_no_span() {
+        let nodes = tree(
+            "0 10 hen span_id=a parent_id=b
+             2 4 egg span_id=b parent_id=a",
+        );
+        assert_eq!(nodes, ["0 hen 6 6", "1 egg 0 4"]);
     }
 }

@@ -1,0 +1,62 @@
+//! The annotation that says which ends of spans an event is. The reader's threads write it, and
+//! whoever follows the timeline reads it. One event may end a span and also start the next.
+
+use crate::trace::{AnnotationReader, AnnotationWriter, Event, TextList};
+
+/// Which end of a span.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Side {
+    Start,
+    End,
+}
+
+/// One end of a span.
+#[derive(Clone, Copy)]
+pub struct Mark<'a> {
+    /// Whether it is the start.
+    pub is_start: bool,
+    /// What pairs it with the other end: the run, and the captures that both ends share.
+    pub key: TextList<'a>,
+    /// A value for each tag of `--by`, which is empty if the other end gives it. An end that gives
+    /// none of them has an empty list.
+    pub(super) group: TextList<'a>,
+    /// The captures to show with the span.
+    pub(super) labels: TextList<'a>,
+}
+
+impl<'a> Mark<'a> {
+    /// Adds a mark to an annotation. The lists come as iterators, so that no event needs a buffer.
+    #[inline]
+    pub(super) fn write(
+        annotation: &mut AnnotationWriter,
+        side: Side,
+        key: impl Iterator<Item = impl AsRef<str>>,
+        group: impl Iterator<Item = impl AsRef<str>>,
+        labels: impl Iterator<Item = impl AsRef<str>>,
+    ) {
+        annotation.flag(side == Side::Start);
+        annotation.list(key);
+        annotation.list(group);
+        annotation.list(labels);
+    }
+
+    /// Reads the next mark of an annotation, if it has one more.
+    #[inline]
+    fn read(annotation: &mut AnnotationReader<'a>) -> Option<Self> {
+        if annotation.is_empty() {
+            return None;
+        }
+        Some(Self {
+            is_start: annotation.flag(),
+            key: annotation.list(),
+            group: annotation.list(),
+            labels: annotation.list(),
+        })
+    }
+}
+
+/// The ends of spans that an annotated event is.
+pub fn marks<'a>(event: &Event<'a>) -> impl Iterator<Item = Mark<'a>> + use<'a> {
+    let mut annotation = event.annotation;
+    std::iter::from_fn(move || Mark::read(&mut annotation))
+}

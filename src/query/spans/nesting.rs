@@ -1,0 +1,279 @@
+//! How spans nest by their ids, and how much of a span's time its children cover. `spans --tree`
+//! and the frame both take these rules from here:
+//!
+//! - A span is identified by its run, its `trace_id` and its `span_id`.
+//! - A log line with a `span_id` lies in that span.
+//! - Spans that share an id lie one in the other, as the two sides of a call do in Zipkin. The
+//!   server's is the inner one, or else the later. Children belong to the innermost.
+//! - A detached child, which its parent did not wait for, covers none of the parent's time.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use crate::trace::{Event, Tag};
+
+/// What an event with a span's id is. Of several with one id, children belong to the last in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    /// An event with no duration.
+    LogLine,
+    /// An event with a duration but neither an operation nor a parent, as in an access log. It lies
+    /// in the span of its id, and stands in for that span as a parent if the trace lacks it.
+    TimedLine,
+    Span,
+    ServerSpan,
+}
+
+impl Role {
+    #[inline]
+    fn of_timed(event: &Event) -> Self {
+        if event.get(Tag::ACTION).is_empty() && event.get(Tag::PARENT_ID).is_empty() {
+            Self::TimedLine
+        } else if event.get(Tag::SPAN_KIND) == "server" {
+            Self::ServerSpan
+        } else {
+            Self::Span
+        }
+    }
+
+    fn is_span(self) -> bool {
+        matches!(self, Self::Span | Self::ServerSpan)
+    }
+}
+
+/// A span's id in an event. It is kept as a hash, since a trace may have many millions.
+#[derive(Clone, Copy)]
+struct Mention {
+    hash: u64,
+    row: u32,
+    role: Role,
+}
+
+impl Mention {
+    #[inline]
+    fn new(id: &str, row: u32, run: u32, event: &Event, role: Role) -> Self {
+        let identity = (run, event.get(Tag::TRACE_ID), id);
+        let hash = foldhash::quality::FixedState::default().hash_one(identity);
+        Self { hash, row, role }
+    }
+}
+
+/// The ids of spans, as the events of a timeline state them. The caller numbers the events in the
+/// timeline's order, as rows, and numbers their runs.
+#[derive(Default)]
+pub struct SpanIds {
+    /// Each span's own id.
+    own: Vec<Mention>,
+    /// The id of a span's parent, or of a log line's span.
+    enclosing: Vec<Mention>,
+    detached: Vec<u32>,
+}
+
+/// By row, the span that an event lies in.
+pub struct Parents {
+    /// The row of that span, if the trace has it.
+    pub rows: Vec<Option<u32>>,
+    /// In order, the rows that have a duration for which no parent waited.
+    pub detached: Vec<u32>,
+}
+
+impl SpanIds {
+    /// The tags that say how spans nest, beside the action.
+    pub const TAGS: [Tag; 5] = [
+        Tag::TRACE_ID,
+        Tag::SPAN_ID,
+        Tag::PARENT_ID,
+        Tag::PARENT_LINK,
+        Tag::SPAN_KIND,
+    ];
+
+    /// Adds any event. It is a span if it has an id and `duration_ms`.
+    #[inline]
+    pub fn add(&mut self, row: u32, run: u32, event: &Event) {
+        let id = event.get(Tag::SPAN_ID);
+        if id.is_empty() {
+            return;
+        }
+        if event.duration().is_some() {
+            self.add_timed(row, run, event);
+        } else {
+            let mention = Mention::new(id, row, run, event, Role::LogLine);
+            self.enclosing.push(mention);
+        }
+    }
+
+    /// Adds an event that has a duration, in whichever tag.
+    pub(super) fn add_timed(&mut self, row: u32, run: u32, event: &Event) {
+        let id = event.get(Tag::SPAN_ID);
+        let role = Role::of_timed(event);
+        // Such a line reports its span's time again, and is no work that the span waited for.
+        let repeats_its_span = role == Role::TimedLine && !id.is_empty();
+        if repeats_its_span || is_detached(event) {
+            self.detached.push(row);
+        }
+        if id.is_empty() {
+            return;
+        }
+
+        let own = Mention::new(id, row, run, event, role);
+        self.own.push(own);
+        let parent_id = event.get(Tag::PARENT_ID);
+        if repeats_its_span {
+            self.enclosing.push(own);
+        } else if !parent_id.is_empty() && parent_id != id {
+            let parent = Mention::new(parent_id, row, run, event, role);
+            self.enclosing.push(parent);
+        }
+    }
+
+    /// Adds the ids of the rows that come next.
+    pub fn append(&mut self, other: Self) {
+        self.own.extend(other.own);
+        self.enclosing.extend(other.enclosing);
+        self.detached.extend(other.detached);
+    }
+
+    /// Links the events, of which there are `row_count` with or without ids.
+    pub fn parents(mut self, row_count: u32) -> Parents {
+        self.own
+            .sort_unstable_by_key(|span| (span.hash, span.role, span.row));
+
+        let mut rows = vec![None; row_count as usize];
+        for child in &self.enclosing {
+            let Some(parent) = self.innermost(child.hash) else {
+                continue;
+            };
+            // One log line never lies in another.
+            if parent.role.is_span() || child.role.is_span() {
+                rows[child.row as usize] = Some(parent.row);
+            }
+        }
+        for pair in self.own.windows(2) {
+            let outer = pair[0];
+            let inner = pair[1];
+            if outer.hash == inner.hash && outer.role.is_span() {
+                rows[inner.row as usize] = Some(outer.row);
+            }
+        }
+        Parents {
+            rows,
+            detached: self.detached,
+        }
+    }
+
+    /// The innermost span with an id. `own` must be sorted.
+    fn innermost(&self, hash: u64) -> Option<&Mention> {
+        let end = self.own.partition_point(|span| span.hash <= hash);
+        let last = self.own[..end].last()?;
+        (last.hash == hash).then_some(last)
+    }
+}
+
+/// Whether a span's parent only started it, as the sender of a message starts its consumer.
+#[inline]
+fn is_detached(span: &Event) -> bool {
+    span.get(Tag::PARENT_LINK) == Tag::FOLLOWS_FROM || span.get(Tag::SPAN_KIND) == "consumer"
+}
+
+/// How much of a span's time its children cover. The rest is its own time.
+#[derive(Clone, Copy)]
+pub struct CoveredTime {
+    nanos: i64,
+    /// The latest end of a child so far. Time before it has been counted.
+    counted_until: i64,
+}
+
+impl CoveredTime {
+    /// What no children cover.
+    pub const NONE: Self = Self {
+        nanos: 0,
+        counted_until: i64::MIN,
+    };
+
+    /// Adds a child that is not detached. Children must come in the order of their starts.
+    /// Time that two of them share counts once, and time outside the parent does not count.
+    #[inline]
+    pub fn add(&mut self, parent: &Range<i64>, child: &Range<i64>) {
+        let start = child.start.max(parent.start).max(self.counted_until);
+        let end = child.end.min(parent.end);
+        if start < end {
+            self.nanos += end.saturating_sub(start);
+        }
+        self.counted_until = self.counted_until.max(child.end);
+    }
+
+    /// The part of the parent's duration that no child covers.
+    #[inline]
+    pub fn own_time(self, duration: i64) -> i64 {
+        duration - self.nanos
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Links events, one on a line, that are written as `tag=value` words. A `run` is a number.
+    fn link(lines: &str) -> Parents {
+        let mut ids = SpanIds::default();
+        let mut row_count = 0;
+        for line in lines.lines() {
+            let mut event = Event::default();
+            for word in line.split_whitespace() {
+                let (name, value) = word.split_once('=').unwrap();
+                event.set(Tag::named(name), value);
+            }
+            let run = event.get(Tag::RUN).parse().unwrap_or(0);
+            ids.add(row_count, run, &event);
+            row_count += 1;
+        }
+        ids.parents(row_count)
+    }
+
+    #[test]
+    fn an_id_holds_within_its_trace_and_its_run() {
+        let parents = link(
+            "action=sell duration_ms=9 trace_id=t span_id=a
+             duration_ms=1 trace_id=t span_id=b parent_id=a
+             duration_ms=1 trace_id=u span_id=c parent_id=a
+             duration_ms=1 trace_id=t span_id=d parent_id=a run=1
+             trace_id=t span_id=b
+             duration_ms=1 trace_id=t span_id=e parent_id=e",
+        );
+        assert_eq!(parents.rows, [None, Some(0), None, None, Some(1), None]);
+    }
+
+    #[test]
+    fn of_spans_with_one_id_the_servers_or_the_later_is_inside() {
+        let parents = link(
+            "action=call duration_ms=9 span_id=a
+             action=serve duration_ms=5 span_id=a
+             duration_ms=1 span_id=b parent_id=a span_kind=server
+             duration_ms=2 span_id=b parent_id=a span_kind=client",
+        );
+        assert_eq!(parents.rows, [None, Some(0), Some(3), Some(1)]);
+    }
+
+    #[test]
+    fn a_line_of_an_access_log_is_a_parent_only_for_want_of_its_span() {
+        let parents = link(
+            "action=sell duration_ms=9 span_id=a
+             duration_ms=9 span_id=a
+             duration_ms=1 span_id=b parent_id=a
+             duration_ms=9 span_id=c
+             duration_ms=1 span_id=d parent_id=c
+             span_id=c",
+        );
+        assert_eq!(parents.rows, [None, Some(0), Some(0), None, Some(3), None]);
+        assert_eq!(parents.detached, [1, 3]);
+    }
+
+    #[test]
+    fn children_cover_each_instant_of_their_parent_once() {
+        let mut covered = CoveredTime::NONE;
+        for child in [90..110, 120..150, 130..140, 145..160, 190..300] {
+            covered.add(&(100..200), &child);
+        }
+        assert_eq!(covered.own_time(100), 40);
+    }
+}

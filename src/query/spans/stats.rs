@@ -1,0 +1,166 @@
+//! How long the spans of a group took: their count, mean and percentiles.
+
+use std::cmp::Ordering;
+
+use super::list::{Span, Spans};
+use crate::trace::number;
+use crate::trace::time::{self, MILLISECOND};
+
+/// The figures of a group of spans, in milliseconds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stats {
+    /// How many finished.
+    pub count: u64,
+    /// How many did not.
+    pub unfinished: u64,
+    /// The mean, median, 95th and 99th percentile and maximum, if any finished.
+    pub figures: Option<[f64; 5]>,
+}
+
+/// One of the figures of a group of spans.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+// A variant's documentation would show in `--help`, where the names say enough.
+#[allow(missing_docs)]
+pub enum Statistic {
+    Mean,
+    P50,
+    P95,
+    P99,
+    Max,
+}
+
+impl Statistic {
+    /// Its name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mean => "mean",
+            Self::P50 => "p50",
+            Self::P95 => "p95",
+            Self::P99 => "p99",
+            Self::Max => "max",
+        }
+    }
+}
+
+impl Stats {
+    /// The names of the counts and figures in a result.
+    pub const COLUMNS: [&str; 7] = [
+        "count",
+        "unfinished",
+        "mean_ms",
+        "p50_ms",
+        "p95_ms",
+        "p99_ms",
+        "max_ms",
+    ];
+
+    /// One figure, if any span finished.
+    pub fn get(&self, statistic: Statistic) -> Option<f64> {
+        let [mean, p50, p95, p99, max] = self.figures?;
+        Some(match statistic {
+            Statistic::Mean => mean,
+            Statistic::P50 => p50,
+            Statistic::P95 => p95,
+            Statistic::P99 => p99,
+            Statistic::Max => max,
+        })
+    }
+
+    /// The figures of some spans.
+    pub fn of_spans(spans: Vec<&Span>) -> Self {
+        let mut durations = Durations::default();
+        for span in spans {
+            durations.add(span);
+        }
+        durations.into_stats()
+    }
+
+    /// The figures of some durations.
+    pub fn of(nanos: Vec<i64>, unfinished: u64) -> Self {
+        Self {
+            count: nanos.len() as u64,
+            unfinished,
+            figures: figures_of(nanos),
+        }
+    }
+}
+
+fn figures_of(mut nanos: Vec<i64>) -> Option<[f64; 5]> {
+    let total: i128 = nanos.iter().copied().map(i128::from).sum();
+    let mean = total as f64 / nanos.len() as f64 / MILLISECOND as f64;
+
+    nanos.sort_unstable();
+    let millis: Vec<f64> = nanos.into_iter().map(time::millis).collect();
+    let p50 = number::quantile(&millis, 0.5)?;
+    let p95 = number::quantile(&millis, 0.95)?;
+    let p99 = number::quantile(&millis, 0.99)?;
+    let max = *millis.last()?;
+    Some([mean, p50, p95, p99, max])
+}
+
+/// The durations of one group, while they are gathered.
+#[derive(Clone, Default)]
+struct Durations {
+    nanos: Vec<i64>,
+    unfinished: u64,
+}
+
+impl Durations {
+    #[inline]
+    fn add(&mut self, span: &Span) {
+        match span.nanos {
+            Some(nanos) => self.nanos.push(nanos),
+            None => self.unfinished += 1,
+        }
+    }
+
+    fn into_stats(self) -> Stats {
+        Stats::of(self.nanos, self.unfinished)
+    }
+}
+
+impl Spans {
+    /// The values and the figures of each group, in the order of the values.
+    pub fn stats(&self) -> Vec<(Vec<&str>, Stats)> {
+        let mut by_group = vec![Durations::default(); self.groups.count()];
+        for span in &self.list {
+            by_group[span.group as usize].add(span);
+        }
+        let mut stats = Vec::new();
+        for (group, durations) in by_group.into_iter().enumerate() {
+            let values: Vec<&str> = self.groups.values(group as u32).collect();
+            stats.push((values, durations.into_stats()));
+        }
+        stats.sort_by(|(left, _), (right, _)| order_values(left, right));
+        stats
+    }
+}
+
+/// Orders two groups by the first value in which they differ.
+fn order_values(left: &[&str], right: &[&str]) -> Ordering {
+    for (left, right) in left.iter().zip(right) {
+        let order = number::order(left, right);
+        if order.is_ne() {
+            return order;
+        }
+    }
+    Ordering::Equal
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_are_in_milliseconds() {
+        let millis = (0..100).chain([1100]).rev();
+        let stats = Stats::of(millis.map(|millis| millis * MILLISECOND).collect(), 2);
+        assert_eq!(stats.count, 101);
+        assert_eq!(stats.get(Statistic::Mean).map(f64::round), Some(60.0));
+        assert_eq!(stats.get(Statistic::P50), Some(50.0));
+        assert_eq!(stats.get(Statistic::P95), Some(95.0));
+        assert_eq!(stats.get(Statistic::P99), Some(99.0));
+        assert_eq!(stats.get(Statistic::Max), Some(1100.0));
+        assert_eq!(Stats::of(Vec::new(), 2).figures, None);
+    }
+}
