@@ -12,6 +12,9 @@ export LIBTORCH ?= $(OWN_TORCH)
 export RABBITMQ = $(CACHE)/rabbitmq
 HAS_TORCH = $(if $(filter $(OWN_TORCH),$(LIBTORCH)),$(OWN_TORCH)/.done)
 PYTHON = $(CACHE)/python/bin/python
+export DUCKDB_PYTHON = $(PYTHON)
+# Give this stamp a new name whenever its packages change, so that an existing cache is filled again.
+HAS_PYTHON = $(CACHE)/python/.done-2
 PEERS = $(CACHE)/peers/bin/python
 DEBUG = $(CARGO_TARGET_DIR)/debug
 RELEASE = $(CARGO_TARGET_DIR)/release
@@ -24,7 +27,7 @@ DIST = backtrail-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell
 demo: debug
 	PATH="$(DEBUG):$$PATH" sh scripts/demo.sh demo
 
-test: $(HAS_TORCH) $(RABBITMQ)/.done $(CACHE)/python/.done
+test: $(HAS_TORCH) $(RABBITMQ)/.done $(HAS_PYTHON)
 	cargo fmt --check
 	cargo clippy $(BUILD) --all-targets -- -D warnings
 	$(PYTHON) -m ruff check --no-cache scripts benches
@@ -70,20 +73,20 @@ bench: release $(CACHE)/peers/.done $(RABBITMQ)/.done
 libtorch: $(HAS_TORCH)
 	@echo $(LIBTORCH)
 
-$(CACHE)/python/.done:
+$(HAS_PYTHON):
 	python3 -m venv $(@D)
-	$(PYTHON) -m pip install --quiet py-rattler==0.30.* ruff==0.17.* mypy==2.5.*
+	$(PYTHON) -m pip install --quiet py-rattler==0.30.* ruff==0.17.* mypy==2.5.* duckdb==2.0.*
 	touch $@
 
-$(OWN_TORCH)/.done: | $(CACHE)/python/.done
+$(OWN_TORCH)/.done: | $(HAS_PYTHON)
 	$(PYTHON) scripts/conda_install.py $(@D) 'libtorch ==$(TORCH) cpu*'
 	touch $@
 
-$(RABBITMQ)/.done: | $(CACHE)/python/.done
+$(RABBITMQ)/.done: | $(HAS_PYTHON)
 	$(PYTHON) scripts/conda_install.py $(@D) 'rabbitmq-server 4.*'
 	touch $@
 
-$(CACHE)/peers/.done: | $(CACHE)/python/.done
+$(CACHE)/peers/.done: | $(HAS_PYTHON)
 	$(PYTHON) scripts/conda_install.py $(@D) 'python 3.13.*' pip pytorch-cpu 'openjdk 21.*' ripgrep
 	$(PEERS) -m pip install --quiet duckdb polars drain3 pika pyspark numpy pytz
 	touch $@

@@ -269,7 +269,7 @@ def engines() -> None:
         wanted = sorted((row["agent"], int(row["file_line"])) for row in rows("query", market, "odd.jsonl", "-k", key))
         duck, jvm = (run("query", "parts", "-k", key, "--to-sql", engine).stdout for engine in ("duckdb", "spark"))
         source = f"read_parquet('{WORK}/parts/*/*.parquet', hive_partitioning = true)"
-        found = [duckdb.sql(f"select agent, file_line from {source} where {duck}").fetchall()]
+        found = [duckdb.execute(f"select agent, file_line from {source} where {duck}").fetchall()]
         found.append([tuple(row) for row in frame.where(jvm).select("agent", "file_line").collect()])
         expect(f"DuckDB and Spark: {key}", all(sorted(one) == wanted for one in found), f"{len(wanted)} rows")
 

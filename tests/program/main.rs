@@ -22,5 +22,6 @@ mod spans;
 mod stored;
 mod survive;
 mod syntax;
+mod to_sql;
 mod vocabulary;
 mod wrappers;
