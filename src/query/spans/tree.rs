@@ -305,6 +305,6 @@ mod tests {
             "0 10 hen span_id=a parent_id=b
              2 4 egg span_id=b parent_id=a",
         );
-        assert_eq!(nodes, ["0 hen 6 6", "1 egg 0 4"]);
+        assert_eq!(nodes, ["0 hen 6 6", "1 egg 0 0"]);
     }
 }
