@@ -23,6 +23,7 @@ mod spans;
 mod stored;
 mod survive;
 mod syntax;
+mod to_sql;
 mod vocabulary;
 mod wide;
 mod wrappers;
