@@ -1,36 +1,35 @@
-//! Runs one machine: advances, starts and fails its instances as events come.
+//! Runs one machine: starts, advances and fails its instances as events come and deadlines pass.
+//! In a strict machine, an event that does none of these is itself a failure.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::ops::ControlFlow;
 
 use smallvec::SmallVec;
 
-use super::Settings;
-use super::hits::Hit;
-use super::instances::{Handle, Instance, Instances, Place};
-use super::ledger::{Failure, Ledger, Problem};
-use crate::model::{Machine, Transition};
-use crate::trace::text::same;
-use crate::trace::time::{self, Zone};
+use super::deadlines::{Deadline, DeadlineQueue, deadline_of};
+use super::effect::{Effect, Situation};
+use super::event_ref::EventRef;
+use super::failure::{Failure, FailureKind};
+use super::instances::{InstanceId, Instances, START_STATE, Slot};
+use super::matching::Match;
+use super::outcomes::Outcomes;
+use super::settings::Settings;
+use super::variables::{contains, without};
+use crate::model::Machine;
+use crate::trace::time::Zone;
 
-/// The most events of one instance that are kept: its first half, and its latest.
-const TRAIL: usize = 40;
-
-/// What an event does to an instance.
+/// An instance that an event concerns. Only in a strict machine can the event have no effect on it.
 #[derive(Clone, Copy)]
-enum Effect {
-    /// It takes this transition of its state, by this hit.
-    Step(usize, usize),
-    /// It fails, by this hit.
-    Forbidden(usize),
+struct Concerned {
+    id: InstanceId,
+    effect: Option<Effect>,
 }
 
 pub(super) struct Checker<'m> {
     pub machine: &'m Machine,
-    instances: Instances,
-    pub ledger: Ledger<'m>,
-    /// By run, the deadlines that were set. One whose instance has moved on is dropped when it comes up.
-    deadlines: Vec<BinaryHeap<Reverse<(i64, Handle)>>>,
+    pub outcomes: Outcomes<'m>,
+    instances: Instances<'m>,
+    deadlines: DeadlineQueue,
+    settings: Settings,
     zone: Zone,
 }
 
@@ -38,305 +37,326 @@ impl<'m> Checker<'m> {
     pub fn new(machine: &'m Machine, settings: Settings, zone: Zone) -> Self {
         Self {
             machine,
+            outcomes: Outcomes::new(machine, settings.kept),
             instances: Instances::new(machine),
-            ledger: Ledger::new(machine, settings),
-            deadlines: Vec::new(),
+            deadlines: DeadlineQueue::default(),
+            settings,
             zone,
         }
     }
 
-    /// Whether a hit agrees with what an instance has captured, but for the `fresh` variables.
+    /// Whether every event that matches one of the machine's patterns must be allowed where it comes.
     #[inline]
-    fn agrees(&self, values: &[String], hit: &Hit, fresh: u64) -> bool {
-        let pattern = &self.machine.patterns[hit.pattern];
-        let known = |variable: usize| values.get(variable).map_or("", String::as_str);
-        let is_same = |(variable, value): (usize, &str)| {
-            known(variable).is_empty() || fresh >> variable & 1 == 1 || same(known(variable), value)
-        };
-        let own = &hit.values[pattern.captures.len()..];
-        hit.captures(pattern).all(is_same)
-            && pattern
-                .guards
-                .iter()
-                .zip(own)
-                .all(|((_, operator, variable), value)| {
-                    known(*variable).is_empty() || operator.compare(value, known(*variable))
-                })
+    pub fn is_strict(&self) -> bool {
+        self.machine.scope.is_some()
     }
 
+    /// Takes one event with its matches on this machine, of which there is at least one.
     #[inline]
-    fn allows(&self, values: &[String], transition: &Transition, hit: &Hit) -> bool {
-        let (machine, pattern) = (self.machine, &self.machine.patterns[hit.pattern]);
-        let value = |variable: &usize| {
-            values
-                .get(*variable)
-                .map(String::as_str)
-                .filter(|value| !value.is_empty())
-                .unwrap_or_else(|| hit.value(pattern, *variable))
-        };
-        let differs = |(at, one): (usize, &usize)| {
-            value(one).is_empty()
-                || machine.distinct[..at]
-                    .iter()
-                    .all(|other| value(other) != value(one))
-        };
-        hit.pattern == transition.pattern
-            && self.agrees(values, hit, transition.fresh)
-            && machine.distinct.iter().enumerate().all(differs)
-    }
-
-    /// What an event does in a state, given the values so far. `never` is tested first.
-    #[inline]
-    fn effect(&self, state: usize, values: &[String], hits: &[Hit], run: u32) -> Option<Effect> {
-        let state = &self.machine.states[state];
-        let forbidden = || {
-            hits.iter()
-                .position(|hit| state.never.contains(&hit.pattern) && self.agrees(values, hit, 0))
-        };
-        let step = |(at, transition): (usize, &Transition)| {
-            let by = hits.iter().position(|hit| {
-                self.allows(values, transition, hit) && self.ledger.has_room(run, transition, hit)
-            })?;
-            Some(Effect::Step(at, by))
-        };
-        if state.never.is_empty() {
-            None
-        } else {
-            forbidden().map(Effect::Forbidden)
+    pub fn take(&mut self, event: &EventRef, matches: &[Match]) {
+        match event.time {
+            Some(time) => self.expire(event.run, time),
+            None => self.outcomes.record_untimed(matches),
         }
-        .or_else(|| state.transitions.iter().enumerate().find_map(step))
+        if !self.outcomes.groups.screen(event.run, &matches[0]) {
+            return;
+        }
+        // Both are decided before anything changes, so that the event sees the instances as they were.
+        let concerned = self.concerned(event.run, matches);
+        let start = self.start_effect(event.run, matches);
+
+        let had_effect = self.apply_effects(&concerned, event, matches);
+        match start {
+            Some(Effect::Step { transition, by }) => {
+                let slot = self.instances.open(event.run, event.time);
+                self.step(slot, transition, event, &matches[by]);
+            }
+            Some(Effect::Forbidden { by }) => self.outcomes.fail_run(event, &matches[by]),
+            None if self.is_strict() && !had_effect => self.reject(&concerned, event, &matches[0]),
+            None => {}
+        }
+    }
+
+    /// Whether an event would be a violation if a strict machine took it next.
+    pub fn would_fail(&self, run: u32, matches: &[Match]) -> bool {
+        let mut has_step = false;
+        for concerned in self.concerned(run, matches) {
+            match concerned.effect {
+                Some(Effect::Forbidden { .. }) => return true,
+                Some(Effect::Step { .. }) => has_step = true,
+                None => {}
+            }
+        }
+        !has_step && self.start_effect(run, matches).is_none()
     }
 
     /// The instances that an event concerns, the oldest first, with what it does to each.
     #[inline]
-    fn concerned(&self, run: u32, hits: &[Hit]) -> SmallVec<[(Handle, Option<Effect>); 4]> {
-        let mut found = SmallVec::<[(Handle, Option<Effect>); 4]>::new();
-        for hit in hits {
-            let pattern = &self.machine.patterns[hit.pattern];
-            self.instances.waiting_for(hit, pattern, run, |handle| {
-                let instance = &self.instances.slots[handle.1 as usize];
-                let effect = self
-                    .effect(instance.state, &instance.values, hits, run)
-                    .filter(|_| instance.run == run);
-                found.extend(
-                    (effect.is_some() || self.machine.scope.is_some()).then_some((handle, effect)),
-                );
-                self.machine.exclusive
-                    && pattern.step.is_some()
-                    && matches!(effect, Some(Effect::Step(..)))
+    fn concerned(&self, run: u32, matches: &[Match]) -> SmallVec<[Concerned; 4]> {
+        let mut concerned = SmallVec::<[Concerned; 4]>::new();
+        for found in matches {
+            let is_step = self.machine.patterns[found.pattern].step.is_some();
+            let oldest_is_enough = self.machine.exclusive && is_step;
+            self.instances.visit_waiting(found, run, |id| {
+                let effect = self.effect_on(id.slot, run, matches);
+                if effect.is_some() || self.is_strict() {
+                    concerned.push(Concerned { id, effect });
+                }
+                match effect {
+                    Some(Effect::Step { .. }) if oldest_is_enough => ControlFlow::Break(()),
+                    _ => ControlFlow::Continue(()),
+                }
             });
         }
-        if found.len() > 1 {
-            found.sort_by_key(|(handle, _)| *handle);
-            found.dedup_by_key(|(handle, _)| *handle);
+        if concerned.len() > 1 {
+            concerned.sort_by_key(|one| one.id);
+            concerned.dedup_by_key(|one| one.id);
         }
-        found
-    }
-
-    /// The start that an event makes, if it makes one. In a strict machine, it cannot while an
-    /// instance of that identity is open.
-    #[inline]
-    fn start(&self, run: u32, hits: &[Hit]) -> Option<Effect> {
-        let is_possible = |effect: &Effect| match (effect, &self.machine.scope) {
-            (Effect::Step(_, by), Some(_)) => {
-                self.concerned(run, &hits[*by..=*by]).is_empty()
-                    && self.ledger.admits(run, &hits[*by])
-            }
-            _ => true,
-        };
-        self.effect(0, &[], hits, run).filter(is_possible)
-    }
-
-    /// Whether an event would be a violation in a strict machine now.
-    pub fn would_fail(&self, run: u32, hits: &[Hit]) -> bool {
-        let concerned = self.concerned(run, hits);
         concerned
-            .iter()
-            .any(|(_, effect)| matches!(effect, Some(Effect::Forbidden(_))))
-            || concerned.iter().all(|(_, effect)| effect.is_none())
-                && self.start(run, hits).is_none()
     }
 
-    /// Takes one event with its hits on this machine.
     #[inline]
-    pub fn take(&mut self, place: &Place, hits: &[Hit]) {
-        match place.time {
-            Some(time) => self.expire(place.run, time),
-            None => self.ledger.note_untimed(hits),
+    fn effect_on(&self, slot: Slot, run: u32, matches: &[Match]) -> Option<Effect> {
+        let instance = &self.instances[slot];
+        // The index goes by hashes, so it may offer an instance of another run.
+        if instance.run != run {
+            return None;
         }
-        if self.machine.scope.is_some() && !self.ledger.concerns(place, hits) {
-            return;
+        let situation = Situation {
+            machine: self.machine,
+            state: &self.machine.states[instance.state],
+            run,
+            values: &instance.values,
+        };
+        situation.effect(matches, &self.outcomes.groups)
+    }
+
+    /// What an event does in the start state: it may start an instance, or fail its whole run.
+    #[inline]
+    fn start_effect(&self, run: u32, matches: &[Match]) -> Option<Effect> {
+        let situation = Situation {
+            machine: self.machine,
+            state: &self.machine.states[START_STATE],
+            run,
+            values: &[],
+        };
+        let effect = situation.effect(matches, &self.outcomes.groups)?;
+        if self.is_strict()
+            && let Effect::Step { by, .. } = effect
+            && !self.may_start_strict_instance(run, &matches[by])
+        {
+            return None;
         }
-        let (concerned, mut has_stepped, mut has_failed) =
-            (self.concerned(place.run, hits), false, false);
-        let start = self
-            .machine
-            .scope
-            .as_ref()
-            .map(|_| self.start(place.run, hits));
-        for ((_, slot), effect) in concerned.iter().copied() {
-            match effect {
-                Some(Effect::Forbidden(by)) => {
-                    (_, has_failed) = (
-                        self.fail(slot, Problem::Forbidden(hits[by].pattern), Some(place)),
-                        true,
-                    )
+        Some(effect)
+    }
+
+    /// A strict machine has one open instance of each identity, which must agree with its group.
+    fn may_start_strict_instance(&self, run: u32, found: &Match) -> bool {
+        let same_identity = self.concerned(run, std::slice::from_ref(found));
+        same_identity.is_empty() && self.outcomes.groups.admits(run, found)
+    }
+
+    /// Fails and advances the instances that an event concerns. Returns whether it did so to any.
+    #[inline]
+    fn apply_effects(
+        &mut self,
+        concerned: &[Concerned],
+        event: &EventRef,
+        matches: &[Match],
+    ) -> bool {
+        let mut has_stepped = false;
+        let mut has_failed = false;
+        for Concerned { id, effect } in concerned {
+            let is_used_up = self.machine.exclusive && has_stepped;
+            match *effect {
+                Some(Effect::Forbidden { by }) => {
+                    let pattern = matches[by].pattern;
+                    self.fail(id.slot, FailureKind::Forbidden { pattern }, Some(event));
+                    has_failed = true;
                 }
-                Some(Effect::Step(transition, by)) if !(self.machine.exclusive && has_stepped) => {
-                    (_, has_stepped) = (self.step(slot, transition, &hits[by], place), true)
+                Some(Effect::Step { transition, by }) if !is_used_up => {
+                    self.step(id.slot, transition, event, &matches[by]);
+                    has_stepped = true;
                 }
                 _ => {}
             }
         }
-        match start.unwrap_or_else(|| self.start(place.run, hits)) {
-            Some(Effect::Step(transition, by)) => {
-                let slot = self.instances.open(place.run, self.machine.variables.len());
-                self.instances.slots[slot as usize].started = place.time;
-                self.step(slot, transition, &hits[by], place);
+        has_stepped || has_failed
+    }
+
+    /// Counts an event for which a strict machine has no transition as a failure.
+    fn reject(&mut self, concerned: &[Concerned], event: &EventRef, found: &Match) {
+        match concerned.first() {
+            Some(oldest) => self.fail(oldest.id.slot, FailureKind::Unexpected, Some(event)),
+            None => self
+                .outcomes
+                .fail_without_instance(FailureKind::Stray, event, found),
+        }
+    }
+
+    /// Moves an instance along the transition of some index in its state.
+    #[inline]
+    fn step(&mut self, slot: Slot, transition_index: usize, event: &EventRef, found: &Match) {
+        self.instances.remove_from_index(slot);
+        let machine = self.machine;
+        let instance = &mut self.instances[slot];
+        let from = instance.state;
+        let transition = &machine.states[from].transitions[transition_index];
+
+        let unchanged = without(machine.states[from].bound, transition.fresh);
+        for (variable, value) in found.captures(machine) {
+            if !contains(unchanged, variable) {
+                value.clone_into(&mut instance.values[variable]);
             }
-            Some(Effect::Forbidden(by)) => self.ledger.fail_run(place, &hits[by]),
-            None if self.machine.scope.is_none() || has_stepped || has_failed => {}
-            None => match concerned.first() {
-                Some(((_, slot), _)) => self.fail(*slot, Problem::Unexpected, Some(place)),
-                None => self.ledger.fail_stray(place, hits),
-            },
         }
-    }
+        for (variable, value) in found.fields(machine) {
+            value.clone_into(&mut instance.values[variable]);
+        }
+        if let Some((target, source)) = transition.copy {
+            instance.values[target] = instance.values[source].clone();
+        }
 
-    #[inline]
-    fn step(&mut self, slot: u32, index: usize, hit: &Hit, place: &Place) {
-        self.instances.unlist(slot);
-        let (machine, instance) = (self.machine, &mut self.instances.slots[slot as usize]);
-        let (transition, pattern, from) = (
-            &machine.states[instance.state].transitions[index],
-            &machine.patterns[hit.pattern],
-            instance.state,
-        );
-        let captured = hit.captures(pattern).filter(|(variable, _)| {
-            machine.states[from].bound & !transition.fresh & 1 << variable == 0
-        });
-        captured
-            .chain(hit.fields(pattern))
-            .for_each(|(variable, value)| value.clone_into(&mut instance.values[variable]));
-        transition
-            .copy
-            .iter()
-            .for_each(|(to, from)| instance.values[*to] = instance.values[*from].clone());
-        if instance.trail.len() == TRAIL {
-            instance.trail.remove(TRAIL / 2);
+        instance.remember(event);
+        if machine.dialogue.is_some() {
+            instance.word.push(Some(found.pattern));
         }
-        instance.trail.push(*place);
-        instance
-            .word
-            .extend(machine.dialogue.as_ref().map(|_| Some(hit.pattern)));
-        instance.since = if transition.keeps_clock {
-            instance.since
-        } else {
-            place.time
-        };
+        if !transition.keeps_clock {
+            instance.waiting_since = event.time;
+        }
         instance.state = transition.to;
-        match self.ledger.record_step(instance, from, index, hit) {
-            Some(problem) => self.fail(slot, problem, None),
-            None => self.enter(slot),
+
+        match self.outcomes.record_step(instance, from, transition_index) {
+            Some(kind) => self.fail(slot, kind, None),
+            None => self.enter_state(slot),
         }
     }
 
-    /// Lets an instance wait in the state that it has entered, or pass if nothing can follow that.
+    /// Lets an instance wait in the state that it has reached, or pass if nothing can follow that.
     #[inline]
-    fn enter(&mut self, slot: u32) {
-        let (machine, instance) = (self.machine, &mut self.instances.slots[slot as usize]);
-        let state = &machine.states[instance.state];
+    fn enter_state(&mut self, slot: Slot) {
+        let id = self.instances.id(slot);
+        let instance = &mut self.instances[slot];
+        let state = &self.machine.states[instance.state];
         if state.is_final && state.transitions.is_empty() {
-            self.ledger.pass(instance);
-            return self.instances.close(slot);
+            self.outcomes.pass(instance);
+            self.instances.close(slot);
+            return;
         }
-        let after = |start: Option<i64>, within: Option<i64>| Some(start?.saturating_add(within?));
-        let stated = machine
-            .scope
-            .as_ref()
-            .and_then(|scope| scope.deadline)
-            .map(|variable| &instance.values[variable])
-            .filter(|text| !text.is_empty() && !state.is_final);
-        let stated = stated
-            .filter(|_| instance.since.is_some())
-            .and_then(|text| time::parse(text, self.zone).ok());
-        let deadline = [
-            after(instance.since, state.within),
-            after(instance.started, machine.within),
-            stated,
-        ]
-        .into_iter()
-        .flatten()
-        .min();
-        if let Some(time) = deadline.filter(|_| deadline != instance.deadline) {
-            self.deadlines.resize_with(
-                self.deadlines.len().max(instance.run as usize + 1),
-                BinaryHeap::new,
-            );
-            self.deadlines[instance.run as usize].push(Reverse((time, (instance.serial, slot))));
+        let deadline = deadline_of(self.machine, instance, self.zone);
+        let is_queued = deadline == instance.deadline;
+        if !is_queued && let Some(time) = deadline {
+            self.deadlines
+                .push(instance.run, Deadline { time, instance: id });
         }
         instance.deadline = deadline;
-        self.instances.list(slot);
+        self.instances.add_to_index(slot);
     }
 
-    /// Deals with a run's deadlines that lie before an instant. Exactly the limit still passes.
+    /// Deals with a run's deadlines that lie before `now`.
     #[inline]
     pub fn expire(&mut self, run: u32, now: i64) {
-        while let Some(&Reverse((deadline, (serial, slot)))) = self
-            .deadlines
-            .get(run as usize)
-            .and_then(BinaryHeap::peek)
-            .filter(|Reverse((deadline, _))| *deadline < now)
-        {
-            self.deadlines[run as usize].pop();
-            let instance = &mut self.instances.slots[slot as usize];
+        while let Some(Deadline { time, instance: id }) = self.deadlines.pop_passed(run, now) {
+            let instance = &self.instances[id.slot];
+            let still_stands = self.instances.is_open(id) && instance.deadline == Some(time);
+            if !still_stands {
+                continue;
+            }
             match self.machine.states[instance.state].timeout {
-                _ if instance.serial != serial || instance.deadline != Some(deadline) => {}
-                Some(to) => {
-                    (instance.state, instance.since) = (to, None);
-                    instance.word.push(None);
-                    self.instances.unlist(slot);
-                    self.enter(slot);
-                }
-                None => self.fail(slot, Problem::Late(deadline), None),
+                Some(next_state) => self.time_out(id.slot, next_state),
+                None => self.fail(id.slot, FailureKind::Late { deadline: time }, None),
             }
         }
     }
 
+    /// Moves an instance on from a state in which a missed deadline is no failure.
+    fn time_out(&mut self, slot: Slot, next_state: usize) {
+        self.instances.remove_from_index(slot);
+        let instance = &mut self.instances[slot];
+        instance.state = next_state;
+        instance.waiting_since = None;
+        // In a word, `None` stands for a timeout.
+        instance.word.push(None);
+        self.enter_state(slot);
+    }
+
+    /// Ends an instance as failed. `culprit` is the event that failed it without advancing it.
     #[cold]
-    fn fail(&mut self, slot: u32, problem: Problem, by: Option<&Place>) {
-        let instance: &Instance = &self.instances.slots[slot as usize];
-        let trail = instance.trail.iter().chain(by).copied().collect();
-        self.ledger.fail(Failure {
+    fn fail(&mut self, slot: Slot, kind: FailureKind, culprit: Option<&EventRef>) {
+        let instance = &self.instances[slot];
+        self.outcomes.fail(Failure {
+            kind,
             run: instance.run,
             state: instance.state,
             values: instance.values.clone(),
             started: instance.started,
-            trail,
-            problem,
+            events: instance.events.iter().chain(culprit).copied().collect(),
         });
         self.instances.close(slot);
     }
 
-    /// Ends the trace. `ends` are the last times of the runs, as far as they are known.
-    pub fn finish(&mut self, ends: &[Option<i64>], partial: bool) {
-        ends.iter().zip(0..).for_each(|(end, run)| {
-            self.expire(
-                run,
-                if partial {
-                    end.unwrap_or(i64::MIN)
-                } else {
-                    i64::MAX
-                },
-            )
-        });
-        for (_, slot) in self.instances.all() {
-            let instance = &self.instances.slots[slot as usize];
-            match (self.machine.states[instance.state].is_final, partial) {
-                (true, _) => self.ledger.pass(instance),
-                (_, true) => self.ledger.leave_open(instance),
-                _ => self.fail(slot, Problem::Unfinished, None),
+    /// Ends the trace. `run_ends` has the last time of each run, as far as it is known.
+    pub fn finish(&mut self, run_ends: &[Option<i64>]) {
+        for (run, end) in (0..).zip(run_ends) {
+            if !self.settings.partial {
+                // Nothing more will come, so every deadline passes.
+                self.expire(run, i64::MAX);
+            } else if let Some(end) = end {
+                self.expire(run, *end);
             }
         }
+        for slot in self.instances.open_slots() {
+            let instance = &self.instances[slot];
+            if self.machine.states[instance.state].is_final {
+                self.outcomes.pass(instance);
+            } else if self.settings.partial {
+                self.outcomes.leave_open(instance);
+            } else {
+                self.fail(slot, FailureKind::Unfinished, None);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::Settings;
+    use crate::check::fixtures::{ANSWERED, counts, event, verdict, verdict_with};
+
+    #[test]
+    fn exactly_the_limit_is_in_time() {
+        let answered_at = |second| {
+            let events = [event(0, "ann", "ask"), event(second, "ann", "answer")];
+            counts(&verdict(ANSWERED, &events))
+        };
+        assert_eq!(answered_at(2), [1, 0, 0]);
+        assert_eq!(answered_at(3), [0, 1, 0]);
+    }
+
+    #[test]
+    fn an_exclusive_step_advances_only_the_oldest_instance() {
+        let events = [
+            event(0, "ann", "ask"),
+            event(1, "ann", "ask"),
+            event(2, "ann", "answer"),
+        ];
+        assert_eq!(counts(&verdict(ANSWERED, &events)), [2, 0, 0]);
+
+        let exclusive = verdict(&format!("{ANSWERED}\nexclusive = true"), &events);
+        assert_eq!(counts(&exclusive), [1, 1, 0]);
+        assert_eq!(exclusive.violations[0].events[0].time, events[1].time);
+    }
+
+    #[test]
+    fn in_a_partial_trace_an_instance_is_open_until_its_deadline() {
+        let partial = Settings {
+            partial: true,
+            ..Settings::default()
+        };
+        let ending_at = |second| {
+            let events = [event(0, "ann", "ask"), event(second, "bob", "sleep")];
+            counts(&verdict_with(ANSWERED, &events, partial))
+        };
+        assert_eq!(ending_at(2), [0, 0, 1]);
+        assert_eq!(ending_at(3), [0, 1, 0]);
     }
 }

@@ -1,189 +1,276 @@
-//! What a trace has exercised of a model, and what it has not.
+//! What a trace has exercised of a model, and what it has not: transitions, value classes, and a
+//! protocol's testing sequences.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
 
-use super::Verdict;
+use super::verdict::{Seen, Verdict};
 use crate::Result;
+use crate::model::net::Net;
 use crate::model::sequences::Sequences;
 use crate::model::{Machine, Model};
+
+/// The participants of a complete sequence where no conversation passed: the fewest that can differ.
+const DEFAULT_PARTICIPANTS: usize = 2;
+/// The most participants that are taken from a trace. Each one more multiplies the complete sequences.
+const MAX_INFERRED_PARTICIPANTS: usize = 3;
+
+/// A kind of thing that a trace can cover.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Criterion {
+    /// The steps of a scenario, the rules of a protocol's roles, or the visible transitions of a net.
+    Transition,
+    /// The classes of a scenario's values.
+    Class,
+    /// A protocol's reduced testing sequences.
+    ReducedSequence,
+    /// A protocol's complete testing sequences.
+    CompleteSequence,
+}
+
+impl Display for Criterion {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Transition => "transition",
+            Self::Class => "class",
+            Self::ReducedSequence => "rts",
+            Self::CompleteSequence => "cts",
+        })
+    }
+}
+
+/// One thing to cover.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Item {
+    /// What people call it.
+    pub name: String,
+    /// Whether the trace covered it.
+    pub is_covered: bool,
+}
 
 /// One criterion of one check.
 pub struct Coverage {
     /// The check's name.
     pub check: String,
-    /// `transition`, `class`, `rts` or `cts`.
-    pub criterion: &'static str,
-    /// Each thing to cover, and whether it was.
-    pub items: Vec<(String, bool)>,
+    /// What kind of thing its items are.
+    pub criterion: Criterion,
+    /// Each thing to cover. There is at least one.
+    pub items: Vec<Item>,
 }
 
 impl Coverage {
     /// How many items were covered.
     pub fn covered(&self) -> usize {
-        self.items
-            .iter()
-            .filter(|(_, is_covered)| *is_covered)
-            .count()
+        self.items.iter().filter(|item| item.is_covered).count()
     }
 
-    /// The items that were not.
+    /// The names of the items that were not.
     pub fn missing(&self) -> impl Iterator<Item = &str> {
-        self.items
-            .iter()
-            .filter(|(_, is_covered)| !is_covered)
-            .map(|(name, _)| name.as_str())
+        let missing = self.items.iter().filter(|item| !item.is_covered);
+        missing.map(|item| item.name.as_str())
     }
-}
-
-type Criteria = Vec<(&'static str, Vec<(String, bool)>)>;
-
-fn of_steps(machine: &Machine, verdict: &Verdict) -> Criteria {
-    let mut steps: BTreeMap<usize, bool> = BTreeMap::new();
-    let taken = machine
-        .states
-        .iter()
-        .zip(&verdict.seen.transitions)
-        .flat_map(|(state, counts)| state.transitions.iter().zip(counts));
-    taken.for_each(|(transition, count)| {
-        *steps.entry(transition.pattern).or_default() |= *count > 0
-    });
-    let classes = machine
-        .values
-        .iter()
-        .zip(&verdict.seen.classes)
-        .flat_map(|(value, counts)| {
-            let name = |class: &crate::model::values::Class| {
-                format!(
-                    "{} in {}{}",
-                    machine.variables[value.variable],
-                    class.text,
-                    if class.is_valid { "" } else { " (invalid)" }
-                )
-            };
-            value
-                .classes
-                .iter()
-                .zip(counts)
-                .map(move |(class, count)| (name(class), *count > 0))
-        });
-    vec![
-        (
-            "transition",
-            steps
-                .into_iter()
-                .map(|(pattern, is_taken)| (machine.patterns[pattern].label.clone(), is_taken))
-                .collect(),
-        ),
-        ("class", classes.collect()),
-    ]
-}
-
-/// A trace does not show when a message was received, so a rule counts if it can explain a
-/// conversation that passed.
-fn of_protocol(sequences: &Sequences, verdict: &Verdict) -> Criteria {
-    let words: BTreeSet<_> = verdict.seen.conversations.keys().flatten().collect();
-    let behind: Vec<BTreeSet<(usize, usize)>> = words
-        .into_iter()
-        .map(|word| sequences.dialogue.rules_behind(word))
-        .collect();
-    let reduced: BTreeSet<usize> = behind
-        .iter()
-        .flat_map(|rules| sequences.reduced_within(rules))
-        .collect();
-    let roles = sequences.protocol().roles.iter().enumerate();
-    let rules = roles.flat_map(|(at, role)| {
-        role.rules.iter().enumerate().map(move |(number, rule)| {
-            (
-                (at, number),
-                format!("{}: {}", role.name, role.describe(rule)),
-            )
-        })
-    });
-    let complete = sequences.complete.iter().zip(1..).map(|(chosen, number)| {
-        let mut words: Vec<_> = chosen
-            .iter()
-            .map(|course| sequences.courses[*course].word.clone())
-            .collect();
-        words.sort();
-        (
-            format!("CTS{number}"),
-            verdict.seen.conversations.contains_key(&words),
-        )
-    });
-    vec![
-        (
-            "transition",
-            rules
-                .map(|(rule, name)| (name, behind.iter().any(|rules| rules.contains(&rule))))
-                .collect(),
-        ),
-        (
-            "rts",
-            sequences
-                .reduced
-                .iter()
-                .enumerate()
-                .map(|(at, sequence)| (sequence.name.clone(), reduced.contains(&at)))
-                .collect(),
-        ),
-        ("cts", complete.collect()),
-    ]
 }
 
 /// The coverage of each check. Complete sequences are those of so many `participants`, or else of as
-/// many as the conversations most often had.
+/// many as the conversations most often had. They take each step of a loop at most `loops` times.
 pub fn of(
     model: &Model,
     verdicts: &[Verdict],
     participants: Option<usize>,
     loops: usize,
 ) -> Result<Vec<Coverage>> {
-    let mut all = Vec::new();
-    for (at, verdict) in verdicts.iter().enumerate() {
+    let mut coverage = Vec::new();
+    for (index, verdict) in verdicts.iter().enumerate() {
+        let seen = &verdict.seen;
         let criteria = match model {
-            Model::Net(net) => {
-                let visible = net
-                    .transitions
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, transition)| !transition.is_silent);
-                vec![(
-                    "transition",
-                    visible
-                        .map(|(at, transition)| {
-                            (transition.name.clone(), verdict.seen.fired.contains(&at))
-                        })
-                        .collect(),
-                )]
-            }
-            Model::Spec(spec) => {
-                let mut sizes: BTreeMap<usize, u64> = BTreeMap::new();
-                verdict
-                    .seen
-                    .conversations
-                    .iter()
-                    .for_each(|(words, count)| *sizes.entry(words.len()).or_default() += count);
-                let usual = sizes
-                    .into_iter()
-                    .max_by_key(|(_, count)| *count)
-                    .map_or(2, |(size, _)| size.clamp(1, 3));
-                Sequences::of(&spec.machines[at], participants.unwrap_or(usual), loops)?
-                    .map_or_else(
-                        || of_steps(&spec.machines[at], verdict),
-                        |sequences| of_protocol(&sequences, verdict),
-                    )
-            }
+            Model::Net(net) => vec![(Criterion::Transition, net_transitions(net, seen))],
+            Model::Spec(spec) => of_machine(&spec.machines[index], seen, participants, loops)?,
         };
-        all.extend(
-            criteria
-                .into_iter()
-                .filter(|(_, items)| !items.is_empty())
-                .map(|(criterion, items)| Coverage {
+        for (criterion, items) in criteria {
+            if !items.is_empty() {
+                coverage.push(Coverage {
                     check: verdict.name.clone(),
                     criterion,
                     items,
-                }),
-        );
+                });
+            }
+        }
     }
-    Ok(all)
+    Ok(coverage)
+}
+
+fn net_transitions(net: &Net, seen: &Seen) -> Vec<Item> {
+    let mut items = Vec::new();
+    for (index, transition) in net.transitions.iter().enumerate() {
+        if !transition.is_silent {
+            items.push(Item {
+                name: transition.name.clone(),
+                is_covered: seen.fired.contains(&index),
+            });
+        }
+    }
+    items
+}
+
+fn of_machine(
+    machine: &Machine,
+    seen: &Seen,
+    participants: Option<usize>,
+    loops: usize,
+) -> Result<Vec<(Criterion, Vec<Item>)>> {
+    let participants = participants.unwrap_or_else(|| usual_participants(seen));
+    let Some(sequences) = Sequences::of(machine, participants, loops)? else {
+        return Ok(vec![
+            (Criterion::Transition, steps(machine, seen)),
+            (Criterion::Class, classes(machine, seen)),
+        ]);
+    };
+    let explanations = explanations(&sequences, seen);
+    let rules = rules(&sequences, &explanations);
+    let reduced = reduced_sequences(&sequences, &explanations);
+    let complete = complete_sequences(&sequences, seen);
+    Ok(vec![
+        (Criterion::Transition, rules),
+        (Criterion::ReducedSequence, reduced),
+        (Criterion::CompleteSequence, complete),
+    ])
+}
+
+/// How many participants the conversations that passed most often had.
+fn usual_participants(seen: &Seen) -> usize {
+    let mut count_by_size: BTreeMap<usize, u64> = BTreeMap::new();
+    for (dialogues, count) in &seen.conversations {
+        *count_by_size.entry(dialogues.len()).or_default() += count;
+    }
+    match count_by_size.into_iter().max_by_key(|(_, count)| *count) {
+        Some((size, _)) => size.clamp(1, MAX_INFERRED_PARTICIPANTS),
+        None => DEFAULT_PARTICIPANTS,
+    }
+}
+
+/// A step is covered if any transition with its pattern was taken.
+fn steps(machine: &Machine, seen: &Seen) -> Vec<Item> {
+    let mut taken_by_pattern: BTreeMap<usize, u64> = BTreeMap::new();
+    for (state, counts) in machine.states.iter().zip(&seen.transitions) {
+        for (transition, count) in state.transitions.iter().zip(counts) {
+            *taken_by_pattern.entry(transition.pattern).or_default() += count;
+        }
+    }
+    let mut items = Vec::new();
+    for (pattern, taken) in taken_by_pattern {
+        items.push(Item {
+            name: machine.patterns[pattern].label.clone(),
+            is_covered: taken > 0,
+        });
+    }
+    items
+}
+
+fn classes(machine: &Machine, seen: &Seen) -> Vec<Item> {
+    let mut items = Vec::new();
+    for (value, counts) in machine.values.iter().zip(&seen.classes) {
+        let variable = &machine.variables[value.variable];
+        for (class, count) in value.classes.iter().zip(counts) {
+            let remark = if class.is_valid { "" } else { " (invalid)" };
+            items.push(Item {
+                name: format!("{variable} in {}{remark}", class.text),
+                is_covered: *count > 0,
+            });
+        }
+    }
+    items
+}
+
+/// The rules that can have made one dialogue, each as the indices of its role and of itself.
+type Explanation = BTreeSet<(usize, usize)>;
+
+/// A trace does not show when a message was received, so a rule counts as covered if it can explain
+/// a dialogue of a conversation that passed.
+fn explanations(sequences: &Sequences, seen: &Seen) -> Vec<Explanation> {
+    let words: BTreeSet<_> = seen.conversations.keys().flatten().collect();
+    words
+        .into_iter()
+        .map(|word| sequences.dialogue.rules_behind(word))
+        .collect()
+}
+
+fn rules(sequences: &Sequences, explanations: &[Explanation]) -> Vec<Item> {
+    let covered: Explanation = explanations.iter().flatten().copied().collect();
+    let mut items = Vec::new();
+    for (role_index, role) in sequences.protocol().roles.iter().enumerate() {
+        for (rule_index, rule) in role.rules.iter().enumerate() {
+            items.push(Item {
+                name: format!("{}: {}", role.name, role.describe(rule)),
+                is_covered: covered.contains(&(role_index, rule_index)),
+            });
+        }
+    }
+    items
+}
+
+fn reduced_sequences(sequences: &Sequences, explanations: &[Explanation]) -> Vec<Item> {
+    let covered: BTreeSet<usize> = explanations
+        .iter()
+        .flat_map(|rules| sequences.reduced_within(rules))
+        .collect();
+    let mut items = Vec::new();
+    for (index, sequence) in sequences.reduced.iter().enumerate() {
+        items.push(Item {
+            name: sequence.name.clone(),
+            is_covered: covered.contains(&index),
+        });
+    }
+    items
+}
+
+fn complete_sequences(sequences: &Sequences, seen: &Seen) -> Vec<Item> {
+    let mut items = Vec::new();
+    for (number, courses) in (1..).zip(&sequences.complete) {
+        let mut words: Vec<_> = courses
+            .iter()
+            .map(|course| sequences.courses[*course].word.clone())
+            .collect();
+        words.sort();
+        items.push(Item {
+            name: format!("CTS{number}"),
+            is_covered: seen.conversations.contains_key(&words),
+        });
+    }
+    items
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::fixtures::{ANSWERED, QUOTE, event, message, spec, verdict};
+    use crate::trace::Event;
+
+    /// Each criterion as `name covered/total`.
+    fn summary(toml: &str, events: &[Event], participants: Option<usize>) -> Vec<String> {
+        let model = Model::Spec(spec(toml));
+        let coverage = of(&model, &[verdict(toml, events)], participants, 1).unwrap();
+        coverage
+            .iter()
+            .map(|one| format!("{} {}/{}", one.criterion, one.covered(), one.items.len()))
+            .collect()
+    }
+
+    #[test]
+    fn a_step_that_never_came_is_not_covered() {
+        let events = [event(0, "ann", "ask")];
+        assert_eq!(summary(ANSWERED, &events, None), ["transition 1/2"]);
+    }
+
+    #[test]
+    fn complete_sequences_have_as_many_participants_as_the_trace_unless_told() {
+        let events = [
+            message(0, "ask buyer ann one"),
+            message(1, "price ann buyer one"),
+        ];
+        assert_eq!(
+            summary(QUOTE, &events, None),
+            ["transition 3/3", "rts 3/3", "cts 1/1"]
+        );
+        assert_eq!(summary(QUOTE, &events, Some(2))[2], "cts 0/1");
+    }
 }

@@ -1,58 +1,11 @@
-//! The outcome of one check.
+//! The outcome of one check: how many instances passed and failed, the violations, and what the
+//! trace has exercised of the model.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::violation::Violation;
+use crate::model::Machine;
 use crate::model::dialogue::Symbol;
-use crate::trace::Sighting;
-
-/// An instance that failed.
-#[derive(Clone, Debug, Default)]
-pub struct Violation {
-    /// Its run.
-    pub run: String,
-    /// What it captured, as `name=value`.
-    pub instance: String,
-    /// The step that it waited for.
-    pub expected: String,
-    /// What went wrong.
-    pub problem: String,
-    /// Its events. The last is where it failed, or the last that it saw.
-    pub events: Vec<Sighting>,
-    /// What the agent of the step that never came logged instead, if that is known.
-    pub instead: Option<Sighting>,
-    /// That agent, and the rank of the event after which to look.
-    pub(super) awaited: Option<(String, (i64, u64))>,
-}
-
-impl Violation {
-    /// What went wrong, with what came instead.
-    pub fn reason(&self) -> String {
-        let level = |event: &Sighting| {
-            if event.level.is_empty() {
-                String::new()
-            } else {
-                format!(" ({})", event.level)
-            }
-        };
-        let instead = self.instead.as_ref().map(|event| {
-            format!(
-                "; {} next logged {}{} at {}",
-                event.agent,
-                crate::trace::text::shorten(
-                    if event.action.is_empty() {
-                        &event.message
-                    } else {
-                        &event.action
-                    },
-                    60
-                ),
-                level(event),
-                event.source()
-            )
-        });
-        format!("{}{}", self.problem, instead.unwrap_or_default())
-    }
-}
 
 /// What a check has seen of its model.
 #[derive(Clone, Debug, Default)]
@@ -65,6 +18,20 @@ pub struct Seen {
     pub conversations: BTreeMap<Vec<Vec<Symbol>>, u64>,
     /// The transitions of a net that the fitting runs can have fired.
     pub fired: BTreeSet<usize>,
+}
+
+impl Seen {
+    /// A count of zero for each of a machine's transitions and classes.
+    pub(super) fn nothing_of(machine: &Machine) -> Self {
+        let mut seen = Self::default();
+        for state in &machine.states {
+            seen.transitions.push(vec![0; state.transitions.len()]);
+        }
+        for value in &machine.values {
+            seen.classes.push(vec![0; value.classes.len()]);
+        }
+        seen
+    }
 }
 
 /// The outcome of one check.

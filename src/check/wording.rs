@@ -1,195 +1,137 @@
-//! A failed instance in words: what it waited for, and what happened.
+//! A violation in words. The phrases complete the sentence "expected …, but …".
 
-use super::instances::Place;
-use super::ledger::{Failure, Problem};
-use super::verdict::Violation;
-use crate::model::Machine;
-use crate::trace::text::{Interner, listed};
-use crate::trace::time::{Zone, spell_duration};
-use crate::trace::{Sighting, Tag};
+use std::fmt::{self, Display};
 
-/// The texts that places refer to by number.
-#[derive(Default)]
-pub(super) struct Names {
-    pub runs: Interner,
-    pub files: Interner,
-    pub agents: Interner,
-    pub actions: Interner,
+use super::violation::{Capture, Expected, Problem, Violation};
+use crate::trace::Sighting;
+use crate::trace::text::{listed, shorten};
+use crate::trace::time::spell_duration;
+
+/// The most alternatives that are named, which keeps a sentence readable.
+const MAX_ALTERNATIVES: usize = 8;
+/// The most columns of a log's text that a sentence quotes.
+const MAX_QUOTED_WIDTH: usize = 60;
+
+impl Display for Capture {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}={}", self.name, self.value)
+    }
 }
 
-impl Names {
-    fn sighting(&self, place: &Place) -> Sighting {
-        let [agent, action, file] = [
-            self.agents.name(place.agent),
-            self.actions.name(place.action),
-            self.files.name(place.file),
-        ]
-        .map(str::to_owned);
-        Sighting {
-            time: place.time,
-            agent,
-            action,
-            file,
-            file_line: place.line,
-            ..Sighting::default()
+impl Display for Expected {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::OneOf(labels) => out.write_str(&listed(labels, MAX_ALTERNATIVES)),
+            Self::Never(label) => write!(out, "never {label}"),
+            Self::NothingMore => out.write_str("nothing more"),
+            Self::EndOfRun => out.write_str("the end"),
+            Self::ValidValue { name, classes } => {
+                write!(out, "{name} in {}", listed(classes, MAX_ALTERNATIVES))
+            }
+            Self::Guard(text) => out.write_str(text),
         }
     }
+}
 
-    pub fn violation(&self, machine: &Machine, failure: &Failure, zone: Zone) -> Violation {
-        let (state, last) = (
-            &machine.states[failure.state],
-            failure.trail.last().copied().unwrap_or_default(),
-        );
-        let known = || {
-            machine
-                .variables
-                .iter()
-                .zip(&failure.values)
-                .enumerate()
-                .filter(|(_, (name, value))| !name.starts_with('\0') && !value.is_empty())
-        };
-        let filled = |text: &str| {
-            known().fold(text.to_owned(), |text, (_, (name, value))| {
-                text.replace(&format!("{{{name}}}"), value)
-            })
-        };
-        let label = |pattern: usize| {
-            if machine.dialogue.is_some() {
-                filled(&machine.patterns[pattern].label)
-            } else {
-                machine.patterns[pattern].label.clone()
-            }
-        };
-        let next = listed(
-            state
-                .transitions
-                .iter()
-                .map(|transition| label(transition.pattern)),
-            8,
-        );
-        let shown = |variables: u64| {
-            known()
-                .filter(|(variable, _)| variables >> variable & 1 == 1)
-                .map(|(_, (name, value))| format!("{name}={value}"))
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        let (event, since) = (self.sighting(&last), |start: Option<i64>, end: i64| {
-            spell_duration(end - start.unwrap_or(end))
-        });
-        let came = format!(
-            "{} from {} came",
-            if event.action.is_empty() {
-                "an event"
-            } else {
-                &event.action
-            },
-            event.agent
-        );
-        let (expected, problem) = match failure.problem {
-            Problem::Forbidden(pattern) if machine.is_prohibition() => {
-                (format!("never {}", label(pattern)), came)
-            }
-            Problem::Forbidden(pattern) if machine.scope.is_none() => (
-                next,
-                format!("{came} first, which matches never {}", label(pattern)),
-            ),
-            Problem::Forbidden(_) | Problem::Unexpected => (
-                if next.is_empty() {
-                    "nothing more".into()
-                } else {
-                    next
-                },
-                format!("{came}, which is not allowed {}", filled(&state.name)),
-            ),
-            Problem::Stray => (
-                listed(
-                    state
-                        .transitions
-                        .iter()
-                        .map(|transition| &machine.patterns[transition.pattern].label),
-                    8,
-                ),
-                format!("{came} before any start, or after the end"),
-            ),
-            Problem::Late(deadline) => match (
-                machine
-                    .within
-                    .filter(|within| failure.started.map(|start| start + within) == Some(deadline)),
-                state.within,
-            ) {
-                (Some(_), _) => (
-                    next,
-                    format!(
-                        "it did not come within {} of the first step",
-                        since(failure.started, deadline)
-                    ),
-                ),
-                (_, Some(within)) => (
-                    next,
-                    format!("it did not come within {}", spell_duration(within)),
-                ),
-                _ => (next, format!("it did not come by {}", zone.spell(deadline))),
-            },
-            Problem::Unfinished => (next, "the trace ended first".into()),
-            Problem::Class(at, class) => {
-                let (value, variable) = (&machine.values[at], machine.values[at].variable);
-                let valid = listed(
-                    value
-                        .classes
-                        .iter()
-                        .filter(|class| class.is_valid)
-                        .map(|class| &class.text),
-                    8,
-                );
-                let place = class.map_or("no class".into(), |class| {
-                    format!("the invalid class {}", value.classes[class].text)
-                });
-                (
-                    format!("{} in {valid}", machine.variables[variable]),
-                    format!("`{}` is in {place}", failure.values[variable]),
-                )
-            }
-            Problem::Guard(at) => (
-                machine.guards[at].text.clone(),
-                format!(
-                    "it does not hold for {}",
-                    shown(machine.guards[at].variables)
-                ),
-            ),
-        };
-        let value_of = |name: &str| {
-            known()
-                .find(|(_, (own, _))| *own == name)
-                .map_or(String::new(), |(_, (_, value))| value.clone())
-        };
-        let is_waiting = matches!(failure.problem, Problem::Late(_) | Problem::Unfinished)
-            && machine.scope.is_none();
-        let agent = state
-            .transitions
-            .first()
-            .filter(|_| is_waiting)
-            .and_then(|next| {
-                machine.patterns[next.pattern]
-                    .selector
-                    .witness(&value_of)
-                    .into_iter()
-                    .find(|(tag, _)| *tag == Tag::AGENT)
-            });
-        Violation {
-            run: self.runs.name(failure.run).into(),
-            instance: shown(u64::MAX),
-            events: failure
-                .trail
-                .iter()
-                .map(|place| self.sighting(place))
-                .collect(),
-            awaited: agent
-                .filter(|(_, agent)| !agent.is_empty())
-                .map(|(_, agent)| (agent, (last.time.unwrap_or(i64::MAX), last.order))),
-            instead: None,
-            expected,
-            problem,
+impl Violation {
+    /// What the instance captured, as `name=value name=value`.
+    pub fn instance(&self) -> String {
+        format_captures(&self.captures)
+    }
+
+    /// What went wrong, with what came instead.
+    pub fn reason(&self) -> String {
+        let no_event = Sighting::default();
+        let last_event = self.events.last().unwrap_or(&no_event);
+        let problem = describe_problem(&self.problem, last_event);
+        match &self.instead {
+            Some(event) => format!("{problem}; {}", describe_next_logged(event)),
+            None => problem,
         }
+    }
+}
+
+fn format_captures(captures: &[Capture]) -> String {
+    let pairs: Vec<String> = captures.iter().map(Capture::to_string).collect();
+    pairs.join(" ")
+}
+
+fn describe_problem(problem: &Problem, last_event: &Sighting) -> String {
+    let action = &last_event.action;
+    let event_came = if action.is_empty() {
+        format!("an event from {} came", last_event.agent)
+    } else {
+        format!("{action} from {} came", last_event.agent)
+    };
+    match problem {
+        Problem::Prohibited => event_came,
+        Problem::Forbidden { pattern } => {
+            format!("{event_came} first, which matches never {pattern}")
+        }
+        Problem::NotAllowed { state } => format!("{event_came}, which is not allowed {state}"),
+        Problem::Stray => format!("{event_came} before any start, or after the end"),
+        Problem::StepLate { within } => {
+            format!("it did not come within {}", spell_duration(*within))
+        }
+        Problem::InstanceLate { within } => {
+            let limit = spell_duration(*within);
+            format!("it did not come within {limit} of the first step")
+        }
+        Problem::ReplyLate { deadline, zone } => {
+            format!("it did not come by {}", zone.spell(*deadline))
+        }
+        Problem::Unfinished => "the trace ended first".to_owned(),
+        Problem::InvalidValue { value, class } => match class {
+            Some(class) => format!("`{value}` is in the invalid class {class}"),
+            None => format!("`{value}` is in no class"),
+        },
+        Problem::BrokenGuard { captures } => {
+            format!("it does not hold for {}", format_captures(captures))
+        }
+        Problem::NoSuchTransition => format!("`{action}` came, which the net does not have"),
+        Problem::TransitionNotEnabled => format!("`{action}` came, which cannot fire there"),
+        Problem::FinalMarkingNotReached => "the run ended before the final marking".to_owned(),
+    }
+}
+
+fn describe_next_logged(event: &Sighting) -> String {
+    let logged = if event.action.is_empty() {
+        &event.message
+    } else {
+        &event.action
+    };
+    let logged = shorten(logged, MAX_QUOTED_WIDTH);
+    let level = if event.level.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", event.level)
+    };
+    let source = event.source();
+    format!("{} next logged {logged}{level} at {source}", event.agent)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::fixtures::{ANSWERED, event, verdict};
+    use crate::trace::Sighting;
+
+    #[test]
+    fn a_reason_ends_with_what_was_logged_instead() {
+        let mut verdict = verdict(ANSWERED, &[event(0, "ann", "ask")]);
+        let violation = &mut verdict.violations[0];
+        assert_eq!(violation.reason(), "it did not come within 2s");
+
+        violation.instead = Some(Sighting {
+            agent: "ann".into(),
+            message: "out of memory".into(),
+            level: "error".into(),
+            file: "ann.log".into(),
+            file_line: 7,
+            ..Sighting::default()
+        });
+        assert_eq!(
+            violation.reason(),
+            "it did not come within 2s; ann next logged out of memory (error) at ann.log:7"
+        );
     }
 }

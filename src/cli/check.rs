@@ -1,32 +1,30 @@
 //! `backtrail check`: whether a trace does what a spec or a net says.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
 
 use super::{Opened, Outcome, Sink, Source, console, require_not_input};
-use crate::check::{self, Settings, Verdict, Violation, coverage, follow};
+use crate::check::coverage::{self, Coverage};
+use crate::check::follow::follow;
+use crate::check::{Settings, Verdict, check};
 use crate::ingest::Options;
-use crate::model::Model;
+use crate::model::{Machine, Model};
 use crate::output::destination::NewFile;
-use crate::output::{Cell, Form, Look, Rows, junit};
-use crate::trace::text::{counted, listed, visible};
+use crate::output::verdicts::{VIOLATION_COLUMNS, VerdictWriter, violation_row};
+use crate::output::{Form, junit};
+use crate::trace::text::counted;
 use crate::trace::time::{self, Zone};
 
-/// How many violations of each check are shown below the table.
-const SHOWN: usize = 3;
-const VIOLATION: [&str; 8] = [
-    "name",
-    "run",
-    "instance",
-    "expected",
-    "reason",
-    "time",
-    "file",
-    "file_line",
-];
+/// How many violations of each check are shown below the table, which should stay on the screen.
+const SHOWN_VIOLATIONS: usize = 3;
+/// Only the first few checks of a spec get hints on why they had no instance, since each reads the files again.
+const CHECKS_WITH_HINTS: usize = 5;
+/// The memory for sorting events, beyond which they go to disk. The monitor reads them only once.
+const SORT_MEMORY: usize = 32 << 20;
+/// How often the testing sequences that are to be covered take each step of a loop.
+const COVERED_LOOPS: usize = 1;
 
 /// A spec or a net, and which of its checks.
 #[derive(Args, Debug)]
@@ -41,10 +39,10 @@ pub(super) struct SpecFlags {
 
 impl SpecFlags {
     pub fn load(&self, zone: Zone) -> Result<Model> {
-        Ok(match Model::load(&self.spec, zone)? {
-            Model::Spec(spec) => Model::Spec(spec.only(&self.only)?),
-            net => net,
-        })
+        match Model::load(&self.spec, zone)? {
+            Model::Spec(spec) => Ok(Model::Spec(spec.only(&self.only)?)),
+            net => Ok(net),
+        }
     }
 }
 
@@ -84,315 +82,161 @@ pub struct Check {
     sink: Sink,
 }
 
-fn row<'a>(name: &'a str, violation: &'a Violation) -> [Cell<'a>; 8] {
-    let last = violation.events.last();
-    let (file, line) = (
-        last.map(|event| &event.file),
-        last.map(|event| event.file_line),
-    );
-    [
-        name.into(),
-        (&violation.run).into(),
-        (&violation.instance).into(),
-        (&violation.expected).into(),
-        violation.reason().into(),
-        Cell::time(last.and_then(|event| event.time)),
-        file.into(),
-        line.into(),
-    ]
-}
-
-fn describe(
-    name: &str,
-    violation: &Violation,
-    look: Look,
-    out: &mut dyn Write,
-) -> std::io::Result<()> {
-    let run = (violation.run != "all").then(|| format!("run {}", violation.run));
-    let instance = run
-        .into_iter()
-        .chain((!violation.instance.is_empty()).then(|| violation.instance.clone()))
-        .collect::<Vec<_>>()
-        .join(", ");
-    writeln!(
-        out,
-        "\n{} failed{}{}",
-        visible(name),
-        if instance.is_empty() { "" } else { " for " },
-        visible(&instance)
-    )?;
-    writeln!(
-        out,
-        "  expected {}\n  but {}",
-        visible(&violation.expected),
-        visible(&violation.reason())
-    )?;
-    for event in &violation.events {
-        let time = event
-            .time
-            .map_or(String::new(), |time| look.zone.spell(time) + "  ");
-        writeln!(
-            out,
-            "    {time}{}",
-            visible(&format!(
-                "{} {}  {}",
-                event.agent,
-                event.action,
-                event.source()
-            ))
-        )?;
-    }
-    out.flush()
-}
-
 impl Check {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let (zone, model) = (
-            self.source.reading.zone,
-            self.spec.load(self.source.reading.zone)?,
-        );
-        let trace = Opened::new(
-            &self.source.traces,
-            Options {
-                live: self.follow,
-                memory: 32 << 20,
-                ..self.source.reading.options()?
-            },
-        )?;
-        trace.require_clear_runs()?;
+        let model = self.spec.load(self.source.reading.zone)?;
+        let trace = self.open_trace()?;
         self.sink.check(&[&trace], [&self.spec.spec])?;
-        self.junit
-            .iter()
-            .try_for_each(|path| require_not_input(path, &[&trace], [&self.spec.spec]))?;
-        let is_shown = self.sink.form() == Form::Table || self.junit.is_some();
-        let kept = if self.violations || self.follow {
-            usize::MAX
-        } else {
-            50 * usize::from(is_shown)
-        };
-        let settings = Settings {
-            partial: self.partial,
-            kept,
-        };
+        if let Some(path) = &self.junit {
+            require_not_input(path, &[&trace], [&self.spec.spec])?;
+        }
+
         let verdicts = if self.follow {
-            self.follow(&model, &trace, settings)?
+            self.follow_and_write(&model, &trace)?
         } else {
-            check::check(&model, &trace, settings)?
+            check(&model, &trace, self.settings())?
         };
-        self.junit.iter().try_for_each(|path| {
-            NewFile::save(
-                path,
-                junit::report(&self.spec.spec.display().to_string(), &verdicts).as_bytes(),
-            )
-        })?;
-        let violations = || {
-            verdicts.iter().flat_map(|verdict| {
-                verdict
-                    .violations
-                    .iter()
-                    .map(|violation| (verdict.name.as_str(), violation))
-            })
-        };
-        match self.sink.form() {
-            _ if self.follow => {}
-            Form::Table => self.sink.write(zone, |out, look| {
-                self.for_people(&model, &verdicts, look, out)
-            })?,
-            _ if self.violations => self.sink.rows(
-                zone,
-                &VIOLATION,
-                violations().map(|(name, violation)| row(name, violation)),
-            )?,
-            _ if self.coverage => self.sink.write(zone, |out, look| {
-                self.write_coverage(&model, &verdicts, look, out)
-            })?,
-            form => self.sink.write(zone, |out, look| {
-                Ok(write_verdicts(&verdicts, form, look, out)?)
-            })?,
+
+        if let Some(path) = &self.junit {
+            let suite = self.spec.spec.display().to_string();
+            NewFile::save(path, junit::report(&suite, &verdicts).as_bytes())?;
         }
-        for (at, verdict) in verdicts.iter().enumerate() {
-            if verdict.passed_over > 0 {
-                console::note(format_args!(
-                    "`{}` passed over {} of another protocol",
-                    verdict.name,
-                    counted(verdict.passed_over, "conversation")
-                ));
-            }
-            if verdict.is_vacuous() {
-                console::note(format_args!(
-                    "`{}` had no instance, so it showed nothing",
-                    verdict.name
-                ));
-                let first = if let Model::Spec(spec) = &model {
-                    spec.machines[at]
-                        .patterns
-                        .first()
-                        .filter(|_| at < 5 && verdict.passed_over == 0 && !self.follow)
-                } else {
-                    None
-                };
-                first
-                    .iter()
-                    .flat_map(|pattern| trace.explain_idle(std::slice::from_ref(&pattern.selector)))
-                    .for_each(console::hint);
-            }
+        if !self.follow {
+            self.write_result(&model, &verdicts)?;
         }
+        self.note_what_was_not_checked(&model, &trace, &verdicts);
         Ok(Outcome::of(verdicts.iter().all(Verdict::holds)))
     }
 
-    fn follow(&self, model: &Model, trace: &Opened, settings: Settings) -> Result<Vec<Verdict>> {
+    fn open_trace(&self) -> Result<Opened> {
+        let options = Options {
+            live: self.follow,
+            memory: SORT_MEMORY,
+            ..self.source.reading.options()?
+        };
+        let trace = Opened::new(&self.source.traces, options)?;
+        trace.require_clear_runs()?;
+        Ok(trace)
+    }
+
+    fn settings(&self) -> Settings {
+        let shows_violations = self.sink.form() == Form::Table || self.junit.is_some();
+        let kept = if self.violations || self.follow {
+            usize::MAX
+        } else if shows_violations {
+            junit::MAX_LISTED_VIOLATIONS
+        } else {
+            0
+        };
+        Settings {
+            partial: self.partial,
+            kept,
+        }
+    }
+
+    /// Writes each violation of a live stream as it happens, and for people the verdicts at the end.
+    fn follow_and_write(&self, model: &Model, trace: &Opened) -> Result<Vec<Verdict>> {
         let Model::Spec(spec) = model else {
             bail!("--follow needs a spec; a run fits a net only once it has ended")
         };
+        let form = self.sink.form();
+        let settings = self.settings();
         self.sink.write(self.source.reading.zone, |out, look| {
-            let (form, mut told) = (self.sink.form(), Vec::new());
-            let mut header = Some(());
-            let mut tell = |name: &str, violation: &Violation| {
-                if form == Form::Table {
-                    return describe(name, violation, look, out);
-                }
-                let mut rows = if header.take().is_some() {
-                    Rows::new(out, form, look, &VIOLATION)
-                } else {
-                    Rows::continued(out, form, look, &VIOLATION)
-                };
-                rows.push(&row(name, violation)).and_then(|()| rows.flush())
-            };
-            let (mut verdicts, too_late) = follow::follow(
-                spec,
-                trace.shared(),
-                settings,
-                self.lateness,
-                |name, violation| {
-                    told.extend((told.len() < 1000).then(|| (name.to_owned(), violation.clone())));
-                    Ok(tell(name, violation)?)
-                },
-            )?;
-            verdicts
-                .iter()
-                .flat_map(|verdict| {
-                    verdict
-                        .violations
-                        .iter()
-                        .map(move |violation| (verdict, violation))
-                })
-                .try_for_each(|(verdict, violation)| tell(&verdict.name, violation))?;
-            verdicts.iter_mut().for_each(|verdict| {
-                _ = verdict.violations.splice(
-                    ..0,
-                    told.iter()
-                        .filter(|(name, _)| *name == verdict.name)
-                        .map(|(_, violation)| violation.clone()),
-                )
-            });
+            let mut writer = VerdictWriter::new(out, form, look);
+            let followed = follow(spec, trace.shared(), settings, self.lateness, |violation| {
+                Ok(writer.live_violation(violation)?)
+            })?;
             if form == Form::Table {
-                writeln!(out).and_then(|()| write_verdicts(&verdicts, form, look, out))?;
+                writer.blank_line()?;
+                writer.verdicts(&followed.verdicts)?;
             }
-            if too_late > 0 {
+            if followed.late_events > 0 {
                 console::note(format_args!(
                     "{} came later than --lateness allows, and so out of order",
-                    counted(too_late, "event")
+                    counted(followed.late_events, "event")
                 ));
             }
-            Ok(verdicts)
+            Ok(followed.verdicts)
         })
     }
 
-    fn for_people(
-        &self,
-        model: &Model,
-        verdicts: &[Verdict],
-        look: Look,
-        out: &mut dyn Write,
-    ) -> Result<()> {
-        write_verdicts(verdicts, Form::Table, look, out)?;
-        for verdict in verdicts.iter().filter(|verdict| !verdict.holds()) {
-            let shown = if self.violations {
-                verdict.violations.len()
+    /// A table for people has all that was asked for. The other forms hold one kind of row.
+    fn write_result(&self, model: &Model, verdicts: &[Verdict]) -> Result<()> {
+        let zone = self.source.reading.zone;
+        let form = self.sink.form();
+        if self.violations && form != Form::Table {
+            let violations = verdicts.iter().flat_map(|verdict| &verdict.violations);
+            let rows = violations.map(violation_row);
+            return self.sink.rows(zone, &VIOLATION_COLUMNS, rows);
+        }
+        self.sink.write(zone, |out, look| {
+            let mut writer = VerdictWriter::new(out, form, look);
+            if form == Form::Table {
+                self.write_for_people(model, verdicts, &mut writer)?;
+            } else if self.coverage {
+                writer.coverage(&self.coverage_of(model, verdicts)?)?;
             } else {
-                SHOWN.min(verdict.violations.len())
-            };
-            verdict.violations[..shown]
-                .iter()
-                .try_for_each(|violation| describe(&verdict.name, violation, look, out))?;
-            if verdict.failed > shown as u64 {
-                writeln!(
-                    out,
-                    "\nand {} more; --violations lists all",
-                    verdict.failed - shown as u64
-                )?;
+                writer.verdicts(verdicts)?;
             }
-        }
-        if self.coverage {
-            writeln!(out)
-                .map_err(Into::into)
-                .and_then(|()| self.write_coverage(model, verdicts, look, out))
-        } else {
             Ok(())
-        }
+        })
     }
 
-    fn write_coverage(
+    fn write_for_people(
         &self,
         model: &Model,
         verdicts: &[Verdict],
-        look: Look,
-        out: &mut dyn Write,
+        writer: &mut VerdictWriter,
     ) -> Result<()> {
-        let mut rows = Rows::new(
-            out,
-            self.sink.form(),
-            look,
-            &["name", "criterion", "covered", "total", "missing"],
-        );
-        for one in coverage::of(model, verdicts, self.participants, 1)? {
-            let missing = match (self.sink.form(), one.criterion) {
-                (Form::Table, "rts" | "cts") => listed(one.missing(), 6),
-                (form, _) => one
-                    .missing()
-                    .collect::<Vec<_>>()
-                    .join(if form == Form::Table { "\n" } else { "; " }),
-            };
-            // In a table, a list of several lines goes below its row.
-            let missing = if missing.contains('\n') {
-                format!("\n{missing}")
-            } else {
-                missing
-            };
-            rows.push(&[
-                (&one.check).into(),
-                one.criterion.into(),
-                one.covered().into(),
-                one.items.len().into(),
-                missing.into(),
-            ])?;
+        writer.verdicts(verdicts)?;
+        let limit = if self.violations {
+            usize::MAX
+        } else {
+            SHOWN_VIOLATIONS
+        };
+        writer.failures(verdicts, limit)?;
+        if self.coverage {
+            writer.blank_line()?;
+            writer.coverage(&self.coverage_of(model, verdicts)?)?;
         }
-        Ok(rows.flush()?)
+        Ok(())
+    }
+
+    fn coverage_of(&self, model: &Model, verdicts: &[Verdict]) -> crate::Result<Vec<Coverage>> {
+        coverage::of(model, verdicts, self.participants, COVERED_LOOPS)
+    }
+
+    /// Tells of conversations that were passed over, and of checks that had no instance.
+    fn note_what_was_not_checked(&self, model: &Model, trace: &Opened, verdicts: &[Verdict]) {
+        for (index, verdict) in verdicts.iter().enumerate() {
+            let name = &verdict.name;
+            let has_passed_over = verdict.passed_over > 0;
+            if has_passed_over {
+                let conversations = counted(verdict.passed_over, "conversation");
+                console::note(format_args!(
+                    "`{name}` passed over {conversations} of another protocol"
+                ));
+            }
+            if !verdict.is_vacuous() {
+                continue;
+            }
+            console::note(format_args!(
+                "`{name}` had no instance, so it showed nothing"
+            ));
+            // Hints come from reading the trace again, which a live stream does not allow.
+            let wants_hints = index < CHECKS_WITH_HINTS && !has_passed_over && !self.follow;
+            if wants_hints && let Model::Spec(spec) = model {
+                hint_why_nothing_started(&spec.machines[index], trace);
+            }
+        }
     }
 }
 
-fn write_verdicts(
-    verdicts: &[Verdict],
-    form: Form,
-    look: Look,
-    out: &mut dyn Write,
-) -> std::io::Result<()> {
-    let mut rows = Rows::new(
-        out,
-        form,
-        look,
-        &["name", "passed", "failed", "open", "unchecked", "ok"],
-    );
-    for verdict in verdicts {
-        let unchecked = verdict.has_unchecked_deadlines.then_some("deadlines");
-        rows.push(&[
-            (&verdict.name).into(),
-            verdict.passed.into(),
-            verdict.failed.into(),
-            verdict.open.into(),
-            unchecked.into(),
-            verdict.holds().into(),
-        ])?;
+fn hint_why_nothing_started(machine: &Machine, trace: &Opened) {
+    let Some(first_pattern) = machine.patterns.first() else {
+        return;
+    };
+    for hint in trace.explain_idle(std::slice::from_ref(&first_pattern.selector)) {
+        console::hint(hint);
     }
-    rows.flush()
 }

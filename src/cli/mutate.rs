@@ -5,8 +5,8 @@ use clap::{Args, ValueEnum};
 
 use super::check::SpecFlags;
 use super::{Outcome, Sink, Source};
-use crate::check::mutate::{Operator, Score, Subject};
-use crate::output::{Cell, Form, Rows};
+use crate::check::mutate::{Operator, PassingTrace};
+use crate::output::mutants::{write_scores, write_survivors};
 use crate::trace::Field;
 
 /// Change a passing trace as faults would, and list the changes that a spec misses
@@ -37,79 +37,33 @@ pub struct Mutate {
 
 impl Mutate {
     pub(super) fn run(&self) -> Result<Outcome> {
-        const SHOWN: usize = 5;
-        let (zone, trace) = (self.source.reading.zone, self.source.open_runs()?);
+        let zone = self.source.reading.zone;
+        let trace = self.source.open_runs()?;
         self.sink.check(&[&trace], [&self.spec.spec])?;
         let model = self.spec.load(zone)?;
-        let subject = Subject::read(&model, &trace, self.site.tag)?;
-        let operators = if self.operator.is_empty() {
+
+        let passing_trace = PassingTrace::read(&model, &trace, self.site.tag)?;
+        let mut scores = Vec::new();
+        for operator in self.operators() {
+            scores.push(passing_trace.score(*operator, self.max)?);
+        }
+
+        let form = self.sink.form();
+        self.sink.write(zone, |out, look| {
+            if self.survivors {
+                write_survivors(&scores, form, look, out)?;
+            } else {
+                write_scores(&scores, form, look, out)?;
+            }
+            Ok(Outcome::Success)
+        })
+    }
+
+    fn operators(&self) -> &[Operator] {
+        if self.operator.is_empty() {
             Operator::value_variants()
         } else {
             &self.operator
-        };
-        let scores: Vec<Score> = operators
-            .iter()
-            .map(|operator| subject.score(*operator, self.max))
-            .collect::<crate::Result<_>>()?;
-        let name = |score: &Score| {
-            Cell::from(
-                score
-                    .operator
-                    .to_possible_value()
-                    .map(|value| value.get_name().to_owned()),
-            )
-        };
-        let (form, has_survivors) = (
-            self.sink.form(),
-            scores.iter().any(|score| !score.survivors.is_empty()),
-        );
-        self.sink.write(zone, |out, look| {
-            if !self.survivors {
-                let mut rows = Rows::new(
-                    out,
-                    form,
-                    look,
-                    &["operator", "made", "killed", "surviving"],
-                );
-                scores.iter().try_for_each(|score| {
-                    rows.push(&[
-                        name(score),
-                        score.made.into(),
-                        (score.made - score.survivors.len()).into(),
-                        score.survivors.len().into(),
-                    ])
-                })?;
-                rows.flush()?;
-                if form != Form::Table || !has_survivors {
-                    return Ok(());
-                }
-                writeln!(out, "\nthe first survivors of each; --survivors lists all")?;
-            }
-            let mut rows = Rows::new(
-                out,
-                form,
-                look,
-                &["operator", "agent", "action", "change", "file", "file_line"],
-            );
-            for (score, survivor) in scores.iter().flat_map(|score| {
-                score
-                    .survivors
-                    .iter()
-                    .take(if self.survivors { usize::MAX } else { SHOWN })
-                    .map(move |survivor| (score, survivor))
-            }) {
-                let event = &survivor.event;
-                rows.push(&[
-                    name(score),
-                    (&event.agent).into(),
-                    (&event.action).into(),
-                    (&survivor.change).into(),
-                    (&event.file).into(),
-                    event.file_line.into(),
-                ])?;
-            }
-            Ok(rows.flush()?)
-        })?;
-        Ok(Outcome::Success)
+        }
     }
 }

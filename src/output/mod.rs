@@ -7,11 +7,13 @@ pub mod differences;
 pub mod events;
 mod jsonl;
 pub mod junit;
+pub mod mutants;
 pub mod overview;
 pub mod parquet;
 pub mod report;
 pub mod secrets;
 mod table;
+pub mod verdicts;
 
 use std::borrow::Cow;
 use std::io::{self, Write};

@@ -1,0 +1,68 @@
+//! Small specs and events for the unit tests of this module.
+
+use super::{Monitor, Settings, Verdict};
+use crate::model::Spec;
+use crate::trace::time::{SECOND, Zone};
+use crate::trace::{Event, Tag};
+
+/// Each question is answered within two seconds, by an agent that has not quit meanwhile.
+pub const ANSWERED: &str = "
+    [[scenario]]
+    name = 'answered'
+    steps = ['action=ask agent={who}', { match = 'action=answer agent={who}', within = '2s' }]
+    never = ['action=quit agent={who}']";
+
+/// A buyer asks any number of sellers, and each gives a price.
+pub const QUOTE: &str = "
+    [[protocol]]
+    name = 'quote'
+
+    [[protocol.role]]
+    name = 'buyer'
+    final = ['done']
+    transitions = ['start -> asked: / ask', 'asked -> done: price']
+
+    [[protocol.role]]
+    name = 'seller'
+    many = true
+    final = ['done']
+    transitions = ['start -> done: ask / price']";
+
+pub fn spec(toml: &str) -> Spec {
+    Spec::parse("test.toml", toml, Zone::UTC).unwrap()
+}
+
+pub fn event<'a>(second: i64, agent: &'a str, action: &'a str) -> Event<'a> {
+    let mut event = Event::default();
+    event.time = Some(second * SECOND);
+    event.set(Tag::AGENT, agent);
+    event.set(Tag::ACTION, action);
+    event
+}
+
+/// A message, from the words `action sender receiver conversation`.
+pub fn message(second: i64, words: &str) -> Event<'_> {
+    let words: Vec<&str> = words.split(' ').collect();
+    event(second, words[1], words[0])
+        .with(Tag::RECEIVER, words[2])
+        .with(Tag::named("conversation"), words[3])
+}
+
+/// The verdict of a spec's first check on a complete trace.
+pub fn verdict(toml: &str, events: &[Event]) -> Verdict {
+    verdict_with(toml, events, Settings::default())
+}
+
+pub fn verdict_with(toml: &str, events: &[Event], settings: Settings) -> Verdict {
+    let spec = spec(toml);
+    let mut monitor = Monitor::new(&spec, settings);
+    for event in events {
+        monitor.push(event);
+    }
+    monitor.finish().remove(0)
+}
+
+/// How many instances passed, failed and stayed open.
+pub fn counts(verdict: &Verdict) -> [u64; 3] {
+    [verdict.passed, verdict.failed, verdict.open]
+}

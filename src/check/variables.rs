@@ -1,0 +1,77 @@
+//! Sets of a machine's variables, and the hash by which events and instances with the same values
+//! of such a set find each other.
+
+use std::hash::{BuildHasher, Hasher};
+
+use crate::model::Variables;
+
+/// The bits that are left to a pattern's index when it is hashed together with a set of variables.
+const PATTERN_BITS: u32 = 20;
+
+/// Whether a variable is in a set.
+#[inline]
+pub(super) fn contains(set: Variables, variable: usize) -> bool {
+    (set >> variable) & 1 == 1
+}
+
+/// The variables of `set` that are not in `others`.
+#[inline]
+pub(super) fn without(set: Variables, others: Variables) -> Variables {
+    set & !others
+}
+
+/// The variables by whose values events of one pattern are looked up.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Lookup {
+    pattern: usize,
+    variables: Variables,
+}
+
+impl Lookup {
+    pub fn for_pattern(pattern: usize, variables: Variables) -> Self {
+        Self { pattern, variables }
+    }
+
+    /// A lookup that all of a machine's patterns share.
+    #[inline]
+    pub fn for_any_pattern(variables: Variables) -> Self {
+        Self {
+            pattern: 0,
+            variables,
+        }
+    }
+
+    /// The hash of a run and the values of this lookup's variables. Other variables are left out.
+    /// The values' hashes are added up, so their order does not count.
+    #[inline]
+    pub fn hash<'v>(self, run: u32, values: impl Iterator<Item = (usize, &'v str)>) -> u64 {
+        let state = foldhash::fast::FixedState::default();
+        let lookup = (self.pattern as u64) ^ (self.variables << PATTERN_BITS);
+        let mut sum = state.hash_one((lookup, run));
+        for (variable, value) in values {
+            if contains(self.variables, variable) {
+                let mut hasher = state.build_hasher();
+                hasher.write_usize(variable);
+                hasher.write(value.as_bytes());
+                sum = sum.wrapping_add(hasher.finish());
+            }
+        }
+        sum
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Lookup;
+
+    #[test]
+    fn a_hash_depends_on_the_run_and_the_chosen_values_alone() {
+        let first_and_third = Lookup::for_pattern(1, 0b101);
+        let hash =
+            |run, values: &[(usize, &str)]| first_and_third.hash(run, values.iter().copied());
+        let plain = hash(0, &[(0, "a"), (2, "b")]);
+        assert_eq!(plain, hash(0, &[(2, "b"), (1, "other"), (0, "a")]));
+        assert_ne!(plain, hash(0, &[(0, "b"), (2, "a")]));
+        assert_ne!(plain, hash(1, &[(0, "a"), (2, "b")]));
+    }
+}
