@@ -1,6 +1,7 @@
 //! Results on their way out: rows as a table, CSV or JSON Lines; events also as keys or Parquet;
 //! JUnit; the HTML report. Log text stays text in each. Only `cli` uses this module.
 
+pub mod cases;
 mod csv;
 pub mod destination;
 pub mod differences;
@@ -8,10 +9,12 @@ pub mod events;
 mod jsonl;
 pub mod junit;
 pub mod mutants;
+pub mod net_analysis;
 pub mod overview;
 pub mod parquet;
 pub mod report;
 pub mod secrets;
+pub mod sequences;
 mod table;
 pub mod verdicts;
 

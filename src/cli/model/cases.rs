@@ -5,9 +5,9 @@ use clap::Args;
 
 use crate::cli::check::SpecFlags;
 use crate::cli::{Outcome, Sink};
-use crate::model::cases::{Case, cases};
+use crate::model::cases::cases;
 use crate::model::{Machine, Model};
-use crate::output::Cell;
+use crate::output::cases::{COLUMNS, row};
 use crate::trace::time::Zone;
 
 /// List combinations of value classes, with samples, boundaries and the expected verdict
@@ -29,81 +29,28 @@ impl Cases {
     pub(super) fn run(&self) -> Result<Outcome> {
         self.sink.check(&[], [&self.spec.spec])?;
         let model = self.spec.load(Zone::UTC)?;
-        let machines: Vec<&Machine> = if let Model::Spec(spec) = &model {
-            spec.machines
-                .iter()
-                .filter(|machine| !machine.values.is_empty())
-                .collect()
-        } else {
-            Vec::new()
-        };
-        if machines.is_empty() {
-            bail!(
-                "{}: no scenario has a [[scenario.value]]",
-                self.spec.spec.display()
-            );
+        let scenarios = scenarios_with_values(&model);
+        if scenarios.is_empty() {
+            let file = self.spec.spec.display();
+            bail!("{file}: no scenario has a [[scenario.value]]");
         }
-        let row = |machine: &Machine, number: usize, case: Case| -> [Cell; 7] {
-            let chosen = || {
-                machine
-                    .values
-                    .iter()
-                    .zip(&case.classes)
-                    .map(|(value, class)| {
-                        (&machine.variables[value.variable], &value.classes[*class])
-                    })
-            };
-            let classes: Vec<String> = chosen()
-                .map(|(name, class)| format!("{name}: {}", class.text))
-                .collect();
-            let samples: Vec<String> = chosen()
-                .zip(&case.samples)
-                .filter(|(_, sample)| !sample.is_empty())
-                .map(|((name, _), sample)| format!("{name}={sample}"))
-                .collect();
-            let edges: Vec<String> = chosen()
-                .flat_map(|(name, class)| {
-                    class
-                        .boundaries()
-                        .into_iter()
-                        .map(move |edge| format!("{name}={edge}"))
-                })
-                .collect();
-            let expected = if case.fault.is_some() {
-                "invalid"
-            } else {
-                "valid"
-            };
-            [
-                machine.name.clone().into(),
-                number.into(),
-                expected.into(),
-                samples.join(" ").into(),
-                edges.join(" ").into(),
-                classes.join("; ").into(),
-                case.fault.clone().into(),
-            ]
-        };
-        self.sink.stream(
-            Zone::UTC,
-            &[
-                "name",
-                "case",
-                "expected",
-                "samples",
-                "boundaries",
-                "classes",
-                "reason",
-            ],
-            |rows| {
-                machines.iter().try_for_each(|machine| {
-                    Ok(cases(machine, self.pairwise)?
-                        .into_iter()
-                        .zip(1..)
-                        .try_for_each(|(case, number)| rows.push(&row(machine, number, case)))?)
-                })
-            },
-        )?;
-        Ok(Outcome::Success)
+        self.sink.stream(Zone::UTC, &COLUMNS, |rows| {
+            for scenario in scenarios {
+                for (number, case) in (1..).zip(cases(scenario, self.pairwise)?) {
+                    rows.push(&row(scenario, number, &case))?;
+                }
+            }
+            Ok(Outcome::Success)
+        })
     }
+}
+
+fn scenarios_with_values(model: &Model) -> Vec<&Machine> {
+    let Model::Spec(spec) = model else {
+        return Vec::new();
+    };
+    spec.machines
+        .iter()
+        .filter(|machine| !machine.values.is_empty())
+        .collect()
 }

@@ -2,19 +2,17 @@
 
 mod analyze;
 mod cases;
+mod draw;
 mod export;
+mod flags;
 mod learn;
+mod print;
 mod sequences;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::{Args, Subcommand};
 
-use super::check::SpecFlags;
-use super::{Endings, Outcome, Sink};
-use crate::model::net::Net;
-use crate::model::{self, Machine, Spec};
-use crate::trace::text::listed;
-use crate::trace::time::Zone;
+use super::Outcome;
 
 /// Test sequences, value cases, Petri net analysis, exports, pictures and learnt specs
 #[derive(Args, Debug)]
@@ -34,51 +32,9 @@ enum Action {
     Cases(cases::Cases),
     Analyze(analyze::Analyze),
     Export(export::Export),
-    Draw(export::Draw),
-    Print(export::Print),
+    Draw(draw::Draw),
+    Print(print::Print),
     Learn(learn::Learn),
-}
-
-/// A model, and how many agents play the role that is `many`.
-#[derive(Args, Debug)]
-struct Subject {
-    #[command(flatten)]
-    spec: SpecFlags,
-    /// How many agents play a protocol's role that several may
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=64))]
-    participants: u8,
-}
-
-impl Subject {
-    /// Loads the model, after making sure that `sink` can take a result that has these endings.
-    fn load(&self, sink: &Sink, endings: Endings) -> Result<model::Model> {
-        sink.check_as(endings, &[], [&self.spec.spec])?;
-        self.spec.load(Zone::UTC)
-    }
-
-    /// The one net that a model stands for.
-    fn net(&self, model: &model::Model) -> Result<Net> {
-        match model {
-            model::Model::Net(net) => Ok(net.clone()),
-            model::Model::Spec(spec) => Ok(Net::of(one_of(spec)?, self.participants.into())),
-        }
-    }
-}
-
-/// A spec's only check, or else its only protocol.
-fn one_of(spec: &Spec) -> Result<&Machine> {
-    let protocols: Vec<&Machine> = spec
-        .machines
-        .iter()
-        .filter(|machine| machine.dialogue.is_some())
-        .collect();
-    match (&spec.machines[..], &protocols[..]) {
-        ([only], _) | (_, &[only]) => Ok(only),
-        (all, _) => bail!(
-            "choose one check with --only: {}",
-            listed(all.iter().map(|machine| format!("`{}`", machine.name)), 12)
-        ),
-    }
 }
 
 impl Model {

@@ -1,0 +1,33 @@
+//! `backtrail model print`: the text of a built-in spec, or the names of all.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::cli::{Outcome, Sink};
+use crate::model::{BUILT_IN, Model};
+use crate::trace::time::Zone;
+
+/// Print a built-in spec, to read it or to change it; with no name, list them
+#[derive(Args, Debug)]
+#[command(
+    alias = "show",
+    after_help = "Examples:
+  backtrail model print fipa-request > my-request.toml"
+)]
+pub struct Print {
+    /// A built-in spec's name
+    name: Option<PathBuf>,
+}
+
+impl Print {
+    pub(super) fn run(&self) -> Result<Outcome> {
+        let text = match &self.name {
+            Some(name) => Model::text(name)?,
+            None => BUILT_IN.map(|(name, _)| format!("{name}\n")).concat(),
+        };
+        Sink::default().write(Zone::UTC, |out, _| Ok(out.write_all(text.as_bytes())?))?;
+        Ok(Outcome::Success)
+    }
+}

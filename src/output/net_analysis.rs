@@ -1,0 +1,70 @@
+//! The result of `model analyze`: one row with a net's size and properties, and for people the
+//! firing sequences that show them.
+
+use std::io;
+
+use super::{Cell, Rows};
+use crate::model::net::Net;
+use crate::model::net::analysis::{Analysis, Witness};
+use crate::trace::text::visible;
+
+/// Stands for what the explored part of a net could not settle.
+const UNKNOWN: &str = "unknown";
+
+/// The names of the columns, and the one row under them.
+pub fn columns_and_row(analysis: &Analysis) -> (Vec<&'static str>, Vec<Cell<'static>>) {
+    let [states, edges, max_tokens] = match analysis.size {
+        Some((states, edges, tokens)) => [states, edges, tokens as usize].map(Cell::from),
+        None => [UNKNOWN; 3].map(Cell::from),
+    };
+    let mut answers = Vec::new();
+    for (question, (answer, _)) in Analysis::QUESTIONS.into_iter().zip(&analysis.answers) {
+        match answer {
+            Some(answer) => answers.push((question, Cell::from(*answer))),
+            None => answers.push((question, Cell::from(UNKNOWN))),
+        }
+    }
+    // The first question is whether the net is bounded, and the bound stands beside its answer.
+    let bounded = answers.remove(0);
+    let first_columns = [
+        ("states", states),
+        ("edges", edges),
+        bounded,
+        ("max_tokens", max_tokens),
+    ];
+    first_columns.into_iter().chain(answers).unzip()
+}
+
+/// Adds a paragraph below a table for each answer that has a witness.
+pub fn write_witnesses(analysis: &Analysis, net: &Net, rows: &mut Rows) -> io::Result<()> {
+    for (question, (answer, witness)) in Analysis::QUESTIONS.iter().zip(&analysis.answers) {
+        let (Some(holds), Some(witness)) = (answer, witness) else {
+            continue;
+        };
+        let negation = if *holds { "" } else { "not " };
+        let claim = visible(&witness.claim);
+        rows.remark(&format!("\n{negation}{question}: {claim}"))?;
+        write_firing_sequence(witness, net, rows)?;
+    }
+    Ok(())
+}
+
+fn write_firing_sequence(witness: &Witness, net: &Net, rows: &mut Rows) -> io::Result<()> {
+    if witness.path.is_empty() {
+        rows.remark("  at the start")?;
+    } else {
+        rows.remark(&format!("  after: {}", names(&witness.path, net)))?;
+    }
+    if !witness.repeated.is_empty() {
+        rows.remark(&format!("  repeat: {}", names(&witness.repeated, net)))?;
+    }
+    Ok(())
+}
+
+fn names(transitions: &[usize], net: &Net) -> String {
+    let names: Vec<&str> = transitions
+        .iter()
+        .map(|index| net.transitions[*index].name.as_str())
+        .collect();
+    visible(&names.join(", ")).into_owned()
+}
