@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use clap::Args;
 
 use super::{Outcome, Sink, console};
+use crate::Error;
 use crate::ingest::Options;
 use crate::output::Form;
 use crate::query::{Filter, Selector};
@@ -53,64 +54,74 @@ pub struct Record {
     output: Option<PathBuf>,
 }
 
+/// Set by Ctrl-C, so that the recording ends after a whole message.
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 impl Record {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let selectors = |texts: &[String]| {
-            texts
-                .iter()
-                .map(|text| Selector::parse_closed(text, self.zone))
-                .collect::<crate::Result<_>>()
-        };
-        let filter = Filter {
-            keep: selectors(&self.keys)?,
-            drop: selectors(&self.exclude)?,
-            ..Filter::default()
-        };
+        let options = self.options()?;
         let address = Address::parse(&self.amqp, &self.exchange)?;
-        let place = format!("`{}` of {address}", self.exchange);
-        let mut recorder = Recorder::open(
-            address,
-            Options {
-                filter,
-                zone: self.zone,
-                ..Options::default()
-            },
-        )?;
-        let file = self
-            .output
-            .as_deref()
-            .filter(|path| *path != "-")
-            .map(open_recording)
-            .transpose()?;
+        let announcement = format!("recording `{}` of {address}", self.exchange);
+        let mut recorder = Recorder::open(address, options)?;
+        let sink = Sink {
+            format: Some(Form::Jsonl),
+            output: self.output.clone(),
+        };
+        // A recording is appended to as it goes, while a sink would replace its file at the end.
+        let file = match sink.path() {
+            Some(path) => Some(open_recording(path)?),
+            None => None,
+        };
+
         ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed))?;
-        console::note(format_args!("recording {place}"));
+        console::note(announcement);
         match file {
             Some(mut file) => self.record(&mut recorder, &mut file),
-            None => Sink {
-                format: Some(Form::Jsonl),
-                output: None,
-            }
-            .write(self.zone, |out, _| self.record(&mut recorder, out)),
+            None => sink.write(self.zone, |out, _| self.record(&mut recorder, out)),
         }
     }
 
-    fn record(&self, recorder: &mut Recorder, out: &mut dyn Write) -> Result<Outcome> {
-        let (start, most, mut written) = (Instant::now(), self.count.unwrap_or(usize::MAX), 0);
-        let has_time = || {
-            self.length
-                .is_none_or(|length| start.elapsed().as_nanos() < length as u128)
+    fn options(&self) -> Result<Options> {
+        let filter = Filter {
+            keep: self.selectors(&self.keys)?,
+            drop: self.selectors(&self.exclude)?,
+            ..Filter::default()
         };
-        while written < most && has_time() && !IS_INTERRUPTED.load(Ordering::Relaxed) {
-            written += recorder.record(most - written, out).map_err(|error| match error {
-                crate::Error::Request(_) => {
-                    anyhow!("{error}\nthe recording ends here, and what was published since is not in it")
-                }
-                other => other.into(),
-            })?;
+        Ok(Options {
+            filter,
+            zone: self.zone,
+            ..Options::default()
+        })
+    }
+
+    fn selectors(&self, texts: &[String]) -> crate::Result<Vec<Selector>> {
+        texts
+            .iter()
+            .map(|text| Selector::parse_closed(text, self.zone))
+            .collect()
+    }
+
+    /// Records until `--count`, `--for` or Ctrl-C says to stop.
+    fn record(&self, recorder: &mut Recorder, out: &mut dyn Write) -> Result<Outcome> {
+        let start = Instant::now();
+        let wanted = self.count.unwrap_or(usize::MAX);
+        let mut written = 0;
+        while written < wanted && !self.is_time_up(start) && !IS_INTERRUPTED.load(Ordering::Relaxed)
+        {
+            match recorder.record(wanted - written, out) {
+                Ok(count) => written += count,
+                Err(error) if matches!(error, Error::Request(_)) => bail!(
+                    "{error}\nthe recording ends here, and what was published since is not in it"
+                ),
+                Err(error) => return Err(error.into()),
+            }
         }
         console::note(format_args!("recorded {}", counted(written, "message")));
         Ok(Outcome::Success)
+    }
+
+    fn is_time_up(&self, start: Instant) -> bool {
+        self.length
+            .is_some_and(|length| start.elapsed().as_nanos() >= length as u128)
     }
 }

@@ -1,17 +1,15 @@
 //! `backtrail replay`: the events at their recorded pace, to standard output or a broker.
 
-use std::io::{BufWriter, Write};
-
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use clap::Args;
 
 use super::{Outcome, Sink, Source, console};
-use crate::ingest::{Request, Timeline};
+use crate::ingest::Request;
 use crate::output::Form;
 use crate::output::events::write_key_line;
-use crate::replay::{Address, Pace, Publisher, Speed};
+use crate::replay::{Address, Pace, Playback, Publisher, Speed};
 use crate::trace::text::counted;
-use crate::trace::{Event, time};
+use crate::trace::time;
 
 /// Send a trace's events at their recorded pace, to standard output or a RabbitMQ exchange
 #[derive(Args, Debug)]
@@ -40,64 +38,51 @@ pub struct Replay {
 
 impl Replay {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let address = self
-            .amqp
-            .as_ref()
-            .map(|url| Address::parse(url, &self.exchange))
-            .transpose()?;
-        let (trace, zone) = (self.source.open()?, self.source.reading.zone);
+        let address = match &self.amqp {
+            Some(url) => Some(Address::parse(url, &self.exchange)?),
+            None => None,
+        };
+        let trace = self.source.open()?;
         let timeline = trace.timeline(&Request::everything())?;
-        let (events, mut pace) = (timeline.events(), Pace::new(self.speed, self.max_gap));
-        if let Some(address) = address {
-            let mut publisher = Publisher::open(address, zone)?;
-            let sent = self.each(timeline, |event| {
-                pace.wait_for(event.time)
-                    .map_or(Ok(()), |wait| publisher.pause(wait))?;
-                publisher.send(event)
-            });
-            let outcome = sent.and_then(|()| publisher.finish());
-            let (confirmed, done) = (
-                counted(publisher.confirmed(), "event"),
-                self.skip + publisher.confirmed(),
-            );
-            outcome.map_err(|error| anyhow!("{error}\n{confirmed} confirmed of {}; go on with --skip {done} (a few later ones may have arrived, and would then come twice)", events.saturating_sub(self.skip)))?;
-            console::note(format_args!("the broker confirmed {confirmed}"));
-        } else {
-            Sink {
-                format: Some(Form::Keys),
-                output: None,
-            }
-            .write(zone, |out, _| {
-                let (mut out, mut line) = (BufWriter::with_capacity(1 << 16, out), String::new());
-                self.each(timeline, |event| {
-                    pace.wait_for(event.time).map_or(Ok(()), |wait| {
-                        out.flush().map(|()| std::thread::sleep(wait))
-                    })?;
-                    line.clear();
-                    write_key_line(event, zone, &mut line);
-                    Ok(out.write_all(line.as_bytes())?)
-                })?;
-                Ok(out.flush()?)
-            })?;
+        let events = timeline.events();
+        let playback = Playback {
+            timeline,
+            pace: Pace::new(self.speed, self.max_gap),
+            skip: self.skip,
+        };
+        match address {
+            Some(address) => self.publish(playback, address)?,
+            None => self.print(playback)?,
         }
         Ok(trace.found(events))
     }
 
-    fn each(
-        &self,
-        mut timeline: Timeline,
-        mut send: impl FnMut(&Event) -> crate::Result<()>,
-    ) -> crate::Result<()> {
-        let mut seen = 0;
-        timeline.try_for_each(|batch| {
-            batch?.try_each(|event| {
-                seen += 1;
-                if seen > self.skip {
-                    send(event)
-                } else {
-                    Ok(())
-                }
-            })
+    fn publish(&self, playback: Playback, address: Address) -> Result<()> {
+        let to_send = playback.timeline.events().saturating_sub(self.skip);
+        let mut publisher = Publisher::open(address, self.source.reading.zone)?;
+        let outcome = playback.publish(&mut publisher);
+
+        let confirmed = counted(publisher.confirmed(), "event");
+        if let Err(error) = outcome {
+            let next_skip = self.skip + publisher.confirmed();
+            bail!(
+                "{error}\n{confirmed} confirmed of {to_send}; go on with --skip {next_skip} \
+                 (a few later ones may have arrived, and would then come twice)"
+            );
+        }
+        console::note(format_args!("the broker confirmed {confirmed}"));
+        Ok(())
+    }
+
+    fn print(&self, playback: Playback) -> Result<()> {
+        let zone = self.source.reading.zone;
+        let standard_output = Sink {
+            format: Some(Form::Keys),
+            output: None,
+        };
+        standard_output.write(zone, |out, _| {
+            playback.write_lines(out, |event, line| write_key_line(event, zone, line))?;
+            Ok(())
         })
     }
 }

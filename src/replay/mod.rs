@@ -2,10 +2,12 @@
 
 mod broker;
 mod pace;
+mod playback;
 mod publisher;
 mod recorder;
 
 pub use broker::Address;
 pub use pace::{Pace, Speed};
+pub use playback::Playback;
 pub use publisher::Publisher;
 pub use recorder::{Recorder, open_recording};
