@@ -1,19 +1,24 @@
+//! `check` and `mutate`, on the recorded example systems and on small traces of their own.
+
 use crate::scratch::Scratch;
 
 const COUNTS: &str = "passed,failed,open";
+
+/// A CSV trace with a `time` before the columns of `header`, and a second between its rows.
+fn timed_csv(header: &str, rows: &[&str]) -> String {
+    let mut csv = format!("time,{header}\n");
+    for (time, row) in (1_700_000_000..).zip(rows) {
+        csv += &format!("{time},{row}\n");
+    }
+    csv
+}
 
 #[test]
 fn each_case_passes_on_its_recording() {
     let scratch = Scratch::new();
     for case in 1..=9 {
-        assert_eq!(
-            scratch.table(
-                &format!("check specs/marketplace/case-{case}.toml traces/cases/{case}"),
-                COUNTS
-            ),
-            "1,0,0",
-            "case {case}"
-        );
+        let command = format!("check specs/marketplace/case-{case}.toml traces/cases/{case}");
+        assert_eq!(scratch.table(&command, COUNTS), "1,0,0", "case {case}");
     }
     for system in ["shopping", "signing"] {
         scratch.ok(&format!("check specs/{system}.toml traces/{system}"));
@@ -23,22 +28,38 @@ fn each_case_passes_on_its_recording() {
 #[test]
 fn the_dying_seller_fails_the_purchase_at_its_last_step() {
     let scratch = Scratch::new();
-    let [violation] = &scratch
-        .rows("check specs/purchase.toml traces/dying-seller --violations --junit j.xml")[..]
-    else {
-        panic!()
-    };
-    assert!(
-        violation["expected"].starts_with("step 3") && violation["file"].ends_with("seller1.log"),
-        "{violation:?}"
-    );
+    let violations =
+        scratch.rows("check specs/purchase.toml traces/dying-seller --violations --junit j.xml");
+    assert_eq!(violations.len(), 1, "{violations:?}");
+    let violation = &violations[0];
+    assert!(violation["expected"].starts_with("step 3"), "{violation:?}");
+    assert!(violation["file"].ends_with("seller1.log"), "{violation:?}");
     assert!(scratch.read("j.xml").contains("<failure"));
-    let live = scratch
-        .shell("backtrail replay traces/dying-seller --speed max | backtrail check specs/purchase.toml - --follow");
-    assert!(
-        live.code == 1 && live.out.contains("expected step 3"),
-        "{live:?}"
+
+    let live = scratch.shell(
+        "backtrail replay traces/dying-seller --speed max \
+         | backtrail check specs/purchase.toml - --follow",
     );
+    assert_eq!(live.code, 1, "{live:?}");
+    assert!(live.out.contains("expected step 3"), "{live:?}");
+}
+
+#[test]
+fn a_followed_stream_has_one_header_and_its_violations_reach_junit() {
+    let scratch = Scratch::with(
+        "s.toml",
+        "[[scenario]]\nname = 's'\nsteps = ['action=ask agent={who}', 'action=get agent={who}']\n\
+         never = ['action=quit agent={who}']",
+    );
+    let events = ["ann,ask", "bob,ask", "ann,quit"];
+    scratch.write("a.csv", timed_csv("agent,action", &events));
+    assert_eq!(
+        scratch.table("check s.toml a.csv --follow --junit j.xml", "instance"),
+        "who=ann | who=bob"
+    );
+    let junit = scratch.read("j.xml");
+    assert_eq!(junit.matches("who=ann").count(), 1, "{junit}");
+    assert_eq!(junit.matches("who=bob").count(), 1, "{junit}");
 }
 
 #[test]
@@ -66,166 +87,160 @@ fn the_names_of_files_decide_no_verdict() {
     }
 }
 
+/// A conversation of the contract net, with each message as `action sender receiver`.
+const GOOD_CONVERSATION: [&str; 6] = [
+    "cfp buyer winner",
+    "cfp buyer loser",
+    "propose winner buyer",
+    "refuse loser buyer",
+    "accept-proposal buyer winner",
+    "inform winner buyer",
+];
+
+/// The counts of the contract net on a good conversation and one more.
+fn counts_beside_good_conversation(other: &[&str]) -> String {
+    let mut csv = String::from("action,agent,receiver,conversation\n");
+    for (conversation, messages) in [("one", GOOD_CONVERSATION.as_slice()), ("two", other)] {
+        for message in messages {
+            csv += &format!("{},{conversation}\n", message.replace(' ', ","));
+        }
+    }
+    Scratch::with("a.csv", csv).table("check fipa-contract-net a.csv", COUNTS)
+}
+
 #[test]
 fn a_broken_conversation_fails_alone() {
-    let good = [
-        "cfp b w",
-        "cfp b v",
-        "propose w b",
-        "refuse v b",
-        "accept-proposal b w",
-        "inform w b",
-    ];
-    let check = |second: &[&str]| {
-        let line = |conversation: &str, message: &&str| {
-            format!("{},{conversation}\n", message.replace(' ', ","))
-        };
-        let lines = good
-            .iter()
-            .map(|message| line("one", message))
-            .chain(second.iter().map(|message| line("two", message)));
-        let scratch = Scratch::with(
-            "a.csv",
-            format!(
-                "action,agent,receiver,conversation\n{}",
-                lines.collect::<String>()
-            ),
-        );
-        scratch.table("check fipa-contract-net a.csv", COUNTS)
-    };
-    assert_eq!(check(&good), "2,0,0");
-    for at in 0..good.len() {
-        assert_eq!(
-            check(&[&good[..at], &good[at + 1..]].concat()),
-            "1,1,0",
-            "without {}",
-            good[at]
-        );
-        assert_eq!(
-            check(&[&good[..=at], &good[at..]].concat()),
-            "1,1,0",
-            "twice {}",
-            good[at]
-        );
+    let counts = counts_beside_good_conversation;
+    assert_eq!(counts(&GOOD_CONVERSATION), "2,0,0");
+
+    for (index, message) in GOOD_CONVERSATION.into_iter().enumerate() {
+        let mut dropped = GOOD_CONVERSATION.to_vec();
+        dropped.remove(index);
+        assert_eq!(counts(&dropped), "1,1,0", "without {message}");
+
+        let mut repeated = GOOD_CONVERSATION.to_vec();
+        repeated.insert(index, message);
+        assert_eq!(counts(&repeated), "1,1,0", "twice {message}");
     }
-    assert_eq!(check(&[&good[..4], &[good[5], good[4]]].concat()), "1,1,0");
-    assert_eq!(
-        check(&[&good[..4], &["accept-proposal b v", good[5]]].concat()),
-        "1,1,0"
-    );
+
+    let mut informs_too_early = GOOD_CONVERSATION;
+    informs_too_early.swap(4, 5);
+    assert_eq!(counts(&informs_too_early), "1,1,0");
+
+    let mut accepts_the_refusal = GOOD_CONVERSATION;
+    accepts_the_refusal[4] = "accept-proposal buyer loser";
+    assert_eq!(counts(&accepts_the_refusal), "1,1,0");
 }
 
 #[test]
 fn value_classes_and_guards_judge_the_library() {
-    let searches = [
-        "100,Yes,23-10-10",
-        "100,No,Null",
-        "100,Yes,10-23-10",
-        "-2,No,Null",
-        "3003,No,Null",
+    let rows = [
+        "search,s1,100,Yes,23-10-10,,",
+        "search,s2,100,No,Null,,",
+        "search,s3,100,Yes,10-23-10,,",
+        "search,s4,-2,No,Null,,",
+        "search,s5,3003,No,Null,,",
+        "borrow,l1,7,,,50,9",
+        "issued,l1,,,23-10-10,,10",
+        "borrow,l2,7,,,1500,5",
+        "issued,l2,,,23-10-10,,6",
+        "borrow,l3,7,,,50,3",
+        "issued,l3,,,23-10-10,,3",
+        "borrow,l4,-2,,,999,1",
+        "issued,l4,,,23-10-10,,2",
+        "borrow,l5,7,,,50,1",
+        "issued,l5,,,10-23-10,,2",
+        "borrow,l6,7,,,1500,6",
+        "issued,l6,,,23-10-10,,7",
+        "borrow,l7,7,,,101,1",
+        "issued,l7,,,23-10-10,,2",
+        "borrow,l8,7,,,5001,1",
+        "issued,l8,,,23-10-10,,2",
     ];
-    let search = |(row, case)| format!("search,s{case},{row},,\n");
-    let loans = [
-        (50, 7, "23-10-10", 9, 10),
-        (1500, 7, "23-10-10", 5, 6),
-        (50, 7, "23-10-10", 3, 3),
-        (999, -2, "23-10-10", 1, 2),
-        (50, 7, "10-23-10", 1, 2),
-        (1500, 7, "23-10-10", 6, 7),
-        (101, 7, "23-10-10", 1, 2),
-        (5001, 7, "23-10-10", 1, 2),
-    ];
-    let loan = |((member, book, date, before, after), case)| {
-        format!("borrow,l{case},{book},,,{member},{before}\nissued,l{case},,,{date},,{after}\n")
-    };
-    let lines: String = searches
-        .into_iter()
-        .zip(1..)
-        .map(search)
-        .chain(loans.into_iter().zip(1..).map(loan))
-        .collect();
-    let lines: String = lines
-        .lines()
-        .zip(1_700_000_000..)
-        .map(|(line, time)| format!("{time},{line}\n"))
-        .collect();
-    let scratch = Scratch::with(
-        "a.csv",
-        format!("time,action,case,book,available,date,member,count\n{lines}"),
-    );
-    let failed: Vec<String> = scratch
-        .rows("check specs/library.toml a.csv --violations")
-        .iter()
-        .map(|row| row["instance"].split("case=").nth(1).unwrap()[..2].into())
-        .collect();
+    let trace = timed_csv("action,case,book,available,date,member,count", &rows);
+    let violations =
+        Scratch::with("a.csv", trace).rows("check specs/library.toml a.csv --violations");
+
+    let mut failed_cases = Vec::new();
+    for violation in &violations {
+        let mut captures = violation["instance"].split(' ');
+        let case = captures.find_map(|capture| capture.strip_prefix("case="));
+        failed_cases.push(case.unwrap());
+    }
     assert_eq!(
-        failed,
+        failed_cases,
         ["s3", "s4", "s5", "l3", "l4", "l5", "l6", "l7", "l8"]
     );
 }
 
+/// Asserts the exit code, and the counts of both checks, for agents that share a printer.
+#[track_caller]
+fn assert_shared_printer(actions: &[&str], code: i32, counts: &str) {
+    let rows: Vec<String> = actions
+        .iter()
+        .map(|action| format!("printer,{action}"))
+        .collect();
+    let rows: Vec<&str> = rows.iter().map(String::as_str).collect();
+    let scratch = Scratch::with("a.csv", timed_csv("resource,agent,action", &rows));
+    let command = "check specs/shared-resource.toml a.csv";
+    assert_eq!(scratch.run(command).code, code);
+    assert_eq!(scratch.table(command, COUNTS), counts);
+}
+
 #[test]
 fn two_holders_of_a_resource_are_a_violation() {
-    let check = |actions: &[&str]| {
-        let lines: String = actions
-            .iter()
-            .zip(1_700_000_000..)
-            .map(|(action, time)| format!("{time},printer,{action}\n"))
-            .collect();
-        Scratch::with("a.csv", format!("time,resource,agent,action\n{lines}"))
-            .run("check specs/shared-resource.toml a.csv")
-            .code
-    };
-    assert_eq!(
-        check(&[
-            "a,request",
-            "b,request",
-            "a,acquire",
-            "a,use",
-            "a,release",
-            "b,acquire",
-            "b,release"
-        ]),
-        0
-    );
-    assert_eq!(
-        check(&[
-            "a,request",
-            "b,request",
-            "a,acquire",
-            "b,acquire",
-            "a,release",
-            "b,release"
-        ]),
-        1
-    );
-    assert_eq!(check(&["a,request", "a,acquire", "b,use", "a,release"]), 1);
+    let in_turn = [
+        "a,request",
+        "b,request",
+        "a,acquire",
+        "a,use",
+        "a,release",
+        "b,acquire",
+        "b,release",
+    ];
+    assert_shared_printer(&in_turn, 0, "2,0,0 | 2,0,0");
+
+    let both_at_once = [
+        "a,request",
+        "b,request",
+        "a,acquire",
+        "b,acquire",
+        "a,release",
+        "b,release",
+    ];
+    assert_shared_printer(&both_at_once, 1, "2,0,0 | 1,1,0");
+
+    let used_by_another = ["a,request", "a,acquire", "b,use", "a,release"];
+    assert_shared_printer(&used_by_another, 1, "1,0,0 | 0,1,0");
 }
 
 #[test]
 fn mutants_at_the_wrong_site_are_killed_and_others_are_listed() {
     let scratch = Scratch::new();
-    let [score] = &scratch
-        .rows("mutate specs/signing.toml traces/signing --site resource --operator early-death")[..]
-    else {
-        panic!()
-    };
-    assert!(
-        score["made"] != "0" && score["surviving"] == "0",
-        "{score:?}"
+    let mutate_signing = "mutate specs/signing.toml traces/signing --site resource";
+    assert_eq!(
+        scratch.table(
+            &format!("{mutate_signing} --operator early-death,wrong-site"),
+            "operator,made,killed,surviving"
+        ),
+        "early-death,34,34,0 | wrong-site,34,23,11"
     );
-    let survivors = scratch
-        .table("mutate specs/signing.toml traces/signing --site resource --operator wrong-site --survivors", "action");
-    assert!(
-        !survivors.contains("signs") && !survivors.contains("arrives"),
-        "{survivors}"
+
+    // Those that sign or arrive at the wrong site are killed. The spec does not say where agents
+    // depart or are disposed of, and the contract and its copy leave at once from where they start.
+    let survivors = scratch.rows(&format!(
+        "{mutate_signing} --operator wrong-site --survivors"
+    ));
+    let mut actions: Vec<&str> = survivors.iter().map(|row| row["action"].as_str()).collect();
+    assert_eq!(actions.len(), 11, "{survivors:?}");
+    actions.sort_unstable();
+    actions.dedup();
+    assert_eq!(actions, ["cloned", "created", "departs", "disposed"]);
+
+    let dropped = scratch.table(
+        "mutate specs/purchase.toml traces/cases/6 --operator drop --survivors",
+        "action",
     );
-    assert!(
-        scratch
-            .table(
-                "mutate specs/purchase.toml traces/cases/6 --operator drop --survivors",
-                "action"
-            )
-            .contains("askPrice")
-    );
+    assert!(dropped.contains("askPrice"), "{dropped}");
+    assert!(!dropped.contains("receivedBook"), "{dropped}");
 }

@@ -1,32 +1,27 @@
+//! `model`: the analysis of nets, exports, testing sequences, value cases and learnt specs.
+
+use std::collections::BTreeSet;
+
 use crate::scratch::Scratch;
 
 /// A net with one token in `a`, from arcs such as `a>t t>b`. Places are the letters up to `m`.
 fn net(arcs: &str) -> String {
-    let mut names: Vec<&str> = arcs.split([' ', '>']).collect();
-    names.sort_unstable();
-    names.dedup();
-    let node = |name: &&str| match *name {
-        "a" => "<place id='a'><initialMarking><text>1</text></initialMarking></place>".into(),
-        _ => format!(
-            "<{} id='{name}'/>",
-            if *name <= "m" { "place" } else { "transition" }
-        ),
-    };
-    let arc = |arc: &str| {
-        format!(
-            "<arc id='{0}{1}' source='{0}' target='{1}'/>",
-            &arc[..1],
-            &arc[2..]
-        )
-    };
-    format!(
-        "<pnml><net id='n'>{}</net></pnml>",
-        names
-            .iter()
-            .map(node)
-            .chain(arcs.split(' ').map(arc))
-            .collect::<String>()
-    )
+    let names: BTreeSet<&str> = arcs.split([' ', '>']).collect();
+    let mut elements = String::new();
+    for name in names {
+        if name == "a" {
+            elements += "<place id='a'><initialMarking><text>1</text></initialMarking></place>";
+        } else if name <= "m" {
+            elements += &format!("<place id='{name}'/>");
+        } else {
+            elements += &format!("<transition id='{name}'/>");
+        }
+    }
+    for arc in arcs.split(' ') {
+        let (source, target) = arc.split_once('>').unwrap();
+        elements += &format!("<arc id='{source}{target}' source='{source}' target='{target}'/>");
+    }
+    format!("<pnml><net id='n'>{elements}</net></pnml>")
 }
 
 #[test]
@@ -69,12 +64,9 @@ fn a_limit_gives_unknown_and_a_marking_can_be_asked_for() {
 #[test]
 fn a_planted_deadlock_has_its_witness_and_an_end_is_none() {
     let scratch = Scratch::new();
-    assert!(
-        scratch
-            .run("model analyze specs/deadlock.toml")
-            .out
-            .contains("seller gets order, seller: wants the money first")
-    );
+    let analysis = scratch.run("model analyze specs/deadlock.toml").out;
+    let witness = "seller gets order, seller: wants the money first";
+    assert!(analysis.contains(witness), "{analysis}");
     assert_eq!(
         scratch.table(
             "model analyze specs/locate-victim.toml",
@@ -88,29 +80,33 @@ fn a_planted_deadlock_has_its_witness_and_an_end_is_none() {
 fn exports_are_read_back_as_the_same_net() {
     let scratch = Scratch::new();
     scratch.ok("model export fipa-contract-net -o n.pnml");
-    let [ours, read] = ["fipa-contract-net", "n.pnml"]
-        .map(|model| scratch.table(&format!("model analyze {model}"), "states,edges,deadlock"));
-    assert_eq!(ours, read);
-    assert!(
-        scratch
-            .ok("model draw specs/locate-victim.toml --net")
-            .contains("planRoute")
-    );
+    let columns = "states,edges,deadlock";
+    let original = scratch.table("model analyze fipa-contract-net", columns);
+    assert!(original.ends_with(",false"), "{original}");
+    assert_eq!(scratch.table("model analyze n.pnml", columns), original);
+
+    let picture = scratch.ok("model draw specs/locate-victim.toml --net");
+    assert!(picture.contains("planRoute"));
 }
 
 #[test]
 fn generated_sequences_pass_and_cover_everything() {
     let scratch = Scratch::new();
-    for protocol in scratch
-        .ok("model print")
-        .lines()
-        .map(|line| line.split(' ').next().unwrap())
-    {
+    let built_in = scratch.ok("model print");
+    assert_eq!(built_in.lines().count(), 7, "{built_in}");
+    for protocol in built_in.lines() {
         scratch.ok(&format!(
             "model sequences {protocol} --participants 1 --trace t.jsonl"
         ));
         scratch.ok(&format!("check {protocol} t.jsonl"));
-        for row in scratch.rows(&format!("check {protocol} t.jsonl --coverage")) {
+
+        let coverage = scratch.rows(&format!("check {protocol} t.jsonl --coverage"));
+        let criteria: Vec<&str> = coverage
+            .iter()
+            .map(|row| row["criterion"].as_str())
+            .collect();
+        assert_eq!(criteria, ["transition", "rts", "cts"], "{protocol}");
+        for row in &coverage {
             assert_eq!(row["covered"], row["total"], "{row:?}");
         }
     }
@@ -119,36 +115,23 @@ fn generated_sequences_pass_and_cover_everything() {
 #[test]
 fn two_accepted_participants_may_end_differently() {
     let sequences = Scratch::new().rows("model sequences fipa-contract-net --participants 2");
-    let is_wanted = |steps: &str| {
-        [
-            ("accept-proposal", 2),
-            ("inform", 1),
-            ("failure", 1),
-            ("cancel", 0),
-        ]
-        .iter()
-        .all(|(word, count)| steps.matches(word).count() == *count)
+    let ends_differently = |messages: &str| {
+        let count = |message: &str| messages.matches(message).count();
+        let both_accepted = count("accept-proposal") == 2 && count("cancel") == 0;
+        both_accepted && count("inform") == 1 && count("failure") == 1
     };
-    assert!(
-        sequences
-            .iter()
-            .any(|row| row["kind"] == "cts" && is_wanted(&row["event_after"]))
-    );
+    let mut complete = sequences.iter().filter(|row| row["kind"] == "cts");
+    assert!(complete.any(|row| ends_differently(&row["event_after"])));
 }
 
 #[test]
 fn pairwise_cases_are_fewer_and_have_both_verdicts() {
     let scratch = Scratch::new();
-    let [all, pairs] = ["", "--pairwise"].map(|flag| {
-        scratch.table(
-            &format!("model cases specs/library.toml {flag}"),
-            "expected",
-        )
-    });
-    assert!(
-        pairs.len() < all.len() && pairs.starts_with("valid") && pairs.contains("invalid"),
-        "{pairs}"
-    );
+    let all = scratch.rows("model cases specs/library.toml");
+    let pairwise = scratch.rows("model cases specs/library.toml --pairwise");
+    assert!(pairwise.len() < all.len(), "{pairwise:?}");
+    assert_eq!(pairwise[0]["expected"], "valid");
+    assert!(pairwise.iter().any(|case| case["expected"] == "invalid"));
 }
 
 #[test]
@@ -163,14 +146,13 @@ fn runs_are_replayed_on_a_diagram() {
         "order pay ship",
         "order pay pack dance ship",
     ];
-    let lines = runs.iter().zip(1..).flat_map(|(run, number)| {
-        run.split(' ')
-            .map(move |action| format!("r{number},{action}\n"))
-    });
-    scratch.write(
-        "a.csv",
-        format!("run,action\n{}", lines.collect::<String>()),
-    );
+    let mut csv = String::from("run,action\n");
+    for (number, run) in (1..).zip(runs) {
+        for action in run.split(' ') {
+            csv += &format!("r{number},{action}\n");
+        }
+    }
+    scratch.write("a.csv", csv);
     assert_eq!(
         scratch.table("check d.puml a.csv --violations", "run,file_line"),
         "r3,12 | r4,16"
@@ -196,22 +178,12 @@ fn a_learnt_spec_passes_fresh_runs_and_fails_each_fault() {
         ("run-004", 0),
         ("run-003", 1),
     ] {
-        assert_eq!(
-            scratch
-                .run(&format!(
-                    "check learnt.toml traces/test.csv.gz -k run={run}"
-                ))
-                .code,
-            code,
-            "{run}"
-        );
+        let checked = scratch.run(&format!(
+            "check learnt.toml traces/test.csv.gz -k run={run}"
+        ));
+        assert_eq!(checked.code, code, "{run}");
     }
-    let mut failed: Vec<String> = scratch
-        .rows("check learnt.toml traces/faults.csv.gz --violations")
-        .iter()
-        .map(|row| row["run"].clone())
-        .collect();
-    failed.sort();
-    failed.dedup();
-    assert_eq!(failed.len(), 24, "{failed:?}");
+    let violations = scratch.rows("check learnt.toml traces/faults.csv.gz --violations");
+    let failed_runs: BTreeSet<&str> = violations.iter().map(|row| row["run"].as_str()).collect();
+    assert_eq!(failed_runs.len(), 24, "{failed_runs:?}");
 }
