@@ -43,7 +43,7 @@ use crate::trace::{AnnotationWriter, Batch, Event, Tag};
 /// monitor.advance_to(13 * SECOND);
 /// let violations = monitor.take_violations();
 /// assert_eq!(violations[0].problem, Problem::StepLate { within: 2 * SECOND });
-/// assert_eq!(violations[0].reason(), "it did not come within 2s");
+/// assert_eq!(violations[0].reason(), "it did not come within 2 s");
 ///
 /// let verdicts = monitor.finish();
 /// assert_eq!(verdicts[0].failed, 1);

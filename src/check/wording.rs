@@ -119,7 +119,7 @@ mod tests {
     fn a_reason_ends_with_what_was_logged_instead() {
         let mut verdict = verdict(ANSWERED, &[event(0, "ann", "ask")]);
         let violation = &mut verdict.violations[0];
-        assert_eq!(violation.reason(), "it did not come within 2s");
+        assert_eq!(violation.reason(), "it did not come within 2 s");
 
         violation.instead = Some(Sighting {
             agent: "ann".into(),
@@ -131,7 +131,7 @@ mod tests {
         });
         assert_eq!(
             violation.reason(),
-            "it did not come within 2s; ann next logged out of memory (error) at ann.log:7"
+            "it did not come within 2 s; ann next logged out of memory (error) at ann.log:7"
         );
     }
 }
