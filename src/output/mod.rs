@@ -2,6 +2,7 @@
 //! JUnit; the HTML report. Log text stays text in each. The words and columns of a result are
 //! chosen here, from the typed values that an analysis returns.
 
+pub mod cases;
 pub mod causes;
 pub mod clocks;
 mod csv;
@@ -12,15 +13,19 @@ pub mod events;
 mod form;
 mod jsonl;
 pub mod junit;
+pub mod mutants;
+pub mod net_analysis;
 pub mod notes;
 pub mod overview;
 pub mod parquet;
 pub mod report;
 mod rows;
 pub mod secrets;
+pub mod sequences;
 pub mod spans;
 pub mod sql;
 mod table;
+pub mod verdicts;
 
 pub use form::{Form, Look};
 pub use rows::Rows;

@@ -4,12 +4,14 @@
 mod address;
 mod connection;
 mod pace;
+mod playback;
 mod publisher;
 mod recorder;
 mod recording;
 
 pub use address::Address;
 pub use pace::{Pace, Speed};
+pub use playback::Playback;
 pub use publisher::Publisher;
 pub use recorder::Recorder;
 pub use recording::open_recording;
