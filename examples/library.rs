@@ -28,7 +28,7 @@ fn main() -> Result<()> {
             println!(
                 "error: {} {} at {}",
                 error.agent,
-                error.gist(),
+                error.description(),
                 error.source()
             );
         }

@@ -31,9 +31,10 @@ pub fn paired(trace: &Trace, ends: &Ends, pairing: Pairing, detail: Detail) -> R
     let request = detail
         .request()
         .only_for(&ends.selectors)
-        .also(ends.fields().flat_map(Field::tags));
-    let timeline =
-        trace.annotated_timeline(&request, |event, annotation| ends.note(event, annotation))?;
+        .with_transient(ends.fields().flat_map(Field::tags));
+    let timeline = trace.annotated_timeline(&request, |event, annotation| {
+        ends.annotate(event, annotation)
+    })?;
     let mut pairer = Pairer::new(ends, pairing);
     for batch in timeline {
         pairer.add(&batch?);

@@ -225,10 +225,10 @@ fn reduced_sequences(sequences: &Sequences, explanations: &[Explanation]) -> Vec
 
 fn complete_sequences(sequences: &Sequences, seen: &Seen) -> Vec<Item> {
     let mut items = Vec::new();
-    for (number, courses) in (1..).zip(&sequences.complete) {
-        let mut words: Vec<_> = courses
+    for (number, paths) in (1..).zip(&sequences.complete) {
+        let mut words: Vec<_> = paths
             .iter()
-            .map(|course| sequences.courses[*course].word.clone())
+            .map(|course| sequences.paths[*course].word.clone())
             .collect();
         words.sort();
         items.push(Item {

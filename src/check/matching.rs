@@ -151,7 +151,9 @@ impl<'s> Matcher<'s> {
                 read.extend(pattern.selector.tags());
             }
         }
-        Request::tags(EventRef::SHOWN_TAGS).also(read).in_runs()
+        Request::tags(EventRef::SHOWN_TAGS)
+            .with_transient(read)
+            .in_runs()
     }
 
     /// Writes an event's matches into an empty annotation. Returns whether it has any.

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use super::violation::{Capture, Expected, Problem, Violation};
 use crate::trace::Sighting;
 use crate::trace::text::{listed, shorten};
-use crate::trace::time::spell_duration;
+use crate::trace::time::format_duration;
 
 /// The most alternatives that are named, which keeps a sentence readable.
 const MAX_ALTERNATIVES: usize = 8;
@@ -71,14 +71,14 @@ fn describe_problem(problem: &Problem, last_event: &Sighting) -> String {
         Problem::NotAllowed { state } => format!("{event_came}, which is not allowed {state}"),
         Problem::Stray => format!("{event_came} before any start, or after the end"),
         Problem::StepLate { within } => {
-            format!("it did not come within {}", spell_duration(*within))
+            format!("it did not come within {}", format_duration(*within))
         }
         Problem::InstanceLate { within } => {
-            let limit = spell_duration(*within);
+            let limit = format_duration(*within);
             format!("it did not come within {limit} of the first step")
         }
         Problem::ReplyLate { deadline, zone } => {
-            format!("it did not come by {}", zone.spell(*deadline))
+            format!("it did not come by {}", zone.format(*deadline))
         }
         Problem::Unfinished => "the trace ended first".to_owned(),
         Problem::InvalidValue { value, class } => match class {

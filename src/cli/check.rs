@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use super::{Opened, Outcome, Sink, Source, console, require_not_input};
+use super::{OpenTrace, Outcome, OutputFlags, TraceFlags, console, require_not_input};
 use crate::check::coverage::{self, Coverage};
 use crate::check::follow::follow;
 use crate::check::{Settings, Verdict, check};
@@ -77,9 +77,9 @@ pub struct Check {
     #[arg(long, value_name = "DURATION", default_value = "1s", value_parser = time::parse_duration)]
     lateness: i64,
     #[command(flatten)]
-    source: Source,
+    source: TraceFlags,
     #[command(flatten)]
-    sink: Sink,
+    sink: OutputFlags,
 }
 
 impl Check {
@@ -108,13 +108,13 @@ impl Check {
         Ok(Outcome::of(verdicts.iter().all(Verdict::holds)))
     }
 
-    fn open_trace(&self) -> Result<Opened> {
+    fn open_trace(&self) -> Result<OpenTrace> {
         let options = Options {
             live: self.follow,
             memory: SORT_MEMORY,
             ..self.source.reading.options()?
         };
-        let trace = Opened::new(&self.source.traces, options)?;
+        let trace = OpenTrace::new(&self.source.traces, options)?;
         trace.require_clear_runs()?;
         Ok(trace)
     }
@@ -135,29 +135,31 @@ impl Check {
     }
 
     /// Writes each violation of a live stream as it happens, and for people the verdicts at the end.
-    fn follow_and_write(&self, model: &Model, trace: &Opened) -> Result<Vec<Verdict>> {
+    fn follow_and_write(&self, model: &Model, trace: &OpenTrace) -> Result<Vec<Verdict>> {
         let Model::Spec(spec) = model else {
             bail!("--follow needs a spec; a run fits a net only once it has ended")
         };
         let form = self.sink.form();
         let settings = self.settings();
-        self.sink.write(self.source.reading.zone, |out, look| {
-            let mut writer = VerdictWriter::new(out, form, look);
-            let followed = follow(spec, trace.shared(), settings, self.lateness, |violation| {
-                Ok(writer.live_violation(violation)?)
-            })?;
-            if form == Form::Table {
-                writer.blank_line()?;
-                writer.verdicts(&followed.verdicts)?;
-            }
-            if followed.late_events > 0 {
-                console::note(format_args!(
-                    "{} came later than --lateness allows, and so out of order",
-                    counted(followed.late_events, "event")
-                ));
-            }
-            Ok(followed.verdicts)
-        })
+        self.sink
+            .write(self.source.reading.zone, |out, appearance| {
+                let mut writer = VerdictWriter::new(out, form, appearance);
+                let followed =
+                    follow(spec, trace.shared(), settings, self.lateness, |violation| {
+                        Ok(writer.live_violation(violation)?)
+                    })?;
+                if form == Form::Table {
+                    writer.blank_line()?;
+                    writer.verdicts(&followed.verdicts)?;
+                }
+                if followed.late_events > 0 {
+                    console::note(format_args!(
+                        "{} came later than --lateness allows, and so out of order",
+                        counted(followed.late_events, "event")
+                    ));
+                }
+                Ok(followed.verdicts)
+            })
     }
 
     /// A table for people has all that was asked for. The other forms hold one kind of row.
@@ -169,8 +171,8 @@ impl Check {
             let rows = violations.map(violation_row);
             return self.sink.rows(zone, &VIOLATION_COLUMNS, rows);
         }
-        self.sink.write(zone, |out, look| {
-            let mut writer = VerdictWriter::new(out, form, look);
+        self.sink.write(zone, |out, appearance| {
+            let mut writer = VerdictWriter::new(out, form, appearance);
             if form == Form::Table {
                 self.write_for_people(model, verdicts, &mut writer)?;
             } else if self.coverage {
@@ -207,7 +209,7 @@ impl Check {
     }
 
     /// Tells of conversations that were passed over, and of checks that had no instance.
-    fn note_what_was_not_checked(&self, model: &Model, trace: &Opened, verdicts: &[Verdict]) {
+    fn note_what_was_not_checked(&self, model: &Model, trace: &OpenTrace, verdicts: &[Verdict]) {
         for (index, verdict) in verdicts.iter().enumerate() {
             let name = &verdict.name;
             let has_passed_over = verdict.passed_over > 0;
@@ -232,11 +234,11 @@ impl Check {
     }
 }
 
-fn hint_why_nothing_started(machine: &Machine, trace: &Opened) {
+fn hint_why_nothing_started(machine: &Machine, trace: &OpenTrace) {
     let Some(first_pattern) = machine.patterns.first() else {
         return;
     };
-    for hint in trace.explain_idle(std::slice::from_ref(&first_pattern.selector)) {
+    for hint in trace.explain_unmatched(std::slice::from_ref(&first_pattern.selector)) {
         console::hint(hint);
     }
 }

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::{FailureFlags, Opened, Outcome, Sink, Source, console, require_not_input};
+use super::{
+    FailureFlags, OpenTrace, Outcome, OutputFlags, TraceFlags, console, require_not_input,
+};
 use crate::diagnose::{Fallback, Investigation};
 use crate::ingest::{Failures, Trace};
 use crate::output::{Form, causes};
@@ -27,12 +29,12 @@ impl DiagnosisFlags {
     /// user what counted as a failure.
     pub fn investigate(
         &self,
-        trace: &Opened,
-        source: &Source,
-        sink: &Sink,
+        trace: &OpenTrace,
+        source: &TraceFlags,
+        sink: &OutputFlags,
     ) -> Result<Investigation> {
         let opened = source.open_baselines(&self.baseline)?;
-        let baselines: Vec<&Trace> = opened.iter().map(Opened::deref).collect();
+        let baselines: Vec<&Trace> = opened.iter().map(OpenTrace::deref).collect();
         if let Some(path) = sink.path() {
             let mut inputs: Vec<&Trace> = vec![trace];
             inputs.extend(&baselines);
@@ -53,7 +55,7 @@ impl DiagnosisFlags {
         Ok(investigation)
     }
 
-    fn hint_at_no_cause(&self, trace: &Opened, failures: &Failures) {
+    fn hint_at_no_cause(&self, trace: &OpenTrace, failures: &Failures) {
         if self.failures.target.is_some()
             && let Some(target) = failures.target()
         {
@@ -79,9 +81,9 @@ pub struct Diagnose {
     #[arg(long, value_name = "N", default_value_t = 10)]
     top: usize,
     #[command(flatten)]
-    source: Source,
+    source: TraceFlags,
     #[command(flatten)]
-    sink: Sink,
+    sink: OutputFlags,
 }
 
 impl Diagnose {
@@ -112,9 +114,15 @@ impl Diagnose {
     fn describe_causes(&self, investigation: &Investigation) -> Result<()> {
         let all = &investigation.diagnosis.causes;
         let (shown, hidden) = all.split_at(self.top.min(all.len()));
-        self.sink.write(self.source.reading.zone, |out, look| {
-            Ok(causes::describe(shown, &investigation.history, look, out)?)
-        })?;
+        self.sink
+            .write(self.source.reading.zone, |out, appearance| {
+                Ok(causes::describe(
+                    shown,
+                    &investigation.history,
+                    appearance,
+                    out,
+                )?)
+            })?;
         if !hidden.is_empty() {
             let count = counted(hidden.len(), "cause");
             console::note(format_args!("{count} more; --top shows them"));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::{Outcome, Sink, Source, console};
+use super::{Outcome, OutputFlags, TraceFlags, console};
 use crate::diagnose::changes::ENOUGH_RUNS;
 use crate::diagnose::diff;
 use crate::ingest::Trace;
@@ -24,9 +24,9 @@ pub struct Diff {
     #[arg(long, value_name = "PERCENT", value_parser = super::share)]
     fail_over: Option<f64>,
     #[command(flatten)]
-    source: Source,
+    source: TraceFlags,
     #[command(flatten)]
-    sink: Sink,
+    sink: OutputFlags,
 }
 
 impl Diff {

@@ -36,12 +36,12 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use endings::Endings;
 pub use failures::FailureFlags;
-pub use opened::Opened;
+pub use opened::OpenTrace;
 pub use outcome::{Outcome, exit_code};
 pub use overwriting::require_not_input;
-pub use reading::Reading;
-pub use sink::Sink;
-pub use source::Source;
+pub use reading::ReadingFlags;
+pub use sink::OutputFlags;
+pub use source::TraceFlags;
 
 use crate::output::secrets::without_url_passwords;
 use percent::share;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use super::check::SpecFlags;
-use super::{Outcome, Sink, Source};
+use super::{Outcome, OutputFlags, TraceFlags};
 use crate::check::mutate::{Operator, PassingTrace};
 use crate::output::mutants::{write_scores, write_survivors};
 use crate::trace::Field;
@@ -30,9 +30,9 @@ pub struct Mutate {
     #[arg(long)]
     survivors: bool,
     #[command(flatten)]
-    source: Source,
+    source: TraceFlags,
     #[command(flatten)]
-    sink: Sink,
+    sink: OutputFlags,
 }
 
 impl Mutate {
@@ -49,11 +49,11 @@ impl Mutate {
         }
 
         let form = self.sink.form();
-        self.sink.write(zone, |out, look| {
+        self.sink.write(zone, |out, appearance| {
             if self.survivors {
-                write_survivors(&scores, form, look, out)?;
+                write_survivors(&scores, form, appearance, out)?;
             } else {
-                write_scores(&scores, form, look, out)?;
+                write_scores(&scores, form, appearance, out)?;
             }
             Ok(Outcome::Success)
         })

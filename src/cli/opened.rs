@@ -14,11 +14,11 @@ use crate::output::notes;
 use crate::query::Selector;
 
 /// A trace that says what reading it found, once the command is done with it.
-pub struct Opened {
+pub struct OpenTrace {
     trace: Arc<Trace>,
 }
 
-impl Opened {
+impl OpenTrace {
     /// Opens a trace, and shows the progress of reading it. Fails if an option names a field that
     /// the trace does not have.
     pub fn new(paths: &[PathBuf], options: Options) -> Result<Self> {
@@ -69,13 +69,13 @@ impl Opened {
 
     /// Says why some selectors matched no event.
     pub(super) fn hint_at_unmatched(&self, selectors: &[Selector]) {
-        for hint in self.explain_idle(selectors) {
+        for hint in self.explain_unmatched(selectors) {
             console::hint(hint);
         }
     }
 }
 
-impl Deref for Opened {
+impl Deref for OpenTrace {
     type Target = Trace;
 
     fn deref(&self) -> &Trace {
@@ -83,7 +83,7 @@ impl Deref for Opened {
     }
 }
 
-impl Drop for Opened {
+impl Drop for OpenTrace {
     fn drop(&mut self) {
         for note in notes::on_reading(self) {
             console::note(note);

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
-use super::{FailureFlags, Outcome, Sink, Source};
+use super::{FailureFlags, Outcome, OutputFlags, TraceFlags};
 use crate::plot::risk::Curve;
 use crate::trace::time;
 
@@ -20,7 +20,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What the predictor needs of a command that draws risk: the trace, the model's file, and what
 /// marks the failures.
-pub type RiskInputs<'a> = (&'a Source, &'a Path, &'a FailureFlags);
+pub type RiskInputs<'a> = (&'a TraceFlags, &'a Path, &'a FailureFlags);
 
 /// Learn to foresee failures from recorded runs, and save the model
 #[derive(Args, Debug)]
@@ -46,10 +46,10 @@ pub struct Train {
     pub seed: u64,
     /// The runs to learn from.
     #[command(flatten)]
-    pub source: Source,
+    pub source: TraceFlags,
     /// Where the validation figures go.
     #[command(flatten)]
-    pub sink: Sink,
+    pub sink: OutputFlags,
 }
 
 /// Give each run's risk of failure, its first alarm, and the events that raised it
@@ -66,10 +66,10 @@ pub struct Predict {
     pub events: bool,
     /// The runs to score.
     #[command(flatten)]
-    pub source: Source,
+    pub source: TraceFlags,
     /// Where the result goes.
     #[command(flatten)]
-    pub sink: Sink,
+    pub sink: OutputFlags,
 }
 
 /// Score a model on runs whose outcome is known, beside simple rules
@@ -89,10 +89,10 @@ pub struct Evaluate {
     pub lead: i64,
     /// The runs to score.
     #[command(flatten)]
-    pub source: Source,
+    pub source: TraceFlags,
     /// Where the result goes.
     #[command(flatten)]
-    pub sink: Sink,
+    pub sink: OutputFlags,
 }
 
 /// The predictor beside this program, with this program's arguments.

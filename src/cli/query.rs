@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 
-use super::{Endings, Opened, Outcome, Reading, Sink, console};
+use super::{Endings, OpenTrace, Outcome, OutputFlags, ReadingFlags, console};
 use crate::cell::Cell;
 use crate::ingest::{Request, Timeline};
 use crate::output::parquet::Partition;
@@ -61,9 +61,9 @@ pub struct Query {
     #[arg(long, value_name = "ENGINE")]
     to_sql: Option<Dialect>,
     #[command(flatten)]
-    reading: Reading,
+    reading: ReadingFlags,
     #[command(flatten)]
-    sink: Sink,
+    sink: OutputFlags,
 }
 
 impl Query {
@@ -72,7 +72,7 @@ impl Query {
         if let Some(dialect) = self.to_sql {
             return self.show_predicate(dialect, &options.filter);
         }
-        let trace = Opened::new(&self.traces, options)?;
+        let trace = OpenTrace::new(&self.traces, options)?;
         trace.require_fields("--columns", &self.columns)?;
         trace.require_fields("--count-by", &self.count_by)?;
         trace.require_fields("--sort", self.sort.iter().map(|sort| &sort.field))?;
@@ -92,7 +92,7 @@ impl Query {
         Ok(Outcome::Success)
     }
 
-    fn show_count(&self, trace: &Opened) -> Result<Outcome> {
+    fn show_count(&self, trace: &OpenTrace) -> Result<Outcome> {
         self.sink.check(&[trace], [])?;
         let count = search::count(trace)?;
         let limit = self.limit.unwrap_or(usize::MAX);
@@ -100,7 +100,7 @@ impl Query {
         Ok(trace.found(count))
     }
 
-    fn show_groups(&self, trace: &Opened) -> Result<Outcome> {
+    fn show_groups(&self, trace: &OpenTrace) -> Result<Outcome> {
         self.sink.check(&[trace], [])?;
         let fields = &self.count_by;
         let counts = search::count_by(trace, fields)?;
@@ -123,7 +123,7 @@ impl Query {
         Ok(Outcome::Success)
     }
 
-    fn show_events(&self, trace: &Opened) -> Result<Outcome> {
+    fn show_events(&self, trace: &OpenTrace) -> Result<Outcome> {
         let sink = self.sink_for_events();
         sink.check_as(Endings::EVENTS, &[trace], [])?;
         if !self.columns.is_empty() && sink.form() == Form::Keys {
@@ -143,7 +143,7 @@ impl Query {
     }
 
     /// A partitioned folder is Parquet, whatever its name ends with.
-    fn sink_for_events(&self) -> Sink {
+    fn sink_for_events(&self) -> OutputFlags {
         let mut sink = self.sink.clone();
         if self.partition.is_some() {
             sink.format = Some(Form::Parquet);
@@ -209,8 +209,8 @@ impl Query {
         }
         let with_sources = self.is_for_people();
         let form = self.sink.form();
-        self.sink.write(zone, |out, look| {
-            events::write(found.batches, fields, with_sources, form, look, out)?;
+        self.sink.write(zone, |out, appearance| {
+            events::write(found.batches, fields, with_sources, form, appearance, out)?;
             Ok(())
         })
     }

@@ -13,7 +13,7 @@ use crate::trace::time::{self, TimeFormat, Zone};
 
 /// Which events of a trace are read, and how.
 #[derive(Args, Clone, Debug)]
-pub struct Reading {
+pub struct ReadingFlags {
     /// Keep the events that match; repeated, any of them
     #[arg(
         short,
@@ -109,7 +109,7 @@ fn parse_encoding(name: &str) -> Result<&'static Encoding> {
         .context("not a known encoding; try latin1, windows-1252, utf-16le or shift_jis")
 }
 
-impl Reading {
+impl ReadingFlags {
     /// A selector that stands alone, with its times in `--zone`.
     pub fn selector(&self, text: &str) -> Result<Selector> {
         Ok(Selector::parse_closed(text, self.zone)?)

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use super::{Outcome, Sink, console};
+use super::{Outcome, OutputFlags, console};
 use crate::Error;
 use crate::ingest::Options;
 use crate::output::Form;
@@ -63,7 +63,7 @@ impl Record {
         let address = Address::parse(&self.amqp, &self.exchange)?;
         let announcement = format!("recording `{}` of {address}", self.exchange);
         let mut recorder = Recorder::open(address, options)?;
-        let sink = Sink {
+        let sink = OutputFlags {
             format: Some(Form::Jsonl),
             output: self.output.clone(),
         };

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::Args;
 
-use super::{Outcome, Sink, Source, console};
+use super::{Outcome, OutputFlags, TraceFlags, console};
 use crate::ingest::Request;
 use crate::output::Form;
 use crate::output::events::write_key_line;
@@ -33,7 +33,7 @@ pub struct Replay {
     #[arg(long, value_name = "N", default_value_t = 0)]
     skip: u64,
     #[command(flatten)]
-    source: Source,
+    source: TraceFlags,
 }
 
 impl Replay {
@@ -76,7 +76,7 @@ impl Replay {
 
     fn print(&self, playback: Playback) -> Result<()> {
         let zone = self.source.reading.zone;
-        let standard_output = Sink {
+        let standard_output = OutputFlags {
             format: Some(Form::Keys),
             output: None,
         };

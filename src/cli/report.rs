@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::diagnose::DiagnosisFlags;
 use super::predictor::{self, RiskInputs};
-use super::{Endings, Outcome, Sink, Source, console};
+use super::{Endings, Outcome, OutputFlags, TraceFlags, console};
 use crate::ingest::Trace;
 use crate::model::Model;
 use crate::output::destination::NewFile;
@@ -41,7 +41,7 @@ pub struct Report {
     #[command(flatten)]
     diagnosis: DiagnosisFlags,
     #[command(flatten)]
-    source: Source,
+    source: TraceFlags,
 }
 
 impl Report {
@@ -57,7 +57,7 @@ impl Report {
             "with --model the trace is read twice; save it to a file first"
         );
         let trace = self.source.open_runs()?;
-        let sink = Sink {
+        let sink = OutputFlags {
             format: None,
             output: Some(self.output.clone()),
         };

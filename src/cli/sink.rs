@@ -13,14 +13,14 @@ use super::overwriting::require_not_input;
 use crate::cell::Cell;
 use crate::ingest::Trace;
 use crate::output::destination::NewFile;
-use crate::output::{Form, Look, Rows};
+use crate::output::{Appearance, Form, Rows};
 use crate::trace::text::visible;
 use crate::trace::time::Zone;
 
 /// Where a result goes.
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Output")]
-pub struct Sink {
+pub struct OutputFlags {
     /// The result's form [default: by the file's ending, or else table]
     #[arg(
         long,
@@ -34,7 +34,7 @@ pub struct Sink {
     pub output: Option<PathBuf>,
 }
 
-impl Sink {
+impl OutputFlags {
     /// The file to write, if the result does not go to standard output.
     pub fn path(&self) -> Option<&Path> {
         let path = self.output.as_deref()?;
@@ -92,12 +92,12 @@ impl Sink {
     pub fn write<T>(
         &self,
         zone: Zone,
-        write: impl FnOnce(&mut (dyn Write + Send), Look) -> Result<T>,
+        write: impl FnOnce(&mut (dyn Write + Send), Appearance) -> Result<T>,
     ) -> Result<T> {
         if let Some(path) = self.path() {
             let mut file = NewFile::create(path)?;
             let colour = false;
-            let value = write(&mut file, Look { zone, colour })?;
+            let value = write(&mut file, Appearance { zone, colour })?;
             file.finish()?;
             return Ok(value);
         }
@@ -105,15 +105,15 @@ impl Sink {
         console::hide_progress();
         let mut stdout = io::stdout();
         let colour = AutoStream::choice(&stdout) != ColorChoice::Never;
-        let look = Look { zone, colour };
+        let appearance = Appearance { zone, colour };
         if !stdout.is_terminal() {
-            return write(&mut stdout, look);
+            return write(&mut stdout, appearance);
         }
         match self.form() {
             Form::Parquet => bail!("Parquet is not for a terminal; name a file with -o"),
             // A table escapes its own cells, and its colours must get through.
-            Form::Table => write(&mut stdout, look),
-            Form::Csv | Form::Jsonl | Form::Keys => write(&mut EscapingStdout, look),
+            Form::Table => write(&mut stdout, appearance),
+            Form::Csv | Form::Jsonl | Form::Keys => write(&mut EscapingStdout, appearance),
         }
     }
 
@@ -134,8 +134,8 @@ impl Sink {
                 "only events can be written as keys or Parquet; this result can be a table, csv or jsonl"
             );
         }
-        self.write(zone, |out, look| {
-            let mut rows = Rows::new(out, self.form(), look, columns);
+        self.write(zone, |out, appearance| {
+            let mut rows = Rows::new(out, self.form(), appearance, columns);
             let value = fill(&mut rows)?;
             rows.flush()?;
             Ok(value)

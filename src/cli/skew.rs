@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::{Outcome, Sink, Source, console};
+use super::{Outcome, OutputFlags, TraceFlags, console};
 use crate::diagnose::skew;
 use crate::output::{Form, clocks};
 use crate::query::spans::Ends;
@@ -23,9 +23,9 @@ pub struct Skew {
     #[arg(long, value_name = "SELECTOR", required = true)]
     to: Vec<String>,
     #[command(flatten)]
-    source: Source,
+    source: TraceFlags,
     #[command(flatten)]
-    sink: Sink,
+    sink: OutputFlags,
 }
 
 impl Skew {

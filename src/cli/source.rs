@@ -5,30 +5,30 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 
-use super::opened::Opened;
-use super::reading::Reading;
+use super::opened::OpenTrace;
+use super::reading::ReadingFlags;
 use crate::diagnose::baseline;
 use crate::ingest::Trace;
 
 /// The traces that a command reads.
 #[derive(Args, Clone, Debug)]
-pub struct Source {
+pub struct TraceFlags {
     /// Files, folders, archives, or - for standard input
     #[arg(value_name = "TRACE", required = true)]
     pub traces: Vec<PathBuf>,
     /// How they are read.
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: ReadingFlags,
 }
 
-impl Source {
+impl TraceFlags {
     /// Opens the traces.
-    pub fn open(&self) -> Result<Opened> {
-        Opened::new(&self.traces, self.reading.options()?)
+    pub fn open(&self) -> Result<OpenTrace> {
+        OpenTrace::new(&self.traces, self.reading.options()?)
     }
 
     /// Opens the traces for a command that reasons about runs, and so must not guess what one is.
-    pub fn open_runs(&self) -> Result<Opened> {
+    pub fn open_runs(&self) -> Result<OpenTrace> {
         let trace = self.open()?;
         trace.require_clear_runs()?;
         Ok(trace)
@@ -36,17 +36,17 @@ impl Source {
 
     /// Opens each of some baselines as the traces are opened. They happened at other times, so
     /// `--since` and `--until` do not apply; and sibling folders with the same files are runs.
-    pub fn open_baselines(&self, paths: &[PathBuf]) -> Result<Vec<Opened>> {
+    pub fn open_baselines(&self, paths: &[PathBuf]) -> Result<Vec<OpenTrace>> {
         paths.iter().map(|path| self.open_baseline(path)).collect()
     }
 
-    fn open_baseline(&self, path: &Path) -> Result<Opened> {
+    fn open_baseline(&self, path: &Path) -> Result<OpenTrace> {
         let paths = [path.to_owned()];
         let options = self.reading.options()?;
         let trace = Trace::open(&paths, baseline::initial_options(&options))?;
         match baseline::revised_options(&trace, &options) {
-            Some(revised) => Opened::new(&paths, revised),
-            None => Ok(Opened::unchecked(trace)),
+            Some(revised) => OpenTrace::new(&paths, revised),
+            None => Ok(OpenTrace::unchecked(trace)),
         }
     }
 }

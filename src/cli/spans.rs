@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::Args;
 
-use super::{Opened, Outcome, Reading, Sink, Source, console};
+use super::{OpenTrace, Outcome, OutputFlags, ReadingFlags, TraceFlags, console};
 use crate::output::spans::SpanList;
 use crate::output::{self, Form};
 use crate::query::spans::{Duration, Ends, Pairing, Spans as FoundSpans};
@@ -42,7 +42,12 @@ impl SpanFlags {
     }
 
     /// The spans of a trace. Tells the user of any events that could not be used.
-    pub fn find(&self, trace: &Opened, reading: &Reading, detail: Detail) -> Result<FoundSpans> {
+    pub fn find(
+        &self,
+        trace: &OpenTrace,
+        reading: &ReadingFlags,
+        detail: Detail,
+    ) -> Result<FoundSpans> {
         let (Some(from), Some(to)) = (&self.from, &self.to) else {
             return self.find_timed(trace, detail);
         };
@@ -53,7 +58,7 @@ impl SpanFlags {
         self.find_paired(trace, &ends, detail)
     }
 
-    fn find_paired(&self, trace: &Opened, ends: &Ends, detail: Detail) -> Result<FoundSpans> {
+    fn find_paired(&self, trace: &OpenTrace, ends: &Ends, detail: Detail) -> Result<FoundSpans> {
         trace.require_fields("--by", ends.fields())?;
         let found = spans::paired(trace, ends, self.pair, detail)?;
         if found.unusable > 0 {
@@ -67,7 +72,7 @@ impl SpanFlags {
         Ok(found)
     }
 
-    fn find_timed(&self, trace: &Opened, detail: Detail) -> Result<FoundSpans> {
+    fn find_timed(&self, trace: &OpenTrace, detail: Detail) -> Result<FoundSpans> {
         let duration = self.duration();
         trace.require_fields("--by", &self.by)?;
         trace.require_fields("--duration", [&duration.field])?;
@@ -110,9 +115,9 @@ pub struct Spans {
     #[arg(long, conflicts_with_all = ["stats", "tree", "by"])]
     unfinished: bool,
     #[command(flatten)]
-    source: Source,
+    source: TraceFlags,
     #[command(flatten)]
-    sink: Sink,
+    sink: OutputFlags,
 }
 
 impl Spans {
@@ -128,7 +133,7 @@ impl Spans {
         }
     }
 
-    fn show_stats(&self, trace: &Opened) -> Result<Outcome> {
+    fn show_stats(&self, trace: &OpenTrace) -> Result<Outcome> {
         let reading = &self.source.reading;
         let found = self.spans.find(trace, reading, Detail::TimesOnly)?;
         let columns = output::spans::stats_columns(&self.spans.by);
@@ -137,7 +142,7 @@ impl Spans {
         Ok(Outcome::of(!found.list.is_empty()))
     }
 
-    fn show_list(&self, trace: &Opened) -> Result<Outcome> {
+    fn show_list(&self, trace: &OpenTrace) -> Result<Outcome> {
         let reading = &self.source.reading;
         let found = self.spans.find(trace, reading, Detail::Full)?;
         let list = SpanList::new(&found);
@@ -163,7 +168,7 @@ impl Spans {
         Ok(Outcome::of(shown > 0))
     }
 
-    fn show_tree(&self, trace: &Opened) -> Result<Outcome> {
+    fn show_tree(&self, trace: &OpenTrace) -> Result<Outcome> {
         let duration = self.spans.duration();
         let nodes = spans::nested(trace, &duration)?;
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::{Outcome, Sink, Source};
+use super::{Outcome, OutputFlags, TraceFlags};
 use crate::output::sql::cells;
 use crate::sql;
 
@@ -16,9 +16,9 @@ pub struct Sql {
     /// The statement, in polars' SQL
     statement: String,
     #[command(flatten)]
-    source: Source,
+    source: TraceFlags,
     #[command(flatten)]
-    sink: Sink,
+    sink: OutputFlags,
 }
 
 impl Sql {

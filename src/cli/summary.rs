@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::{Outcome, Sink, Source};
+use super::{Outcome, OutputFlags, TraceFlags};
 use crate::output::Form;
 use crate::output::overview::Overview;
 
@@ -14,9 +14,9 @@ use crate::output::overview::Overview;
   backtrail summary runs/ --run-by dir --format csv")]
 pub struct Summary {
     #[command(flatten)]
-    source: Source,
+    source: TraceFlags,
     #[command(flatten)]
-    sink: Sink,
+    sink: OutputFlags,
 }
 
 impl Summary {
@@ -27,8 +27,9 @@ impl Summary {
 
         let zone = self.source.reading.zone;
         if self.sink.form() == Form::Table {
-            self.sink
-                .write(zone, |out, look| Ok(overview.describe(look, out)?))?;
+            self.sink.write(zone, |out, appearance| {
+                Ok(overview.describe(appearance, out)?)
+            })?;
         } else {
             self.sink.rows(zone, &Overview::COLUMNS, overview.rows())?;
         }

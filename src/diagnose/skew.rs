@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use hashbrown::HashMap;
 
 use crate::ingest::{Request, Trace};
-use crate::query::spans::{Ends, marks};
+use crate::query::spans::{Ends, endpoints};
 use crate::trace::Tag;
 use crate::trace::text::Interner;
 use crate::{Error, Result};
@@ -75,21 +75,23 @@ impl Skew {
                 &Request::tags([Tag::FILE])
                     .in_runs()
                     .only_for(&ends.selectors),
-                |event, note| ends.note(event, note),
+                |event, note| ends.annotate(event, note),
             )?;
             noted.each(|event| {
-                for (mark, time) in marks(event).filter_map(|mark| Some((mark, event.time?))) {
+                for (endpoint, time) in
+                    endpoints(event).filter_map(|endpoint| Some((endpoint, event.time?)))
+                {
                     let (file, queue) = (
                         files.id(event.get(Tag::FILE)) as usize,
-                        waiting.entry_ref(mark.key.as_key()).or_default(),
+                        waiting.entry_ref(endpoint.key.as_key()).or_default(),
                     );
                     let Some((_, other_file, other_time)) =
-                        queue.pop_front_if(|(is_start, ..)| *is_start != mark.is_start)
+                        queue.pop_front_if(|(is_start, ..)| *is_start != endpoint.is_start)
                     else {
-                        queue.push_back((mark.is_start, file, time));
+                        queue.push_back((endpoint.is_start, file, time));
                         continue;
                     };
-                    let (edge, delay) = if mark.is_start {
+                    let (edge, delay) = if endpoint.is_start {
                         ((file, other_file), other_time - time)
                     } else {
                         ((other_file, file), time - other_time)

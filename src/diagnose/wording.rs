@@ -5,7 +5,7 @@ use super::history::At;
 use super::suspects::{Candidate, Evidence, Failure, Inquiry, Walk};
 use crate::trace::Level;
 use crate::trace::text::{counted, shorten};
-use crate::trace::time::spell_duration;
+use crate::trace::time::format_duration;
 
 impl Inquiry<'_> {
     fn action(&self, kind: u32) -> String {
@@ -60,7 +60,7 @@ impl Inquiry<'_> {
         );
         let before = match failure.time.saturating_sub(node.end()) {
             gap @ 1.. if node.is_timed && failure.time < i64::MAX => {
-                format!(" {} before the failure", spell_duration(gap))
+                format!(" {} before the failure", format_duration(gap))
             }
             _ => String::new(),
         };
@@ -93,7 +93,7 @@ impl Inquiry<'_> {
                 let soon = if node.is_timed {
                     format!(
                         " within {}",
-                        spell_duration(follower.delay.longest.max(1_000_000))
+                        format_duration(follower.delay.longest.max(1_000_000))
                     )
                 } else {
                     String::new()
@@ -112,8 +112,8 @@ impl Inquiry<'_> {
                 );
                 format!(
                     "{agent} took {} {what}, which usually takes {}",
-                    spell_duration(*nanos),
-                    spell_duration(usual.median)
+                    format_duration(*nanos),
+                    format_duration(usual.median)
                 )
             }
             Evidence::Itself => {

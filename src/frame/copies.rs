@@ -33,7 +33,7 @@ impl SpanCopies {
         if !is_copy.contains(&true) {
             return batch;
         }
-        let mut originals = batch.sibling();
+        let mut originals = batch.empty_like();
         for (row, is_copy) in is_copy.into_iter().enumerate() {
             if !is_copy {
                 originals.copy(&batch, row);

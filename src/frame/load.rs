@@ -29,8 +29,8 @@ impl Frame {
     /// that will be matched against the frame, and may need tags that are derived only on demand.
     pub fn load(trace: &Trace, baselines: &[&Trace], selectors: &[&Selector]) -> Result<Self> {
         Trace::share_templates(&[&[trace], baselines].concat())?;
-        let request =
-            Request::everything().also(selectors.iter().flat_map(|selector| selector.tags()));
+        let request = Request::everything()
+            .with_transient(selectors.iter().flat_map(|selector| selector.tags()));
         let mut loader = Loader::default();
         loader.add_trace(trace, request)?;
         for baseline in baselines {

@@ -48,7 +48,7 @@ impl Store {
         let place = self.write(&batch).map_err(Error::in_temporary_file)?;
         self.pages.push(Page {
             first_row,
-            batch: batch.sibling(),
+            batch: batch.empty_like(),
             place_in_file: Some(place),
         });
         Ok(())
@@ -96,7 +96,7 @@ impl Store {
         let mut bytes = vec![0; (place.end - place.start) as usize];
         file.read_exact_at(&mut bytes, place.start)
             .map_err(Error::in_temporary_file)?;
-        let mut batch = page.batch.sibling();
+        let mut batch = page.batch.empty_like();
         batch.restore(&bytes).map_err(Error::in_temporary_file)?;
         Ok(Cow::Owned(batch))
     }

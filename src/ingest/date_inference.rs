@@ -41,7 +41,7 @@ pub(super) fn complete_clock(
             .approximate_start
             .get_or_init(|| approximate_start(trace));
         clock.anchor = Some(anchor);
-        let day = &trace.options.zone.spell(anchor)[.."YYYY-MM-DD".len()];
+        let day = &trace.options.zone.format(anchor)[.."YYYY-MM-DD".len()];
         let assumption = format!("its times name no year or date, and are put near {day}");
         return Ok(Some(assumption));
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::chunks::Scratch;
-use super::outlet::Sink;
+use super::emitter::Sink;
 use super::report::FileReport;
 use super::request::Plan;
 use super::source::Source;

@@ -10,7 +10,9 @@ impl Trace {
     /// Why no event passed the filter, judged from the start of each file.
     pub fn explain_no_match(&self) -> Vec<String> {
         let filter = &self.options.filter;
-        let request = Request::everything().also(filter.tags()).unfiltered();
+        let request = Request::everything()
+            .with_transient(filter.tags())
+            .unfiltered();
         match self.examples(request) {
             Some(examples) => examples.explain(filter, &self.tag_names()),
             None => Vec::new(),
@@ -18,12 +20,12 @@ impl Trace {
     }
 
     /// Why none of some selectors matched, judged from the start of each file.
-    pub fn explain_idle(&self, selectors: &[Selector]) -> Vec<String> {
+    pub fn explain_unmatched(&self, selectors: &[Selector]) -> Vec<String> {
         let filter = Filter {
             keep: selectors.to_vec(),
             ..Filter::default()
         };
-        let request = Request::everything().also(filter.tags());
+        let request = Request::everything().with_transient(filter.tags());
         match self.examples(request) {
             Some(examples) => examples.explain_selectors(selectors, &self.tag_names()),
             None => Vec::new(),

@@ -7,11 +7,11 @@ use bumpalo::Bump;
 
 use super::clean::readable;
 use super::containers::Stream;
+use super::emitter::Emitter;
 use super::formats;
 use super::formats::recognition::{self, Recognised, Unread};
 use super::inputs::Access;
 use super::options::MAX_RECORD;
-use super::outlet::Outlet;
 use super::report::{CUT_SHORT, FileReport};
 use super::request::Plan;
 use super::trace::Trace;
@@ -195,7 +195,7 @@ impl TextStart {
             self.first_time = self.first_time.or(event.time);
             Ok(())
         };
-        let mut out = Outlet::new(&plan, index, &arena, &mut self.clock, &mut note_event);
+        let mut out = Emitter::new(&plan, index, &arena, &mut self.clock, &mut note_event);
         out.line = self.recognised.line;
         let mut format = self.recognised.format.fork();
         for between_nuls in text.split('\0') {

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use super::formats::Format;
 use super::request::Plan;
 use super::simd::{Trigram, TrigramSearch, folded};
-use crate::query::{Needle, Selector, Spellings};
+use crate::query::{LevelSpellings, Needle, Selector};
 
 /// Above this many hits for each line, finding the records costs more than parsing them all.
 const MAX_HITS_PER_LINE: f64 = 0.4;
@@ -106,7 +106,7 @@ impl Prefilter {
 struct NeedleChooser<'c> {
     sample: &'c [u8],
     format: &'c dyn Format,
-    level_spellings: Option<Spellings>,
+    level_spellings: Option<LevelSpellings>,
     lowercase_agent: String,
 }
 

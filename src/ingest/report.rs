@@ -8,14 +8,14 @@ pub(super) const CUT_SHORT: &str = "it is cut short, and an unknown part of it i
 
 /// Lines that have something wrong with them.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Flawed {
+pub struct FlawedLines {
     /// How many there are, among those examined.
     pub count: u64,
     /// The first one's number, and what is wrong with it.
     pub first: Option<(u64, String)>,
 }
 
-impl Flawed {
+impl FlawedLines {
     /// Counts one more line.
     pub(super) fn note(&mut self, line: u64, flaw: impl ToString) {
         self.count += 1;
@@ -56,13 +56,13 @@ pub struct FileReport {
     /// What had to be assumed about it or left out of it, and which flag says otherwise.
     pub remarks: Vec<String>,
     /// Its lines that are no events.
-    pub skipped: Flawed,
+    pub skipped: FlawedLines,
     /// Its events whose time cannot be read, and which took their neighbour's.
-    pub bad_times: Flawed,
+    pub bad_times: FlawedLines,
     /// Its first line with bytes that are not UTF-8.
     pub not_utf8: Option<u64>,
     /// How many of its events lack the tag of `--run-by`.
-    pub runless: u64,
+    pub events_without_run: u64,
     /// How many of its events are saved copies of events of other inputs, and were left out.
     pub copies: u64,
 }
@@ -80,7 +80,7 @@ impl FileReport {
         self.skipped.add(part.skipped);
         self.bad_times.add(part.bad_times);
         self.not_utf8 = earlier(self.not_utf8, part.not_utf8);
-        self.runless += part.runless;
+        self.events_without_run += part.events_without_run;
         self.copies += part.copies;
         add_new(&mut self.producers, part.producers);
         add_new(&mut self.renamed, part.renamed);
@@ -90,7 +90,7 @@ impl FileReport {
     /// Takes the findings of another pass over the file, where that examined more.
     pub(super) fn update(&mut self, pass: FileReport) {
         let previous = std::mem::replace(self, pass);
-        self.runless = self.runless.max(previous.runless);
+        self.events_without_run = self.events_without_run.max(previous.events_without_run);
         self.copies = self.copies.max(previous.copies);
         self.skipped.keep_larger(previous.skipped);
         self.bad_times.keep_larger(previous.bad_times);

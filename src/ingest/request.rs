@@ -81,7 +81,7 @@ impl Request {
     }
 
     /// These tags as well, but only while reading: a timeline need not keep them.
-    pub fn also(mut self, tags: impl IntoIterator<Item = Tag>) -> Self {
+    pub fn with_transient(mut self, tags: impl IntoIterator<Item = Tag>) -> Self {
         self.transient_tags.extend(tags);
         self
     }
@@ -89,18 +89,18 @@ impl Request {
     /// The caller matches these selectors, and has no use for an event that matches none.
     pub fn only_for(mut self, selectors: &[Selector]) -> Self {
         self.selectors = selectors.to_vec();
-        self.also(selectors.iter().flat_map(Selector::tags))
+        self.with_transient(selectors.iter().flat_map(Selector::tags))
     }
 
     /// Every event has a [kind](crate::trace::Event::kind): those with no action get a template.
     pub fn with_kinds(self) -> Self {
-        self.also_kinds().with([Tag::ACTION])
+        self.with_transient_kinds().with([Tag::ACTION])
     }
 
     /// The same, but only while reading.
-    pub fn also_kinds(mut self) -> Self {
+    pub fn with_transient_kinds(mut self) -> Self {
         self.wants_kinds = true;
-        self.also([Tag::ACTION])
+        self.with_transient([Tag::ACTION])
     }
 
     /// Events that belong to no run are left out.
@@ -323,7 +323,7 @@ mod tests {
     fn a_timeline_keeps_templates_only_if_it_keeps_kinds() {
         let with_kinds = Request::default().with_kinds();
         assert_eq!(with_kinds.timeline_tags(), [Tag::ACTION, Tag::TEMPLATE]);
-        let kinds_while_reading = Request::tags([Tag::AGENT]).also_kinds();
+        let kinds_while_reading = Request::tags([Tag::AGENT]).with_transient_kinds();
         assert_eq!(kinds_while_reading.timeline_tags(), [Tag::AGENT]);
     }
 }

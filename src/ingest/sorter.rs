@@ -52,7 +52,7 @@ impl Sorter {
     pub fn new_buffer(&self) -> SortBuffer<'_> {
         SortBuffer {
             sorter: self,
-            unsorted: self.empty.sibling(),
+            unsorted: self.empty.empty_like(),
             sorted: Vec::new(),
             annotation: AnnotationWriter::default(),
             event_count: 0,
@@ -79,7 +79,7 @@ impl Sorter {
             event_count = event_count.min(limit as u64);
         }
         let spill_reader = self.spill_file.reader();
-        let empty = self.empty.sibling();
+        let empty = self.empty.empty_like();
         Timeline::new(batches, spill_reader, empty, tags, tag_names, event_count)
     }
 
@@ -163,7 +163,7 @@ impl SortBuffer<'_> {
     }
 
     fn drop_rows_after(&mut self, last_row: usize) {
-        let mut kept = self.unsorted.sibling();
+        let mut kept = self.unsorted.empty_like();
         for row in 0..=last_row {
             kept.copy(&self.unsorted, row);
         }

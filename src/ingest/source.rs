@@ -3,10 +3,10 @@
 
 use super::chunks::{ChunkedText, Schedule, Scratch};
 use super::date_inference;
+use super::emitter::Sink;
 use super::first_look::{self, Opened, TextStart};
 use super::formats::recognition::Unread;
 use super::inputs::{Access, Input};
-use super::outlet::Sink;
 use super::parquet::ParquetReader;
 use super::prefilter::Prefilter;
 use super::report::{CUT_SHORT, FileReport};

@@ -48,7 +48,7 @@ impl SpillFile {
     pub fn spill(&self, batch: &Batch, bytes: &mut Vec<u8>) -> io::Result<SortedBatch> {
         bytes.clear();
         let mut blocks = Vec::new();
-        let mut block = batch.sibling();
+        let mut block = batch.empty_like();
         for row in 0..batch.len() {
             block.copy(batch, row);
             let is_last_row = row + 1 == batch.len();
@@ -67,7 +67,7 @@ impl SpillFile {
         blocks.reverse();
         Ok(SortedBatch {
             first_rank: batch.rank(0),
-            loaded: batch.sibling(),
+            loaded: batch.empty_like(),
             spilled_blocks: blocks,
         })
     }

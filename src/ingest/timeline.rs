@@ -116,7 +116,7 @@ impl Timeline {
     }
 
     fn merge_next_batch(&mut self) -> io::Result<Batch> {
-        let mut merged = self.empty.sibling();
+        let mut merged = self.empty.empty_like();
         let rows = self.batch_rows.min(self.events_left as usize);
         while merged.len() < rows && merged.bytes() < MAX_BATCH_BYTES {
             // The heap is put in order again when `earliest` is dropped.
@@ -138,7 +138,7 @@ impl Timeline {
                     cursor.row = 0;
                 } else {
                     // The batch is used up, so its memory is freed.
-                    batch.loaded = self.empty.sibling();
+                    batch.loaded = self.empty.empty_like();
                     PeekMut::pop(earliest);
                     continue;
                 }

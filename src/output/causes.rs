@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 
-use super::form::{Form, Look};
+use super::form::{Appearance, Form};
 use super::rows::Rows;
 use crate::cell::Cell;
 use crate::diagnose::{Cause, Diagnosis, History, Step, Suspect};
@@ -57,10 +57,10 @@ fn suspect_row<'a>(run: &'a str, rank: usize, suspect: &'a Suspect) -> [Cell<'a>
 pub fn describe(
     causes: &[Cause],
     history: &History,
-    look: Look,
+    appearance: Appearance,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let bold = look.style(Style::new().bold());
+    let bold = appearance.style(Style::new().bold());
     for (cause, rank) in causes.iter().zip(1..) {
         if rank > 1 {
             writeln!(out)?;
@@ -68,14 +68,14 @@ pub fn describe(
         let heading = cause.heading(history);
         writeln!(out, "{bold}Cause {rank}: {}{bold:#}", visible(&heading))?;
         writeln!(out, "{}.\n", visible(&cause.suspect.reason))?;
-        write_chain(&cause.chain, look, out)?;
+        write_chain(&cause.chain, appearance, out)?;
         write_other_suspects(&cause.others, out)?;
     }
     Ok(())
 }
 
-fn write_chain(chain: &[Step], look: Look, out: &mut dyn Write) -> io::Result<()> {
-    let mut rows = Rows::new(out, Form::Table, look, &CHAIN_COLUMNS);
+fn write_chain(chain: &[Step], appearance: Appearance, out: &mut dyn Write) -> io::Result<()> {
+    let mut rows = Rows::new(out, Form::Table, appearance, &CHAIN_COLUMNS);
     for step in chain {
         let event = &step.event;
         let role = if step.role.is_empty() {
@@ -87,7 +87,7 @@ fn write_chain(chain: &[Step], look: Look, out: &mut dyn Write) -> io::Result<()
             Cell::time(event.time),
             (&event.agent).into(),
             (&event.level).into(),
-            shorten(&event.gist(), EVENT_WIDTH).into(),
+            shorten(&event.description(), EVENT_WIDTH).into(),
             event.source().into(),
             role,
         ])?;

@@ -22,14 +22,14 @@ pub enum Form {
 
 /// How a result looks to people.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Look {
+pub struct Appearance {
     /// The zone of its times.
     pub zone: Zone,
     /// Whether it has colours.
     pub colour: bool,
 }
 
-impl Look {
+impl Appearance {
     /// The given style if the result has colours, and otherwise one that writes nothing.
     pub(super) fn style(self, style: Style) -> Style {
         if self.colour { style } else { Style::new() }

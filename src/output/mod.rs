@@ -27,5 +27,5 @@ pub mod sql;
 mod table;
 pub mod verdicts;
 
-pub use form::{Form, Look};
+pub use form::{Appearance, Form};
 pub use rows::Rows;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use clap::ValueEnum;
 
-use super::{Form, Look, Rows};
+use super::{Appearance, Form, Rows};
 use crate::cell::Cell;
 use crate::check::mutate::{Operator, Score};
 
@@ -18,10 +18,10 @@ const SHOWN_SURVIVORS: usize = 5;
 pub fn write_scores(
     scores: &[Score],
     form: Form,
-    look: Look,
+    appearance: Appearance,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut rows = Rows::new(out, form, look, &SCORE_COLUMNS);
+    let mut rows = Rows::new(out, form, appearance, &SCORE_COLUMNS);
     for score in scores {
         rows.push(&[
             operator_name(score.operator),
@@ -35,7 +35,7 @@ pub fn write_scores(
     let has_survivors = scores.iter().any(|score| !score.survivors.is_empty());
     if form == Form::Table && has_survivors {
         writeln!(out, "\nthe first survivors of each; --survivors lists all")?;
-        write_first_survivors(scores, SHOWN_SURVIVORS, form, look, out)?;
+        write_first_survivors(scores, SHOWN_SURVIVORS, form, appearance, out)?;
     }
     Ok(())
 }
@@ -44,20 +44,20 @@ pub fn write_scores(
 pub fn write_survivors(
     scores: &[Score],
     form: Form,
-    look: Look,
+    appearance: Appearance,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    write_first_survivors(scores, usize::MAX, form, look, out)
+    write_first_survivors(scores, usize::MAX, form, appearance, out)
 }
 
 fn write_first_survivors(
     scores: &[Score],
     limit: usize,
     form: Form,
-    look: Look,
+    appearance: Appearance,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut rows = Rows::new(out, form, look, &SURVIVOR_COLUMNS);
+    let mut rows = Rows::new(out, form, appearance, &SURVIVOR_COLUMNS);
     for score in scores {
         for survivor in score.survivors.iter().take(limit) {
             let event = &survivor.event;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::ingest::{FileReport, Flawed, RunBy, Trace};
+use crate::ingest::{FileReport, FlawedLines, RunBy, Trace};
 use crate::trace::text::{counted, listed};
 
 /// How many files that were passed over are named. The user may want to read them after all.
@@ -76,7 +76,7 @@ fn bad_times(files: &[File]) -> Option<String> {
     ))
 }
 
-fn flaws(files: &[File], flawed_in: fn(&FileReport) -> &Flawed) -> Option<Flaws> {
+fn flaws(files: &[File], flawed_in: fn(&FileReport) -> &FlawedLines) -> Option<Flaws> {
     let count = files.iter().map(|file| flawed_in(file.report).count).sum();
     for file in files {
         if let Some((line, reason)) = &flawed_in(file.report).first {
@@ -122,7 +122,10 @@ fn events_in_no_run(files: &[File], run_by: &RunBy) -> Option<String> {
     let RunBy::Field(field) = run_by else {
         return None;
     };
-    let count: u64 = files.iter().map(|file| file.report.runless).sum();
+    let count: u64 = files
+        .iter()
+        .map(|file| file.report.events_without_run)
+        .sum();
     if count == 0 {
         return None;
     }
@@ -140,7 +143,7 @@ mod tests {
     #[test]
     fn files_with_the_same_trouble_share_a_note() {
         let report = FileReport {
-            skipped: Flawed {
+            skipped: FlawedLines {
                 count: 2,
                 first: Some((7, "no time".into())),
             },

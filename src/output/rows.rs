@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::encoder::Encoder;
-use super::form::{Form, Look};
+use super::form::{Appearance, Form};
 use super::table::Table;
 use crate::cell::Cell;
 
@@ -25,8 +25,13 @@ pub struct Rows<'w> {
 
 impl<'w> Rows<'w> {
     /// Starts a result with these columns.
-    pub fn new(out: &'w mut dyn Write, form: Form, look: Look, columns: &[&str]) -> Self {
-        let mut rows = Self::continued(out, form, look, columns);
+    pub fn new(
+        out: &'w mut dyn Write,
+        form: Form,
+        appearance: Appearance,
+        columns: &[&str],
+    ) -> Self {
+        let mut rows = Self::continued(out, form, appearance, columns);
         if let Layout::Encoded(encoder) = &rows.layout {
             rows.buffer.extend_from_slice(encoder.header());
         }
@@ -35,10 +40,15 @@ impl<'w> Rows<'w> {
 
     /// Goes on with a result whose header has been written. A table repeats its header, since its
     /// widths may differ.
-    pub fn continued(out: &'w mut dyn Write, form: Form, look: Look, columns: &[&str]) -> Self {
+    pub fn continued(
+        out: &'w mut dyn Write,
+        form: Form,
+        appearance: Appearance,
+        columns: &[&str],
+    ) -> Self {
         let layout = match Encoder::new(form, columns) {
             Some(encoder) => Layout::Encoded(encoder),
-            None => Layout::Table(Table::new(columns, look)),
+            None => Layout::Table(Table::new(columns, appearance)),
         };
         Self {
             out,
@@ -88,10 +98,10 @@ mod tests {
     #[test]
     fn a_continued_result_has_one_header() {
         let mut out = Vec::new();
-        let mut rows = Rows::new(&mut out, Form::Csv, Look::default(), &["n"]);
+        let mut rows = Rows::new(&mut out, Form::Csv, Appearance::default(), &["n"]);
         rows.push(&[Cell::Whole(1)]).unwrap();
         rows.flush().unwrap();
-        let mut rows = Rows::continued(&mut out, Form::Csv, Look::default(), &["n"]);
+        let mut rows = Rows::continued(&mut out, Form::Csv, Appearance::default(), &["n"]);
         rows.push(&[Cell::Whole(2)]).unwrap();
         rows.flush().unwrap();
         assert_eq!(out, b"n\n1\n2\n");
@@ -100,7 +110,7 @@ mod tests {
     #[test]
     fn a_remark_follows_the_rows_that_a_table_held_back() {
         let mut out = Vec::new();
-        let mut rows = Rows::new(&mut out, Form::Table, Look::default(), &["agent"]);
+        let mut rows = Rows::new(&mut out, Form::Table, Appearance::default(), &["agent"]);
         rows.push(&["buyer".into()]).unwrap();
         rows.remark("that is all").unwrap();
         assert_eq!(out, b"agent\nbuyer\nthat is all\n");

@@ -3,7 +3,7 @@
 
 use std::io::Write;
 
-use super::{Form, Look, events};
+use super::{Appearance, Form, events};
 use crate::Result;
 use crate::cell::Cell;
 use crate::model::protocol::Role;
@@ -81,7 +81,7 @@ pub fn rows(sequences: &Sequences) -> impl Iterator<Item = [Cell<'static>; 8]> {
     // There can be very many complete sequences, so each row is made only as it is written.
     let complete_rows = (1..)
         .zip(&sequences.complete)
-        .map(|(number, courses)| complete_row(sequences, number, courses));
+        .map(|(number, paths)| complete_row(sequences, number, paths));
     rows_of_roles
         .into_iter()
         .chain(complete_rows)
@@ -110,14 +110,14 @@ fn row_of_rules(kind: &'static str, name: String, role: &Role, rules: &[usize]) 
     }
 }
 
-/// The row of a complete sequence, in which each participant's dialogue takes one of `courses`.
-fn complete_row(sequences: &Sequences, number: usize, courses: &[usize]) -> Row {
+/// The row of a complete sequence, in which each participant's dialogue takes one of `paths`.
+fn complete_row(sequences: &Sequences, number: usize, paths: &[usize]) -> Row {
     let roles = &sequences.protocol().roles;
     let start_states: Vec<&str> = roles
         .iter()
         .map(|role| state_name(role, START_STATE))
         .collect();
-    let event_before = match parts_of(sequences, courses[0]).first() {
+    let event_before = match parts_of(sequences, paths[0]).first() {
         Some(part) => first_trigger(&roles[part.role], &part.rules),
         None => String::new(),
     };
@@ -125,7 +125,7 @@ fn complete_row(sequences: &Sequences, number: usize, courses: &[usize]) -> Row 
     let mut states_after = Vec::new();
     let mut messages = Vec::new();
     let mut steps = Vec::new();
-    for &course in courses {
+    for &course in paths {
         let parts = parts_of(sequences, course);
         let part_names: Vec<&str> = parts.iter().map(|part| part.name.as_str()).collect();
         states_after.push(last_states(roles, &parts));
@@ -146,7 +146,7 @@ fn complete_row(sequences: &Sequences, number: usize, courses: &[usize]) -> Row 
 
 /// The reduced sequences that make up a course, in order.
 fn parts_of<'s>(sequences: &'s Sequences, course: usize) -> Vec<&'s Reduced> {
-    let indices = sequences.courses[course].reduced.iter();
+    let indices = sequences.paths[course].reduced.iter();
     indices.map(|index| &sequences.reduced[*index]).collect()
 }
 
@@ -181,7 +181,7 @@ fn state_name(role: &Role, state: usize) -> &str {
 pub fn write_trace(
     sequences: &Sequences,
     form: Form,
-    look: Look,
+    appearance: Appearance,
     out: &mut (dyn Write + Send),
 ) -> Result<()> {
     let batch = sequences.as_trace(TRACE_START)?;
@@ -199,5 +199,5 @@ pub fn write_trace(
 
     let batches = Box::new(std::iter::once(Ok(batch)));
     let with_sources = false;
-    events::write(batches, &fields, with_sources, form, look, out)
+    events::write(batches, &fields, with_sources, form, appearance, out)
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use super::form::Look;
+use super::form::Appearance;
 use crate::cell::Cell;
 use crate::trace::text::visible;
 use crate::trace::{Level, number};
@@ -34,7 +34,7 @@ struct Column {
 
 /// A table that is being written.
 pub(super) struct Table {
-    look: Look,
+    appearance: Appearance,
     columns: Vec<Column>,
     /// The column whose value colours a row.
     level_column: Option<usize>,
@@ -43,14 +43,14 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub fn new(names: &[&str], look: Look) -> Self {
+    pub fn new(names: &[&str], appearance: Appearance) -> Self {
         let header = Row {
             cells: names.iter().map(|name| visible(name).into()).collect(),
             lines_below: Vec::new(),
             style: Style::new().bold(),
         };
         Self {
-            look,
+            appearance,
             columns: vec![Column::default(); names.len()],
             level_column: names.iter().position(|name| *name == "level"),
             waiting: Some(vec![header]),
@@ -119,12 +119,12 @@ impl Table {
             Cell::Real(value) if value.abs() < SMALLEST_ROUNDED => value.to_string(),
             Cell::Real(value) => number::canonical(&format!("{value:.3}")).into(),
             Cell::Flag(value) => value.to_string(),
-            Cell::Time(time) => self.look.zone.spell(*time),
+            Cell::Time(time) => self.appearance.zone.format(*time),
         }
     }
 
     fn write(&self, row: &Row, out: &mut Vec<u8>) {
-        let style = self.look.style(row.style);
+        let style = self.appearance.style(row.style);
         write!(out, "{style}").expect("a Vec takes any bytes");
         let start = out.len();
         for (column, text) in self.columns.iter().zip(&row.cells) {
@@ -182,8 +182,8 @@ fn level_style(level: &str) -> Style {
 mod tests {
     use super::*;
 
-    fn written(look: Look, names: &[&str], rows: &[Vec<Cell>]) -> String {
-        let mut table = Table::new(names, look);
+    fn written(appearance: Appearance, names: &[&str], rows: &[Vec<Cell>]) -> String {
+        let mut table = Table::new(names, appearance);
         let mut out = Vec::new();
         for row in rows {
             table.push(row, &mut out);
@@ -199,7 +199,7 @@ mod tests {
             vec!["a".into(), Cell::Real(0.0002)],
         ];
         assert_eq!(
-            written(Look::default(), &["who", "ms"], &rows),
+            written(Appearance::default(), &["who", "ms"], &rows),
             "who       ms\n日本   1.235\na     0.0002\n"
         );
     }
@@ -208,7 +208,7 @@ mod tests {
     fn further_lines_go_below_their_row_and_cannot_act_on_a_terminal() {
         let rows = [vec!["boom\nat \x1b[2J".into(), "x".into()]];
         assert_eq!(
-            written(Look::default(), &["what", "who"], &rows),
+            written(Appearance::default(), &["what", "who"], &rows),
             "what  who\nboom  x\n    at \\u{1b}[2J\n"
         );
     }
@@ -217,18 +217,18 @@ mod tests {
     fn a_late_row_does_not_change_the_widths() {
         let mut rows = vec![vec!["a".into(), "b".into()]; MEASURED_ROWS];
         rows.push(vec!["long".into(), "b".into()]);
-        let text = written(Look::default(), &["x", "y"], &rows);
+        let text = written(Appearance::default(), &["x", "y"], &rows);
         assert!(text.ends_with("a  b\nlong  b\n"));
     }
 
     #[test]
     fn a_row_has_the_colour_of_its_level() {
-        let look = Look {
+        let appearance = Appearance {
             colour: true,
-            ..Look::default()
+            ..Appearance::default()
         };
         assert_eq!(
-            written(look, &["level"], &[vec!["ERROR".into()]]),
+            written(appearance, &["level"], &[vec!["ERROR".into()]]),
             "\x1b[1mlevel\x1b[0m\n\x1b[31mERROR\x1b[0m\n"
         );
     }

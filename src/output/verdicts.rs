@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Form, Look, Rows};
+use super::{Appearance, Form, Rows};
 use crate::cell::Cell;
 use crate::check::coverage::{Coverage, Criterion};
 use crate::check::{Verdict, Violation};
@@ -47,17 +47,17 @@ pub fn violation_row(violation: &Violation) -> [Cell<'_>; 8] {
 pub struct VerdictWriter<'w> {
     out: &'w mut dyn Write,
     form: Form,
-    look: Look,
+    appearance: Appearance,
     has_violation_header: bool,
 }
 
 impl<'w> VerdictWriter<'w> {
     /// A writer that has written nothing.
-    pub fn new(out: &'w mut dyn Write, form: Form, look: Look) -> Self {
+    pub fn new(out: &'w mut dyn Write, form: Form, appearance: Appearance) -> Self {
         Self {
             out,
             form,
-            look,
+            appearance,
             has_violation_header: false,
         }
     }
@@ -69,7 +69,7 @@ impl<'w> VerdictWriter<'w> {
 
     /// A row of counts for each check.
     pub fn verdicts(&mut self, verdicts: &[Verdict]) -> io::Result<()> {
-        let mut rows = Rows::new(self.out, self.form, self.look, &VERDICT_COLUMNS);
+        let mut rows = Rows::new(self.out, self.form, self.appearance, &VERDICT_COLUMNS);
         for verdict in verdicts {
             let unchecked = if verdict.has_unchecked_deadlines {
                 Cell::from("deadlines")
@@ -109,9 +109,9 @@ impl<'w> VerdictWriter<'w> {
             return self.describe(violation);
         }
         let mut rows = if self.has_violation_header {
-            Rows::continued(self.out, self.form, self.look, &VIOLATION_COLUMNS)
+            Rows::continued(self.out, self.form, self.appearance, &VIOLATION_COLUMNS)
         } else {
-            Rows::new(self.out, self.form, self.look, &VIOLATION_COLUMNS)
+            Rows::new(self.out, self.form, self.appearance, &VIOLATION_COLUMNS)
         };
         self.has_violation_header = true;
         rows.push(&violation_row(violation))?;
@@ -120,7 +120,7 @@ impl<'w> VerdictWriter<'w> {
 
     /// A row for each criterion of each check.
     pub fn coverage(&mut self, coverage: &[Coverage]) -> io::Result<()> {
-        let mut rows = Rows::new(self.out, self.form, self.look, &COVERAGE_COLUMNS);
+        let mut rows = Rows::new(self.out, self.form, self.appearance, &COVERAGE_COLUMNS);
         for one in coverage {
             rows.push(&[
                 Cell::from(&one.check),
@@ -143,7 +143,7 @@ impl<'w> VerdictWriter<'w> {
         writeln!(self.out, "  but {}", visible(&violation.reason()))?;
         for event in &violation.events {
             let time = match event.time {
-                Some(time) => format!("{}  ", self.look.zone.spell(time)),
+                Some(time) => format!("{}  ", self.appearance.zone.format(time)),
                 None => String::new(),
             };
             let line = format!("{} {}  {}", event.agent, event.action, event.source());

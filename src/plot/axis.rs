@@ -140,7 +140,7 @@ impl Axis {
         let step = round_time(length / 8).max(MILLISECOND);
         let first = (-(origin + zone.offset_at(origin))).rem_euclid(step);
         let [first_day, last_day] = [origin, origin.saturating_add(length - 1)]
-            .map(|time| zone.spell(time)[..10].to_owned());
+            .map(|time| zone.format(time)[..10].to_owned());
         let part = match step {
             DAY.. => 0..10,
             _ => {
@@ -157,7 +157,7 @@ impl Axis {
         };
         let ticks = (first..=length)
             .step_by(step as usize)
-            .map(|at| (at as f64, zone.spell(origin + at)[part.clone()].to_owned()))
+            .map(|at| (at as f64, zone.format(origin + at)[part.clone()].to_owned()))
             .collect();
         let days = if first_day == last_day {
             format!("on {first_day}")

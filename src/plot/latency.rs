@@ -12,7 +12,7 @@ use crate::cell::Cell;
 use crate::query::spans::{Span, Spans, Statistic, Stats};
 use crate::trace::number::quantile;
 use crate::trace::text::counted;
-use crate::trace::time::{millis, spell_duration};
+use crate::trace::time::{format_duration, millis};
 
 /// The spans in groups with their names, those with the slowest span first.
 fn groups(spans: &Spans, by_run: bool) -> Vec<(&str, Vec<&Span>)> {
@@ -158,7 +158,7 @@ pub fn over_time(spans: &Spans, clocking: &Clocking, by: Option<&str>) -> Result
             } else {
                 "latency"
             },
-            spell_duration(slots.width)
+            format_duration(slots.width)
         )
     };
     let axis = Axis::millis(

@@ -16,7 +16,7 @@ use crate::query::Selector;
 use crate::query::spans::{Span, Spans, Statistic, Stats};
 use crate::trace::Tag;
 use crate::trace::text::counted;
-use crate::trace::time::{millis, spell_duration};
+use crate::trace::time::{format_duration, millis};
 
 /// For each run, the instants at which the number of live agents changed, and what it became.
 pub struct Population(HashMap<String, Vec<(i64, u64)>>);
@@ -36,7 +36,7 @@ impl Population {
             .collect();
         let noted = trace.annotated_timeline(
             &Request::tags([])
-                .also([Tag::AGENT])
+                .with_transient([Tag::AGENT])
                 .in_runs()
                 .only_for(selectors),
             |event, annotation| {
@@ -163,7 +163,7 @@ impl<'s> Load<'s> {
 
     /// For each group, a sentence on how much load stays within the limit; none without a limit.
     pub fn answers(&self) -> Vec<String> {
-        let Some(limit) = self.limit.map(spell_duration) else {
+        let Some(limit) = self.limit.map(format_duration) else {
             return Vec::new();
         };
         let answer = |(name, loads): &(&str, Vec<(u64, Stats)>)| {
@@ -179,7 +179,7 @@ impl<'s> Load<'s> {
             );
             let why =
                 |stats: &Stats| match stats.get(self.statistic).filter(|_| stats.unfinished == 0) {
-                    Some(ms) => spell_duration((ms * 1e6) as i64),
+                    Some(ms) => format_duration((ms * 1e6) as i64),
                     None => format!("{} never finished", counted(stats.unfinished, "span")),
                 };
             let beyond = breach.map_or("no higher load was measured".into(), |(load, stats)| {
@@ -256,7 +256,7 @@ impl<'s> Load<'s> {
             place..place,
             self.limit.map(|limit| {
                 Series::new(
-                    format!("limit of {}", spell_duration(limit)),
+                    format!("limit of {}", format_duration(limit)),
                     Style::Level,
                     ALERT,
                     [(0.0, millis(limit))],

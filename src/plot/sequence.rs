@@ -10,7 +10,7 @@ use crate::Result;
 use crate::cell::Cell;
 use crate::frame::{Frame, Link, Row};
 use crate::trace::text::{Interner, counted};
-use crate::trace::time::{Zone, spell_duration};
+use crate::trace::time::{Zone, format_duration};
 use crate::trace::{Batch, Event, Field, Level, Sighting, Tag, TagNames};
 
 const ROW: f64 = 24.0;
@@ -86,9 +86,9 @@ pub fn chart(batch: &Batch, tag_names: TagNames, by: Option<&Field>, zone: Zone)
         .map(Sighting::of)
         .map(|event| {
             if by.tag != Tag::AGENT {
-                format!("{}: {}", event.agent, event.gist())
+                format!("{}: {}", event.agent, event.description())
             } else {
-                event.gist()
+                event.description()
             }
         })
         .map(|note| crate::trace::text::shorten(&note, 64).into_owned())
@@ -100,7 +100,7 @@ pub fn chart(batch: &Batch, tag_names: TagNames, by: Option<&Field>, zone: Zone)
         counted(events.len(), "event"),
         start.map_or(String::new(), |time| format!(
             " from {} ({zone})",
-            zone.spell(time)
+            zone.format(time)
         ))
     );
     let mut picture = Picture::titled(
@@ -173,7 +173,7 @@ pub fn chart(batch: &Batch, tag_names: TagNames, by: Option<&Field>, zone: Zone)
         );
         event.time.zip(start).into_iter().for_each(|(time, start)| {
             picture.text(
-                format!("+{}", spell_duration(time - start)),
+                format!("+{}", format_duration(time - start)),
                 (left - 8.0, at.1),
                 HPos::Right,
                 GREY,

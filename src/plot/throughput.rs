@@ -6,7 +6,7 @@ use super::picture::{ALERT, BLUE};
 use super::{Chart, Clocking};
 use crate::Result;
 use crate::ingest::Trace;
-use crate::trace::time::spell_duration;
+use crate::trace::time::format_duration;
 use crate::trace::{Field, Tag};
 
 /// The most series that are drawn.
@@ -78,7 +78,7 @@ pub fn chart(trace: &Trace, clocking: &Clocking, by: Option<&Field>) -> Result<C
                 0.0,
                 highest,
                 true,
-                &format!("{what} per {}", spell_duration(slots.width)),
+                &format!("{what} per {}", format_duration(slots.width)),
             ),
             height,
             series,

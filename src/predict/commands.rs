@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use backtrail::cell::Cell;
 use backtrail::cli::predictor::{Evaluate, Predict, Train};
-use backtrail::cli::{FailureFlags, Opened, Outcome, Source, console, require_not_input};
+use backtrail::cli::{FailureFlags, OpenTrace, Outcome, TraceFlags, console, require_not_input};
 use backtrail::ingest::Failures;
 use backtrail::plot::risk::Curve;
 use backtrail::query::Selector;
@@ -45,7 +45,7 @@ pub fn train(flags: &Train) -> Result<Outcome> {
         .filter(|_| !has_failures && flags.failures.target.is_some())
     {
         trace
-            .explain_idle(std::slice::from_ref(target))
+            .explain_unmatched(std::slice::from_ref(target))
             .into_iter()
             .for_each(console::hint);
     }
@@ -79,7 +79,7 @@ pub fn train(flags: &Train) -> Result<Outcome> {
 
 /// Reads a trace as a model saw those that it learnt from, and scores it.
 fn score(
-    trace: &Opened,
+    trace: &OpenTrace,
     model: &Model,
     failures: Option<&Failures>,
 ) -> Result<(Runs, Vec<Forecast>)> {
@@ -170,7 +170,7 @@ pub fn predict(flags: &Predict) -> Result<Outcome> {
     Ok(trace.found(runs.list.len() as u64))
 }
 
-fn failures(flags: &FailureFlags, trace: &Opened, model: &Model) -> Result<Failures> {
+fn failures(flags: &FailureFlags, trace: &OpenTrace, model: &Model) -> Result<Failures> {
     flags.resolve(
         trace,
         model
@@ -283,7 +283,7 @@ pub fn evaluate(flags: &Evaluate) -> Result<Outcome> {
 }
 
 /// Writes each run's [`Curve`] as a line of JSON.
-pub fn curves((source, path, flags): (&Source, &Path, &FailureFlags)) -> Result<Outcome> {
+pub fn curves((source, path, flags): (&TraceFlags, &Path, &FailureFlags)) -> Result<Outcome> {
     let (model, trace) = (Model::load(path)?, source.open_runs()?);
     let (runs, forecasts) = score(&trace, &model, Some(&failures(flags, &trace, &model)?))?;
     let mut out = std::io::BufWriter::new(std::io::stdout());

@@ -84,11 +84,11 @@ impl Runs {
         let marks = [hidden, failures.and_then(Failures::target)];
         let request = Request::tags([Tag::AGENT, Tag::FILE, Tag::DURATION])
             .in_runs()
-            .also_kinds()
-            .also([Tag::AGENT_TYPE, Tag::LEVEL, Tag::RESOURCE, Tag::CLASS]);
+            .with_transient_kinds()
+            .with_transient([Tag::AGENT_TYPE, Tag::LEVEL, Tag::RESOURCE, Tag::CLASS]);
         let by_file = trace.options().run_by == RunBy::File;
         let timeline = trace.annotated_timeline(
-            &request.also(marks.iter().flatten().flat_map(|selector| selector.tags())),
+            &request.with_transient(marks.iter().flatten().flat_map(|selector| selector.tags())),
             |event, note| {
                 for selector in marks {
                     note.flag(selector.is_some_and(|selector| selector.matches(event)));

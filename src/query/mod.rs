@@ -29,7 +29,7 @@ pub use capture::Captures;
 pub use counts::Counts;
 pub use filter::Filter;
 pub use guard::Guard;
-pub use needles::{Needle, Spellings};
+pub use needles::{LevelSpellings, Needle};
 pub use operator::Operator;
 pub use selector::Selector;
 pub use summary::{Extent, Summary};

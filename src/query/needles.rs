@@ -57,7 +57,7 @@ impl Needle {
 
 /// How a format's raw text shows the level of every record that has one.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spellings {
+pub struct LevelSpellings {
     /// Whether a single letter may stand for a level, beside its names.
     pub has_letters: bool,
     /// Other texts, one of which stands in each record that has their level without naming it.
@@ -66,7 +66,7 @@ pub struct Spellings {
     pub least: Level,
 }
 
-impl Spellings {
+impl LevelSpellings {
     /// Needles of which one is in each record of some levels, if there are such.
     fn needles(self, levels: impl Iterator<Item = Level>) -> Option<Vec<Needle>> {
         let mut needles = Vec::new();
@@ -97,7 +97,7 @@ impl Spellings {
 impl Selector {
     /// Sets of texts. A matching event's record contains one of each set, unless its agent is named
     /// after its file. `spellings` is how the format shows levels, if it always does.
-    pub fn needles(&self, spellings: Option<Spellings>) -> Vec<Vec<Needle>> {
+    pub fn needles(&self, spellings: Option<LevelSpellings>) -> Vec<Vec<Needle>> {
         let mut needles = NeedleSets {
             spellings,
             sets: Vec::new(),
@@ -114,7 +114,7 @@ impl Selector {
 
 /// The needles of a selector, while they are gathered from its terms.
 struct NeedleSets {
-    spellings: Option<Spellings>,
+    spellings: Option<LevelSpellings>,
     sets: Vec<Vec<Needle>>,
 }
 
@@ -212,7 +212,7 @@ mod tests {
     use super::*;
     use crate::trace::time::Zone;
 
-    fn needles(selector: &str, spellings: Option<Spellings>) -> Vec<Vec<Needle>> {
+    fn needles(selector: &str, spellings: Option<LevelSpellings>) -> Vec<Vec<Needle>> {
         let selector = Selector::parse(selector, Zone::UTC).unwrap();
         selector.needles(spellings)
     }
@@ -235,7 +235,7 @@ mod tests {
 
     #[test]
     fn a_level_needs_a_format_that_always_shows_it() {
-        let spellings = Spellings {
+        let spellings = LevelSpellings {
             has_letters: true,
             cues: &[(Level::Warning, "Deprecated")],
             least: Level::Warning,

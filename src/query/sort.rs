@@ -146,7 +146,7 @@ fn places_in(batches: &[Batch]) -> Vec<Place> {
 
 /// Copies the events of these numbers into one batch.
 fn gather(batches: &[Batch], places: &[Place], numbers: &[IdxSize]) -> Batch {
-    let mut gathered = batches[0].sibling();
+    let mut gathered = batches[0].empty_like();
     for number in numbers {
         let place = places[*number as usize];
         gathered.copy(&batches[place.batch as usize], place.row as usize);

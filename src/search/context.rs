@@ -10,7 +10,7 @@ use crate::trace::Batch;
 /// Every event of a trace, annotated with a flag that says whether it passes the trace's filter.
 pub(super) fn flagged_timeline(trace: &Trace, request: Request) -> Result<Timeline> {
     let filter = &trace.options().filter;
-    let request = request.also(filter.tags()).unfiltered();
+    let request = request.with_transient(filter.tags()).unfiltered();
     trace.annotated_timeline(&request, |event, annotation| {
         annotation.flag(filter.passes(event));
         true
@@ -53,7 +53,7 @@ struct Window {
 impl Window {
     fn pick(&mut self, batch: Batch) -> Batch {
         let batch = Arc::new(batch);
-        let mut picked = batch.sibling();
+        let mut picked = batch.empty_like();
         for row in 0..batch.len() {
             let is_match = self.matches_left > 0 && batch.event(row).annotation.flag();
             if is_match {

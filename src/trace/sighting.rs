@@ -43,7 +43,7 @@ impl Sighting {
     }
 
     /// What happened, in the log's words: the action and the message, but no template beside its message.
-    pub fn gist(&self) -> String {
+    pub fn description(&self) -> String {
         if self.message.is_empty() {
             self.action.clone()
         } else if self.is_templated {

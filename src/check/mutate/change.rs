@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use crate::trace::Tag;
-use crate::trace::time::spell_duration;
+use crate::trace::time::format_duration;
 
 /// A way in which a fault changes a trace.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -75,7 +75,7 @@ impl Display for Change {
                 write!(
                     out,
                     "it and all after it come {} later",
-                    spell_duration(*delay)
+                    format_duration(*delay)
                 )
             }
             Self::Edit(edit) => {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::flags::ModelFlags;
-use crate::cli::{Endings, Outcome, Sink, console};
+use crate::cli::{Endings, Outcome, OutputFlags, console};
 use crate::model::net::analysis::{Analysis, Goal};
 use crate::model::net::explore::Limits;
 use crate::output::{Form, net_analysis};
@@ -30,7 +30,7 @@ pub struct Analyze {
     #[arg(long, value_name = "MB", default_value_t = Limits::default().bytes / MEGABYTE)]
     max_memory: usize,
     #[command(flatten)]
-    sink: Sink,
+    sink: OutputFlags,
 }
 
 impl Analyze {

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use crate::cli::check::SpecFlags;
-use crate::cli::{Outcome, Sink};
+use crate::cli::{Outcome, OutputFlags};
 use crate::model::cases::cases;
 use crate::model::{Machine, Model};
 use crate::output::cases::{COLUMNS, row};
@@ -22,7 +22,7 @@ pub struct Cases {
     #[arg(long)]
     pairwise: bool,
     #[command(flatten)]
-    sink: Sink,
+    sink: OutputFlags,
 }
 
 impl Cases {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::flags::{ModelFlags, chosen_protocol};
-use crate::cli::{Endings, Outcome, Sink};
+use crate::cli::{Endings, Outcome, OutputFlags};
 use crate::plot::graph;
 use crate::trace::time::Zone;
 
@@ -28,7 +28,7 @@ pub struct Draw {
 
 impl Draw {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let sink = Sink {
+        let sink = OutputFlags {
             format: None,
             output: self.output.clone(),
         };

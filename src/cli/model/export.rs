@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use super::flags::{ModelFlags, chosen_protocol};
-use crate::cli::{Endings, Outcome, Sink};
+use crate::cli::{Endings, Outcome, OutputFlags};
 use crate::model::net::export;
 use crate::output::Form;
 use crate::trace::time::Zone;
@@ -38,7 +38,7 @@ pub struct Export {
 
 impl Export {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let mut sink = Sink {
+        let mut sink = OutputFlags {
             format: None,
             output: self.output.clone(),
         };
@@ -60,7 +60,7 @@ impl Export {
         Ok(Outcome::Success)
     }
 
-    fn language(&self, sink: &Sink) -> Language {
+    fn language(&self, sink: &OutputFlags) -> Language {
         if let Some(named) = self.format {
             return named;
         }

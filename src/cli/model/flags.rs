@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use crate::cli::check::SpecFlags;
-use crate::cli::{Endings, Sink};
+use crate::cli::{Endings, OutputFlags};
 use crate::model::net::Net;
 use crate::model::protocol::Protocol;
 use crate::model::{Machine, Model, Spec};
@@ -26,7 +26,7 @@ pub(super) struct ModelFlags {
 
 impl ModelFlags {
     /// Loads the model, after making sure that `sink` can take a result that has these endings.
-    pub fn load(&self, sink: &Sink, endings: Endings) -> Result<Model> {
+    pub fn load(&self, sink: &OutputFlags, endings: Endings) -> Result<Model> {
         sink.check_as(endings, &[], [&self.spec.spec])?;
         self.spec.load(Zone::UTC)
     }

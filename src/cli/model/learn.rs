@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use crate::cli::{Endings, Outcome, Sink, Source, console};
+use crate::cli::{Endings, Outcome, OutputFlags, TraceFlags, console};
 use crate::learn::Learnt;
 use crate::trace::text::counted;
 
@@ -19,13 +19,13 @@ pub struct Learn {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    source: Source,
+    source: TraceFlags,
 }
 
 impl Learn {
     pub(super) fn run(&self) -> Result<Outcome> {
         let trace = self.source.open_runs()?;
-        let sink = Sink {
+        let sink = OutputFlags {
             format: None,
             output: self.output.clone(),
         };

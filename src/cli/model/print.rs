@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use crate::cli::{Outcome, Sink};
+use crate::cli::{Outcome, OutputFlags};
 use crate::model::{BUILT_IN, Model};
 use crate::trace::time::Zone;
 
@@ -27,7 +27,7 @@ impl Print {
             Some(name) => Model::text(name)?,
             None => BUILT_IN.map(|(name, _)| format!("{name}\n")).concat(),
         };
-        Sink::default().write(Zone::UTC, |out, _| Ok(out.write_all(text.as_bytes())?))?;
+        OutputFlags::default().write(Zone::UTC, |out, _| Ok(out.write_all(text.as_bytes())?))?;
         Ok(Outcome::Success)
     }
 }

@@ -6,14 +6,14 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::flags::{ModelFlags, chosen_check};
-use crate::cli::{Endings, Outcome, Sink};
+use crate::cli::{Endings, Outcome, OutputFlags};
 use crate::model::Model;
 use crate::model::sequences::Sequences as TestingSequences;
 use crate::output::Form;
 use crate::output::sequences::{COLUMNS, rows, write_trace};
 use crate::trace::time::Zone;
 
-/// List each role's transitions and reduced testing sequences (RTS), and the society's complete ones (CTS)
+/// List each role's transitions and reduced testing sequences (RTS), and the protocol's complete ones (CTS)
 #[derive(Args, Debug)]
 #[command(after_help = "Examples:
   backtrail model sequences fipa-contract-net --participants 2
@@ -28,7 +28,7 @@ pub struct Sequences {
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     #[command(flatten)]
-    sink: Sink,
+    sink: OutputFlags,
 }
 
 impl Sequences {
@@ -50,7 +50,7 @@ impl Sequences {
     }
 
     fn save_trace(&self, sequences: &TestingSequences, path: &Path) -> Result<()> {
-        let sink = Sink {
+        let sink = OutputFlags {
             format: None,
             output: Some(path.to_owned()),
         };
@@ -59,8 +59,8 @@ impl Sequences {
             Form::Csv => Form::Csv,
             _ => Form::Jsonl,
         };
-        sink.write(Zone::UTC, |out, look| {
-            Ok(write_trace(sequences, form, look, out)?)
+        sink.write(Zone::UTC, |out, appearance| {
+            Ok(write_trace(sequences, form, appearance, out)?)
         })
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
 use crate::cli::spans::SpanFlags;
-use crate::cli::{Endings, Opened, Sink, Source, console};
+use crate::cli::{Endings, OpenTrace, OutputFlags, TraceFlags, console};
 use crate::ingest::Trace;
 use crate::output::destination::NewFile;
 use crate::plot::Chart;
@@ -24,9 +24,9 @@ pub(super) enum Align {
 #[derive(Args, Debug)]
 pub(super) struct Canvas {
     #[command(flatten)]
-    pub source: Source,
+    pub source: TraceFlags,
     #[command(flatten)]
-    pub sink: Sink,
+    pub sink: OutputFlags,
 }
 
 impl Canvas {
@@ -63,7 +63,7 @@ impl Canvas {
     }
 
     /// Opens the traces, to be read more than once.
-    pub fn open(&self) -> Result<Opened> {
+    pub fn open(&self) -> Result<OpenTrace> {
         let trace = self.source.open()?;
         self.check(&[&trace], [])?;
         trace.make_rewindable()?;
@@ -71,7 +71,7 @@ impl Canvas {
     }
 
     /// The spans to draw; none, with a note, if there are none.
-    pub fn find_spans(&self, trace: &Opened, flags: &SpanFlags) -> Result<Option<Spans>> {
+    pub fn find_spans(&self, trace: &OpenTrace, flags: &SpanFlags) -> Result<Option<Spans>> {
         let spans = flags.find(trace, &self.source.reading, Detail::TimesOnly)?;
         if spans.list.is_empty() {
             console::note("there is no span to draw");
@@ -92,7 +92,7 @@ impl Canvas {
         };
         NewFile::save(path, &picture)?;
         if self.sink.format.is_some() {
-            let stdout = Sink {
+            let stdout = OutputFlags {
                 format: self.sink.format,
                 output: None,
             };
@@ -101,7 +101,7 @@ impl Canvas {
         Ok(())
     }
 
-    fn write_numbers(&self, chart: &Chart, sink: &Sink) -> Result<()> {
+    fn write_numbers(&self, chart: &Chart, sink: &OutputFlags) -> Result<()> {
         let columns: Vec<&str> = chart.columns.iter().map(String::as_str).collect();
         sink.rows(self.zone(), &columns, &chart.rows)
     }

@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::canvas::Canvas;
 use crate::cli::spans::SpanFlags;
-use crate::cli::{Opened, Outcome, Sink, console};
+use crate::cli::{OpenTrace, Outcome, OutputFlags, console};
 use crate::plot::load::{Load, Population};
 use crate::query::spans::Statistic;
 use crate::trace::text::visible;
@@ -56,14 +56,14 @@ impl LoadFlags {
             if self.canvas.prints_numbers() {
                 console::note(answer);
             } else {
-                Sink::default().line(visible(&answer))?;
+                OutputFlags::default().line(visible(&answer))?;
             }
         }
         Ok(Outcome::Success)
     }
 
     /// The live agents over time. If there never are any, says why.
-    fn find_population(&self, trace: &Opened) -> Result<Population> {
+    fn find_population(&self, trace: &OpenTrace) -> Result<Population> {
         let reading = &self.canvas.source.reading;
         let up = reading.selector(&self.up)?;
         let mut selectors = vec![up.clone()];

@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::canvas::Canvas;
 use crate::cli::diagnose::DiagnosisFlags;
-use crate::cli::{Opened, Outcome, console};
+use crate::cli::{OpenTrace, Outcome, console};
 use crate::ingest::Request;
 use crate::plot::sequence;
 use crate::trace::{Batch, Field};
@@ -49,7 +49,7 @@ impl SequenceFlags {
         Ok(Outcome::Success)
     }
 
-    fn chain_of_first_cause(&self, trace: &Opened) -> Result<Option<Batch>> {
+    fn chain_of_first_cause(&self, trace: &OpenTrace) -> Result<Option<Batch>> {
         trace.require_clear_runs()?;
         let Canvas { source, sink } = &self.canvas;
         let investigation = self.diagnosis.investigate(trace, source, sink)?;
@@ -59,7 +59,7 @@ impl SequenceFlags {
         }
     }
 
-    fn first_events(&self, trace: &Opened) -> Result<Option<Batch>> {
+    fn first_events(&self, trace: &OpenTrace) -> Result<Option<Batch>> {
         let limit = usize::from(self.limit);
         // One event more than is drawn shows whether any are left out.
         let request = Request::everything()

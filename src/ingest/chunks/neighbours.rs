@@ -9,8 +9,8 @@ use bumpalo::Bump;
 
 use super::chunk::Chunk;
 use crate::ingest::clean::readable;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::{Format, lines};
-use crate::ingest::outlet::Outlet;
 use crate::ingest::request::Plan;
 use crate::ingest::trace::Trace;
 use crate::trace::Event;
@@ -100,7 +100,7 @@ impl<'c> NeighbourTimes<'c> {
         let text = readable(bytes);
         let plan = Plan::probe(self.trace, Vec::new());
         let arena = Bump::new();
-        let mut out = Outlet::new(&plan, self.index, &arena, clock, &mut note_time);
+        let mut out = Emitter::new(&plan, self.index, &arena, clock, &mut note_time);
         out.line = first_line;
         let mut format = self.format.fork();
         format.read(&text, &mut out);

@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use crate::ingest::clean::{cleaned, may_need_cleaning};
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::Format;
-use crate::ingest::outlet::Outlet;
 use crate::ingest::prefilter::Prefilter;
 use crate::ingest::simd::LineBreaks;
 
@@ -15,17 +15,17 @@ pub(super) fn read_records<'a>(
     format: &mut dyn Format,
     prefilter: Option<&Prefilter>,
     line_breaks: &mut LineBreaks,
-    out: &mut Outlet<'a, '_>,
+    out: &mut Emitter<'a, '_>,
 ) {
     let mut text = match simdutf8::compat::from_utf8(bytes) {
         Ok(text) => text,
         Err(error) => {
             out.report.not_utf8 = Some(out.line + line_breaks.before(error.valid_up_to()));
-            out.keep(&String::from_utf8_lossy(bytes))
+            out.alloc_str(&String::from_utf8_lossy(bytes))
         }
     };
     if !line_breaks.is_plain_ascii && (has_nul(bytes) || may_need_cleaning(bytes)) {
-        let clean_text = out.keep(&cleaned(text));
+        let clean_text = out.alloc_str(&cleaned(text));
         text = read_up_to_last_nuls(clean_text, format, out);
     }
     if let Some(prefilter) = prefilter
@@ -50,7 +50,7 @@ fn read_stretches<'a>(
     stretches: Vec<Range<usize>>,
     format: &mut dyn Format,
     line_breaks: &LineBreaks,
-    out: &mut Outlet<'a, '_>,
+    out: &mut Emitter<'a, '_>,
 ) {
     let first_line = out.line;
     // A record may go on beyond its stretch, and so into the next one.
@@ -69,14 +69,14 @@ fn read_stretches<'a>(
 fn read_up_to_last_nuls<'a>(
     mut text: &'a str,
     format: &mut dyn Format,
-    out: &mut Outlet<'a, '_>,
+    out: &mut Emitter<'a, '_>,
 ) -> &'a str {
     while let Some(gap) = find_gap_of_nuls(text) {
         let skipped_before = out.report.skipped.count;
         format.read(&text[..gap], out);
         // If the half line was unreadable, the damage has been counted already.
         if out.report.skipped.count == skipped_before {
-            out.skip("NUL bytes");
+            out.skip_record("NUL bytes");
         }
         text = text[gap..].trim_start_matches('\0');
     }

@@ -8,8 +8,8 @@ use super::feed::Feed;
 use super::neighbours::NeighbourTimes;
 use super::parser::{Parser, ThreadParser};
 use super::records::read_records;
+use crate::ingest::emitter::{Emitter, Sink};
 use crate::ingest::first_look::TextStart;
-use crate::ingest::outlet::{Outlet, Sink};
 use crate::ingest::prefilter::Prefilter;
 use crate::ingest::report::{CUT_SHORT, FileReport};
 use crate::ingest::request::Plan;
@@ -168,7 +168,7 @@ impl ChunkedText {
         let neighbours = NeighbourTimes::new(plan.trace, self.index, format, clock, chunk);
         let time_near = |line| neighbours.time_near(line);
         scratch.arena.reset();
-        let mut out = Outlet::new(plan, self.index, &scratch.arena, &mut parser.clock, sink);
+        let mut out = Emitter::new(plan, self.index, &scratch.arena, &mut parser.clock, sink);
         out.line = chunk.first_line;
         out.order = Event::place(self.index, chunk.position);
         out.time_near = Some(&time_near);

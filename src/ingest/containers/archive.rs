@@ -216,7 +216,7 @@ fn visible_path(path: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ingest::containers::stream::Raw;
+    use crate::ingest::containers::stream::StoredBytes;
 
     fn tar_of(files: &[(&str, &str)]) -> Vec<u8> {
         let mut builder = tar::Builder::new(Vec::new());
@@ -232,7 +232,8 @@ mod tests {
     }
 
     fn unpack(archive: Vec<u8>) -> Vec<Member> {
-        let stream = Stream::unpacked(Raw::Reader(Box::new(io::Cursor::new(archive)))).unwrap();
+        let stream =
+            Stream::unpacked(StoredBytes::Reader(Box::new(io::Cursor::new(archive)))).unwrap();
         assert!(stream.is_archive());
         let skip: ReasonToSkip = |path| path.ends_with(".png").then_some("an image");
         Unpacker::default().unpack(stream, skip).unwrap()

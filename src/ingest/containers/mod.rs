@@ -10,4 +10,4 @@ mod stream;
 pub(super) use archive::{Member, Unpacker};
 pub(super) use fill::{Filled, fill};
 pub(super) use region::Region;
-pub(super) use stream::{Raw, Stream};
+pub(super) use stream::{StoredBytes, Stream};

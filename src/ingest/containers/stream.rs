@@ -25,7 +25,7 @@ const TAR_MAGIC: &[u8] = b"ustar";
 const TAR_MAGIC_AT: usize = 257;
 
 /// The bytes of an input, as they are stored.
-pub(in crate::ingest) enum Raw {
+pub(in crate::ingest) enum StoredBytes {
     Region(Region),
     Reader(Reader),
 }
@@ -66,7 +66,11 @@ pub(in crate::ingest) struct Stream {
 
 impl Stream {
     /// Opens an input as text.
-    pub fn open(raw: Raw, options: &Options, progress: Option<Arc<Progress>>) -> io::Result<Self> {
+    pub fn open(
+        raw: StoredBytes,
+        options: &Options,
+        progress: Option<Arc<Progress>>,
+    ) -> io::Result<Self> {
         let mut stream = Self::decompressed(raw, options.live, progress)?;
         let encoding = match Encoding::for_bom(&stream.head) {
             Some((marked, _)) => Some(marked),
@@ -94,19 +98,23 @@ impl Stream {
     }
 
     /// Opens an input as bytes.
-    pub fn unpacked(raw: Raw) -> io::Result<Self> {
+    pub fn unpacked(raw: StoredBytes) -> io::Result<Self> {
         Self::decompressed(raw, false, None)
     }
 
-    fn decompressed(raw: Raw, is_live: bool, progress: Option<Arc<Progress>>) -> io::Result<Self> {
+    fn decompressed(
+        raw: StoredBytes,
+        is_live: bool,
+        progress: Option<Arc<Progress>>,
+    ) -> io::Result<Self> {
         let mut stored = None;
         let rest: Reader = match raw {
-            Raw::Region(region) => {
+            StoredBytes::Region(region) => {
                 let reader = region.reader(progress);
                 stored = Some(region);
                 Box::new(reader)
             }
-            Raw::Reader(reader) => reader,
+            StoredBytes::Reader(reader) => reader,
         };
         let mut stream = Self {
             head: Vec::new(),
@@ -215,7 +223,7 @@ mod tests {
     }
 
     fn open(bytes: impl Into<Vec<u8>>) -> io::Result<Stream> {
-        let raw = Raw::Reader(Box::new(Cursor::new(bytes.into())));
+        let raw = StoredBytes::Reader(Box::new(Cursor::new(bytes.into())));
         Stream::open(raw, &Options::default(), None)
     }
 

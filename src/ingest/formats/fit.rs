@@ -5,7 +5,7 @@ use super::format::Format;
 
 /// What speaks for a format, before it has read any record.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::ingest) enum Standing {
+pub(in crate::ingest) enum Confidence {
     /// The text has marks that nothing else has, or the user has said so.
     Certain,
     /// Its records name their fields.
@@ -19,7 +19,7 @@ pub(in crate::ingest) enum Standing {
 /// A format that may fit a sample.
 pub(in crate::ingest) struct Fit {
     pub format: Box<dyn Format>,
-    pub standing: Standing,
+    pub confidence: Confidence,
     /// Where its first record starts in the sample, below a header or inside an envelope.
     pub start: usize,
     /// How many lines above the first record it does not explain.
@@ -28,10 +28,10 @@ pub(in crate::ingest) struct Fit {
 
 impl Fit {
     /// A format whose records start at the top of the sample.
-    pub fn new(format: impl Format + 'static, standing: Standing) -> Self {
+    pub fn new(format: impl Format + 'static, confidence: Confidence) -> Self {
         Self {
             format: Box::new(format),
-            standing,
+            confidence,
             start: 0,
             title_lines: 0,
         }

@@ -5,8 +5,8 @@ use std::ops::{Range, RangeInclusive};
 
 use super::{json, lines};
 use crate::ingest::MAX_RECORD;
-use crate::ingest::outlet::Outlet;
-use crate::query::Spellings;
+use crate::ingest::emitter::Emitter;
+use crate::query::LevelSpellings;
 
 const MEGABYTE: usize = 1 << 20;
 
@@ -26,11 +26,11 @@ pub(in crate::ingest) trait Format: Fork + Send + Sync {
     /// What `summary` calls it.
     fn name(&self) -> String;
 
-    /// Reads whole records, and adds the text's line breaks to the outlet's line.
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>);
+    /// Reads whole records, and adds the text's line breaks to the emitter's line.
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>);
 
     /// Passes on what was held back for the next chunk, once there is none.
-    fn finish(&mut self, _out: &mut Outlet) {}
+    fn finish(&mut self, _out: &mut Emitter) {}
 
     /// Where a chunk may end: the length of the longest start of `bytes` that is sure to hold only
     /// whole records.
@@ -49,7 +49,7 @@ pub(in crate::ingest) trait Format: Fork + Send + Sync {
         &mut self,
         text: &'a str,
         stretch: Range<usize>,
-        out: &mut Outlet<'a, '_>,
+        out: &mut Emitter<'a, '_>,
     ) -> usize {
         self.read(&text[stretch.clone()], out);
         stretch.end
@@ -62,7 +62,7 @@ pub(in crate::ingest) trait Format: Fork + Send + Sync {
     }
 
     /// How the raw text shows every record's level, if it does.
-    fn level_spellings(&self) -> Option<Spellings> {
+    fn level_spellings(&self) -> Option<LevelSpellings> {
         None
     }
 

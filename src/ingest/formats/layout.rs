@@ -3,8 +3,8 @@
 
 use std::str::FromStr;
 
-use super::{Fit, Format, Sample, Standing, keys, lines};
-use crate::ingest::outlet::Outlet;
+use super::{Confidence, Fit, Format, Sample, keys, lines};
+use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::Fields;
 use crate::trace::time::{Day, HOUR, MILLISECOND, MINUTE, SECOND, Stamp, YEARS};
 use crate::trace::{Tag, fold_name, key};
@@ -193,14 +193,14 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
         layout: layout.clone(),
         fields: Fields::verbatim(),
     };
-    Some(Fit::new(reader, Standing::Certain))
+    Some(Fit::new(reader, Confidence::Certain))
 }
 
 impl LayoutReader {
-    fn read_line<'a>(&mut self, line: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read_line<'a>(&mut self, line: &'a str, out: &mut Emitter<'a, '_>) {
         let line = keys::without_prompt(line);
         let Some(KeyLine { words, text_after }) = self.layout.split(line) else {
-            out.skip("not a key of this --layout");
+            out.skip_record("not a key of this --layout");
             return;
         };
         let key = line.split(' ').next().unwrap_or(line);
@@ -227,7 +227,7 @@ impl Format for LayoutReader {
         format!("dotted keys ({})", self.layout.names.join("."))
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         lines::each(text, out, |line, out| self.read_line(line, out));
     }
 }

@@ -6,10 +6,7 @@ use std::ops::Range;
 use memchr::{memchr, memchr_iter, memrchr};
 
 use crate::ingest::clean::readable;
-use crate::ingest::outlet::Outlet;
-
-pub(super) use super::records::{cut_after_records, each_record};
-pub(super) use super::strays::{cut_own_lines, first_stray, own_lines_around, read_strays};
+use crate::ingest::emitter::Emitter;
 
 /// How many line breaks a text has.
 pub(in crate::ingest) fn breaks(text: impl AsRef<[u8]>) -> u64 {
@@ -149,12 +146,12 @@ impl<'a> NumberedLines<'a> {
     }
 }
 
-/// Calls `read` with each line that is not blank, and keeps up the outlet's line.
+/// Calls `read` with each line that is not blank, and keeps up the emitter's line.
 #[inline]
 pub(in crate::ingest) fn each<'a, 's>(
     text: &'a str,
-    out: &mut Outlet<'a, 's>,
-    mut read: impl FnMut(&'a str, &mut Outlet<'a, 's>),
+    out: &mut Emitter<'a, 's>,
+    mut read: impl FnMut(&'a str, &mut Emitter<'a, 's>),
 ) {
     let mut reader = NumberedLines::new(text, out.line);
     while let Some(line) = reader.next_line() {

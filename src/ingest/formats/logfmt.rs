@@ -7,8 +7,8 @@ use bumpalo::Bump;
 
 use super::json::scan;
 use super::loose::Keep;
-use super::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use super::{Confidence, Fit, Format, Sample, lines, strays};
+use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::{Fields, Guesses, Naming, Record};
 use crate::trace::Tag;
 
@@ -122,7 +122,7 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
         return None;
     }
     let fields = Fields::new(Naming::Open, Guesses::of(&records, sample.options()));
-    Some(Fit::new(Logfmt { fields }, Standing::Named))
+    Some(Fit::new(Logfmt { fields }, Confidence::Named))
 }
 
 impl Format for Logfmt {
@@ -130,14 +130,14 @@ impl Format for Logfmt {
         "logfmt".into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let mut pairs = Vec::new();
         let mut start = 0;
         while start < text.len() {
             let end = lines::end(text, start);
             let line = lines::bare(&text[start..end]);
             if split(line, out.arena, &mut pairs).is_none() {
-                start = lines::read_strays(text, start, Keep::Marked, is_logfmt_line, out);
+                start = strays::read_strays(text, start, Keep::Marked, is_logfmt_line, out);
                 continue;
             }
             if self.fields.fill(&pairs, out) {
@@ -155,11 +155,11 @@ impl Format for Logfmt {
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {
-        lines::cut_own_lines(bytes, is_logfmt_line)
+        strays::cut_own_lines(bytes, is_logfmt_line)
     }
 
     fn records_at(&self, text: &str, hits: &[usize]) -> Option<Vec<Range<usize>>> {
-        Some(lines::own_lines_around(text, hits, is_logfmt_line))
+        Some(strays::own_lines_around(text, hits, is_logfmt_line))
     }
 }
 

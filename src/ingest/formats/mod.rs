@@ -31,7 +31,7 @@ pub(super) mod text;
 mod w3c;
 mod xes;
 
-pub(super) use fit::{Fit, Standing};
+pub(super) use fit::{Confidence, Fit};
 use format::MAX_DOCUMENT;
 pub(super) use format::{Format, too_long};
 pub use format_name::FormatName;

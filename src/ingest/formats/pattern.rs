@@ -4,8 +4,8 @@
 use regex::{Captures, Regex};
 
 use super::loose::{self, Keep, OpenRecord};
-use super::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use super::{Confidence, Fit, Format, Sample, lines};
+use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::{Fields, Guesses, Naming};
 use crate::trace::Tag;
 
@@ -27,7 +27,7 @@ pub(super) fn recognise_stated(sample: &Sample) -> Option<Fit> {
         regex: regex.clone(),
         fields: Fields::default(),
     };
-    Some(Fit::new(reader, Standing::Certain))
+    Some(Fit::new(reader, Confidence::Certain))
 }
 
 /// The reader for the producer whose pattern the most lines match.
@@ -48,13 +48,13 @@ pub(super) fn recognise_producer(sample: &Sample) -> Option<Fit> {
             });
         }
     }
-    best.map(|reader| Fit::new(reader, Standing::Named))
+    best.map(|reader| Fit::new(reader, Confidence::Named))
 }
 
 impl RegexReader {
     /// Passes on the record of a line that matches. `tail` is the lines up to the next match, and
     /// the result is those of them that are not part of the record.
-    fn emit<'a>(&mut self, line: &'a str, mut tail: &'a str, out: &mut Outlet<'a, '_>) -> &'a str {
+    fn emit<'a>(&mut self, line: &'a str, mut tail: &'a str, out: &mut Emitter<'a, '_>) -> &'a str {
         let Some(captures) = self.regex.captures(line) else {
             return tail;
         };
@@ -112,7 +112,7 @@ impl Format for RegexReader {
         self.name.into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let mut unread = text;
         while !unread.is_empty() {
             let (line, below) = lines::split_first(unread);

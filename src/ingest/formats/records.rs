@@ -7,16 +7,16 @@ use std::ops::Range;
 
 use super::lines;
 use super::loose::{self, Keep};
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 
-/// Calls `read` with each whole record, and keeps up the outlet's line. What stands between records
+/// Calls `read` with each whole record, and keeps up the emitter's line. What stands between records
 /// is read as loose lines, unless it is only white space and `filler`.
 pub(super) fn each_record<'a, 's>(
     text: &'a str,
-    out: &mut Outlet<'a, 's>,
+    out: &mut Emitter<'a, 's>,
     filler: &[char],
     find_record: impl Fn(&[u8]) -> Option<(Range<usize>, bool)>,
-    mut read: impl FnMut(&'a str, &mut Outlet<'a, 's>),
+    mut read: impl FnMut(&'a str, &mut Emitter<'a, 's>),
 ) {
     let mut rest = text;
     while !rest.is_empty() {
@@ -29,7 +29,7 @@ pub(super) fn each_record<'a, 's>(
         let record = &rest[place.clone()];
         let first_line = out.line;
         if !is_whole {
-            out.skip("the record is cut short");
+            out.skip_record("the record is cut short");
         } else if !record.is_empty() {
             read(record, out);
         }
@@ -39,7 +39,7 @@ pub(super) fn each_record<'a, 's>(
 }
 
 /// Reads the text between two records, from its first to its last line with more than filler.
-fn read_gap<'a>(gap: &'a str, filler: &[char], out: &mut Outlet<'a, '_>) {
+fn read_gap<'a>(gap: &'a str, filler: &[char], out: &mut Emitter<'a, '_>) {
     let first_line = out.line;
     let is_filler = |c: char| c.is_whitespace() || filler.contains(&c);
     if let Some(content_start) = gap.find(|c| !is_filler(c)) {

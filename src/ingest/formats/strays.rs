@@ -9,7 +9,7 @@ use super::header::times;
 use super::lines;
 use super::loose::{self, Keep};
 use crate::ingest::clean::readable;
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 
 /// Reads the line at `start` and the strays after it as loose lines, and gives where they end.
 #[cold]
@@ -18,7 +18,7 @@ pub(super) fn read_strays<'a>(
     start: usize,
     keep: Keep,
     is_own: impl Fn(&str) -> bool,
-    out: &mut Outlet<'a, '_>,
+    out: &mut Emitter<'a, '_>,
 ) -> usize {
     let (_, after_first) = lines::split_first(&text[start..]);
     let rest = lines::skip_until(after_first, is_own);

@@ -1,8 +1,8 @@
 //! Tables whose columns a `#Fields:` line names, as IIS, CloudFront and Zeek write them. A file may
 //! change its columns halfway, so it is read in order.
 
-use super::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use super::{Confidence, Fit, Format, Sample, lines};
+use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::{Fields, Guesses, Naming};
 
 /// What stands in a column that has no value.
@@ -24,7 +24,7 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
         columns: Vec::new(),
         fields: Fields::new(Naming::Table, Guesses::default()),
     };
-    Some(Fit::new(reader, Standing::Certain))
+    Some(Fit::new(reader, Confidence::Certain))
 }
 
 /// The rest of a line that names the columns.
@@ -70,7 +70,7 @@ fn split_first_value(text: &str) -> (&str, &str) {
 }
 
 impl W3cReader {
-    fn read_line<'a>(&mut self, line: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read_line<'a>(&mut self, line: &'a str, out: &mut Emitter<'a, '_>) {
         if let Some(names) = column_names(line) {
             self.columns = names.split_ascii_whitespace().map(str::to_owned).collect();
         } else if !line.starts_with('#') {
@@ -78,10 +78,10 @@ impl W3cReader {
         }
     }
 
-    fn read_row<'a>(&mut self, row: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read_row<'a>(&mut self, row: &'a str, out: &mut Emitter<'a, '_>) {
         let values = split_row(row);
         if values.len() != self.columns.len() {
-            out.skip(format_args!(
+            out.skip_record(format_args!(
                 "the row has {} fields, and the header {}",
                 values.len(),
                 self.columns.len()
@@ -99,7 +99,7 @@ impl Format for W3cReader {
         "table with #Fields".into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         lines::each(text, out, |line, out| self.read_line(line, out));
     }
 

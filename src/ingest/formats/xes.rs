@@ -6,8 +6,8 @@ use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event as Xml};
 
 use super::json::MAX_DEPTH;
-use super::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use super::{Confidence, Fit, Format, Sample, lines};
+use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::{Fields, Record};
 use crate::trace::{Tag, fold_name};
 
@@ -40,7 +40,7 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
         cases_by_name: HashMap::new(),
         case_count: 0,
     };
-    Some(Fit::new(xes, Standing::Certain))
+    Some(Fit::new(xes, Confidence::Certain))
 }
 
 /// The case that is being read. Its events wait for its end, since its attributes may follow them.
@@ -64,7 +64,7 @@ enum Element<'a> {
 
 impl<'a> Case<'a> {
     /// Takes in the start of an element.
-    fn open(&mut self, element: &BytesStart, out: &Outlet<'a, '_>) {
+    fn open(&mut self, element: &BytesStart, out: &Emitter<'a, '_>) {
         if element.name().as_ref() == "event" {
             self.events.push(CaseEvent {
                 line: out.line,
@@ -82,9 +82,9 @@ impl<'a> Case<'a> {
         if let Some(Element::Event) = self.open_elements.first()
             && let Some(event) = self.events.last_mut()
         {
-            event.attributes.push((out.keep(&name), value));
+            event.attributes.push((out.alloc_str(&name), value));
         } else {
-            let name = out.keep(&format!("case:{name}"));
+            let name = out.alloc_str(&format!("case:{name}"));
             self.attributes.push((name, value));
         }
     }
@@ -110,17 +110,17 @@ impl<'a> Case<'a> {
     }
 }
 
-fn xml_attribute<'a>(element: &BytesStart, name: &str, out: &Outlet<'a, '_>) -> Option<&'a str> {
+fn xml_attribute<'a>(element: &BytesStart, name: &str, out: &Emitter<'a, '_>) -> Option<&'a str> {
     let Ok(Some(attribute)) = element.try_get_attribute(name) else {
         return None;
     };
     let value = attribute.normalized_value(XmlVersion::Implicit1_0).ok()?;
-    Some(out.keep(&value))
+    Some(out.alloc_str(&value))
 }
 
 impl Xes {
     /// A name that no other case has, in this file or another.
-    fn run_name(&mut self, case_name: Option<&str>, out: &Outlet) -> String {
+    fn run_name(&mut self, case_name: Option<&str>, out: &Emitter) -> String {
         self.case_count += 1;
         let mut run = match case_name {
             Some(name) => name.to_owned(),
@@ -140,9 +140,9 @@ impl Xes {
         run
     }
 
-    fn emit_case<'a>(&mut self, mut case: Case<'a>, out: &mut Outlet<'a, '_>) {
+    fn emit_case<'a>(&mut self, mut case: Case<'a>, out: &mut Emitter<'a, '_>) {
         let run = self.run_name(case.take_name(), out);
-        case.attributes.push((CASE_NAME, out.keep(&run)));
+        case.attributes.push((CASE_NAME, out.alloc_str(&run)));
         let last_line = out.line;
         for event in case.events {
             let mut record = event.attributes;
@@ -156,14 +156,14 @@ impl Xes {
 }
 
 /// Renames each attribute that would outrank a standard one, such as `time` beside `time:timestamp`.
-fn rename_rivals_of_standard<'a>(record: &mut Record<'a>, out: &Outlet<'a, '_>) {
+fn rename_rivals_of_standard<'a>(record: &mut Record<'a>, out: &Emitter<'a, '_>) {
     for (standard, tag) in STANDARD_ATTRIBUTES {
         if !record.iter().any(|(key, _)| *key == standard) {
             continue;
         }
         for (key, _) in record.iter_mut() {
             if is_rival_for(tag, key) {
-                *key = out.keep(&format!("source_{key}"));
+                *key = out.alloc_str(&format!("source_{key}"));
             }
         }
     }
@@ -179,7 +179,7 @@ impl Format for Xes {
         "XES".into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let mut reader = quick_xml::Reader::from_str(text);
         // The last chunk closes the log that the first has opened.
         reader.config_mut().allow_unmatched_ends = true;
@@ -210,7 +210,7 @@ impl Format for Xes {
                 }
                 Ok(Xml::Eof) if open_case.is_none() => return,
                 Ok(Xml::Eof) | Err(quick_xml::Error::Syntax(_)) => {
-                    return out.skip("the last trace is cut short");
+                    return out.skip_record("the last trace is cut short");
                 }
                 Ok(_) => {}
                 Err(error) => return out.fail(error),

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::names;
 use super::pod::Pod;
-use crate::ingest::containers::{Member, Raw, Region};
+use crate::ingest::containers::{Member, Region, StoredBytes};
 use crate::trace::time::{self, SECOND};
 use crate::{Error, Result};
 
@@ -195,20 +195,20 @@ impl Input {
         }
     }
 
-    pub fn open(&self, access: Access) -> io::Result<Raw> {
+    pub fn open(&self, access: Access) -> io::Result<StoredBytes> {
         match &mut *self.location() {
-            Location::Path(path) => Ok(Raw::Region(Region::whole(File::open(path)?)?)),
-            Location::Saved(region) => Ok(Raw::Region(region.clone())),
+            Location::Path(path) => Ok(StoredBytes::Region(Region::whole(File::open(path)?)?)),
+            Location::Saved(region) => Ok(StoredBytes::Region(region.clone())),
             Location::Pipe { start, rest } => {
                 let start = Cursor::new(start.clone());
                 if access == Access::Consume
                     && let Some(rest) = rest.take()
                 {
-                    return Ok(Raw::Reader(Box::new(start.chain(rest))));
+                    return Ok(StoredBytes::Reader(Box::new(start.chain(rest))));
                 }
-                Ok(Raw::Reader(Box::new(start)))
+                Ok(StoredBytes::Reader(Box::new(start)))
             }
-            Location::Nowhere => Ok(Raw::Reader(Box::new(io::empty()))),
+            Location::Nowhere => Ok(StoredBytes::Reader(Box::new(io::empty()))),
         }
     }
 

@@ -10,7 +10,7 @@ use super::pushdown;
 use super::rows::DecodedRows;
 use super::table::Table;
 use crate::ingest::containers::Stream;
-use crate::ingest::outlet::Sink;
+use crate::ingest::emitter::Sink;
 use crate::ingest::report::FileReport;
 use crate::ingest::request::Plan;
 use crate::{Error, Result};

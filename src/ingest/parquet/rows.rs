@@ -10,7 +10,7 @@ use super::file::Rows;
 use super::table::Table;
 use crate::Result;
 use crate::ingest::ambiguous_times;
-use crate::ingest::outlet::{Outlet, Sink};
+use crate::ingest::emitter::{Emitter, Sink};
 use crate::ingest::report::FileReport;
 use crate::ingest::request::Plan;
 use crate::trace::time::Clock;
@@ -59,7 +59,7 @@ impl<'t> DecodedRows<'t> {
         let options = &plan.trace.options;
         let arena = Bump::new();
         let mut clock = Clock::new(options.zone, options.time_format.clone());
-        let mut out = Outlet::new(plan, self.table.index, &arena, &mut clock, sink);
+        let mut out = Emitter::new(plan, self.table.index, &arena, &mut clock, sink);
         let own_file = out.file();
         for (row, &line) in lines.iter().enumerate() {
             out.line = line;
@@ -95,7 +95,7 @@ impl<'t> DecodedRows<'t> {
 
     /// Sets what does not go through the binding.
     #[inline(always)]
-    fn set_time_and_key<'a>(&'a self, row: usize, out: &mut Outlet<'a, '_>) {
+    fn set_time_and_key<'a>(&'a self, row: usize, out: &mut Emitter<'a, '_>) {
         if let Some(times) = &self.times
             && let Some(mut time) = times.get(row)
         {
@@ -116,7 +116,7 @@ impl<'t> DecodedRows<'t> {
 
     /// A saved event keeps the file and the line that it came from.
     #[inline(always)]
-    fn emit_unless_copy<'a>(&'a self, row: usize, own_file: &'a str, out: &mut Outlet<'a, '_>) {
+    fn emit_unless_copy<'a>(&'a self, row: usize, own_file: &'a str, out: &mut Emitter<'a, '_>) {
         let saved_file = self.files.as_ref().and_then(|files| files.get(row));
         let saved_line = self.file_lines.as_ref().and_then(|lines| lines.get(row));
         let file_line = saved_line.map_or(out.line, |line| line as u64);

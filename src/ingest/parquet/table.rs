@@ -9,9 +9,9 @@ use super::columns::Column;
 use super::file::{ParquetFile, Rows};
 use super::version::{self, VERSION_KEY};
 use crate::ingest::containers::Stream;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::inputs::{self, Partition};
 use crate::ingest::options::Options;
-use crate::ingest::outlet::Outlet;
 use crate::ingest::report::FileReport;
 use crate::ingest::request::Plan;
 use crate::ingest::vocabulary::{Binding, Guesses, Naming, Record, Role, role_of_name};
@@ -187,7 +187,7 @@ fn field_names<'t>(columns: &'t [Column], partitions: &'t [Partition]) -> Vec<&'
     names
 }
 
-/// A binding reports through an outlet, so one is made that gets no events.
+/// A binding reports through an emitter, so one is made that gets no events.
 fn bind(
     names: &[&str],
     naming: &Naming,
@@ -199,7 +199,7 @@ fn bind(
     let arena = Bump::new();
     let mut clock = Clock::default();
     let mut discard = |_: &Event| Ok(());
-    let mut out = Outlet::new(plan, index, &arena, &mut clock, &mut discard);
+    let mut out = Emitter::new(plan, index, &arena, &mut clock, &mut discard);
     let binding = Binding::new(names, naming, guesses, &mut out)?;
     report.add(out.report);
     Ok(binding)

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use super::binding::Binding;
 use super::guesses::Guesses;
 use super::naming::Naming;
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 
 /// The most lists of names whose bindings one thread remembers. Fields that are named by ids
 /// would make the cache grow without end.
@@ -50,7 +50,7 @@ impl Fields {
     pub fn binding<'n>(
         &mut self,
         names: impl Iterator<Item = &'n str> + Clone,
-        out: &mut Outlet,
+        out: &mut Emitter,
     ) -> Option<Arc<Binding>> {
         self.key.clear();
         for name in names.clone() {
@@ -75,8 +75,8 @@ impl Fields {
         Some(binding)
     }
 
-    /// Fills the outlet's event from a record, as [`Binding::fill`] does.
-    pub fn fill<'a>(&mut self, record: &[(&str, &'a str)], out: &mut Outlet<'a, '_>) -> bool {
+    /// Fills the emitter's event from a record, as [`Binding::fill`] does.
+    pub fn fill<'a>(&mut self, record: &[(&str, &'a str)], out: &mut Emitter<'a, '_>) -> bool {
         let Some(binding) = self.binding(record.iter().map(|(name, _)| *name), out) else {
             return false;
         };
@@ -88,7 +88,7 @@ impl Fields {
     }
 
     /// Passes on the event of a record.
-    pub fn emit<'a>(&mut self, record: &[(&str, &'a str)], out: &mut Outlet<'a, '_>) {
+    pub fn emit<'a>(&mut self, record: &[(&str, &'a str)], out: &mut Emitter<'a, '_>) {
         if self.fill(record, out) {
             out.emit();
         }

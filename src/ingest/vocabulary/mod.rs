@@ -21,7 +21,7 @@ mod role;
 mod scale;
 mod time_fields;
 
-pub(super) use binding::{Binding, spells_levels_out};
+pub(super) use binding::{Binding, has_only_named_levels};
 pub(super) use claim::role_of_name;
 pub use entries::Vocabulary;
 pub(super) use fields::Fields;

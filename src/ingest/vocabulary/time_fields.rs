@@ -5,7 +5,7 @@ use super::claim::Claim;
 use super::claims::Claims;
 use super::condition::Values;
 use super::role::Role;
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::trace::Tag;
 use crate::trace::time::{Day, Stamp};
 
@@ -54,7 +54,7 @@ impl TimeFields {
     }
 
     #[inline(always)]
-    pub fn set_time<'a>(&self, value: &impl Fn(usize) -> &'a str, out: &mut Outlet<'a, '_>) {
+    pub fn set_time<'a>(&self, value: &impl Fn(usize) -> &'a str, out: &mut Emitter<'a, '_>) {
         let time = self.time_value(value);
         let date = self.date.map_or("", value);
         if !date.is_empty() {

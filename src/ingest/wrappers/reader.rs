@@ -7,8 +7,8 @@ use super::frame::Frame;
 use super::stream::Stream;
 use super::wrapper::Wrapper;
 use super::wrapping::FramedLine;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::{Format, lines, loose};
-use crate::ingest::outlet::Outlet;
 
 pub(super) struct WrappedLog {
     wrapper: Wrapper,
@@ -36,7 +36,7 @@ impl WrappedLog {
         }
     }
 
-    fn read_line<'a>(&mut self, line: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read_line<'a>(&mut self, line: &'a str, out: &mut Emitter<'a, '_>) {
         if let Some(frame) = self.wrapper.open(line, out.arena) {
             self.read_frame(&frame, out);
         } else if self.wrapper.frames_only_first_line() && !self.streams.is_empty() {
@@ -46,11 +46,11 @@ impl WrappedLog {
             // It is the wrapping tool's own complaint.
             self.read_frame(&Frame::of_text(line), out);
         } else {
-            out.skip(format_args!("not a line of {}", self.wrapper.name()));
+            out.skip_record(format_args!("not a line of {}", self.wrapper.name()));
         }
     }
 
-    fn read_frame(&mut self, frame: &Frame, out: &mut Outlet) {
+    fn read_frame(&mut self, frame: &Frame, out: &mut Emitter) {
         // A line whose time is left out or bad keeps its place, by the time of the one before.
         if !frame.time.is_empty() {
             out.set_time(frame.time);
@@ -62,7 +62,7 @@ impl WrappedLog {
         self.push_to_current_stream(frame, self.last_time, out);
     }
 
-    fn push_to_current_stream(&mut self, frame: &Frame, time: Option<i64>, out: &Outlet) {
+    fn push_to_current_stream(&mut self, frame: &Frame, time: Option<i64>, out: &Emitter) {
         let line = FramedLine {
             number: out.line,
             time,
@@ -85,14 +85,14 @@ impl Format for WrappedLog {
         self.wrapper.name().into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         lines::each(text, out, |line, out| self.read_line(line, out));
         for stream in self.streams.values_mut() {
             stream.read_whole_records(out);
         }
     }
 
-    fn finish(&mut self, out: &mut Outlet) {
+    fn finish(&mut self, out: &mut Emitter) {
         for stream in self.streams.values_mut() {
             stream.read_rest(out);
         }

@@ -8,8 +8,8 @@ use super::kubernetes::{STERN_STARTED, is_generated_name};
 use super::reader::WrappedLog;
 use super::timestamp::{DATE_END, has_runtime_precision};
 use super::wrapper::Wrapper;
-use crate::ingest::formats::text::{self, Clocking, REACH, times};
-use crate::ingest::formats::{Fit, FormatName, Sample, Standing, loose};
+use crate::ingest::formats::header::{self, MAX_HEADER_FIELDS, TimeSyntax, times};
+use crate::ingest::formats::{Confidence, Fit, FormatName, Sample, loose};
 use crate::trace::Level;
 use crate::trace::time::{Day, Stamp};
 
@@ -51,7 +51,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
             frames,
         };
         if stated_format == Some(FormatName::Container) || evidence.is_convincing(wrapper) {
-            return Some(Fit::new(WrappedLog::new(wrapper), Standing::Certain));
+            return Some(Fit::new(WrappedLog::new(wrapper), Confidence::Certain));
         }
     }
     None
@@ -61,7 +61,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
 fn candidates(stated_format: Option<FormatName>, lines: &[&str]) -> Vec<Wrapper> {
     let first_time = lines
         .iter()
-        .find_map(|line| times::in_words(line, 0, &Clocking::Dated, 0..=REACH));
+        .find_map(|line| times::in_words(line, 0, &TimeSyntax::Dated, 0..=MAX_HEADER_FIELDS));
     let syslog = Wrapper::Syslog {
         time_word: first_time.map_or(0, |time| time.word),
     };
@@ -129,7 +129,7 @@ impl Evidence<'_, '_> {
             return true;
         }
         // A level right after the time shows that the time is the log's own.
-        let starts_with_level = |frame: &Frame| text::Header::of_first_word(frame.text).is_some();
+        let starts_with_level = |frame: &Frame| header::Header::of_first_word(frame.text).is_some();
         let nested_records = self.count_frames(holds_own_record);
         reaches_percent(nested_records, self.frames.len(), MIN_NESTED_PERCENT)
             && !self.most_frames(starts_with_level)
@@ -160,7 +160,7 @@ fn reaches_percent(part: usize, whole: usize, percent: usize) -> bool {
 
 /// Whether a frame's text is JSON, or has a time of its own.
 fn holds_own_record(frame: &Frame) -> bool {
-    frame.text.starts_with("{\"") || text::has_time(frame.text)
+    frame.text.starts_with("{\"") || times::has_time(frame.text)
 }
 
 /// Whether a frame has anything that the line of a log has.

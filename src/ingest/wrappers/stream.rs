@@ -9,9 +9,9 @@ use super::wrapper::Wrapper;
 use super::wrapping::{FramedLine, Wrapping};
 use crate::ingest::MAX_RECORD;
 use crate::ingest::clean::cleaned;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::recognition::recognise_inner;
 use crate::ingest::formats::{self, Format, Sample, lines};
-use crate::ingest::outlet::Outlet;
 use crate::trace::time::Clock;
 
 /// How much of the waiting text is read.
@@ -39,7 +39,7 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub fn new(source: &Source<&str>, wrapper: Wrapper, out: &Outlet) -> Self {
+    pub fn new(source: &Source<&str>, wrapper: Wrapper, out: &Emitter) -> Self {
         let mut source = source.map(str::to_owned);
         // The kubelet names the pod in a file's path, and not in its frames.
         if source.name.is_empty()
@@ -76,7 +76,7 @@ impl Stream {
     }
 
     /// Reads the whole records so far, unless it is better to wait for more.
-    pub fn read_whole_records(&mut self, out: &mut Outlet) {
+    pub fn read_whole_records(&mut self, out: &mut Emitter) {
         // A source's first lines are often a banner, which says nothing of its format.
         let lacks_sample = self.format.is_none() && self.lines.len() < Sample::LINES;
         let can_wait = !out.plan.trace.options.live && self.text.len() <= MAX_RECORD;
@@ -89,11 +89,11 @@ impl Stream {
     }
 
     /// Reads all that is left.
-    pub fn read_rest(&mut self, out: &mut Outlet) {
+    pub fn read_rest(&mut self, out: &mut Emitter) {
         self.read(Portion::Everything, out);
     }
 
-    fn read(&mut self, portion: Portion, out: &mut Outlet) {
+    fn read(&mut self, portion: Portion, out: &mut Emitter) {
         if self.text.is_empty() {
             return;
         }
@@ -105,7 +105,7 @@ impl Stream {
         };
         let (text, wrapping) = self.take(portion, &*format, out);
 
-        // While the inner format reads, the outlet counts the stream's lines and not the file's.
+        // While the inner format reads, the emitter counts the stream's lines and not the file's.
         let file_line = mem::replace(&mut out.line, 0);
         out.wrapping = Some(wrapping);
         if is_timed {
@@ -137,7 +137,7 @@ impl Stream {
         &mut self,
         portion: Portion,
         format: &dyn Format,
-        out: &Outlet<'a, '_>,
+        out: &Emitter<'a, '_>,
     ) -> (&'a str, Wrapping<'a>) {
         let mut length = self.text.len();
         let mut line_count = self.lines.len();
@@ -145,15 +145,15 @@ impl Stream {
             length = format.cut(self.text.as_bytes());
             line_count = lines::breaks(&self.text[..length]) as usize;
         }
-        let text = out.keep(self.text.drain(..length).as_str());
+        let text = out.alloc_str(self.text.drain(..length).as_str());
         let lines = self.lines.drain(..line_count).map(|line| FramedLine {
             number: line.number,
             time: line.time,
             level: line.level,
-            context: out.keep(&line.context),
+            context: out.alloc_str(&line.context),
         });
         let wrapping = Wrapping {
-            source: out.arena.alloc(self.source.map(|name| out.keep(name))),
+            source: out.arena.alloc(self.source.map(|name| out.alloc_str(name))),
             lines: out.arena.alloc_slice_fill_iter(lines),
             is_syslog: matches!(self.wrapper, Wrapper::Syslog { .. }),
             last_event_time: out.arena.alloc(Cell::new(self.last_event_time)),

@@ -4,8 +4,8 @@
 use bumpalo::Bump;
 
 use super::frame::Frame;
-use crate::ingest::formats::text::tokens::{self, Shape};
-use crate::ingest::formats::text::{Clocking, times};
+use crate::ingest::formats::header::tokens::{self, Shape};
+use crate::ingest::formats::header::{TimeSyntax, times};
 use crate::trace::Level;
 
 /// A priority is the facility times this number, plus the severity.
@@ -99,7 +99,7 @@ fn traditional(line: &str, time_word: usize) -> Option<Frame<'_>> {
         return None;
     }
     let mut frame = Frame::of_text(line);
-    if let Some(time) = times::in_words(line, 0, &Clocking::Dated, time_word..=time_word) {
+    if let Some(time) = times::in_words(line, 0, &TimeSyntax::Dated, time_word..=time_word) {
         frame.text = line[time.place.end..].strip_prefix(' ')?;
         frame.time = &line[time.place];
     } else if !starts_with_program_and_process(line) {

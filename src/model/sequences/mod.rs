@@ -33,7 +33,7 @@ pub struct Sequences<'m> {
     /// Every role's reduced sequences.
     pub reduced: Vec<Reduced>,
     /// The paths that one dialogue can take.
-    pub courses: Vec<DialoguePath>,
+    pub paths: Vec<DialoguePath>,
     /// The complete sequences: the index of each participant's path. Participants are alike, so
     /// sequences that only swap them, or interleave them differently, are one.
     pub complete: Vec<Vec<usize>>,
@@ -58,12 +58,12 @@ impl<'m> Sequences<'m> {
             machine,
             dialogue,
             reduced: reduced::of_protocol(&dialogue.protocol),
-            courses: Vec::new(),
+            paths: Vec::new(),
             complete: vec![Vec::new()],
         };
         for word in words::of_machine(machine, loops)? {
             let reduced = sequences.reduced_behind(&word);
-            sequences.courses.push(DialoguePath { word, reduced });
+            sequences.paths.push(DialoguePath { word, reduced });
         }
         for _ in 0..dialogue.protocol.dialogue_count(participants) {
             sequences.complete = sequences.with_another_participant()?;
@@ -106,7 +106,7 @@ impl<'m> Sequences<'m> {
         for paths in &self.complete {
             // Keeping the indices in order leaves out the sequences that only swap participants.
             let lowest = paths.last().copied().unwrap_or(0);
-            for path in lowest..self.courses.len() {
+            for path in lowest..self.paths.len() {
                 let longer = [&paths[..], &[path]].concat();
                 if self.is_within_limits(&longer) {
                     extended.push(longer);
@@ -122,7 +122,7 @@ impl<'m> Sequences<'m> {
     /// Whether paths can go together: no message is sent more often than its guard allows.
     fn is_within_limits(&self, paths: &[usize]) -> bool {
         let times_sent = |pattern: usize| {
-            let symbols = paths.iter().flat_map(|path| &self.courses[*path].word);
+            let symbols = paths.iter().flat_map(|path| &self.paths[*path].word);
             symbols.filter(|symbol| **symbol == Some(pattern)).count()
         };
         let states = &self.machine.states;
@@ -148,7 +148,7 @@ impl<'m> Sequences<'m> {
 
     /// The messages and timeouts of a path, as a list for people.
     pub fn spell(&self, path: usize) -> String {
-        let word = &self.courses[path].word;
+        let word = &self.paths[path].word;
         let names: Vec<&str> = word.iter().map(|symbol| self.name_of(*symbol)).collect();
         names.join(", ")
     }
@@ -202,7 +202,7 @@ impl<'m> Sequences<'m> {
 
     /// The messages of a complete sequence, with the participants taking turns.
     fn messages_in_turns(&self, paths: &[usize]) -> Vec<SentMessage> {
-        let words = paths.iter().map(|path| &self.courses[*path].word);
+        let words = paths.iter().map(|path| &self.paths[*path].word);
         let rounds = words.clone().map(Vec::len).max().unwrap_or(0);
         let mut messages = Vec::new();
         for round in 0..rounds {

@@ -54,7 +54,7 @@ fn split(batch: Result<Batch>, max_rows: usize) -> Vec<Result<Batch>> {
     let mut parts = Vec::new();
     for start in (0..batch.len()).step_by(max_rows) {
         let end = batch.len().min(start + max_rows);
-        let mut part = batch.sibling();
+        let mut part = batch.empty_like();
         for row in start..end {
             part.copy(&batch, row);
         }

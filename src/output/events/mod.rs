@@ -11,7 +11,7 @@ pub use columns::readable_columns;
 pub use keys::write_key_line;
 
 use super::encoder::Encoder;
-use super::form::{Form, Look};
+use super::form::{Appearance, Form};
 use super::parquet;
 use super::rows::Rows;
 use crate::Result;
@@ -33,15 +33,21 @@ pub fn write(
     fields: &[Field],
     with_sources: bool,
     form: Form,
-    look: Look,
+    appearance: Appearance,
     out: &mut (dyn Write + Send),
 ) -> Result<()> {
     let names = || column_names(fields);
     match form {
-        Form::Table => write_table(events, fields, with_sources, look, out),
-        Form::Csv => lines::write(events, fields, Encoder::csv(&names()), look.zone, out),
-        Form::Jsonl => lines::write(events, fields, Encoder::jsonl(&names()), look.zone, out),
-        Form::Keys => keys::write(events, look.zone, out),
+        Form::Table => write_table(events, fields, with_sources, appearance, out),
+        Form::Csv => lines::write(events, fields, Encoder::csv(&names()), appearance.zone, out),
+        Form::Jsonl => lines::write(
+            events,
+            fields,
+            Encoder::jsonl(&names()),
+            appearance.zone,
+            out,
+        ),
+        Form::Keys => keys::write(events, appearance.zone, out),
         Form::Parquet => parquet::write(events, fields, out),
     }
 }
@@ -54,14 +60,14 @@ fn write_table(
     events: Batches,
     fields: &[Field],
     with_sources: bool,
-    look: Look,
+    appearance: Appearance,
     out: &mut dyn Write,
 ) -> Result<()> {
     let mut names = column_names(fields);
     if with_sources {
         names.push("source");
     }
-    let mut rows = Rows::new(out, Form::Table, look, &names);
+    let mut rows = Rows::new(out, Form::Table, appearance, &names);
     for batch in events {
         let batch = batch?;
         let mut cells = Vec::with_capacity(names.len());

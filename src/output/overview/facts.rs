@@ -3,7 +3,7 @@
 use super::contents::Overview;
 use crate::query::Counts;
 use crate::trace::text::{counted, listed, shorten};
-use crate::trace::time::{Zone, spell_duration};
+use crate::trace::time::{Zone, format_duration};
 
 // How many of each are named. Each is about what fits on a line or two, given how long such names are.
 const MAX_RUNS: usize = 4;
@@ -43,7 +43,7 @@ impl Overview {
         let Some((first, last)) = self.summary.extent().times else {
             return String::new();
         };
-        let duration = spell_duration(last.saturating_sub(first));
+        let duration = format_duration(last.saturating_sub(first));
         format!("{} ({duration})", period(first, last, zone))
     }
 
@@ -66,7 +66,7 @@ impl Overview {
 }
 
 fn period(first: i64, last: i64, zone: Zone) -> String {
-    format!("{} to {}", zone.spell(first), zone.spell(last))
+    format!("{} to {}", zone.format(first), zone.format(last))
 }
 
 /// `3: buyer (20), seller (10) and 1 more`, or nothing if there are none.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::contents::Overview;
 use crate::cell::Cell;
-use crate::output::form::{Form, Look};
+use crate::output::form::{Appearance, Form};
 use crate::output::rows::Rows;
 use crate::trace::text::{shorten, visible};
 
@@ -20,21 +20,21 @@ const MESSAGE_WIDTH: usize = 120;
 
 impl Overview {
     /// Describes the trace for people.
-    pub fn describe(&self, look: Look, out: &mut dyn Write) -> io::Result<()> {
-        for (name, text) in self.facts(look.zone) {
+    pub fn describe(&self, appearance: Appearance, out: &mut dyn Write) -> io::Result<()> {
+        for (name, text) in self.facts(appearance.zone) {
             write_fact(name, &text, out)?;
         }
         writeln!(out)?;
-        self.write_files(look, out)?;
+        self.write_files(appearance, out)?;
         if self.summary.errors > 0 {
             writeln!(out, "\nthe first errors")?;
-            self.write_first_errors(look, out)?;
+            self.write_first_errors(appearance, out)?;
         }
         Ok(())
     }
 
-    fn write_files(&self, look: Look, out: &mut dyn Write) -> io::Result<()> {
-        let mut rows = Rows::new(out, Form::Table, look, &FILE_COLUMNS);
+    fn write_files(&self, appearance: Appearance, out: &mut dyn Write) -> io::Result<()> {
+        let mut rows = Rows::new(out, Form::Table, appearance, &FILE_COLUMNS);
         for file in self.files.iter().take(MAX_FILES) {
             let (first, last) = file.extent.times.unzip();
             rows.push(&[
@@ -55,15 +55,15 @@ impl Overview {
         Ok(())
     }
 
-    fn write_first_errors(&self, look: Look, out: &mut dyn Write) -> io::Result<()> {
-        let mut rows = Rows::new(out, Form::Table, look, &ERROR_COLUMNS);
+    fn write_first_errors(&self, appearance: Appearance, out: &mut dyn Write) -> io::Result<()> {
+        let mut rows = Rows::new(out, Form::Table, appearance, &ERROR_COLUMNS);
         for error in self.summary.first_errors() {
             rows.push(&[
                 Cell::time(error.time),
                 (&error.agent).into(),
                 (&error.level).into(),
                 error.source().into(),
-                shorten(&error.gist(), MESSAGE_WIDTH).into(),
+                shorten(&error.description(), MESSAGE_WIDTH).into(),
             ])?;
         }
         rows.flush()

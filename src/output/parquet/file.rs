@@ -65,7 +65,7 @@ pub(super) fn row_groups(events: Batches, columns: usize) -> Batches {
 fn cut(batch: &Batch, most_rows: usize) -> Vec<Batch> {
     let mut parts = Vec::new();
     for start in (0..batch.len()).step_by(most_rows) {
-        let mut part = batch.sibling();
+        let mut part = batch.empty_like();
         for row in start..batch.len().min(start + most_rows) {
             part.copy(batch, row);
         }

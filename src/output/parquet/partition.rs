@@ -76,7 +76,7 @@ impl Partition {
             Self::Day => "2026-03-04".len(),
             Self::Hour => "2026-03-04 10".len(),
         };
-        let value = zone.spell(time)[..length].replace(' ', "T");
+        let value = zone.format(time)[..length].replace(' ', "T");
         format!("{}={value}", self.name())
     }
 

@@ -45,7 +45,7 @@ impl Masking {
         if self.masker.is_none() {
             return events;
         }
-        let mut masked = events.sibling();
+        let mut masked = events.empty_like();
         events.each(|event| {
             let tags: Vec<(Tag, Cow<str>)> = event
                 .tags()

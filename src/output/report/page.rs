@@ -44,7 +44,7 @@ pub(super) struct Page<'a> {
 impl Page<'_> {
     fn time(&self, event: &Sighting) -> String {
         match event.time {
-            Some(time) => self.zone.spell(time),
+            Some(time) => self.zone.format(time),
             None => String::new(),
         }
     }

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use super::mark::{Mark, Side};
+use super::endpoint::{Endpoint, Side};
 use crate::query::capture::Captures;
 use crate::query::selector::Selector;
 use crate::trace::{AnnotationWriter, Event, Field, Tag};
@@ -108,7 +108,7 @@ impl Ends {
         }
     }
 
-    /// The fields that [`Ends::note`] reads, beside those of the selectors.
+    /// The fields that [`Ends::annotate`] reads, beside those of the selectors.
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
         let sources = self.start.group_sources.iter();
         sources.filter_map(|source| match source {
@@ -117,8 +117,8 @@ impl Ends {
         })
     }
 
-    /// Annotates an event with a [`Mark`] for each end that it matches. Returns whether it matches any.
-    pub fn note(&self, event: &Event, annotation: &mut AnnotationWriter) -> bool {
+    /// Annotates an event with a [`Endpoint`] for each end that it matches. Returns whether it matches any.
+    pub fn annotate(&self, event: &Event, annotation: &mut AnnotationWriter) -> bool {
         // An event that matches both finishes one span before it starts the next.
         self.mark_if_matching(Side::End, event, annotation);
         self.mark_if_matching(Side::Start, event, annotation);
@@ -153,14 +153,14 @@ impl MarkLayout {
         let sources = self.group_sources.iter();
         let group = sources.map(|source| source.value(side, event, captures));
         let labels = self.label_slots.iter().map(captured);
-        Mark::write(annotation, side, key, group, labels);
+        Endpoint::write(annotation, side, key, group, labels);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::query::spans::marks;
+    use crate::query::spans::endpoints;
     use crate::trace::TextList;
     use crate::trace::time::Zone;
 
@@ -179,14 +179,14 @@ mod tests {
             .with(Tag::STATUS, "ok")
             .with(Tag::HOST, "h1");
         let mut annotation = AnnotationWriter::default();
-        assert!(ends.note(&event, &mut annotation));
+        assert!(ends.annotate(&event, &mut annotation));
         event.annotation = annotation.reader();
 
         let joined = |list: TextList| list.texts().collect::<Vec<_>>().join(",");
         let mut lines = Vec::new();
-        for mark in marks(&event) {
-            let lists = [mark.key, mark.group, mark.labels].map(joined);
-            lines.push(format!("{} {}", mark.is_start, lists.join(" ")));
+        for endpoint in endpoints(&event) {
+            let lists = [endpoint.key, endpoint.group, endpoint.labels].map(joined);
+            lines.push(format!("{} {}", endpoint.is_start, lists.join(" ")));
         }
         assert_eq!(
             lines,

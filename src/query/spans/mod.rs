@@ -2,19 +2,19 @@
 //! them, and gives their statistics.
 
 mod duration;
+mod endpoint;
 mod ends;
 mod groups;
 mod list;
-mod mark;
 pub mod nesting;
 mod pairing;
 mod stats;
 pub mod tree;
 
 pub use duration::Duration;
+pub use endpoint::{Endpoint, endpoints};
 pub use ends::Ends;
 pub use groups::Groups;
 pub use list::{Span, Spans};
-pub use mark::{Mark, marks};
 pub use pairing::{Pairer, Pairing};
 pub use stats::{Statistic, Stats};

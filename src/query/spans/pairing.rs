@@ -7,9 +7,9 @@ use std::ops::Range;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::endpoint::{Endpoint, endpoints};
 use super::ends::Ends;
 use super::list::Spans;
-use super::mark::{Mark, marks};
 use crate::trace::{Batch, Event};
 
 /// What a second start with the same captures does.
@@ -37,7 +37,7 @@ struct OpenSpans {
 #[derive(Clone, Copy)]
 struct MarkedEvent<'e> {
     event: &'e Event<'e>,
-    mark: Mark<'e>,
+    endpoint: Endpoint<'e>,
 }
 
 /// Follows a timeline of annotated events and makes their spans.
@@ -83,8 +83,8 @@ impl Pairer {
         let mut event = Event::default();
         for row in rows {
             batch.load(row, &mut event);
-            for mark in marks(&event) {
-                self.add_mark(&event, mark);
+            for endpoint in endpoints(&event) {
+                self.add_mark(&event, endpoint);
             }
         }
     }
@@ -94,12 +94,12 @@ impl Pairer {
         let events: Vec<Event> = rows.map(|row| batch.event(row)).collect();
         let mut marked_events = Vec::new();
         for event in &events {
-            for mark in marks(event) {
-                marked_events.push(MarkedEvent { event, mark });
+            for endpoint in endpoints(event) {
+                marked_events.push(MarkedEvent { event, endpoint });
             }
         }
-        marked_events.sort_by_key(|marked| marked.mark.key);
-        for same_key in marked_events.chunk_by(|a, b| a.mark.key == b.mark.key) {
+        marked_events.sort_by_key(|marked| marked.endpoint.key);
+        for same_key in marked_events.chunk_by(|a, b| a.endpoint.key == b.endpoint.key) {
             self.interleave_inputs(same_key);
         }
     }
@@ -109,11 +109,11 @@ impl Pairer {
         let mut inputs: SmallVec<[&[MarkedEvent]; 4]> = same_key
             .chunk_by(|a, b| a.event.input() == b.event.input())
             .collect();
-        let key = same_key[0].mark.key.as_key().as_bytes();
+        let key = same_key[0].endpoint.key.as_key().as_bytes();
         while !inputs.is_empty() {
             let chosen = self.choose_input(&inputs, key);
             let remaining = inputs[chosen];
-            self.add_mark(remaining[0].event, remaining[0].mark);
+            self.add_mark(remaining[0].event, remaining[0].endpoint);
             inputs[chosen] = &remaining[1..];
             inputs.retain(|remaining| !remaining.is_empty());
         }
@@ -125,26 +125,31 @@ impl Pairer {
     fn choose_input(&self, inputs: &[&[MarkedEvent]], key: &[u8]) -> usize {
         let wants_start = !self.open.contains_key(key);
         let best = (0..inputs.len()).min_by_key(|&index| {
-            let mark = inputs[index][0].mark;
-            let is_wrong_end = mark.is_start != wants_start;
+            let endpoint = inputs[index][0].endpoint;
+            let is_wrong_end = endpoint.is_start != wants_start;
             let most_left_first = Reverse(inputs[index].len());
-            (is_wrong_end, most_left_first, mark.group, mark.labels)
+            (
+                is_wrong_end,
+                most_left_first,
+                endpoint.group,
+                endpoint.labels,
+            )
         });
         best.unwrap_or(0)
     }
 
-    fn add_mark(&mut self, event: &Event, mark: Mark) {
+    fn add_mark(&mut self, event: &Event, endpoint: Endpoint) {
         match event.time {
             None => self.spans.unusable += 1,
-            Some(_) if mark.is_start => self.start_span(event, mark),
-            Some(time) => self.end_span(time, mark),
+            Some(_) if endpoint.is_start => self.start_span(event, endpoint),
+            Some(time) => self.end_span(time, endpoint),
         }
     }
 
     #[inline]
-    fn start_span(&mut self, event: &Event, mark: Mark) {
-        let index = self.spans.open(event, mark.group, mark.labels);
-        let key = mark.key.as_key().as_bytes();
+    fn start_span(&mut self, event: &Event, endpoint: Endpoint) {
+        let index = self.spans.open(event, endpoint.group, endpoint.labels);
+        let key = endpoint.key.as_key().as_bytes();
         let Some(open) = self.open.get_mut(key) else {
             let open = OpenSpans {
                 next: index,
@@ -160,13 +165,14 @@ impl Pairer {
     }
 
     #[inline]
-    fn end_span(&mut self, time: i64, mark: Mark) {
-        let key = mark.key.as_key().as_bytes();
+    fn end_span(&mut self, time: i64, endpoint: Endpoint) {
+        let key = endpoint.key.as_key().as_bytes();
         let Some((owned_key, mut open)) = self.open.remove_entry(key) else {
             self.spans.stray_ends += 1;
             return;
         };
-        self.spans.close(open.next, time, mark.group, mark.labels);
+        self.spans
+            .close(open.next, time, endpoint.group, endpoint.labels);
         if let Some(queued) = open.queue.pop_front() {
             open.next = queued;
             self.open.insert(owned_key, open);
@@ -192,7 +198,7 @@ mod tests {
             event.time = Some(time);
             event.order = Event::place(input, 0);
             let mut annotation = AnnotationWriter::default();
-            ends.note(&event, &mut annotation);
+            ends.annotate(&event, &mut annotation);
             batch.push_annotated(&event, event.tags(), annotation.reader());
         }
         let mut pairer = Pairer::new(&ends, pairing);

@@ -85,7 +85,7 @@ impl Batch {
     }
 
     /// An empty batch for events of the same input files.
-    pub fn sibling(&self) -> Self {
+    pub fn empty_like(&self) -> Self {
         Self::new(self.files.clone())
     }
 

@@ -66,7 +66,7 @@ mod tests {
 
         let mut bytes = Vec::new();
         batch.save(&mut bytes).unwrap();
-        let mut restored = batch.sibling();
+        let mut restored = batch.empty_like();
         restored.restore(&bytes).unwrap();
 
         let mut event = restored.event(0);

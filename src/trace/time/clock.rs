@@ -75,7 +75,7 @@ impl Clock {
     }
 
     /// Whether times in the same minute differ by their seconds alone.
-    pub fn is_steady(&self) -> bool {
+    pub fn has_fixed_offset(&self) -> bool {
         self.zone.is_fixed()
     }
 
@@ -128,7 +128,7 @@ impl Clock {
     fn can_cache(&self, stamp: Stamp) -> bool {
         match stamp {
             Stamp::Wall { day, offset, .. } => {
-                matches!(day, Day::Full(..)) && (offset.is_some() || self.is_steady())
+                matches!(day, Day::Full(..)) && (offset.is_some() || self.has_fixed_offset())
             }
             Stamp::Epoch(_) => false,
         }

@@ -22,13 +22,13 @@ pub struct Doubts {
 
 impl Doubts {
     /// Whether the stamps said which day they mean, and the clock's zone settled the rest.
-    pub fn leave_none(&self) -> bool {
+    pub fn is_date_certain(&self) -> bool {
         !self.yearless && self.zone_name.is_none() && self.date_order().is_ok()
     }
 
     /// Whether the stamps were instants by themselves, with nothing taken from the clock.
     pub fn are_exact(&self) -> bool {
-        self.leave_none() && !self.zoneless
+        self.is_date_certain() && !self.zoneless
     }
 
     /// Whether more stamps could still change [`Doubts::date_order`].
@@ -73,7 +73,7 @@ mod tests {
 
         doubts.narrow_orders(DateOrders::YEAR_LAST);
         assert!(doubts.order_is_open());
-        assert!(!doubts.leave_none());
+        assert!(!doubts.is_date_certain());
 
         doubts.narrow_orders(DateOrders::only(DateOrder::DayFirst));
         doubts.narrow_orders(DateOrders::only(DateOrder::MonthFirst));

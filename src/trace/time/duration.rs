@@ -24,7 +24,7 @@ fn parse_magnitude(text: &str) -> Option<i64> {
 }
 
 /// A duration for people, to three digits: `4.09 s`.
-pub fn spell_duration(nanos: i64) -> String {
+pub fn format_duration(nanos: i64) -> String {
     let (unit_nanos, unit_name) = unit_for(nanos);
     let value = nanos as f64 / unit_nanos as f64;
     let decimals = if value.abs() >= 100.0 {
@@ -68,16 +68,16 @@ mod tests {
         assert_eq!(parse_duration("-1.5s").unwrap(), -1500 * MILLISECOND);
         assert!(parse_duration("540").is_err());
         assert_eq!(
-            [4_092_000_000, 540_000_000, 0, 150 * SECOND].map(spell_duration),
+            [4_092_000_000, 540_000_000, 0, 150 * SECOND].map(format_duration),
             ["4.09 s", "540 ms", "0 ms", "2.5 min"]
         );
     }
 
     #[test]
     fn a_large_unit_is_used_from_two_of_it() {
-        assert_eq!(spell_duration(119 * SECOND), "119 s");
-        assert_eq!(spell_duration(-2 * HOUR), "-2 h");
-        assert_eq!(spell_duration(47 * HOUR), "47 h");
-        assert_eq!(spell_duration(999), "999 ns");
+        assert_eq!(format_duration(119 * SECOND), "119 s");
+        assert_eq!(format_duration(-2 * HOUR), "-2 h");
+        assert_eq!(format_duration(47 * HOUR), "47 h");
+        assert_eq!(format_duration(999), "999 ns");
     }
 }

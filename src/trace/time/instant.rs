@@ -9,7 +9,7 @@ use crate::{Error, Result};
 pub fn instant(text: &str, zone: Zone) -> Option<i64> {
     let mut clock = Clock::new(zone, None);
     let time = clock.read(text.trim())?;
-    clock.doubts.leave_none().then_some(time)
+    clock.doubts.is_date_certain().then_some(time)
 }
 
 /// Reads a time that a user typed, as [`instant`] does.

@@ -107,7 +107,7 @@ impl Zone {
     }
 
     /// A time for people: `2017-01-27 09:08:42.468`.
-    pub fn spell(self, time: i64) -> String {
+    pub fn format(self, time: i64) -> String {
         const DATE_LENGTH: usize = "2017-01-27".len();
         const LENGTH: usize = "2017-01-27 09:08:42.468".len();
         let mut text = rfc3339(time.saturating_add(self.offset_at(time)));

@@ -5,8 +5,8 @@ mod syntax;
 
 use hashbrown::HashMap;
 
-use super::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use super::{Confidence, Fit, Format, Sample, records};
+use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::{Fields, Record};
 use crate::trace::time::{self, Stamp};
 use syntax::{items, next_message, performative, text_of};
@@ -29,7 +29,7 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
         fields: Fields::verbatim(),
         copies_due: HashMap::new(),
     };
-    Some(Fit::new(acl, Standing::Named))
+    Some(Fit::new(acl, Confidence::Named))
 }
 
 struct Message<'a> {
@@ -39,7 +39,7 @@ struct Message<'a> {
 }
 
 impl<'a> Message<'a> {
-    fn parse(text: &'a str, out: &Outlet<'a, '_>) -> Self {
+    fn parse(text: &'a str, out: &Emitter<'a, '_>) -> Self {
         let action = performative(text.as_bytes()).unwrap_or_default();
         let level = if action == "failure" { "ERROR" } else { "INFO" };
         let mut message = Self {
@@ -73,7 +73,7 @@ impl<'a> Message<'a> {
 }
 
 /// The name and the value of the field that a parameter becomes.
-fn field_of<'a>(parameter: &str, value: &'a str, out: &Outlet<'a, '_>) -> (&'a str, &'a str) {
+fn field_of<'a>(parameter: &str, value: &'a str, out: &Emitter<'a, '_>) -> (&'a str, &'a str) {
     let text = text_of(value, out.arena);
     match parameter {
         "sender" => ("agent", agent_name(value)),
@@ -82,16 +82,16 @@ fn field_of<'a>(parameter: &str, value: &'a str, out: &Outlet<'a, '_>) -> (&'a s
         "reply-by" => ("reply_by", as_rfc3339(text, out).unwrap_or(text)),
         other => {
             let name = other.trim_start_matches("x-").replace('-', "_");
-            (out.keep(&name), text)
+            (out.alloc_str(&name), text)
         }
     }
 }
 
 /// A deadline in the usual form. A copy of the clock reads it, since it is not the event's own time.
-fn as_rfc3339<'a>(deadline: &str, out: &Outlet<'a, '_>) -> Option<&'a str> {
+fn as_rfc3339<'a>(deadline: &str, out: &Emitter<'a, '_>) -> Option<&'a str> {
     let stamp = Stamp::parse(deadline)?;
     let time = out.clock.clone().resolve(stamp)?;
-    Some(out.keep(&time::rfc3339(time)))
+    Some(out.alloc_str(&time::rfc3339(time)))
 }
 
 /// The name in an `(agent-identifier :name ...)`, which older platforms give bare.
@@ -102,7 +102,7 @@ fn agent_name(identifier: &str) -> &str {
 }
 
 impl Acl {
-    fn read_message<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read_message<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let Message {
             mut receivers,
             fields: mut record,
@@ -141,15 +141,15 @@ impl Format for Acl {
         "FIPA ACL".into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
-        lines::each_record(text, out, &[], next_message, |message, out| {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
+        records::each_record(text, out, &[], next_message, |message, out| {
             self.read_message(message, out)
         });
         self.copies_due.retain(|_, count| *count > 0);
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {
-        lines::cut_after_records(bytes, next_message)
+        records::cut_after_records(bytes, next_message)
     }
 
     fn needs_order(&self) -> bool {

@@ -3,8 +3,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::{keys, loose};
-use crate::ingest::outlet::Outlet;
 use crate::trace::{Event, Tag};
 
 /// Where on its way a message was recorded.
@@ -29,14 +29,14 @@ pub(super) struct Message<'a> {
 }
 
 impl<'a> Message<'a> {
-    pub fn emit(&self, out: &mut Outlet<'a, '_>) {
+    pub fn emit(&self, out: &mut Emitter<'a, '_>) {
         let mut body = self.body;
         if !self.body_base64.is_empty() {
             let Ok(bytes) = BASE64_STANDARD.decode(self.body_base64) else {
-                return out.skip("the body is not Base64");
+                return out.skip_record("the body is not Base64");
             };
             match String::from_utf8(bytes) {
-                Ok(text) => body = out.keep(&text),
+                Ok(text) => body = out.alloc_str(&text),
                 Err(_) => out.event.set(Tag::BODY_BASE64, self.body_base64),
             }
         }

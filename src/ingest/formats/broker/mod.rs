@@ -9,8 +9,8 @@ mod plugin_text;
 use bumpalo::Bump;
 
 use super::json::{self, scan};
-use super::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use super::{Confidence, Fit, Format, Sample, lines, records};
+use crate::ingest::emitter::Emitter;
 use duplicates::SeenMessages;
 use json_records::{JsonRecord, JsonTool};
 use message::Message;
@@ -40,7 +40,7 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
         syntax,
         seen: SeenMessages::default(),
     };
-    Some(Fit::new(recording, Standing::Certain))
+    Some(Fit::new(recording, Confidence::Certain))
 }
 
 impl Recording {
@@ -49,18 +49,18 @@ impl Recording {
         self.syntax != Syntax::Json(JsonTool::Backtrail)
     }
 
-    fn read_text<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read_text<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let next_record = |bytes: &[u8]| {
             let is_whole = true;
             Some((plugin_text::next_record(bytes)?, is_whole))
         };
-        lines::each_record(text, out, &[], next_record, |record, out| {
+        records::each_record(text, out, &[], next_record, |record, out| {
             self.emit(plugin_text::parse(record, out.arena), out)
         });
     }
 
-    fn read_json<'a>(&mut self, text: &'a str, tool: JsonTool, out: &mut Outlet<'a, '_>) {
-        lines::each_record(text, out, json::FILLER, scan::next_object, |object, out| {
+    fn read_json<'a>(&mut self, text: &'a str, tool: JsonTool, out: &mut Emitter<'a, '_>) {
+        records::each_record(text, out, json::FILLER, scan::next_object, |object, out| {
             match JsonRecord::scan(object, out.arena) {
                 Ok(record) => self.emit(record.message(tool), out),
                 Err(error) => error.report(out),
@@ -68,9 +68,9 @@ impl Recording {
         });
     }
 
-    fn emit<'a>(&mut self, message: Option<Message<'a>>, out: &mut Outlet<'a, '_>) {
+    fn emit<'a>(&mut self, message: Option<Message<'a>>, out: &mut Emitter<'a, '_>) {
         let Some(message) = message else {
-            return out.skip("not a message of this recording");
+            return out.skip_record("not a message of this recording");
         };
         if !self.may_have_duplicates() || self.seen.is_first_record(&message) {
             message.emit(out);
@@ -89,7 +89,7 @@ impl Format for Recording {
         name.into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         match self.syntax {
             Syntax::PluginText => self.read_text(text, out),
             Syntax::Json(tool) => self.read_json(text, tool, out),
@@ -98,13 +98,13 @@ impl Format for Recording {
 
     fn cut(&self, bytes: &[u8]) -> usize {
         match self.syntax {
-            Syntax::PluginText => lines::cut_after_records(bytes, |rest| {
+            Syntax::PluginText => records::cut_after_records(bytes, |rest| {
                 // Only the next record shows where a body ends.
                 let is_surely_whole = false;
                 Some((plugin_text::next_record(rest)?, is_surely_whole))
             }),
             Syntax::Json(JsonTool::Backtrail) => lines::cut(bytes),
-            Syntax::Json(_) => lines::cut_after_records(bytes, scan::next_object),
+            Syntax::Json(_) => records::cut_after_records(bytes, scan::next_object),
         }
     }
 

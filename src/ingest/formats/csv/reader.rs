@@ -9,11 +9,11 @@ use memchr::memchr;
 use super::columns::Columns;
 use super::dialect::{Cell, Dialect, SplitRow};
 use super::header::Header;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::loose::{self, Keep};
-use crate::ingest::formats::{Fit, Format, Sample, Standing, json, lines};
-use crate::ingest::outlet::Outlet;
+use crate::ingest::formats::{Confidence, Fit, Format, Sample, json, lines};
 use crate::ingest::vocabulary::{self, Binding, Fields, Naming};
-use crate::query::Spellings;
+use crate::query::LevelSpellings;
 use crate::trace::Level;
 
 #[derive(Clone)]
@@ -24,7 +24,7 @@ struct Csv {
     header: String,
     fields: Fields,
     binding: BindingCache,
-    spells_levels_out: bool,
+    has_only_named_levels: bool,
     /// Room for one cell of each column.
     cells: Vec<Cell>,
     /// Room for the delimiters of a chunk.
@@ -55,7 +55,11 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
         columns: Columns::of(&header, options),
         header: header.text.to_owned(),
         binding: BindingCache::default(),
-        spells_levels_out: vocabulary::spells_levels_out(&header.names, &header.body, options),
+        has_only_named_levels: vocabulary::has_only_named_levels(
+            &header.names,
+            &header.body,
+            options,
+        ),
         cells: vec![Cell::default(); header.names.len()],
         delimiters: Vec::new(),
         fields: Fields::new(Naming::Table, header.guesses),
@@ -63,7 +67,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     Some(Fit {
         start: sample.text.len().min(header_end + 1),
         title_lines,
-        ..Fit::new(csv, Standing::Named)
+        ..Fit::new(csv, Confidence::Named)
     })
 }
 
@@ -156,7 +160,7 @@ impl Csv {
         start: usize,
         delimiters: &mut &[u32],
         binding: &Binding,
-        out: &mut Outlet<'a, '_>,
+        out: &mut Emitter<'a, '_>,
     ) -> usize {
         let split = self
             .dialect
@@ -180,10 +184,10 @@ impl Csv {
         row: &'a str,
         split: &SplitRow,
         binding: &Binding,
-        out: &mut Outlet<'a, '_>,
+        out: &mut Emitter<'a, '_>,
     ) {
         let Some(cell_count) = split.cell_count else {
-            return out.skip("a quote is never closed");
+            return out.skip_record("a quote is never closed");
         };
         let column_count = self.column_count();
         let mut fits = true;
@@ -198,7 +202,7 @@ impl Csv {
             fits = self.are_extra_cells_empty(row);
         }
         if !fits {
-            return out.skip(format_args!(
+            return out.skip_record(format_args!(
                 "the row has {cell_count} fields, and the header {column_count}"
             ));
         }
@@ -229,7 +233,7 @@ impl Csv {
     }
 
     /// The binding of the columns. If there can be none, the reading has failed.
-    fn take_binding(&mut self, out: &mut Outlet) -> Option<Arc<Binding>> {
+    fn take_binding(&mut self, out: &mut Emitter) -> Option<Arc<Binding>> {
         let BindingCache(cached) = &mut self.binding;
         let names = self.columns.names.iter().map(String::as_str);
         cached.take().or_else(|| self.fields.binding(names, out))
@@ -245,7 +249,7 @@ impl Format for Csv {
         }
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let Some(binding) = self.take_binding(out) else {
             return;
         };
@@ -302,15 +306,15 @@ impl Format for Csv {
 
     fn escape(&self) -> Option<&'static str> {
         // Only in a table with no levels may a cell be a line of JSON.
-        if self.spells_levels_out {
+        if self.has_only_named_levels {
             None
         } else {
             Some(json::ESCAPE)
         }
     }
 
-    fn level_spellings(&self) -> Option<Spellings> {
-        self.spells_levels_out.then_some(Spellings {
+    fn level_spellings(&self) -> Option<LevelSpellings> {
+        self.has_only_named_levels.then_some(LevelSpellings {
             has_letters: true,
             cues: loose::ERROR_CUES,
             least: Level::Trace,

@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::fields::Header;
-use super::style::{LevelPlace, REACH, Style};
+use super::style::{LevelPlace, MAX_HEADER_FIELDS, Style};
 use super::tokens::{self, LevelForms, Shape, Token};
 
 /// The labels of the lines with which PostgreSQL adds to a record. They stand where a level would.
@@ -29,7 +29,7 @@ const LONGEST_CUSTOM_LEVEL: usize = 12;
 
 /// Reads the level, and the fields between the end of the header so far and the level.
 pub(super) fn read_level<'a>(header: &mut Header<'a>, line: &'a str, style: &Style) {
-    let mut passed = SmallVec::<[Token; REACH]>::new();
+    let mut passed = SmallVec::<[Token; MAX_HEADER_FIELDS]>::new();
     let mut position = header.end;
     while may_have_level_after(&passed, style)
         && let Some(token) = tokens::at_with_separator(line, position, style.separator)
@@ -182,11 +182,11 @@ fn read_logger_joined_to_level<'a>(header: &mut Header<'a>, line: &'a str, after
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ingest::formats::header::{Clocking, TimePlace};
+    use crate::ingest::formats::header::{TimePlace, TimeSyntax};
 
     /// Reads a text as what follows the time, in a file that has its level first.
     fn read(text: &str) -> String {
-        let mut style = Style::timed(Clocking::Dated, TimePlace::Words(0..=0));
+        let mut style = Style::timed(TimeSyntax::Dated, TimePlace::Words(0..=0));
         style.level_reach = 1;
         style.usual_level = Some(LevelPlace {
             index: 0,

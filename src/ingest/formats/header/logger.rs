@@ -2,7 +2,7 @@
 //! around the logger become the header's context.
 
 use super::fields::Header;
-use super::style::{Loggers, REACH, Style};
+use super::style::{Loggers, MAX_HEADER_FIELDS, Style};
 use super::tokens::{self, Shape, Token};
 
 /// What one token after the level means for the header.
@@ -89,7 +89,7 @@ pub(super) fn read_logger<'a>(header: &mut Header<'a>, line: &'a str, style: &St
     let had_logger = !header.logger.is_empty();
     let mut kept_fields = header.context.len();
     let mut next = tokens::at_with_separator(line, header.end, style.separator);
-    for _ in 0..REACH {
+    for _ in 0..MAX_HEADER_FIELDS {
         let Some(token) = next else { break };
         next = tokens::at_with_separator(line, token.end, style.separator);
         let candidate = Candidate {
@@ -220,11 +220,11 @@ fn is_qualified_field(text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ingest::formats::header::{Clocking, TimePlace};
+    use crate::ingest::formats::header::{TimePlace, TimeSyntax};
 
     /// Reads a text as what follows the level.
     fn read(text: &str, loggers: Loggers) -> String {
-        let mut style = Style::timed(Clocking::Dated, TimePlace::Words(0..=0));
+        let mut style = Style::timed(TimeSyntax::Dated, TimePlace::Words(0..=0));
         style.loggers = loggers;
         let mut header = Header::default();
         read_logger(&mut header, text, &style);

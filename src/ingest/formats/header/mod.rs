@@ -18,6 +18,6 @@ mod untimed;
 
 pub(in crate::ingest) use fields::Header;
 pub(super) use level::SUPPLEMENT_LABELS;
-pub(in crate::ingest) use style::{Clocking, REACH};
 pub(super) use style::{LevelPlace, Loggers, Style, TimePlace};
+pub(in crate::ingest) use style::{MAX_HEADER_FIELDS, TimeSyntax};
 pub(super) use tags::set_tags;

@@ -3,7 +3,7 @@
 
 use super::fields::Header;
 use super::level::take_level;
-use super::style::{Clocking, STANDALONE};
+use super::style::{STANDALONE, TimeSyntax};
 use super::styled::header_around_time;
 use super::times;
 use super::tokens::{self, LevelForms};
@@ -34,8 +34,8 @@ impl<'a> Header<'a> {
 }
 
 fn header_with_time(line: &str, indent: usize) -> Option<Header<'_>> {
-    let time = times::in_words(line, indent, &Clocking::Dated, 0..=MAX_WORDS_BEFORE_TIME)
-        .or_else(|| times::in_words(line, indent, &Clocking::TimeOfDay, 0..=0))
+    let time = times::in_words(line, indent, &TimeSyntax::Dated, 0..=MAX_WORDS_BEFORE_TIME)
+        .or_else(|| times::in_words(line, indent, &TimeSyntax::TimeOfDay, 0..=0))
         .or_else(|| times::impossible(line))?;
     let starts_as_data = line.starts_with(['"', '\'', '{', '(']);
     let is_at_start = time.word == 0 && indent == 0 && !starts_as_data;
@@ -50,7 +50,7 @@ fn header_with_time(line: &str, indent: usize) -> Option<Header<'_>> {
 /// in the record before it.
 fn indented_failure(line: &str) -> Option<Header<'_>> {
     let indent = lines::indent_length(line);
-    let header = match times::in_words(line, indent, &Clocking::Dated, 0..=0) {
+    let header = match times::in_words(line, indent, &TimeSyntax::Dated, 0..=0) {
         Some(time) => header_around_time(time, line, &STANDALONE),
         None => header_of_level_at(line, indent)?,
     };

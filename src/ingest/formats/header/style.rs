@@ -9,7 +9,7 @@ use crate::trace::time::TimeFormat;
 
 /// How many tokens may stand before the time, and between the time and the level, as fields of a
 /// header. Beyond that, a time or a level is more likely a word of the message.
-pub(in crate::ingest) const REACH: usize = 8;
+pub(in crate::ingest) const MAX_HEADER_FIELDS: usize = 8;
 
 /// With no other lines to confirm where the level stands, it is looked for in fewer tokens.
 const STANDALONE_LEVEL_REACH: usize = 5;
@@ -18,12 +18,12 @@ const STANDALONE_LEVEL_REACH: usize = 5;
 pub(super) static STANDALONE: LazyLock<Style> = LazyLock::new(|| Style {
     level_reach: STANDALONE_LEVEL_REACH,
     loggers: Loggers::Unmistakable,
-    ..Style::timed(Clocking::Dated, TimePlace::Anywhere)
+    ..Style::timed(TimeSyntax::Dated, TimePlace::Anywhere)
 });
 
 /// How the time that starts a record is written.
 #[derive(Clone, Debug)]
-pub(in crate::ingest) enum Clocking {
+pub(in crate::ingest) enum TimeSyntax {
     /// In the user's `--time-format`.
     Stated(TimeFormat),
     /// As a date and a time.
@@ -63,7 +63,7 @@ pub(in crate::ingest) enum Loggers {
 /// What the headers of a file have.
 #[derive(Clone, Debug)]
 pub(in crate::ingest) struct Style {
-    pub clocking: Clocking,
+    pub time_syntax: TimeSyntax,
     pub time_place: TimePlace,
     /// How far a record's first line may be indented.
     pub max_indent: usize,
@@ -90,9 +90,9 @@ pub(in crate::ingest) struct Style {
 
 impl Style {
     /// A style of which only the time is known.
-    pub fn timed(clocking: Clocking, time_place: TimePlace) -> Self {
+    pub fn timed(time_syntax: TimeSyntax, time_place: TimePlace) -> Self {
         Self {
-            clocking,
+            time_syntax,
             time_place,
             max_indent: 0,
             separator: DEFAULT_SEPARATOR,

@@ -26,11 +26,11 @@ impl<'a> Header<'a> {
         }
         match &style.time_place {
             TimePlace::Words(words) => {
-                let time = times::in_words(line, indent, &style.clocking, words.clone())?;
+                let time = times::in_words(line, indent, &style.time_syntax, words.clone())?;
                 Some(header_around_time(time, line, style))
             }
             TimePlace::Anywhere => {
-                let time = times::anywhere(line, &style.clocking)?;
+                let time = times::anywhere(line, &style.time_syntax)?;
                 Some(Self {
                     time: Some(time),
                     ..Self::with_level_alone(first_marked_level(line))
@@ -124,10 +124,10 @@ fn first_marked_level(line: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ingest::formats::header::Clocking;
+    use crate::ingest::formats::header::TimeSyntax;
 
     fn read(line: &str, time_place: TimePlace) -> Option<String> {
-        let style = Style::timed(Clocking::Dated, time_place);
+        let style = Style::timed(TimeSyntax::Dated, time_place);
         Header::in_style(line, &style).map(|header| header.describe(line))
     }
 

@@ -3,14 +3,14 @@
 
 use super::fields::Header;
 use super::request_id;
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::trace::{Event, Tag};
 
 /// Sets the tags that a header gives, but for the time and the message.
 pub(in crate::ingest) fn set_tags<'a>(
     line: &'a str,
     header: &Header<'a>,
-    out: &mut Outlet<'a, '_>,
+    out: &mut Emitter<'a, '_>,
 ) {
     out.event.set(Tag::LEVEL, header.level);
     if !header.logger.is_empty() {
@@ -23,7 +23,7 @@ pub(in crate::ingest) fn set_tags<'a>(
     if out.wants(Tag::CONTEXT) {
         let context = match header.context[..] {
             [only_field] => only_field,
-            _ => out.keep(&header.context.join(" ")),
+            _ => out.alloc_str(&header.context.join(" ")),
         };
         out.event.set(Tag::CONTEXT, context);
     }

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::style::Clocking;
+use super::style::TimeSyntax;
 use crate::trace::time::{Day, SECOND, Stamp};
 
 /// How many bytes of a line are searched for a time that may be anywhere. This bounds the cost of a
@@ -28,8 +28,8 @@ pub(in crate::ingest) struct FoundTime {
 
 /// Whether a line starts with a time.
 pub(in crate::ingest) fn has_time(line: &str) -> bool {
-    let starts_with = |clocking| in_words(line, 0, &clocking, 0..=0).is_some();
-    starts_with(Clocking::Dated) || starts_with(Clocking::TimeOfDay)
+    let starts_with = |time_syntax| in_words(line, 0, &time_syntax, 0..=0).is_some();
+    starts_with(TimeSyntax::Dated) || starts_with(TimeSyntax::TimeOfDay)
 }
 
 /// The first time that starts one of some words, which are counted from the position `from`.
@@ -37,7 +37,7 @@ pub(in crate::ingest) fn has_time(line: &str) -> bool {
 pub(in crate::ingest) fn in_words(
     line: &str,
     from: usize,
-    clocking: &Clocking,
+    time_syntax: &TimeSyntax,
     words: RangeInclusive<usize>,
 ) -> Option<FoundTime> {
     let bytes = line.as_bytes();
@@ -45,7 +45,7 @@ pub(in crate::ingest) fn in_words(
     for word in 0..=*words.end() {
         if words.contains(&word) {
             let start = word_start + prefix_length(&bytes[word_start..]);
-            if let Some((stamp, length)) = scan(&line[start..], clocking) {
+            if let Some((stamp, length)) = scan(&line[start..], time_syntax) {
                 return Some(FoundTime {
                     stamp: Some(stamp),
                     place: start..start + length,
@@ -88,11 +88,11 @@ fn prefix_length(word: &[u8]) -> usize {
 }
 
 /// The first time that starts a word, or follows punctuation inside one.
-pub(super) fn anywhere(line: &str, clocking: &Clocking) -> Option<FoundTime> {
+pub(super) fn anywhere(line: &str, time_syntax: &TimeSyntax) -> Option<FoundTime> {
     let bytes = line.as_bytes();
     for start in 0..bytes.len().min(MAX_SEARCH_LENGTH) {
         if may_start_time(bytes, start)
-            && let Some((stamp, length)) = scan(&line[start..], clocking)
+            && let Some((stamp, length)) = scan(&line[start..], time_syntax)
         {
             return Some(FoundTime {
                 stamp: Some(stamp),
@@ -113,13 +113,13 @@ fn may_start_time(line: &[u8], position: usize) -> bool {
 
 /// The time at the start of a text, and its length.
 #[inline]
-fn scan(text: &str, clocking: &Clocking) -> Option<(Stamp, usize)> {
+fn scan(text: &str, time_syntax: &TimeSyntax) -> Option<(Stamp, usize)> {
     let is_dateless = |stamp: &Stamp| matches!(stamp.day(), Some(Day::Absent));
-    match clocking {
-        Clocking::Stated(format) => format.scan(text),
-        Clocking::Dated => Stamp::scan(text).filter(|(stamp, _)| !is_dateless(stamp)),
-        Clocking::TimeOfDay => Stamp::scan(text).filter(|(stamp, _)| is_dateless(stamp)),
-        Clocking::Epoch => scan_epoch(text),
+    match time_syntax {
+        TimeSyntax::Stated(format) => format.scan(text),
+        TimeSyntax::Dated => Stamp::scan(text).filter(|(stamp, _)| !is_dateless(stamp)),
+        TimeSyntax::TimeOfDay => Stamp::scan(text).filter(|(stamp, _)| is_dateless(stamp)),
+        TimeSyntax::Epoch => scan_epoch(text),
     }
 }
 
@@ -176,9 +176,9 @@ mod tests {
     #[test]
     fn a_time_counts_only_in_the_given_words() {
         let line = "INFO | [2026-03-24 10:15:07] ready";
-        assert!(in_words(line, 0, &Clocking::Dated, 0..=0).is_none());
+        assert!(in_words(line, 0, &TimeSyntax::Dated, 0..=0).is_none());
 
-        let time = in_words(line, 0, &Clocking::Dated, 0..=2).unwrap();
+        let time = in_words(line, 0, &TimeSyntax::Dated, 0..=2).unwrap();
         assert_eq!(time.word, 1);
         assert_eq!(&line[time.place], "2026-03-24 10:15:07");
     }
@@ -186,7 +186,7 @@ mod tests {
     #[test]
     fn a_number_is_a_time_only_in_a_likely_year() {
         let line = "id=4711 size=1774347307kB at=1774347307.25";
-        let time = anywhere(line, &Clocking::Epoch).unwrap();
+        let time = anywhere(line, &TimeSyntax::Epoch).unwrap();
         assert_eq!(&line[time.place], "1774347307.25");
     }
 

@@ -7,8 +7,8 @@ use regex::Regex;
 use super::objects::read_objects;
 use super::recognition::{fields_of_log, first_records, looks_like_event, opens_json, record_of};
 use super::scan;
-use crate::ingest::formats::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
+use crate::ingest::formats::{Confidence, Fit, Format, Sample, lines, records};
 use crate::ingest::vocabulary::Fields;
 
 /// How many arrays are tried. Each costs a scan of all that stands before it.
@@ -61,7 +61,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
             };
             return Some(Fit {
                 start: array.items_start,
-                ..Fit::new(format, Standing::Certain)
+                ..Fit::new(format, Confidence::Certain)
             });
         }
     }
@@ -97,7 +97,7 @@ impl JsonEnvelope {
 
     /// Reads the separator or the record at the start of a text, and gives its length. Anything else
     /// ends the array.
-    fn read_array_item<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) -> usize {
+    fn read_array_item<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) -> usize {
         let after_separator = text.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
         if after_separator.len() < text.len() {
             return text.len() - after_separator.len();
@@ -108,7 +108,7 @@ impl JsonEnvelope {
             if is_whole {
                 read_objects(&text[..object.end], &mut self.fields, None, out);
             } else {
-                out.skip("the record is cut short");
+                out.skip_record("the record is cut short");
             }
             return object.end;
         }
@@ -122,7 +122,7 @@ impl Format for JsonEnvelope {
         "JSON".into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let mut rest = text;
         while !rest.is_empty() {
             let first_line = out.line;
@@ -137,7 +137,7 @@ impl Format for JsonEnvelope {
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {
-        lines::cut_after_records(bytes, scan::next_object)
+        records::cut_after_records(bytes, scan::next_object)
     }
 
     fn needs_order(&self) -> bool {

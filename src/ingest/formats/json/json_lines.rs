@@ -8,9 +8,9 @@ use bumpalo::Bump;
 use super::objects::read_objects;
 use super::recognition::{SAMPLE_RECORDS, fields_of_log, record_of};
 use super::shape::ShapeCache;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::loose::Keep;
-use crate::ingest::formats::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use crate::ingest::formats::{Confidence, Fit, Format, Sample, lines, strays};
 use crate::ingest::vocabulary::{Fields, Record};
 
 #[derive(Clone)]
@@ -31,7 +31,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
         fields: fields_of_log(&records, sample)?,
         shapes: ShapeCache::default(),
     };
-    Some(Fit::new(format, Standing::Named))
+    Some(Fit::new(format, Confidence::Named))
 }
 
 /// Whether a line is a whole object. One that is indented is part of a larger document.
@@ -54,12 +54,12 @@ impl JsonLines {
         &mut self,
         text: &'a str,
         start: usize,
-        out: &mut Outlet<'a, '_>,
+        out: &mut Emitter<'a, '_>,
     ) -> usize {
         let end = lines::end(text, start);
         let line = &text[start..end];
         if !is_json_line(line) {
-            return lines::read_strays(text, start, Keep::Marked, is_json_line, out);
+            return strays::read_strays(text, start, Keep::Marked, is_json_line, out);
         }
         read_objects(line, &mut self.fields, Some(&mut self.shapes), out);
         if end < text.len() {
@@ -74,7 +74,7 @@ impl Format for JsonLines {
         "JSON Lines".into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let arena = out.arena;
         let mut start = 0;
         while start < text.len() {
@@ -92,11 +92,11 @@ impl Format for JsonLines {
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {
-        lines::cut_own_lines(bytes, is_json_line)
+        strays::cut_own_lines(bytes, is_json_line)
     }
 
     fn records_at(&self, text: &str, hits: &[usize]) -> Option<Vec<Range<usize>>> {
-        Some(lines::own_lines_around(text, hits, is_json_line))
+        Some(strays::own_lines_around(text, hits, is_json_line))
     }
 }
 

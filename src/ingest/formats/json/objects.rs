@@ -4,7 +4,7 @@
 use super::scan::{self, Member};
 use super::shape::ShapeCache;
 use super::values::attributes;
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::{Binding, Fields, Record};
 
 /// What may stand between the objects of an array or a stream.
@@ -20,7 +20,7 @@ pub(in crate::ingest) fn read_objects<'a>(
     text: &'a str,
     fields: &mut Fields,
     mut shapes: Option<&mut ShapeCache>,
-    out: &mut Outlet<'a, '_>,
+    out: &mut Emitter<'a, '_>,
 ) {
     let arena = out.arena;
     let mut members = Vec::new();
@@ -56,7 +56,7 @@ fn flatten_key_value_lists<'a>(
     object: &'a str,
     members: &[Member<'a>],
     binding: &Binding,
-    out: &Outlet<'a, '_>,
+    out: &Emitter<'a, '_>,
 ) -> Record<'a> {
     let mut record: Record = members
         .iter()
@@ -67,8 +67,8 @@ fn flatten_key_value_lists<'a>(
         let (list_name, list_text) = record.remove(*field);
         let list = serde_json::from_str(list_text).unwrap_or_default();
         for (key, value) in attributes(&list) {
-            let name = out.keep(&format!("{list_name}.{key}"));
-            record.push((name, out.keep(&value)));
+            let name = out.alloc_str(&format!("{list_name}.{key}"));
+            record.push((name, out.alloc_str(&value)));
         }
     }
     record

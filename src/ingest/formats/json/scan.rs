@@ -6,7 +6,7 @@ use std::ops::Range;
 use bumpalo::Bump;
 use memchr::{memchr, memchr3};
 
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::simd;
 use crate::ingest::vocabulary::Record;
 
@@ -66,9 +66,9 @@ pub enum ScanError {
 
 impl ScanError {
     /// Skips the present record if it is malformed, and ends the reading if it is too deep.
-    pub(in crate::ingest) fn report(&self, out: &mut Outlet) {
+    pub(in crate::ingest) fn report(&self, out: &mut Emitter) {
         match self {
-            Self::Malformed => out.skip("not a JSON object"),
+            Self::Malformed => out.skip_record("not a JSON object"),
             Self::TooDeep => out.fail(format_args!(
                 "the JSON is nested deeper than the limit of {MAX_DEPTH}"
             )),

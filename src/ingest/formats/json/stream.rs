@@ -6,8 +6,8 @@ use bumpalo::Bump;
 use super::objects::{FILLER, read_objects};
 use super::recognition::{fields_of_log, first_records, opens_json};
 use super::scan;
-use crate::ingest::formats::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
+use crate::ingest::formats::{Confidence, Fit, Format, Sample, records};
 use crate::ingest::vocabulary::Fields;
 
 #[derive(Clone)]
@@ -26,7 +26,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     }
     let arena = Bump::new();
     let fields = fields_of_log(&first_records(json, &arena), sample)?;
-    Some(Fit::new(JsonStream { fields }, Standing::Named))
+    Some(Fit::new(JsonStream { fields }, Confidence::Named))
 }
 
 /// The sample from where its JSON starts, since other output may stand above that. Indented JSON counts
@@ -52,14 +52,14 @@ impl Format for JsonStream {
         "JSON".into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
-        lines::each_record(text, out, FILLER, scan::next_object, |object, out| {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
+        records::each_record(text, out, FILLER, scan::next_object, |object, out| {
             read_objects(object, &mut self.fields, None, out)
         });
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {
-        lines::cut_after_records(bytes, scan::next_object)
+        records::cut_after_records(bytes, scan::next_object)
     }
 }
 

@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::key::{LAST_SECOND, TAG_WORDS, TIME_WORDS, TimeWords, is_agent_type};
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::lines;
-use crate::ingest::outlet::Outlet;
 use crate::trace::Tag;
 use crate::trace::key::LEVEL_WORD;
 use crate::trace::time::{Clock, MILLISECOND, SECOND};
@@ -38,7 +38,7 @@ pub(super) struct DottedLine<'a, 'd> {
 impl<'a> DottedLine<'a, '_> {
     /// Reads the line if it is an ordinary key. Returns whether it is dealt with.
     #[inline(always)]
-    pub fn read(&self, last_minute: &mut MinuteCache, out: &mut Outlet<'a, '_>) -> bool {
+    pub fn read(&self, last_minute: &mut MinuteCache, out: &mut Emitter<'a, '_>) -> bool {
         if out.rejects_level(self.word(LEVEL_WORD)) {
             return true;
         }
@@ -85,7 +85,7 @@ impl<'a> DottedLine<'a, '_> {
         if packed_words != last_minute.packed_words {
             let minute = TimeWords::new(&bytes[year_start..]).minute()?;
             // With any other clock, the same words may mean another instant further on.
-            if !clock.is_steady() {
+            if !clock.has_fixed_offset() {
                 return None;
             }
             *last_minute = MinuteCache {

@@ -1,7 +1,7 @@
 //! The parts of one dotted key: eight words that are tags, seven that are its time, and a message.
 //! This reads any key. `fast_path` reads the ordinary ones sooner.
 
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::trace::Tag;
 use crate::trace::time::{Day, MILLISECOND, SECOND, Stamp};
 
@@ -165,7 +165,7 @@ pub(in crate::ingest) fn is_key(line: &str) -> bool {
 }
 
 /// Fills the tags that the event lacks from a text, if that is a dotted key. Returns whether it is.
-pub(in crate::ingest) fn fill_from_key<'a>(text: &'a str, out: &mut Outlet<'a, '_>) -> bool {
+pub(in crate::ingest) fn fill_from_key<'a>(text: &'a str, out: &mut Emitter<'a, '_>) -> bool {
     let Some(key) = Key::parse(without_prompt(text)) else {
         return false;
     };

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use super::fast_path::{DOTS, DottedLine, MinuteCache};
 use super::key::{Key, TAG_WORDS, TIME_WORDS, fill_from_key, is_key, without_prompt};
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::loose::{self, Keep};
-use crate::ingest::formats::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use crate::ingest::formats::{Confidence, Fit, Format, Sample, lines, strays};
 use crate::ingest::simd;
-use crate::query::Spellings;
+use crate::query::LevelSpellings;
 use crate::trace::Level;
 
 #[derive(Clone, Default)]
@@ -27,7 +27,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     if !sample.is_stated && !sample.filled().any(is_key) {
         return None;
     }
-    Some(Fit::new(Keys::default(), Standing::Named))
+    Some(Fit::new(Keys::default(), Confidence::Named))
 }
 
 /// The delimiters of one line.
@@ -68,13 +68,13 @@ impl<'d> LineDelimiters<'d> {
 
 /// Reads a line if it is a key of any kind. Returns whether it is.
 #[inline(never)]
-fn read_any_key<'a>(line: &'a str, has_line_break: bool, out: &mut Outlet<'a, '_>) -> bool {
+fn read_any_key<'a>(line: &'a str, has_line_break: bool, out: &mut Emitter<'a, '_>) -> bool {
     let Some(key) = Key::parse(line) else {
         return false;
     };
     let may_lack_digits = key.message.is_empty() && !has_line_break && !line.ends_with('.');
     if may_lack_digits {
-        out.skip("the line is cut short");
+        out.skip_record("the line is cut short");
         return true;
     }
     fill_from_key(line, out);
@@ -91,10 +91,10 @@ fn read_any_key<'a>(line: &'a str, has_line_break: bool, out: &mut Outlet<'a, '_
 /// lines between two keys, one of which is at `start`, and gives where they end.
 #[cold]
 #[inline(never)]
-fn read_other_output<'a>(text: &'a str, start: usize, out: &mut Outlet<'a, '_>) -> usize {
-    let first = lines::first_stray(text, start, is_key);
+fn read_other_output<'a>(text: &'a str, start: usize, out: &mut Emitter<'a, '_>) -> usize {
+    let first = strays::first_stray(text, start, is_key);
     out.line -= lines::breaks(&text[first..start]);
-    lines::read_strays(text, first, Keep::Errors, is_key, out)
+    strays::read_strays(text, first, Keep::Errors, is_key, out)
 }
 
 impl Format for Keys {
@@ -102,7 +102,7 @@ impl Format for Keys {
         "dotted keys".into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         self.read_stretch(text, 0..text.len(), out);
     }
 
@@ -110,7 +110,7 @@ impl Format for Keys {
         &mut self,
         chunk: &'a str,
         stretch: Range<usize>,
-        out: &mut Outlet<'a, '_>,
+        out: &mut Emitter<'a, '_>,
     ) -> usize {
         let text = &chunk[stretch.clone()];
         // The search takes three bytes, so one is named twice.
@@ -148,15 +148,15 @@ impl Format for Keys {
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {
-        lines::cut_own_lines(bytes, is_key)
+        strays::cut_own_lines(bytes, is_key)
     }
 
     fn escape(&self) -> Option<&'static str> {
         None
     }
 
-    fn level_spellings(&self) -> Option<Spellings> {
-        Some(Spellings {
+    fn level_spellings(&self) -> Option<LevelSpellings> {
+        Some(LevelSpellings {
             has_letters: true,
             cues: loose::ERROR_CUES,
             least: Level::Trace,

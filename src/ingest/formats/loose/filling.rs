@@ -5,9 +5,9 @@ use super::access::{self, HttpRequest};
 use super::crash::Crash;
 use super::message::{append_lines, lead_with_summary};
 use super::opening::Opening;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::header::{self, Header};
 use crate::ingest::formats::{keys, lines};
-use crate::ingest::outlet::Outlet;
 use crate::trace::{Event, Level, Tag};
 
 /// How deep a line may lie inside other records, and still be read. This bounds the recursion.
@@ -20,7 +20,7 @@ const MAX_NESTING: usize = 4;
 pub(super) fn fill_event<'a>(
     opening: &Opening<'a>,
     line: &'a str,
-    out: &mut Outlet<'a, '_>,
+    out: &mut Emitter<'a, '_>,
 ) -> bool {
     let fresh_clock = out.clock.fresh();
     let file_clock = std::mem::replace(out.clock, fresh_clock);
@@ -35,7 +35,7 @@ pub(super) fn fill_event<'a>(
     let is_time_reliable = if wrapper_has_time {
         line_clock.doubts.are_exact()
     } else {
-        line_clock.doubts.leave_none()
+        line_clock.doubts.is_date_certain()
     };
     if !is_time_reliable {
         out.event.time = None;
@@ -43,7 +43,7 @@ pub(super) fn fill_event<'a>(
     is_useful
 }
 
-fn set_time_and_tags<'a>(opening: &Opening<'a>, line: &'a str, out: &mut Outlet<'a, '_>) -> bool {
+fn set_time_and_tags<'a>(opening: &Opening<'a>, line: &'a str, out: &mut Emitter<'a, '_>) -> bool {
     match opening {
         Opening::Fields { record, binding } => {
             let value_at = |index: usize| {
@@ -73,7 +73,7 @@ fn set_time_and_tags<'a>(opening: &Opening<'a>, line: &'a str, out: &mut Outlet<
     true
 }
 
-fn fill_from_header<'a>(line: &'a str, header: &Header<'a>, out: &mut Outlet<'a, '_>) {
+fn fill_from_header<'a>(line: &'a str, header: &Header<'a>, out: &mut Emitter<'a, '_>) {
     let stamp = header.time.as_ref().and_then(|time| time.stamp);
     out.event.time = stamp.and_then(|stamp| out.clock.resolve(stamp));
     header::set_tags(line, header, out);
@@ -91,7 +91,7 @@ fn fill_from_header<'a>(line: &'a str, header: &Header<'a>, out: &mut Outlet<'a,
 pub(in crate::ingest) fn read_without_level<'a>(
     line: &'a str,
     header: &Header<'a>,
-    out: &mut Outlet<'a, '_>,
+    out: &mut Emitter<'a, '_>,
 ) {
     // What was taken for fields of the header may be those of the request.
     let start = header.time_place().end.min(header.end);
@@ -110,7 +110,7 @@ pub(in crate::ingest) fn read_without_level<'a>(
 pub(in crate::ingest) fn read_inner<'a>(
     text: &'a str,
     fixed: &[Tag],
-    out: &mut Outlet<'a, '_>,
+    out: &mut Emitter<'a, '_>,
 ) -> Option<i64> {
     let text = text.trim_end_matches(['\r', '\n']);
     out.event.set(Tag::MESSAGE, text);

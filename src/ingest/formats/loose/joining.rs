@@ -9,9 +9,9 @@ use super::message::append_lines;
 use super::opening::Opening;
 use super::stack;
 use super::timing::Timing;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::header::Header;
 use crate::ingest::formats::lines;
-use crate::ingest::outlet::Outlet;
 use crate::trace::Level;
 
 /// The first frame of a stack trace follows its exception within this many lines, some of which
@@ -110,7 +110,7 @@ impl<'a> OpenRecord<'a> {
         mut self,
         text: &'a str,
         first_line_number: u64,
-        out: &mut Outlet<'a, '_>,
+        out: &mut Emitter<'a, '_>,
     ) -> &'a str {
         let mut taken_length = 0;
         let mut reader = lines::NumberedLines::new(text, first_line_number);
@@ -146,7 +146,7 @@ impl<'a> OpenRecord<'a> {
     }
 
     /// Says whether a line continues the record and, if so, notes how far its stack trace has come.
-    fn try_take(&mut self, next: &NextLine<'a>, out: &mut Outlet<'a, '_>) -> bool {
+    fn try_take(&mut self, next: &NextLine<'a>, out: &mut Emitter<'a, '_>) -> bool {
         if self.stack_trace == StackTrace::InTraceback && stack::starts_with_class(next.text) {
             self.stack_trace = StackTrace::Begun;
             return true;

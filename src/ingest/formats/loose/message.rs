@@ -2,11 +2,11 @@
 //! in tables and templates, so that line is made to say what went wrong.
 
 use super::stack;
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::trace::Tag;
 
 /// Adds lines to the event's message.
-pub(in crate::ingest) fn append_lines(lines: &str, out: &mut Outlet) {
+pub(in crate::ingest) fn append_lines(lines: &str, out: &mut Emitter) {
     if lines.is_empty() {
         return;
     }
@@ -20,7 +20,7 @@ pub(in crate::ingest) fn append_lines(lines: &str, out: &mut Outlet) {
 
 /// Repeats the exception above the traceback that is the event's message, since all tracebacks
 /// start alike.
-pub(super) fn lead_with_summary(out: &mut Outlet) {
+pub(super) fn lead_with_summary(out: &mut Emitter) {
     let trace = out.event.get(Tag::MESSAGE);
     let summary = stack::summary_line(trace);
     if !trace.starts_with(summary) {
@@ -29,15 +29,15 @@ pub(super) fn lead_with_summary(out: &mut Outlet) {
 }
 
 /// Makes an error's text, which may be a whole stack trace, part of the event's message.
-pub(in crate::ingest) fn add_error(error: &str, out: &mut Outlet) {
+pub(in crate::ingest) fn add_error(error: &str, out: &mut Emitter) {
     let message = out.event.get(Tag::MESSAGE);
     if !message.contains(error) {
         set_message(with_error(message, error).trim_ascii(), out);
     }
 }
 
-fn set_message(message: &str, out: &mut Outlet) {
-    let message = out.keep(message);
+fn set_message(message: &str, out: &mut Emitter) {
+    let message = out.alloc_str(message);
     out.event.set(Tag::MESSAGE, message);
 }
 

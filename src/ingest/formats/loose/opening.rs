@@ -7,9 +7,9 @@ use bumpalo::Bump;
 
 use super::access::HttpRequest;
 use super::crash::{Crash, is_crash};
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::header::Header;
 use crate::ingest::formats::{json, keys, logfmt};
-use crate::ingest::outlet::Outlet;
 use crate::ingest::vocabulary::{Binding, Record};
 
 /// A line that starts a record of its own.
@@ -27,7 +27,7 @@ pub(super) enum Opening<'a> {
 }
 
 impl<'a> Opening<'a> {
-    pub fn of(line: &'a str, out: &mut Outlet<'a, '_>) -> Option<Self> {
+    pub fn of(line: &'a str, out: &mut Emitter<'a, '_>) -> Option<Self> {
         if let Some(fields) = Self::of_fields(line, out) {
             return Some(fields);
         }
@@ -47,12 +47,12 @@ impl<'a> Opening<'a> {
     }
 
     /// Named fields are a record with any two of a time, a level and a message. Others are data.
-    fn of_fields(line: &'a str, out: &mut Outlet<'a, '_>) -> Option<Self> {
+    fn of_fields(line: &'a str, out: &mut Emitter<'a, '_>) -> Option<Self> {
         let record = named_fields(line, out.arena)?;
         // The bindings are taken out for the call, which borrows all of `out`.
-        let mut fields = std::mem::take(&mut out.stray_fields);
+        let mut fields = std::mem::take(&mut out.fallback_bindings);
         let binding = fields.binding(record.iter().map(|(name, _)| *name), out);
-        out.stray_fields = fields;
+        out.fallback_bindings = fields;
 
         let binding = binding?;
         if !binding.is_of_a_log() {

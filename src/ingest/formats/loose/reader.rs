@@ -6,9 +6,9 @@ use super::filling::fill_event;
 use super::joining::OpenRecord;
 use super::message::lead_with_summary;
 use super::opening::Opening;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::header::Header;
 use crate::ingest::formats::lines;
-use crate::ingest::outlet::Outlet;
 use crate::trace::{Level, Tag};
 
 /// Which loose lines are events. The others are counted as skipped. In a wrapper, all are events.
@@ -45,8 +45,8 @@ fn is_searchable_error(opening: &Opening, line: &str) -> bool {
     }
 }
 
-/// Reads whole lines that are no records of their file's format, and keeps up the outlet's line.
-pub(in crate::ingest) fn read<'a>(text: &'a str, keep: Keep, out: &mut Outlet<'a, '_>) {
+/// Reads whole lines that are no records of their file's format, and keeps up the emitter's line.
+pub(in crate::ingest) fn read<'a>(text: &'a str, keep: Keep, out: &mut Emitter<'a, '_>) {
     let is_wrapped = out.wrapping.is_some();
     let reader = Reader {
         keep: if is_wrapped { Keep::All } else { keep },
@@ -70,8 +70,8 @@ pub(in crate::ingest) struct Reader {
 }
 
 impl Reader {
-    /// Reads whole lines, and keeps up the outlet's line.
-    pub fn read<'a>(self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    /// Reads whole lines, and keeps up the emitter's line.
+    pub fn read<'a>(self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let mut unread = text;
         while !unread.is_empty() {
             let (line, mut rest) = lines::split_first(unread);
@@ -84,16 +84,16 @@ impl Reader {
     }
 
     /// Reads the record that a line starts, and gives those of the lines below that are not in it.
-    fn read_record<'a>(self, line: &'a str, below: &'a str, out: &mut Outlet<'a, '_>) -> &'a str {
+    fn read_record<'a>(self, line: &'a str, below: &'a str, out: &mut Emitter<'a, '_>) -> &'a str {
         let mut opening = Opening::of(line, out);
         if opening.is_none() && self.has_bare_levels {
             opening = Header::of_first_word(line).map(Opening::Header);
         }
         if !self.keep.includes(opening.as_ref(), line) {
-            out.skip(reason_to_skip(line));
+            out.skip_record(reason_to_skip(line));
             return below;
         }
-        out.stray_lines += 1;
+        out.unmatched_lines += 1;
 
         let rest = match &opening {
             Some(opening) => {
@@ -108,7 +108,7 @@ impl Reader {
                 record.append_continuation(below, out.line + 1, out)
             }
         };
-        out.stray_lines += lines::filled(lines::before(below, rest)) as u64;
+        out.unmatched_lines += lines::filled(lines::before(below, rest)) as u64;
 
         if out.event.time.is_none() && self.borrows_times {
             out.event.time = out.neighbours_time();
@@ -123,7 +123,7 @@ impl Reader {
         opening: &Opening<'a>,
         line: &'a str,
         below: &'a str,
-        out: &mut Outlet<'a, '_>,
+        out: &mut Emitter<'a, '_>,
     ) -> &'a str {
         let mut record = match opening {
             Opening::Crash(crash) => OpenRecord::with_crash(*crash, line, out.line),
@@ -145,7 +145,7 @@ impl Reader {
 }
 
 /// Counts a time that cannot be, such as one in month 13, among the file's bad times.
-fn report_impossible_time(line: &str, header: &Header, out: &mut Outlet) {
+fn report_impossible_time(line: &str, header: &Header, out: &mut Emitter) {
     if let Some(time) = &header.time
         && time.stamp.is_none()
     {

@@ -1,7 +1,7 @@
 //! What a wrapper's times say of two lines: whether they may have been written together, as the
 //! lines of one record are.
 
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::trace::time::{MILLISECOND, SECOND};
 
 /// Lines that a wrapper timed further apart than this were not written at once.
@@ -26,7 +26,7 @@ pub(super) enum Timing {
 
 impl Timing {
     /// Compares two lines, which are given by their numbers.
-    pub fn between(earlier_line: u64, line: u64, out: &Outlet) -> Self {
+    pub fn between(earlier_line: u64, line: u64, out: &Emitter) -> Self {
         let Some(wrapping) = out.wrapping else {
             return Self::Untimed;
         };

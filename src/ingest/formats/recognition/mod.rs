@@ -7,9 +7,9 @@ mod unread;
 
 pub(in crate::ingest) use unread::Unread;
 
-use super::{Fit, Format, Sample, Standing, csv, json, keys, layout, lines, pattern, text};
+use super::{Confidence, Fit, Format, Sample, csv, json, keys, layout, lines, pattern, text};
 use crate::ingest::clean::readable;
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::{Trace, wrappers};
 use syntax::best_syntax;
 
@@ -61,7 +61,7 @@ pub(in crate::ingest) fn recognise_inner(
     text: &str,
     is_whole: bool,
     is_timed: bool,
-    out: &Outlet,
+    out: &Emitter,
 ) -> Box<dyn Format> {
     let sample = Sample {
         is_stated: false,
@@ -80,7 +80,7 @@ fn fit_of_input(sample: &Sample) -> Result<Fit, Unread> {
         return Err(Unread::Labels);
     }
     match best_fit(sample) {
-        Some(fit) if fit.standing != Standing::Fallback => Ok(fit),
+        Some(fit) if fit.confidence != Confidence::Fallback => Ok(fit),
         Some(fallback) => Ok(fit_below_banner(sample).unwrap_or(fallback)),
         None => fit_below_banner(sample).ok_or_else(|| reason_for_no_fit(sample)),
     }
@@ -125,7 +125,7 @@ fn fit_below_banner(sample: &Sample) -> Option<Fit> {
         let page = Sample::new(below, sample.is_whole, sample.trace, sample.index);
         if let Some(fit) = best_fit(&page)
             && fit.start == 0
-            && fit.standing != Standing::Fallback
+            && fit.confidence != Confidence::Fallback
         {
             return Some(fit);
         }

@@ -3,7 +3,7 @@
 
 use super::trial::Trial;
 use crate::ingest::formats::spans::{chrome, dotnet, jaeger, node, otlp};
-use crate::ingest::formats::{Fit, FormatName, Sample, Standing};
+use crate::ingest::formats::{Confidence, Fit, FormatName, Sample};
 use crate::ingest::formats::{acl, broker, csv, json, keys, logfmt, pattern, text, w3c, xes};
 
 type Recogniser = fn(&Sample) -> Option<Fit>;
@@ -60,12 +60,12 @@ pub(super) fn best_syntax(sample: &Sample, wanted: Option<FormatName>) -> Option
         let Some(fit) = recognise(sample) else {
             continue;
         };
-        let wins_at_once = match fit.standing {
-            Standing::Certain => true,
-            Standing::Named => Trial::run(&fit, sample, QUICK_TRIAL_LINES).is_complete(),
+        let wins_at_once = match fit.confidence {
+            Confidence::Certain => true,
+            Confidence::Named => Trial::run(&fit, sample, QUICK_TRIAL_LINES).is_complete(),
             // Text is tried last, so with no rival so far it has none.
-            Standing::LaidOut => best.is_none(),
-            Standing::Fallback => false,
+            Confidence::LaidOut => best.is_none(),
+            Confidence::Fallback => false,
         };
         if wins_at_once {
             return Some(fit);
@@ -80,10 +80,10 @@ pub(super) fn best_syntax(sample: &Sample, wanted: Option<FormatName>) -> Option
 }
 
 fn score(fit: &Fit, sample: &Sample) -> f64 {
-    let points_per_line = match fit.standing {
-        Standing::Certain | Standing::Named => POINTS_FOR_NAMED_FIELDS,
-        Standing::LaidOut => POINTS_FOR_LAYOUT,
-        Standing::Fallback => return FALLBACK_SCORE,
+    let points_per_line = match fit.confidence {
+        Confidence::Certain | Confidence::Named => POINTS_FOR_NAMED_FIELDS,
+        Confidence::LaidOut => POINTS_FOR_LAYOUT,
+        Confidence::Fallback => return FALLBACK_SCORE,
     };
     Trial::run(fit, sample, Sample::LINES).score(points_per_line)
 }

@@ -2,8 +2,8 @@
 
 use bumpalo::Bump;
 
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::{Fit, Sample, lines};
-use crate::ingest::outlet::Outlet;
 use crate::ingest::request::Plan;
 use crate::trace::time::Clock;
 use crate::trace::{Event, Tag};
@@ -32,13 +32,13 @@ impl Trial {
         let plan = Plan::probe(sample.trace, vec![Tag::LEVEL]);
         let arena = Bump::new();
         let mut clock = Clock::new(options.zone, options.time_format.clone());
-        let mut out = Outlet::new(&plan, sample.index, &arena, &mut clock, &mut sink);
+        let mut out = Emitter::new(&plan, sample.index, &arena, &mut clock, &mut sink);
 
         let mut format = fit.format.fork();
         format.read(text, &mut out);
         format.finish(&mut out);
 
-        let unexplained = out.report.skipped.count + out.stray_lines;
+        let unexplained = out.report.skipped.count + out.unmatched_lines;
         trial.unexplained_lines = unexplained as usize + fit.title_lines;
         trial.lines = lines::filled(text) + fit.title_lines;
         if fit.start > 0 {

@@ -4,11 +4,11 @@
 use serde_json::value::RawValue;
 
 use super::span::EventsTag;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::json::FILLER;
 use crate::ingest::formats::json::scan::{self, ScanError};
 use crate::ingest::formats::json::values::OwnedRecord;
-use crate::ingest::formats::{Format, MAX_DOCUMENT, lines};
-use crate::ingest::outlet::Outlet;
+use crate::ingest::formats::{Format, MAX_DOCUMENT, lines, records};
 use crate::ingest::vocabulary::Fields;
 use crate::trace::Tag;
 
@@ -59,7 +59,7 @@ impl Documents {
         }
     }
 
-    fn read_document<'a>(&mut self, document: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read_document<'a>(&mut self, document: &'a str, out: &mut Emitter<'a, '_>) {
         let events_tag = if out.wants(Tag::SPAN_EVENTS) {
             EventsTag::Wanted
         } else {
@@ -79,11 +79,11 @@ impl Documents {
         }
     }
 
-    fn emit(&mut self, record: &ParsedRecord, out: &mut Outlet) {
+    fn emit(&mut self, record: &ParsedRecord, out: &mut Emitter) {
         let pairs: Vec<_> = record
             .fields
             .iter()
-            .map(|(name, value)| (name.as_str(), out.keep(value)))
+            .map(|(name, value)| (name.as_str(), out.alloc_str(value)))
             .collect();
         match record.signal {
             Signal::Span | Signal::Metric => self.verbatim_fields.emit(&pairs, out),
@@ -93,7 +93,7 @@ impl Documents {
 }
 
 /// Ends the reading at a document that cannot be parsed.
-fn report(error: &serde_json::Error, out: &mut Outlet) {
+fn report(error: &serde_json::Error, out: &mut Emitter) {
     // serde_json tells this error from other bad syntax only by its text.
     if error.to_string().contains("recursion limit") {
         ScanError::TooDeep.report(out);
@@ -109,7 +109,7 @@ impl Format for Documents {
         self.name.into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         // A later document that is cut short is skipped, as after any crash. If the first is, the file
         // has nothing to give.
         if out.line == 1
@@ -118,13 +118,13 @@ impl Format for Documents {
         {
             return out.fail("the JSON document is cut short");
         }
-        lines::each_record(text, out, FILLER, scan::next_object, |document, out| {
+        records::each_record(text, out, FILLER, scan::next_object, |document, out| {
             self.read_document(document, out)
         });
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {
-        lines::cut_after_records(bytes, scan::next_object)
+        records::cut_after_records(bytes, scan::next_object)
     }
 
     fn limit(&self) -> usize {

@@ -6,8 +6,8 @@ use std::ops::Range;
 use memchr::memmem;
 use serde_json::{Map, Value, json};
 
-use crate::ingest::formats::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
+use crate::ingest::formats::{Confidence, Fit, Format, Sample, records};
 use crate::ingest::vocabulary::{Fields, Record};
 
 const FIRST_LINE: &str = "Activity.TraceId:";
@@ -28,7 +28,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
         return None;
     }
     let fields = Fields::default();
-    Some(Fit::new(DotnetConsole { fields }, Standing::Certain))
+    Some(Fit::new(DotnetConsole { fields }, Confidence::Certain))
 }
 
 /// The place of the first block, and that it is whole. It ends after its resource, or else where the
@@ -67,7 +67,7 @@ struct Activity<'a> {
 }
 
 impl<'a> Activity<'a> {
-    fn add_line(&mut self, line: &'a str, out: &Outlet<'a, '_>) {
+    fn add_line(&mut self, line: &'a str, out: &Emitter<'a, '_>) {
         let (name, value) = name_and_value(line);
         let indent = line.len() - line.trim_ascii_start().len();
         if indent == 0 {
@@ -90,7 +90,7 @@ impl<'a> Activity<'a> {
             EVENTS | LINKS => {}
             heading => {
                 let first_word = heading.split(' ').next().unwrap_or(heading);
-                let name = out.keep(&format!("{first_word}.{name}"));
+                let name = out.alloc_str(&format!("{first_word}.{name}"));
                 self.fields.push((name, value));
             }
         }
@@ -108,15 +108,15 @@ impl<'a> Activity<'a> {
         }
     }
 
-    fn into_record(self, out: &Outlet<'a, '_>) -> Record<'a> {
+    fn into_record(self, out: &Emitter<'a, '_>) -> Record<'a> {
         let events: Value = self
             .events
             .into_iter()
             .map(|event| json!({ "name": event.name, "attributes": event.attributes }))
             .collect();
         let mut record = self.fields;
-        record.push((EVENTS, out.keep(&events.to_string())));
-        record.push((LINKS, out.keep(&self.links.join(" "))));
+        record.push((EVENTS, out.alloc_str(&events.to_string())));
+        record.push((LINKS, out.alloc_str(&self.links.join(" "))));
         record
     }
 }
@@ -130,7 +130,7 @@ fn name_and_value(line: &str) -> (&str, &str) {
 }
 
 impl DotnetConsole {
-    fn read_block<'a>(&mut self, block: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read_block<'a>(&mut self, block: &'a str, out: &mut Emitter<'a, '_>) {
         let mut activity = Activity::default();
         for line in block.lines().filter(|line| !line.trim_ascii().is_empty()) {
             activity.add_line(line, out);
@@ -144,8 +144,8 @@ impl Format for DotnetConsole {
         "text".into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
-        lines::each_record(text, out, &[], next_block, |block, out| {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
+        records::each_record(text, out, &[], next_block, |block, out| {
             self.read_block(block, out)
         });
     }

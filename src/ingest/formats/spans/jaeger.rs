@@ -13,7 +13,7 @@ use super::span::{EventsTag, OTLP_FIRST_KIND, Span, kind_name};
 use crate::ingest::formats::json::values::{
     OwnedRecord, attribute, attributes, items, take_attribute, text_of,
 };
-use crate::ingest::formats::{Fit, Sample, Standing};
+use crate::ingest::formats::{Confidence, Fit, Sample};
 
 const NANOS_IN_MICROSECOND: i64 = 1000;
 /// Keys that every span has, and that no other format spells so.
@@ -48,7 +48,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
         return None;
     }
     let format = Documents::new("Jaeger", parse_document);
-    Some(Fit::new(format, Standing::Certain))
+    Some(Fit::new(format, Confidence::Certain))
 }
 
 fn is_export(text: &str) -> bool {

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::ingest::formats::{Fit, Format, Sample, Standing, json, lines};
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
+use crate::ingest::formats::{Confidence, Fit, Format, Sample, json, records};
 use crate::ingest::vocabulary::Fields;
 
 /// An object ends at the first brace that is not indented.
@@ -24,7 +24,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
         return None;
     }
     let fields = Fields::default();
-    Some(Fit::new(NodeConsole { fields }, Standing::Certain))
+    Some(Fit::new(NodeConsole { fields }, Confidence::Certain))
 }
 
 /// The place of the first object, and whether it is whole.
@@ -122,15 +122,15 @@ impl Format for NodeConsole {
         "JavaScript objects".into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
-        lines::each_record(text, out, &[], next_object, |literal, out| {
-            let object = out.keep(&as_json(literal));
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
+        records::each_record(text, out, &[], next_object, |literal, out| {
+            let object = out.alloc_str(&as_json(literal));
             json::read_objects(object, &mut self.fields, None, out);
         });
     }
 
     fn cut(&self, bytes: &[u8]) -> usize {
-        lines::cut_after_records(bytes, next_object)
+        records::cut_after_records(bytes, next_object)
     }
 
     fn is_export_of_spans(&self) -> bool {

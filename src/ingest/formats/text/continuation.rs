@@ -2,7 +2,7 @@
 //! of a stack trace do when a logger prefixes each. Only the two lines decide, so that any part of
 //! a file can be read alone.
 
-use crate::ingest::formats::header::{Header, REACH, SUPPLEMENT_LABELS, Style};
+use crate::ingest::formats::header::{Header, MAX_HEADER_FIELDS, SUPPLEMENT_LABELS, Style};
 use crate::ingest::formats::loose::stack;
 
 /// Indentation that differs by one column is only padding.
@@ -62,7 +62,7 @@ impl<'a> ParsedLine<'a> {
     /// Whether it is one of the lines, such as `DETAIL:`, with which PostgreSQL adds to a record.
     fn is_supplement(&self) -> bool {
         let after_time = &self.text[self.header.time_place().end..];
-        let words = after_time.split(' ').take(REACH);
+        let words = after_time.split(' ').take(MAX_HEADER_FIELDS);
         let mut labels = words.filter_map(|word| word.strip_suffix(':'));
         labels.any(|label| SUPPLEMENT_LABELS.contains(&label))
     }

@@ -5,7 +5,7 @@ use super::java_logging;
 use super::tally::commonest;
 use crate::ingest::formats::Sample;
 use crate::ingest::formats::header::{
-    Header, LevelPlace, Loggers, REACH, Style, TimePlace, tokens,
+    Header, LevelPlace, Loggers, MAX_HEADER_FIELDS, Style, TimePlace, tokens,
 };
 
 /// In fewer lines, a level's name deep in a message proves nothing.
@@ -110,7 +110,7 @@ impl<'a> Records<'a> {
     /// Where the levels stand, if the records have levels in this notation.
     fn measure_levels(&self, style: &Style, notation: LevelNotation) -> Option<LevelPlaces> {
         let lenient = Style {
-            level_reach: REACH,
+            level_reach: MAX_HEADER_FIELDS,
             has_letter_levels: notation == LevelNotation::Letters,
             has_dialect_levels: notation == LevelNotation::Dialect,
             is_measuring: true,

@@ -13,6 +13,3 @@ mod tally;
 
 pub(super) use plain::plain;
 pub(super) use recognition::recognise;
-
-pub(in crate::ingest) use super::header::times::has_time;
-pub(in crate::ingest) use super::header::{Clocking, Header, REACH, times, tokens};

@@ -1,10 +1,10 @@
 //! Logs with no layout, such as the output of a build or a script. Every line is read by itself,
 //! as a [`loose`] one.
 
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::header::{Header, times};
 use crate::ingest::formats::loose::{self, Crash, Keep};
-use crate::ingest::formats::{Fit, Format, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use crate::ingest::formats::{Confidence, Fit, Format, Sample, lines};
 
 /// A text is a log if one line in this many has a level, a time or a crash.
 const LINES_PER_MARKED_LINE: usize = 3;
@@ -28,7 +28,7 @@ pub(in crate::ingest::formats) fn plain(sample: &Sample) -> Fit {
         has_bare_levels: most_start_with_level,
         borrows_times: sample.filled().any(may_have_time),
     };
-    Fit::new(PlainLog { reader }, Standing::Fallback)
+    Fit::new(PlainLog { reader }, Confidence::Fallback)
 }
 
 /// Whether enough lines have a level or a crash for the file to be a log, whatever its name.
@@ -48,7 +48,7 @@ impl Format for PlainLog {
         "text with no times".into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         if out.wrapping.is_none() && !self.reader.borrows_times {
             out.report.remark(
                 "its lines have no times, and come last; if they have, --regex or --time-format finds them",

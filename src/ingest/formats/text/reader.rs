@@ -5,11 +5,11 @@ use std::ops::{Range, RangeInclusive};
 
 use super::continuation::ParsedLine;
 use super::java_logging::SecondLine;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::header::{self, Style};
 use crate::ingest::formats::loose::{self, Keep, OpenRecord, access};
 use crate::ingest::formats::{Format, json, lines};
-use crate::ingest::outlet::Outlet;
-use crate::query::Spellings;
+use crate::query::LevelSpellings;
 use crate::trace::{Level, Tag};
 
 /// What stands in the lines that get a level without naming it: those of failed requests, and
@@ -69,7 +69,7 @@ impl TextLog {
         &mut self,
         pending: Option<&PendingRecord<'a>>,
         tail: Tail<'a>,
-        out: &mut Outlet<'a, '_>,
+        out: &mut Emitter<'a, '_>,
     ) {
         let mut strays = tail.text;
         let mut keep = Keep::Marked;
@@ -80,7 +80,7 @@ impl TextLog {
         }
         if !tail.text.is_empty() {
             let taken = lines::before(tail.text, strays);
-            out.stray_lines += lines::filled(taken) as u64;
+            out.unmatched_lines += lines::filled(taken) as u64;
             out.line = tail.first_line_number + lines::breaks(taken);
             loose::read(strays, keep, out);
         }
@@ -91,7 +91,7 @@ impl TextLog {
         &mut self,
         record: &PendingRecord<'a>,
         mut tail: Tail<'a>,
-        out: &mut Outlet<'a, '_>,
+        out: &mut Emitter<'a, '_>,
     ) -> &'a str {
         let line = record.first.text;
         let header = &record.first.header;
@@ -156,7 +156,7 @@ impl Format for TextLog {
         }
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let mut pending: Option<PendingRecord> = None;
         let mut tail_range = 0..0;
         let mut tail_line_number = out.line;
@@ -174,7 +174,7 @@ impl Format for TextLog {
                         .is_some_and(|record| record.is_like_cut_off(line.text));
                 if is_cut_off {
                     out.line = line.number;
-                    out.skip("the line is cut short");
+                    out.skip_record("the line is cut short");
                 } else {
                     tail_range.end = reader.position;
                 }
@@ -219,9 +219,9 @@ impl Format for TextLog {
         }
     }
 
-    fn level_spellings(&self) -> Option<Spellings> {
+    fn level_spellings(&self) -> Option<LevelSpellings> {
         let lines_name_their_level = self.usual_start.is_some();
-        lines_name_their_level.then_some(Spellings {
+        lines_name_their_level.then_some(LevelSpellings {
             has_letters: self.style.has_letter_levels,
             cues: LEVEL_CUES,
             least: Level::Warning,

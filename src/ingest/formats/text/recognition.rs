@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use super::reader::TextLog;
 use super::{learning, plain, record_starts};
-use crate::ingest::formats::header::{Header, REACH, Style};
-use crate::ingest::formats::{Fit, Sample, Standing};
+use crate::ingest::formats::header::{Header, MAX_HEADER_FIELDS, Style};
+use crate::ingest::formats::{Confidence, Fit, Sample};
 
 pub(in crate::ingest::formats) fn recognise(sample: &Sample) -> Option<Fit> {
     if let Some(style) = record_starts::find(sample)
@@ -16,7 +16,7 @@ pub(in crate::ingest::formats) fn recognise(sample: &Sample) -> Option<Fit> {
         let usual_start = usual_line_start(&style, sample);
         return Some(Fit::new(
             TextLog::new(style, usual_start),
-            Standing::LaidOut,
+            Confidence::LaidOut,
         ));
     }
     let is_log = sample.is_stated || sample.is_log || plain::looks_like_log(sample);
@@ -35,7 +35,7 @@ fn times_are_values(style: &Style, sample: &Sample) -> bool {
         return false;
     }
     let lenient = Style {
-        level_reach: REACH,
+        level_reach: MAX_HEADER_FIELDS,
         ..style.clone()
     };
     let mut headers = sample

@@ -4,7 +4,9 @@
 use std::ops::RangeInclusive;
 
 use super::tally::commonest;
-use crate::ingest::formats::header::{Clocking, Header, REACH, Style, TimePlace, times};
+use crate::ingest::formats::header::{
+    Header, MAX_HEADER_FIELDS, Style, TimePlace, TimeSyntax, times,
+};
 use crate::ingest::formats::{Sample, lines};
 
 /// A time at the start of a line is no accident, so records may be long: one line in this many
@@ -33,28 +35,29 @@ pub(super) fn find(sample: &Sample) -> Option<Style> {
         return first_anywhere(sample, &clockings);
     };
     // A time of day inside a line may be a value, or the end of a date that starts inside a word.
-    let is_doubtful = matches!(style.clocking, Clocking::TimeOfDay) && !style.starts_with_time();
+    let is_doubtful =
+        matches!(style.time_syntax, TimeSyntax::TimeOfDay) && !style.starts_with_time();
     if is_doubtful && let Some(dated) = first_anywhere(sample, &clockings) {
         return Some(dated);
     }
     Some(style)
 }
 
-fn clockings_by_preference(sample: &Sample) -> Vec<Clocking> {
+fn clockings_by_preference(sample: &Sample) -> Vec<TimeSyntax> {
     let mut clockings = Vec::new();
     if let Some(format) = &sample.options().time_format {
-        clockings.push(Clocking::Stated(format.clone()));
+        clockings.push(TimeSyntax::Stated(format.clone()));
     }
-    clockings.extend([Clocking::Dated, Clocking::TimeOfDay, Clocking::Epoch]);
+    clockings.extend([TimeSyntax::Dated, TimeSyntax::TimeOfDay, TimeSyntax::Epoch]);
     clockings
 }
 
 /// The best style in which the time starts a word. A preferred way of writing times wins if it
 /// finds at least half as many records as any other.
-fn best_in_words(sample: &Sample, clockings: &[Clocking]) -> Option<Style> {
+fn best_in_words(sample: &Sample, clockings: &[TimeSyntax]) -> Option<Style> {
     let mut candidates = Vec::new();
-    for clocking in clockings {
-        if let Some(candidate) = candidate_in_words(sample, clocking)
+    for time_syntax in clockings {
+        if let Some(candidate) = candidate_in_words(sample, time_syntax)
             && has_enough_records(&candidate, sample)
         {
             candidates.push(candidate);
@@ -72,7 +75,7 @@ fn best_in_words(sample: &Sample, clockings: &[Clocking]) -> Option<Style> {
 
 fn has_enough_records(candidate: &Candidate, sample: &Sample) -> bool {
     let style = &candidate.style;
-    let is_clear = style.starts_with_time() && !matches!(style.clocking, Clocking::Epoch);
+    let is_clear = style.starts_with_time() && !matches!(style.time_syntax, TimeSyntax::Epoch);
     let lines_per_record = if is_clear {
         LINES_PER_CLEAR_TIME
     } else {
@@ -87,10 +90,10 @@ fn has_enough_records(candidate: &Candidate, sample: &Sample) -> bool {
 }
 
 /// The style that expects the time in the word where most lines have it.
-fn candidate_in_words(sample: &Sample, clocking: &Clocking) -> Option<Candidate> {
+fn candidate_in_words(sample: &Sample, time_syntax: &TimeSyntax) -> Option<Candidate> {
     let mut positions: Vec<TimePosition> = sample
         .filled()
-        .filter_map(|line| time_position(line, clocking))
+        .filter_map(|line| time_position(line, time_syntax))
         .collect();
     let usual = commonest(positions.iter().map(|position| position.word));
     positions.retain(|position| position.word == usual.index);
@@ -102,7 +105,7 @@ fn candidate_in_words(sample: &Sample, clocking: &Clocking) -> Option<Candidate>
     }
 
     let mut style = Style::timed(
-        clocking.clone(),
+        time_syntax.clone(),
         TimePlace::Words(words_around(usual.index)),
     );
     style.max_indent = least_indent;
@@ -124,9 +127,9 @@ fn candidate_in_words(sample: &Sample, clocking: &Clocking) -> Option<Candidate>
     })
 }
 
-fn time_position(line: &str, clocking: &Clocking) -> Option<TimePosition> {
+fn time_position(line: &str, time_syntax: &TimeSyntax) -> Option<TimePosition> {
     let indent = lines::indent_length(line);
-    let time = times::in_words(line, indent, clocking, 0..=REACH)?;
+    let time = times::in_words(line, indent, time_syntax, 0..=MAX_HEADER_FIELDS)?;
     Some(TimePosition {
         word: time.word,
         indent,
@@ -141,19 +144,19 @@ fn words_around(usual_word: usize) -> RangeInclusive<usize> {
         return 0..=0;
     }
     let first = (usual_word - 1).max(1);
-    let last = (usual_word + 2).min(REACH);
+    let last = (usual_word + 2).min(MAX_HEADER_FIELDS);
     first..=last
 }
 
 /// The first style in which two of three lines have a time somewhere. A time of day is too easily
 /// found to count.
-fn first_anywhere(sample: &Sample, clockings: &[Clocking]) -> Option<Style> {
+fn first_anywhere(sample: &Sample, clockings: &[TimeSyntax]) -> Option<Style> {
     let line_count = sample.unindented().count();
-    for clocking in clockings {
-        if matches!(clocking, Clocking::TimeOfDay) {
+    for time_syntax in clockings {
+        if matches!(time_syntax, TimeSyntax::TimeOfDay) {
             continue;
         }
-        let style = Style::timed(clocking.clone(), TimePlace::Anywhere);
+        let style = Style::timed(time_syntax.clone(), TimePlace::Anywhere);
         let headers = sample
             .filled()
             .filter_map(|line| Header::in_style(line, &style));

@@ -1,6 +1,6 @@
 //! Finds the place, such as the third word, in which most lines of a sample have some field.
 
-use crate::ingest::formats::header::REACH;
+use crate::ingest::formats::header::MAX_HEADER_FIELDS;
 
 /// A place in a line, and how many lines have the field there.
 #[derive(Debug, Default, PartialEq)]
@@ -11,9 +11,9 @@ pub(super) struct Commonest {
 
 /// The most frequent of some places. Of equals, the first in the line wins.
 pub(super) fn commonest(indexes: impl Iterator<Item = usize>) -> Commonest {
-    let mut counts = [0; REACH + 1];
+    let mut counts = [0; MAX_HEADER_FIELDS + 1];
     for index in indexes {
-        counts[index.min(REACH)] += 1;
+        counts[index.min(MAX_HEADER_FIELDS)] += 1;
     }
     let mut best = Commonest::default();
     for (index, count) in counts.into_iter().enumerate() {

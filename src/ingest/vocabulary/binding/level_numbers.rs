@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
+use crate::ingest::emitter::Emitter;
 use crate::ingest::options::Options;
-use crate::ingest::outlet::Outlet;
 use crate::ingest::vocabulary::claims::Claims;
 use crate::ingest::vocabulary::condition::{BoundCondition, Values};
 use crate::ingest::vocabulary::scale::Scale;
@@ -52,7 +52,7 @@ impl LevelNumbers {
 
     /// Replaces the event's level by its name, if it is a number.
     #[cold]
-    pub fn name_level<'a>(&self, value: Values<'_, 'a>, out: &mut Outlet<'a, '_>) {
+    pub fn name_level<'a>(&self, value: Values<'_, 'a>, out: &mut Emitter<'a, '_>) {
         let Ok(number) = out.event.get(Tag::LEVEL).trim_ascii().parse::<i64>() else {
             return;
         };
@@ -104,7 +104,7 @@ fn shown_scales(claims: &Claims, options: &Options) -> Vec<ShownScale> {
 }
 
 /// Every record of a file may come here, so the remark is put together only once.
-fn remark_on_unknown_scale(out: &mut Outlet) {
+fn remark_on_unknown_scale(out: &mut Emitter) {
     let remarks = &out.report.remarks;
     if remarks.iter().any(|known| known.starts_with(UNKNOWN_SCALE)) {
         return;

@@ -14,9 +14,9 @@ use super::inference::Inference;
 use super::naming::Naming;
 use super::time_fields::TimeFields;
 use crate::Result;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::keys;
 use crate::ingest::options::Options;
-use crate::ingest::outlet::Outlet;
 use crate::ingest::report::add_new;
 use crate::trace::{Event, Tag};
 use level_numbers::LevelNumbers;
@@ -55,7 +55,7 @@ impl Binding {
         names: &[&str],
         naming: &Naming,
         guesses: &Guesses,
-        out: &mut Outlet,
+        out: &mut Emitter,
     ) -> Result<Self> {
         let plan = out.plan;
         let options = &plan.trace.options;
@@ -137,9 +137,9 @@ impl Binding {
             && self.inference.is_none()
     }
 
-    /// Fills the outlet's event from a record's values. Returns false if the record is of no use.
+    /// Fills the emitter's event from a record's values. Returns false if the record is of no use.
     #[inline(always)]
-    pub fn fill<'a>(&self, value: impl Fn(usize) -> &'a str, out: &mut Outlet<'a, '_>) -> bool {
+    pub fn fill<'a>(&self, value: impl Fn(usize) -> &'a str, out: &mut Emitter<'a, '_>) -> bool {
         if let Some(field) = self.level
             && out.can_reject_levels()
             && out.rejects_level(value(field))
@@ -155,7 +155,7 @@ impl Binding {
     pub fn fill_any_level<'a>(
         &self,
         value: impl Fn(usize) -> &'a str,
-        out: &mut Outlet<'a, '_>,
+        out: &mut Emitter<'a, '_>,
     ) -> bool {
         if let Some(inference) = &self.inference {
             return self.fill_with_inference(inference, &value, out);
@@ -177,7 +177,7 @@ impl Binding {
         &self,
         inference: &Inference,
         value: Values<'_, 'a>,
-        out: &mut Outlet<'a, '_>,
+        out: &mut Emitter<'a, '_>,
     ) -> bool {
         if inference.ignores(value) {
             return false;
@@ -189,7 +189,7 @@ impl Binding {
     }
 
     #[inline(always)]
-    fn set_tags<'a>(&self, value: &impl Fn(usize) -> &'a str, out: &mut Outlet<'a, '_>) {
+    fn set_tags<'a>(&self, value: &impl Fn(usize) -> &'a str, out: &mut Emitter<'a, '_>) {
         self.tag_fields.set_tags(value, &mut out.event);
         let level = out.event.get(Tag::LEVEL);
         let may_be_number = matches!(level.as_bytes(), [b'0'..=b'9' | b'-', ..]);
@@ -237,7 +237,7 @@ fn are_of_a_log(names: &[&str], claims: &Claims, time_fields: &TimeFields) -> bo
 }
 
 /// Whether the level of each row of a table is the name in its field, and nothing else gives one.
-pub(in crate::ingest) fn spells_levels_out(
+pub(in crate::ingest) fn has_only_named_levels(
     names: &[&str],
     rows: &[Record],
     options: &Options,

@@ -1,7 +1,7 @@
 //! The fields of a saved trace that say which file and line each event came from. With them, an event
 //! that is also read from there is left out, as `ingest::copies` describes.
 
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::claims::Claims;
 use crate::ingest::vocabulary::condition::Values;
 use crate::trace::Tag;
@@ -27,9 +27,9 @@ impl Origin {
         [self.file, self.file_line].into_iter().chain(self.message)
     }
 
-    /// Whether the outlet's event is a copy of one in another input.
+    /// Whether the emitter's event is a copy of one in another input.
     #[cold]
-    pub fn is_copy(&self, value: Values, out: &mut Outlet) -> bool {
+    pub fn is_copy(&self, value: Values, out: &mut Emitter) -> bool {
         let Ok(file_line) = value(self.file_line).parse() else {
             return false;
         };

@@ -4,7 +4,7 @@
 use hashbrown::HashMap;
 
 use crate::Result;
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::naming::Naming;
 use crate::trace::{Tag, fold_name};
 
@@ -32,7 +32,7 @@ impl<'n> OwnTags<'n> {
     }
 
     /// The tag under which a field is kept, if it is wanted.
-    pub fn tag_of(&mut self, field: usize, out: &mut Outlet) -> Result<Option<Tag>> {
+    pub fn tag_of(&mut self, field: usize, out: &mut Emitter) -> Result<Option<Tag>> {
         let plan = out.plan;
         let name = self.distinct_name(field);
         if let Some(tag) = self.requested_tag(&name, out) {
@@ -71,7 +71,7 @@ impl<'n> OwnTags<'n> {
 
     /// The tag by which a field was asked for. One that was asked for in another case or with other
     /// separators is that field's, unless another field has exactly that name.
-    fn requested_tag(&self, name: &str, out: &Outlet) -> Option<Tag> {
+    fn requested_tag(&self, name: &str, out: &Emitter) -> Option<Tag> {
         let own_tag = Tag::named(name);
         let named = out.plan.named_tags.iter().copied();
         let links = Tag::LINKS.into_iter().filter(|tag| out.wants(*tag));

@@ -3,7 +3,7 @@
 
 use super::own_tags::OwnTags;
 use crate::Result;
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::report::add_new;
 use crate::ingest::request::Plan;
 use crate::ingest::vocabulary::claims::Claims;
@@ -65,7 +65,7 @@ pub(super) struct TagFieldsBuilder<'b> {
 
 impl TagFieldsBuilder<'_> {
     /// Also puts the fields that got another name in the file's report.
-    pub fn build(&self, out: &mut Outlet) -> Result<TagFields> {
+    pub fn build(&self, out: &mut Emitter) -> Result<TagFields> {
         let mut tag_fields = TagFields::default();
         let mut own_tags = OwnTags::new(self.names, self.naming);
         for field in 0..self.names.len() {
@@ -97,7 +97,7 @@ impl TagFieldsBuilder<'_> {
         plays_it.then_some(role)
     }
 
-    fn add_role(&self, field: usize, role: Role, tag_fields: &mut TagFields, out: &mut Outlet) {
+    fn add_role(&self, field: usize, role: Role, tag_fields: &mut TagFields, out: &mut Emitter) {
         let name = self.names[field];
         if !role.tag().is_named_like(Tag::named(name)) {
             add_new(&mut out.report.renamed, [(name.to_owned(), role.tag())]);

@@ -1,7 +1,7 @@
 //! How long a record took, from its end or from a duration in any unit. The result is the standard
 //! tag `duration_ms`.
 
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::claim::{Authority, unit_in_duration_name};
 use crate::ingest::vocabulary::claims::Claims;
 use crate::ingest::vocabulary::condition::{BoundCondition, Values};
@@ -73,7 +73,7 @@ impl DurationFields {
         self.duration == Some(field) && self.only_if.is_none() && is_certain
     }
 
-    pub fn set_duration<'a>(&self, value: Values<'_, 'a>, out: &mut Outlet<'a, '_>) {
+    pub fn set_duration<'a>(&self, value: Values<'_, 'a>, out: &mut Emitter<'a, '_>) {
         if !out.wants(Tag::DURATION) {
             return;
         }
@@ -87,11 +87,11 @@ impl DurationFields {
             .or_else(|| self.stated_nanos(value, out));
         if let Some(nanos) = nanos {
             let millis = time::millis(nanos).to_string();
-            out.event.set(Tag::DURATION, out.keep(&millis));
+            out.event.set(Tag::DURATION, out.alloc_str(&millis));
         }
     }
 
-    fn nanos_until_end(&self, value: Values, out: &mut Outlet) -> Option<i64> {
+    fn nanos_until_end(&self, value: Values, out: &mut Emitter) -> Option<i64> {
         let end_text = value(self.end?);
         if end_text.is_empty() {
             return None;
@@ -104,7 +104,7 @@ impl DurationFields {
         end.checked_sub(start)
     }
 
-    fn stated_nanos(&self, value: Values, out: &mut Outlet) -> Option<i64> {
+    fn stated_nanos(&self, value: Values, out: &mut Emitter) -> Option<i64> {
         let text = value(self.duration?);
         let Some(count) = number::parse(text) else {
             return parse_duration(text);

@@ -1,7 +1,7 @@
 //! Records of an access log, which are about one HTTP request each. The status gives such a record
 //! its level, and the request stands in for a message.
 
-use crate::ingest::outlet::Outlet;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::claims::Claims;
 use crate::ingest::vocabulary::condition::Values;
 use crate::ingest::vocabulary::general::Hint;
@@ -44,7 +44,7 @@ impl HttpRequest {
     }
 
     /// Gives the level that the status amounts to. A record with nothing else to say says its request.
-    pub fn read<'a>(&self, value: Values<'_, 'a>, out: &mut Outlet<'a, '_>) -> Option<Level> {
+    pub fn read<'a>(&self, value: Values<'_, 'a>, out: &mut Emitter<'a, '_>) -> Option<Level> {
         let status = value(self.status);
         let level = Level::of_status(status)?;
         let says_nothing =
@@ -54,7 +54,7 @@ impl HttpRequest {
             let target = self.target.map_or("", value);
             let mut words = vec![method, target, status];
             words.retain(|word| !word.is_empty());
-            out.event.set(Tag::MESSAGE, out.keep(&words.join(" ")));
+            out.event.set(Tag::MESSAGE, out.alloc_str(&words.join(" ")));
         }
         Some(level)
     }

@@ -3,8 +3,8 @@
 
 use super::http::HttpRequest;
 use super::span;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::loose;
-use crate::ingest::outlet::Outlet;
 use crate::ingest::vocabulary::claims::Claims;
 use crate::ingest::vocabulary::condition::{BoundCondition, Values};
 use crate::ingest::vocabulary::general::Hint;
@@ -76,7 +76,7 @@ impl LevelEvidence {
     }
 
     /// Sets the event's level. What its error fields and its request say goes into its message.
-    pub fn set_level<'a>(&self, value: Values<'_, 'a>, out: &mut Outlet<'a, '_>) {
+    pub fn set_level<'a>(&self, value: Values<'_, 'a>, out: &mut Emitter<'a, '_>) {
         let error_level = self.read_errors(value, out);
         let status_level = match &self.http_request {
             Some(request) => request.read(value, out),
@@ -98,7 +98,7 @@ impl LevelEvidence {
     }
 
     /// Makes what the error fields say part of the message. Gives the level that they amount to.
-    fn read_errors<'a>(&self, value: Values<'_, 'a>, out: &mut Outlet<'a, '_>) -> Option<Level> {
+    fn read_errors<'a>(&self, value: Values<'_, 'a>, out: &mut Emitter<'a, '_>) -> Option<Level> {
         let mut level = None;
         for &field in &self.errors {
             let error = value(field).trim_ascii();

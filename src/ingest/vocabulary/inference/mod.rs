@@ -14,8 +14,8 @@ use super::condition::{BoundCondition, Values};
 use super::producer::Producer;
 use super::role::Role;
 use super::time_fields::TimeFields;
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::{loose, spans};
-use crate::ingest::outlet::Outlet;
 use crate::trace::Tag;
 use crate::trace::time::{Offset, Stamp};
 use duration::DurationFields;
@@ -121,7 +121,7 @@ impl Inference {
         &self,
         time_fields: &TimeFields,
         value: Values<'_, 'a>,
-        out: &mut Outlet<'a, '_>,
+        out: &mut Emitter<'a, '_>,
     ) {
         if let Some(producer) = &self.producer
             && (producer.is_utc || producer.time_format.is_some())
@@ -142,7 +142,7 @@ impl Inference {
     }
 
     /// Adds what can be worked out to an event that has its time and its tags.
-    pub fn complete<'a>(&self, value: Values<'_, 'a>, out: &mut Outlet<'a, '_>) {
+    pub fn complete<'a>(&self, value: Values<'_, 'a>, out: &mut Emitter<'a, '_>) {
         if let Some(producer) = &self.producer
             && let Some(level) = producer.level_words.get(out.event.get(Tag::LEVEL))
         {

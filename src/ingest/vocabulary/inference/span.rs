@@ -1,8 +1,8 @@
 //! Records that are spans: what the status, the kind and the events of each say.
 //! The result is the same as for a span of an export, such as OpenTelemetry's JSON.
 
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::spans;
-use crate::ingest::outlet::Outlet;
 use crate::ingest::vocabulary::producer::Producer;
 use crate::trace::{Level, Tag};
 
@@ -19,7 +19,7 @@ pub(super) fn is_error_status(status: &str) -> bool {
 }
 
 /// Gives a span's kind its one name, and a failed span the exception among its events.
-pub(super) fn complete(producer: Option<&Producer>, out: &mut Outlet) {
+pub(super) fn complete(producer: Option<&Producer>, out: &mut Emitter) {
     let first_kind = producer
         .and_then(|producer| producer.first_span_kind)
         .unwrap_or(spans::OTLP_FIRST_KIND);
@@ -34,7 +34,7 @@ pub(super) fn complete(producer: Option<&Producer>, out: &mut Outlet) {
         && let Some(failure) = spans::failure_in_json(out.event.get(Tag::SPAN_EVENTS))
     {
         let message = spans::with_failure(out.event.get(Tag::MESSAGE), &failure);
-        out.event.set(Tag::MESSAGE, out.keep(&message));
+        out.event.set(Tag::MESSAGE, out.alloc_str(&message));
     }
 }
 

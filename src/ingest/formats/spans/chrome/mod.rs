@@ -6,9 +6,9 @@ mod trace_event;
 
 use hashbrown::HashMap;
 
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::json::scan;
-use crate::ingest::formats::{Fit, Format, MAX_DOCUMENT, Sample, Standing, lines};
-use crate::ingest::outlet::Outlet;
+use crate::ingest::formats::{Confidence, Fit, Format, MAX_DOCUMENT, Sample, lines};
 use crate::ingest::vocabulary::{Fields, Record};
 use crate::trace::time;
 use trace_event::{ARRAY_KEY, Phase, Thread, TraceEvent};
@@ -26,7 +26,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
         return None;
     }
     let fields = Fields::verbatim();
-    Some(Fit::new(Chrome { fields }, Standing::Certain))
+    Some(Fit::new(Chrome { fields }, Confidence::Certain))
 }
 
 /// Whether a text is an object with an array of trace events, or such an array alone.
@@ -75,24 +75,24 @@ impl<'a> Names<'a> {
 }
 
 /// Slices have no ids, so one is made of the numbers of the file and of the event.
-fn span_id<'a>(index: usize, out: &Outlet<'a, '_>) -> &'a str {
-    out.keep(&format!("{}-{}", out.index + 1, index + 1))
+fn span_id<'a>(index: usize, out: &Emitter<'a, '_>) -> &'a str {
+    out.alloc_str(&format!("{}-{}", out.index + 1, index + 1))
 }
 
 fn record_of<'a>(
     event: &TraceEvent<'a>,
     index: usize,
     names: &Names<'a>,
-    out: &Outlet<'a, '_>,
+    out: &Emitter<'a, '_>,
 ) -> Record<'a> {
     let time = match event.start {
-        Some(start) => out.keep(&time::rfc3339(start)),
+        Some(start) => out.alloc_str(&time::rfc3339(start)),
         None => "",
     };
     let mut duration = "";
     let mut id = "";
     if let Some(nanos) = event.duration_nanos {
-        duration = out.keep(&time::millis(nanos).to_string());
+        duration = out.alloc_str(&time::millis(nanos).to_string());
         id = span_id(index, out);
     }
     let parent_id = event.parent.map_or("", |parent| span_id(parent, out));
@@ -124,7 +124,7 @@ impl Format for Chrome {
         "Chrome trace events".into()
     }
 
-    fn read<'a>(&mut self, text: &'a str, out: &mut Outlet<'a, '_>) {
+    fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let last_line = out.line + lines::breaks(text);
         let mut events = trace_event::parse_all(text, out);
         let names = Names::of(&events);

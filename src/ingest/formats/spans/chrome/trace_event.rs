@@ -1,9 +1,9 @@
 //! One of Chrome's trace events, and how the array of them is found in a file.
 //! An event's phase, in the member `ph`, says what it is.
 
+use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::json::scan;
 use crate::ingest::formats::lines;
-use crate::ingest::outlet::Outlet;
 use crate::ingest::vocabulary::Record;
 use crate::trace::number;
 use crate::trace::time::Stamp;
@@ -126,7 +126,7 @@ fn array_start(text: &str) -> usize {
 }
 
 /// The events of a file's array. A program that crashed leaves it with no closing bracket.
-pub(super) fn parse_all<'a>(text: &'a str, out: &mut Outlet<'a, '_>) -> Vec<TraceEvent<'a>> {
+pub(super) fn parse_all<'a>(text: &'a str, out: &mut Emitter<'a, '_>) -> Vec<TraceEvent<'a>> {
     let (before_array, mut rest) = text.split_at(array_start(text));
     out.line += lines::breaks(before_array);
     let mut events = Vec::new();

@@ -8,7 +8,7 @@ mod metrics;
 mod traces;
 
 use super::documents::Documents;
-use crate::ingest::formats::{Fit, Sample, Standing};
+use crate::ingest::formats::{Confidence, Fit, Sample};
 
 /// What follows the first `{"` of a document, without white space.
 const FIRST_KEYS: [&str; 7] = [
@@ -42,7 +42,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
         return None;
     }
     let format = Documents::new("OpenTelemetry", document::parse);
-    Some(Fit::new(format, Standing::Certain))
+    Some(Fit::new(format, Confidence::Certain))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 //! level's one name, the wrapper's time and source, the agent and run from the file, the template,
 //! and the filter.
 //!
-//! A format fills [`Outlet::event`] from a record, and then calls [`Outlet::emit`] or [`Outlet::skip`].
+//! A format fills [`Emitter::event`] from a record, and then calls [`Emitter::emit`] or [`Emitter::skip_record`].
 
 use std::fmt::Display;
 
@@ -31,8 +31,8 @@ pub(super) type Sink<'s> = &'s mut dyn FnMut(&Event) -> Result<()>;
 pub(super) type TimeNear<'s> = &'s dyn Fn(u64) -> Option<i64>;
 
 /// Receives the records of one chunk. The text of its events lives for `'a`.
-pub(super) struct Outlet<'a, 's> {
-    /// The event under construction, which [`Outlet::emit`] clears.
+pub(super) struct Emitter<'a, 's> {
+    /// The event under construction, which [`Emitter::emit`] clears.
     pub event: Event<'a>,
     /// The line at which the present record starts. The format keeps it up to date.
     pub line: u64,
@@ -46,11 +46,11 @@ pub(super) struct Outlet<'a, 's> {
     /// How many records enclose the present one, as a table's row does the log line in one of its cells.
     pub depth: usize,
     /// Binds the fields of records that are not of the file's own format.
-    pub stray_fields: Fields,
+    pub fallback_bindings: Fields,
     /// Whether the present event came from named fields, to which `--map` has been applied.
     pub is_mapped: bool,
     /// How many lines did not fit the format, and were kept all the same.
-    pub stray_lines: u64,
+    pub unmatched_lines: u64,
     pub report: FileReport,
     /// What ended the reading, if anything has.
     pub failure: Option<Error>,
@@ -67,7 +67,7 @@ pub(super) struct Outlet<'a, 's> {
     sink: Sink<'s>,
 }
 
-impl<'a, 's> Outlet<'a, 's> {
+impl<'a, 's> Emitter<'a, 's> {
     pub fn new(
         plan: &'a Plan<'a>,
         index: usize,
@@ -94,9 +94,9 @@ impl<'a, 's> Outlet<'a, 's> {
             wrapping: None,
             time_near: None,
             depth: 0,
-            stray_fields: Fields::default(),
+            fallback_bindings: Fields::default(),
             is_mapped: false,
-            stray_lines: 0,
+            unmatched_lines: 0,
             report: FileReport::default(),
             failure: None,
             order: Event::place(index, 0),
@@ -123,7 +123,7 @@ impl<'a, 's> Outlet<'a, 's> {
     }
 
     /// Copies a text to where it lives as long as the chunk.
-    pub fn keep(&self, text: &str) -> &'a str {
+    pub fn alloc_str(&self, text: &str) -> &'a str {
         self.arena.alloc_str(text)
     }
 
@@ -206,7 +206,7 @@ impl<'a, 's> Outlet<'a, 's> {
 
     /// Counts the present record as one that cannot be read.
     #[cold]
-    pub fn skip(&mut self, reason: impl Display) {
+    pub fn skip_record(&mut self, reason: impl Display) {
         self.event.clear();
         self.report.skipped.note(self.file_line(), &reason);
         if self.plan.trace.options.strict {
@@ -303,7 +303,7 @@ impl<'a, 's> Outlet<'a, 's> {
     /// `--map`, for a format that names no fields: the tags that it found stand in for them.
     fn apply_maps(&mut self) {
         for map in &self.plan.trace.options.maps {
-            let value = self.keep(&map.field.value(&self.event));
+            let value = self.alloc_str(&map.field.value(&self.event));
             if value.is_empty() {
                 continue;
             }
@@ -335,7 +335,7 @@ impl<'a, 's> Outlet<'a, 's> {
         };
         let template = match templates.find(self.event.get(Tag::MESSAGE), &mut self.shape) {
             Some(template) => template,
-            None => self.keep(&self.shape),
+            None => self.alloc_str(&self.shape),
         };
         self.event.set(Tag::TEMPLATE, template);
     }
@@ -345,10 +345,10 @@ impl<'a, 's> Outlet<'a, 's> {
             RunBy::Source => {}
             RunBy::None | RunBy::Dir | RunBy::File => self.event.set(Tag::RUN, &self.input.run),
             RunBy::Field(field) => {
-                let run = self.keep(&field.value(&self.event));
+                let run = self.alloc_str(&field.value(&self.event));
                 self.event.set(Tag::RUN, run);
                 if run.is_empty() && self.plan.filter.passes(&self.event) {
-                    self.report.runless += 1;
+                    self.report.events_without_run += 1;
                 }
             }
         }

@@ -12,7 +12,7 @@ pub(super) enum Side {
 
 /// One end of a span.
 #[derive(Clone, Copy)]
-pub struct Mark<'a> {
+pub struct Endpoint<'a> {
     /// Whether it is the start.
     pub is_start: bool,
     /// What pairs it with the other end: the run, and the captures that both ends share.
@@ -24,7 +24,7 @@ pub struct Mark<'a> {
     pub(super) labels: TextList<'a>,
 }
 
-impl<'a> Mark<'a> {
+impl<'a> Endpoint<'a> {
     /// Adds a mark to an annotation. The lists come as iterators, so that no event needs a buffer.
     #[inline]
     pub(super) fn write(
@@ -56,7 +56,7 @@ impl<'a> Mark<'a> {
 }
 
 /// The ends of spans that an annotated event is.
-pub fn marks<'a>(event: &Event<'a>) -> impl Iterator<Item = Mark<'a>> + use<'a> {
+pub fn endpoints<'a>(event: &Event<'a>) -> impl Iterator<Item = Endpoint<'a>> + use<'a> {
     let mut annotation = event.annotation;
-    std::iter::from_fn(move || Mark::read(&mut annotation))
+    std::iter::from_fn(move || Endpoint::read(&mut annotation))
 }
