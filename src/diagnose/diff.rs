@@ -1,10 +1,11 @@
 //! How a trace differs from its baselines: the [changes](super::changes), each with its names and evidence.
 
-use super::changes::{Change, Departure, Unit, changes};
+use super::changes::{Change, Changes, Departure, Unit, changes};
 use crate::frame::usual::Reference;
 use crate::frame::{Frame, Measure, Row};
 use crate::ingest::Trace;
 use crate::trace::Sighting;
+use crate::trace::text::Interner;
 use crate::{Error, Result};
 
 /// The differences between a trace and its baselines.
@@ -43,7 +44,10 @@ impl Diff {
         if runs.usual == 0 {
             return Err(Error::request("the baselines have no events"));
         }
-        let changes = changes(&frame, &reference)?;
+        let Changes {
+            list: changes,
+            labels,
+        } = changes(&frame, &reference)?;
         let rows: Vec<Row> = changes.iter().map(|change| change.evidence).collect();
         let mut differences = Vec::new();
         for (change, evidence) in changes.into_iter().zip(frame.sightings(&rows)?) {
@@ -55,7 +59,7 @@ impl Diff {
                     .kind()
                     .map_or("", |kind| action_of(&frame, kind))
                     .to_owned(),
-                detail: detail_of(&frame, change.measure),
+                detail: detail_of(&frame, &labels, change.measure),
                 evidence,
             });
         }
@@ -91,7 +95,7 @@ fn action_of(frame: &Frame, kind: u32) -> &str {
     frame.actions().name(frame.kinds()[kind as usize].action)
 }
 
-fn detail_of(frame: &Frame, measure: Measure) -> String {
+fn detail_of(frame: &Frame, labels: &Interner, measure: Measure) -> String {
     match measure {
         Measure::Step {
             operation: other, ..
@@ -104,7 +108,7 @@ fn detail_of(frame: &Frame, measure: Measure) -> String {
             format!("{role} {}", action_of(frame, other))
         }
         Measure::Wait { caller, .. } => frame.roles().name(caller).to_owned(),
-        Measure::Number { label, .. } => frame.mentions().labels.name(label).to_owned(),
+        Measure::Number { label, .. } => labels.name(label).to_owned(),
         Measure::Rate { .. }
         | Measure::OwnTime { .. }
         | Measure::Silence { .. }

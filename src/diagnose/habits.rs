@@ -122,25 +122,16 @@ impl Habits {
                 *count += usize::from(std::mem::replace(last, number) != number);
             }
         }
-        let mut by_kind = vec![Vec::new(); history.frame.kinds().len()];
-        if passing().next().is_some() {
-            passing()
-                .flat_map(|run| &run.events)
-                .for_each(|at| by_kind[history.node(*at).kind as usize].push(*at));
+        let samples = if passing().next().is_some() {
+            samples_by_kind(
+                history,
+                passing().flat_map(|run| run.events.iter().copied()),
+            )
         } else {
             let troubled = troubled(history);
-            (0..history.frame.row_count() as usize)
-                .filter(|at| !troubled[*at])
-                .for_each(|at| by_kind[history.frame.kind(at as At) as usize].push(at as At));
-        }
-        let sample = |events: &Vec<At>| {
-            events
-                .iter()
-                .copied()
-                .step_by(events.len().div_ceil(SAMPLES).max(1))
-                .collect::<Vec<At>>()
+            let rows = 0..history.frame.row_count();
+            samples_by_kind(history, rows.filter(|at| !troubled[*at as usize]))
         };
-        let samples: Vec<Vec<At>> = by_kind.iter().map(sample).collect();
         let own_durations = |events: &Vec<At>| {
             events
                 .iter()
@@ -148,8 +139,13 @@ impl Habits {
                 .filter(|nanos| *nanos > 0)
                 .collect::<Vec<_>>()
         };
+        // A kind at a time, since most of what follows one is soon found not to be reliable.
+        let mut reliable = HashMap::new();
+        for of_kind in &samples {
+            reliable.extend(followers(history, of_kind.iter().copied()));
+        }
         Self {
-            followers: followers(history, samples.iter().flatten().copied()),
+            followers: reliable,
             durations: samples
                 .iter()
                 .map(own_durations)
@@ -183,6 +179,25 @@ impl Habits {
     pub fn novelty(&self, kind: u32) -> f64 {
         1.0 - (self.passing_with[kind as usize] as f64 / self.passing_runs.max(1) as f64).sqrt()
     }
+}
+
+/// By kind, up to [`SAMPLES`] of some events, evenly spread.
+fn samples_by_kind(history: &History, events: impl Iterator<Item = At> + Clone) -> Vec<Vec<At>> {
+    let frame = &history.frame;
+    let mut counts = vec![0usize; frame.kinds().len()];
+    for at in events.clone() {
+        counts[frame.kind(at) as usize] += 1;
+    }
+    let mut seen = vec![0usize; counts.len()];
+    let mut samples = vec![Vec::new(); counts.len()];
+    for at in events {
+        let kind = frame.kind(at) as usize;
+        if seen[kind].is_multiple_of(counts[kind].div_ceil(SAMPLES)) {
+            samples[kind].push(at);
+        }
+        seen[kind] += 1;
+    }
+    samples
 }
 
 /// For each event, whether a failure follows it soon on a link that is not crowded.
@@ -269,11 +284,13 @@ fn followers(
             agent,
         };
         let mut followers: Vec<Follower> = usual.map(follower).collect();
+        followers.shrink_to_fit();
         followers.sort_by_key(|follower| (follower.delay.median, follower.kind));
         followers
     };
     tallies
         .into_iter()
         .map(|(channel, tally)| (channel, reliable(tally)))
+        .filter(|(_, followers)| !followers.is_empty())
         .collect()
 }

@@ -61,7 +61,7 @@ pub struct History {
 impl History {
     /// Reads a trace and its baselines. Each run of a baseline passed; `failures` says which others did.
     pub fn load(trace: &Trace, baselines: &[&Trace], failures: &Failures) -> Result<Self> {
-        let frame = Frame::load(trace, baselines, failures.target().as_slice())?;
+        let mut frame = Frame::load(trace, baselines, failures.target().as_slice())?;
         let mut is_target = vec![false; frame.row_count() as usize];
         if let Some(target) = failures.target() {
             for row in frame.matching(target)? {
@@ -91,7 +91,8 @@ impl History {
                 failures.label(&run.name, first_match.map(|row| frame.time(*row)))
             };
         }
-        let links = Links::of(&frame, &runs);
+        let mentions = frame.take_mentions();
+        let links = Links::of(&frame, mentions, &runs);
         Ok(Self {
             frame,
             is_target,

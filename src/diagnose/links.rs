@@ -1,11 +1,13 @@
 //! The events that share each value within a run. An event's values are its own agent, the agents and
 //! ids that it mentions, and the span that it is or lies in.
 
+use std::num::NonZeroU32;
+
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::history::{At, Run};
-use crate::frame::{Frame, Link, take_row};
+use crate::frame::{Frame, Link, Mentions, take_row};
 
 /// The most agents, and the most ids, that count in one event.
 const MAX_VALUES: usize = 12;
@@ -49,18 +51,27 @@ struct Numbering<'f> {
     values: Vec<Value>,
     by_run_and_agent: HashMap<(u32, u32), u32>,
     by_shared_id: Vec<Option<u32>>,
-    by_span: HashMap<At, Option<u32>>,
+    /// By row, whether others lie in it.
+    is_parent: Vec<bool>,
+    /// By row. Value 0 is the first event's agent, and so never a span.
+    by_span: Vec<Option<NonZeroU32>>,
 }
 
 impl<'f> Numbering<'f> {
-    fn new(frame: &'f Frame) -> Self {
-        let parents = (0..frame.row_count()).filter_map(|at| frame.linked_from(at, Link::Parent));
+    fn new(frame: &'f Frame, shared_ids: u32) -> Self {
+        let mut is_parent = vec![false; frame.row_count() as usize];
+        for at in 0..frame.row_count() {
+            if let Some(parent) = frame.linked_from(at, Link::Parent) {
+                is_parent[parent as usize] = true;
+            }
+        }
         Self {
             frame,
             values: Vec::new(),
             by_run_and_agent: HashMap::new(),
-            by_shared_id: vec![None; frame.mentions().shared_ids as usize],
-            by_span: parents.map(|parent| (parent, None)).collect(),
+            by_shared_id: vec![None; shared_ids as usize],
+            by_span: vec![None; is_parent.len()],
+            is_parent,
         }
     }
 
@@ -82,8 +93,14 @@ impl<'f> Numbering<'f> {
 
     /// The value of a span that others lie in.
     fn span(&mut self, span: At) -> Option<u32> {
-        let number = self.by_span.get_mut(&span)?;
-        Some(*number.get_or_insert_with(|| add(&mut self.values, Part::Span, None)))
+        if !self.is_parent[span as usize] {
+            return None;
+        }
+        let number = &mut self.by_span[span as usize];
+        if number.is_none() {
+            *number = NonZeroU32::new(add(&mut self.values, Part::Span, None));
+        }
+        number.map(NonZeroU32::get)
     }
 }
 
@@ -102,9 +119,9 @@ impl Links {
         self.value(value).agent.is_some() || self.value(value).share < share
     }
 
-    pub fn of(frame: &Frame, runs: &[Run]) -> Self {
+    pub fn of(frame: &Frame, mentions: Mentions, runs: &[Run]) -> Self {
         let mut links = Self::default();
-        links.find_values(frame);
+        links.find_values(frame, mentions);
         links.list_events(frame.row_count());
         for value in 0..links.values.len() {
             let events = links.events_with(value as u32);
@@ -114,11 +131,18 @@ impl Links {
         links
     }
 
-    fn find_values(&mut self, frame: &Frame) {
-        let mut numbering = Numbering::new(frame);
-        let mut agents = &frame.mentions().agents[..];
-        let mut ids = &frame.mentions().ids[..];
+    fn find_values(&mut self, frame: &Frame, mentions: Mentions) {
+        let mut numbering = Numbering::new(frame, mentions.shared_ids);
+        let mut agents = &mentions.agents[..];
+        let mut ids = &mentions.ids[..];
         self.event_ends.reserve_exact(frame.row_count() as usize);
+        // Room that is not used costs nothing, unlike a list that grows.
+        let mention_count = agents.len() + ids.len();
+        self.of_event
+            .reserve(3 * frame.row_count() as usize + mention_count);
+        numbering
+            .values
+            .reserve(frame.row_count() as usize + mention_count);
         for at in 0..frame.row_count() {
             let run = frame.run(at);
             let mut values = SmallVec::<[u32; MAX_VALUES]>::new();

@@ -1,8 +1,9 @@
 //! Links are directed: each leads to an event from one that led to it. None crosses runs.
 
 use hashbrown::HashMap;
-use polars_arrow::array::{MutablePrimitiveArray, StaticArray, UInt32Array};
+use polars_arrow::array::{StaticArray, UInt32Array};
 
+use super::column::ColumnBuilder;
 use super::mentions::take_row;
 use super::spans::SpanIds;
 use super::{Form, Frame, Mention, Row};
@@ -52,8 +53,12 @@ pub(super) struct Links {
 impl Links {
     pub fn of(frame: &Frame, span_ids: SpanIds) -> Self {
         let parents = span_ids.parents(frame.row_count());
-        let parent = UInt32Array::from_iter(parents.rows);
-        let new_column = || MutablePrimitiveArray::<u32>::with_capacity(frame.row_count() as usize);
+        let new_column = || ColumnBuilder::<u32>::with_room(frame.row_count() as usize);
+        let mut parent = new_column();
+        for row in parents.rows {
+            parent.push(row);
+        }
+        let parent = parent.finish();
         let mut message = new_column();
         let mut step = new_column();
         let mut blame = new_column();
@@ -96,9 +101,9 @@ impl Links {
         }
         Self {
             parent,
-            message: message.freeze(),
-            step: step.freeze(),
-            blame: blame.freeze(),
+            message: message.finish(),
+            step: step.finish(),
+            blame: blame.finish(),
             detached: parents.detached,
         }
     }

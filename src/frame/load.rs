@@ -2,8 +2,9 @@
 //! reads what the events mention, since an agent may be named before it logs anything.
 
 use hashbrown::HashMap;
-use polars_arrow::array::{MutablePrimitiveArray, UInt32Array};
+use polars_arrow::array::UInt32Array;
 
+use super::column::ColumnBuilder;
 use super::copies::SpanCopies;
 use super::kind::action_of;
 use super::links::Links;
@@ -12,14 +13,14 @@ use super::role::role_among;
 use super::statements::Statements;
 use super::store::Store;
 use super::{Columns, Frame, Kind, Row, Run, form};
-use crate::ingest::{Request, Trace};
+use crate::ingest::{Request, RunBy, Timeline, Trace};
 use crate::query::Selector;
 use crate::trace::text::Interner;
 use crate::trace::{Batch, Event, Level, Tag, TagNames};
 use crate::{Error, Result};
 
 /// How many bytes of events the sort keeps in memory. The frame's own columns need the rest.
-const MEMORY_OF_SORT: usize = 16 << 20;
+const MEMORY_OF_SORT: usize = 4 << 20;
 /// How many events are stored and read back together.
 const ROWS_IN_PAGE: usize = 512;
 
@@ -31,20 +32,17 @@ impl Frame {
         Trace::share_templates(&[&[trace], baselines].concat())?;
         let request = Request::everything()
             .with_transient(selectors.iter().flat_map(|selector| selector.tags()));
-        let mut loader = Loader::default();
-        loader.add_trace(trace, request)?;
+        let mut parts = vec![Part::read(trace, request)?];
         for baseline in baselines {
-            loader.start_baseline();
-            loader.add_trace(baseline, Request::everything())?;
+            parts.push(Part::read(baseline, Request::everything())?);
         }
-        loader.finish()
+        Loader::load(parts)
     }
 
     /// Reads the first events of a trace.
     pub fn load_first(trace: &Trace, most: usize) -> Result<Self> {
-        let mut loader = Loader::default();
-        loader.add_trace(trace, Request::everything().limit(Some(most)))?;
-        loader.finish()
+        let request = Request::everything().limit(Some(most));
+        Loader::load(vec![Part::read(trace, request)?])
     }
 
     /// The frame of some events, which are in the order of a timeline.
@@ -53,15 +51,32 @@ impl Frame {
             tag_names,
             ..Loader::default()
         };
+        loader.reserve(events.len());
         loader.add_batch(events)?;
         loader.finish()
     }
 }
 
+/// The trace or one of its baselines, sorted and ready to be loaded.
+struct Part<'t> {
+    trace: &'t Trace,
+    timeline: Timeline,
+}
+
+impl<'t> Part<'t> {
+    fn read(trace: &'t Trace, request: Request) -> Result<Self> {
+        let request = request.with_kinds().in_runs().in_memory(MEMORY_OF_SORT);
+        Ok(Self {
+            trace,
+            timeline: trace.timeline(&request)?,
+        })
+    }
+}
+
 #[derive(Default)]
 struct Loader {
-    times: MutablePrimitiveArray<i64>,
-    durations: MutablePrimitiveArray<i64>,
+    times: ColumnBuilder<i64>,
+    durations: ColumnBuilder<i64>,
     run_column: Vec<u32>,
     agent_column: Vec<u32>,
     /// Each event's action, which becomes its kind once the roles are known.
@@ -75,6 +90,10 @@ struct Loader {
     file_starts: Vec<Row>,
     /// By input of the present trace, whether it has had an event.
     has_started: Vec<bool>,
+    /// Whether each run of the present trace is one file.
+    has_file_per_run: bool,
+    /// The agents that are named after such a file. They are one program, whatever each run's log is called.
+    namesakes_of_runs: Vec<u32>,
     agents: Interner,
     actions: Interner,
     statements: Statements,
@@ -83,6 +102,24 @@ struct Loader {
 }
 
 impl Loader {
+    /// The first part is the trace, and the others are its baselines.
+    fn load(parts: Vec<Part>) -> Result<Frame> {
+        let events: u64 = parts.iter().map(|part| part.timeline.events()).sum();
+        if events >= u64::from(Row::MAX) {
+            return Err(Error::request(format!(
+                "more than {} events; choose some with -k or --since",
+                Row::MAX
+            )));
+        }
+        let mut loader = Self::default();
+        loader.reserve(events as usize);
+        for part in parts {
+            loader.add_part(part)?;
+            loader.start_baseline();
+        }
+        loader.finish()
+    }
+
     fn start_baseline(&mut self) {
         self.is_baseline = true;
         self.has_started.clear();
@@ -90,34 +127,25 @@ impl Loader {
         self.earlier_runs = self.runs.len() as u32;
     }
 
-    fn add_trace(&mut self, trace: &Trace, request: Request) -> Result<()> {
-        let request = request.with_kinds().in_runs().in_memory(MEMORY_OF_SORT);
-        let timeline = trace.timeline(&request)?;
-        if self.levels.len() as u64 + timeline.events() >= u64::from(Row::MAX) {
-            return Err(Error::request(format!(
-                "more than {} events; choose some with -k or --since",
-                Row::MAX
-            )));
-        }
+    fn add_part(&mut self, Part { trace, timeline }: Part) -> Result<()> {
         self.tag_names.extend(timeline.tag_names());
-        self.reserve(timeline.events() as usize);
+        self.has_file_per_run = trace.files().len() == 1 || trace.options().run_by == RunBy::File;
         let mut copies = SpanCopies::default();
         for batch in timeline.in_batches_of(ROWS_IN_PAGE) {
             self.add_batch(copies.remove_from(batch?))?;
         }
-        for agent in trace
-            .reports()
-            .into_iter()
-            .filter_map(|report| report.agent)
-        {
-            self.agents.id(&agent);
+        // An agent whose log is empty is one of the system's all the same.
+        for report in trace.reports() {
+            if let Some(agent) = report.agent {
+                self.agents.id(&agent);
+            }
         }
         Ok(())
     }
 
     fn reserve(&mut self, events: usize) {
-        self.times.reserve(events);
-        self.durations.reserve(events);
+        self.times = ColumnBuilder::with_room(events);
+        self.durations = ColumnBuilder::with_room(events);
         self.run_column.reserve(events);
         self.agent_column.reserve(events);
         self.action_column.reserve(events);
@@ -138,13 +166,13 @@ impl Loader {
                 is_baseline: self.is_baseline,
             });
         }
-        self.note_file_start(event.input());
+        let agent = self.agents.id(event.get(Tag::AGENT));
+        self.note_file_start(event, agent);
         self.times.push(event.time);
         self.durations
             .push(event.duration().map(|nanos| nanos.max(0)));
         self.run_column.push(run);
-        self.agent_column
-            .push(self.agents.id(event.get(Tag::AGENT)));
+        self.agent_column.push(agent);
         let action = self.actions.id(&action_of(event));
         self.action_column.push(action);
         self.statements.add(event, action);
@@ -152,24 +180,35 @@ impl Loader {
     }
 
     #[inline]
-    fn note_file_start(&mut self, input: usize) {
+    fn note_file_start(&mut self, event: &Event, agent: u32) {
+        let input = event.input();
         if self.has_started.len() <= input {
             self.has_started.resize(input + 1, false);
         }
-        if !self.has_started[input] {
-            self.has_started[input] = true;
-            self.file_starts.push(self.levels.len() as Row);
+        if self.has_started[input] {
+            return;
+        }
+        self.has_started[input] = true;
+        self.file_starts.push(self.levels.len() as Row);
+        if self.has_file_per_run && is_named_after_file(event) {
+            self.namesakes_of_runs.push(agent);
         }
     }
 
     fn finish(mut self) -> Result<Frame> {
         let mut roles = Interner::default();
         let is_agent = |name: &str| self.agents.find(name).is_some();
-        let agent_roles: Vec<u32> = self
+        let mut agent_roles: Vec<u32> = self
             .agents
             .names()
             .map(|agent| roles.id(&role_among(agent, is_agent)))
             .collect();
+
+        if let [first, others @ ..] = &self.namesakes_of_runs[..] {
+            for other in others {
+                agent_roles[*other as usize] = agent_roles[*first as usize];
+            }
+        }
 
         let merged_actions = self.statements.merge_variants(&mut self.actions);
         let mut kinds = Vec::new();
@@ -189,8 +228,8 @@ impl Loader {
         }
 
         let columns = Columns {
-            time: self.times.freeze(),
-            duration: self.durations.freeze(),
+            time: self.times.finish(),
+            duration: self.durations.finish(),
             run: UInt32Array::from_vec(self.run_column),
             agent: UInt32Array::from_vec(self.agent_column),
             kind: UInt32Array::from_vec(kind_column),
@@ -222,6 +261,13 @@ impl Loader {
     }
 }
 
+fn is_named_after_file(event: &Event) -> bool {
+    let agent = event.get(Tag::AGENT);
+    let file_name = event.get(Tag::FILE).rsplit('/').next().unwrap_or("");
+    let ending = file_name.strip_prefix(agent);
+    ending.is_some_and(|ending| !ending.starts_with(char::is_alphanumeric))
+}
+
 #[cfg(test)]
 mod tests {
     use crate::frame::sample::frame;
@@ -250,9 +296,9 @@ mod tests {
              3 a x trace_id=t run=two
              4 a x run=two",
         );
-        assert_eq!(
-            [0, 1, 2, 3].map(|row| frame.request(row)),
-            [Some(0), Some(0), Some(1), None]
-        );
+        assert_eq!(frame.request(0), frame.request(1));
+        assert_ne!(frame.request(0), frame.request(2));
+        assert_eq!(frame.request(3), None);
+        assert_eq!(frame.request_count(), 2);
     }
 }

@@ -3,7 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::spans::Waiting;
-use super::{Form, Frame, Link, Row};
+use super::{Form, Frame, Link, Numbers, Row};
 use crate::trace::time::millis;
 
 /// A successor is usual if it follows this share of a step's events. Before a rarer one, the agent was
@@ -55,7 +55,7 @@ pub enum Measure {
     Number {
         /// The kind of the event that has it.
         kind: u32,
-        /// Its tag or that word, as a number of [`Mentions::labels`](super::Mentions::labels).
+        /// Its tag or that word, as a number of [`Numbers::labels`].
         label: u32,
     },
     /// The most milliseconds for which an agent logs nothing in a run, from its start to its end.
@@ -103,14 +103,17 @@ pub struct Sample {
 /// counted instead, in [`usual::counts`](super::usual::counts).
 pub(super) struct Sampler<'f> {
     frame: &'f Frame,
+    numbers: &'f Numbers,
     waiting: Waiting<'f>,
     usual_successions: HashSet<Succession>,
 }
 
 impl<'f> Sampler<'f> {
-    pub fn new(frame: &'f Frame) -> Self {
+    /// `numbers` are those of the events that will be sampled.
+    pub fn new(frame: &'f Frame, numbers: &'f Numbers) -> Self {
         Self {
             frame,
+            numbers,
             waiting: Waiting::of(frame),
             usual_successions: usual_successions(frame),
         }
@@ -118,7 +121,6 @@ impl<'f> Sampler<'f> {
 
     /// Adds the samples of some events of one kind, which are in order.
     pub fn add_samples(&self, rows: &[Row], samples: &mut Vec<Sample>) {
-        let mut numbers = &self.frame.mentions.numbers[..];
         for &row in rows {
             let kind = self.frame.kind(row);
             let mut add = |measure, value| {
@@ -149,8 +151,7 @@ impl<'f> Sampler<'f> {
                     millis(nanos),
                 );
             }
-            numbers = &numbers[numbers.partition_point(|number| number.row < row)..];
-            for number in numbers.iter().take_while(|number| number.row == row) {
+            for number in self.numbers.of_row(row) {
                 add(
                     Measure::Number {
                         kind,
@@ -249,7 +250,8 @@ mod tests {
     fn samples(events: &str, rows: &[u32]) -> Vec<(Measure, f64)> {
         let frame = frame(events);
         let mut samples = Vec::new();
-        Sampler::new(&frame).add_samples(rows, &mut samples);
+        let numbers = frame.numbers(|_| true).unwrap();
+        Sampler::new(&frame, &numbers).add_samples(rows, &mut samples);
         samples
             .into_iter()
             .map(|sample| (sample.measure, sample.value))

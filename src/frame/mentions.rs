@@ -1,14 +1,15 @@
-//! The second pass of loading, on all cores: the agents, ids and numbers that each event mentions, its
+//! The second pass of loading, on all cores: the agents and ids that each event mentions, its
 //! request, and the ids of its span. An id is kept only as a hash.
 
 use std::hash::BuildHasher;
 
-use hashbrown::HashMap;
-use polars_arrow::array::{MutablePrimitiveArray, UInt32Array};
+use polars_arrow::array::UInt32Array;
+use polars_arrow::bitmap::MutableBitmap;
 
+use super::column::ColumnBuilder;
 use super::content::{Place, Value, each_value};
 use super::spans::SpanIds;
-use super::{Frame, Row};
+use super::{Frame, Row, numbering};
 use crate::trace::text::Interner;
 use crate::trace::{Event, Tag};
 use crate::{Result, threads};
@@ -27,17 +28,6 @@ pub struct Mention {
     pub field: Option<u16>,
 }
 
-/// A number in an event.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Number {
-    /// The event.
-    pub row: Row,
-    /// Its tag, or the word before it in the message, as a number of [`Mentions::labels`].
-    pub label: u32,
-    /// A duration is in milliseconds, and a size in bytes.
-    pub value: f64,
-}
-
 /// What the events mention. Each list is in the order of the rows.
 #[derive(Default)]
 pub struct Mentions {
@@ -47,12 +37,9 @@ pub struct Mentions {
     pub ids: Vec<Mention>,
     /// How many ids stand in more than one place. These have the lowest numbers.
     pub shared_ids: u32,
-    /// The numbers.
-    pub numbers: Vec<Number>,
+
     /// The names of the fields, as a selector spells them.
     pub fields: Interner,
-    /// The labels of the numbers.
-    pub labels: Interner,
 }
 
 /// What the second pass finds.
@@ -75,19 +62,24 @@ struct Page {
     field_name: String,
 }
 
+/// Lists get room for so many mentions in each event, which costs nothing until it is used. A list
+/// that grows is copied, and for a while takes twice its size.
+const ROOM_PER_EVENT: usize = 4;
+
 /// The pages so far.
 #[derive(Default)]
 struct Gathered {
     mentions: Mentions,
     id_hashes: Vec<u64>,
-    requests: MutablePrimitiveArray<u32>,
-    request_numbers: HashMap<u64, u32>,
+    /// By row.
+    has_request: MutableBitmap,
+    /// For each row that has one.
+    request_hashes: Vec<u64>,
     span_ids: SpanIds,
 }
 
 pub(super) fn read(frame: &Frame) -> Result<Found> {
-    let mut gathered = Gathered::default();
-    gathered.requests.reserve(frame.row_count() as usize);
+    let mut gathered = Gathered::with_room(frame.row_count() as usize);
     let pages = (0..frame.store.page_count()).map(Ok);
     threads::map_in_order(
         pages,
@@ -97,21 +89,29 @@ pub(super) fn read(frame: &Frame) -> Result<Found> {
             Ok(())
         },
     )?;
-    let Gathered {
-        mut mentions,
-        id_hashes,
-        requests,
-        request_numbers,
-        span_ids,
-    } = gathered;
-    let request_count = request_numbers.len() as u32;
-    drop(request_numbers);
-    mentions.shared_ids = number_ids(&mut mentions.ids, &id_hashes);
+
+    let mut mentions = gathered.mentions;
+    let ids = numbering::number(&gathered.id_hashes, |index, id| {
+        mentions.ids[index].value = id
+    });
+    mentions.shared_ids = ids.shared;
+    drop(gathered.id_hashes);
+
+    let mut numbers = vec![0; gathered.request_hashes.len()];
+    let numbered = numbering::number(&gathered.request_hashes, |index, request| {
+        numbers[index] = request
+    });
+    drop(gathered.request_hashes);
+    let mut numbers = numbers.into_iter();
+    let mut requests = ColumnBuilder::with_room(gathered.has_request.len());
+    for has_request in gathered.has_request.iter() {
+        requests.push(if has_request { numbers.next() } else { None });
+    }
     Ok(Found {
         mentions,
-        requests: requests.freeze(),
-        request_count,
-        span_ids,
+        requests: requests.finish(),
+        request_count: numbered.all,
+        span_ids: gathered.span_ids,
     })
 }
 
@@ -162,14 +162,7 @@ impl Page {
                     });
                     self.id_hashes.push(hash_in_run(run, id));
                 }
-                Value::Number(value) => {
-                    let label = match place {
-                        Place::Tag(tag) => frame.tag_names.name(tag),
-                        Place::Pair(word) | Place::After(word) => word,
-                    };
-                    let label = self.mentions.labels.id(label);
-                    self.mentions.numbers.push(Number { row, label, value });
-                }
+                Value::Number(_) => {}
             },
         );
     }
@@ -189,6 +182,17 @@ impl Page {
 }
 
 impl Gathered {
+    fn with_room(rows: usize) -> Self {
+        let mut gathered = Self::default();
+        gathered.mentions.agents.reserve(ROOM_PER_EVENT * rows);
+        gathered.mentions.ids.reserve(ROOM_PER_EVENT * rows);
+
+        gathered.id_hashes.reserve(ROOM_PER_EVENT * rows);
+        gathered.request_hashes.reserve(rows);
+        gathered.span_ids.reserve(rows);
+        gathered
+    }
+
     fn add(&mut self, page: Page) {
         let all = &mut self.mentions;
         let fields: Vec<Option<u16>> = page
@@ -207,44 +211,14 @@ impl Gathered {
             .extend(page.mentions.ids.into_iter().map(renumbered));
         self.id_hashes.extend(page.id_hashes);
 
-        let labels: Vec<u32> = page
-            .mentions
-            .labels
-            .names()
-            .map(|name| all.labels.id(name))
-            .collect();
-        for number in page.mentions.numbers {
-            all.numbers.push(Number {
-                label: labels[number.label as usize],
-                ..number
-            });
-        }
         for hash in page.request_hashes {
-            let next = self.request_numbers.len() as u32;
-            self.requests
-                .push(hash.map(|hash| *self.request_numbers.entry(hash).or_insert(next)));
+            self.has_request.push(hash.is_some());
+            if let Some(hash) = hash {
+                self.request_hashes.push(hash);
+            }
         }
         self.span_ids.append(page.span_ids);
     }
-}
-
-/// Numbers the ids, and returns how many stand in more than one place. Only those need a table.
-fn number_ids(mentions: &mut [Mention], hashes: &[u64]) -> u32 {
-    let mut sorted = hashes.to_vec();
-    sorted.sort_unstable();
-    let shared = sorted.chunk_by(|a, b| a == b).filter(|same| same.len() > 1);
-    let numbers: HashMap<u64, u32> = shared.map(|same| same[0]).zip(0..).collect();
-    drop(sorted);
-    let mut next = numbers.len() as u32;
-    for (mention, hash) in mentions.iter_mut().zip(hashes) {
-        if let Some(number) = numbers.get(hash) {
-            mention.value = *number;
-        } else {
-            mention.value = next;
-            next += 1;
-        }
-    }
-    numbers.len() as u32
 }
 
 /// Splits the mentions of a row off a list that has none of an earlier row.

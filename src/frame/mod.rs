@@ -13,6 +13,7 @@
 //!
 //! Runs, agents, roles, kinds and requests are numbered from 0, and the columns hold those numbers.
 
+mod column;
 mod content;
 mod copies;
 mod form;
@@ -22,6 +23,8 @@ mod links;
 mod load;
 mod measures;
 mod mentions;
+mod numbering;
+mod numbers;
 mod restarts;
 mod role;
 mod silences;
@@ -39,7 +42,8 @@ pub use form::{ByForm, Form};
 pub use kind::{Kind, action_of};
 pub use links::Link;
 pub use measures::{Measure, Sample};
-pub use mentions::{Mention, Mentions, Number, take_row};
+pub use mentions::{Mention, Mentions, take_row};
+pub use numbers::{Number, Numbers};
 pub use role::role_of;
 pub use words::{Word, words_of};
 
@@ -196,9 +200,14 @@ impl Frame {
         self.links.column(link).get(row as usize)
     }
 
-    /// The agents, ids and numbers that the events mention.
+    /// The agents and ids that the events mention.
     pub fn mentions(&self) -> &Mentions {
         &self.mentions
+    }
+
+    /// The same, for a caller that builds an index of its own. The frame then has none.
+    pub fn take_mentions(&mut self) -> Mentions {
+        std::mem::take(&mut self.mentions)
     }
 
     /// The runs: those of the trace, and then those of each baseline.

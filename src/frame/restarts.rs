@@ -1,7 +1,7 @@
 //! The samples of [`Measure::Restarts`]: one for each role in each run.
 //!
 //! A program that starts again logs again what it logged first. So does one that goes round a loop.
-//! It is a restart where something else shows a break too: a new file, an error, or a long life before.
+//! It is a restart if something else shows a break each time: a new file, an error, or a long life before.
 
 use std::collections::BTreeMap;
 
@@ -27,8 +27,8 @@ struct Log {
     lines_at_opening: u32,
     /// How often the opening came again after a break.
     restarts: u32,
-    /// How often it came again with no break.
-    rounds: u32,
+    /// How often its first line came, the very first time included.
+    first_lines: u32,
     /// The first line after the last restart, or else the very first.
     evidence: Row,
 }
@@ -40,6 +40,9 @@ impl Log {
         }
         if let Some(kind) = self.opening.get_mut(self.lines as usize) {
             *kind = frame.kind(row);
+        }
+        if frame.kind(row) == self.opening[0] {
+            self.first_lines += 1;
         }
         self.lines += 1;
         self.latest.rotate_left(1);
@@ -57,25 +60,23 @@ impl Log {
         if frame.starts_file(first_line) || follows_error || life >= LONG_LIFE {
             self.restarts += 1;
             self.evidence = first_line;
-        } else {
-            self.rounds += 1;
         }
     }
 
     fn restarts(&self) -> u32 {
-        let is_loop = self.rounds > 0;
-        let is_one_line_repeated = self.opening.iter().all(|kind| *kind == self.opening[0]);
-        if is_loop || is_one_line_repeated {
-            0
-        } else {
-            self.restarts
-        }
+        let lives = self.restarts + 1;
+        let is_ordinary_line = self.first_lines > lives;
+        if is_ordinary_line { 0 } else { self.restarts }
     }
 }
 
-pub(super) fn samples(frame: &Frame) -> Vec<Sample> {
+/// `is_drawn` says by run whether it is measured.
+pub(super) fn samples(frame: &Frame, is_drawn: &[bool]) -> Vec<Sample> {
     let mut logs: HashMap<(u32, u32), Log> = HashMap::new();
     for row in 0..frame.row_count() {
+        if !is_drawn[frame.run(row) as usize] {
+            continue;
+        }
         // What an agent logs for a request is no part of its start.
         if frame.form(row) == Form::Line && frame.request(row).is_none() {
             let log = logs.entry((frame.run(row), frame.agent(row))).or_default();
@@ -114,7 +115,7 @@ mod tests {
             let level = if action == "crash" { "ERROR" } else { "INFO" };
             lines += &format!("1 oven {action} level={level}\n");
         }
-        let sample = super::samples(&frame(&lines))[0];
+        let sample = super::samples(&frame(&lines), &[true])[0];
         (sample.value, sample.row)
     }
 

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::{ByForm, Form, Frame, Measure, Row, Sample};
+use super::{Form, Frame, Measure, Row, Sample};
 use crate::trace::time::millis;
 
 /// One agent's events of one form in one run.
@@ -41,19 +41,23 @@ impl Silence {
     }
 }
 
-pub(super) fn samples(frame: &Frame) -> Vec<Sample> {
+/// `is_drawn` says by run whether it is measured.
+pub(super) fn samples(frame: &Frame, is_drawn: &[bool]) -> Vec<Sample> {
     let mut silences: HashMap<Source, Silence> = HashMap::new();
-    let mut windows = vec![ByForm::<Option<Window>>::default(); frame.runs().len()];
+    let mut windows = HashMap::<(u32, Form), Window>::new();
     for row in 0..frame.row_count() {
         let Some(time) = frame.time(row) else {
             continue;
         };
+        if !is_drawn[frame.run(row) as usize] {
+            continue;
+        }
         let source = Source {
             run: frame.run(row),
             agent: frame.agent(row),
             form: frame.form(row),
         };
-        let window = windows[source.run as usize][source.form].get_or_insert(Window {
+        let window = windows.entry((source.run, source.form)).or_insert(Window {
             start: time,
             end: time,
         });
@@ -70,9 +74,7 @@ pub(super) fn samples(frame: &Frame) -> Vec<Sample> {
     }
     let mut samples = Vec::new();
     for (source, mut silence) in silences {
-        if let Some(window) = windows[source.run as usize][source.form] {
-            silence.end_at(window.end);
-        }
+        silence.end_at(windows[&(source.run, source.form)].end);
         samples.push(Sample {
             measure: Measure::Silence {
                 role: frame.role_of_agent(source.agent),
@@ -93,7 +95,7 @@ mod tests {
     #[test]
     fn a_silence_may_start_or_end_with_the_run() {
         let frame = frame("0 oven beat\n 10 oven beat\n 70 shop beat\n 90 shop beat");
-        let silences: Vec<_> = super::samples(&frame)
+        let silences: Vec<_> = super::samples(&frame, &[true])
             .iter()
             .map(|sample| (sample.row, sample.value))
             .collect();

@@ -1,9 +1,8 @@
 //! Where the time of a frame's spans went: to their own work, to their children, or to waiting for
 //! another agent. The rules by which spans nest are in `query::spans::nesting`.
 
+use std::num::NonZeroU32;
 use std::ops::Range;
-
-use hashbrown::HashMap;
 
 use super::{Frame, Link, Row};
 use crate::query::spans::nesting::CoveredTime;
@@ -24,12 +23,18 @@ fn times_of(frame: &Frame, row: Row) -> Option<Range<i64>> {
 /// Where the time of each span went.
 pub(super) struct Waiting<'f> {
     frame: &'f Frame,
-    by_parent: HashMap<Row, Children>,
+    /// By row, the place of its children in `children`, counted from 1.
+    places: Vec<Option<NonZeroU32>>,
+    children: Vec<Children>,
 }
 
 impl<'f> Waiting<'f> {
     pub fn of(frame: &'f Frame) -> Self {
-        let mut by_parent: HashMap<Row, Children> = HashMap::new();
+        let mut waiting = Self {
+            frame,
+            places: vec![None; frame.row_count() as usize],
+            children: Vec::with_capacity(frame.row_count() as usize),
+        };
         for row in 0..frame.row_count() {
             let Some(parent) = frame.linked_from(row, Link::Parent) else {
                 continue;
@@ -43,23 +48,37 @@ impl<'f> Waiting<'f> {
             let Some(parent_times) = times_of(frame, parent) else {
                 continue;
             };
-            let children = by_parent.entry(parent).or_insert(Children {
-                covered: CoveredTime::NONE,
-                first: row,
-                count: 0,
-            });
+            let children = waiting.children_mut(parent, row);
             children.covered.add(&parent_times, &times);
             children.count += 1;
         }
-        Self { frame, by_parent }
+        waiting
+    }
+
+    fn children_mut(&mut self, parent: Row, child: Row) -> &mut Children {
+        let place = self.places[parent as usize].get_or_insert_with(|| {
+            let place = NonZeroU32::MIN.saturating_add(self.children.len() as u32);
+            self.children.push(Children {
+                covered: CoveredTime::NONE,
+                first: child,
+                count: 0,
+            });
+            place
+        });
+        &mut self.children[place.get() as usize - 1]
+    }
+
+    fn children(&self, span: Row) -> Option<&Children> {
+        let place = self.places[span as usize]?;
+        Some(&self.children[place.get() as usize - 1])
     }
 
     /// The span of another agent that is all that a span waited for.
     fn callee(&self, span: Row) -> Option<Row> {
-        let children = self.by_parent.get(&span)?;
+        let children = self.children(span)?;
         let is_call =
             children.count == 1 && self.frame.agent(children.first) != self.frame.agent(span);
-        is_call.then_some(children.first)
+        if is_call { Some(children.first) } else { None }
     }
 
     /// The nanoseconds of a span that none of its children covers. A span that is only a call to
@@ -69,7 +88,7 @@ impl<'f> Waiting<'f> {
         if self.callee(span).is_some() {
             return None;
         }
-        match self.by_parent.get(&span) {
+        match self.children(span) {
             Some(children) => Some(children.covered.own_time(duration)),
             None => Some(duration),
         }

@@ -12,7 +12,7 @@ use crate::trace::{Batch, Event};
 use crate::{Error, Result};
 
 /// How many bytes of events stay in memory, so that a small trace needs no file.
-const IN_MEMORY: usize = 8 << 20;
+const IN_MEMORY: usize = 4 << 20;
 
 /// Batches of events, in the order of their rows.
 #[derive(Default)]

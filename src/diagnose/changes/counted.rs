@@ -81,7 +81,9 @@ impl Judge<'_> {
         let is_large = change
             .ratio()
             .is_none_or(|ratio| ratio.abs() > LEAST_CHANGE);
-        if is_large && change.surprise >= self.least_surprise(change) {
+        let least_surprise =
+            self.least_surprise(change) + super::surprise_of_many_kinds(self.frame);
+        if is_large && change.surprise >= least_surprise {
             return true;
         }
         // Requests are a sample of many, but a run of a job does the same things each time.

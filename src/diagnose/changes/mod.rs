@@ -10,8 +10,9 @@ mod valued;
 use hashbrown::HashMap;
 
 use crate::Result;
-use crate::frame::usual::{self, Reference, Sides};
+use crate::frame::usual::{self, Reference, Selection, Sides};
 use crate::frame::{Frame, Measure, Row};
+use crate::trace::text::Interner;
 
 /// A trace has thousands of measures, so chance alone gives some surprise of about 7.
 const LEAST_SURPRISE: f64 = 10.0;
@@ -78,15 +79,30 @@ impl Change {
     /// The change as a share of what is usual, if that is not zero.
     pub fn ratio(&self) -> Option<f64> {
         let ratio = (self.values.found - self.values.usual) / self.values.usual.abs();
-        ratio.is_finite().then_some(ratio)
+        if ratio.is_finite() { Some(ratio) } else { None }
     }
 }
 
-/// The changes of every measure, the largest first.
-pub fn changes(frame: &Frame, reference: &Reference) -> Result<Vec<Change>> {
+/// What a change needs beyond the least surprise where there are so many kinds that chance gives more.
+fn surprise_of_many_kinds(frame: &Frame) -> f64 {
+    const USUAL_KINDS: f64 = 1000.0;
+    (frame.kinds().len() as f64 / USUAL_KINDS).ln().max(0.0)
+}
+
+/// The changes of every measure.
+pub struct Changes {
+    /// The largest first.
+    pub list: Vec<Change>,
+    /// The names of the labels of [`Measure::Number`].
+    pub labels: Interner,
+}
+
+/// Compares the other events of a frame with its reference.
+pub fn changes(frame: &Frame, reference: &Reference) -> Result<Changes> {
     let counts = usual::counts(frame, reference)?;
     let mut changes = counted::changes(frame, reference, &counts);
-    changes.extend(valued::changes(frame, reference, &counts)?);
+    let selection = Selection::draw(frame, reference, &counts.events_of_kind)?;
+    changes.extend(valued::changes(frame, reference, &counts, &selection)?);
     sort_largest_first(frame, &mut changes);
     let mut changes_of_subject: HashMap<Subject, u32> = HashMap::new();
     for change in &mut changes {
@@ -97,7 +113,10 @@ pub fn changes(frame: &Frame, reference: &Reference) -> Result<Vec<Change>> {
         change.place_in_subject = *count;
     }
     sort_largest_first(frame, &mut changes);
-    Ok(changes)
+    Ok(Changes {
+        list: changes,
+        labels: selection.numbers.labels,
+    })
 }
 
 /// Of two changes of one size, that of the more serious event comes first.

@@ -4,14 +4,20 @@ use hashbrown::HashMap;
 
 use super::{Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, Unit, surprise};
 use crate::Result;
-use crate::frame::usual::{self, Counts, Distribution, Distributions, Reference, Sides, Spread};
-use crate::frame::{Form, Frame, Measure};
+use crate::frame::usual::{
+    self, Counts, Distribution, Distributions, Reference, Selection, Sides, Spread,
+};
+use crate::frame::{Form, Frame, Measure, Row};
 use crate::trace::time::MILLISECOND;
 
 /// How many values the guess of a [`Noise`] is worth.
 const PRIOR_WEIGHT: f64 = 3.0;
 /// So many requests are traffic, of which any one may be slow by chance. Fewer are a job.
 const LEAST_REQUESTS_OF_TRAFFIC: u32 = 10;
+/// A run with more events is traffic too, even if it names no requests.
+const MOST_EVENTS_OF_JOB: usize = 10_000;
+/// The longest silence grows with the window by chance, so it must be three times the usual.
+const LEAST_CHANGE_OF_SILENCE: f64 = 2.0;
 /// An agent that is usually silent for a larger share of a run comes and goes, and is not missed.
 const MOST_USUAL_SILENCE: f64 = 0.25;
 
@@ -19,15 +25,16 @@ pub(super) fn changes(
     frame: &Frame,
     reference: &Reference,
     counts: &Counts,
+    selection: &Selection,
 ) -> Result<Vec<Change>> {
     let judge = Judge {
         frame,
         counts,
         usual_runs: reference.run_counts().usual,
-        high_readings: usual::high_readings(frame, reference)?,
+        high_readings: usual::high_readings(frame, reference, &selection.numbers)?,
     };
     let mut changes = Vec::new();
-    usual::each_distribution(frame, reference, |distributions| {
+    usual::each_distribution(frame, reference, selection, |distributions| {
         if let Some(change) = judge.change(distributions) {
             changes.push(change);
         }
@@ -56,24 +63,20 @@ impl Judge<'_> {
         } else {
             sides.found.lowest_row
         };
-        let is_in_traffic = self.frame.request(evidence).is_some()
-            && self.frame.request_count() >= LEAST_REQUESTS_OF_TRAFFIC;
-        let noise = match distributions.measure {
-            Measure::Silence { .. } => Noise::OF_JOB,
-            Measure::Restarts { .. } => Noise::OF_RESTARTS,
-            Measure::Repeats { .. } => Noise::OF_REPEATS,
-            _ if is_in_traffic || self.frame.form(evidence) == Form::Metric => Noise::OF_TRAFFIC,
-            _ => Noise::OF_JOB,
-        };
-        let surprise = surprise(sides, noise);
+        let surprise = surprise(sides, self.noise(distributions.measure, evidence));
         let values = telling_values(distributions, has_risen);
         let difference = if has_risen {
             values.found - values.usual
         } else {
             values.usual - values.found
         };
-        let least_difference = distributions.floor.max(LEAST_CHANGE * values.usual.abs());
-        if surprise < LEAST_SURPRISE || difference < least_difference {
+        let least_change = match distributions.measure {
+            Measure::Silence { .. } => LEAST_CHANGE_OF_SILENCE,
+            _ => LEAST_CHANGE,
+        };
+        let least_difference = distributions.floor.max(least_change * values.usual.abs());
+        let least_surprise = LEAST_SURPRISE + super::surprise_of_many_kinds(self.frame);
+        if surprise < least_surprise || difference < least_difference {
             return None;
         }
         Some(Change {
@@ -86,6 +89,27 @@ impl Judge<'_> {
             place_in_subject: 1,
             evidence,
         })
+    }
+
+    fn noise(&self, measure: Measure, evidence: Row) -> Noise {
+        match measure {
+            Measure::Silence { .. } => Noise::OF_JOB,
+            Measure::Restarts { .. } => Noise::OF_RESTARTS,
+            Measure::Repeats { .. } => Noise::OF_REPEATS,
+            _ if self.is_traffic(evidence) => Noise::OF_TRAFFIC,
+            _ => Noise::OF_JOB,
+        }
+    }
+
+    /// Whether an event is one of many that a service handles, and not a step of a job.
+    fn is_traffic(&self, row: Row) -> bool {
+        let frame = self.frame;
+        let is_one_of_many_requests =
+            frame.request(row).is_some() && frame.request_count() >= LEAST_REQUESTS_OF_TRAFFIC;
+        let events_per_run = frame.row_count() as usize / frame.runs().len();
+        is_one_of_many_requests
+            || events_per_run > MOST_EVENTS_OF_JOB
+            || frame.form(row) == Form::Metric
     }
 
     fn is_usually_heard(&self, form: Form, silences: &Distribution) -> bool {

@@ -8,7 +8,7 @@ use crate::frame::{ByForm, Form, Frame, Link, Measure, Row};
 
 /// So many events are grouped at a time, so that memory does not follow the trace. A span or a request
 /// that lies across the border of two parts counts in both.
-const ROWS_IN_PART: usize = 100_000;
+const ROWS_IN_PART: usize = 50_000;
 
 /// One measure on one side.
 #[derive(Clone, Copy, Debug, Default)]
@@ -149,7 +149,8 @@ impl Count {
 
 fn tallies(frame: &Frame) -> Result<Vec<Tally>> {
     let table = frame.table()?;
-    let mut tallies = Vec::new();
+    // Room that is not used costs nothing, unlike a list that grows.
+    let mut tallies = Vec::with_capacity(table.height());
     for start in (0..table.height()).step_by(ROWS_IN_PART) {
         let mut part = table.slice(start as i64, ROWS_IN_PART);
         let rows = start as Row..(start + part.height()) as Row;

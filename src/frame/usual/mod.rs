@@ -2,15 +2,16 @@
 
 mod counts;
 mod peers;
+mod selection;
 mod values;
 
 pub use counts::{Count, Counts, Window, counts};
 pub use peers::high_readings;
+pub use selection::Selection;
 pub use values::{Distribution, Distributions, each_distribution};
 
 use polars::prelude::{DataFrame, DataType};
 
-use super::mentions::hash_in_run;
 use super::{Frame, Row};
 use crate::Result;
 
@@ -114,9 +115,4 @@ fn numbers(table: &DataFrame, name: &str) -> Result<Vec<f64>> {
         .iter()
         .map(|number| number.unwrap_or(0.0))
         .collect())
-}
-
-/// Whether a row or a request is among the one in so many that are drawn at random, the same each time.
-fn is_drawn(number: u32, one_in: u64) -> bool {
-    hash_in_run(0, number).is_multiple_of(one_in)
 }

@@ -5,8 +5,9 @@ use hashbrown::HashMap;
 use polars::prelude::{IntoLazy, QuantileMethod, col, df, lit};
 
 use super::Reference;
+use super::selection::is_drawn;
 use crate::Result;
-use crate::frame::{Form, Frame};
+use crate::frame::{Form, Frame, Numbers};
 
 /// More readings would not move a quantile.
 const MOST_READINGS: usize = 200_000;
@@ -14,15 +15,18 @@ const MOST_READINGS: usize = 200_000;
 const HIGH: f64 = 0.9;
 
 /// By its label, a high reading of each metric in the reference.
-pub fn high_readings(frame: &Frame, reference: &Reference) -> Result<HashMap<u32, f64>> {
-    let numbers = &frame.mentions().numbers;
-    let one_row_in = numbers.len().div_ceil(MOST_READINGS).max(1) as u64;
+pub fn high_readings(
+    frame: &Frame,
+    reference: &Reference,
+    numbers: &Numbers,
+) -> Result<HashMap<u32, f64>> {
+    let one_row_in = numbers.list.len().div_ceil(MOST_READINGS);
     let mut labels = Vec::new();
     let mut readings = Vec::new();
-    for number in numbers {
+    for number in &numbers.list {
         let is_usual_reading =
             frame.form(number.row) == Form::Metric && reference.has(frame, number.row);
-        if is_usual_reading && super::is_drawn(number.row, one_row_in) {
+        if is_usual_reading && is_drawn(number.row, one_row_in) {
             labels.push(number.label);
             readings.push(number.value.abs());
         }

@@ -9,16 +9,14 @@ use polars::prelude::{
     NewChunkedArray, QuantileMethod, UInt32Chunked, col, len, lit,
 };
 
-use super::{Reference, Sides, Spread};
+use super::{Reference, Selection, Sides, Spread};
 use crate::Result;
 use crate::frame::measures::Sampler;
 
 use crate::frame::{Frame, Measure, Row, Sample, restarts, silences};
 
-/// More events of one kind on one side would not make its distributions any sharper.
-const MOST_EVENTS_OF_KIND: usize = 20_000;
 /// About so many samples are grouped at a time, so that memory does not follow the trace.
-const SAMPLES_IN_PART: usize = 50_000;
+const SAMPLES_IN_PART: usize = 20_000;
 
 /// A busy machine's scheduler can delay a step by this many milliseconds.
 const FLOOR_OF_DELAY: f64 = 15.0;
@@ -74,43 +72,28 @@ impl Distributions {
 pub fn each_distribution(
     frame: &Frame,
     reference: &Reference,
+    selection: &Selection,
     mut visit: impl FnMut(&Distributions),
 ) -> Result<()> {
-    let sampler = Sampler::new(frame);
-    let mut rows: Vec<Row> = (0..frame.row_count()).collect();
-    rows.sort_by_key(|row| frame.kind(*row));
-    let mut samples = silences::samples(frame);
-    samples.extend(restarts::samples(frame));
-    for of_kind in rows.chunk_by(|a, b| frame.kind(*a) == frame.kind(*b)) {
-        let mut sides = Sides::<Vec<Row>>::default();
-        for &row in of_kind {
-            sides.side(reference.has(frame, row)).push(row);
-        }
-        if sides.usual.is_empty() || sides.found.is_empty() {
-            continue;
-        }
-        sampler.add_samples(&thinned(frame, sides.usual), &mut samples);
-        sampler.add_samples(&thinned(frame, sides.found), &mut samples);
+    let sampler = Sampler::new(frame, &selection.numbers);
+    let mut samples = silences::samples(frame, &selection.is_run_drawn);
+    samples.extend(restarts::samples(frame, &selection.is_run_drawn));
+    for of_kind in selection
+        .rows
+        .chunk_by(|a, b| frame.kind(*a) == frame.kind(*b))
+    {
         if samples.len() >= SAMPLES_IN_PART {
-            distributions(frame, reference, &samples)?
-                .iter()
-                .for_each(&mut visit);
+            for measured in distributions(frame, reference, &samples)? {
+                visit(&measured);
+            }
             samples.clear();
         }
+        sampler.add_samples(of_kind, &mut samples);
     }
-    distributions(frame, reference, &samples)?
-        .iter()
-        .for_each(visit);
+    for measured in distributions(frame, reference, &samples)? {
+        visit(&measured);
+    }
     Ok(())
-}
-
-/// A random part of many events, in which a request has all of its events or none.
-fn thinned(frame: &Frame, mut rows: Vec<Row>) -> Vec<Row> {
-    let step = rows.len().div_ceil(MOST_EVENTS_OF_KIND) as u64;
-    if step > 1 {
-        rows.retain(|row| super::is_drawn(frame.request(*row).unwrap_or(*row), step));
-    }
-    rows
 }
 
 fn distributions(

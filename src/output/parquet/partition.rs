@@ -4,16 +4,16 @@ use std::fs::{self, File};
 use std::io::BufWriter;
 use std::path::Path;
 
-use polars::prelude::{Column, DataFrame, DataType, TimeUnit, TimeZone};
 use polars_io::parquet::write::BatchedWriter;
 use walkdir::{DirEntry, WalkDir};
 
+use super::columns::{Columns, RowGroup};
 use super::file;
 use crate::output::destination::Draft;
-use crate::query::predicate::{KEY_COLUMN, TIME_COLUMN, match_key};
+use crate::query::predicate::{KEY_COLUMN, TIME_COLUMN};
 use crate::search::Batches;
 use crate::trace::time::Zone;
-use crate::trace::{Batch, Field, Tag, frame};
+use crate::trace::{Batch, Field};
 use crate::{Error, Result, threads};
 
 /// Hive's name for a missing value, which here is that of events with no time.
@@ -31,9 +31,9 @@ pub enum Partition {
 }
 
 /// Events that belong in one subfolder.
-struct RowGroup {
+struct Placed {
     subfolder: String,
-    table: DataFrame,
+    group: RowGroup,
 }
 
 impl Partition {
@@ -44,15 +44,17 @@ impl Partition {
         self.require_free_names(fields)?;
         require_replaceable(folder)?;
         let (draft, ()) = Draft::new(folder, |path| fs::create_dir(path))?;
+        let columns = Columns::of_partition(fields, zone);
         let mut writer = FolderWriter {
+            columns: &columns,
             draft: &draft.path,
             destination: folder,
             open: None,
             file_count: 0,
         };
         threads::map_in_order(
-            file::row_groups(events, fields.len()),
-            |batch| self.row_groups(&batch, fields, zone),
+            events,
+            |batch| self.row_groups(&batch, &columns, zone),
             |groups| writer.append(groups),
         )?;
         writer.close_file()?;
@@ -96,33 +98,24 @@ impl Partition {
         Ok(())
     }
 
-    /// Spark has no timestamp of nanoseconds, so `time` has microseconds here, and another column the exact value.
-    fn row_groups(self, batch: &Batch, fields: &[Field], zone: Zone) -> Result<Vec<RowGroup>> {
-        let mut keys = Vec::new();
+    fn row_groups(self, batch: &Batch, columns: &Columns, zone: Zone) -> Result<Vec<Placed>> {
         let mut times = Vec::new();
-        batch.each(|event| {
-            keys.push(match_key(event, zone));
-            times.push(event.time);
-        });
-        let mut table = frame::of(batch, fields)?;
-        if let Ok(time) = table.column(Tag::TIME.built_in_name()) {
-            let microseconds = DataType::Datetime(TimeUnit::Microseconds, Some(TimeZone::UTC));
-            table.with_column(time.cast(&microseconds)?)?;
-        }
-        table.with_column(Column::new(TIME_COLUMN.into(), &times))?;
-        table.with_column(Column::new(KEY_COLUMN.into(), keys))?;
-
+        batch.each(|event| times.push(event.time));
         let mut groups = Vec::new();
         let mut start = 0;
         while start < times.len() {
             let subfolder = self.subfolder(times[start], zone);
             let is_in_subfolder = |time: &Option<i64>| self.subfolder(*time, zone) == subfolder;
-            let length = times[start..].partition_point(is_in_subfolder).max(1);
-            groups.push(RowGroup {
+            let end = start + times[start..].partition_point(is_in_subfolder).max(1);
+            let mut events = batch.empty_like();
+            for row in start..end {
+                events.copy(batch, row);
+            }
+            groups.push(Placed {
                 subfolder,
-                table: table.slice(start as i64, length),
+                group: columns.prepare(events)?,
             });
-            start += length;
+            start = end;
         }
         Ok(groups)
     }
@@ -159,6 +152,7 @@ fn is_part_of_result(entry: &DirEntry) -> bool {
 
 /// Writes row groups, and starts a new file whenever their subfolder changes.
 struct FolderWriter<'p> {
+    columns: &'p Columns,
     draft: &'p Path,
     /// The folder that errors name.
     destination: &'p Path,
@@ -172,41 +166,42 @@ struct OpenFile {
 }
 
 impl FolderWriter<'_> {
-    fn append(&mut self, groups: Vec<RowGroup>) -> Result<()> {
-        for group in groups {
+    fn append(&mut self, groups: Vec<Placed>) -> Result<()> {
+        for Placed { subfolder, group } in groups {
             if self
                 .open
                 .as_ref()
-                .is_some_and(|open| open.subfolder != group.subfolder)
+                .is_some_and(|open| open.subfolder != subfolder)
             {
                 self.close_file()?;
             }
             let mut open = match self.open.take() {
                 Some(open) => open,
-                None => self.create_file(&group)?,
+                None => self.create_file(subfolder)?,
             };
-            open.writer.write_batch(&group.table)?;
+            self.columns.write(group, &mut open.writer)?;
             self.open = Some(open);
         }
         Ok(())
     }
 
-    fn create_file(&mut self, group: &RowGroup) -> Result<OpenFile> {
-        let subfolder = self.draft.join(&group.subfolder);
-        fs::create_dir_all(&subfolder).map_err(Error::io(self.destination))?;
-        let path = subfolder.join(format!("events-{:05}.parquet", self.file_count));
+    fn create_file(&mut self, subfolder: String) -> Result<OpenFile> {
+        let folder = self.draft.join(&subfolder);
+        fs::create_dir_all(&folder).map_err(Error::io(self.destination))?;
+        let path = folder.join(format!("events-{:05}.parquet", self.file_count));
         let created = File::create(path).map_err(Error::io(self.destination))?;
         self.file_count += 1;
+        let schema = self.columns.schema()?;
         Ok(OpenFile {
-            subfolder: group.subfolder.clone(),
-            writer: file::start(created, group.table.schema())?,
+            subfolder,
+            writer: file::start(created, &schema)?,
         })
     }
 
     fn close_file(&mut self) -> Result<()> {
-        match self.open.take() {
-            Some(open) => file::finish(&open.writer),
-            None => Ok(()),
+        if let Some(open) = self.open.take() {
+            open.writer.finish()?;
         }
+        Ok(())
     }
 }

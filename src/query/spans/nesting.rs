@@ -126,6 +126,12 @@ impl SpanIds {
         }
     }
 
+    /// Makes room for the ids of so many events.
+    pub fn reserve(&mut self, events: usize) {
+        self.own.reserve(events);
+        self.enclosing.reserve(events);
+    }
+
     /// Adds the ids of the rows that come next.
     pub fn append(&mut self, other: Self) {
         self.own.extend(other.own);
@@ -137,6 +143,9 @@ impl SpanIds {
     pub fn parents(mut self, row_count: u32) -> Parents {
         self.own
             .sort_unstable_by_key(|span| (span.hash, span.role, span.row));
+
+        // The searches below then go through memory in order.
+        self.enclosing.sort_unstable_by_key(|child| child.hash);
 
         let mut rows = vec![None; row_count as usize];
         for child in &self.enclosing {

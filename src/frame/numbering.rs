@@ -1,0 +1,59 @@
+//! Numbers the ids of a trace by their hashes. A table of them all would take more memory than the
+//! frame's columns, so they are sorted instead, a part at a time.
+
+/// The parts are told apart by so many of a hash's first bits.
+const BITS_OF_PART: u32 = 4;
+
+/// How many numbers [`number`] gave.
+pub(super) struct Numbered {
+    /// Those of hashes that occur more than once. They are the lowest.
+    pub shared: u32,
+    pub all: u32,
+}
+
+/// Calls `assign` with the index of each hash and a number that only equal hashes have.
+pub(super) fn number(hashes: &[u64], mut assign: impl FnMut(usize, u32)) -> Numbered {
+    let mut is_shared = vec![false; hashes.len()];
+    let mut next = 0;
+    let mut of_part: Vec<(u64, usize)> = Vec::new();
+    for part in 0..1 << BITS_OF_PART {
+        of_part.clear();
+        for (index, &hash) in hashes.iter().enumerate() {
+            if hash >> (u64::BITS - BITS_OF_PART) == part {
+                of_part.push((hash, index));
+            }
+        }
+        of_part.sort_unstable_by_key(|(hash, _)| *hash);
+        for same in of_part.chunk_by(|(hash, _), (other, _)| hash == other) {
+            if same.len() == 1 {
+                continue;
+            }
+            for &(_, index) in same {
+                is_shared[index] = true;
+                assign(index, next);
+            }
+            next += 1;
+        }
+    }
+    let shared = next;
+    for (index, is_shared) in is_shared.into_iter().enumerate() {
+        if !is_shared {
+            assign(index, next);
+            next += 1;
+        }
+    }
+    Numbered { shared, all: next }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn hashes_that_recur_get_the_lowest_numbers() {
+        let mut numbers = [9; 5];
+        let numbered = super::number(&[5, u64::MAX, 3, u64::MAX, 3], |index, number| {
+            numbers[index] = number
+        });
+        assert_eq!(numbers, [2, 1, 0, 1, 0]);
+        assert_eq!((numbered.shared, numbered.all), (2, 3));
+    }
+}

@@ -1,0 +1,64 @@
+//! The events and runs that are measured. More would not make a distribution any sharper, so of
+//! very many a random part is drawn, the same each time.
+
+use super::{Reference, Sides};
+use crate::Result;
+use crate::frame::mentions::hash_in_run;
+use crate::frame::{Frame, Numbers, Row};
+
+/// About so many events of one kind are drawn on each side.
+const MOST_EVENTS_OF_KIND: u32 = 5_000;
+/// About so many runs are drawn on each side, for the measures of whole agents.
+const MOST_RUNS: usize = 5_000;
+
+/// What is measured of a frame.
+pub struct Selection {
+    /// Events of the kinds that both sides have, by kind and then in order.
+    pub(super) rows: Vec<Row>,
+    /// By run, whether it is drawn.
+    pub(super) is_run_drawn: Vec<bool>,
+    /// The numbers in those events.
+    pub numbers: Numbers,
+}
+
+impl Selection {
+    /// `events_of_kind` is that of the frame's [`Counts`](super::Counts).
+    pub fn draw(
+        frame: &Frame,
+        reference: &Reference,
+        events_of_kind: &[Sides<u32>],
+    ) -> Result<Self> {
+        let is_row_drawn = |row: Row| {
+            let mut events = events_of_kind[frame.kind(row) as usize];
+            if events.usual == 0 || events.found == 0 {
+                return false;
+            }
+            let one_in = events
+                .side(reference.has(frame, row))
+                .div_ceil(MOST_EVENTS_OF_KIND);
+            // A request has all of its events of a kind drawn, or none.
+            is_drawn(frame.request(row).unwrap_or(row), one_in as usize)
+        };
+        let mut rows: Vec<Row> = (0..frame.row_count())
+            .filter(|row| is_row_drawn(*row))
+            .collect();
+        rows.sort_unstable_by_key(|row| (frame.kind(*row), *row));
+
+        let mut runs = reference.run_counts();
+        let mut is_run_drawn = Vec::new();
+        for run in 0..frame.runs().len() as u32 {
+            let one_in = runs.side(reference.has_run(run)).div_ceil(MOST_RUNS);
+            is_run_drawn.push(is_drawn(run, one_in));
+        }
+        Ok(Self {
+            rows,
+            is_run_drawn,
+            numbers: frame.numbers(is_row_drawn)?,
+        })
+    }
+}
+
+/// Whether a row, a request or a run is the one in so many that is drawn.
+pub(super) fn is_drawn(number: u32, one_in: usize) -> bool {
+    one_in <= 1 || hash_in_run(0, number).is_multiple_of(one_in as u64)
+}
