@@ -47,7 +47,7 @@ fn main() -> Result<()> {
     let model = Model::Spec(Spec::parse(&spec.to_string_lossy(), &text, Zone::UTC)?);
     let settings = Settings {
         partial: false,
-        kept: 10,
+        max_violations: 10,
     };
     for verdict in check(&model, &trace, settings)? {
         println!(

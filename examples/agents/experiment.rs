@@ -42,7 +42,7 @@ fn failed_check(spec: &Model, folder: &Path) -> Result<Option<String>> {
         &Trace::open(&[folder.into()], Options::default())?,
         Settings {
             partial: false,
-            kept: 0,
+            max_violations: 0,
         },
     )?;
     Ok(verdicts

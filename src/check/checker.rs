@@ -13,8 +13,9 @@ use super::instances::{InstanceId, Instances, START_STATE, Slot};
 use super::matching::Match;
 use super::outcomes::Outcomes;
 use super::settings::Settings;
-use super::variables::{contains, without};
 use crate::model::Machine;
+use crate::model::dialogue::Symbol;
+use crate::model::variables::{contains, without};
 use crate::trace::time::Zone;
 
 /// An instance that an event concerns. Only in a strict machine can the event have no effect on it.
@@ -37,7 +38,7 @@ impl<'m> Checker<'m> {
     pub fn new(machine: &'m Machine, settings: Settings, zone: Zone) -> Self {
         Self {
             machine,
-            outcomes: Outcomes::new(machine, settings.kept),
+            outcomes: Outcomes::new(machine, settings.max_violations),
             instances: Instances::new(machine),
             deadlines: DeadlineQueue::default(),
             settings,
@@ -212,13 +213,13 @@ impl<'m> Checker<'m> {
         for (variable, value) in found.fields(machine) {
             value.clone_into(&mut instance.values[variable]);
         }
-        if let Some((target, source)) = transition.copy {
-            instance.values[target] = instance.values[source].clone();
+        if let Some(copy) = transition.copy {
+            instance.values[copy.target] = instance.values[copy.source].clone();
         }
 
         instance.remember(event);
         if machine.dialogue.is_some() {
-            instance.word.push(Some(found.pattern));
+            instance.word.push(Symbol::Message(found.pattern));
         }
         if !transition.keeps_clock {
             instance.waiting_since = event.time;
@@ -274,8 +275,7 @@ impl<'m> Checker<'m> {
         let instance = &mut self.instances[slot];
         instance.state = next_state;
         instance.waiting_since = None;
-        // In a word, `None` stands for a timeout.
-        instance.word.push(None);
+        instance.word.push(Symbol::Timeout);
         self.enter_state(slot);
     }
 

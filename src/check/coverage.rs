@@ -7,6 +7,7 @@ use std::fmt::{self, Display};
 use super::verdict::{Seen, Verdict};
 use crate::Result;
 use crate::model::net::Net;
+use crate::model::protocol::RuleId;
 use crate::model::sequences::Sequences;
 use crate::model::{Machine, Model};
 
@@ -181,8 +182,8 @@ fn classes(machine: &Machine, seen: &Seen) -> Vec<Item> {
     items
 }
 
-/// The rules that can have made one dialogue, each as the indices of its role and of itself.
-type Explanation = BTreeSet<(usize, usize)>;
+/// The rules that can have made one dialogue.
+type Explanation = BTreeSet<RuleId>;
 
 /// A trace does not show when a message was received, so a rule counts as covered if it can explain
 /// a dialogue of a conversation that passed.
@@ -199,9 +200,13 @@ fn rules(sequences: &Sequences, explanations: &[Explanation]) -> Vec<Item> {
     let mut items = Vec::new();
     for (role_index, role) in sequences.protocol().roles.iter().enumerate() {
         for (rule_index, rule) in role.rules.iter().enumerate() {
+            let id = RuleId {
+                role: role_index,
+                rule: rule_index,
+            };
             items.push(Item {
                 name: format!("{}: {}", role.name, role.describe(rule)),
-                is_covered: covered.contains(&(role_index, rule_index)),
+                is_covered: covered.contains(&id),
             });
         }
     }
@@ -228,7 +233,7 @@ fn complete_sequences(sequences: &Sequences, seen: &Seen) -> Vec<Item> {
     for (number, paths) in (1..).zip(&sequences.complete) {
         let mut words: Vec<_> = paths
             .iter()
-            .map(|course| sequences.paths[*course].word.clone())
+            .map(|path| sequences.paths[*path].word.clone())
             .collect();
         words.sort();
         items.push(Item {

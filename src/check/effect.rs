@@ -3,11 +3,9 @@
 
 use super::groups::Groups;
 use super::matching::Match;
-use super::variables::contains;
+use crate::model::variables::{self, contains};
 use crate::model::{Machine, State, Transition, Variables};
 use crate::trace::text::same;
-
-const NO_VARIABLES: Variables = 0;
 
 /// What an event does to an instance. `by` is the index of the event's match that does it.
 #[derive(Clone, Copy)]
@@ -55,7 +53,7 @@ impl Situation<'_> {
     #[inline]
     fn forbids(&self, found: &Match) -> bool {
         self.state.never.contains(&found.pattern)
-            && self.captures_agree(found, NO_VARIABLES)
+            && self.captures_agree(found, variables::NONE)
             && self.comparisons_hold(found)
     }
 
@@ -88,11 +86,11 @@ impl Situation<'_> {
     /// Whether a match satisfies its comparisons with earlier captures, such as `agent!={holder}`.
     #[inline]
     fn comparisons_hold(&self, found: &Match) -> bool {
-        let comparisons = &self.machine.patterns[found.pattern].guards;
+        let comparisons = &self.machine.patterns[found.pattern].comparisons;
         let compared_values = found.compared_values(self.machine);
-        for ((_, operator, variable), compared) in comparisons.iter().zip(compared_values) {
-            let known = self.value(*variable);
-            if !known.is_empty() && !operator.compare(compared, known) {
+        for (comparison, compared) in comparisons.iter().zip(compared_values) {
+            let known = self.value(comparison.variable);
+            if !known.is_empty() && !comparison.operator.compare(compared, known) {
                 return false;
             }
         }

@@ -3,8 +3,8 @@
 
 use super::event_ref::{EventNames, Rank};
 use super::failure::{Failure, FailureKind};
-use super::variables::contains;
 use super::violation::{AwaitedAgent, Capture, Expected, Problem, Violation};
+use crate::model::variables::contains;
 use crate::model::{Machine, State, Variables};
 use crate::trace::Tag;
 use crate::trace::time::Zone;

@@ -5,8 +5,8 @@ use hashbrown::HashMap;
 
 use super::instances::{Instance, START_STATE};
 use super::matching::Match;
-use super::variables::contains;
 use crate::model::dialogue::Symbol;
+use crate::model::variables::contains;
 use crate::model::{Machine, Transition};
 
 /// What is known of one group.
@@ -88,11 +88,11 @@ impl<'m> Groups<'m> {
 
     fn names_another_protocol(&self, found: &Match) -> bool {
         let scope = self.machine.scope.as_ref();
-        let Some((variable, own_name)) = scope.and_then(|scope| scope.own.as_ref()) else {
+        let Some(own) = scope.and_then(|scope| scope.own.as_ref()) else {
             return false;
         };
-        let named = found.value(self.machine, *variable);
-        !named.is_empty() && !named.eq_ignore_ascii_case(own_name)
+        let named = found.value(self.machine, own.variable);
+        !named.is_empty() && !named.eq_ignore_ascii_case(&own.name)
     }
 
     /// Whether a match's group may take a transition once more.

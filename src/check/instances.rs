@@ -9,8 +9,8 @@ use hashbrown::hash_map::Entry;
 use smallvec::SmallVec;
 
 use super::event_ref::EventRef;
+use super::lookup::Lookup;
 use super::matching::Match;
-use super::variables::Lookup;
 use crate::model::dialogue::Symbol;
 use crate::model::{Machine, State};
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::event_ref::EventRef;
 use crate::ingest::Request;
-use crate::model::{Machine, Pattern, Spec};
+use crate::model::{FieldVariable, Machine, Pattern, Spec};
 use crate::query::Selector;
 use crate::trace::text::Interner;
 use crate::trace::{AnnotationReader, AnnotationWriter, Event, Tag};
@@ -15,7 +15,7 @@ use crate::trace::{AnnotationReader, AnnotationWriter, Event, Tag};
 pub(super) struct Match<'a> {
     pub machine: usize,
     pub pattern: usize,
-    /// The values of the pattern's captures, then of its guards, then of its fields.
+    /// The values of the pattern's captures, then of its comparisons, then of its fields.
     pub values: SmallVec<[&'a str; 6]>,
 }
 
@@ -27,23 +27,23 @@ impl<'a> Match<'a> {
     #[inline]
     pub fn captures(&self, machine: &Machine) -> impl Iterator<Item = (usize, &'a str)> {
         let pattern = &machine.patterns[self.pattern];
-        let variables = pattern.captures.iter().map(|(_, variable)| *variable);
+        let variables = pattern.captures.iter().map(|capture| capture.variable);
         variables.zip(self.values.iter().copied())
     }
 
-    /// For each of the pattern's guards, the value that it compares with an earlier capture.
+    /// For each of the pattern's comparisons, the value that it compares with an earlier capture.
     #[inline]
     pub fn compared_values(&self, machine: &Machine) -> &[&'a str] {
         let pattern = &machine.patterns[self.pattern];
-        &self.values[pattern.captures.len()..][..pattern.guards.len()]
+        &self.values[pattern.captures.len()..][..pattern.comparisons.len()]
     }
 
     /// Each variable that is read from a field, with its value.
     #[inline]
     pub fn fields(&self, machine: &Machine) -> impl Iterator<Item = (usize, &'a str)> {
         let pattern = &machine.patterns[self.pattern];
-        let variables = pattern.fields.iter().map(|(_, variable)| *variable);
-        let values = &self.values[pattern.captures.len() + pattern.guards.len()..];
+        let variables = pattern.fields.iter().map(|read| read.variable);
+        let values = &self.values[pattern.captures.len() + pattern.comparisons.len()..];
         variables.zip(values.iter().copied())
     }
 
@@ -145,7 +145,7 @@ impl<'s> Matcher<'s> {
         let mut read: Vec<Tag> = Vec::new();
         for shared in &self.shared_selectors {
             for SpecPattern { pattern, .. } in &shared.patterns {
-                for (field, _) in &pattern.fields {
+                for FieldVariable { field, .. } in &pattern.fields {
                     read.extend(field.tags());
                 }
                 read.extend(pattern.selector.tags());
@@ -183,13 +183,13 @@ impl SpecPattern<'_> {
     ) {
         annotation.number(self.machine);
         annotation.number(self.index);
-        for (slot, _) in &self.pattern.captures {
-            annotation.text(captured(*slot));
+        for capture in &self.pattern.captures {
+            annotation.text(captured(capture.slot));
         }
-        for (slot, ..) in &self.pattern.guards {
-            annotation.text(captured(*slot));
+        for comparison in &self.pattern.comparisons {
+            annotation.text(captured(comparison.slot));
         }
-        for (field, _) in &self.pattern.fields {
+        for FieldVariable { field, .. } in &self.pattern.fields {
             annotation.text(&field.value(event));
         }
         annotation.end_list();

@@ -141,7 +141,7 @@ impl<'n> NetReplay<'n> {
 
     fn fail(&self, run_name: &str, run: &Run, problem: Problem, verdict: &mut Verdict) {
         verdict.failed += 1;
-        if verdict.violations.len() >= self.settings.kept {
+        if verdict.violations.len() >= self.settings.max_violations {
             return;
         }
         let enabled = self.sets.enabled_names(run.set);

@@ -8,8 +8,8 @@ use super::failure::{Failure, FailureKind};
 use super::groups::Groups;
 use super::instances::{Instance, START_STATE};
 use super::matching::Match;
-use super::variables::{contains, without};
 use super::verdict::{Seen, Verdict};
+use crate::model::variables::{contains, without};
 use crate::model::{Machine, Variables};
 
 pub(super) struct Outcomes<'m> {
@@ -235,7 +235,7 @@ mod tests {
         let events = ["ann", "bob", "cat"].map(|agent| event(0, agent, "ask"));
         let settings = Settings {
             partial: false,
-            kept: 2,
+            max_violations: 2,
         };
         let verdict = verdict_with(ANSWERED, &events, settings);
         assert_eq!(counts(&verdict), [0, 3, 0]);

@@ -6,7 +6,7 @@ pub struct Settings {
     /// Whether the trace may stop before the runs did, so that an unfinished instance is open.
     pub partial: bool,
     /// The most violations that are kept for each check. All are counted.
-    pub kept: usize,
+    pub max_violations: usize,
 }
 
 impl Default for Settings {
@@ -14,7 +14,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             partial: false,
-            kept: usize::MAX,
+            max_violations: usize::MAX,
         }
     }
 }

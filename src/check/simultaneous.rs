@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::checker::Checker;
 use super::event_ref::EventRef;
+use super::lookup::Lookup;
 use super::matching::{Match, by_machine};
-use super::variables::Lookup;
 use crate::model::Machine;
 
 /// How many of a file's next events, and how many files, are asked whether they should go before
@@ -44,7 +44,7 @@ pub(super) fn take_in_best_order<'m, 'a: 'm>(
     for MatchedEvent { event, matches } in events {
         for (index, matches) in by_machine(matches) {
             let machine = checkers[index].machine;
-            let lookup = Lookup::for_any_pattern(machine.common());
+            let lookup = Lookup::for_any_pattern(machine.common_variables());
             let partition = Partition {
                 machine: index,
                 hash: lookup.hash(event.run, matches[0].captures(machine)),

@@ -121,7 +121,7 @@ impl Check {
 
     fn settings(&self) -> Settings {
         let shows_violations = self.sink.form() == Form::Table || self.junit.is_some();
-        let kept = if self.violations || self.follow {
+        let max_violations = if self.violations || self.follow {
             usize::MAX
         } else if shows_violations {
             junit::MAX_LISTED_VIOLATIONS
@@ -130,7 +130,7 @@ impl Check {
         };
         Settings {
             partial: self.partial,
-            kept,
+            max_violations,
         }
     }
 

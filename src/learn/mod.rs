@@ -46,7 +46,7 @@ impl Learnt {
             trace,
             Settings {
                 partial: false,
-                kept: 0,
+                max_violations: 0,
             },
         )?;
         // What the monitor finds broken in the very trace that it was learnt from was a coincidence.

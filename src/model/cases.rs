@@ -26,16 +26,24 @@ pub struct Case {
     pub fault: Option<String>,
 }
 
-/// The cases of a scenario's values: all, or if `is_pairwise` a few that cover every pair of
-/// classes.
-pub fn cases(machine: &Machine, is_pairwise: bool) -> Result<Vec<Case>> {
+/// Which combinations of classes become cases.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Combinations {
+    /// Every one.
+    All,
+    /// A few that cover every pair of classes.
+    Pairwise,
+}
+
+/// The cases of a scenario's values.
+pub fn cases(machine: &Machine, wanted: Combinations) -> Result<Vec<Case>> {
     let values = machine.values.iter();
     let sizes: Vec<usize> = values.map(|value| value.classes.len()).collect();
     let count = count_combinations(&sizes);
 
     let combinations = if count == 0 {
         Vec::new()
-    } else if is_pairwise && sizes.len() > 2 {
+    } else if wanted == Combinations::Pairwise && sizes.len() > 2 {
         pairwise(&sizes)
     } else if count <= MAX_CASES {
         (0..count).map(|n| nth_combination(n, &sizes)).collect()
@@ -257,6 +265,7 @@ mod tests {
             values: vec![value(0, &[]), value(1, &["x"]), value(2, &["y"])],
             ..Machine::default()
         };
-        assert!(cases(&machine, true).unwrap().is_empty());
+        let cases = cases(&machine, Combinations::Pairwise).unwrap();
+        assert!(cases.is_empty());
     }
 }

@@ -7,14 +7,17 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use hashbrown::{HashMap, HashSet};
 
 use super::net::graph::{Graph, INITIAL};
-use super::protocol::Protocol;
+use super::protocol::{Protocol, RuleId};
 use super::protocol_net::{Move, ProtocolNet};
 
-/// What an observer sees: the index of a message's pattern, or `None` for a timeout.
-pub type Symbol = Option<usize>;
-
-/// The symbol for the passing of a deadline.
-pub(super) const TIMED_OUT: Symbol = None;
+/// One thing that an observer sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Symbol {
+    /// A deadline passes.
+    Timeout,
+    /// A message is sent that matches the pattern with this index.
+    Message(usize),
+}
 
 /// A set of markings, by their numbers.
 pub(super) type Markings = BTreeSet<usize>;
@@ -148,9 +151,8 @@ impl Dialogue {
         }
     }
 
-    /// The rules that can have been taken in a dialogue that showed a word and ended. Each is the
-    /// index of a role, and that of the rule in it.
-    pub fn rules_behind(&self, word: &[Symbol]) -> BTreeSet<(usize, usize)> {
+    /// The rules that can have been taken in a dialogue that showed a word and ended.
+    pub fn rules_behind(&self, word: &[Symbol]) -> BTreeSet<RuleId> {
         let steps = self.steps_showing(word);
         let mut can_end: HashSet<Position> = steps
             .iter()
@@ -170,7 +172,10 @@ impl Dialogue {
             .iter()
             .filter(|step| can_end.contains(&step.to))
             .filter_map(|step| step.meaning)
-            .map(|meaning| (meaning.role, meaning.rule))
+            .map(|meaning| RuleId {
+                role: meaning.role,
+                rule: meaning.rule,
+            })
             .collect()
     }
 

@@ -15,19 +15,19 @@ pub(super) const START: usize = 0;
 pub(super) const UNNUMBERED_STEP: Option<usize> = Some(0);
 
 /// A selector, and where what it captures goes. A match gives one value for each of `captures`,
-/// then of `guards`, then of `fields`.
+/// then of `comparisons`, then of `fields`.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     /// The selector.
     pub selector: Selector,
     /// What people call it.
     pub label: String,
-    /// Each capture's slot in the selector, and its variable.
-    pub captures: Vec<(usize, usize)>,
-    /// Each comparison with an earlier capture: the slot, the operator, and the variable.
-    pub guards: Vec<(usize, Operator, usize)>,
+    /// What the selector captures.
+    pub captures: Vec<CapturedVariable>,
+    /// Its comparisons with earlier captures.
+    pub comparisons: Vec<Comparison>,
     /// Fields that are read into variables, and may be missing.
-    pub fields: Vec<(Field, usize)>,
+    pub fields: Vec<FieldVariable>,
     /// In a scenario, the number of its step; `None` for what must never happen.
     pub step: Option<usize>,
 }
@@ -36,11 +36,49 @@ impl Pattern {
     /// The variables that it captures.
     pub fn variables(&self) -> Variables {
         let mut captured = variables::NONE;
-        for &(_slot, variable) in &self.captures {
-            captured |= variables::only(variable);
+        for capture in &self.captures {
+            captured |= variables::only(capture.variable);
         }
         captured
     }
+}
+
+/// A variable that gets its value from a capture of a selector, such as `{buyer}`.
+#[derive(Clone, Copy, Debug)]
+pub struct CapturedVariable {
+    /// The capture's slot in the selector.
+    pub slot: usize,
+    /// The number of the variable.
+    pub variable: usize,
+}
+
+/// A comparison of an event's value with an earlier capture, such as `agent!={holder}`.
+#[derive(Clone, Copy, Debug)]
+pub struct Comparison {
+    /// The selector's slot for the event's value, which is the left side.
+    pub slot: usize,
+    /// How the two sides must compare.
+    pub operator: Operator,
+    /// The number of the variable that is the right side.
+    pub variable: usize,
+}
+
+/// A variable that gets its value from a field of the event.
+#[derive(Clone, Debug)]
+pub struct FieldVariable {
+    /// The field.
+    pub field: Field,
+    /// The number of the variable.
+    pub variable: usize,
+}
+
+/// One variable taking the value of another.
+#[derive(Clone, Copy, Debug)]
+pub struct VariableCopy {
+    /// The number of the variable that is read.
+    pub source: usize,
+    /// The number of the variable that is set.
+    pub target: usize,
 }
 
 /// A way from one state to another.
@@ -52,8 +90,8 @@ pub struct Transition {
     pub to: usize,
     /// The variables that it sets anew, and does not compare.
     pub fresh: Variables,
-    /// A variable that takes another's value after the step: the target, and the source.
-    pub copy: Option<(usize, usize)>,
+    /// A variable that takes another's value after the step.
+    pub copy: Option<VariableCopy>,
     /// Whether the deadline of the state before it still stands.
     pub keeps_clock: bool,
     /// How often it may be taken in one group.
@@ -101,8 +139,18 @@ pub struct Scope {
     pub shared: Variables,
     /// The variable that holds the instant by which the next event is due.
     pub deadline: Option<usize>,
-    /// A variable and a value: a group in which it has any other value is passed over.
-    pub own: Option<(usize, String)>,
+    /// The name by which events say that they are this machine's. A group that gives any other name
+    /// is passed over.
+    pub own: Option<OwnName>,
+}
+
+/// A protocol's name, and where its messages state it.
+#[derive(Clone, Debug)]
+pub struct OwnName {
+    /// The number of the variable that holds the name that an event gives.
+    pub variable: usize,
+    /// The name.
+    pub name: String,
 }
 
 /// One check.
@@ -157,17 +205,22 @@ impl Machine {
     ) -> Result<usize, String> {
         let mut captures = Vec::new();
         for (slot, name) in selector.names() {
-            captures.push((slot, self.variable(name)?));
+            let variable = self.variable(name)?;
+            captures.push(CapturedVariable { slot, variable });
         }
-        let mut guards = Vec::new();
+        let mut comparisons = Vec::new();
         for guard in selector.guards() {
-            guards.push((guard.slot, guard.operator, self.variable(&guard.name)?));
+            comparisons.push(Comparison {
+                slot: guard.slot,
+                operator: guard.operator,
+                variable: self.variable(&guard.name)?,
+            });
         }
         self.patterns.push(Pattern {
             label: selector.to_string(),
             selector,
             captures,
-            guards,
+            comparisons,
             fields: Vec::new(),
             step,
         });
@@ -186,7 +239,7 @@ impl Machine {
 
     /// The variables that every pattern captures. Events that differ in them never meet in an
     /// instance.
-    pub fn common(&self) -> Variables {
+    pub fn common_variables(&self) -> Variables {
         if let Some(scope) = &self.scope {
             return variables::only(scope.group);
         }

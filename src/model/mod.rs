@@ -18,11 +18,14 @@ mod protocol_net;
 pub mod sequences;
 mod spec;
 pub mod values;
-mod variables;
+pub(crate) mod variables;
 mod xml;
 
 pub use guard::Guard;
 pub use load::Model;
-pub use machine::{Machine, Pattern, State, Transition};
+pub use machine::{
+    CapturedVariable, Comparison, FieldVariable, Machine, OwnName, Pattern, State, Transition,
+    VariableCopy,
+};
 pub use spec::{BUILT_IN, Spec};
 pub use variables::Variables;

@@ -25,7 +25,7 @@ pub struct Protocol {
     /// The selector of a message, with `{name}`, `{sender}`, `{receiver}` and `{conversation}`.
     pub message: String,
     /// The tag that holds the time by which a message must be answered.
-    pub deadline: String,
+    pub deadline_tag: String,
     /// How many messages can be on their way from one role to another.
     pub capacity: usize,
 }
@@ -50,8 +50,8 @@ impl Protocol {
 pub struct Role {
     /// Its name.
     pub name: String,
-    /// Each state's name, whether the role may end there, and what it does on entering.
-    pub states: Vec<(String, bool, Vec<String>)>,
+    /// Its states.
+    pub states: Vec<RoleState>,
     /// Its transitions.
     pub rules: Vec<Rule>,
 }
@@ -59,25 +59,12 @@ pub struct Role {
 impl Role {
     /// The name of a state.
     pub fn state_name(&self, state: usize) -> &str {
-        let (name, _is_final, _activities) = &self.states[state];
-        name
-    }
-
-    /// Whether the role may end in a state.
-    pub fn is_final(&self, state: usize) -> bool {
-        let (_name, is_final, _activities) = &self.states[state];
-        *is_final
-    }
-
-    /// What the role does on entering a state.
-    pub fn activities(&self, state: usize) -> &[String] {
-        let (_name, _is_final, activities) = &self.states[state];
-        activities
+        &self.states[state].name
     }
 
     /// The index of the state with some name.
     pub(super) fn find_state(&self, name: &str) -> Option<usize> {
-        (0..self.states.len()).find(|state| self.state_name(*state) == name)
+        self.states.iter().position(|state| state.name == name)
     }
 
     /// The messages that its rules send, in their order.
@@ -92,6 +79,26 @@ impl Role {
         let text = format!("{from} -> {to}: {}", rule.label());
         text.trim_end_matches([':', ' ']).into()
     }
+}
+
+/// One state of a role.
+#[derive(Clone, Debug, Default)]
+pub struct RoleState {
+    /// Its name.
+    pub name: String,
+    /// Whether the role may end here.
+    pub is_final: bool,
+    /// What the role does on entering it.
+    pub activities: Vec<String>,
+}
+
+/// Where a rule is in its protocol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RuleId {
+    /// The index of its role.
+    pub role: usize,
+    /// Its index among that role's rules.
+    pub rule: usize,
 }
 
 /// One transition of a role.

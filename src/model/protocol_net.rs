@@ -157,8 +157,8 @@ impl<'p> Builder<'p> {
     fn add_state(&mut self, role: &Role, state: usize) -> StateNodes {
         let name = format!("{}{}.{}", role.name, self.suffix, role.state_name(state));
         let tokens = if state == INITIAL_STATE { 1 } else { 0 };
-        let is_at_rest = role.is_final(state);
-        if role.activities(state).is_empty() {
+        let is_at_rest = role.states[state].is_final;
+        if role.states[state].activities.is_empty() {
             let node = self.diagram.add_node(Node {
                 tokens,
                 is_at_rest,
@@ -175,7 +175,7 @@ impl<'p> Builder<'p> {
             ..Node::new(format!("{name}.entry"), NodeKind::Merge)
         });
         let mut path = vec![entry];
-        for activity in role.activities(state) {
+        for activity in &role.states[state].activities {
             path.push(self.diagram.add(activity, NodeKind::Action));
         }
         let exit = self.diagram.add_node(Node {

@@ -5,16 +5,22 @@
 pub type Variables = u64;
 
 /// The set with no variable.
-pub(super) const NONE: Variables = 0;
+pub const NONE: Variables = 0;
 
 /// The set of one variable.
 #[inline]
-pub(super) const fn only(variable: usize) -> Variables {
+pub const fn only(variable: usize) -> Variables {
     1 << variable
 }
 
 /// Whether a variable is in a set.
 #[inline]
-pub(super) const fn contains(set: Variables, variable: usize) -> bool {
+pub const fn contains(set: Variables, variable: usize) -> bool {
     set & only(variable) != NONE
+}
+
+/// The variables of `set` that are not in `others`.
+#[inline]
+pub const fn without(set: Variables, others: Variables) -> Variables {
+    set & !others
 }

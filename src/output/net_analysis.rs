@@ -6,7 +6,7 @@ use std::io;
 use super::Rows;
 use crate::cell::Cell;
 use crate::model::net::Net;
-use crate::model::net::analysis::{Analysis, Witness};
+use crate::model::net::analysis::{Analysis, Answer, Witness};
 use crate::trace::text::visible;
 
 /// Stands for what the explored part of a net could not settle.
@@ -15,15 +15,17 @@ const UNKNOWN: &str = "unknown";
 /// The names of the columns, and the one row under them.
 pub fn columns_and_row(analysis: &Analysis) -> (Vec<&'static str>, Vec<Cell<'static>>) {
     let [states, edges, max_tokens] = match analysis.size {
-        Some((states, edges, tokens)) => [states, edges, tokens as usize].map(Cell::from),
+        Some(size) => [size.states, size.edges, size.max_tokens as usize].map(Cell::from),
         None => [UNKNOWN; 3].map(Cell::from),
     };
     let mut answers = Vec::new();
-    for (question, (answer, _)) in Analysis::QUESTIONS.into_iter().zip(&analysis.answers) {
-        match answer {
-            Some(answer) => answers.push((question, Cell::from(*answer))),
-            None => answers.push((question, Cell::from(UNKNOWN))),
-        }
+    for (question, answer) in analysis.answers.named() {
+        let cell = match answer {
+            Answer::Yes(_) => Cell::from(true),
+            Answer::No(_) => Cell::from(false),
+            Answer::Unknown => Cell::from(UNKNOWN),
+        };
+        answers.push((question, cell));
     }
     // The first question is whether the net is bounded, and the bound stands beside its answer.
     let bounded = answers.remove(0);
@@ -38,11 +40,12 @@ pub fn columns_and_row(analysis: &Analysis) -> (Vec<&'static str>, Vec<Cell<'sta
 
 /// Adds a paragraph below a table for each answer that has a witness.
 pub fn write_witnesses(analysis: &Analysis, net: &Net, rows: &mut Rows) -> io::Result<()> {
-    for (question, (answer, witness)) in Analysis::QUESTIONS.iter().zip(&analysis.answers) {
-        let (Some(holds), Some(witness)) = (answer, witness) else {
-            continue;
+    for (question, answer) in analysis.answers.named() {
+        let (negation, witness) = match answer {
+            Answer::Yes(Some(witness)) => ("", witness),
+            Answer::No(Some(witness)) => ("not ", witness),
+            Answer::Yes(None) | Answer::No(None) | Answer::Unknown => continue,
         };
-        let negation = if *holds { "" } else { "not " };
         let claim = visible(&witness.claim);
         rows.remark(&format!("\n{negation}{question}: {claim}"))?;
         write_firing_sequence(witness, net, rows)?;

@@ -102,9 +102,9 @@ fn row_of_rules(kind: &'static str, name: String, role: &Role, rules: &[usize]) 
         kind,
         name,
         role: role.name.clone(),
-        state_before: state_name(role, first_rule.from).to_owned(),
+        state_before: role.state_name(first_rule.from).to_owned(),
         event_before: first_trigger(role, rules),
-        state_after: state_name(role, state_after(role, rules)).to_owned(),
+        state_after: role.state_name(state_after(role, rules)).to_owned(),
         event_after: sent.join(", "),
         steps: steps.join("; "),
     }
@@ -115,7 +115,7 @@ fn complete_row(sequences: &Sequences, number: usize, paths: &[usize]) -> Row {
     let roles = &sequences.protocol().roles;
     let start_states: Vec<&str> = roles
         .iter()
-        .map(|role| state_name(role, START_STATE))
+        .map(|role| role.state_name(START_STATE))
         .collect();
     let event_before = match parts_of(sequences, paths[0]).first() {
         Some(part) => first_trigger(&roles[part.role], &part.rules),
@@ -125,11 +125,11 @@ fn complete_row(sequences: &Sequences, number: usize, paths: &[usize]) -> Row {
     let mut states_after = Vec::new();
     let mut messages = Vec::new();
     let mut steps = Vec::new();
-    for &course in paths {
-        let parts = parts_of(sequences, course);
+    for &path in paths {
+        let parts = parts_of(sequences, path);
         let part_names: Vec<&str> = parts.iter().map(|part| part.name.as_str()).collect();
         states_after.push(last_states(roles, &parts));
-        messages.push(sequences.spell(course));
+        messages.push(sequences.describe_path(path));
         steps.push(part_names.join(", "));
     }
     Row {
@@ -144,9 +144,9 @@ fn complete_row(sequences: &Sequences, number: usize, paths: &[usize]) -> Row {
     }
 }
 
-/// The reduced sequences that make up a course, in order.
-fn parts_of<'s>(sequences: &'s Sequences, course: usize) -> Vec<&'s Reduced> {
-    let indices = sequences.paths[course].reduced.iter();
+/// The reduced sequences that make up a path, in order.
+fn parts_of<'s>(sequences: &'s Sequences, path: usize) -> Vec<&'s Reduced> {
+    let indices = sequences.paths[path].reduced.iter();
     indices.map(|index| &sequences.reduced[*index]).collect()
 }
 
@@ -158,7 +158,7 @@ fn last_states(roles: &[Role], parts: &[&Reduced]) -> String {
             Some(last_part) => state_after(role, &last_part.rules),
             None => START_STATE,
         };
-        names.push(state_name(role, state));
+        names.push(role.state_name(state));
     }
     names.join(", ")
 }
@@ -170,11 +170,6 @@ fn first_trigger(role: &Role, rules: &[usize]) -> String {
 fn state_after(role: &Role, rules: &[usize]) -> usize {
     let last = rules[rules.len() - 1];
     role.rules[last].to
-}
-
-fn state_name(role: &Role, state: usize) -> &str {
-    let (name, ..) = &role.states[state];
-    name
 }
 
 /// Writes each complete sequence as a conversation of one trace.

@@ -8,7 +8,7 @@ use super::picture::{
     BLUE, GREY, INK, MARGIN, PALE, Picture, Point, Shape, TEXT, label, text_width,
 };
 use crate::model::net::Net;
-use crate::model::protocol::{Protocol, Role};
+use crate::model::protocol::{Protocol, Role, RoleState};
 use crate::{Error, Result};
 
 /// The most nodes that one picture has.
@@ -367,11 +367,9 @@ pub fn of_net(net: &Net) -> Result<Picture> {
 }
 
 fn of_role(role: &Role) -> Diagram {
-    let state = |(name, is_final, activities): &(String, bool, Vec<String>)| {
-        Node::new(
-            [name].into_iter().chain(activities).cloned().collect(),
-            Look::State(*is_final),
-        )
+    let state = |state: &RoleState| {
+        let lines = [&state.name].into_iter().chain(&state.activities);
+        Node::new(lines.cloned().collect(), Look::State(state.is_final))
     };
     let mut diagram = Diagram {
         nodes: role.states.iter().map(state).collect(),

@@ -232,7 +232,7 @@ proptest! {
         events in any_events(),
         partial in any::<bool>(),
     ) {
-        let settings = Settings { partial, kept: 0 };
+        let settings = Settings { partial, max_violations: 0 };
         let expected = scenario.expected_counts(&events, partial);
         prop_assert_eq!(&counts_from_file(&scenario, &events, settings), &expected);
         prop_assert_eq!(&counts_from_pushed_events(&scenario, &events, settings), &expected);

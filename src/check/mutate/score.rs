@@ -129,7 +129,7 @@ impl<'m> PassingTrace<'m> {
     fn check(&self, events: &Batch) -> Result<Vec<Verdict>> {
         let settings = Settings {
             partial: false,
-            kept: 0,
+            max_violations: 0,
         };
         match self.model {
             Model::Spec(spec) => {

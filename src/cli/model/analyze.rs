@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::flags::ModelFlags;
 use crate::cli::{Endings, Outcome, OutputFlags, console};
-use crate::model::net::analysis::{Analysis, Goal};
+use crate::model::net::analysis::{Analysis, Answer, Goal};
 use crate::model::net::explore::Limits;
 use crate::output::{Form, net_analysis};
 use crate::trace::time::Zone;
@@ -60,11 +60,10 @@ impl Analyze {
         })?;
 
         // Whether a net is bounded stays unknown only if a limit ended the exploration.
-        let (is_bounded, _) = &analysis.answers[0];
-        if is_bounded.is_none() {
+        if matches!(analysis.answers.bounded, Answer::Unknown) {
             console::note(format_args!(
                 "stopped after {} markings; --max-states and --max-memory raise the limits",
-                analysis.seen
+                analysis.states_seen
             ));
         }
         Ok(Outcome::Success)

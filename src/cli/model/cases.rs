@@ -5,7 +5,7 @@ use clap::Args;
 
 use crate::cli::check::SpecFlags;
 use crate::cli::{Outcome, OutputFlags};
-use crate::model::cases::cases;
+use crate::model::cases::{Combinations, cases};
 use crate::model::{Machine, Model};
 use crate::output::cases::{COLUMNS, row};
 use crate::trace::time::Zone;
@@ -34,9 +34,14 @@ impl Cases {
             let file = self.spec.spec.display();
             bail!("{file}: no scenario has a [[scenario.value]]");
         }
+        let combinations = if self.pairwise {
+            Combinations::Pairwise
+        } else {
+            Combinations::All
+        };
         self.sink.stream(Zone::UTC, &COLUMNS, |rows| {
             for scenario in scenarios {
-                for (number, case) in (1..).zip(cases(scenario, self.pairwise)?) {
+                for (number, case) in (1..).zip(cases(scenario, combinations)?) {
                     rows.push(&row(scenario, number, &case))?;
                 }
             }

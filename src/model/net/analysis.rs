@@ -5,6 +5,7 @@ use std::{panic, thread};
 
 use smallvec::SmallVec;
 
+pub use super::answers::{Answer, Answers, Witness};
 use super::explore::{Limits, explore};
 pub use super::goal::Goal;
 use super::graph::{Ending, Graph, INITIAL};
@@ -17,63 +18,45 @@ const MAX_GROWING_PLACES: usize = 4;
 const MAX_STUCK_PLACES: usize = 8;
 const MAX_UNUSED_TRANSITIONS: usize = 6;
 
-/// A firing sequence that shows something.
-#[derive(Clone, Debug, Default)]
-pub struct Witness {
-    /// What it shows, in a sentence.
-    pub claim: String,
-    /// The transitions from the start.
-    pub path: Vec<usize>,
-    /// Those that can then be repeated for ever, if that is the point.
-    pub repeated: Vec<usize>,
+/// The size of a net's whole reachability graph.
+#[derive(Clone, Copy, Debug)]
+pub struct GraphSize {
+    /// How many markings it has.
+    pub states: usize,
+    /// How many firings lead from one to another.
+    pub edges: usize,
+    /// The most tokens in one place.
+    pub max_tokens: u32,
 }
-
-/// The answer to a question about a net: yes, no or unknown; and what shows it.
-pub type Answer = (Option<bool>, Option<Witness>);
-
-const YES: Answer = (Some(true), None);
-const NO: Answer = (Some(false), None);
-const UNKNOWN: Answer = (None, None);
 
 /// What exploring a net showed.
 pub struct Analysis {
-    /// The numbers of markings and edges, and the most tokens in one place, if all were seen.
-    pub size: Option<(usize, usize, u32)>,
+    /// The size of the graph, if all of it was seen.
+    pub size: Option<GraphSize>,
     /// How many markings were seen.
-    pub seen: usize,
-    /// The answers, in the order of [`Analysis::QUESTIONS`]; the last only if there was a goal.
-    pub answers: Vec<Answer>,
+    pub states_seen: usize,
+    /// The net's properties.
+    pub answers: Answers,
 }
 
 impl Analysis {
-    /// The names of the answers.
-    pub const QUESTIONS: [&str; 7] = [
-        "bounded",
-        "deadlock",
-        "live",
-        "quasi_live",
-        "persistent",
-        "fair",
-        "reachable",
-    ];
-
     /// Explores a net and answers each question.
     pub fn of(net: &Net, limits: Limits, goal: Option<&Goal>) -> Self {
         let graph = explore(net, limits);
         let analyzer = Analyzer { net, graph: &graph };
-        let mut answers = analyzer.general_answers();
-        if let Some(goal) = goal {
-            answers.push(analyzer.yes_if_found(analyzer.reaching(goal)));
-        }
         let size = if graph.is_complete() {
-            Some((graph.states(), graph.edge_count(), graph.max_tokens))
+            Some(GraphSize {
+                states: graph.states(),
+                edges: graph.edge_count(),
+                max_tokens: graph.max_tokens,
+            })
         } else {
             None
         };
         Self {
             size,
-            seen: graph.states(),
-            answers,
+            states_seen: graph.states(),
+            answers: analyzer.answers(goal),
         }
     }
 }
@@ -84,8 +67,7 @@ struct Analyzer<'a> {
 }
 
 impl Analyzer<'_> {
-    /// The answers to all questions but the last.
-    fn general_answers(&self) -> Vec<Answer> {
+    fn answers(&self, goal: Option<&Goal>) -> Answers {
         let deadlock = self.deadlock();
         let never_enabled = self.never_enabled();
         // Each of these three may go through the whole graph, so two threads share them.
@@ -97,31 +79,32 @@ impl Analyzer<'_> {
                 Err(payload) => panic::resume_unwind(payload),
             }
         });
-        vec![
-            self.no_if_found(self.pump()),
-            self.yes_if_found(deadlock),
+        Answers {
+            bounded: self.no_if_found(self.pump()),
+            deadlock: self.yes_if_found(deadlock),
             live,
-            self.quasi_live(&never_enabled),
+            quasi_live: self.quasi_live(&never_enabled),
             persistent,
             fair,
-        ]
+            reachable: goal.map(|goal| self.yes_if_found(self.reaching(goal))),
+        }
     }
 
     /// The answer to a question that one example settles with yes.
     fn yes_if_found(&self, example: Option<Witness>) -> Answer {
         match example {
-            Some(witness) => (Some(true), Some(witness)),
-            None if self.graph.is_complete() => NO,
-            None => UNKNOWN,
+            Some(witness) => Answer::Yes(Some(witness)),
+            None if self.graph.is_complete() => Answer::No(None),
+            None => Answer::Unknown,
         }
     }
 
     /// The answer to a question that one counterexample settles with no.
     fn no_if_found(&self, counterexample: Option<Witness>) -> Answer {
         match counterexample {
-            Some(witness) => (Some(false), Some(witness)),
-            None if self.graph.is_complete() => YES,
-            None => UNKNOWN,
+            Some(witness) => Answer::No(Some(witness)),
+            None if self.graph.is_complete() => Answer::Yes(None),
+            None => Answer::Unknown,
         }
     }
 
@@ -198,10 +181,10 @@ impl Analyzer<'_> {
 
     fn quasi_live(&self, never_enabled: &[usize]) -> Answer {
         if never_enabled.is_empty() {
-            return YES;
+            return Answer::Yes(None);
         }
         if !self.graph.is_complete() {
-            return UNKNOWN;
+            return Answer::Unknown;
         }
         let transitions = never_enabled.iter();
         let names = transitions.map(|transition| self.transition_name(*transition));
@@ -213,7 +196,7 @@ impl Analyzer<'_> {
         if !self.graph.is_complete() {
             // In a part of the graph, only a deadlock shows that a transition is dead.
             if self.net.transitions.is_empty() {
-                return UNKNOWN;
+                return Answer::Unknown;
             }
             return self.no_if_found(deadlock.cloned());
         }
@@ -222,7 +205,7 @@ impl Analyzer<'_> {
             return self.quasi_live(never_enabled);
         }
         let Some(dead) = liveness::first_dead_transition(self.graph) else {
-            return YES;
+            return Answer::Yes(None);
         };
         let name = self.transition_name(dead.transition);
         let claim = format!("`{name}` can never fire again");
@@ -231,7 +214,7 @@ impl Analyzer<'_> {
 
     fn persistent(&self) -> Answer {
         if !self.has_shared_input() {
-            return YES;
+            return Answer::Yes(None);
         }
         let conflict = (0..self.graph.expanded()).find_map(|state| self.conflict_in(state));
         self.no_if_found(conflict)

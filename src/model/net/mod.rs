@@ -3,6 +3,7 @@
 //! `explore` builds the reachability `graph` of a net, and `analysis` answers questions from that.
 
 pub mod analysis;
+mod answers;
 mod bit_set;
 mod components;
 mod cycles;

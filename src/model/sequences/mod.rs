@@ -9,9 +9,9 @@ use std::collections::BTreeSet;
 
 pub use reduced::Reduced;
 
-use super::dialogue::{Dialogue, Symbol, TIMED_OUT};
+use super::dialogue::{Dialogue, Symbol};
 use super::machine::Machine;
-use super::protocol::{CONVERSATION, Protocol, TIMEOUT};
+use super::protocol::{CONVERSATION, Protocol, RuleId, TIMEOUT};
 use crate::Result;
 use crate::trace::time::{self, MILLISECOND};
 use crate::trace::{Batch, Event, Tag, TagNames};
@@ -123,7 +123,9 @@ impl<'m> Sequences<'m> {
     fn is_within_limits(&self, paths: &[usize]) -> bool {
         let times_sent = |pattern: usize| {
             let symbols = paths.iter().flat_map(|path| &self.paths[*path].word);
-            symbols.filter(|symbol| **symbol == Some(pattern)).count()
+            symbols
+                .filter(|symbol| **symbol == Symbol::Message(pattern))
+                .count()
         };
         let states = &self.machine.states;
         for transition in states.iter().flat_map(|state| &state.transitions) {
@@ -136,18 +138,18 @@ impl<'m> Sequences<'m> {
         true
     }
 
-    /// The indices of the reduced sequences that use only the given rules. Each of those is the
-    /// index of a role, and that of the rule in it.
-    pub fn reduced_within(&self, rules: &BTreeSet<(usize, usize)>) -> impl Iterator<Item = usize> {
+    /// The indices of the reduced sequences that use only the given rules.
+    pub fn reduced_within(&self, rules: &BTreeSet<RuleId>) -> impl Iterator<Item = usize> {
         (0..self.reduced.len()).filter(|index| {
             let sequence = &self.reduced[*index];
-            let is_given = |rule: &usize| rules.contains(&(sequence.role, *rule));
+            let role = sequence.role;
+            let is_given = |&rule: &usize| rules.contains(&RuleId { role, rule });
             sequence.rules.iter().all(is_given)
         })
     }
 
     /// The messages and timeouts of a path, as a list for people.
-    pub fn spell(&self, path: usize) -> String {
+    pub fn describe_path(&self, path: usize) -> String {
         let word = &self.paths[path].word;
         let names: Vec<&str> = word.iter().map(|symbol| self.name_of(*symbol)).collect();
         names.join(", ")
@@ -155,7 +157,7 @@ impl<'m> Sequences<'m> {
 
     /// The label of a symbol, without who sends it.
     fn name_of(&self, symbol: Symbol) -> &str {
-        let Some(pattern) = symbol else {
+        let Symbol::Message(pattern) = symbol else {
             return TIMEOUT;
         };
         let label = &self.machine.patterns[pattern].label;
@@ -168,7 +170,7 @@ impl<'m> Sequences<'m> {
     /// The names of the tags of [`Self::as_trace`].
     pub fn tag_names(&self) -> TagNames {
         let mut names = TagNames::default();
-        let deadline = &self.protocol().deadline;
+        let deadline = &self.protocol().deadline_tag;
         names.insert(Tag::named(deadline), deadline);
         for pattern in &self.machine.patterns {
             pattern.selector.name_tags(&mut names);
@@ -180,7 +182,7 @@ impl<'m> Sequences<'m> {
     /// messages.
     pub fn as_trace(&self, start: i64) -> Result<Batch> {
         let protocol = self.protocol();
-        let deadline = Tag::named(&protocol.deadline);
+        let deadline = Tag::named(&protocol.deadline_tag);
         let mut batch = Batch::default();
         let mut now = start;
         for (paths, number) in self.complete.iter().zip(1..) {
@@ -210,11 +212,11 @@ impl<'m> Sequences<'m> {
                 let Some(symbol) = word.get(round) else {
                     continue;
                 };
-                if let Some(pattern) = *symbol {
+                if let Symbol::Message(pattern) = *symbol {
                     messages.push(SentMessage {
                         pattern,
                         participant,
-                        times_out: word.get(round + 1) == Some(&TIMED_OUT),
+                        times_out: word.get(round + 1) == Some(&Symbol::Timeout),
                     });
                 }
             }
@@ -289,8 +291,8 @@ mod tests {
     fn complete_sequences_keep_limits_and_ignore_swaps() {
         let machine = protocol_opened_by("ask");
         let sequences = Sequences::of(&machine, 2, 1).unwrap().unwrap();
-        assert_eq!(sequences.spell(0), "ask, yes");
-        assert_eq!(sequences.spell(1), "ask, no");
+        assert_eq!(sequences.describe_path(0), "ask, yes");
+        assert_eq!(sequences.describe_path(1), "ask, no");
         assert_eq!(sequences.complete, [[0, 1], [1, 1]]);
     }
 
@@ -299,6 +301,6 @@ mod tests {
         let machine = protocol_opened_by("free");
         let sequences = Sequences::of(&machine, 1, 1).unwrap().unwrap();
         assert_eq!(sequences.complete, [[0], [1]]);
-        assert_eq!(sequences.spell(0), "free, yes");
+        assert_eq!(sequences.describe_path(0), "free, yes");
     }
 }

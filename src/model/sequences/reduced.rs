@@ -32,7 +32,7 @@ pub(super) fn of_protocol(protocol: &Protocol) -> Vec<Reduced> {
 
 /// Whether a role goes on from a state by itself, so that no sequence starts or ends there.
 pub(super) fn passes_through(role: &Role, state: usize) -> bool {
-    if state == INITIAL_STATE || role.is_final(state) {
+    if state == INITIAL_STATE || role.states[state].is_final {
         return false;
     }
     let leaving = || role.rules.iter().filter(|rule| rule.from == state);

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use super::limit::{MAX_SEQUENCES, too_many};
 use crate::Result;
-use crate::model::dialogue::{Symbol, TIMED_OUT};
+use crate::model::dialogue::Symbol;
 use crate::model::machine::{Machine, START};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,14 +43,14 @@ fn steps_from(machine: &Machine, from: usize) -> Vec<Step> {
     for transition in &state.transitions {
         steps.push(Step {
             from,
-            symbol: Some(transition.pattern),
+            symbol: Symbol::Message(transition.pattern),
             to: transition.to,
         });
     }
     // Once a dialogue may have ended, no trace shows whether a deadline still passed.
     let is_under_way = from != START && !state.is_final;
     if is_under_way && let Some(to) = state.timeout {
-        let symbol = TIMED_OUT;
+        let symbol = Symbol::Timeout;
         steps.push(Step { from, symbol, to });
     }
     steps

@@ -6,7 +6,9 @@ use toml::Spanned;
 
 use super::context::{Context, Text};
 use crate::Result;
-use crate::model::machine::{Machine, Pattern, Scope, State, Transition, UNNUMBERED_STEP};
+use crate::model::machine::{
+    Machine, Pattern, Scope, State, Transition, UNNUMBERED_STEP, VariableCopy,
+};
 use crate::model::variables::{self, Variables};
 
 /// The machine's variables, in the order of their numbers.
@@ -130,9 +132,9 @@ fn add_pattern(
 
 /// Makes the site of an arrival agree with where the agent set out for, and not with where it was.
 fn expect_at_destination(arrival: &mut Pattern) {
-    for (_slot, variable) in &mut arrival.captures {
-        if *variable == SITE {
-            *variable = DESTINATION;
+    for capture in &mut arrival.captures {
+        if capture.variable == SITE {
+            capture.variable = DESTINATION;
         }
     }
 }
@@ -176,7 +178,10 @@ fn moving(patterns: &Patterns) -> State {
     let mut transitions = Vec::new();
     if let Some(arrives) = patterns.arrives {
         transitions.push(Transition {
-            copy: Some((SITE, DESTINATION)),
+            copy: Some(VariableCopy {
+                source: DESTINATION,
+                target: SITE,
+            }),
             ..Transition::new(arrives, AT_SITE)
         });
     }

@@ -90,9 +90,11 @@ fn build_role(
             return Err(context.error(spanned.span(), problem));
         }
     }
-    for (name, is_final, activities) in &mut role.states {
-        *is_final = table.finals.contains(name);
-        *activities = table.activities.get(name).cloned().unwrap_or_default();
+    for state in &mut role.states {
+        state.is_final = table.finals.contains(&state.name);
+        if let Some(activities) = table.activities.get(&state.name) {
+            state.activities = activities.clone();
+        }
     }
     Ok(role)
 }
@@ -124,13 +126,13 @@ fn build_protocol(table: &Table, roles: Vec<Role>) -> Result<Protocol, String> {
     if !(1..=MAX_CAPACITY).contains(&capacity) {
         return Err(format!("`capacity` is from 1 to {MAX_CAPACITY}"));
     }
-    let deadline = table.deadline.as_deref().unwrap_or(DEFAULT_DEADLINE_TAG);
+    let deadline_tag = table.deadline.as_deref().unwrap_or(DEFAULT_DEADLINE_TAG);
     Ok(Protocol {
         name: table.name.clone(),
         roles,
         many,
         message: message.into(),
-        deadline: deadline.into(),
+        deadline_tag: deadline_tag.into(),
         capacity,
     })
 }

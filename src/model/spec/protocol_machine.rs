@@ -6,8 +6,10 @@
 
 use hashbrown::HashMap;
 
-use crate::model::dialogue::{Dialogue, Markings, Symbol, TIMED_OUT};
-use crate::model::machine::{Machine, Scope, State, Transition, UNNUMBERED_STEP};
+use crate::model::dialogue::{Dialogue, Markings, Symbol};
+use crate::model::machine::{
+    FieldVariable, Machine, OwnName, Scope, State, Transition, UNNUMBERED_STEP,
+};
 use crate::model::net::explore::{Limits, explore};
 use crate::model::protocol::{CONVERSATION, Protocol, TIMEOUT};
 use crate::model::protocol_net::{Move, ProtocolNet};
@@ -96,9 +98,9 @@ impl Compiler<'_> {
             if let Some(limit) = rule.at_most() {
                 self.at_most.insert(pattern, limit);
             }
-            Some(pattern)
+            Symbol::Message(pattern)
         } else if rule.trigger.as_deref() == Some(TIMEOUT) {
-            TIMED_OUT
+            Symbol::Timeout
         } else {
             return Ok(None);
         };
@@ -113,7 +115,7 @@ impl Compiler<'_> {
         }
         let selector = Selector::parse(&text, self.zone).map_err(|error| error.to_string())?;
         let pattern = self.machine.add_pattern(selector, UNNUMBERED_STEP)?;
-        self.read_field(pattern, &self.protocol.deadline, DEADLINE_VARIABLE)?;
+        self.read_field(pattern, &self.protocol.deadline_tag, DEADLINE_VARIABLE)?;
         self.read_field(pattern, "protocol", PROTOCOL_VARIABLE)?;
 
         let name = message.name;
@@ -155,7 +157,7 @@ impl Compiler<'_> {
         let field = Field::parse(field).map_err(|error| error.to_string())?;
         let variable = self.machine.variable(variable)?;
         let fields = &mut self.machine.patterns[pattern].fields;
-        fields.push((field, variable));
+        fields.push(FieldVariable { field, variable });
         Ok(())
     }
 
@@ -171,15 +173,15 @@ impl Compiler<'_> {
             for (symbol, markings) in dialogue.next_symbols(&group.markings) {
                 let to = groups.find_or_add(markings, self.label_of(symbol));
                 match symbol {
-                    Some(pattern) => state.transitions.push(Transition {
+                    Symbol::Message(pattern) => state.transitions.push(Transition {
                         at_most: self.at_most.get(&pattern).copied(),
                         ..Transition::new(pattern, to)
                     }),
-                    TIMED_OUT => state.timeout = Some(to),
+                    Symbol::Timeout => state.timeout = Some(to),
                 }
             }
             // A message with conditions is tried before the same one without.
-            let has_conditions = |pattern| self.label_of(Some(pattern)).contains('[');
+            let has_conditions = |pattern| self.label_of(Symbol::Message(pattern)).contains('[');
             state
                 .transitions
                 .sort_by_key(|transition| !has_conditions(transition.pattern));
@@ -195,8 +197,8 @@ impl Compiler<'_> {
 
     fn label_of(&self, symbol: Symbol) -> &str {
         match symbol {
-            Some(pattern) => &self.machine.patterns[pattern].label,
-            TIMED_OUT => TIMEOUT,
+            Symbol::Message(pattern) => &self.machine.patterns[pattern].label,
+            Symbol::Timeout => TIMEOUT,
         }
     }
 
@@ -237,7 +239,10 @@ impl Compiler<'_> {
             group: conversation,
             shared,
             deadline: Some(deadline),
-            own: Some((protocol, self.protocol.name.clone())),
+            own: Some(OwnName {
+                variable: protocol,
+                name: self.protocol.name.clone(),
+            }),
         })
     }
 }

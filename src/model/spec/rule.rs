@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::protocol::{Message, Role, Rule};
+use crate::model::protocol::{Message, Role, RoleState, Rule};
 
 static TRANSITION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = concat!(
@@ -71,9 +71,10 @@ fn find_or_add_state(role: &mut Role, name: &str) -> usize {
     if let Some(known) = role.find_state(name) {
         return known;
     }
-    let is_final = false;
-    let activities = Vec::new();
-    role.states.push((name.into(), is_final, activities));
+    role.states.push(RoleState {
+        name: name.into(),
+        ..RoleState::default()
+    });
     role.states.len() - 1
 }
 

@@ -104,9 +104,9 @@ pub(super) fn add(
 
 /// Makes sure that a pattern compares only with variables that have a value by then.
 fn check_comparisons(machine: &Machine, pattern: usize, bound: Variables) -> Result<(), String> {
-    for &(_slot, _operator, variable) in &machine.patterns[pattern].guards {
-        if !variables::contains(bound, variable) {
-            let name = &machine.variables[variable];
+    for comparison in &machine.patterns[pattern].comparisons {
+        if !variables::contains(bound, comparison.variable) {
+            let name = &machine.variables[comparison.variable];
             return Err(format!("no earlier step captures `{{{name}}}`"));
         }
     }

@@ -3,7 +3,7 @@
 
 use serde::Deserialize;
 
-use crate::model::machine::Machine;
+use crate::model::machine::{FieldVariable, Machine};
 use crate::model::values::{Class, Value};
 use crate::model::variables;
 use crate::trace::Field;
@@ -65,7 +65,8 @@ fn read_from_field(machine: &mut Machine, table: &Table, variable: usize) -> Res
     let Some(pattern) = patterns.position(|pattern| pattern.step == Some(step)) else {
         return Err(format!("there is no step {step}"));
     };
-    machine.patterns[pattern].fields.push((field, variable));
+    let fields = &mut machine.patterns[pattern].fields;
+    fields.push(FieldVariable { field, variable });
     bind_after(machine, pattern, variable);
     Ok(())
 }

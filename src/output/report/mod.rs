@@ -90,7 +90,7 @@ impl Report<'_> {
         };
         let settings = Settings {
             partial: false,
-            kept: MAX_VIOLATIONS,
+            max_violations: MAX_VIOLATIONS,
         };
         let verdicts = check::check(spec, self.trace, settings)?;
         let coverage = coverage::of(spec, &verdicts, None, COVERED_LOOPS)?;

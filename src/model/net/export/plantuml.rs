@@ -50,10 +50,10 @@ fn state_machine(role_index: usize, role: &Role) -> String {
     for state in 0..role.states.len() {
         let id = id_of(state);
         text += &format!("  state \"{}\" as {id}\n", escape(role.state_name(state)));
-        for activity in role.activities(state) {
+        for activity in &role.states[state].activities {
             text += &format!("  {id} : {}\n", escape(activity));
         }
-        if role.is_final(state) {
+        if role.states[state].is_final {
             text += &format!("  {id} --> [*]\n");
         }
     }

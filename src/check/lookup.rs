@@ -1,24 +1,12 @@
-//! Sets of a machine's variables, and the hash by which events and instances with the same values
-//! of such a set find each other.
+//! The hash by which events and instances find each other: those that have the same values for some
+//! set of a machine's variables get the same one.
 
 use std::hash::{BuildHasher, Hasher};
 
-use crate::model::Variables;
+use crate::model::variables::{Variables, contains};
 
 /// The bits that are left to a pattern's index when it is hashed together with a set of variables.
 const PATTERN_BITS: u32 = 20;
-
-/// Whether a variable is in a set.
-#[inline]
-pub(super) fn contains(set: Variables, variable: usize) -> bool {
-    (set >> variable) & 1 == 1
-}
-
-/// The variables of `set` that are not in `others`.
-#[inline]
-pub(super) fn without(set: Variables, others: Variables) -> Variables {
-    set & !others
-}
 
 /// The variables by whose values events of one pattern are looked up.
 #[derive(Clone, Copy, PartialEq)]
