@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::io::Write;
 
-use crate::query::spans::Stats;
+use crate::query::spans::{Figures, Stats};
 use crate::trace::{Event, Field, Tag, number, time};
 
 /// One value of a result.
@@ -44,7 +44,13 @@ impl<'a> Cell<'a> {
     pub fn of_stats(stats: &Stats) -> impl Iterator<Item = Self> + use<'a> {
         let counts = [stats.count.into(), stats.unfinished.into()];
         let figures = match stats.figures {
-            Some(figures) => figures.map(Self::rounded),
+            Some(Figures {
+                mean,
+                p50,
+                p95,
+                p99,
+                max,
+            }) => [mean, p50, p95, p99, max].map(Self::rounded),
             None => std::array::from_fn(|_| Self::Missing),
         };
         counts.into_iter().chain(figures)

@@ -4,7 +4,7 @@
 use crate::Result;
 use crate::ingest::{Request, Trace};
 use crate::query::spans::tree::{Forest, Node};
-use crate::query::spans::{Duration, Ends, Pairer, Pairing, Spans};
+use crate::query::spans::{DurationField, Ends, Pairer, Pairing, Spans};
 use crate::trace::{Field, Sighting, Tag};
 
 /// How much a caller needs to know of each span.
@@ -43,7 +43,12 @@ pub fn paired(trace: &Trace, ends: &Ends, pairing: Pairing, detail: Detail) -> R
 }
 
 /// The spans of the events that carry their own duration, grouped by some fields.
-pub fn timed(trace: &Trace, duration: &Duration, by: &[Field], detail: Detail) -> Result<Spans> {
+pub fn timed(
+    trace: &Trace,
+    duration: &DurationField,
+    by: &[Field],
+    detail: Detail,
+) -> Result<Spans> {
     let request = detail
         .request()
         .with([Tag::AGENT, Tag::ACTION])
@@ -58,7 +63,7 @@ pub fn timed(trace: &Trace, duration: &Duration, by: &[Field], detail: Detail) -
 
 /// The spans that events carry, each after its parent, with its self time and its part of the
 /// critical path.
-pub fn nested(trace: &Trace, duration: &Duration) -> Result<Vec<Node>> {
+pub fn nested(trace: &Trace, duration: &DurationField) -> Result<Vec<Node>> {
     let request = Request::tags(Forest::TAGS)
         .with(Sighting::TAGS)
         .with(duration.field.tags())
@@ -74,6 +79,7 @@ mod tests {
     use super::*;
     use crate::ingest::Options;
     use crate::query::Selector;
+    use crate::query::spans::SpanLabels;
     use crate::trace::time::{MILLISECOND, Zone};
 
     const EVENTS: &str = "\
@@ -99,7 +105,12 @@ time,agent,action,duration_ms
     fn a_start_with_no_end_is_an_unfinished_span() {
         with_trace(|trace| {
             let selector = |text| Selector::parse_closed(text, Zone::UTC).unwrap();
-            let ends = Ends::new(selector("action=ask"), selector("action=get"), &[], false);
+            let ends = Ends::new(
+                selector("action=ask"),
+                selector("action=get"),
+                &[],
+                SpanLabels::Dropped,
+            );
             let spans = paired(trace, &ends, Pairing::Latest, Detail::TimesOnly).unwrap();
             assert_eq!(durations(&spans), [Some(60 * MILLISECOND), None]);
         });
@@ -108,7 +119,7 @@ time,agent,action,duration_ms
     #[test]
     fn an_event_with_no_duration_is_no_timed_span() {
         with_trace(|trace| {
-            let spans = timed(trace, &Duration::default(), &[], Detail::Full).unwrap();
+            let spans = timed(trace, &DurationField::default(), &[], Detail::Full).unwrap();
             let wanted = [Some(50 * MILLISECOND), Some(20 * MILLISECOND)];
             assert_eq!(durations(&spans), wanted);
             assert_eq!(spans.unusable, 0);
@@ -118,7 +129,7 @@ time,agent,action,duration_ms
     #[test]
     fn self_time_leaves_out_the_children() {
         with_trace(|trace| {
-            let nodes = nested(trace, &Duration::default()).unwrap();
+            let nodes = nested(trace, &DurationField::default()).unwrap();
             assert_eq!(nodes[0].own_nanos, 30 * MILLISECOND);
             assert_eq!(nodes[1].depth, 1);
         });

@@ -26,24 +26,6 @@ impl EventRef {
     }
 }
 
-/// Where an event stands in the timeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Rank {
-    time: i64,
-    order: u64,
-}
-
-impl Rank {
-    /// An event with no time comes after all that have one.
-    #[inline]
-    pub fn new(time: Option<i64>, order: u64) -> Self {
-        Self {
-            time: time.unwrap_or(i64::MAX),
-            order,
-        }
-    }
-}
-
 /// Numbers texts that mostly repeat the one before, which it then finds without hashing.
 #[derive(Default)]
 struct RepeatedNames {

@@ -1,13 +1,13 @@
 //! Makes a violation of a failure, by looking up the labels, names and events that its indices
 //! stand for. The violation then needs neither the machine nor the monitor.
 
-use super::event_ref::{EventNames, Rank};
+use super::event_ref::EventNames;
 use super::failure::{Failure, FailureKind};
 use super::violation::{AwaitedAgent, Capture, Expected, Problem, Violation};
 use crate::model::variables::contains;
 use crate::model::{Machine, State, Variables};
-use crate::trace::Tag;
 use crate::trace::time::Zone;
+use crate::trace::{Rank, Tag};
 
 /// Starts the name of a variable that a machine has for its own use, and that no spec can name.
 const INTERNAL_PREFIX: char = '\0';

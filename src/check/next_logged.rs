@@ -3,12 +3,11 @@
 
 use hashbrown::HashMap;
 
-use super::event_ref::Rank;
 use super::verdict::Verdict;
 use super::violation::Violation;
 use crate::Result;
 use crate::ingest::{Request, Trace};
-use crate::trace::{Event, Sighting, Tag};
+use crate::trace::{Event, Rank, Sighting, Tag};
 
 /// How many of a check's violations are looked into. Nobody reads more, and each costs time.
 const MAX_VIOLATIONS: usize = 1000;

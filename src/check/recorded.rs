@@ -35,9 +35,9 @@ fn check_spec(spec: &Spec, trace: &Trace, settings: Settings) -> Result<Vec<Verd
     // that there is, and in a partial trace any event shows that a deadline has passed.
     let has_prohibition = spec.machines.iter().any(Machine::is_prohibition);
     if settings.partial || has_prohibition {
-        for (run, times) in trace.run_times()? {
-            let end = times.map(|(_, last)| last);
-            monitor.add_run(&run, end);
+        for run in trace.run_times()? {
+            let end = run.times.map(|times| times.last);
+            monitor.add_run(&run.name, end);
         }
     }
 

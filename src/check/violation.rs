@@ -1,9 +1,8 @@
 //! A failed instance with its evidence: what was expected, what happened, and the events.
 //! These are values to compute with. `wording` puts them into words.
 
-use super::event_ref::Rank;
-use crate::trace::Sighting;
 use crate::trace::time::Zone;
+use crate::trace::{Rank, Sighting};
 
 /// An instance that failed.
 #[derive(Clone, Debug)]

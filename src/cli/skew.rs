@@ -6,7 +6,7 @@ use clap::Args;
 use super::{Outcome, OutputFlags, TraceFlags, console};
 use crate::diagnose::skew;
 use crate::output::{Form, clocks};
-use crate::query::spans::Ends;
+use crate::query::spans::{Ends, SpanLabels};
 use crate::trace::text::{counted, visible};
 
 /// Estimate each file's clock offset from pairs of cause and effect
@@ -62,12 +62,11 @@ impl Skew {
     }
 
     fn causes_and_effects(&self) -> Result<Vec<Ends>> {
-        let keeps_captures = false;
         let mut pairs = Vec::new();
         for (from, to) in self.from.iter().zip(&self.to) {
             let cause = self.source.reading.selector(from)?;
             let effect = self.source.reading.selector(to)?;
-            pairs.push(Ends::new(cause, effect, &[], keeps_captures));
+            pairs.push(Ends::new(cause, effect, &[], SpanLabels::Dropped));
         }
         Ok(pairs)
     }

@@ -6,7 +6,7 @@ use clap::Args;
 use super::{OpenTrace, Outcome, OutputFlags, ReadingFlags, TraceFlags, console};
 use crate::output::spans::SpanList;
 use crate::output::{self, Form};
-use crate::query::spans::{Duration, Ends, Pairing, Spans as FoundSpans};
+use crate::query::spans::{DurationField, Ends, Pairing, SpanLabels, Spans as FoundSpans};
 use crate::spans::{self, Detail};
 use crate::trace::Field;
 use crate::trace::text::counted;
@@ -25,7 +25,7 @@ pub(super) struct SpanFlags {
     pair: Pairing,
     /// Take spans from events that carry their duration [default: duration_ms]
     #[arg(long, value_name = "TAG[:UNIT]", conflicts_with = "from")]
-    duration: Option<Duration>,
+    duration: Option<DurationField>,
     /// Group by captures, or by tags of the start
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     by: Vec<Field>,
@@ -53,8 +53,11 @@ impl SpanFlags {
         };
         let start = reading.selector(from)?;
         let end = reading.selector(to)?;
-        let keeps_captures = detail == Detail::Full;
-        let ends = Ends::new(start, end, &self.by, keeps_captures);
+        let labels = match detail {
+            Detail::Full => SpanLabels::Kept,
+            Detail::TimesOnly => SpanLabels::Dropped,
+        };
+        let ends = Ends::new(start, end, &self.by, labels);
         self.find_paired(trace, &ends, detail)
     }
 
@@ -91,7 +94,7 @@ impl SpanFlags {
         Ok(found)
     }
 
-    fn duration(&self) -> Duration {
+    fn duration(&self) -> DurationField {
         self.duration.clone().unwrap_or_default()
     }
 }

@@ -33,7 +33,7 @@ pub(super) fn zone_or_date_problem(clock: &Clock) -> Option<String> {
 
 /// If the times so far are numbers that a spreadsheet would mean as days.
 pub(super) fn unit_problem(clock: &Clock) -> Option<String> {
-    if !clock.doubts.serial {
+    if !clock.doubts.may_be_spreadsheet_days {
         return None;
     }
     let problem = "the times are days as a spreadsheet counts them, or seconds; \

@@ -10,10 +10,17 @@ use super::timeline::Timeline;
 use super::trace::Trace;
 use crate::Result;
 use crate::query::Extent;
+use crate::trace::time::Period;
 use crate::trace::{AnnotationWriter, Event, Tag};
 
-/// A run's name, with the times of its first and its last event.
-pub type RunTimes = (String, Option<(i64, i64)>);
+/// When a run took place.
+#[derive(Clone, Debug)]
+pub struct RunTimes {
+    /// The run's name.
+    pub name: String,
+    /// The time that its events cover, if any has a time.
+    pub times: Option<Period>,
+}
 
 impl Trace {
     /// Calls `visit` with each event that passes the filter, in no order. Each thread has a state
@@ -68,10 +75,10 @@ impl Trace {
         let request = Request::tags([Tag::DURATION]).in_runs();
         let extents = self.fold(&request, RunExtents::add, RunExtents::merge)?;
         let mut runs = Vec::new();
-        for (run, extent) in extents.by_run {
-            runs.push((run, extent.times));
+        for (name, Extent { times, .. }) in extents.by_run {
+            runs.push(RunTimes { name, times });
         }
-        runs.sort();
+        runs.sort_by(|one, other| one.name.cmp(&other.name));
         Ok(runs)
     }
 }
@@ -86,7 +93,10 @@ impl RunExtents {
     fn add(&mut self, event: &Event) {
         let times = event.time.map(|start| {
             let duration = event.duration().unwrap_or(0).max(0);
-            (start, start.saturating_add(duration))
+            Period {
+                first: start,
+                last: start.saturating_add(duration),
+            }
         });
         let extent = self.by_run.entry_ref(event.run()).or_default();
         extent.add(Extent { events: 1, times });

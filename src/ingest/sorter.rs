@@ -5,18 +5,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::request::Request;
-use super::spill::{Rank, SortedBatch, SpillFile};
+use super::spill::{SortedBatch, SpillFile};
 use super::tag_order::{FirstUses, tags_in_order};
 use super::timeline::Timeline;
-use crate::trace::{AnnotationWriter, Batch, Event, Tag, TagNames};
+use crate::trace::{AnnotationWriter, Batch, Event, Rank, Tag, TagNames};
 use crate::{Error, Result};
 
 /// The size at which a batch is sorted. Smaller ones would make more to merge, and each thread holds
 /// one beside the memory that is allowed.
 const BATCH_BYTES: usize = 8 << 20;
-
-/// No event ranks after this.
-const LAST_RANK: Rank = (i64::MAX, u64::MAX);
 
 /// What the threads share.
 pub(super) struct Sorter {
@@ -57,7 +54,7 @@ impl Sorter {
             annotation: AnnotationWriter::default(),
             event_count: 0,
             first_uses: FirstUses::new(),
-            cutoff: LAST_RANK,
+            cutoff: Rank::LAST,
             spill_bytes: Vec::new(),
         }
     }
@@ -120,7 +117,7 @@ impl SortBuffer<'_> {
         if sorter.keeps_every_tag || !event.other_tags().is_empty() {
             self.first_uses.add(event);
         }
-        let rank = (event.time.unwrap_or(i64::MAX), event.order);
+        let rank = Rank::new(event.time, event.order);
         if rank > self.cutoff {
             return Ok(());
         }

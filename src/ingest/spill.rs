@@ -8,13 +8,10 @@ use std::os::unix::fs::FileExt;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::trace::Batch;
+use crate::trace::{Batch, Rank};
 
 /// The size of a block: large enough for one read to pay, and small enough to hold thousands at once.
 const BLOCK_BYTES: usize = 64 << 10;
-
-/// What orders the timeline, as [`Batch::rank`] gives it: the time, then the place in the input.
-pub(super) type Rank = (i64, u64);
 
 /// Events in the timeline's order.
 pub(super) struct SortedBatch {

@@ -8,8 +8,8 @@ use std::io;
 
 use polars::prelude::DataFrame;
 
-use super::spill::{Rank, SortedBatch, SpillReader};
-use crate::trace::{Batch, Event, Field, Tag, TagNames, frame};
+use super::spill::{SortedBatch, SpillReader};
+use crate::trace::{Batch, Event, Field, Rank, Tag, TagNames, frame};
 use crate::{Error, Result};
 
 /// How many events a merged batch holds unless the caller says otherwise: few enough to stay in the cache.

@@ -144,7 +144,7 @@ pub fn readable_tree_row(node: &Node) -> [Cell<'_>; 7] {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::query::spans::Duration;
+    use crate::query::spans::DurationField;
     use crate::trace::{Event, Tag};
 
     fn one_span_in(run: &str) -> Spans {
@@ -152,7 +152,7 @@ mod tests {
             .with(Tag::DURATION, "2")
             .with(Tag::RUN, run);
         let mut spans = Spans::timed();
-        spans.add_timed(&event, &Duration::default(), &[]);
+        spans.add_timed(&event, &DurationField::default(), &[]);
         spans
     }
 

@@ -6,7 +6,7 @@ use super::axis::{Axis, round_time};
 use crate::cell::Cell;
 use crate::ingest::{Request, Trace};
 use crate::trace::text::Interner;
-use crate::trace::time::{MILLISECOND, Zone, millis};
+use crate::trace::time::{MILLISECOND, Period, Zone, millis};
 use crate::trace::{Event, Field, Level, Tag};
 use crate::{Error, Result};
 
@@ -14,7 +14,7 @@ use crate::{Error, Result};
 pub struct Clocking {
     zone: Zone,
     /// The first and the last time of each run.
-    runs: HashMap<String, (i64, i64)>,
+    runs: HashMap<String, Period>,
     /// Whether each run starts at zero.
     pub(super) is_aligned: bool,
 }
@@ -37,7 +37,7 @@ impl Clocking {
             trace
                 .run_times()?
                 .into_iter()
-                .filter_map(|(run, times)| Some((run, times?))),
+                .filter_map(|run| Some((run.name, run.times?))),
             trace.options().zone,
         );
         if is_aligned {
@@ -48,14 +48,13 @@ impl Clocking {
             });
         }
         Ok(Self::between(
-            runs.map(|(_, times)| times)
-                .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))),
+            runs.map(|(_, times)| times).reduce(Period::covering),
             zone,
         ))
     }
 
     /// The clock between two instants.
-    pub fn between(times: Option<(i64, i64)>, zone: Zone) -> Self {
+    pub fn between(times: Option<Period>, zone: Zone) -> Self {
         Self {
             zone,
             runs: times
@@ -73,7 +72,7 @@ impl Clocking {
 
     /// At most about `most` slots of a round width, which cover all events.
     pub(super) fn slots(&self, most: i64) -> Result<Slots<'_>> {
-        let &(first, _) = self
+        let &Period { first, .. } = self
             .runs
             .values()
             .next()
@@ -81,7 +80,7 @@ impl Clocking {
         let length = self
             .runs
             .values()
-            .map(|(first, last)| last.saturating_sub(*first))
+            .map(|times| times.length())
             .max()
             .unwrap_or(0);
         let width = round_time(length / most).max(
@@ -112,7 +111,7 @@ impl Slots<'_> {
             self.clocking
                 .runs
                 .get(run)
-                .map_or(time, |(first, _)| *first)
+                .map_or(time, |times| times.first)
         } else {
             self.origin
         })

@@ -32,4 +32,4 @@ pub use guard::Guard;
 pub use needles::{LevelSpellings, Needle};
 pub use operator::Operator;
 pub use selector::Selector;
-pub use summary::{Extent, Summary};
+pub use summary::{Era, Extent, Summary};

@@ -3,7 +3,8 @@
 use hashbrown::HashMap;
 
 use super::counts::Counts;
-use crate::trace::{Event, Level, Sighting, Tag};
+use crate::trace::time::Period;
+use crate::trace::{Event, Level, Rank, Sighting, Tag};
 
 /// How many of the first errors a summary keeps: enough to see how the trouble began.
 const FIRST_ERRORS: usize = 5;
@@ -14,7 +15,7 @@ pub struct Extent {
     /// The number of events.
     pub events: u64,
     /// The earliest and the latest time, if any event has one.
-    pub times: Option<(i64, i64)>,
+    pub times: Option<Period>,
 }
 
 impl Extent {
@@ -22,7 +23,7 @@ impl Extent {
     pub fn of(event: &Event) -> Self {
         Self {
             events: 1,
-            times: event.time.map(|time| (time, time)),
+            times: event.time.map(Period::at),
         }
     }
 
@@ -31,12 +32,19 @@ impl Extent {
     pub fn add(&mut self, other: Extent) {
         self.events += other.events;
         self.times = match (self.times, other.times) {
-            (Some((first, last)), Some((other_first, other_last))) => {
-                Some((first.min(other_first), last.max(other_last)))
-            }
+            (Some(own), Some(other)) => Some(own.covering(other)),
             (times, None) | (None, times) => times,
         };
     }
+}
+
+/// Inputs whose times overlap.
+#[derive(Debug, PartialEq)]
+pub struct Era {
+    /// Their indices, with the one that starts earliest first.
+    pub inputs: Vec<usize>,
+    /// The time that they cover together.
+    pub times: Period,
 }
 
 /// The counts that describe a trace.
@@ -60,13 +68,6 @@ pub struct Summary {
     pub errors: u64,
     /// The earliest errors, in the order of the timeline.
     first_errors: Vec<RankedError>,
-}
-
-/// An event's place in the timeline. One with no time comes last.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Rank {
-    time: i64,
-    order: u64,
 }
 
 struct RankedError {
@@ -100,10 +101,7 @@ impl Summary {
 
     fn add_error(&mut self, event: &Event) {
         self.errors += 1;
-        let rank = Rank {
-            time: event.time.unwrap_or(i64::MAX),
-            order: event.order,
-        };
+        let rank = Rank::new(event.time, event.order);
         let last_kept = self.first_errors.get(FIRST_ERRORS - 1);
         if last_kept.is_none_or(|last| rank < last.rank) {
             let sighting = Sighting::of(event);
@@ -152,9 +150,9 @@ impl Summary {
         self.first_errors.iter().map(|error| &error.sighting)
     }
 
-    /// The inputs in groups whose times overlap, earliest first, each with its first and last time.
+    /// The inputs in groups whose times overlap, earliest first.
     /// More than one group in a single run is the usual sign of a wrong zone, year or clock.
-    pub fn eras(&self) -> Vec<(Vec<usize>, (i64, i64))> {
+    pub fn eras(&self) -> Vec<Era> {
         let mut timed_inputs = Vec::new();
         for (input, extent) in &self.inputs {
             if let Some(times) = extent.times {
@@ -163,15 +161,18 @@ impl Summary {
         }
         timed_inputs.sort_unstable();
 
-        let mut eras: Vec<(Vec<usize>, (i64, i64))> = Vec::new();
-        for ((first, last), input) in timed_inputs {
-            if let Some((era_inputs, (_, era_end))) = eras.last_mut()
-                && first <= *era_end
+        let mut eras: Vec<Era> = Vec::new();
+        for (times, input) in timed_inputs {
+            if let Some(era) = eras.last_mut()
+                && times.first <= era.times.last
             {
-                era_inputs.push(input);
-                *era_end = last.max(*era_end);
+                era.inputs.push(input);
+                era.times = era.times.covering(times);
             } else {
-                eras.push((vec![input], (first, last)));
+                eras.push(Era {
+                    inputs: vec![input],
+                    times,
+                });
             }
         }
         eras
@@ -207,6 +208,11 @@ mod tests {
         let summary = errors_at(0, &[20, 30])
             .merge(errors_at(1, &[1, 9]))
             .merge(errors_at(2, &[2, 5]));
-        assert_eq!(summary.eras(), [(vec![1, 2], (1, 9)), (vec![0], (20, 30))]);
+        let era = |inputs, first, last| Era {
+            inputs,
+            times: Period { first, last },
+        };
+        let expected = [era(vec![1, 2], 1, 9), era(vec![0], 20, 30)];
+        assert_eq!(summary.eras(), expected);
     }
 }

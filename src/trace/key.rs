@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
-use super::time::Zone;
+use super::time::{TimeParts, Zone};
 use super::{Event, Tag};
 
 /// The longest routing key that AMQP carries, in bytes.
@@ -122,10 +122,24 @@ impl<'w, 'a> Words<'w, 'a> {
 fn push_tags_and_time<'a>(event: &Event<'a>, zone: Zone, words: &mut WordBuffer<'a>) {
     words.extend_from_slice(event.key_words());
     let time_words = match event.time {
-        Some(time) => zone.parts(time).map(|part| NUMBERS[part as usize].as_str()),
+        Some(time) => words_of_time(zone.parts(time)),
         None => [""; TIME_WORDS],
     };
     words.extend(time_words);
+}
+
+#[inline]
+fn words_of_time(time: TimeParts) -> [&'static str; TIME_WORDS] {
+    let numbers = [
+        time.year,
+        time.month,
+        time.day,
+        time.hour,
+        time.minute,
+        time.second,
+        time.millisecond,
+    ];
+    numbers.map(|number| NUMBERS[number as usize].as_str())
 }
 
 /// A key ends at the message's first space.

@@ -126,6 +126,15 @@ const ALIASES: &[(Tag, &[&str])] = &[
     (Tag::RUN, &["case:concept:name"]),
 ];
 
+/// What a name of a standard tag stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StandardName {
+    /// The tag.
+    pub tag: Tag,
+    /// The name's place among the tag's names: 0 for its own, and then its aliases, the best first.
+    pub rank: usize,
+}
+
 /// A name without its case, `_`, `-` and spaces: the form in which names are compared.
 pub fn fold_name(name: &str) -> String {
     name.chars()
@@ -177,14 +186,17 @@ impl Tag {
         Tag(folded_fingerprint(&folded) | (hash(name) & SPELLING_BITS))
     }
 
-    /// The standard tag that a folded name stands for, and the name's rank: 0 for the tag's own.
-    pub fn standard(folded: &str) -> Option<(Tag, usize)> {
+    /// The standard tag that a folded name stands for.
+    pub fn standard(folded: &str) -> Option<StandardName> {
         if let Some(tag) = Self::with_own_name(folded) {
-            return Some((tag, 0));
+            return Some(StandardName { tag, rank: 0 });
         }
         for (tag, aliases) in ALIASES {
             if let Some(place) = aliases.iter().position(|alias| *alias == folded) {
-                return Some((*tag, place + 1));
+                return Some(StandardName {
+                    tag: *tag,
+                    rank: place + 1,
+                });
             }
         }
         None

@@ -60,7 +60,7 @@ fn full_name(written: &str) -> String {
 }
 
 fn names_message(name: &str) -> bool {
-    Tag::standard(&fold_name(name)).is_some_and(|(tag, _)| tag == Tag::MESSAGE)
+    Tag::standard(&fold_name(name)).is_some_and(|standard| standard.tag == Tag::MESSAGE)
 }
 
 /// A line that fits a layout.
@@ -157,10 +157,10 @@ impl TimeWords {
         let month = month_number(words[month_index])?;
         let day = number_up_to(words[day_index], 31)?;
         let Some(year_index) = self.year else {
-            return Some(Day::Yearless(month, day));
+            return Some(Day::Yearless { month, day });
         };
         let year = number_up_to(words[year_index], *YEARS.end())?;
-        Some(Day::Full(year, month, day))
+        Some(Day::Full { year, month, day })
     }
 }
 

@@ -171,7 +171,7 @@ fn rename_rivals_of_standard<'a>(record: &mut Record<'a>, out: &Emitter<'a, '_>)
 
 fn is_rival_for(tag: Tag, key: &str) -> bool {
     // Nearly all keys have a prefix, which no rival has.
-    !key.contains(':') && Tag::standard(&fold_name(key)).is_some_and(|(named, _)| named == tag)
+    !key.contains(':') && Tag::standard(&fold_name(key)).is_some_and(|standard| standard.tag == tag)
 }
 
 impl Format for Xes {

@@ -50,11 +50,11 @@ impl Claim {
                 return Some(Self::new(Role::Tag(map.tag), Authority::User));
             }
         }
-        if let Some((tag, rank)) = Tag::standard(folded_name) {
+        if let Some(standard) = Tag::standard(folded_name) {
             return Some(Self {
-                role: Role::Tag(tag),
+                role: Role::Tag(standard.tag),
                 authority: Authority::Standard,
-                rank,
+                rank: standard.rank,
             });
         }
         if folded_name == "date" {

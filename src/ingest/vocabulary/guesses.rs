@@ -52,7 +52,7 @@ fn time_fields(records: &[Record], options: &Options) -> Vec<String> {
 fn holds_time(name: &str, value: &str) -> bool {
     match Stamp::parse(value) {
         Some(Stamp::Wall { day, .. }) => {
-            let has_full_date = matches!(day, Day::Full(..) | Day::Unordered(..));
+            let has_full_date = matches!(day, Day::Full { .. } | Day::Unordered(..));
             has_full_date && value.contains(':')
         }
         Some(Stamp::Epoch(nanos)) => nanos > EARLIEST_EPOCH && is_named_like_time(name),

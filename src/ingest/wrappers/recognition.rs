@@ -220,7 +220,7 @@ fn is_month_name_without_year(time: &str) -> bool {
     let Some(Stamp::Wall { day, .. }) = Stamp::parse(time) else {
         return false;
     };
-    matches!(day, Day::Yearless(..)) && time.starts_with(char::is_alphabetic)
+    matches!(day, Day::Yearless { .. }) && time.starts_with(char::is_alphabetic)
 }
 
 /// Whether a time is like `2024-05-01T10:00:00+02:00`.

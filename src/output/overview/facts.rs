@@ -3,7 +3,7 @@
 use super::contents::Overview;
 use crate::query::Counts;
 use crate::trace::text::{counted, listed, shorten};
-use crate::trace::time::{Zone, format_duration};
+use crate::trace::time::{Period, Zone, format_duration};
 
 // How many of each are named. Each is about what fits on a line or two, given how long such names are.
 const MAX_RUNS: usize = 4;
@@ -40,33 +40,37 @@ impl Overview {
     }
 
     fn time_span(&self, zone: Zone) -> String {
-        let Some((first, last)) = self.summary.extent().times else {
+        let Some(times) = self.summary.extent().times else {
             return String::new();
         };
-        let duration = format_duration(last.saturating_sub(first));
-        format!("{} ({duration})", period(first, last, zone))
+        let duration = format_duration(times.length());
+        format!("{} ({duration})", format_period(times, zone))
     }
 
     /// Files of one run whose times do not overlap are the usual sign of a wrong zone or clock.
     fn files_apart_in_time(&self, zone: Zone) -> String {
-        let periods = self.summary.eras();
-        if periods.len() < 2 || self.has_several_runs() {
+        let eras = self.summary.eras();
+        if eras.len() < 2 || self.has_several_runs() {
             return String::new();
         }
         let mut text = String::from(
             "the times of these files do not overlap; if they should, see --zone and --shift",
         );
-        for (inputs, (first, last)) in periods.into_iter().take(MAX_PERIODS) {
-            let names = inputs.iter().map(|input| &self.files[*input].name);
+        for era in eras.into_iter().take(MAX_PERIODS) {
+            let names = era.inputs.iter().map(|input| &self.files[*input].name);
             let names = listed(names, MAX_FILES_PER_PERIOD);
-            text.push_str(&format!("\n{}: {names}", period(first, last, zone)));
+            text.push_str(&format!("\n{}: {names}", format_period(era.times, zone)));
         }
         text
     }
 }
 
-fn period(first: i64, last: i64, zone: Zone) -> String {
-    format!("{} to {}", zone.format(first), zone.format(last))
+fn format_period(period: Period, zone: Zone) -> String {
+    format!(
+        "{} to {}",
+        zone.format(period.first),
+        zone.format(period.last)
+    )
 }
 
 /// `3: buyer (20), seller (10) and 1 more`, or nothing if there are none.

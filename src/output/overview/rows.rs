@@ -29,14 +29,14 @@ impl<'a> Row<'a> {
     }
 
     fn into_cells(self) -> [Cell<'a>; 8] {
-        let (first, last) = self.extent.times.unzip();
+        let times = self.extent.times;
         [
             self.section.into(),
             self.name.into(),
             self.extent.events.into(),
             self.skipped.into(),
-            Cell::time(first),
-            Cell::time(last),
+            Cell::time(times.map(|times| times.first)),
+            Cell::time(times.map(|times| times.last)),
             self.format.into(),
             self.fields.into(),
         ]

@@ -36,14 +36,14 @@ impl Overview {
     fn write_files(&self, appearance: Appearance, out: &mut dyn Write) -> io::Result<()> {
         let mut rows = Rows::new(out, Form::Table, appearance, &FILE_COLUMNS);
         for file in self.files.iter().take(MAX_FILES) {
-            let (first, last) = file.extent.times.unzip();
+            let times = file.extent.times;
             rows.push(&[
                 (&file.name).into(),
                 (&file.format).into(),
                 file.extent.events.into(),
                 file.skipped.into(),
-                Cell::time(first),
-                Cell::time(last),
+                Cell::time(times.map(|times| times.first)),
+                Cell::time(times.map(|times| times.last)),
                 (&file.fields).into(),
             ])?;
         }

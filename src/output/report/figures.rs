@@ -9,7 +9,7 @@ use crate::ingest::Trace;
 use crate::output::overview::Overview;
 use crate::plot::risk::{self, Curve};
 use crate::plot::{Chart, Clocking, latency, sequence, throughput, timeline};
-use crate::query::spans::Duration;
+use crate::query::spans::DurationField;
 use crate::spans::{self, Detail};
 
 /// How many causes the page describes, which is as many as `diagnose` does by default.
@@ -73,7 +73,7 @@ pub(super) fn of_trace(
     figures.push(Figure::new("Events and errors over time", chart, masking)?);
 
     if overview.summary.spans > 0 {
-        let spans = spans::timed(trace, &Duration::default(), &[], Detail::TimesOnly)?;
+        let spans = spans::timed(trace, &DurationField::default(), &[], Detail::TimesOnly)?;
         if !spans.list.is_empty() {
             let chart = latency::over_time(&spans, &clocking, None)?;
             figures.push(Figure::new("Latency over time", chart, masking)?);

@@ -11,14 +11,14 @@ const LONGEST_UNIT: i64 = 3600 * SECOND;
 
 /// `TAG[:UNIT]`: where an event has its own duration.
 #[derive(Clone, Debug)]
-pub struct Duration {
+pub struct DurationField {
     /// The field that holds it.
     pub field: Field,
     /// How many nanoseconds a bare number counts.
     unit: i64,
 }
 
-impl Default for Duration {
+impl Default for DurationField {
     fn default() -> Self {
         Self {
             field: Tag::DURATION.into(),
@@ -27,7 +27,7 @@ impl Default for Duration {
     }
 }
 
-impl FromStr for Duration {
+impl FromStr for DurationField {
     type Err = Error;
 
     /// With no unit, the end of the name gives it (`elapsed_us`), and otherwise it is milliseconds.
@@ -57,7 +57,7 @@ fn parse_unit(name: &str) -> Option<i64> {
     (nanos <= LONGEST_UNIT).then_some(nanos)
 }
 
-impl Duration {
+impl DurationField {
     /// An event's duration in nanoseconds. A value with a unit of its own, such as `1.5s`, keeps it.
     pub fn of(&self, event: &Event) -> Option<i64> {
         let value = self.field.value(event);
@@ -77,7 +77,7 @@ mod tests {
 
     fn nanos(flag: &str, tag_name: &str, value: &str) -> Option<i64> {
         let event = Event::default().with(Tag::named(tag_name), value);
-        flag.parse::<Duration>().unwrap().of(&event)
+        flag.parse::<DurationField>().unwrap().of(&event)
     }
 
     #[test]

@@ -56,6 +56,15 @@ struct MarkLayout {
     label_slots: Vec<usize>,
 }
 
+/// Whether each span keeps the values of its captures. Only a list of spans shows them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SpanLabels {
+    /// It keeps them.
+    Kept,
+    /// It does not, which saves memory.
+    Dropped,
+}
+
 /// The two ends of a span.
 #[derive(Clone, Debug)]
 pub struct Ends {
@@ -69,8 +78,7 @@ pub struct Ends {
 
 impl Ends {
     /// Spans from one selector to another. Each of `by` names a capture, or else a field of the start.
-    /// Unless they are `labelled`, spans do not keep their captures.
-    pub fn new(from: Selector, to: Selector, by: &[Field], labelled: bool) -> Self {
+    pub fn new(from: Selector, to: Selector, by: &[Field], labels: SpanLabels) -> Self {
         let mut start = MarkLayout::default();
         let mut end = MarkLayout::default();
         let mut label_names = Vec::new();
@@ -88,7 +96,7 @@ impl Ends {
                 end.label_slots.push(end_slot);
             }
         }
-        if !labelled {
+        if labels == SpanLabels::Dropped {
             start.label_slots.clear();
             end.label_slots.clear();
         }
@@ -169,7 +177,7 @@ mod tests {
         let from = Selector::parse("agent={a} action={x}", Zone::UTC).unwrap();
         let to = Selector::parse("status={s} agent={a}", Zone::UTC).unwrap();
         let by = ["s", "host"].map(|name| Field::parse(name).unwrap());
-        let ends = Ends::new(from, to, &by, true);
+        let ends = Ends::new(from, to, &by, SpanLabels::Kept);
         assert_eq!(ends.label_names, ["a", "x", "s"]);
 
         let mut event = Event::default()

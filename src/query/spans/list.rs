@@ -3,9 +3,10 @@
 
 use std::ops::Range;
 
-use super::duration::Duration;
+use super::duration::DurationField;
 use super::groups::Groups;
 use crate::trace::text::{Interner, same};
+use crate::trace::time::Period;
 use crate::trace::{AnnotationWriter, Event, Field, Tag, TextList};
 
 /// One span. Its texts are in the [`Spans`] that holds it.
@@ -70,7 +71,7 @@ impl Spans {
     }
 
     /// Adds the span of an event that carries its own duration.
-    pub fn add_timed(&mut self, event: &Event, duration: &Duration, by: &[Field]) {
+    pub fn add_timed(&mut self, event: &Event, duration: &DurationField, by: &[Field]) {
         let Some(nanos) = duration.of(event) else {
             if !duration.field.value(event).is_empty() {
                 self.unusable += 1;
@@ -137,11 +138,11 @@ impl Spans {
     }
 
     /// The first and the last start.
-    pub fn starts(&self) -> Option<(i64, i64)> {
+    pub fn starts(&self) -> Option<Period> {
         let first = self.list.first()?.start?;
         // Spans with no time come last.
         let last = self.list.iter().rev().find_map(|span| span.start)?;
-        Some((first, last))
+        Some(Period { first, last })
     }
 
     /// The values of a span's labels, in the order of [`Spans::label_names`]. An unfinished span

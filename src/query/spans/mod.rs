@@ -11,10 +11,10 @@ mod pairing;
 mod stats;
 pub mod tree;
 
-pub use duration::Duration;
+pub use duration::DurationField;
 pub use endpoint::{Endpoint, endpoints};
-pub use ends::Ends;
+pub use ends::{Ends, SpanLabels};
 pub use groups::Groups;
 pub use list::{Span, Spans};
 pub use pairing::{Pairer, Pairing};
-pub use stats::{Statistic, Stats};
+pub use stats::{Figures, Statistic, Stats};

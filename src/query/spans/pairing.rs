@@ -184,6 +184,7 @@ impl Pairer {
 mod tests {
     use super::*;
     use crate::query::Selector;
+    use crate::query::spans::SpanLabels;
     use crate::trace::time::Zone;
     use crate::trace::{AnnotationWriter, Tag};
 
@@ -191,7 +192,7 @@ mod tests {
     fn durations(pairing: Pairing, events: &[(i64, usize, &str)]) -> Vec<Option<i64>> {
         let from = Selector::parse("action=ask", Zone::UTC).unwrap();
         let to = Selector::parse("action=answer", Zone::UTC).unwrap();
-        let ends = Ends::new(from, to, &[], false);
+        let ends = Ends::new(from, to, &[], SpanLabels::Dropped);
         let mut batch = Batch::default();
         for &(time, input, action) in events {
             let mut event = Event::default().with(Tag::ACTION, action);

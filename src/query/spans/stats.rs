@@ -13,8 +13,23 @@ pub struct Stats {
     pub count: u64,
     /// How many did not.
     pub unfinished: u64,
-    /// The mean, median, 95th and 99th percentile and maximum, if any finished.
-    pub figures: Option<[f64; 5]>,
+    /// How long they took, if any finished.
+    pub figures: Option<Figures>,
+}
+
+/// How long some finished spans took, in milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Figures {
+    /// The mean.
+    pub mean: f64,
+    /// The median.
+    pub p50: f64,
+    /// The 95th percentile.
+    pub p95: f64,
+    /// The 99th percentile.
+    pub p99: f64,
+    /// The longest.
+    pub max: f64,
 }
 
 /// One of the figures of a group of spans.
@@ -56,13 +71,13 @@ impl Stats {
 
     /// One figure, if any span finished.
     pub fn get(&self, statistic: Statistic) -> Option<f64> {
-        let [mean, p50, p95, p99, max] = self.figures?;
+        let figures = self.figures?;
         Some(match statistic {
-            Statistic::Mean => mean,
-            Statistic::P50 => p50,
-            Statistic::P95 => p95,
-            Statistic::P99 => p99,
-            Statistic::Max => max,
+            Statistic::Mean => figures.mean,
+            Statistic::P50 => figures.p50,
+            Statistic::P95 => figures.p95,
+            Statistic::P99 => figures.p99,
+            Statistic::Max => figures.max,
         })
     }
 
@@ -85,17 +100,19 @@ impl Stats {
     }
 }
 
-fn figures_of(mut nanos: Vec<i64>) -> Option<[f64; 5]> {
+fn figures_of(mut nanos: Vec<i64>) -> Option<Figures> {
     let total: i128 = nanos.iter().copied().map(i128::from).sum();
     let mean = total as f64 / nanos.len() as f64 / MILLISECOND as f64;
 
     nanos.sort_unstable();
     let millis: Vec<f64> = nanos.into_iter().map(time::millis).collect();
-    let p50 = number::quantile(&millis, 0.5)?;
-    let p95 = number::quantile(&millis, 0.95)?;
-    let p99 = number::quantile(&millis, 0.99)?;
-    let max = *millis.last()?;
-    Some([mean, p50, p95, p99, max])
+    Some(Figures {
+        mean,
+        p50: number::quantile(&millis, 0.5)?,
+        p95: number::quantile(&millis, 0.95)?,
+        p99: number::quantile(&millis, 0.99)?,
+        max: *millis.last()?,
+    })
 }
 
 /// The durations of one group, while they are gathered.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::duration::Duration;
+use super::duration::DurationField;
 use super::nesting::{CoveredTime, SpanIds};
 use crate::trace::text::Interner;
 use crate::trace::{Event, Sighting, Tag};
@@ -52,7 +52,7 @@ impl Forest {
     pub const TAGS: [Tag; 5] = SpanIds::TAGS;
 
     /// Adds an event, if it has a time and a duration.
-    pub fn add(&mut self, event: &Event, duration: &Duration) {
+    pub fn add(&mut self, event: &Event, duration: &DurationField) {
         let (Some(start), Some(nanos)) = (event.time, duration.of(event)) else {
             return;
         };
@@ -240,7 +240,7 @@ mod tests {
     /// Each span is a line of its start, its duration, its action and `tag=value` words. Each node
     /// is its depth, its action, its own time and its critical time.
     fn tree(lines: &str) -> Vec<String> {
-        let duration: Duration = "duration_ms:ns".parse().unwrap();
+        let duration: DurationField = "duration_ms:ns".parse().unwrap();
         let mut forest = Forest::default();
         for line in lines.lines() {
             let words: Vec<&str> = line.split_whitespace().collect();

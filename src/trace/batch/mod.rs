@@ -11,10 +11,8 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 
 use self::header::ValueHeader;
+use super::rank::{NO_TIME, Rank};
 use super::{AnnotationReader, Event, Tag};
-
-/// The time of a row whose event has none. As the largest, it puts such events last.
-const NO_TIME: i64 = i64::MAX;
 
 /// One event, whose tags are in the batch's other two buffers.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -195,10 +193,11 @@ impl Batch {
         });
     }
 
-    /// What orders the timeline: the time, then the place in the input. Events with no time are last.
+    /// Where the event at an index stands in the timeline.
     #[inline]
-    pub fn rank(&self, index: usize) -> (i64, u64) {
-        (self.rows[index].time, self.rows[index].order)
+    pub fn rank(&self, index: usize) -> Rank {
+        let Row { time, order, .. } = self.rows[index];
+        Rank { time, order }
     }
 
     /// Calls `visit` with each stretch of a timeline's events that share their time. The last one may

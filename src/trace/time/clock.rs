@@ -119,7 +119,7 @@ impl Clock {
             return None;
         }
         if self.previous.is_none() && may_be_spreadsheet_days(stamp) {
-            self.doubts.serial = true;
+            self.doubts.may_be_spreadsheet_days = true;
         }
         Some(stamp)
     }
@@ -128,7 +128,7 @@ impl Clock {
     fn can_cache(&self, stamp: Stamp) -> bool {
         match stamp {
             Stamp::Wall { day, offset, .. } => {
-                matches!(day, Day::Full(..)) && (offset.is_some() || self.has_fixed_offset())
+                matches!(day, Day::Full { .. }) && (offset.is_some() || self.has_fixed_offset())
             }
             Stamp::Epoch(_) => false,
         }
@@ -193,9 +193,9 @@ impl Clock {
 
     fn complete_date(&mut self, day: Day, nanos: i64) -> Option<NaiveDate> {
         match day {
-            Day::Full(year, month, day) => NaiveDate::from_ymd_opt(year as i32, month, day),
+            Day::Full { year, month, day } => NaiveDate::from_ymd_opt(year as i32, month, day),
             Day::Unordered(numbers, allowed) => self.order_of(numbers, allowed)?.date(numbers),
-            Day::Yearless(month, day) => self.in_nearest_year(month, day),
+            Day::Yearless { month, day } => self.in_nearest_year(month, day),
             Day::Pair(first, second) => {
                 let order = self.order_of([first, second, LEAP_YEAR], DateOrders::YEAR_LAST)?;
                 if order == DateOrder::DayFirst {

@@ -12,12 +12,24 @@ pub(super) const LIKELY_YEARS: RangeInclusive<u32> = 1970..=2099;
 /// The date of a stamp, as far as its text settles it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Day {
-    /// Year, month and day.
-    Full(u32, u32, u32),
+    /// A whole date.
+    Full {
+        /// The year, with its century.
+        year: u32,
+        /// The month, from 1.
+        month: u32,
+        /// The day of the month, from 1.
+        day: u32,
+    },
     /// Three numbers, and the orders that their text allows.
     Unordered([u32; 3], DateOrders),
-    /// Month and day.
-    Yearless(u32, u32),
+    /// A date with no year.
+    Yearless {
+        /// The month, from 1.
+        month: u32,
+        /// The day of the month, from 1.
+        day: u32,
+    },
     /// Month and day, or day and month.
     Pair(u32, u32),
     /// No date: the stamp has only a time of day.
@@ -29,18 +41,18 @@ impl Day {
     pub(super) fn is_possible(self) -> bool {
         let fits = |month, day| (1..=12).contains(&month) && (1..=31).contains(&day);
         match self {
-            Self::Full(year, month, day) => YEARS.contains(&year) && fits(month, day),
+            Self::Full { year, month, day } => YEARS.contains(&year) && fits(month, day),
             Self::Unordered([first, second, third], _) => {
                 fits(second, third) || fits(second, first) || fits(first, second)
             }
-            Self::Yearless(month, day) => fits(month, day),
+            Self::Yearless { month, day } => fits(month, day),
             Self::Pair(first, second) => fits(first, second) || fits(second, first),
             Self::Absent => true,
         }
     }
 
     pub(super) fn has_year(self) -> bool {
-        matches!(self, Self::Full(..) | Self::Unordered(..))
+        matches!(self, Self::Full { .. } | Self::Unordered(..))
     }
 }
 

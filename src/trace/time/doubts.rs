@@ -13,7 +13,7 @@ pub struct Doubts {
     /// Some had no zone.
     pub zoneless: bool,
     /// Some were numbers that a spreadsheet would mean as days.
-    pub serial: bool,
+    pub may_be_spreadsheet_days: bool,
     /// The name of a zone that some had, which has several meanings, none of them the clock's zone.
     pub zone_name: Option<&'static str>,
     /// The date orders that fit all of them, if any needed one.

@@ -91,7 +91,11 @@ fn parse_spreadsheet_days(number: &str) -> Option<Stamp> {
     // A double holds the time of day to about a microsecond, so it is rounded to milliseconds.
     let milliseconds = (days - SPREADSHEET_EPOCH) * (DAY / MILLISECOND) as f64;
     Some(Stamp::Wall {
-        day: Day::Full(1970, 1, 1),
+        day: Day::Full {
+            year: 1970,
+            month: 1,
+            day: 1,
+        },
         nanos: milliseconds.round() as i64 * MILLISECOND,
         offset: None,
     })
@@ -133,12 +137,19 @@ fn parsed_day(parsed: &Parsed) -> Option<Day> {
     let year = parsed.year().or(parsed.year_mod_100());
     let month_and_day = parsed.month().zip(parsed.day());
     match (year, month_and_day) {
-        (Some(year), Some((month, day))) => Some(Day::Full(full_year(year as u32), month, day)),
-        (None, Some((month, day))) => Some(Day::Yearless(month, day)),
+        (Some(year), Some((month, day))) => {
+            let year = full_year(year as u32);
+            Some(Day::Full { year, month, day })
+        }
+        (None, Some((month, day))) => Some(Day::Yearless { month, day }),
         (Some(_), None) => {
             // The pattern may give the day of the year, or a week and a weekday.
             let date = parsed.to_naive_date().ok()?;
-            Some(Day::Full(date.year() as u32, date.month(), date.day()))
+            Some(Day::Full {
+                year: date.year() as u32,
+                month: date.month(),
+                day: date.day(),
+            })
         }
         (None, None) => Some(Day::Absent),
     }

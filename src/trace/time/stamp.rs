@@ -75,10 +75,17 @@ fn scan_date_and_time(cursor: &mut Cursor) -> Option<Stamp> {
 fn scan_time_and_zone(cursor: &mut Cursor, mut day: Day) -> Option<Stamp> {
     let nanos = scan::time_of_day(cursor, day)?;
     let mut offset = cursor.attempt(scan::zone);
-    if let Day::Yearless(month, day_of_month) = day
+    if let Day::Yearless {
+        month,
+        day: day_of_month,
+    } = day
         && let Some(year) = cursor.attempt(scan::year_after_time)
     {
-        day = Day::Full(year, month, day_of_month);
+        day = Day::Full {
+            year,
+            month,
+            day: day_of_month,
+        };
         // The zone may stand before the year, or after it.
         if offset.is_none() {
             offset = cursor.attempt(scan::zone);
@@ -105,7 +112,7 @@ fn parse_date_alone(text: &str) -> Option<Stamp> {
     }
     // Bare digits may as well be a count since 1970.
     let is_number = text.bytes().all(|byte| byte.is_ascii_digit());
-    let has_likely_year = matches!(day, Day::Full(year, ..) if LIKELY_YEARS.contains(&year));
+    let has_likely_year = matches!(day, Day::Full { year, .. } if LIKELY_YEARS.contains(&year));
     if is_number && !has_likely_year {
         return None;
     }
@@ -148,7 +155,11 @@ mod tests {
     #[test]
     fn a_year_follows_the_time_only_after_a_month_name() {
         let stamp = Stamp::Wall {
-            day: Day::Full(2005, 12, 4),
+            day: Day::Full {
+                year: 2005,
+                month: 12,
+                day: 4,
+            },
             nanos: 4 * HOUR,
             offset: None,
         };
@@ -160,7 +171,11 @@ mod tests {
     fn eight_digits_are_a_date_only_in_a_likely_year() {
         assert_eq!(
             Stamp::parse("20260324").unwrap().day(),
-            Some(Day::Full(2026, 3, 24))
+            Some(Day::Full {
+                year: 2026,
+                month: 3,
+                day: 24
+            })
         );
         assert_eq!(
             Stamp::parse("18000324"),

@@ -23,6 +23,25 @@ pub enum Zone {
     Local,
 }
 
+/// The numbers of a date and a time of day.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TimeParts {
+    /// The year, with its century.
+    pub year: u32,
+    /// The month, from 1.
+    pub month: u32,
+    /// The day of the month, from 1.
+    pub day: u32,
+    /// The hour, from 0 to 23.
+    pub hour: u32,
+    /// The minute of the hour.
+    pub minute: u32,
+    /// The second of the minute.
+    pub second: u32,
+    /// The millisecond of the second.
+    pub millisecond: u32,
+}
+
 /// The instants at which a zone's clocks show some time. They differ only in an hour that repeats.
 #[derive(Debug, PartialEq)]
 pub(super) struct Instants {
@@ -92,18 +111,18 @@ impl Zone {
         naive(time.saturating_add(self.offset_at(time)))
     }
 
-    /// Year, month, day, hour, minute, second and millisecond on the zone's clocks.
-    pub fn parts(self, time: i64) -> [u32; 7] {
+    /// What the zone's clocks show at an instant, as separate numbers.
+    pub fn parts(self, time: i64) -> TimeParts {
         let wall = self.wall(time);
-        [
-            wall.year() as u32,
-            wall.month(),
-            wall.day(),
-            wall.hour(),
-            wall.minute(),
-            wall.second(),
-            wall.nanosecond() / MILLISECOND as u32,
-        ]
+        TimeParts {
+            year: wall.year() as u32,
+            month: wall.month(),
+            day: wall.day(),
+            hour: wall.hour(),
+            minute: wall.minute(),
+            second: wall.second(),
+            millisecond: wall.nanosecond() / MILLISECOND as u32,
+        }
     }
 
     /// A time for people: `2017-01-27 09:08:42.468`.

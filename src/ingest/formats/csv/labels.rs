@@ -32,7 +32,7 @@ fn are_names_of_labels(names: &[&str]) -> bool {
     let has_event_column = folded
         .iter()
         .filter_map(|name| Tag::standard(name))
-        .any(|(tag, _)| tag != Tag::RUN);
+        .any(|standard| standard.tag != Tag::RUN);
     has("run") && has("failed") && !has_event_column
 }
 

@@ -109,7 +109,7 @@ impl<'a> TimeWords<'a> {
             return None;
         }
         Some(Minute {
-            day: Day::Full(year, month, day),
+            day: Day::Full { year, month, day },
             nanos_into_day: i64::from(hour * 60 + minute) * 60 * SECOND,
         })
     }
@@ -191,7 +191,11 @@ mod tests {
         let wanted = Key {
             tag_words: ["shop", "s1", "sell", "INFO", "Seller", "run", "12", "book"],
             stamp: Some(Stamp::Wall {
-                day: Day::Full(2024, 5, 1),
+                day: Day::Full {
+                    year: 2024,
+                    month: 5,
+                    day: 1,
+                },
                 nanos: 62 * SECOND + 30 * MILLISECOND,
                 offset: None,
             }),

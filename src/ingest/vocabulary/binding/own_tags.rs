@@ -87,7 +87,7 @@ impl<'n> OwnTags<'n> {
 
 /// Whether it is a standard tag's own name, and not just one of its aliases.
 fn is_name_of_standard_tag(name: &str) -> bool {
-    Tag::standard(&fold_name(name)).is_some_and(|(_, rank)| rank == 0)
+    Tag::standard(&fold_name(name)).is_some_and(|standard| standard.rank == 0)
 }
 
 /// Whether a part of a name is data, as where an object's keys are the ids of users or orders.

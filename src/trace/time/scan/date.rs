@@ -118,8 +118,8 @@ fn month_name_first(cursor: &mut Cursor) -> Option<Day> {
         four_digit_year(ahead)
     });
     match year {
-        Some(year) => Some(Day::Full(year, month, day)),
-        None => Some(Day::Yearless(month, day)),
+        Some(year) => Some(Day::Full { year, month, day }),
+        None => Some(Day::Yearless { month, day }),
     }
 }
 
@@ -129,7 +129,7 @@ fn number_first(cursor: &mut Cursor) -> Option<Day> {
     match first.count {
         8 => {
             let [year, month, day] = first.split_packed();
-            Some(Day::Full(year, month, day))
+            Some(Day::Full { year, month, day })
         }
         6 => Some(Day::Unordered(first.split_packed(), DateOrders::ALL)),
         1 | 2 | 4 => after_first_number(cursor, first),
@@ -156,16 +156,27 @@ fn after_first_number(cursor: &mut Cursor, first: Digits) -> Option<Day> {
     // glog packs the month and the day: `0324 10:15:07`. The space is no part of that date.
     *cursor = before_separator;
     let [_, month, day] = first.split_packed();
-    Some(Day::Yearless(month, day))
+    Some(Day::Yearless { month, day })
 }
 
 /// The rest of `2026-Mar-24`, `24/Mar/2026` or `24 Mar`.
 fn after_month_name(cursor: &mut Cursor, first: Digits, month: u32) -> Day {
     let first_number = first.value as u32;
     match cursor.attempt(number_after_month_name) {
-        Some(day) if first.count == 4 => Day::Full(first_number, month, day),
-        Some(year) => Day::Full(full_year(year), month, first_number),
-        None => Day::Yearless(month, first_number),
+        Some(day) if first.count == 4 => Day::Full {
+            year: first_number,
+            month,
+            day,
+        },
+        Some(year) => Day::Full {
+            year: full_year(year),
+            month,
+            day: first_number,
+        },
+        None => Day::Yearless {
+            month,
+            day: first_number,
+        },
     }
 }
 
@@ -203,7 +214,13 @@ fn separated_numbers(cursor: &mut Cursor, first: Digits, separator: u8) -> Optio
     };
     // A year has two digits or four.
     let orders = match (first.count, third.count) {
-        (4, 1 | 2) => return Some(Day::Full(first_number, second, third_number)),
+        (4, 1 | 2) => {
+            return Some(Day::Full {
+                year: first_number,
+                month: second,
+                day: third_number,
+            });
+        }
         (2, 2) => year_last.with(DateOrder::YearFirst),
         (2, 1) => DateOrders::only(DateOrder::YearFirst),
         (1 | 2, 2 | 4) => year_last,
@@ -229,14 +246,26 @@ mod tests {
             "24. Mar 26",
             "Tue, March 24th, 2026",
         ] {
-            assert_eq!(scanned(text), Some(Day::Full(2026, 3, 24)), "{text}");
+            assert_eq!(
+                scanned(text),
+                Some(Day::Full {
+                    year: 2026,
+                    month: 3,
+                    day: 24
+                }),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn dates_with_no_year() {
         for text in ["Mar 24", "24 Mar 10:15:07", "0324 10:15:07"] {
-            assert_eq!(scanned(text), Some(Day::Yearless(3, 24)), "{text}");
+            assert_eq!(
+                scanned(text),
+                Some(Day::Yearless { month: 3, day: 24 }),
+                "{text}"
+            );
         }
         assert_eq!(scanned("03-24"), Some(Day::Pair(3, 24)));
     }

@@ -182,11 +182,22 @@ mod tests {
     fn short_forms_need_a_date_with_a_year() {
         for text in ["10:15", "10.15.00", "101500", "101500000"] {
             assert_eq!(
-                scanned(text, Day::Full(2026, 3, 24)),
+                scanned(
+                    text,
+                    Day::Full {
+                        year: 2026,
+                        month: 3,
+                        day: 24
+                    }
+                ),
                 Some(10 * HOUR + 15 * MINUTE),
                 "{text}"
             );
-            assert_eq!(scanned(text, Day::Yearless(3, 24)), None, "{text}");
+            assert_eq!(
+                scanned(text, Day::Yearless { month: 3, day: 24 }),
+                None,
+                "{text}"
+            );
         }
     }
 
