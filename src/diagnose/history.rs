@@ -4,7 +4,7 @@
 use super::links::Links;
 use crate::Result;
 use crate::frame::{Frame, Kind};
-use crate::ingest::{Failures, Label, Trace};
+use crate::ingest::{Failures, Label, TargetMatch, Trace};
 use crate::trace::{Batch, Event, Sighting};
 
 /// An event's place in a [`History`]. Within a run, that is the timeline's order.
@@ -88,7 +88,10 @@ impl History {
                     failed_at: None,
                 })
             } else {
-                failures.label(&run.name, first_match.map(|row| frame.time(*row)))
+                let first_match = first_match.map(|row| TargetMatch {
+                    time: frame.time(*row),
+                });
+                failures.label(&run.name, first_match)
             };
         }
         let links = Links::of(&frame, &runs);

@@ -157,16 +157,16 @@ impl TextStart {
             return Ok(());
         }
         let input = &trace.inputs[index];
-        if let Some((line, reason)) = probe.report.bad_times.first {
-            return Err(Error::at(&input.name, line, reason));
+        if let Some(flaw) = probe.report.bad_times.first {
+            return Err(Error::at(&input.name, flaw.line, flaw.reason));
         }
         let has_read_all = self.stream.is_whole && body_length <= LONG_PROBE_BYTES;
         let has_no_events = has_read_all && probe.event_count == 0;
         if input.is_named
             && has_no_events
-            && let Some((line, reason)) = probe.report.skipped.first
+            && let Some(flaw) = probe.report.skipped.first
         {
-            return Err(Error::at(&input.name, line, reason));
+            return Err(Error::at(&input.name, flaw.line, flaw.reason));
         }
         Ok(())
     }

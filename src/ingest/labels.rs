@@ -118,6 +118,13 @@ impl Labels {
     }
 }
 
+/// An event that matches the target.
+#[derive(Clone, Copy, Debug)]
+pub struct TargetMatch {
+    /// Its time, if it has one.
+    pub time: Option<i64>,
+}
+
 /// What counts as a failure.
 #[derive(Clone, Debug)]
 pub enum Failures {
@@ -136,13 +143,13 @@ impl Failures {
         }
     }
 
-    /// How a run ended, given the time of its first event that matches the target, if it has one.
+    /// How a run ended, given its first event that matches the target, if it has one.
     /// A run that the labels leave out has no label.
-    pub fn label(&self, run: &str, first_match: Option<Option<i64>>) -> Option<Label> {
+    pub fn label(&self, run: &str, first_match: Option<TargetMatch>) -> Option<Label> {
         match self {
             Self::Target(_) => Some(Label {
                 failed: first_match.is_some(),
-                failed_at: first_match.flatten(),
+                failed_at: first_match.and_then(|event| event.time),
             }),
             Self::Labels(labels) => labels.of(run),
         }

@@ -43,10 +43,10 @@ mod vocabulary;
 mod wrappers;
 
 pub use formats::{FormatName, Layout, MAX_DEPTH};
-pub use labels::{Failures, Label, Labels};
+pub use labels::{Failures, Label, Labels, TargetMatch};
 pub use options::{FieldMap, MAX_RECORD, Options, RunBy, Shift};
 pub use progress::Progress;
-pub use report::{FileReport, FlawedLines};
+pub use report::{FileReport, Flaw, FlawedLines, RenamedField};
 pub use request::Request;
 pub use scan::RunTimes;
 pub use timeline::Timeline;

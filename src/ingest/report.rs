@@ -6,25 +6,35 @@ use crate::trace::Tag;
 /// What is said of a file whose compressed data or archive stops before its end.
 pub(super) const CUT_SHORT: &str = "it is cut short, and an unknown part of it is missing";
 
+/// A line that has something wrong with it. Flaws are ordered by their line.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Flaw {
+    /// The line's number.
+    pub line: u64,
+    /// What is wrong with it.
+    pub reason: String,
+}
+
 /// Lines that have something wrong with them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FlawedLines {
     /// How many there are, among those examined.
     pub count: u64,
-    /// The first one's number, and what is wrong with it.
-    pub first: Option<(u64, String)>,
+    /// The first one.
+    pub first: Option<Flaw>,
 }
 
 impl FlawedLines {
     /// Counts one more line.
-    pub(super) fn note(&mut self, line: u64, flaw: impl ToString) {
+    pub(super) fn note(&mut self, line: u64, reason: impl ToString) {
         self.count += 1;
         let is_first = match &self.first {
-            Some((first_line, _)) => line < *first_line,
+            Some(first) => line < first.line,
             None => true,
         };
         if is_first {
-            self.first = Some((line, flaw.to_string()));
+            let reason = reason.to_string();
+            self.first = Some(Flaw { line, reason });
         }
     }
 
@@ -40,6 +50,15 @@ impl FlawedLines {
     }
 }
 
+/// A field that became a tag of another name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RenamedField {
+    /// The field's name in the file.
+    pub name: String,
+    /// The tag that it became.
+    pub tag: Tag,
+}
+
 /// What reading found out about one file.
 #[derive(Clone, Debug, Default)]
 pub struct FileReport {
@@ -48,7 +67,7 @@ pub struct FileReport {
     /// The programs whose fields it has.
     pub producers: Vec<String>,
     /// The fields that became a tag of another name.
-    pub renamed: Vec<(String, Tag)>,
+    pub renamed: Vec<RenamedField>,
     /// Why the file was not read, if it was not.
     pub passed_over: Option<String>,
     /// The agent that it names, if it is a log, whether or not it has any events.
@@ -129,7 +148,11 @@ mod tests {
         part.not_utf8 = Some(4);
         report.add(part);
         assert_eq!(report.skipped.count, 3);
-        assert_eq!(report.skipped.first, Some((2, "early".into())));
+        let earliest = Flaw {
+            line: 2,
+            reason: "early".into(),
+        };
+        assert_eq!(report.skipped.first, Some(earliest));
         assert_eq!(report.not_utf8, Some(4));
     }
 }

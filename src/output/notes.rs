@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::ingest::{FileReport, FlawedLines, RunBy, Trace};
+use crate::ingest::{FileReport, Flaw, FlawedLines, RunBy, Trace};
 use crate::trace::text::{counted, listed};
 
 /// How many files that were passed over are named. The user may want to read them after all.
@@ -79,7 +79,7 @@ fn bad_times(files: &[File]) -> Option<String> {
 fn flaws(files: &[File], flawed_in: fn(&FileReport) -> &FlawedLines) -> Option<Flaws> {
     let count = files.iter().map(|file| flawed_in(file.report).count).sum();
     for file in files {
-        if let Some((line, reason)) = &flawed_in(file.report).first {
+        if let Some(Flaw { line, reason }) = &flawed_in(file.report).first {
             let first = format!("{}:{line}: {reason}", file.name);
             return Some(Flaws { count, first });
         }
@@ -145,7 +145,10 @@ mod tests {
         let report = FileReport {
             skipped: FlawedLines {
                 count: 2,
-                first: Some((7, "no time".into())),
+                first: Some(Flaw {
+                    line: 7,
+                    reason: "no time".into(),
+                }),
             },
             remarks: vec!["the year is a guess".into()],
             ..FileReport::default()

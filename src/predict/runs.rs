@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use anyhow::Result;
-use backtrail::ingest::{Failures, Label, Request, RunBy, Trace};
+use backtrail::ingest::{Failures, Label, Request, RunBy, TargetMatch, Trace};
 use backtrail::query::Selector;
 use backtrail::trace::text::Interner;
 use backtrail::trace::{AnnotationReader, AnnotationWriter, Event, Level, Tag};
@@ -155,7 +155,9 @@ impl Runs {
                 .map(|step| step.time)
                 .collect();
             run.label = failures.and_then(|failures| {
-                failures.label(&run.name, run.failures.first().map(|time| Some(*time)))
+                let first_time = run.failures.first();
+                let first_match = first_time.map(|&time| TargetMatch { time: Some(time) });
+                failures.label(&run.name, first_match)
             });
             run.failures.extend(
                 run.label

@@ -257,10 +257,7 @@ mod tests {
         assert_eq!(log.values(Tag::AGENT), ["pump"]);
         assert_eq!(log.values(Tag::LEVEL), ["ERROR"]);
         assert_eq!(log.values(Tag::MESSAGE), ["too hot"]);
-        assert_eq!(
-            log.first_skipped,
-            Some((2, "not a key of this --layout".into()))
-        );
+        assert_eq!(log.first_skipped, "2: not a key of this --layout");
     }
 
     #[test]

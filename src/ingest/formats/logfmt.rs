@@ -55,9 +55,10 @@ fn takes_following_words(name: &str) -> bool {
     matches!(name, "msg" | "message" | "time" | "ts")
 }
 
-/// Puts the pairs of a line in `pairs`, if it starts with one and has more. A word that belongs to no
-/// value is a name with an empty one.
-pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) -> Option<()> {
+/// Puts the pairs of a line in `pairs`, and returns whether the line is logfmt: it starts with a pair,
+/// has more, and closes its quotes. A word that belongs to no value is a name with an empty one.
+#[must_use]
+pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) -> bool {
     pairs.clear();
     let bytes = line.as_bytes();
     let mut at = 0;
@@ -67,7 +68,9 @@ pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) 
         let word = &line[place.clone()];
         at = place.end;
         let Some((name, value)) = as_pair(word) else {
-            let (_, last_value) = pairs.last_mut()?;
+            let Some((_, last_value)) = pairs.last_mut() else {
+                return false;
+            };
             match open_value_start {
                 Some(start) => *last_value = &line[start..place.end],
                 None => pairs.push((word, "")),
@@ -76,7 +79,9 @@ pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) 
         };
         let value_start = place.end - value.len();
         if value.starts_with('"') {
-            let quoted = scan::string(bytes, value_start + 1)?;
+            let Some(quoted) = scan::string(bytes, value_start + 1) else {
+                return false;
+            };
             pairs.push((name, quoted.text(line, arena)));
             open_value_start = None;
             at = quoted.end + 1;
@@ -85,12 +90,12 @@ pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) 
             open_value_start = takes_following_words(name).then_some(value_start);
         }
     }
-    (pairs.len() >= MIN_PAIRS).then_some(())
+    pairs.len() >= MIN_PAIRS
 }
 
 fn is_logfmt_line(line: &str) -> bool {
     let starts_with_pair = as_pair(line.trim_ascii_start()).is_some();
-    starts_with_pair && split(line, &Bump::new(), &mut Vec::new()).is_some()
+    starts_with_pair && split(line, &Bump::new(), &mut Vec::new())
 }
 
 /// Whether at least half of a line's names have values. A text log's line may start with a pair, but
@@ -108,7 +113,7 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     let mut records = Vec::new();
     for line in sample.filled() {
         let mut pairs = Vec::new();
-        if split(line, &arena, &mut pairs).is_none() {
+        if !split(line, &arena, &mut pairs) {
             continue;
         }
         if sample.is_stated || is_mostly_pairs(line, &pairs) {
@@ -136,7 +141,7 @@ impl Format for Logfmt {
         while start < text.len() {
             let end = lines::end(text, start);
             let line = lines::bare(&text[start..end]);
-            if split(line, out.arena, &mut pairs).is_none() {
+            if !split(line, out.arena, &mut pairs) {
                 start = strays::read_strays(text, start, Keep::Marked, is_logfmt_line, out);
                 continue;
             }
@@ -166,13 +171,13 @@ impl Format for Logfmt {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[track_caller]
     fn assert_splits(line: &str, wanted: &[(&str, &str)]) {
         let arena = Bump::new();
         let mut pairs = Vec::new();
-        assert_eq!(split(line, &arena, &mut pairs), Some(()));
+        assert!(split(line, &arena, &mut pairs));
         assert_eq!(pairs, wanted);
     }
 

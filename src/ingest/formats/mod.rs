@@ -10,6 +10,7 @@ mod csv;
 mod fit;
 mod format;
 mod format_name;
+mod found_record;
 pub(super) mod header;
 pub(super) mod json;
 pub(super) mod keys;
@@ -24,9 +25,7 @@ mod sample;
 pub(super) mod spans;
 mod strays;
 #[cfg(test)]
-pub(super) mod test_input;
-#[cfg(test)]
-mod test_log;
+pub(super) mod test_log;
 pub(super) mod text;
 mod w3c;
 mod xes;
@@ -35,6 +34,7 @@ pub(super) use fit::{Confidence, Fit};
 use format::MAX_DOCUMENT;
 pub(super) use format::{Format, too_long};
 pub use format_name::FormatName;
+use found_record::FoundRecord;
 pub use json::MAX_DEPTH;
 pub use layout::Layout;
 pub(super) use sample::Sample;

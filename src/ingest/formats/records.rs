@@ -1,10 +1,8 @@
 //! Goes through records that are not tied to lines, such as JSON objects or XML elements.
 //!
-//! The format supplies `find_record`, which gives the place of the first record in some bytes, and
-//! whether that record is whole.
+//! The format supplies `find_record`, which gives the first record in some bytes.
 
-use std::ops::Range;
-
+use super::found_record::FoundRecord;
 use super::lines;
 use super::loose::{self, Keep};
 use crate::ingest::emitter::Emitter;
@@ -15,12 +13,12 @@ pub(super) fn each_record<'a, 's>(
     text: &'a str,
     out: &mut Emitter<'a, 's>,
     filler: &[char],
-    find_record: impl Fn(&[u8]) -> Option<(Range<usize>, bool)>,
+    find_record: impl Fn(&[u8]) -> Option<FoundRecord>,
     mut read: impl FnMut(&'a str, &mut Emitter<'a, 's>),
 ) {
     let mut rest = text;
     while !rest.is_empty() {
-        let Some((place, is_whole)) = find_record(rest.as_bytes()) else {
+        let Some(FoundRecord { place, is_whole }) = find_record(rest.as_bytes()) else {
             read_gap(rest, filler, out);
             return;
         };
@@ -56,10 +54,10 @@ fn read_gap<'a>(gap: &'a str, filler: &[char], out: &mut Emitter<'a, '_>) {
 /// the bytes, and so may go on.
 pub(super) fn cut_after_records(
     bytes: &[u8],
-    find_record: impl Fn(&[u8]) -> Option<(Range<usize>, bool)>,
+    find_record: impl Fn(&[u8]) -> Option<FoundRecord>,
 ) -> usize {
     let mut length = 0;
-    while let Some((place, is_whole)) = find_record(&bytes[length..]) {
+    while let Some(FoundRecord { place, is_whole }) = find_record(&bytes[length..]) {
         let record_end = length + place.end;
         if !is_whole && record_end >= bytes.len() {
             break;
@@ -73,11 +71,11 @@ pub(super) fn cut_after_records(
 mod tests {
     use super::*;
 
-    fn find_parentheses(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
+    fn find_parentheses(bytes: &[u8]) -> Option<FoundRecord> {
         let start = memchr::memchr(b'(', bytes)?;
         match memchr::memchr(b')', bytes) {
-            Some(close) => Some((start..close + 1, true)),
-            None => Some((start..bytes.len(), false)),
+            Some(close) => Some(FoundRecord::whole(start..close + 1)),
+            None => Some(FoundRecord::unfinished(start..bytes.len())),
         }
     }
 

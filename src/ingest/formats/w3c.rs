@@ -138,7 +138,7 @@ mod tests {
         );
         assert_eq!(
             log.first_skipped,
-            Some((6, "the row has 2 fields, and the header 3".into()))
+            "6: the row has 2 fields, and the header 3"
         );
     }
 }

@@ -232,7 +232,7 @@ impl Format for Xes {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     const EVENT: &str = r#"<event><string key="concept:name" value="pay"/></event>"#;
 

@@ -105,7 +105,7 @@ impl Format for WrappedLog {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[test]
     fn each_source_is_read_in_its_own_format() {

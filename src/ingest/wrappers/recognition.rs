@@ -232,7 +232,7 @@ fn is_iso_with_offset(time: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     fn format_of(text: &str) -> String {
         read(text, "message").format

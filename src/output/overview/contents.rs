@@ -147,7 +147,7 @@ fn describe_fields(report: &FileReport, tag_names: &TagNames) -> String {
     let renamings: Vec<String> = report
         .renamed
         .iter()
-        .map(|(field, tag)| format!("{field} as {}", tag_names.name(*tag)))
+        .map(|field| format!("{} as {}", field.name, tag_names.name(field.tag)))
         .collect();
     renamings.join(", ")
 }

@@ -159,7 +159,7 @@ impl Format for Acl {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[test]
     fn parameters_become_tags() {

@@ -1,10 +1,9 @@
 //! The syntax of FIPA ACL: nested lists of words and strings, as in
 //! `(inform :sender (agent-identifier :name a) :content "text")`.
 
-use std::ops::Range;
-
 use bumpalo::Bump;
 
+use crate::ingest::formats::FoundRecord;
 use crate::ingest::formats::json::MAX_DEPTH;
 
 /// The kinds of message. Each message starts with one.
@@ -198,12 +197,15 @@ fn starts_line_with_message(bytes: &[u8], at: usize) -> bool {
     bytes[at - 1] == b'\n' && performative(&bytes[at..]).is_some()
 }
 
-/// The place of the first message, and whether it is whole.
-pub(super) fn next_message(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
+/// The first message in some bytes.
+pub(super) fn next_message(bytes: &[u8]) -> Option<FoundRecord> {
     let mut parentheses = memchr::memchr_iter(b'(', bytes);
     let start = parentheses.find(|at| performative(&bytes[*at..]).is_some())?;
     let message = Expression::at(bytes, start);
-    Some((start..message.end, message.is_whole))
+    Some(FoundRecord {
+        place: start..message.end,
+        is_whole: message.is_whole,
+    })
 }
 
 fn between(text: &str, open: char, close: char) -> Option<&str> {
@@ -276,7 +278,7 @@ mod tests {
     #[test]
     fn a_message_that_is_cut_short_ends_before_the_next() {
         let text = b"x (inform :sender a\n(agree :sender b)";
-        assert_eq!(next_message(text), Some((2..20, false)));
-        assert_eq!(next_message(&text[20..]), Some((0..17, true)));
+        assert_eq!(next_message(text), Some(FoundRecord::unfinished(2..20)));
+        assert_eq!(next_message(&text[20..]), Some(FoundRecord::whole(0..17)));
     }
 }

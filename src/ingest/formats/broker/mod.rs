@@ -9,7 +9,7 @@ mod plugin_text;
 use bumpalo::Bump;
 
 use super::json::{self, scan};
-use super::{Confidence, Fit, Format, Sample, lines, records};
+use super::{Confidence, Fit, Format, FoundRecord, Sample, lines, records};
 use crate::ingest::emitter::Emitter;
 use duplicates::SeenMessages;
 use json_records::{JsonRecord, JsonTool};
@@ -50,10 +50,7 @@ impl Recording {
     }
 
     fn read_text<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
-        let next_record = |bytes: &[u8]| {
-            let is_whole = true;
-            Some((plugin_text::next_record(bytes)?, is_whole))
-        };
+        let next_record = |bytes: &[u8]| plugin_text::next_record(bytes).map(FoundRecord::whole);
         records::each_record(text, out, &[], next_record, |record, out| {
             self.emit(plugin_text::parse(record, out.arena), out)
         });
@@ -100,8 +97,7 @@ impl Format for Recording {
         match self.syntax {
             Syntax::PluginText => records::cut_after_records(bytes, |rest| {
                 // Only the next record shows where a body ends.
-                let is_surely_whole = false;
-                Some((plugin_text::next_record(rest)?, is_surely_whole))
+                plugin_text::next_record(rest).map(FoundRecord::unfinished)
             }),
             Syntax::Json(JsonTool::Backtrail) => lines::cut(bytes),
             Syntax::Json(_) => records::cut_after_records(bytes, scan::next_object),
@@ -115,7 +111,7 @@ impl Format for Recording {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[test]
     fn the_plugins_record_of_a_delivery_is_no_second_event() {

@@ -154,7 +154,7 @@ fn is_split_inside_time(row: &Row) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[test]
     fn values_of_logs_are_no_names() {

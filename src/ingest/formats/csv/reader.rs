@@ -324,7 +324,7 @@ impl Format for Csv {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[test]
     fn quoted_blank_and_repeated_rows_keep_the_lines_in_step() {

@@ -34,8 +34,8 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     if !sample.text.trim_ascii_start().starts_with('{') {
         return None;
     }
-    let (first_object, _) = scan::next_object(sample.text.as_bytes())?;
-    let envelope = &sample.text[..first_object.end];
+    let first_object = scan::next_object(sample.text.as_bytes())?;
+    let envelope = &sample.text[..first_object.place.end];
     if is_event(envelope, sample) {
         return None;
     }
@@ -103,14 +103,14 @@ impl JsonEnvelope {
             return text.len() - after_separator.len();
         }
         if text.starts_with('{')
-            && let Some((object, is_whole)) = scan::next_object(text.as_bytes())
+            && let Some(object) = scan::next_object(text.as_bytes())
         {
-            if is_whole {
-                read_objects(&text[..object.end], &mut self.fields, None, out);
+            if object.is_whole {
+                read_objects(&text[..object.place.end], &mut self.fields, None, out);
             } else {
                 out.skip_record("the record is cut short");
             }
-            return object.end;
+            return object.place.end;
         }
         self.is_inside_array = false;
         0
@@ -148,7 +148,7 @@ impl Format for JsonEnvelope {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[test]
     fn only_a_keyed_array_of_objects_may_hold_records() {

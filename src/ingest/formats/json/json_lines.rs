@@ -102,7 +102,7 @@ impl Format for JsonLines {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[test]
     fn lines_of_known_and_new_shapes_are_read_alike() {

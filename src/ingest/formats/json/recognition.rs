@@ -39,7 +39,7 @@ pub(in crate::ingest) fn is_document(sample: &Sample) -> bool {
 /// Whether the sample ends inside its first object.
 pub(in crate::ingest) fn is_unfinished(sample: &Sample) -> bool {
     opens_json(sample.text)
-        && scan::next_object(sample.text.as_bytes()).is_some_and(|(_, is_whole)| !is_whole)
+        && scan::next_object(sample.text.as_bytes()).is_some_and(|object| !object.is_whole)
 }
 
 /// The members of an object. One that is nested too deep counts as a record, so that reading says so.
@@ -55,12 +55,12 @@ pub(super) fn record_of<'a>(object: &'a str, arena: &'a Bump) -> Option<Record<'
 pub(super) fn first_records<'a>(mut text: &'a str, arena: &'a Bump) -> Vec<Record<'a>> {
     let mut records = Vec::new();
     while records.len() < SAMPLE_RECORDS
-        && let Some((object, is_whole)) = scan::next_object(text.as_bytes())
-        && is_whole
-        && let Some(record) = record_of(&text[object.clone()], arena)
+        && let Some(object) = scan::next_object(text.as_bytes())
+        && object.is_whole
+        && let Some(record) = record_of(&text[object.place.clone()], arena)
     {
         records.push(record);
-        text = &text[object.end..];
+        text = &text[object.place.end..];
     }
     records
 }
@@ -78,8 +78,8 @@ pub(super) fn looks_like_event(record: &Record, sample: &Sample) -> bool {
     !guesses.times.is_empty()
 }
 
-/// The fields of some records, if they are a log. A lone object with no field of an event is some
-/// other kind of file.
+/// The bindings for some records, if they are a log. A lone object with no field of an event is
+/// some other kind of file.
 pub(super) fn fields_of_log(records: &[Record], sample: &Sample) -> Option<Fields> {
     let is_log = match records {
         [] => false,

@@ -1,12 +1,11 @@
 //! Finds the members of a JSON object in its text, without building it. The members of a nested
 //! object get dotted names; an array is one value, as it is written.
 
-use std::ops::Range;
-
 use bumpalo::Bump;
 use memchr::{memchr, memchr3};
 
 use crate::ingest::emitter::Emitter;
+use crate::ingest::formats::FoundRecord;
 use crate::ingest::simd;
 use crate::ingest::vocabulary::Record;
 
@@ -248,8 +247,8 @@ pub fn pairs<'a>(text: &'a str, arena: &'a Bump) -> Result<Record<'a>, ScanError
     Ok(members.into_iter().map(as_pair).collect())
 }
 
-/// The place of the first object in a stream of them, and whether it is whole.
-pub fn next_object(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
+/// The first object in a stream of them.
+pub fn next_object(bytes: &[u8]) -> Option<FoundRecord> {
     let start = memchr(b'{', bytes)?;
     let mut at = start;
     let mut depth = 0usize;
@@ -258,16 +257,16 @@ pub fn next_object(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
         match bytes[at] {
             b'"' => at = last_byte_of_string(bytes, at),
             b'{' if depth > 0 && starts_another_object(bytes, at) => {
-                return Some((start..at, false));
+                return Some(FoundRecord::unfinished(start..at));
             }
             b'{' => depth += 1,
             // What is left is a closing brace.
-            _ if depth == 1 => return Some((start..at + 1, true)),
+            _ if depth == 1 => return Some(FoundRecord::whole(start..at + 1)),
             _ => depth -= 1,
         }
         at += 1;
     }
-    Some((start..bytes.len(), false))
+    Some(FoundRecord::unfinished(start..bytes.len()))
 }
 
 /// The position of a string's closing quote. One that is never closed ends with its line.
@@ -349,9 +348,15 @@ mod tests {
 
     #[test]
     fn an_object_that_is_cut_short_ends_before_the_next() {
-        assert_eq!(next_object(br#", {"a": "}"} {}"#), Some((2..12, true)));
-        assert_eq!(next_object(b"{\"a\": \"b\n{\"c\": 1}"), Some((0..9, false)));
-        assert_eq!(next_object(b"{\"a\":\n{}}"), Some((0..9, true)));
+        assert_eq!(
+            next_object(br#", {"a": "}"} {}"#),
+            Some(FoundRecord::whole(2..12))
+        );
+        assert_eq!(
+            next_object(b"{\"a\": \"b\n{\"c\": 1}"),
+            Some(FoundRecord::unfinished(0..9))
+        );
+        assert_eq!(next_object(b"{\"a\":\n{}}"), Some(FoundRecord::whole(0..9)));
         assert_eq!(next_object(b"[]"), None);
     }
 }

@@ -65,7 +65,7 @@ impl Format for JsonStream {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[test]
     fn each_object_of_an_array_has_the_line_of_its_brace() {

@@ -171,7 +171,7 @@ impl Format for Keys {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[test]
     fn keys_are_read_with_or_without_a_prompt_or_a_message() {

@@ -70,7 +70,9 @@ fn named_fields<'a>(line: &'a str, arena: &'a Bump) -> Option<Record<'a>> {
         return None;
     }
     let mut pairs = Vec::new();
-    logfmt::split(line, arena, &mut pairs)?;
+    if !logfmt::split(line, arena, &mut pairs) {
+        return None;
+    }
     Some(pairs)
 }
 

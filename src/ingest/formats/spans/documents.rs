@@ -113,8 +113,8 @@ impl Format for Documents {
         // A later document that is cut short is skipped, as after any crash. If the first is, the file
         // has nothing to give.
         if out.line == 1
-            && let Some((_, is_whole)) = scan::next_object(text.as_bytes())
-            && !is_whole
+            && let Some(first_document) = scan::next_object(text.as_bytes())
+            && !first_document.is_whole
         {
             return out.fail("the JSON document is cut short");
         }

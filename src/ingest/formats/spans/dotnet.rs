@@ -1,13 +1,11 @@
 //! What OpenTelemetry's console exporter for .NET prints: a block of `Activity.Name: value` lines for
 //! each span, with its tags, events and resource indented below their headings.
 
-use std::ops::Range;
-
 use memchr::memmem;
 use serde_json::{Map, Value, json};
 
 use crate::ingest::emitter::Emitter;
-use crate::ingest::formats::{Confidence, Fit, Format, Sample, records};
+use crate::ingest::formats::{Confidence, Fit, Format, FoundRecord, Sample, records};
 use crate::ingest::vocabulary::{Fields, Record};
 
 const FIRST_LINE: &str = "Activity.TraceId:";
@@ -31,16 +29,16 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     Some(Fit::new(DotnetConsole { fields }, Confidence::Certain))
 }
 
-/// The place of the first block, and that it is whole. It ends after its resource, or else where the
-/// next starts.
-fn next_block(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
+/// The first block, which always counts as whole. It ends after its resource, or else where the next
+/// starts.
+fn next_block(bytes: &[u8]) -> Option<FoundRecord> {
     let starts_line = |at: &usize| *at == 0 || bytes[at - 1] == b'\n';
     let mut starts = memmem::find_iter(bytes, FIRST_LINE).filter(starts_line);
     let start = starts.next()?;
     let next_start = starts.next().unwrap_or(bytes.len());
     let block = &bytes[start..next_start];
     let length = resource_end(block).unwrap_or(block.len());
-    Some((start..start + length, true))
+    Some(FoundRecord::whole(start..start + length))
 }
 
 /// The start of the first line after a block's resource that is not indented.
@@ -165,8 +163,8 @@ impl Format for DotnetConsole {
 
 #[cfg(test)]
 mod tests {
-    use super::next_block;
-    use crate::ingest::formats::test_input::read;
+    use super::{FoundRecord, next_block};
+    use crate::ingest::formats::test_log::read;
 
     const BLOCK: &str = "\
 Activity.TraceId:            t1
@@ -198,6 +196,9 @@ Resource associated with Activity:
     #[test]
     fn output_after_the_resource_is_no_part_of_the_block() {
         let text = format!("{BLOCK}info: Listening\n{BLOCK}");
-        assert_eq!(next_block(text.as_bytes()), Some((0..BLOCK.len(), true)));
+        assert_eq!(
+            next_block(text.as_bytes()),
+            Some(FoundRecord::whole(0..BLOCK.len()))
+        );
     }
 }

@@ -161,7 +161,7 @@ fn micros_as_nanos(micros: &Value) -> i64 {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::{error_of, read};
+    use crate::ingest::formats::test_log::{error_of, read};
 
     const EXPORT: &str = r#"{"data": [{"processes": {"p1": {"serviceName": "shop"}}, "spans": [
 {"traceID": "t1", "spanID": "a", "operationName": "buy", "processID": "p1",

@@ -1,12 +1,10 @@
 //! Objects as Node's `console.dir` prints them, which is how OpenTelemetry's console exporters for
 //! JavaScript write spans and logs. Each is rewritten as JSON, and then read as that.
 
-use std::ops::Range;
-
 use serde_json::Value;
 
 use crate::ingest::emitter::Emitter;
-use crate::ingest::formats::{Confidence, Fit, Format, Sample, json, records};
+use crate::ingest::formats::{Confidence, Fit, Format, FoundRecord, Sample, json, records};
 use crate::ingest::vocabulary::Fields;
 
 /// An object ends at the first brace that is not indented.
@@ -27,12 +25,14 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     Some(Fit::new(NodeConsole { fields }, Confidence::Certain))
 }
 
-/// The place of the first object, and whether it is whole.
-fn next_object(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
+/// The first object in some bytes.
+fn next_object(bytes: &[u8]) -> Option<FoundRecord> {
     let start = memchr::memchr_iter(b'{', bytes).find(|brace| is_alone_on_line(bytes, *brace))?;
     match memchr::memmem::find(&bytes[start..], OBJECT_END) {
-        Some(distance) => Some((start..start + distance + OBJECT_END.len(), true)),
-        None => Some((start..bytes.len(), false)),
+        Some(distance) => Some(FoundRecord::whole(
+            start..start + distance + OBJECT_END.len(),
+        )),
+        None => Some(FoundRecord::unfinished(start..bytes.len())),
     }
 }
 
@@ -141,7 +141,7 @@ impl Format for NodeConsole {
 #[cfg(test)]
 mod tests {
     use super::as_json;
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[test]
     fn a_literal_becomes_json() {

@@ -271,10 +271,7 @@ mod tests {
             ["stock\napples 3", "panic: no pears", "ready"]
         );
         assert_eq!(log.line_numbers(), [2, 5, 6]);
-        assert_eq!(
-            log.first_skipped,
-            Some((1, "no record, and no part of one".into()))
-        );
+        assert_eq!(log.first_skipped, "1: no record, and no part of one");
     }
 
     #[test]
@@ -284,6 +281,6 @@ mod tests {
             Options::default(),
         );
         assert_eq!(log.values(Tag::MESSAGE), ["ready"]);
-        assert_eq!(log.first_skipped, Some((2, "the line is cut short".into())));
+        assert_eq!(log.first_skipped, "2: the line is cut short");
     }
 }

@@ -4,7 +4,7 @@
 use super::own_tags::OwnTags;
 use crate::Result;
 use crate::ingest::emitter::Emitter;
-use crate::ingest::report::add_new;
+use crate::ingest::report::{RenamedField, add_new};
 use crate::ingest::request::Plan;
 use crate::ingest::vocabulary::claims::Claims;
 use crate::ingest::vocabulary::inference::Inference;
@@ -100,7 +100,11 @@ impl TagFieldsBuilder<'_> {
     fn add_role(&self, field: usize, role: Role, tag_fields: &mut TagFields, out: &mut Emitter) {
         let name = self.names[field];
         if !role.tag().is_named_like(Tag::named(name)) {
-            add_new(&mut out.report.renamed, [(name.to_owned(), role.tag())]);
+            let renamed = RenamedField {
+                name: name.to_owned(),
+                tag: role.tag(),
+            };
+            add_new(&mut out.report.renamed, [renamed]);
         }
         // The time is parsed and not copied, and so are the roles that are no tags.
         if let Role::Tag(tag) = role

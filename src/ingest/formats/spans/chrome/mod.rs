@@ -35,9 +35,9 @@ fn is_trace(text: &str) -> bool {
         return text.contains(ARRAY_KEY) && text.contains("\"ph\"");
     }
     if text.starts_with('[')
-        && let Some((place, _)) = scan::next_object(text.as_bytes())
+        && let Some(object) = scan::next_object(text.as_bytes())
     {
-        let first_event = &text[place];
+        let first_event = &text[object.place];
         return first_event.contains("\"ph\"") && first_event.contains("\"pid\"");
     }
     false
@@ -149,7 +149,7 @@ impl Format for Chrome {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[test]
     fn slices_nest_within_their_thread() {

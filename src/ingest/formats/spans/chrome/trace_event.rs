@@ -130,20 +130,20 @@ pub(super) fn parse_all<'a>(text: &'a str, out: &mut Emitter<'a, '_>) -> Vec<Tra
     let (before_array, mut rest) = text.split_at(array_start(text));
     out.line += lines::breaks(before_array);
     let mut events = Vec::new();
-    while let Some((place, _)) = scan::next_object(rest.as_bytes()) {
-        let between = &rest[..place.start];
+    while let Some(found) = scan::next_object(rest.as_bytes()) {
+        let between = &rest[..found.place.start];
         let is_after_array = between.contains(']');
         if is_after_array {
             break;
         }
         out.line += lines::breaks(between);
-        let object = &rest[place.clone()];
+        let object = &rest[found.place.clone()];
         match scan::pairs(object, out.arena) {
             Ok(members) => events.push(TraceEvent::new(members, out.line)),
             Err(error) => error.report(out),
         }
         out.line += lines::breaks(object);
-        rest = &rest[place.end..];
+        rest = &rest[found.place.end..];
     }
     events
 }

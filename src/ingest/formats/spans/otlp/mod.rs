@@ -47,7 +47,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     const RESOURCE: &str = r#""resource": {"attributes": [
         {"key": "service.name", "value": {"stringValue": "shop"}},
