@@ -44,7 +44,7 @@ impl Replay {
         };
         let trace = self.source.open()?;
         let timeline = trace.timeline(&Request::everything())?;
-        let events = timeline.events();
+        let events = timeline.events_left();
         let playback = Playback {
             timeline,
             pace: Pace::new(self.speed, self.max_gap),
@@ -58,7 +58,7 @@ impl Replay {
     }
 
     fn publish(&self, playback: Playback, address: Address) -> Result<()> {
-        let to_send = playback.timeline.events().saturating_sub(self.skip);
+        let to_send = playback.timeline.events_left().saturating_sub(self.skip);
         let mut publisher = Publisher::open(address, self.source.reading.zone)?;
         let outcome = playback.publish(&mut publisher);
 

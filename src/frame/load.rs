@@ -91,16 +91,16 @@ impl Loader {
     }
 
     fn add_trace(&mut self, trace: &Trace, request: Request) -> Result<()> {
-        let request = request.with_kinds().in_runs().in_memory(MEMORY_OF_SORT);
+        let request = request.with_kinds().in_runs().memory_limit(MEMORY_OF_SORT);
         let timeline = trace.timeline(&request)?;
-        if self.levels.len() as u64 + timeline.events() >= u64::from(Row::MAX) {
+        if self.levels.len() as u64 + timeline.events_left() >= u64::from(Row::MAX) {
             return Err(Error::request(format!(
                 "more than {} events; choose some with -k or --since",
                 Row::MAX
             )));
         }
         self.tag_names.extend(timeline.tag_names());
-        self.reserve(timeline.events() as usize);
+        self.reserve(timeline.events_left() as usize);
         let mut copies = SpanCopies::default();
         for batch in timeline.in_batches_of(ROWS_IN_PAGE) {
             self.add_batch(copies.remove_from(batch?))?;

@@ -14,7 +14,7 @@ use super::llm_agents::LlmAgents;
 use super::options::RunBy;
 use super::report::FileReport;
 use super::request::Plan;
-use super::vocabulary::Fields;
+use super::vocabulary::BindingCache;
 use super::wrappers::Wrapping;
 use crate::trace::text::shorten;
 use crate::trace::time::{Clock, Stamp};
@@ -46,7 +46,7 @@ pub(super) struct Emitter<'a, 's> {
     /// How many records enclose the present one, as a table's row does the log line in one of its cells.
     pub depth: usize,
     /// Binds the fields of records that are not of the file's own format.
-    pub fallback_bindings: Fields,
+    pub fallback_bindings: BindingCache,
     /// Whether the present event came from named fields, to which `--map` has been applied.
     pub is_mapped: bool,
     /// How many lines did not fit the format, and were kept all the same.
@@ -94,7 +94,7 @@ impl<'a, 's> Emitter<'a, 's> {
             wrapping: None,
             time_near: None,
             depth: 0,
-            fallback_bindings: Fields::default(),
+            fallback_bindings: BindingCache::default(),
             is_mapped: false,
             unmatched_lines: 0,
             report: FileReport::default(),

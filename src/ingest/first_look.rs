@@ -1,12 +1,12 @@
 //! A first look at an input: which format it has, and how its first records write their times.
-//! Only the head of the stream is read here, and the stream keeps it for the pass that follows.
+//! Only the head of the input is read here, and it is kept for the pass that follows.
 
 use std::io::ErrorKind;
 
 use bumpalo::Bump;
 
 use super::clean::readable;
-use super::containers::Stream;
+use super::containers::OpenInput;
 use super::emitter::Emitter;
 use super::formats;
 use super::formats::recognition::{self, Recognised, Unread};
@@ -34,7 +34,7 @@ const LONG_PROBE_BYTES: usize = 64 << 10;
 /// What an input turned out to be.
 pub(super) enum Opened {
     Text(Box<TextStart>),
-    Parquet(Box<Stream>),
+    Parquet(Box<OpenInput>),
     /// It has no format that can be read.
     Unread(Unread),
     /// It was not looked into, for this reason.
@@ -43,7 +43,7 @@ pub(super) enum Opened {
 
 /// What the start of a text shows.
 pub(super) struct TextStart {
-    pub stream: Stream,
+    pub open_input: OpenInput,
     pub recognised: Recognised,
     /// A clock that has read the first records.
     pub clock: Clock,
@@ -69,44 +69,50 @@ pub(super) fn open(trace: &Trace, index: usize, access: Access) -> Result<Opened
         Access::Peek => None,
         Access::Consume => Some(trace.progress()),
     };
-    let stream = Stream::open(raw, options, progress).map_err(Error::io(&input.name))?;
-    if stream.is_parquet() {
-        return Ok(Opened::Parquet(Box::new(stream)));
+    let open_input = OpenInput::open(raw, options, progress).map_err(Error::io(&input.name))?;
+    if open_input.is_parquet() {
+        return Ok(Opened::Parquet(Box::new(open_input)));
     }
-    open_text(trace, index, stream)
+    open_text(trace, index, open_input)
 }
 
-/// Reads on until the head of the stream shows a format, or shows that there is none.
-fn open_text(trace: &Trace, index: usize, mut stream: Stream) -> Result<Opened> {
+/// Reads on until the head of the input shows a format, or shows that there is none.
+fn open_text(trace: &Trace, index: usize, mut open_input: OpenInput) -> Result<Opened> {
     let input = &trace.inputs[index];
     loop {
-        let reason = match recognition::recognise(&stream.head, stream.is_whole, trace, index) {
-            Ok(recognised) => {
-                let start = TextStart::new(stream, recognised, trace, index)?;
-                return Ok(Opened::Text(Box::new(start)));
-            }
-            Err(reason) => reason,
-        };
+        let reason =
+            match recognition::recognise(&open_input.head, open_input.is_whole, trace, index) {
+                Ok(recognised) => {
+                    let start = TextStart::new(open_input, recognised, trace, index)?;
+                    return Ok(Opened::Text(Box::new(start)));
+                }
+                Err(reason) => reason,
+            };
         if reason == Unread::CarriageReturns {
-            stream
+            open_input
                 .end_lines_at_carriage_returns()
                 .map_err(Error::io(&input.name))?;
             continue;
         }
-        if stream.is_cut && matches!(reason, Unread::Empty | Unread::Unknown | Unread::Unfinished) {
+        if open_input.is_cut
+            && matches!(reason, Unread::Empty | Unread::Unknown | Unread::Unfinished)
+        {
             if input.is_named {
                 return Err(Error::in_file(&input.name, CUT_SHORT));
             }
             return Ok(Opened::PassedOver(CUT_SHORT.into()));
         }
-        if stream.is_whole || !format_may_show_later(reason, &stream.head) {
+        if open_input.is_whole || !format_may_show_later(reason, &open_input.head) {
             return Ok(Opened::Unread(reason));
         }
-        if stream.head.len() > MAX_RECORD {
+        if open_input.head.len() > MAX_RECORD {
             return Err(Error::at(&input.name, 1, formats::too_long(MAX_RECORD)));
         }
-        let size = (stream.head.len() * HEAD_GROWTH).clamp(MIN_GROWN_HEAD_BYTES, MAX_RECORD + 1);
-        stream.look(size).map_err(Error::io(&input.name))?;
+        let size =
+            (open_input.head.len() * HEAD_GROWTH).clamp(MIN_GROWN_HEAD_BYTES, MAX_RECORD + 1);
+        open_input
+            .extend_head(size)
+            .map_err(Error::io(&input.name))?;
     }
 }
 
@@ -129,10 +135,15 @@ struct Probe {
 }
 
 impl TextStart {
-    fn new(stream: Stream, recognised: Recognised, trace: &Trace, index: usize) -> Result<Self> {
+    fn new(
+        open_input: OpenInput,
+        recognised: Recognised,
+        trace: &Trace,
+        index: usize,
+    ) -> Result<Self> {
         let options = &trace.options;
         let mut start = Self {
-            stream,
+            open_input,
             recognised,
             clock: Clock::new(options.zone, options.time_format.clone()),
             first_time: None,
@@ -141,9 +152,9 @@ impl TextStart {
         Ok(start)
     }
 
-    /// The head of the stream, from its first record on.
+    /// The head of the input, from its first record on.
     pub fn body(&self) -> &[u8] {
-        &self.stream.head[self.recognised.offset..]
+        &self.open_input.head[self.recognised.offset..]
     }
 
     /// Reads the first records, to see how the times are written. Finding nothing but faults is an error.
@@ -160,7 +171,7 @@ impl TextStart {
         if let Some(flaw) = probe.report.bad_times.first {
             return Err(Error::at(&input.name, flaw.line, flaw.reason));
         }
-        let has_read_all = self.stream.is_whole && body_length <= LONG_PROBE_BYTES;
+        let has_read_all = self.open_input.is_whole && body_length <= LONG_PROBE_BYTES;
         let has_no_events = has_read_all && probe.event_count == 0;
         if input.is_named
             && has_no_events
@@ -179,11 +190,11 @@ impl TextStart {
 
     /// Reads the whole records among the first bytes of the body.
     fn read_first_records(&mut self, max_bytes: usize, trace: &Trace, index: usize) -> Probe {
-        let body = &self.stream.head[self.recognised.offset..];
+        let body = &self.open_input.head[self.recognised.offset..];
         let mut records = &body[..max_bytes.min(body.len())];
-        let is_whole_text = self.stream.is_whole && records.len() == body.len();
+        let is_whole_text = self.open_input.is_whole && records.len() == body.len();
         if !is_whole_text {
-            records = &records[..self.recognised.format.cut(records)];
+            records = &records[..self.recognised.format.chunk_end(records)];
         }
         let text = readable(records);
 

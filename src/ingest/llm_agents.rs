@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
-use super::containers::{Stream, fill};
+use super::containers::{OpenInput, fill};
 use super::inputs::Access;
 use super::request::Request;
 use super::trace::Trace;
@@ -74,7 +74,7 @@ fn has_attribute_prefix(bytes: &[u8]) -> bool {
 
 fn has_attribute_prefix_anywhere(trace: &Trace, index: usize) -> io::Result<bool> {
     let raw = trace.inputs[index].open(Access::Peek)?;
-    let mut reader = Stream::open(raw, &trace.options, None)?.take_from(0);
+    let mut reader = OpenInput::open(raw, &trace.options, None)?.take_from(0);
     let mut block = vec![0; BLOCK_BYTES];
     loop {
         let filled = fill(&mut reader, &mut block[BLOCK_OVERLAP..], false)?;

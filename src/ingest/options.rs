@@ -19,7 +19,7 @@ pub const MAX_RECORD: usize = 64 << 20;
 /// Leaves room for the chunks and the output beside a timeline, in a process of a few hundred MB.
 const DEFAULT_MEMORY: usize = 192 << 20;
 /// A chunk of this size stays in a core's own cache while it is searched and parsed.
-const DEFAULT_CHUNK: usize = 256 << 10;
+const DEFAULT_CHUNK_BYTES: usize = 256 << 10;
 
 /// How a trace is to be read. The default recognises everything from the content.
 #[derive(Clone, Debug)]
@@ -55,7 +55,7 @@ pub struct Options {
     /// The bytes of events that a timeline holds before it spills to a temporary file.
     pub memory: usize,
     /// The bytes that a thread reads at a time.
-    pub chunk: usize,
+    pub chunk_bytes: usize,
 }
 
 impl Default for Options {
@@ -76,7 +76,7 @@ impl Default for Options {
             strict: false,
             live: false,
             memory: DEFAULT_MEMORY,
-            chunk: DEFAULT_CHUNK,
+            chunk_bytes: DEFAULT_CHUNK_BYTES,
         }
     }
 }

@@ -35,9 +35,9 @@ impl Source {
                 let text = open_text(plan, index, *start, report)?;
                 Some(Self::Text(Box::new(text)))
             }
-            Opened::Parquet(stream) => {
+            Opened::Parquet(open_input) => {
                 report.format = "Parquet".into();
-                let reader = ParquetReader::open(plan, index, *stream, report)?;
+                let reader = ParquetReader::open(plan, index, *open_input, report)?;
                 Some(Self::Parquet(Box::new(reader)))
             }
             Opened::Unread(reason) => {
@@ -95,7 +95,7 @@ fn find_llm_agents(plan: &Plan, index: usize, start: &TextStart) -> Result<()> {
     if plan.is_nested || trace.options.live || !plan.wants(Tag::AGENT) {
         return Ok(());
     }
-    let head = &start.stream.head;
+    let head = &start.open_input.head;
     if start.recognised.format.is_export_of_spans() {
         trace.llm_agents.find_in_export(trace, index, head)
     } else {
@@ -114,7 +114,7 @@ fn open_text(
         report.remarks.push(assumption);
     }
     report.format = start.recognised.format.name();
-    for layer in start.stream.layers.iter().rev() {
+    for layer in start.open_input.layers.iter().rev() {
         report.format = format!("{}, {layer}", report.format);
     }
     let schedule = choose_schedule(plan, index, &start);
@@ -129,7 +129,8 @@ fn choose_schedule(plan: &Plan, index: usize, start: &TextStart) -> Schedule {
         return Schedule::InOrder;
     }
     // Choosing needles for a small file would take longer than parsing it.
-    let is_small = start.stream.is_whole && start.stream.head.len() <= trace.options.chunk;
+    let is_small =
+        start.open_input.is_whole && start.open_input.head.len() <= trace.options.chunk_bytes;
     // An LLM agent's name stands in another span than those that it is given to.
     let has_llm_agents = trace.llm_agents.known_in(index).is_some();
     let prefilter = if is_small || has_llm_agents {

@@ -70,7 +70,7 @@ impl Timeline {
     }
 
     /// How many events are yet to come.
-    pub fn events(&self) -> u64 {
+    pub fn events_left(&self) -> u64 {
         self.events_left
     }
 

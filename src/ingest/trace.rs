@@ -89,7 +89,7 @@ impl Trace {
     /// Whether the files are so small that a second thread or a search would cost more than it saves.
     pub(super) fn is_small(&self) -> bool {
         let total_bytes = self.progress.total.load(Ordering::Relaxed);
-        total_bytes < self.options.chunk as u64 / 2
+        total_bytes < self.options.chunk_bytes as u64 / 2
     }
 
     /// Whether a saved trace among the inputs could name another of them. The parts of one data set

@@ -93,7 +93,7 @@ proptest! {
         events in prop::collection::vec((select(AGENTS), select(LEVELS), select(MESSAGES)), 5..80),
         strays in prop::collection::vec(select(STRAYS), 80),
         selector in select(SELECTORS),
-        chunk in prop_oneof![1..300usize, 300..6000usize],
+        chunk_bytes in prop_oneof![1..300usize, 300..6000usize],
     ) {
         let strays = if matches!(form, "csv" | "wrapped text") { &[""; 80] } else { &strays[..] };
         let crashes = strays[..events.len()].iter().filter(|stray| !stray.is_empty()).count();
@@ -110,7 +110,7 @@ proptest! {
         let plain = read(Options::default(), Request::everything().thorough(), &|event| selector.matches(event));
         let filter = Filter { keep: vec![selector], ..Filter::default() };
         // So little memory also makes the timeline go through temporary files.
-        let pushed = read(Options { filter, chunk, memory: 2000, ..Options::default() }, Request::tags([Tag::MESSAGE]), &|_| true);
+        let pushed = read(Options { filter, chunk_bytes, memory: 2000, ..Options::default() }, Request::tags([Tag::MESSAGE]), &|_| true);
         prop_assert_eq!(pushed, plain);
     }
 }

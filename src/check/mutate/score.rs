@@ -160,7 +160,7 @@ fn read_events<'m>(model: &'m Model, trace: &Trace, site: Tag) -> Result<Mutator
     named_tags.push(site);
 
     let timeline = trace.timeline(&Request::everything().with(named_tags).in_runs())?;
-    if timeline.events() > MAX_EVENTS {
+    if timeline.events_left() > MAX_EVENTS {
         return Err(Error::request(format!(
             "the trace has more than {MAX_EVENTS} events; \
              choose a part with --since and --until, or -k"

@@ -66,7 +66,7 @@ impl SequenceFlags {
             .with(self.by.iter().flat_map(Field::tags))
             .limit(Some(limit + 1));
         let timeline = trace.timeline(&request)?;
-        if timeline.events() > limit as u64 {
+        if timeline.events_left() > limit as u64 {
             console::note(format_args!(
                 "only the first {limit} events are drawn; choose others with -k or --since, or more with --limit"
             ));

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::chunk::Handover;
-use crate::ingest::containers::{Filled, Region, Stream, fill};
+use crate::ingest::containers::{Filled, OpenInput, Region, fill};
 use crate::ingest::request::Plan;
 use crate::trace::time::Clock;
 
@@ -44,20 +44,20 @@ pub(super) struct Turn {
 }
 
 impl Feed {
-    /// A feed of an input from an offset in its stream. `first` is what its first chunk is handed.
+    /// A feed of an input from an offset in its text. `first` is what its first chunk is handed.
     pub fn new(
         plan: &Plan,
         index: usize,
-        mut stream: Stream,
+        mut open_input: OpenInput,
         offset: usize,
         first: Handover,
     ) -> Self {
-        let unread = match stream.stored.take() {
-            Some(region) if !stream.is_whole => Unread::Stored {
+        let unread = match open_input.stored.take() {
+            Some(region) if !open_input.is_whole => Unread::Stored {
                 region,
                 position: offset as u64,
             },
-            _ => Unread::Stream(stream.take_from(offset)),
+            _ => Unread::Stream(open_input.take_from(offset)),
         };
         let state = State {
             unread: Some(unread),
@@ -66,7 +66,7 @@ impl Feed {
         };
         Self {
             state: Mutex::new(state),
-            is_cut: stream.is_cut || plan.trace.inputs[index].is_cut,
+            is_cut: open_input.is_cut || plan.trace.inputs[index].is_cut,
         }
     }
 

@@ -65,7 +65,7 @@ impl<'c> NeighbourTimes<'c> {
         let chunk = self.chunk;
         let mut clock = self.clock.clone();
         let mut records = Vec::new();
-        let preceding_count = lines::breaks(chunk.preceding_lines);
+        let preceding_count = lines::count_breaks(chunk.preceding_lines);
         let preceding_line = chunk.first_line.saturating_sub(preceding_count);
         self.read_part(
             chunk.preceding_lines,

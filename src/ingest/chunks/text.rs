@@ -73,7 +73,13 @@ impl ChunkedText {
         };
         Self {
             index,
-            feed: Feed::new(plan, index, start.stream, start.recognised.offset, first),
+            feed: Feed::new(
+                plan,
+                index,
+                start.open_input,
+                start.recognised.offset,
+                first,
+            ),
             prototype,
             schedule,
         }
@@ -93,7 +99,7 @@ impl ChunkedText {
     ) -> Result<Option<FileReport>> {
         let file_name = &plan.trace.files()[self.index];
         let buffer = &mut scratch.buffer;
-        buffer.resize(HEADROOM + plan.trace.options.chunk, 0);
+        buffer.resize(HEADROOM + plan.trace.options.chunk_bytes, 0);
         let turn = self.feed.take_turn(plan, &mut buffer[HEADROOM..]);
         let Some(turn) = turn.map_err(Error::io(file_name))? else {
             return Ok(None);
@@ -122,7 +128,7 @@ impl ChunkedText {
         };
         let parsing = &mut scratch.parsing;
         parsing.line_breaks.index(records);
-        let max_record = self.prototype.format.limit();
+        let max_record = self.prototype.format.max_record_size();
         let mut next = chunk.handover(parsing.line_breaks.count, partial_record, max_record);
 
         if let Some(mut parser) = previous.parser {
@@ -144,14 +150,14 @@ impl ChunkedText {
         is_end_of_text: bool,
     ) -> Result<(&'b [u8], &'b [u8]), String> {
         let format = &self.prototype.format;
-        let max_record = format.limit();
-        if bytes.len() > max_record && format.cut(&bytes[..=max_record]) == 0 {
+        let max_record = format.max_record_size();
+        if bytes.len() > max_record && format.chunk_end(&bytes[..=max_record]) == 0 {
             return Err(formats::too_long(max_record));
         }
         if is_end_of_text {
             return Ok((bytes, &[]));
         }
-        Ok(bytes.split_at(format.cut(bytes)))
+        Ok(bytes.split_at(format.chunk_end(bytes)))
     }
 
     /// Passes the events of a chunk to the sink, and gives what the chunk showed.

@@ -7,8 +7,8 @@ use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use super::fill::fill;
+use super::open_input::OpenInput;
 use super::region::Region;
-use super::stream::Stream;
 use crate::trace::time::SECOND;
 
 const GIGABYTE: u64 = 1 << 30;
@@ -56,18 +56,18 @@ pub(in crate::ingest) struct Unpacker {
 
 impl Unpacker {
     /// The files of an archive, but for hidden ones.
-    pub fn unpack(&mut self, stream: Stream, skip: ReasonToSkip) -> io::Result<Vec<Member>> {
-        if stream.is_zip() {
-            self.unzip(stream, skip)
+    pub fn unpack(&mut self, input: OpenInput, skip: ReasonToSkip) -> io::Result<Vec<Member>> {
+        if input.is_zip() {
+            self.unzip(input, skip)
         } else {
-            self.untar(stream, skip)
+            self.untar(input, skip)
         }
     }
 
-    fn untar(&mut self, mut stream: Stream, skip: ReasonToSkip) -> io::Result<Vec<Member>> {
-        let mut archive = tar::Archive::new(stream.take_from(0));
+    fn untar(&mut self, mut input: OpenInput, skip: ReasonToSkip) -> io::Result<Vec<Member>> {
+        let mut archive = tar::Archive::new(input.take_from(0));
         let mut members: Vec<Member> = Vec::new();
-        let mut is_cut = stream.is_cut;
+        let mut is_cut = input.is_cut;
         for entry in archive.entries()? {
             let mut entry = match entry {
                 Ok(entry) => entry,
@@ -96,9 +96,9 @@ impl Unpacker {
         Ok(members)
     }
 
-    fn unzip(&mut self, stream: Stream, skip: ReasonToSkip) -> io::Result<Vec<Member>> {
+    fn unzip(&mut self, input: OpenInput, skip: ReasonToSkip) -> io::Result<Vec<Member>> {
         let damaged = |error| io::Error::other(format!("not a whole zip archive ({error})"));
-        let reader = io::BufReader::new(stream.into_region()?.reader(None));
+        let reader = io::BufReader::new(input.into_region()?.reader(None));
         let mut archive = zip::ZipArchive::new(reader).map_err(damaged)?;
         let mut members = Vec::new();
         for index in 0..archive.len() {
@@ -216,7 +216,7 @@ fn visible_path(path: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ingest::containers::stream::StoredBytes;
+    use crate::ingest::containers::open_input::StoredBytes;
 
     fn tar_of(files: &[(&str, &str)]) -> Vec<u8> {
         let mut builder = tar::Builder::new(Vec::new());
@@ -232,11 +232,11 @@ mod tests {
     }
 
     fn unpack(archive: Vec<u8>) -> Vec<Member> {
-        let stream =
-            Stream::unpacked(StoredBytes::Reader(Box::new(io::Cursor::new(archive)))).unwrap();
-        assert!(stream.is_archive());
+        let input =
+            OpenInput::open_bytes(StoredBytes::Reader(Box::new(io::Cursor::new(archive)))).unwrap();
+        assert!(input.is_archive());
         let skip: ReasonToSkip = |path| path.ends_with(".png").then_some("an image");
-        Unpacker::default().unpack(stream, skip).unwrap()
+        Unpacker::default().unpack(input, skip).unwrap()
     }
 
     fn text_of(member: &Member) -> String {

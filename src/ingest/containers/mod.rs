@@ -4,10 +4,10 @@
 mod archive;
 mod compression;
 mod fill;
+mod open_input;
 mod region;
-mod stream;
 
 pub(super) use archive::{Member, Unpacker};
 pub(super) use fill::{Filled, fill};
+pub(super) use open_input::{OpenInput, StoredBytes};
 pub(super) use region::Region;
-pub(super) use stream::{StoredBytes, Stream};

@@ -1,9 +1,9 @@
 //! What a format answers when it is shown a sample that it may be able to read: a reader, and how
-//! much speaks for it.
+//! confident it is that the text is its own.
 
 use super::format::Format;
 
-/// What speaks for a format, before it has read any record.
+/// How sure a format is that a text is its own, before it has read any record.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::ingest) enum Confidence {
     /// The text has marks that nothing else has, or the user has said so.

@@ -26,7 +26,7 @@ pub(in crate::ingest) trait Format: Fork + Send + Sync {
     /// What `summary` calls it.
     fn name(&self) -> String;
 
-    /// Reads whole records, and adds the text's line breaks to the emitter's line.
+    /// Reads whole records, and adds the text's line breaks to [`Emitter::line`].
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>);
 
     /// Passes on what was held back for the next chunk, once there is none.
@@ -34,8 +34,8 @@ pub(in crate::ingest) trait Format: Fork + Send + Sync {
 
     /// Where a chunk may end: the length of the longest start of `bytes` that is sure to hold only
     /// whole records.
-    fn cut(&self, bytes: &[u8]) -> usize {
-        lines::cut(bytes)
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
+        lines::whole_length(bytes)
     }
 
     /// The stretches of whole records around the positions at which a search found its words. Only
@@ -78,7 +78,7 @@ pub(in crate::ingest) trait Format: Fork + Send + Sync {
     }
 
     /// The most bytes that a record may have.
-    fn limit(&self) -> usize {
+    fn max_record_size(&self) -> usize {
         MAX_RECORD
     }
 

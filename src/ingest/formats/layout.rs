@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::{Confidence, Fit, Format, Sample, keys, lines};
 use crate::ingest::emitter::Emitter;
-use crate::ingest::vocabulary::Fields;
+use crate::ingest::vocabulary::BindingCache;
 use crate::trace::time::{Day, HOUR, MILLISECOND, MINUTE, SECOND, Stamp, YEARS};
 use crate::trace::{Tag, fold_name, key};
 use crate::{Error, Result};
@@ -181,17 +181,17 @@ fn month_number(word: &str) -> Option<u32> {
 #[derive(Clone)]
 struct LayoutReader {
     layout: Layout,
-    fields: Fields,
+    bindings: BindingCache,
 }
 
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     let layout = sample.options().layout.as_ref()?;
-    if !sample.filled().any(|line| layout.fits(line)) {
+    if !sample.non_blank_lines().any(|line| layout.fits(line)) {
         return None;
     }
     let reader = LayoutReader {
         layout: layout.clone(),
-        fields: Fields::verbatim(),
+        bindings: BindingCache::verbatim(),
     };
     Some(Fit::new(reader, Confidence::Certain))
 }
@@ -211,7 +211,7 @@ impl LayoutReader {
             record.push((name.as_str(), *word));
         }
         record.push(("routing_key", routing_key));
-        if !self.fields.fill(&record, out) {
+        if !self.bindings.fill(&record, out) {
             return;
         }
         if self.layout.time.give_a_time() {

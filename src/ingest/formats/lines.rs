@@ -9,7 +9,7 @@ use crate::ingest::clean::readable;
 use crate::ingest::emitter::Emitter;
 
 /// How many line breaks a text has.
-pub(in crate::ingest) fn breaks(text: impl AsRef<[u8]>) -> u64 {
+pub(in crate::ingest) fn count_breaks(text: impl AsRef<[u8]>) -> u64 {
     memchr_iter(b'\n', text.as_ref()).count() as u64
 }
 
@@ -20,7 +20,7 @@ pub(super) fn is_blank(line: &str) -> bool {
 }
 
 /// How many of a text's lines are not blank.
-pub(in crate::ingest) fn filled(text: &str) -> usize {
+pub(in crate::ingest) fn count_non_blank(text: &str) -> usize {
     text.lines().filter(|line| !is_blank(line)).count()
 }
 
@@ -37,19 +37,19 @@ pub(super) fn before<'a>(text: &'a str, rest: &str) -> &'a str {
 }
 
 /// The length of the whole lines at the start of `bytes`.
-pub(in crate::ingest) fn cut(bytes: &[u8]) -> usize {
+pub(in crate::ingest) fn whole_length(bytes: &[u8]) -> usize {
     memrchr(b'\n', bytes).map_or(0, |line_break| line_break + 1)
 }
 
 /// A text without its last line, if that has no line break.
 pub(super) fn whole(text: &str) -> &str {
-    &text[..cut(text.as_bytes())]
+    &text[..whole_length(text.as_bytes())]
 }
 
 /// Where the line that holds a position starts.
 #[inline]
 pub(super) fn start(text: &str, position: usize) -> usize {
-    cut(&text.as_bytes()[..position])
+    whole_length(&text.as_bytes()[..position])
 }
 
 /// Where the line that holds a position ends, before its line break.
@@ -69,7 +69,7 @@ fn next_start(text: &str, position: usize) -> usize {
 
 /// A line without its carriage return.
 #[inline]
-pub(in crate::ingest) fn bare(line: &str) -> &str {
+pub(in crate::ingest) fn without_cr(line: &str) -> &str {
     // `strip_suffix` would call `memcmp` for each line.
     if line.as_bytes().last() == Some(&b'\r') {
         &line[..line.len() - 1]
@@ -81,7 +81,7 @@ pub(in crate::ingest) fn bare(line: &str) -> &str {
 /// A text's first line without its line end, and the lines after it.
 pub(in crate::ingest) fn split_first(text: &str) -> (&str, &str) {
     let line_end = end(text, 0);
-    let line = bare(&text[..line_end]);
+    let line = without_cr(&text[..line_end]);
     let rest = text.get(line_end + 1..).unwrap_or("");
     (line, rest)
 }
@@ -133,7 +133,7 @@ impl<'a> NumberedLines<'a> {
         }
         let line_end = end(self.text, self.position);
         let line = NumberedLine {
-            text: bare(&self.text[self.position..line_end]),
+            text: without_cr(&self.text[self.position..line_end]),
             number: self.next_number,
             has_break: line_end < self.text.len(),
         };
@@ -146,7 +146,7 @@ impl<'a> NumberedLines<'a> {
     }
 }
 
-/// Calls `read` with each line that is not blank, and keeps up the emitter's line.
+/// Calls `read` with each line that is not blank, and keeps `out.line` up to date.
 #[inline]
 pub(in crate::ingest) fn each<'a, 's>(
     text: &'a str,
@@ -178,7 +178,7 @@ pub(in crate::ingest) fn records_around(
     stretches_around(text, hits, |line_start| {
         let previous_line = &text[start(text, line_start - 1)..line_start - 1];
         let line = &text[line_start..end(text, line_start)];
-        starts_record(bare(previous_line), bare(line))
+        starts_record(without_cr(previous_line), without_cr(line))
     })
 }
 
@@ -216,12 +216,12 @@ pub(in crate::ingest) fn cut_records(
     bytes: &[u8],
     starts_record: impl Fn(&str, &str) -> bool,
 ) -> usize {
-    let mut place = line_before(bytes, cut(bytes));
+    let mut place = line_before(bytes, whole_length(bytes));
     let mut line = readable(&bytes[place.clone()]);
     while place.start > 0 {
         let previous_place = line_before(bytes, place.start);
         let previous_line = readable(&bytes[previous_place.clone()]);
-        if starts_record(bare(&previous_line), bare(&line)) {
+        if starts_record(without_cr(&previous_line), without_cr(&line)) {
             break;
         }
         place = previous_place;
@@ -233,7 +233,7 @@ pub(in crate::ingest) fn cut_records(
 /// The place of the line before the one that starts at a position, without its line break.
 pub(super) fn line_before(bytes: &[u8], line_start: usize) -> Range<usize> {
     let line_break = line_start.saturating_sub(1);
-    cut(&bytes[..line_break])..line_break
+    whole_length(&bytes[..line_break])..line_break
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use super::json::scan;
 use super::loose::Keep;
 use super::{Confidence, Fit, Format, Sample, lines, strays};
 use crate::ingest::emitter::Emitter;
-use crate::ingest::vocabulary::{Fields, Guesses, Naming, Record};
+use crate::ingest::vocabulary::{BindingCache, Guesses, Naming, Record};
 use crate::trace::Tag;
 
 /// How many records are enough to show what the fields hold.
@@ -19,7 +19,7 @@ const MIN_PAIRS: usize = 2;
 
 #[derive(Clone)]
 struct Logfmt {
-    fields: Fields,
+    bindings: BindingCache,
 }
 
 /// The name and the start of the value, if a word is a pair.
@@ -111,7 +111,7 @@ fn is_mostly_pairs(line: &str, pairs: &Record) -> bool {
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     let arena = Bump::new();
     let mut records = Vec::new();
-    for line in sample.filled() {
+    for line in sample.non_blank_lines() {
         let mut pairs = Vec::new();
         if !split(line, &arena, &mut pairs) {
             continue;
@@ -126,8 +126,8 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     if records.is_empty() {
         return None;
     }
-    let fields = Fields::new(Naming::Open, Guesses::of(&records, sample.options()));
-    Some(Fit::new(Logfmt { fields }, Confidence::Named))
+    let bindings = BindingCache::new(Naming::Open, Guesses::of(&records, sample.options()));
+    Some(Fit::new(Logfmt { bindings }, Confidence::Named))
 }
 
 impl Format for Logfmt {
@@ -140,12 +140,12 @@ impl Format for Logfmt {
         let mut start = 0;
         while start < text.len() {
             let end = lines::end(text, start);
-            let line = lines::bare(&text[start..end]);
+            let line = lines::without_cr(&text[start..end]);
             if !split(line, out.arena, &mut pairs) {
                 start = strays::read_strays(text, start, Keep::Marked, is_logfmt_line, out);
                 continue;
             }
-            if self.fields.fill(&pairs, out) {
+            if self.bindings.fill(&pairs, out) {
                 // Among the lines of other programs, one with no message would seem to say nothing.
                 if out.wrapping.is_some() {
                     out.event.set_default(Tag::MESSAGE, line);
@@ -159,7 +159,7 @@ impl Format for Logfmt {
         }
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         strays::cut_own_lines(bytes, is_logfmt_line)
     }
 

@@ -6,26 +6,26 @@ use regex::{Captures, Regex};
 use super::loose::{self, Keep, OpenRecord};
 use super::{Confidence, Fit, Format, Sample, lines};
 use crate::ingest::emitter::Emitter;
-use crate::ingest::vocabulary::{Fields, Guesses, Naming};
+use crate::ingest::vocabulary::{BindingCache, Guesses, Naming};
 use crate::trace::Tag;
 
 #[derive(Clone)]
 struct RegexReader {
     name: &'static str,
     regex: Regex,
-    fields: Fields,
+    bindings: BindingCache,
 }
 
 /// The reader for `--regex`, if any line matches.
 pub(super) fn recognise_stated(sample: &Sample) -> Option<Fit> {
     let regex = sample.options().regex.as_ref()?;
-    if !sample.filled().any(|line| regex.is_match(line)) {
+    if !sample.non_blank_lines().any(|line| regex.is_match(line)) {
         return None;
     }
     let reader = RegexReader {
         name: "text by --regex",
         regex: regex.clone(),
-        fields: Fields::default(),
+        bindings: BindingCache::default(),
     };
     Some(Fit::new(reader, Confidence::Certain))
 }
@@ -38,13 +38,16 @@ pub(super) fn recognise_producer(sample: &Sample) -> Option<Fit> {
         let Some(regex) = producer.pattern_for(sample.text) else {
             continue;
         };
-        let matches = sample.filled().filter(|line| regex.is_match(line)).count();
+        let matches = sample
+            .non_blank_lines()
+            .filter(|line| regex.is_match(line))
+            .count();
         if matches > most_matches {
             most_matches = matches;
             best = Some(RegexReader {
                 name: "text",
                 regex: regex.clone(),
-                fields: Fields::new(Naming::Producer(producer.clone()), Guesses::default()),
+                bindings: BindingCache::new(Naming::Producer(producer.clone()), Guesses::default()),
             });
         }
     }
@@ -76,7 +79,7 @@ impl RegexReader {
         }
 
         let names = record.iter().map(|(name, _)| *name);
-        let Some(binding) = self.fields.binding(names, out) else {
+        let Some(binding) = self.bindings.binding(names, out) else {
             return tail;
         };
         let value_at = |index: usize| {
@@ -121,7 +124,7 @@ impl Format for RegexReader {
             if self.regex.is_match(line) {
                 let tail = lines::before(below, from_next_match);
                 let strays = self.emit(line, tail, out);
-                out.line += lines::breaks(lines::before(block, strays));
+                out.line += lines::count_breaks(lines::before(block, strays));
                 loose::read(strays, Keep::All, out);
             } else {
                 loose::read(block, Keep::Marked, out);
@@ -130,7 +133,7 @@ impl Format for RegexReader {
         }
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         lines::cut_records(bytes, |_, line| self.regex.is_match(line))
     }
 }

@@ -7,8 +7,8 @@ use super::lines;
 use super::loose::{self, Keep};
 use crate::ingest::emitter::Emitter;
 
-/// Calls `read` with each whole record, and keeps up the emitter's line. What stands between records
-/// is read as loose lines, unless it is only white space and `filler`.
+/// Calls `read` with each whole record, and keeps `out.line` up to date. What stands between
+/// records is read as loose lines, unless it is only white space and `filler`.
 pub(super) fn each_record<'a, 's>(
     text: &'a str,
     out: &mut Emitter<'a, 's>,
@@ -31,7 +31,7 @@ pub(super) fn each_record<'a, 's>(
         } else if !record.is_empty() {
             read(record, out);
         }
-        out.line = first_line + lines::breaks(record);
+        out.line = first_line + lines::count_breaks(record);
         rest = &rest[place.end..];
     }
 }
@@ -44,10 +44,10 @@ fn read_gap<'a>(gap: &'a str, filler: &[char], out: &mut Emitter<'a, '_>) {
         let content_end = gap.trim_end_matches(is_filler).len();
         let start = lines::start(gap, content_start);
         let end = lines::end(gap, content_end);
-        out.line += lines::breaks(&gap[..start]);
+        out.line += lines::count_breaks(&gap[..start]);
         loose::read(&gap[start..end], Keep::Marked, out);
     }
-    out.line = first_line + lines::breaks(gap);
+    out.line = first_line + lines::count_breaks(gap);
 }
 
 /// Where a chunk may end: after the last record, but for an unfinished one that runs to the end of

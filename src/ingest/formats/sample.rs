@@ -18,14 +18,14 @@ pub(in crate::ingest) struct Sample<'a> {
     pub is_timed: bool,
     pub trace: &'a Trace,
     /// Which of the trace's inputs it is from.
-    pub index: usize,
+    pub input_index: usize,
 }
 
 impl<'a> Sample<'a> {
     /// How many lines are looked at: enough to see several records between long stack traces.
     pub const LINES: usize = 400;
 
-    pub fn new(text: &'a str, is_whole: bool, trace: &'a Trace, index: usize) -> Self {
+    pub fn new(text: &'a str, is_whole: bool, trace: &'a Trace, input_index: usize) -> Self {
         let whole_lines = if is_whole { text } else { lines::whole(text) };
         let lines: Vec<&str> = whole_lines.lines().take(Self::LINES).collect();
         // The first lines of a live pipe may be a banner, and say nothing yet of what follows.
@@ -35,10 +35,10 @@ impl<'a> Sample<'a> {
             lines,
             is_whole,
             is_stated: trace.options.format.is_some(),
-            is_log: trace.inputs[index].is_log && !is_too_early,
+            is_log: trace.inputs[input_index].is_log && !is_too_early,
             is_timed: false,
             trace,
-            index,
+            input_index,
         }
     }
 
@@ -47,7 +47,7 @@ impl<'a> Sample<'a> {
     }
 
     /// The lines that are not blank.
-    pub fn filled(&self) -> impl Iterator<Item = &'a str> + Clone {
+    pub fn non_blank_lines(&self) -> impl Iterator<Item = &'a str> + Clone {
         self.lines
             .iter()
             .copied()
@@ -56,7 +56,8 @@ impl<'a> Sample<'a> {
 
     /// The lines that are neither blank nor indented, and so may each start a record.
     pub fn unindented(&self) -> impl Iterator<Item = &'a str> {
-        self.filled().filter(|line| !line.starts_with([' ', '\t']))
+        self.non_blank_lines()
+            .filter(|line| !line.starts_with([' ', '\t']))
     }
 
     /// Where a slice of the text starts in it.

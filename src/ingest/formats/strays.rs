@@ -32,7 +32,7 @@ pub(super) fn read_strays<'a>(
 pub(super) fn first_stray(text: &str, mut start: usize, is_own: impl Fn(&str) -> bool) -> usize {
     while start > 0 {
         let previous = lines::line_before(text.as_bytes(), start);
-        if is_own(lines::bare(&text[previous.clone()])) {
+        if is_own(lines::without_cr(&text[previous.clone()])) {
             break;
         }
         start = previous.start;
@@ -67,7 +67,7 @@ pub(super) fn own_lines_around(
 /// Where a chunk may end. Strays after the last record may be a crash that goes on, so they wait
 /// for the next chunk, unless they have times of their own.
 pub(super) fn cut_own_lines(bytes: &[u8], is_own: impl Fn(&str) -> bool) -> usize {
-    let whole_length = lines::cut(bytes);
+    let whole_length = lines::whole_length(bytes);
     let last_line = readable(&bytes[lines::line_before(bytes, whole_length)]);
     if is_own(last_line.trim_ascii_end()) {
         return whole_length;

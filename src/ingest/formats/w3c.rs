@@ -3,7 +3,7 @@
 
 use super::{Confidence, Fit, Format, Sample, lines};
 use crate::ingest::emitter::Emitter;
-use crate::ingest::vocabulary::{Fields, Guesses, Naming};
+use crate::ingest::vocabulary::{BindingCache, Guesses, Naming};
 
 /// What stands in a column that has no value.
 const NO_VALUE: &str = "-";
@@ -12,17 +12,19 @@ const NO_VALUE: &str = "-";
 struct W3cReader {
     /// The names in the latest `#Fields:` line.
     columns: Vec<String>,
-    fields: Fields,
+    bindings: BindingCache,
 }
 
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
-    let mut directives = sample.filled().take_while(|line| line.starts_with('#'));
+    let mut directives = sample
+        .non_blank_lines()
+        .take_while(|line| line.starts_with('#'));
     if !directives.any(|line| column_names(line).is_some()) {
         return None;
     }
     let reader = W3cReader {
         columns: Vec::new(),
-        fields: Fields::new(Naming::Table, Guesses::default()),
+        bindings: BindingCache::new(Naming::Table, Guesses::default()),
     };
     Some(Fit::new(reader, Confidence::Certain))
 }
@@ -90,7 +92,7 @@ impl W3cReader {
         }
         let names = self.columns.iter().map(String::as_str);
         let record: Vec<(&str, &str)> = names.zip(values).collect();
-        self.fields.emit(&record, out);
+        self.bindings.emit(&record, out);
     }
 }
 

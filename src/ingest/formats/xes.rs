@@ -8,7 +8,7 @@ use quick_xml::events::{BytesStart, Event as Xml};
 use super::json::MAX_DEPTH;
 use super::{Confidence, Fit, Format, Sample, lines};
 use crate::ingest::emitter::Emitter;
-use crate::ingest::vocabulary::{Fields, Record};
+use crate::ingest::vocabulary::{BindingCache, Record};
 use crate::trace::{Tag, fold_name};
 
 const CASE_NAME: &str = "case:concept:name";
@@ -23,7 +23,7 @@ const CASE_END: &str = "</trace>";
 
 #[derive(Clone)]
 struct Xes {
-    fields: Fields,
+    bindings: BindingCache,
     cases_by_name: HashMap<String, usize>,
     case_count: usize,
 }
@@ -36,7 +36,7 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
         return None;
     }
     let xes = Xes {
-        fields: Fields::verbatim(),
+        bindings: BindingCache::verbatim(),
         cases_by_name: HashMap::new(),
         case_count: 0,
     };
@@ -149,7 +149,7 @@ impl Xes {
             record.extend(&case.attributes);
             rename_rivals_of_standard(&mut record, out);
             out.line = event.line;
-            self.fields.emit(&record, out);
+            self.bindings.emit(&record, out);
         }
         out.line = last_line;
     }
@@ -188,7 +188,7 @@ impl Format for Xes {
         let mut counted_until = 0;
         loop {
             let position = reader.buffer_position() as usize;
-            out.line += lines::breaks(&text.as_bytes()[counted_until..position]);
+            out.line += lines::count_breaks(&text.as_bytes()[counted_until..position]);
             counted_until = position;
             match reader.read_event() {
                 Ok(Xml::Start(element)) => match &mut open_case {
@@ -218,7 +218,7 @@ impl Format for Xes {
         }
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         match memchr::memmem::rfind(bytes, CASE_END.as_bytes()) {
             Some(at) => at + CASE_END.len(),
             None => 0,

@@ -5,7 +5,7 @@ use std::io;
 
 use super::input::{Access, Input};
 use super::names;
-use crate::ingest::containers::{Stream, Unpacker};
+use crate::ingest::containers::{OpenInput, Unpacker};
 use crate::{Error, Result};
 
 /// How many archives may lie one inside the other. An archive can contain itself, so there is a limit.
@@ -44,9 +44,9 @@ fn add_unpacked(
 
 /// An archive with no files stands for itself, so that the report says why it gave nothing.
 fn members(archive: &Input, unpacker: &mut Unpacker) -> io::Result<Vec<Input>> {
-    let stream = Stream::unpacked(archive.open(Access::Consume)?)?;
+    let open_input = OpenInput::open_bytes(archive.open(Access::Consume)?)?;
     let mut members = Vec::new();
-    for member in unpacker.unpack(stream, names::reason_to_pass_over)? {
+    for member in unpacker.unpack(open_input, names::reason_to_pass_over)? {
         members.push(archive.member(member));
     }
     if members.is_empty() {
@@ -67,6 +67,6 @@ fn is_archive(input: &Input) -> bool {
         return false;
     }
     // One that cannot be opened is no archive here, and says why when it is read.
-    let stream = input.open(Access::Peek).and_then(Stream::unpacked);
-    stream.is_ok_and(|stream| stream.is_archive())
+    let open_input = input.open(Access::Peek).and_then(OpenInput::open_bytes);
+    open_input.is_ok_and(|open_input| open_input.is_archive())
 }

@@ -9,7 +9,7 @@ use super::file::Rows;
 use super::pushdown;
 use super::rows::DecodedRows;
 use super::table::Table;
-use crate::ingest::containers::Stream;
+use crate::ingest::containers::OpenInput;
 use crate::ingest::emitter::Sink;
 use crate::ingest::report::FileReport;
 use crate::ingest::request::Plan;
@@ -28,11 +28,11 @@ impl ParquetReader {
     pub fn open(
         plan: &Plan,
         index: usize,
-        stream: Stream,
+        open_input: OpenInput,
         report: &mut FileReport,
     ) -> Result<Self> {
         Ok(Self {
-            table: Table::open(plan, index, stream, report)?,
+            table: Table::open(plan, index, open_input, report)?,
             next_group: AtomicUsize::new(0),
         })
     }

@@ -8,7 +8,7 @@ use polars_arrow::bitmap::Bitmap;
 use super::columns::Column;
 use super::file::{ParquetFile, Rows};
 use super::version::{self, VERSION_KEY};
-use crate::ingest::containers::Stream;
+use crate::ingest::containers::OpenInput;
 use crate::ingest::emitter::Emitter;
 use crate::ingest::inputs::{self, Partition};
 use crate::ingest::options::Options;
@@ -77,11 +77,11 @@ impl Table {
     pub fn open(
         plan: &Plan,
         index: usize,
-        stream: Stream,
+        open_input: OpenInput,
         report: &mut FileReport,
     ) -> Result<Self> {
         let file_name = &plan.trace.files()[index];
-        let region = stream.into_region().map_err(Error::io(file_name))?;
+        let region = open_input.into_region().map_err(Error::io(file_name))?;
         let file = ParquetFile::open(region).map_err(unreadable(file_name))?;
         let columns = file.columns().map_err(unreadable(file_name))?;
         let Some(version) = file.metadata_value(VERSION_KEY) else {
@@ -187,7 +187,7 @@ fn field_names<'t>(columns: &'t [Column], partitions: &'t [Partition]) -> Vec<&'
     names
 }
 
-/// A binding reports through an emitter, so one is made that gets no events.
+/// Making a binding needs an [`Emitter`] to report to, so this makes one that gets no events.
 fn bind(
     names: &[&str],
     naming: &Naming,

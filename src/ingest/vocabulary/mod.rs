@@ -7,11 +7,11 @@
 //! index among those names.
 
 mod binding;
+mod binding_cache;
 mod claim;
 mod claims;
 mod condition;
 mod entries;
-mod fields;
 mod general;
 mod guesses;
 mod inference;
@@ -22,9 +22,9 @@ mod scale;
 mod time_fields;
 
 pub(super) use binding::{Binding, has_only_named_levels};
+pub(super) use binding_cache::BindingCache;
 pub(super) use claim::role_of_name;
 pub use entries::Vocabulary;
-pub(super) use fields::Fields;
 pub(super) use guesses::{Guesses, Record};
 pub(super) use naming::Naming;
 pub use producer::{Producer, Sample as ProducerSample};

@@ -36,7 +36,7 @@ const CONTAINER_WRAPPERS: [Wrapper; 6] = [
 /// The wrapper of a sample, if it has one and the user has not named another format.
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     let stated_format = sample.options().format;
-    let lines: Vec<&str> = sample.filled().take(SAMPLE_LINES).collect();
+    let lines: Vec<&str> = sample.non_blank_lines().take(SAMPLE_LINES).collect();
     let arena = Bump::new();
     for wrapper in candidates(stated_format, &lines) {
         let frames: Vec<Frame> = lines

@@ -64,7 +64,7 @@ impl Stream {
     /// Adds the text of a frame, which may be a part of a line or several lines. A line has the time
     /// and the place of its first part.
     pub fn push(&mut self, frame: &Frame, line: FramedLine<String>) {
-        let mut new_lines = lines::breaks(frame.text) as usize;
+        let mut new_lines = lines::count_breaks(frame.text) as usize;
         if self.text.is_empty() || self.text.ends_with('\n') {
             new_lines += 1;
         }
@@ -105,7 +105,7 @@ impl Stream {
         };
         let (text, wrapping) = self.take(portion, &*format, out);
 
-        // While the inner format reads, the emitter counts the stream's lines and not the file's.
+        // While the inner format reads, `out.line` counts the stream's lines and not the file's.
         let file_line = mem::replace(&mut out.line, 0);
         out.wrapping = Some(wrapping);
         if is_timed {
@@ -142,8 +142,8 @@ impl Stream {
         let mut length = self.text.len();
         let mut line_count = self.lines.len();
         if portion == Portion::WholeRecords {
-            length = format.cut(self.text.as_bytes());
-            line_count = lines::breaks(&self.text[..length]) as usize;
+            length = format.chunk_end(self.text.as_bytes());
+            line_count = lines::count_breaks(&self.text[..length]) as usize;
         }
         let text = out.alloc_str(self.text.drain(..length).as_str());
         let lines = self.lines.drain(..line_count).map(|line| FramedLine {

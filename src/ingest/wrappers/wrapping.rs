@@ -17,7 +17,7 @@ pub(super) struct FramedLine<Text> {
     pub context: Text,
 }
 
-/// The lines of one stream while they are read. The emitter's line counts them, from 0.
+/// The lines of one stream while they are read. `Emitter::line` counts them, from 0.
 #[derive(Clone, Copy)]
 pub(in crate::ingest) struct Wrapping<'a> {
     pub(super) source: &'a Source<&'a str>,

@@ -7,13 +7,13 @@ use hashbrown::HashMap;
 
 use super::{Confidence, Fit, Format, Sample, records};
 use crate::ingest::emitter::Emitter;
-use crate::ingest::vocabulary::{Fields, Record};
+use crate::ingest::vocabulary::{BindingCache, Record};
 use crate::trace::time::{self, Stamp};
 use syntax::{items, next_message, performative, text_of};
 
 #[derive(Clone)]
 struct Acl {
-    fields: Fields,
+    bindings: BindingCache,
     /// JADE's sniffer prints a message once for each receiver. These are how many more copies of each
     /// message are to come.
     copies_due: HashMap<String, usize>,
@@ -21,12 +21,13 @@ struct Acl {
 
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     let starts_message = |line: &str| performative(line.trim_ascii_start().as_bytes()).is_some();
-    let has_message = sample.filled().any(starts_message) && sample.text.contains(":sender");
+    let has_message =
+        sample.non_blank_lines().any(starts_message) && sample.text.contains(":sender");
     if !has_message && !sample.is_stated {
         return None;
     }
     let acl = Acl {
-        fields: Fields::verbatim(),
+        bindings: BindingCache::verbatim(),
         copies_due: HashMap::new(),
     };
     Some(Fit::new(acl, Confidence::Named))
@@ -117,7 +118,7 @@ impl Acl {
         record.insert(0, ("receiver", ""));
         for receiver in receivers {
             record[0] = ("receiver", receiver);
-            self.fields.emit(&record, out);
+            self.bindings.emit(&record, out);
         }
     }
 
@@ -148,7 +149,7 @@ impl Format for Acl {
         self.copies_due.retain(|_, count| *count > 0);
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         records::cut_after_records(bytes, next_message)
     }
 

@@ -93,13 +93,13 @@ impl Format for Recording {
         }
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         match self.syntax {
             Syntax::PluginText => records::cut_after_records(bytes, |rest| {
                 // Only the next record shows where a body ends.
                 plugin_text::next_record(rest).map(FoundRecord::unfinished)
             }),
-            Syntax::Json(JsonTool::Backtrail) => lines::cut(bytes),
+            Syntax::Json(JsonTool::Backtrail) => lines::whole_length(bytes),
             Syntax::Json(_) => records::cut_after_records(bytes, scan::next_object),
         }
     }

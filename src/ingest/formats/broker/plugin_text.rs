@@ -74,7 +74,7 @@ fn value_after<'a>(label: &str, head: &'a str) -> &'a str {
 }
 
 fn without_line_break(text: &str) -> &str {
-    text.strip_suffix('\n').map_or(text, lines::bare)
+    text.strip_suffix('\n').map_or(text, lines::without_cr)
 }
 
 /// The first binary in a list as Erlang prints it: `[<<"a.b">>]`, or its bytes as numbers.

@@ -85,7 +85,7 @@ impl Columns {
         let text = if cell.is_quoted {
             unescape(raw, arena)
         } else if Some(column) == self.untrimmed {
-            lines::bare(raw)
+            lines::without_cr(raw)
         } else {
             raw.trim_ascii()
         };

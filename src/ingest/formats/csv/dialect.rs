@@ -150,7 +150,7 @@ impl Dialect {
                         cell.start = at as u32 + 1;
                         cell.end = close as u32;
                         cell.is_quoted = true;
-                        inner_breaks += lines::breaks(&bytes[at..close]);
+                        inner_breaks += lines::count_breaks(&bytes[at..close]);
                         skip_through(delimiters, close);
                     }
                     Quote::Unclosed => {

@@ -12,7 +12,7 @@ use super::header::Header;
 use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::loose::{self, Keep};
 use crate::ingest::formats::{Confidence, Fit, Format, Sample, json, lines};
-use crate::ingest::vocabulary::{self, Binding, Fields, Naming};
+use crate::ingest::vocabulary::{self, Binding, BindingCache, Naming};
 use crate::query::LevelSpellings;
 use crate::trace::Level;
 
@@ -22,8 +22,8 @@ struct Csv {
     columns: Columns,
     /// The header as it is written, which files that were joined have again further down.
     header: String,
-    fields: Fields,
-    binding: BindingCache,
+    bindings: BindingCache,
+    header_binding: HeaderBinding,
     has_only_named_levels: bool,
     /// Room for one cell of each column.
     cells: Vec<Cell>,
@@ -31,10 +31,11 @@ struct Csv {
     delimiters: Vec<u32>,
 }
 
+/// The binding of the header's names, kept from one chunk to the next.
 #[derive(Default)]
-struct BindingCache(Option<Arc<Binding>>);
+struct HeaderBinding(Option<Arc<Binding>>);
 
-impl Clone for BindingCache {
+impl Clone for HeaderBinding {
     /// A binding belongs to one plan, so a copy starts without it.
     fn clone(&self) -> Self {
         Self(None)
@@ -54,7 +55,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
         dialect: header.dialect,
         columns: Columns::of(&header, options),
         header: header.text.to_owned(),
-        binding: BindingCache::default(),
+        header_binding: HeaderBinding::default(),
         has_only_named_levels: vocabulary::has_only_named_levels(
             &header.names,
             &header.body,
@@ -62,7 +63,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
         ),
         cells: vec![Cell::default(); header.names.len()],
         delimiters: Vec::new(),
-        fields: Fields::new(Naming::Table, header.guesses),
+        bindings: BindingCache::new(Naming::Table, header.guesses),
     };
     Some(Fit {
         start: sample.text.len().min(header_end + 1),
@@ -193,7 +194,7 @@ impl Csv {
         let mut fits = true;
         if cell_count < column_count {
             if split.inner_breaks == 0 && loose::is_crash(row) {
-                return loose::read(lines::bare(row), Keep::Errors, out);
+                return loose::read(lines::without_cr(row), Keep::Errors, out);
             }
             self.cells[cell_count..].fill(Cell::default());
             // With no line break after it, a short row may have been cut off.
@@ -234,9 +235,9 @@ impl Csv {
 
     /// The binding of the columns. If there can be none, the reading has failed.
     fn take_binding(&mut self, out: &mut Emitter) -> Option<Arc<Binding>> {
-        let BindingCache(cached) = &mut self.binding;
+        let HeaderBinding(cached) = &mut self.header_binding;
         let names = self.columns.names.iter().map(String::as_str);
-        cached.take().or_else(|| self.fields.binding(names, out))
+        cached.take().or_else(|| self.bindings.binding(names, out))
     }
 }
 
@@ -275,17 +276,17 @@ impl Format for Csv {
                 start = self.read_any_row(text, start, &mut delimiters, &binding, out) + 1;
             }
         }
-        self.binding = BindingCache(Some(binding));
+        self.header_binding = HeaderBinding(Some(binding));
         self.delimiters = room;
     }
 
     /// Cuts after the last line break that is not in quotes.
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         let mut cut = 0;
         let mut unquoted_start = 0;
         let end_of_text = bytes.len()..bytes.len();
         for quoted in self.dialect.quoted_fields(bytes).chain([end_of_text]) {
-            let whole_lines = lines::cut(&bytes[unquoted_start..quoted.start]);
+            let whole_lines = lines::whole_length(&bytes[unquoted_start..quoted.start]);
             if whole_lines > 0 {
                 cut = unquoted_start + whole_lines;
             }

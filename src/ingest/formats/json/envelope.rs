@@ -5,18 +5,18 @@ use bumpalo::Bump;
 use regex::Regex;
 
 use super::objects::read_objects;
-use super::recognition::{fields_of_log, first_records, looks_like_event, opens_json, record_of};
+use super::recognition::{bindings_of_log, first_records, looks_like_event, opens_json, record_of};
 use super::scan;
 use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::{Confidence, Fit, Format, Sample, lines, records};
-use crate::ingest::vocabulary::Fields;
+use crate::ingest::vocabulary::BindingCache;
 
 /// How many arrays are tried. Each costs a scan of all that stands before it.
 const MAX_ARRAYS: usize = 4;
 
 #[derive(Clone)]
 struct JsonEnvelope {
-    fields: Fields,
+    bindings: BindingCache,
     /// Matches the key and the bracket that open the array of records.
     array_opening: Regex,
     is_inside_array: bool,
@@ -56,7 +56,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
             let opening = format!(r#""{}"\s*:\s*\["#, regex::escape(array.key));
             let format = JsonEnvelope {
                 array_opening: Regex::new(&opening).ok()?,
-                fields: fields_of_log(&records, sample)?,
+                bindings: bindings_of_log(&records, sample)?,
                 is_inside_array: true,
             };
             return Some(Fit {
@@ -106,7 +106,7 @@ impl JsonEnvelope {
             && let Some(object) = scan::next_object(text.as_bytes())
         {
             if object.is_whole {
-                read_objects(&text[..object.place.end], &mut self.fields, None, out);
+                read_objects(&text[..object.place.end], &mut self.bindings, None, out);
             } else {
                 out.skip_record("the record is cut short");
             }
@@ -131,12 +131,12 @@ impl Format for JsonEnvelope {
             } else {
                 self.enter_array(rest)
             };
-            out.line = first_line + lines::breaks(&rest[..length]);
+            out.line = first_line + lines::count_breaks(&rest[..length]);
             rest = &rest[length..];
         }
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         records::cut_after_records(bytes, scan::next_object)
     }
 

@@ -6,29 +6,29 @@ use std::ops::Range;
 use bumpalo::Bump;
 
 use super::objects::read_objects;
-use super::recognition::{SAMPLE_RECORDS, fields_of_log, record_of};
+use super::recognition::{SAMPLE_RECORDS, bindings_of_log, record_of};
 use super::shape::ShapeCache;
 use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::loose::Keep;
 use crate::ingest::formats::{Confidence, Fit, Format, Sample, lines, strays};
-use crate::ingest::vocabulary::{Fields, Record};
+use crate::ingest::vocabulary::{BindingCache, Record};
 
 #[derive(Clone)]
 struct JsonLines {
-    fields: Fields,
+    bindings: BindingCache,
     shapes: ShapeCache,
 }
 
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     let arena = Bump::new();
     let records: Vec<Record> = sample
-        .filled()
+        .non_blank_lines()
         .filter(|line| is_top_level_object(line))
         .filter_map(|line| record_of(line, &arena))
         .take(SAMPLE_RECORDS)
         .collect();
     let format = JsonLines {
-        fields: fields_of_log(&records, sample)?,
+        bindings: bindings_of_log(&records, sample)?,
         shapes: ShapeCache::default(),
     };
     Some(Fit::new(format, Confidence::Named))
@@ -61,7 +61,7 @@ impl JsonLines {
         if !is_json_line(line) {
             return strays::read_strays(text, start, Keep::Marked, is_json_line, out);
         }
-        read_objects(line, &mut self.fields, Some(&mut self.shapes), out);
+        read_objects(line, &mut self.bindings, Some(&mut self.shapes), out);
         if end < text.len() {
             out.line += 1;
         }
@@ -91,7 +91,7 @@ impl Format for JsonLines {
         }
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         strays::cut_own_lines(bytes, is_json_line)
     }
 

@@ -5,7 +5,7 @@ use super::scan::{self, Member};
 use super::shape::ShapeCache;
 use super::values::attributes;
 use crate::ingest::emitter::Emitter;
-use crate::ingest::vocabulary::{Binding, Fields, Record};
+use crate::ingest::vocabulary::{Binding, BindingCache, Record};
 
 /// What may stand between the objects of an array or a stream.
 pub(in crate::ingest) const FILLER: &[char] = &[',', '[', ']', '}'];
@@ -18,7 +18,7 @@ fn is_filler(c: char) -> bool {
 /// object and nothing else, `shapes` may learn from it.
 pub(in crate::ingest) fn read_objects<'a>(
     text: &'a str,
-    fields: &mut Fields,
+    bindings: &mut BindingCache,
     mut shapes: Option<&mut ShapeCache>,
     out: &mut Emitter<'a, '_>,
 ) {
@@ -31,7 +31,7 @@ pub(in crate::ingest) fn read_objects<'a>(
             Err(error) => return error.report(out),
         };
         let names = members.iter().map(|member| member.name);
-        let Some(binding) = fields.binding(names, out) else {
+        let Some(binding) = bindings.binding(names, out) else {
             return;
         };
         if binding.key_value_lists.is_empty() {
@@ -44,7 +44,7 @@ pub(in crate::ingest) fn read_objects<'a>(
             }
         } else {
             let record = flatten_key_value_lists(rest, &members, &binding, out);
-            fields.emit(&record, out);
+            bindings.emit(&record, out);
         }
         rest = rest[end..].trim_start_matches(is_filler);
     }

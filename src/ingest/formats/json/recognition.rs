@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 
 use super::scan::{self, ScanError};
 use crate::ingest::formats::Sample;
-use crate::ingest::vocabulary::{Fields, Guesses, Naming, Record, role_of_name};
+use crate::ingest::vocabulary::{BindingCache, Guesses, Naming, Record, role_of_name};
 
 /// How many records are enough to show what the fields hold.
 pub(super) const SAMPLE_RECORDS: usize = 24;
@@ -80,7 +80,7 @@ pub(super) fn looks_like_event(record: &Record, sample: &Sample) -> bool {
 
 /// The bindings for some records, if they are a log. A lone object with no field of an event is
 /// some other kind of file.
-pub(super) fn fields_of_log(records: &[Record], sample: &Sample) -> Option<Fields> {
+pub(super) fn bindings_of_log(records: &[Record], sample: &Sample) -> Option<BindingCache> {
     let is_log = match records {
         [] => false,
         [only] => sample.is_stated || looks_like_event(only, sample),
@@ -90,7 +90,7 @@ pub(super) fn fields_of_log(records: &[Record], sample: &Sample) -> Option<Field
         return None;
     }
     let guesses = Guesses::of(records, sample.options());
-    Some(Fields::new(Naming::Open, guesses))
+    Some(BindingCache::new(Naming::Open, guesses))
 }
 
 #[cfg(test)]

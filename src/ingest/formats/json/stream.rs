@@ -4,15 +4,15 @@
 use bumpalo::Bump;
 
 use super::objects::{FILLER, read_objects};
-use super::recognition::{fields_of_log, first_records, opens_json};
+use super::recognition::{bindings_of_log, first_records, opens_json};
 use super::scan;
 use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::{Confidence, Fit, Format, Sample, records};
-use crate::ingest::vocabulary::Fields;
+use crate::ingest::vocabulary::BindingCache;
 
 #[derive(Clone)]
 struct JsonStream {
-    fields: Fields,
+    bindings: BindingCache,
 }
 
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
@@ -20,19 +20,21 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     // Objects that each have a line of their own are read faster as lines.
     let is_json_lines = json.starts_with('{')
         && !sample.lines.is_empty()
-        && !sample.filled().any(starts_multiline_object);
+        && !sample.non_blank_lines().any(starts_multiline_object);
     if is_json_lines {
         return None;
     }
     let arena = Bump::new();
-    let fields = fields_of_log(&first_records(json, &arena), sample)?;
-    Some(Fit::new(JsonStream { fields }, Confidence::Named))
+    let bindings = bindings_of_log(&first_records(json, &arena), sample)?;
+    Some(Fit::new(JsonStream { bindings }, Confidence::Named))
 }
 
 /// The sample from where its JSON starts, since other output may stand above that. Indented JSON counts
 /// only at the very start.
 fn from_first_json<'a>(sample: &Sample<'a>) -> Option<&'a str> {
-    let line_starts = sample.filled().map(|line| sample.position_of(line));
+    let line_starts = sample
+        .non_blank_lines()
+        .map(|line| sample.position_of(line));
     for start in std::iter::once(0).chain(line_starts) {
         let text = &sample.text[start..];
         let first_line = text.trim_start_matches(['\r', '\n']);
@@ -54,11 +56,11 @@ impl Format for JsonStream {
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         records::each_record(text, out, FILLER, scan::next_object, |object, out| {
-            read_objects(object, &mut self.fields, None, out)
+            read_objects(object, &mut self.bindings, None, out)
         });
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         records::cut_after_records(bytes, scan::next_object)
     }
 }

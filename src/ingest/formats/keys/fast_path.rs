@@ -53,7 +53,7 @@ impl<'a> DottedLine<'a, '_> {
             out.event.set(tag, self.word(index));
         }
         let message = &self.text[self.start_of(DOTS)..self.line.end];
-        out.event.set(Tag::MESSAGE, lines::bare(message));
+        out.event.set(Tag::MESSAGE, lines::without_cr(message));
         out.emit();
         true
     }

@@ -20,11 +20,11 @@ struct Keys {
 }
 
 pub(in crate::ingest) fn starts_with_key(sample: &Sample) -> bool {
-    sample.filled().next().is_some_and(is_key)
+    sample.non_blank_lines().next().is_some_and(is_key)
 }
 
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
-    if !sample.is_stated && !sample.filled().any(is_key) {
+    if !sample.is_stated && !sample.non_blank_lines().any(is_key) {
         return None;
     }
     Some(Fit::new(Keys::default(), Confidence::Named))
@@ -93,7 +93,7 @@ fn read_any_key<'a>(line: &'a str, has_line_break: bool, out: &mut Emitter<'a, '
 #[inline(never)]
 fn read_other_output<'a>(text: &'a str, start: usize, out: &mut Emitter<'a, '_>) -> usize {
     let first = strays::first_stray(text, start, is_key);
-    out.line -= lines::breaks(&text[first..start]);
+    out.line -= lines::count_breaks(&text[first..start]);
     strays::read_strays(text, first, Keep::Errors, is_key, out)
 }
 
@@ -130,7 +130,7 @@ impl Format for Keys {
                 let line = end - key.len()..end;
                 is_read = DottedLine { text, line, dots }.read(&mut self.last_minute, out);
             }
-            if is_read || read_any_key(lines::bare(key), has_line_break, out) {
+            if is_read || read_any_key(lines::without_cr(key), has_line_break, out) {
                 if has_line_break {
                     out.line += 1;
                 }
@@ -147,7 +147,7 @@ impl Format for Keys {
         reached.min(chunk.len())
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         strays::cut_own_lines(bytes, is_key)
     }
 

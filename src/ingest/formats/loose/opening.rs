@@ -50,9 +50,9 @@ impl<'a> Opening<'a> {
     fn of_fields(line: &'a str, out: &mut Emitter<'a, '_>) -> Option<Self> {
         let record = named_fields(line, out.arena)?;
         // The bindings are taken out for the call, which borrows all of `out`.
-        let mut fields = std::mem::take(&mut out.fallback_bindings);
-        let binding = fields.binding(record.iter().map(|(name, _)| *name), out);
-        out.fallback_bindings = fields;
+        let mut bindings = std::mem::take(&mut out.fallback_bindings);
+        let binding = bindings.binding(record.iter().map(|(name, _)| *name), out);
+        out.fallback_bindings = bindings;
 
         let binding = binding?;
         if !binding.is_of_a_log() {

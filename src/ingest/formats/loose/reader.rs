@@ -45,7 +45,7 @@ fn is_searchable_error(opening: &Opening, line: &str) -> bool {
     }
 }
 
-/// Reads whole lines that are no records of their file's format, and keeps up the emitter's line.
+/// Reads whole lines that are no records of their file's format, and keeps `out.line` up to date.
 pub(in crate::ingest) fn read<'a>(text: &'a str, keep: Keep, out: &mut Emitter<'a, '_>) {
     let is_wrapped = out.wrapping.is_some();
     let reader = Reader {
@@ -70,7 +70,7 @@ pub(in crate::ingest) struct Reader {
 }
 
 impl Reader {
-    /// Reads whole lines, and keeps up the emitter's line.
+    /// Reads whole lines, and keeps `out.line` up to date.
     pub fn read<'a>(self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let mut unread = text;
         while !unread.is_empty() {
@@ -78,7 +78,7 @@ impl Reader {
             if !lines::is_blank(line) {
                 rest = self.read_record(line, rest, out);
             }
-            out.line += lines::breaks(lines::before(unread, rest));
+            out.line += lines::count_breaks(lines::before(unread, rest));
             unread = rest;
         }
     }
@@ -108,7 +108,7 @@ impl Reader {
                 record.append_continuation(below, out.line + 1, out)
             }
         };
-        out.unmatched_lines += lines::filled(lines::before(below, rest)) as u64;
+        out.unmatched_lines += lines::count_non_blank(lines::before(below, rest)) as u64;
 
         if out.event.time.is_none() && self.borrows_times {
             out.event.time = out.neighbours_time();

@@ -45,7 +45,7 @@ pub(in crate::ingest) fn recognise(
     let fit = fit_of_input(&Sample::new(&text, is_whole, trace, index))?;
 
     // The text may have lost colour codes and bad bytes, but it has the same lines as the head.
-    let lines_above = lines::breaks(&text.as_bytes()[..fit.start]);
+    let lines_above = lines::count_breaks(&text.as_bytes()[..fit.start]);
     let column = fit.start - lines::start(&text, fit.start);
     let offset = start_of_line(head, lines_above) + column;
     Ok(Recognised {
@@ -122,7 +122,7 @@ fn fit_below_banner(sample: &Sample) -> Option<Fit> {
     let page_ends = line_breaks.skip(Sample::LINES - 1).step_by(Sample::LINES);
     for page_end in page_ends.take(MAX_BANNER_PAGES) {
         let below = &sample.text[page_end + 1..];
-        let page = Sample::new(below, sample.is_whole, sample.trace, sample.index);
+        let page = Sample::new(below, sample.is_whole, sample.trace, sample.input_index);
         if let Some(fit) = best_fit(&page)
             && fit.start == 0
             && fit.confidence != Confidence::Fallback

@@ -32,7 +32,7 @@ impl Trial {
         let plan = Plan::probe(sample.trace, vec![Tag::LEVEL]);
         let arena = Bump::new();
         let mut clock = Clock::new(options.zone, options.time_format.clone());
-        let mut out = Emitter::new(&plan, sample.index, &arena, &mut clock, &mut sink);
+        let mut out = Emitter::new(&plan, sample.input_index, &arena, &mut clock, &mut sink);
 
         let mut format = fit.format.fork();
         format.read(text, &mut out);
@@ -40,7 +40,7 @@ impl Trial {
 
         let unexplained = out.report.skipped.count + out.unmatched_lines;
         trial.unexplained_lines = unexplained as usize + fit.title_lines;
-        trial.lines = lines::filled(text) + fit.title_lines;
+        trial.lines = lines::count_non_blank(text) + fit.title_lines;
         if fit.start > 0 {
             // The line just above the first record is a header or the opening of an envelope.
             trial.lines += 1;
@@ -78,7 +78,7 @@ impl Trial {
 fn whole_records<'a>(fit: &Fit, sample: &Sample<'a>, line_count: usize) -> &'a str {
     let body = &sample.text[fit.start..];
     if let Some(line_break) = memchr::memchr_iter(b'\n', body.as_bytes()).nth(line_count) {
-        let length = fit.format.cut(&body.as_bytes()[..=line_break]);
+        let length = fit.format.chunk_end(&body.as_bytes()[..=line_break]);
         if length > 0 {
             return &body[..length];
         }
@@ -86,7 +86,7 @@ fn whole_records<'a>(fit: &Fit, sample: &Sample<'a>, line_count: usize) -> &'a s
     if sample.is_whole {
         return body;
     }
-    match fit.format.cut(body.as_bytes()) {
+    match fit.format.chunk_end(body.as_bytes()) {
         // A live log has given one record so far, which may go on.
         0 => lines::whole(body),
         length => &body[..length],

@@ -9,7 +9,7 @@ use crate::ingest::formats::json::FILLER;
 use crate::ingest::formats::json::scan::{self, ScanError};
 use crate::ingest::formats::json::values::OwnedRecord;
 use crate::ingest::formats::{Format, MAX_DOCUMENT, lines, records};
-use crate::ingest::vocabulary::Fields;
+use crate::ingest::vocabulary::BindingCache;
 use crate::trace::Tag;
 
 /// What a record is, in OpenTelemetry's terms.
@@ -44,9 +44,9 @@ pub(super) struct Documents {
     name: &'static str,
     parse: Parser,
     /// For spans and metrics, whose fields are final.
-    verbatim_fields: Fields,
+    verbatim_bindings: BindingCache,
     /// For a log's records, which may hold an error or a line of their own.
-    log_fields: Fields,
+    log_bindings: BindingCache,
 }
 
 impl Documents {
@@ -54,8 +54,8 @@ impl Documents {
         Self {
             name,
             parse,
-            verbatim_fields: Fields::verbatim(),
-            log_fields: Fields::default(),
+            verbatim_bindings: BindingCache::verbatim(),
+            log_bindings: BindingCache::default(),
         }
     }
 
@@ -73,7 +73,7 @@ impl Documents {
         let mut counted_until = 0;
         for record in records {
             let position = record.position_in(document);
-            out.line += lines::breaks(&document[counted_until..position]);
+            out.line += lines::count_breaks(&document[counted_until..position]);
             counted_until = position;
             self.emit(&record, out);
         }
@@ -86,8 +86,8 @@ impl Documents {
             .map(|(name, value)| (name.as_str(), out.alloc_str(value)))
             .collect();
         match record.signal {
-            Signal::Span | Signal::Metric => self.verbatim_fields.emit(&pairs, out),
-            Signal::Log => self.log_fields.emit(&pairs, out),
+            Signal::Span | Signal::Metric => self.verbatim_bindings.emit(&pairs, out),
+            Signal::Log => self.log_bindings.emit(&pairs, out),
         }
     }
 }
@@ -123,11 +123,11 @@ impl Format for Documents {
         });
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         records::cut_after_records(bytes, scan::next_object)
     }
 
-    fn limit(&self) -> usize {
+    fn max_record_size(&self) -> usize {
         MAX_DOCUMENT
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::{Confidence, Fit, Format, FoundRecord, Sample, records};
-use crate::ingest::vocabulary::{Fields, Record};
+use crate::ingest::vocabulary::{BindingCache, Record};
 
 const FIRST_LINE: &str = "Activity.TraceId:";
 const EVENTS: &str = "Activity.Events";
@@ -18,15 +18,15 @@ const ATTRIBUTE_INDENT: usize = 8;
 
 #[derive(Clone)]
 struct DotnetConsole {
-    fields: Fields,
+    bindings: BindingCache,
 }
 
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     if !sample.lines.iter().any(|line| line.starts_with(FIRST_LINE)) {
         return None;
     }
-    let fields = Fields::default();
-    Some(Fit::new(DotnetConsole { fields }, Confidence::Certain))
+    let bindings = BindingCache::default();
+    Some(Fit::new(DotnetConsole { bindings }, Confidence::Certain))
 }
 
 /// The first block, which always counts as whole. It ends after its resource, or else where the next
@@ -133,7 +133,7 @@ impl DotnetConsole {
         for line in block.lines().filter(|line| !line.trim_ascii().is_empty()) {
             activity.add_line(line, out);
         }
-        self.fields.emit(&activity.into_record(out), out);
+        self.bindings.emit(&activity.into_record(out), out);
     }
 }
 
@@ -149,7 +149,7 @@ impl Format for DotnetConsole {
     }
 
     /// Cuts before the last block, which may go on.
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         match memmem::rfind(bytes, format!("\n{FIRST_LINE}").as_bytes()) {
             Some(line_break) => line_break + 1,
             None => 0,

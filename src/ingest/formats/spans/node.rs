@@ -5,14 +5,14 @@ use serde_json::Value;
 
 use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::{Confidence, Fit, Format, FoundRecord, Sample, json, records};
-use crate::ingest::vocabulary::Fields;
+use crate::ingest::vocabulary::BindingCache;
 
 /// An object ends at the first brace that is not indented.
 const OBJECT_END: &[u8] = b"\n}";
 
 #[derive(Clone)]
 struct NodeConsole {
-    fields: Fields,
+    bindings: BindingCache,
 }
 
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
@@ -21,8 +21,8 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     if !has_span {
         return None;
     }
-    let fields = Fields::default();
-    Some(Fit::new(NodeConsole { fields }, Confidence::Certain))
+    let bindings = BindingCache::default();
+    Some(Fit::new(NodeConsole { bindings }, Confidence::Certain))
 }
 
 /// The first object in some bytes.
@@ -125,11 +125,11 @@ impl Format for NodeConsole {
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         records::each_record(text, out, &[], next_object, |literal, out| {
             let object = out.alloc_str(&as_json(literal));
-            json::read_objects(object, &mut self.fields, None, out);
+            json::read_objects(object, &mut self.bindings, None, out);
         });
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         records::cut_after_records(bytes, next_object)
     }
 

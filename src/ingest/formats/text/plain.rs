@@ -26,7 +26,7 @@ pub(in crate::ingest::formats) fn plain(sample: &Sample) -> Fit {
         keep: Keep::All,
         has_layout: false,
         has_bare_levels: most_start_with_level,
-        borrows_times: sample.filled().any(may_have_time),
+        borrows_times: sample.non_blank_lines().any(may_have_time),
     };
     Fit::new(PlainLog { reader }, Confidence::Fallback)
 }
@@ -35,7 +35,7 @@ pub(in crate::ingest::formats) fn plain(sample: &Sample) -> Fit {
 pub(super) fn looks_like_log(sample: &Sample) -> bool {
     // The name of an exception alone proves nothing: source code and documents have those too.
     let is_sure_crash = |line| matches!(Crash::of(line), Some(Crash::Uncaught | Crash::Traceback));
-    if sample.filled().any(is_sure_crash) {
+    if sample.non_blank_lines().any(is_sure_crash) {
         return true;
     }
     let is_marked = |line: &&str| Header::of_first_word(line).is_some() || loose::is_marked(line);
@@ -57,7 +57,7 @@ impl Format for PlainLog {
         self.reader.read(text, out);
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         lines::cut_records(bytes, |before, line| !loose::may_continue(before, line))
     }
 }

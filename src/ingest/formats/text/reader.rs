@@ -80,8 +80,8 @@ impl TextLog {
         }
         if !tail.text.is_empty() {
             let taken = lines::before(tail.text, strays);
-            out.unmatched_lines += lines::filled(taken) as u64;
-            out.line = tail.first_line_number + lines::breaks(taken);
+            out.unmatched_lines += lines::count_non_blank(taken) as u64;
+            out.line = tail.first_line_number + lines::count_breaks(taken);
             loose::read(strays, keep, out);
         }
     }
@@ -202,7 +202,7 @@ impl Format for TextLog {
         out.line = reader.next_number;
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         lines::cut_records(bytes, |before, line| self.starts_record(before, line))
     }
 

@@ -20,7 +20,7 @@ pub(in crate::ingest::formats) fn recognise(sample: &Sample) -> Option<Fit> {
         ));
     }
     let is_log = sample.is_stated || sample.is_log || plain::looks_like_log(sample);
-    let has_lines = sample.filled().next().is_some();
+    let has_lines = sample.non_blank_lines().next().is_some();
     if is_log && has_lines {
         Some(plain::plain(sample))
     } else {
@@ -39,7 +39,7 @@ fn times_are_values(style: &Style, sample: &Sample) -> bool {
         ..style.clone()
     };
     let mut headers = sample
-        .filled()
+        .non_blank_lines()
         .filter_map(|line| Header::in_style(line, &lenient));
     headers.all(|header| header.level.is_empty())
 }
@@ -50,7 +50,7 @@ fn usual_line_start(style: &Style, sample: &Sample) -> Option<RangeInclusive<u8>
         return None;
     }
     let first_record = sample
-        .filled()
+        .non_blank_lines()
         .find(|line| Header::in_style(line, style).is_some())?;
     match first_record.as_bytes() {
         [b'0'..=b'9', ..] => Some(b'0'..=b'9'),

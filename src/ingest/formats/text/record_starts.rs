@@ -85,14 +85,14 @@ fn has_enough_records(candidate: &Candidate, sample: &Sample) -> bool {
         return true;
     }
     // A file that starts with a record may have very long ones.
-    let first_line = sample.filled().next();
+    let first_line = sample.non_blank_lines().next();
     first_line.is_some_and(|line| Header::in_style(line, style).is_some())
 }
 
 /// The style that expects the time in the word where most lines have it.
 fn candidate_in_words(sample: &Sample, time_syntax: &TimeSyntax) -> Option<Candidate> {
     let mut positions: Vec<TimePosition> = sample
-        .filled()
+        .non_blank_lines()
         .filter_map(|line| time_position(line, time_syntax))
         .collect();
     let usual = commonest(positions.iter().map(|position| position.word));
@@ -100,7 +100,7 @@ fn candidate_in_words(sample: &Sample, time_syntax: &TimeSyntax) -> Option<Candi
     let least_indent = positions.iter().map(|position| position.indent).min()?;
 
     // One time deep in one of several lines is there by chance.
-    if usual.index > 1 && usual.count == 1 && sample.filled().count() > 1 {
+    if usual.index > 1 && usual.count == 1 && sample.non_blank_lines().count() > 1 {
         return None;
     }
 
@@ -158,7 +158,7 @@ fn first_anywhere(sample: &Sample, clockings: &[TimeSyntax]) -> Option<Style> {
         }
         let style = Style::timed(time_syntax.clone(), TimePlace::Anywhere);
         let headers = sample
-            .filled()
+            .non_blank_lines()
             .filter_map(|line| Header::in_style(line, &style));
         let record_count = headers.count();
         if record_count > 0 && record_count * 3 >= line_count * 2 {

@@ -137,7 +137,7 @@ impl Binding {
             && self.inference.is_none()
     }
 
-    /// Fills the emitter's event from a record's values. Returns false if the record is of no use.
+    /// Fills `out.event` from a record's values. Returns false if the record is of no use.
     #[inline(always)]
     pub fn fill<'a>(&self, value: impl Fn(usize) -> &'a str, out: &mut Emitter<'a, '_>) -> bool {
         if let Some(field) = self.level

@@ -27,7 +27,7 @@ impl Origin {
         [self.file, self.file_line].into_iter().chain(self.message)
     }
 
-    /// Whether the emitter's event is a copy of one in another input.
+    /// Whether `out.event` is a copy of one in another input.
     #[cold]
     pub fn is_copy(&self, value: Values, out: &mut Emitter) -> bool {
         let Ok(file_line) = value(self.file_line).parse() else {

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use crate::ingest::emitter::Emitter;
 use crate::ingest::formats::json::scan;
 use crate::ingest::formats::{Confidence, Fit, Format, MAX_DOCUMENT, Sample, lines};
-use crate::ingest::vocabulary::{Fields, Record};
+use crate::ingest::vocabulary::{BindingCache, Record};
 use crate::trace::time;
 use trace_event::{ARRAY_KEY, Phase, Thread, TraceEvent};
 
@@ -18,15 +18,15 @@ const RENAMED_MEMBERS: [&str; 4] = ["name", "cat", "ts", "dur"];
 
 #[derive(Clone)]
 struct Chrome {
-    fields: Fields,
+    bindings: BindingCache,
 }
 
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     if !is_trace(sample.text.trim_ascii_start()) && !sample.is_stated {
         return None;
     }
-    let fields = Fields::verbatim();
-    Some(Fit::new(Chrome { fields }, Confidence::Certain))
+    let bindings = BindingCache::verbatim();
+    Some(Fit::new(Chrome { bindings }, Confidence::Certain))
 }
 
 /// Whether a text is an object with an array of trace events, or such an array alone.
@@ -125,24 +125,24 @@ impl Format for Chrome {
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
-        let last_line = out.line + lines::breaks(text);
+        let last_line = out.line + lines::count_breaks(text);
         let mut events = trace_event::parse_all(text, out);
         let names = Names::of(&events);
         slices::assemble(&mut events);
         for (index, event) in events.iter().enumerate() {
             let record = record_of(event, index, &names, out);
             out.line = event.line;
-            self.fields.emit(&record, out);
+            self.bindings.emit(&record, out);
         }
         out.line = last_line;
     }
 
     /// A process may be named, and a slice ended, anywhere further on, so a file is read whole.
-    fn cut(&self, _: &[u8]) -> usize {
+    fn chunk_end(&self, _: &[u8]) -> usize {
         0
     }
 
-    fn limit(&self) -> usize {
+    fn max_record_size(&self) -> usize {
         MAX_DOCUMENT
     }
 }

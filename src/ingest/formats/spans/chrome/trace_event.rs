@@ -128,7 +128,7 @@ fn array_start(text: &str) -> usize {
 /// The events of a file's array. A program that crashed leaves it with no closing bracket.
 pub(super) fn parse_all<'a>(text: &'a str, out: &mut Emitter<'a, '_>) -> Vec<TraceEvent<'a>> {
     let (before_array, mut rest) = text.split_at(array_start(text));
-    out.line += lines::breaks(before_array);
+    out.line += lines::count_breaks(before_array);
     let mut events = Vec::new();
     while let Some(found) = scan::next_object(rest.as_bytes()) {
         let between = &rest[..found.place.start];
@@ -136,13 +136,13 @@ pub(super) fn parse_all<'a>(text: &'a str, out: &mut Emitter<'a, '_>) -> Vec<Tra
         if is_after_array {
             break;
         }
-        out.line += lines::breaks(between);
+        out.line += lines::count_breaks(between);
         let object = &rest[found.place.clone()];
         match scan::pairs(object, out.arena) {
             Ok(members) => events.push(TraceEvent::new(members, out.line)),
             Err(error) => error.report(out),
         }
-        out.line += lines::breaks(object);
+        out.line += lines::count_breaks(object);
         rest = &rest[found.place.end..];
     }
     events

@@ -16,7 +16,7 @@ const MAX_CACHED_BINDINGS: usize = 4096;
 
 /// Turns one record after another into events.
 #[derive(Default)]
-pub(in crate::ingest) struct Fields {
+pub(in crate::ingest) struct BindingCache {
     naming: Naming,
     guesses: Guesses,
     /// The present record's key in the cache: its names, each ended by a NUL.
@@ -24,14 +24,14 @@ pub(in crate::ingest) struct Fields {
     bindings: HashMap<String, Arc<Binding>>,
 }
 
-impl Clone for Fields {
+impl Clone for BindingCache {
     /// Bindings belong to one plan, so a copy starts without them.
     fn clone(&self) -> Self {
         Self::new(self.naming.clone(), self.guesses.clone())
     }
 }
 
-impl Fields {
+impl BindingCache {
     pub fn new(naming: Naming, guesses: Guesses) -> Self {
         Self {
             naming,
@@ -75,7 +75,7 @@ impl Fields {
         Some(binding)
     }
 
-    /// Fills the emitter's event from a record, as [`Binding::fill`] does.
+    /// Fills `out.event` from a record, as [`Binding::fill`] does.
     pub fn fill<'a>(&mut self, record: &[(&str, &'a str)], out: &mut Emitter<'a, '_>) -> bool {
         let Some(binding) = self.binding(record.iter().map(|(name, _)| *name), out) else {
             return false;

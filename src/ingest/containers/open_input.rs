@@ -47,8 +47,8 @@ impl Read for LineFeeds {
     }
 }
 
-/// An open input.
-pub(in crate::ingest) struct Stream {
+/// An input that is being read, with its first bytes at hand.
+pub(in crate::ingest) struct OpenInput {
     /// The bytes that have been looked at.
     pub head: Vec<u8>,
     /// Whether the head is all there is.
@@ -64,30 +64,30 @@ pub(in crate::ingest) struct Stream {
     is_live: bool,
 }
 
-impl Stream {
+impl OpenInput {
     /// Opens an input as text.
     pub fn open(
         raw: StoredBytes,
         options: &Options,
         progress: Option<Arc<Progress>>,
     ) -> io::Result<Self> {
-        let mut stream = Self::decompressed(raw, options.live, progress)?;
-        let encoding = match Encoding::for_bom(&stream.head) {
+        let mut input = Self::decompressed(raw, options.live, progress)?;
+        let encoding = match Encoding::for_bom(&input.head) {
             Some((marked, _)) => Some(marked),
             None => options.encoding,
         };
         if let Some(encoding) = encoding
             && encoding != encoding_rs::UTF_8
-            && !stream.is_parquet()
+            && !input.is_parquet()
         {
-            let encoded = stream.take_from(0);
+            let encoded = input.take_from(0);
             let decoder = DecodeReaderBytesBuilder::new()
                 .encoding(Some(encoding))
                 .strip_bom(true)
                 .build(encoded);
-            stream.read_through(encoding.name(), Box::new(decoder))?;
+            input.read_through(encoding.name(), Box::new(decoder))?;
         }
-        Ok(stream)
+        Ok(input)
     }
 
     /// Goes on with a text whose lines end in a carriage return alone, as a spreadsheet saves "CSV for
@@ -98,7 +98,7 @@ impl Stream {
     }
 
     /// Opens an input as bytes.
-    pub fn unpacked(raw: StoredBytes) -> io::Result<Self> {
+    pub fn open_bytes(raw: StoredBytes) -> io::Result<Self> {
         Self::decompressed(raw, false, None)
     }
 
@@ -116,7 +116,7 @@ impl Stream {
             }
             StoredBytes::Reader(reader) => reader,
         };
-        let mut stream = Self {
+        let mut input = Self {
             head: Vec::new(),
             is_whole: false,
             is_cut: false,
@@ -125,17 +125,17 @@ impl Stream {
             rest,
             is_live,
         };
-        stream.look(FIRST_LOOK)?;
-        while let Some(compression) = Compression::of(&stream.head) {
-            if stream.layers.len() == MAX_COMPRESSIONS {
+        input.extend_head(FIRST_LOOK)?;
+        while let Some(compression) = Compression::of(&input.head) {
+            if input.layers.len() == MAX_COMPRESSIONS {
                 return Err(io::Error::other(format!(
                     "compressed more than the limit of {MAX_COMPRESSIONS} times"
                 )));
             }
-            let decoder = compression.decoder(stream.take_from(0))?;
-            stream.read_through(compression.name(), decoder)?;
+            let decoder = compression.decoder(input.take_from(0))?;
+            input.read_through(compression.name(), decoder)?;
         }
-        Ok(stream)
+        Ok(input)
     }
 
     /// Goes on with what a decoder makes of the bytes so far.
@@ -144,11 +144,11 @@ impl Stream {
         self.stored = None;
         self.is_whole = false;
         self.layers.push(layer);
-        self.look(FIRST_LOOK)
+        self.extend_head(FIRST_LOOK)
     }
 
     /// Reads until the head has `size` bytes. A live stream is read only until it has delivered some.
-    pub fn look(&mut self, size: usize) -> io::Result<()> {
+    pub fn extend_head(&mut self, size: usize) -> io::Result<()> {
         let known = self.head.len();
         let mut wanted = size;
         if let Some(region) = &self.stored {
@@ -222,26 +222,26 @@ mod tests {
         encoder.finish().unwrap()
     }
 
-    fn open(bytes: impl Into<Vec<u8>>) -> io::Result<Stream> {
+    fn open(bytes: impl Into<Vec<u8>>) -> io::Result<OpenInput> {
         let raw = StoredBytes::Reader(Box::new(Cursor::new(bytes.into())));
-        Stream::open(raw, &Options::default(), None)
+        OpenInput::open(raw, &Options::default(), None)
     }
 
     #[test]
     fn compression_and_encoding_are_undone_in_turn() {
-        let stream = open(gzip(b"\xff\xfeu\0p\0")).unwrap();
-        assert_eq!(stream.head, b"up");
-        assert_eq!(stream.layers, ["gzip", "UTF-16LE"]);
-        assert!(stream.is_whole && !stream.is_cut);
+        let input = open(gzip(b"\xff\xfeu\0p\0")).unwrap();
+        assert_eq!(input.head, b"up");
+        assert_eq!(input.layers, ["gzip", "UTF-16LE"]);
+        assert!(input.is_whole && !input.is_cut);
     }
 
     #[test]
     fn compressed_data_that_stops_short_keeps_its_start() {
         let mut bytes = gzip(b"up\n");
         bytes.pop();
-        let stream = open(bytes).unwrap();
-        assert_eq!(stream.head, b"up\n");
-        assert!(stream.is_cut);
+        let input = open(bytes).unwrap();
+        assert_eq!(input.head, b"up\n");
+        assert!(input.is_cut);
     }
 
     #[test]
