@@ -77,16 +77,16 @@ pub struct Check {
     #[arg(long, value_name = "DURATION", default_value = "1s", value_parser = time::parse_duration)]
     lateness: i64,
     #[command(flatten)]
-    source: TraceFlags,
+    traces: TraceFlags,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Check {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let model = self.spec.load(self.source.reading.zone)?;
+        let model = self.spec.load(self.traces.reading.zone)?;
         let trace = self.open_trace()?;
-        self.sink.check(&[&trace], [&self.spec.spec])?;
+        self.output.check(&[&trace], [&self.spec.spec])?;
         if let Some(path) = &self.junit {
             require_not_input(path, &[&trace], [&self.spec.spec])?;
         }
@@ -112,15 +112,15 @@ impl Check {
         let options = Options {
             live: self.follow,
             memory: SORT_MEMORY,
-            ..self.source.reading.options()?
+            ..self.traces.reading.options()?
         };
-        let trace = OpenTrace::new(&self.source.traces, options)?;
+        let trace = OpenTrace::new(&self.traces.paths, options)?;
         trace.require_clear_runs()?;
         Ok(trace)
     }
 
     fn settings(&self) -> Settings {
-        let shows_violations = self.sink.form() == Form::Table || self.junit.is_some();
+        let shows_violations = self.output.form() == Form::Table || self.junit.is_some();
         let max_violations = if self.violations || self.follow {
             usize::MAX
         } else if shows_violations {
@@ -139,10 +139,10 @@ impl Check {
         let Model::Spec(spec) = model else {
             bail!("--follow needs a spec; a run fits a net only once it has ended")
         };
-        let form = self.sink.form();
+        let form = self.output.form();
         let settings = self.settings();
-        self.sink
-            .write(self.source.reading.zone, |out, appearance| {
+        self.output
+            .write(self.traces.reading.zone, |out, appearance| {
                 let mut writer = VerdictWriter::new(out, form, appearance);
                 let followed =
                     follow(spec, trace.shared(), settings, self.lateness, |violation| {
@@ -164,14 +164,14 @@ impl Check {
 
     /// A table for people has all that was asked for. The other forms hold one kind of row.
     fn write_result(&self, model: &Model, verdicts: &[Verdict]) -> Result<()> {
-        let zone = self.source.reading.zone;
-        let form = self.sink.form();
+        let zone = self.traces.reading.zone;
+        let form = self.output.form();
         if self.violations && form != Form::Table {
             let violations = verdicts.iter().flat_map(|verdict| &verdict.violations);
             let rows = violations.map(violation_row);
-            return self.sink.rows(zone, &VIOLATION_COLUMNS, rows);
+            return self.output.rows(zone, &VIOLATION_COLUMNS, rows);
         }
-        self.sink.write(zone, |out, appearance| {
+        self.output.write(zone, |out, appearance| {
             let mut writer = VerdictWriter::new(out, form, appearance);
             if form == Form::Table {
                 self.write_for_people(model, verdicts, &mut writer)?;

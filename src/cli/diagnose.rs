@@ -25,17 +25,17 @@ pub(super) struct DiagnosisFlags {
 }
 
 impl DiagnosisFlags {
-    /// Diagnoses a trace, after making sure that `sink` would replace none of the inputs. Tells the
+    /// Diagnoses a trace, after making sure that `output` would replace none of the inputs. Tells the
     /// user what counted as a failure.
     pub fn investigate(
         &self,
         trace: &OpenTrace,
-        source: &TraceFlags,
-        sink: &OutputFlags,
+        traces: &TraceFlags,
+        output: &OutputFlags,
     ) -> Result<Investigation> {
-        let opened = source.open_baselines(&self.baseline)?;
+        let opened = traces.open_baselines(&self.baseline)?;
         let baselines: Vec<&Trace> = opened.iter().map(OpenTrace::deref).collect();
-        if let Some(path) = sink.path() {
+        if let Some(path) = output.path() {
             let mut inputs: Vec<&Trace> = vec![trace];
             inputs.extend(&baselines);
             require_not_input(path, &inputs, &self.failures.labels)?;
@@ -81,24 +81,24 @@ pub struct Diagnose {
     #[arg(long, value_name = "N", default_value_t = 10)]
     top: usize,
     #[command(flatten)]
-    source: TraceFlags,
+    traces: TraceFlags,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Diagnose {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let trace = self.source.open_runs()?;
+        let trace = self.traces.open_runs()?;
         // The inputs are checked once the baselines are open too.
-        self.sink.check(&[], [])?;
-        let investigation = self.flags.investigate(&trace, &self.source, &self.sink)?;
+        self.output.check(&[], [])?;
+        let investigation = self.flags.investigate(&trace, &self.traces, &self.output)?;
 
-        if self.sink.form() == Form::Table {
+        if self.output.form() == Form::Table {
             self.describe_causes(&investigation)?;
         } else {
             let rows = causes::suspect_rows(&investigation.diagnosis);
-            self.sink
-                .rows(self.source.reading.zone, &causes::SUSPECT_COLUMNS, rows)?;
+            self.output
+                .rows(self.traces.reading.zone, &causes::SUSPECT_COLUMNS, rows)?;
         }
         if investigation.needs_baseline() {
             console::hint(
@@ -114,8 +114,8 @@ impl Diagnose {
     fn describe_causes(&self, investigation: &Investigation) -> Result<()> {
         let all = &investigation.diagnosis.causes;
         let (shown, hidden) = all.split_at(self.top.min(all.len()));
-        self.sink
-            .write(self.source.reading.zone, |out, appearance| {
+        self.output
+            .write(self.traces.reading.zone, |out, appearance| {
                 Ok(causes::describe(
                     shown,
                     &investigation.history,

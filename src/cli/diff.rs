@@ -21,34 +21,35 @@ pub struct Diff {
     #[arg(long, value_name = "TRACE", required = true, num_args = 1..)]
     baseline: Vec<PathBuf>,
     /// Exit with 1 if something is new or missing, a count or share changed by more than this, or a time grew by more
-    #[arg(long, value_name = "PERCENT", value_parser = super::share)]
+    #[arg(long, value_name = "PERCENT", value_parser = super::parse_share)]
     fail_over: Option<f64>,
     #[command(flatten)]
-    source: TraceFlags,
+    traces: TraceFlags,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Diff {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let trace = self.source.open_runs()?;
-        let opened = self.source.open_baselines(&self.baseline)?;
+        let trace = self.traces.open_runs()?;
+        let opened = self.traces.open_baselines(&self.baseline)?;
         let baselines: Vec<&Trace> = opened.iter().map(|baseline| &**baseline).collect();
-        self.sink
+        self.output
             .check(&[&[&*trace], &baselines[..]].concat(), [])?;
         let diff = diff::Diff::of(&trace, &baselines)?;
 
-        let is_for_people = self.sink.form() == Form::Table;
-        let zone = self.source.reading.zone;
+        let is_for_people = self.output.form() == Form::Table;
+        let zone = self.traces.reading.zone;
         if !is_for_people {
-            self.sink.rows(
+            self.output.rows(
                 zone,
                 &differences::COLUMNS,
                 diff.differences.iter().map(differences::row),
             )?;
-        } else if !diff.differences.is_empty() || self.sink.path().is_some() {
+        } else if !diff.differences.is_empty() || self.output.path().is_some() {
             let rows = diff.differences.iter().map(differences::readable_row);
-            self.sink.rows(zone, &differences::READABLE_COLUMNS, rows)?;
+            self.output
+                .rows(zone, &differences::READABLE_COLUMNS, rows)?;
         }
         if diff.differences.is_empty() {
             console::note("nothing differs by more than the baselines do among themselves");

@@ -23,28 +23,28 @@ mod summary;
 pub mod console;
 mod endings;
 mod failures;
-mod opened;
+mod open_trace;
 mod outcome;
+mod output_flags;
 mod overwriting;
 mod percent;
-mod reading;
-mod sink;
-mod source;
+mod reading_flags;
+mod trace_flags;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use endings::Endings;
 pub use failures::FailureFlags;
-pub use opened::OpenTrace;
+pub use open_trace::OpenTrace;
 pub use outcome::{Outcome, exit_code};
+pub use output_flags::OutputFlags;
 pub use overwriting::require_not_input;
-pub use reading::ReadingFlags;
-pub use sink::OutputFlags;
-pub use source::TraceFlags;
+pub use reading_flags::ReadingFlags;
+pub use trace_flags::TraceFlags;
 
 use crate::output::secrets::without_url_passwords;
-use percent::share;
+use percent::parse_share;
 use predictor::RiskInputs;
 
 /// Find out why a multi-agent or distributed system failed, from its logs
@@ -109,7 +109,7 @@ pub enum Command {
 }
 
 impl Command {
-    /// For a command that draws risk: the trace, the model, and what marks the failures.
+    /// What the predictor needs of this command, if it draws risk.
     pub fn risk_inputs(&self) -> Option<RiskInputs<'_>> {
         match self {
             Self::Plot(command) => command.risk_inputs(),

@@ -30,16 +30,16 @@ pub struct Mutate {
     #[arg(long)]
     survivors: bool,
     #[command(flatten)]
-    source: TraceFlags,
+    traces: TraceFlags,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Mutate {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let zone = self.source.reading.zone;
-        let trace = self.source.open_runs()?;
-        self.sink.check(&[&trace], [&self.spec.spec])?;
+        let zone = self.traces.reading.zone;
+        let trace = self.traces.open_runs()?;
+        self.output.check(&[&trace], [&self.spec.spec])?;
         let model = self.spec.load(zone)?;
 
         let passing_trace = PassingTrace::read(&model, &trace, self.site.tag)?;
@@ -48,8 +48,8 @@ impl Mutate {
             scores.push(passing_trace.score(*operator, self.max)?);
         }
 
-        let form = self.sink.form();
-        self.sink.write(zone, |out, appearance| {
+        let form = self.output.form();
+        self.output.write(zone, |out, appearance| {
             if self.survivors {
                 write_survivors(&scores, form, appearance, out)?;
             } else {

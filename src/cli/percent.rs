@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 /// Reads `20%`, or `0.2`. A bare number above 1 is refused, since its `%` was probably forgotten.
-pub(super) fn share(text: &str) -> Result<f64> {
+pub(super) fn parse_share(text: &str) -> Result<f64> {
     let text = text.trim();
     if let Some(number) = text.strip_suffix('%')
         && let Ok(percent) = number.trim().parse::<f64>()
@@ -21,15 +21,15 @@ pub(super) fn share(text: &str) -> Result<f64> {
 
 #[cfg(test)]
 mod tests {
-    use super::share;
+    use super::parse_share;
 
     #[test]
     fn only_a_percentage_may_be_above_the_whole() {
-        assert_eq!(share("20%").unwrap(), 0.2);
-        assert_eq!(share("0.2").unwrap(), 0.2);
-        assert_eq!(share(" 150 % ").unwrap(), 1.5);
+        assert_eq!(parse_share("20%").unwrap(), 0.2);
+        assert_eq!(parse_share("0.2").unwrap(), 0.2);
+        assert_eq!(parse_share(" 150 % ").unwrap(), 1.5);
         for text in ["20", "-1%", "NaN", "%"] {
-            assert!(share(text).is_err(), "{text}");
+            assert!(parse_share(text).is_err(), "{text}");
         }
     }
 }

@@ -18,9 +18,15 @@ use crate::trace::time;
 const CALLER_VERSION_VARIABLE: &str = "BACKTRAIL_CALLER_VERSION";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// What the predictor needs of a command that draws risk: the trace, the model's file, and what
-/// marks the failures.
-pub type RiskInputs<'a> = (&'a TraceFlags, &'a Path, &'a FailureFlags);
+/// What the predictor needs of a command that draws risk.
+pub struct RiskInputs<'a> {
+    /// The runs to score.
+    pub traces: &'a TraceFlags,
+    /// The model's file.
+    pub model: &'a Path,
+    /// What marks the failures.
+    pub failures: &'a FailureFlags,
+}
 
 /// Learn to foresee failures from recorded runs, and save the model
 #[derive(Args, Debug)]
@@ -39,17 +45,17 @@ pub struct Train {
     #[arg(long, value_name = "DURATION", value_parser = time::parse_duration)]
     pub horizon: Option<i64>,
     /// The largest share of passing runs that may raise an alarm
-    #[arg(long, value_name = "PERCENT", default_value = "5%", value_parser = super::share)]
+    #[arg(long, value_name = "PERCENT", default_value = "5%", value_parser = super::parse_share)]
     pub false_alarms: f64,
     /// The same seed gives the same model
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
     /// The runs to learn from.
     #[command(flatten)]
-    pub source: TraceFlags,
+    pub traces: TraceFlags,
     /// Where the validation figures go.
     #[command(flatten)]
-    pub sink: OutputFlags,
+    pub output: OutputFlags,
 }
 
 /// Give each run's risk of failure, its first alarm, and the events that raised it
@@ -66,10 +72,10 @@ pub struct Predict {
     pub events: bool,
     /// The runs to score.
     #[command(flatten)]
-    pub source: TraceFlags,
+    pub traces: TraceFlags,
     /// Where the result goes.
     #[command(flatten)]
-    pub sink: OutputFlags,
+    pub output: OutputFlags,
 }
 
 /// Score a model on runs whose outcome is known, beside simple rules
@@ -89,10 +95,10 @@ pub struct Evaluate {
     pub lead: i64,
     /// The runs to score.
     #[command(flatten)]
-    pub source: TraceFlags,
+    pub traces: TraceFlags,
     /// Where the result goes.
     #[command(flatten)]
-    pub sink: OutputFlags,
+    pub output: OutputFlags,
 }
 
 /// The predictor beside this program, with this program's arguments.

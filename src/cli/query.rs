@@ -8,8 +8,9 @@ use clap::Args;
 use super::{Endings, OpenTrace, Outcome, OutputFlags, ReadingFlags, console};
 use crate::cell::Cell;
 use crate::ingest::{Request, Timeline};
+use crate::output::Form;
+use crate::output::events::{self, SourceColumn};
 use crate::output::parquet::Partition;
-use crate::output::{Form, events};
 use crate::query::Filter;
 use crate::query::predicate::Dialect;
 use crate::query::sort::Sort;
@@ -63,7 +64,7 @@ pub struct Query {
     #[command(flatten)]
     reading: ReadingFlags,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Query {
@@ -87,21 +88,21 @@ impl Query {
 
     fn show_predicate(&self, dialect: Dialect, filter: &Filter) -> Result<Outcome> {
         let predicate = dialect.predicate(filter)?;
-        self.sink.check_as(Endings::SQL, &[], &self.traces)?;
-        self.sink.line(predicate)?;
+        self.output.check_as(Endings::SQL, &[], &self.traces)?;
+        self.output.line(predicate)?;
         Ok(Outcome::Success)
     }
 
     fn show_count(&self, trace: &OpenTrace) -> Result<Outcome> {
-        self.sink.check(&[trace], [])?;
+        self.output.check(&[trace], [])?;
         let count = search::count(trace)?;
         let limit = self.limit.unwrap_or(usize::MAX);
-        self.sink.line(count.min(limit as u64))?;
+        self.output.line(count.min(limit as u64))?;
         Ok(trace.found(count))
     }
 
     fn show_groups(&self, trace: &OpenTrace) -> Result<Outcome> {
-        self.sink.check(&[trace], [])?;
+        self.output.check(&[trace], [])?;
         let fields = &self.count_by;
         let counts = search::count_by(trace, fields)?;
         let groups = counts.sorted();
@@ -110,7 +111,7 @@ impl Query {
         columns.push("count");
         let shown = groups.iter().take(self.limit.unwrap_or(usize::MAX));
         let rows = shown.map(|(values, count)| group_row(values, *count));
-        self.sink.rows(self.reading.zone, &columns, rows)?;
+        self.output.rows(self.reading.zone, &columns, rows)?;
 
         if groups.is_empty() {
             return Ok(trace.found_nothing());
@@ -124,14 +125,14 @@ impl Query {
     }
 
     fn show_events(&self, trace: &OpenTrace) -> Result<Outcome> {
-        let sink = self.sink_for_events();
-        sink.check_as(Endings::EVENTS, &[trace], [])?;
-        if !self.columns.is_empty() && sink.form() == Form::Keys {
+        let output = self.output_for_events();
+        output.check_as(Endings::EVENTS, &[trace], [])?;
+        if !self.columns.is_empty() && output.form() == Form::Keys {
             bail!("a key has all its words, so --columns does not go with it");
         }
         let matches = Matches::read(trace, self.request(), self.arrangement(), self.limit)?;
         let fields = self.fields(matches.timeline());
-        let found = matches.arrange(events::rows_per_batch(sink.form()))?;
+        let found = matches.arrange(events::rows_per_batch(output.form()))?;
 
         let has_match = found.has_match;
         self.write_events(found, &fields)?;
@@ -143,17 +144,17 @@ impl Query {
     }
 
     /// A partitioned folder is Parquet, whatever its name ends with.
-    fn sink_for_events(&self) -> OutputFlags {
-        let mut sink = self.sink.clone();
+    fn output_for_events(&self) -> OutputFlags {
+        let mut output = self.output.clone();
         if self.partition.is_some() {
-            sink.format = Some(Form::Parquet);
+            output.format = Some(Form::Parquet);
         }
-        sink
+        output
     }
 
     /// Whether the events go into a table whose columns the program chooses.
     fn is_for_people(&self) -> bool {
-        self.sink_for_events().form() == Form::Table && self.columns.is_empty()
+        self.output_for_events().form() == Form::Table && self.columns.is_empty()
     }
 
     /// The tags that the result needs.
@@ -162,7 +163,7 @@ impl Query {
         if !self.columns.is_empty() && self.partition.is_none() {
             return Request::fields(&self.columns);
         }
-        let request = match self.sink_for_events().form() {
+        let request = match self.output_for_events().form() {
             Form::Table | Form::Keys => Request::everything(),
             Form::Csv | Form::Jsonl | Form::Parquet => Request::lossless(),
         };
@@ -200,17 +201,21 @@ impl Query {
     fn write_events(&self, found: Found, fields: &[Field]) -> Result<()> {
         let zone = self.reading.zone;
         if let Some(partition) = self.partition {
-            let folder = self.sink.path().context("--partition needs -o FOLDER")?;
+            let folder = self.output.path().context("--partition needs -o FOLDER")?;
             return Ok(partition.write(found.batches, fields, zone, folder)?);
         }
         // A header with no rows is of use to a program or in a file, but is noise on a screen.
-        if self.is_for_people() && !found.has_match && self.sink.path().is_none() {
+        if self.is_for_people() && !found.has_match && self.output.path().is_none() {
             return Ok(());
         }
-        let with_sources = self.is_for_people();
-        let form = self.sink.form();
-        self.sink.write(zone, |out, appearance| {
-            events::write(found.batches, fields, with_sources, form, appearance, out)?;
+        let source_column = if self.is_for_people() {
+            SourceColumn::Shown
+        } else {
+            SourceColumn::Hidden
+        };
+        let form = self.output.form();
+        self.output.write(zone, |out, appearance| {
+            events::write(found.batches, fields, source_column, form, appearance, out)?;
             Ok(())
         })
     }

@@ -63,12 +63,12 @@ impl Record {
         let address = Address::parse(&self.amqp, &self.exchange)?;
         let announcement = format!("recording `{}` of {address}", self.exchange);
         let mut recorder = Recorder::open(address, options)?;
-        let sink = OutputFlags {
+        let output = OutputFlags {
             format: Some(Form::Jsonl),
             output: self.output.clone(),
         };
-        // A recording is appended to as it goes, while a sink would replace its file at the end.
-        let file = match sink.path() {
+        // A recording is appended to as it goes, while `write` would replace its file at the end.
+        let file = match output.path() {
             Some(path) => Some(open_recording(path)?),
             None => None,
         };
@@ -77,7 +77,7 @@ impl Record {
         console::note(announcement);
         match file {
             Some(mut file) => self.record(&mut recorder, &mut file),
-            None => sink.write(self.zone, |out, _| self.record(&mut recorder, out)),
+            None => output.write(self.zone, |out, _| self.record(&mut recorder, out)),
         }
     }
 

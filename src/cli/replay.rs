@@ -33,7 +33,7 @@ pub struct Replay {
     #[arg(long, value_name = "N", default_value_t = 0)]
     skip: u64,
     #[command(flatten)]
-    source: TraceFlags,
+    traces: TraceFlags,
 }
 
 impl Replay {
@@ -42,7 +42,7 @@ impl Replay {
             Some(url) => Some(Address::parse(url, &self.exchange)?),
             None => None,
         };
-        let trace = self.source.open()?;
+        let trace = self.traces.open()?;
         let timeline = trace.timeline(&Request::everything())?;
         let events = timeline.events_left();
         let playback = Playback {
@@ -59,7 +59,7 @@ impl Replay {
 
     fn publish(&self, playback: Playback, address: Address) -> Result<()> {
         let to_send = playback.timeline.events_left().saturating_sub(self.skip);
-        let mut publisher = Publisher::open(address, self.source.reading.zone)?;
+        let mut publisher = Publisher::open(address, self.traces.reading.zone)?;
         let outcome = playback.publish(&mut publisher);
 
         let confirmed = counted(publisher.confirmed(), "event");
@@ -75,7 +75,7 @@ impl Replay {
     }
 
     fn print(&self, playback: Playback) -> Result<()> {
-        let zone = self.source.reading.zone;
+        let zone = self.traces.reading.zone;
         let standard_output = OutputFlags {
             format: Some(Form::Keys),
             output: None,

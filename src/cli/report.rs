@@ -41,28 +41,32 @@ pub struct Report {
     #[command(flatten)]
     diagnosis: DiagnosisFlags,
     #[command(flatten)]
-    source: TraceFlags,
+    traces: TraceFlags,
 }
 
 impl Report {
     pub(super) fn risk_inputs(&self) -> Option<RiskInputs<'_>> {
         let model = self.model.as_ref()?;
-        Some((&self.source, model, &self.diagnosis.failures))
+        Some(RiskInputs {
+            traces: &self.traces,
+            model,
+            failures: &self.diagnosis.failures,
+        })
     }
 
     pub(super) fn run(&self) -> Result<Outcome> {
-        let is_piped = self.source.traces.iter().any(|path| path == "-");
+        let is_piped = self.traces.paths.iter().any(|path| path == "-");
         ensure!(
             !is_piped || self.model.is_none(),
             "with --model the trace is read twice; save it to a file first"
         );
-        let trace = self.source.open_runs()?;
-        let sink = OutputFlags {
+        let trace = self.traces.open_runs()?;
+        let output = OutputFlags {
             format: None,
             output: Some(self.output.clone()),
         };
         let other_inputs = self.spec.iter().chain(&self.model);
-        sink.check_as(Endings::PAGE, &[&trace], other_inputs)?;
+        output.check_as(Endings::PAGE, &[&trace], other_inputs)?;
         trace.make_rewindable()?;
         let spec = self.load_spec()?;
 
@@ -70,7 +74,7 @@ impl Report {
         if overview.event_count() == 0 {
             return Ok(trace.found_nothing());
         }
-        let investigation = self.diagnosis.investigate(&trace, &self.source, &sink)?;
+        let investigation = self.diagnosis.investigate(&trace, &self.traces, &output)?;
         let risk = self.predict_risk(&overview)?;
         let report = report::Report {
             title: self.title(),
@@ -88,13 +92,13 @@ impl Report {
     }
 
     fn title(&self) -> String {
-        let names = self.source.traces.iter().map(|path| path.display());
+        let names = self.traces.paths.iter().map(|path| path.display());
         listed(names, MAX_TRACES_IN_TITLE)
     }
 
     fn load_spec(&self) -> Result<Option<Model>> {
         match &self.spec {
-            Some(path) => Ok(Some(Model::load(path, self.source.reading.zone)?)),
+            Some(path) => Ok(Some(Model::load(path, self.traces.reading.zone)?)),
             None => Ok(None),
         }
     }

@@ -23,9 +23,9 @@ pub struct Skew {
     #[arg(long, value_name = "SELECTOR", required = true)]
     to: Vec<String>,
     #[command(flatten)]
-    source: TraceFlags,
+    traces: TraceFlags,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Skew {
@@ -34,14 +34,14 @@ impl Skew {
             self.from.len() == self.to.len(),
             "give one --to for each --from"
         );
-        let trace = self.source.open()?;
-        self.sink.check(&[&trace], [])?;
+        let trace = self.traces.open()?;
+        self.output.check(&[&trace], [])?;
         let pairs = self.causes_and_effects()?;
         let skew = skew::Skew::of(&trace, &pairs)?;
 
         let rows = skew.clocks.iter().map(clocks::row);
-        self.sink
-            .rows(self.source.reading.zone, &clocks::COLUMNS, rows)?;
+        self.output
+            .rows(self.traces.reading.zone, &clocks::COLUMNS, rows)?;
         let Some(reference) = skew.clocks.first() else {
             for ends in &pairs {
                 trace.hint_at_unmatched(&ends.selectors);
@@ -54,9 +54,9 @@ impl Skew {
             reference.file,
             counted(skew.reversed, "effect")
         ));
-        let is_table_on_stdout = self.sink.form() == Form::Table && self.sink.path().is_none();
+        let is_table_on_stdout = self.output.form() == Form::Table && self.output.path().is_none();
         if is_table_on_stdout && let Some(flags) = clocks::shift_flags(&skew.clocks) {
-            self.sink.line(format_args!("\n{}", visible(&flags)))?;
+            self.output.line(format_args!("\n{}", visible(&flags)))?;
         }
         Ok(Outcome::Success)
     }
@@ -64,8 +64,8 @@ impl Skew {
     fn causes_and_effects(&self) -> Result<Vec<Ends>> {
         let mut pairs = Vec::new();
         for (from, to) in self.from.iter().zip(&self.to) {
-            let cause = self.source.reading.selector(from)?;
-            let effect = self.source.reading.selector(to)?;
+            let cause = self.traces.reading.selector(from)?;
+            let effect = self.traces.reading.selector(to)?;
             pairs.push(Ends::new(cause, effect, &[], SpanLabels::Dropped));
         }
         Ok(pairs)

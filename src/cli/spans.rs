@@ -118,15 +118,15 @@ pub struct Spans {
     #[arg(long, conflicts_with_all = ["stats", "tree", "by"])]
     unfinished: bool,
     #[command(flatten)]
-    source: TraceFlags,
+    traces: TraceFlags,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Spans {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let trace = self.source.open()?;
-        self.sink.check(&[&trace], [])?;
+        let trace = self.traces.open()?;
+        self.output.check(&[&trace], [])?;
         if self.tree {
             self.show_tree(&trace)
         } else if self.stats || !self.spans.by.is_empty() {
@@ -137,20 +137,20 @@ impl Spans {
     }
 
     fn show_stats(&self, trace: &OpenTrace) -> Result<Outcome> {
-        let reading = &self.source.reading;
+        let reading = &self.traces.reading;
         let found = self.spans.find(trace, reading, Detail::TimesOnly)?;
         let columns = output::spans::stats_columns(&self.spans.by);
         let rows = output::spans::stats_rows(&found, &self.spans.by);
-        self.sink.rows(reading.zone, &columns, rows)?;
+        self.output.rows(reading.zone, &columns, rows)?;
         Ok(Outcome::of(!found.list.is_empty()))
     }
 
     fn show_list(&self, trace: &OpenTrace) -> Result<Outcome> {
-        let reading = &self.source.reading;
+        let reading = &self.traces.reading;
         let found = self.spans.find(trace, reading, Detail::Full)?;
         let list = SpanList::new(&found);
         let mut shown = 0;
-        self.sink.stream(reading.zone, &list.columns(), |rows| {
+        self.output.stream(reading.zone, &list.columns(), |rows| {
             for span in &found.list {
                 let is_unfinished = span.nanos.is_none();
                 if is_unfinished == self.unfinished {
@@ -175,15 +175,15 @@ impl Spans {
         let duration = self.spans.duration();
         let nodes = spans::nested(trace, &duration)?;
 
-        let zone = self.source.reading.zone;
-        let is_for_people = self.sink.form() == Form::Table;
+        let zone = self.traces.reading.zone;
+        let is_for_people = self.output.form() == Form::Table;
         if is_for_people {
             let rows = nodes.iter().map(output::spans::readable_tree_row);
-            self.sink
+            self.output
                 .rows(zone, &output::spans::READABLE_TREE_COLUMNS, rows)?;
         } else {
             let rows = nodes.iter().map(output::spans::tree_row);
-            self.sink.rows(zone, &output::spans::TREE_COLUMNS, rows)?;
+            self.output.rows(zone, &output::spans::TREE_COLUMNS, rows)?;
         }
         if nodes.is_empty() {
             console::hint(format_args!(

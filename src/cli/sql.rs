@@ -16,20 +16,20 @@ pub struct Sql {
     /// The statement, in polars' SQL
     statement: String,
     #[command(flatten)]
-    source: TraceFlags,
+    traces: TraceFlags,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Sql {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let trace = self.source.open()?;
-        self.sink.check(&[&trace], [])?;
+        let trace = self.traces.open()?;
+        self.output.check(&[&trace], [])?;
         let answer = sql::run(&self.statement, &trace)?;
         let names = answer.column_names();
         let columns: Vec<&str> = names.iter().map(String::as_str).collect();
         let rows = (0..answer.row_count()).map(|row| cells(answer.row(row)));
-        self.sink.rows(self.source.reading.zone, &columns, rows)?;
+        self.output.rows(self.traces.reading.zone, &columns, rows)?;
         Ok(Outcome::of(answer.row_count() > 0))
     }
 }

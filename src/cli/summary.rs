@@ -14,24 +14,25 @@ use crate::output::overview::Overview;
   backtrail summary runs/ --run-by dir --format csv")]
 pub struct Summary {
     #[command(flatten)]
-    source: TraceFlags,
+    traces: TraceFlags,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Summary {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let trace = self.source.open()?;
-        self.sink.check(&[&trace], [])?;
+        let trace = self.traces.open()?;
+        self.output.check(&[&trace], [])?;
         let overview = Overview::of(&trace)?;
 
-        let zone = self.source.reading.zone;
-        if self.sink.form() == Form::Table {
-            self.sink.write(zone, |out, appearance| {
+        let zone = self.traces.reading.zone;
+        if self.output.form() == Form::Table {
+            self.output.write(zone, |out, appearance| {
                 Ok(overview.describe(appearance, out)?)
             })?;
         } else {
-            self.sink.rows(zone, &Overview::COLUMNS, overview.rows())?;
+            self.output
+                .rows(zone, &Overview::COLUMNS, overview.rows())?;
         }
         Ok(trace.found(overview.event_count()))
     }

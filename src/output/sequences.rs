@@ -3,7 +3,8 @@
 
 use std::io::Write;
 
-use super::{Appearance, Form, events};
+use super::events::{self, SourceColumn};
+use super::{Appearance, Form};
 use crate::Result;
 use crate::cell::Cell;
 use crate::model::protocol::Role;
@@ -193,6 +194,12 @@ pub fn write_trace(
     fields.retain(|field| ![Tag::RUN, Tag::FILE, Tag::FILE_LINE].contains(&field.tag));
 
     let batches = Box::new(std::iter::once(Ok(batch)));
-    let with_sources = false;
-    events::write(batches, &fields, with_sources, form, appearance, out)
+    events::write(
+        batches,
+        &fields,
+        SourceColumn::Hidden,
+        form,
+        appearance,
+        out,
+    )
 }

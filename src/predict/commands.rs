@@ -1,13 +1,12 @@
 //! `train`, `predict` and `evaluate`, and the risks that `plot risk` and `report` draw.
 
 use std::io::Write;
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use backtrail::cell::Cell;
-use backtrail::cli::predictor::{Evaluate, Predict, Train};
-use backtrail::cli::{FailureFlags, OpenTrace, Outcome, TraceFlags, console, require_not_input};
+use backtrail::cli::predictor::{Evaluate, Predict, RiskInputs, Train};
+use backtrail::cli::{FailureFlags, OpenTrace, Outcome, console, require_not_input};
 use backtrail::ingest::Failures;
 use backtrail::plot::risk::Curve;
 use backtrail::query::Selector;
@@ -23,9 +22,9 @@ use crate::training;
 const POINTS: usize = 1200;
 
 pub fn train(flags: &Train) -> Result<Outcome> {
-    let trace = flags.source.open_runs()?;
+    let trace = flags.traces.open_runs()?;
     require_not_input(&flags.model, &[&trace], &flags.failures.labels)?;
-    flags.sink.check(
+    flags.output.check(
         &[&trace],
         flags.failures.labels.iter().chain([&flags.model]),
     )?;
@@ -69,8 +68,8 @@ pub fn train(flags: &Train) -> Result<Outcome> {
         "wrote {}{what}; the figures are of runs that were held out",
         flags.model.display()
     ));
-    flags.sink.rows(
-        flags.source.reading.zone,
+    flags.output.rows(
+        flags.traces.reading.zone,
         &Figures::COLUMNS,
         figures.iter().map(Figures::row),
     )?;
@@ -97,10 +96,10 @@ fn score(
 pub fn predict(flags: &Predict) -> Result<Outcome> {
     let (model, trace, zone) = (
         Model::load(&flags.model)?,
-        flags.source.open_runs()?,
-        flags.source.reading.zone,
+        flags.traces.open_runs()?,
+        flags.traces.reading.zone,
     );
-    flags.sink.check(&[&trace], [&flags.model])?;
+    flags.output.check(&[&trace], [&flags.model])?;
     let (runs, forecasts) = score(&trace, &model, None)?;
     let time = |run: &Run, step: usize| {
         Cell::time(
@@ -136,7 +135,7 @@ pub fn predict(flags: &Predict) -> Result<Outcome> {
                 ]
             });
         flags
-            .sink
+            .output
             .rows(zone, &["run", "time", "risk", "file", "file_line"], rows)?;
     } else {
         let rows = scored.map(|(run, forecast)| {
@@ -153,7 +152,7 @@ pub fn predict(flags: &Predict) -> Result<Outcome> {
                 reason.into(),
             ]
         });
-        flags.sink.rows(
+        flags.output.rows(
             zone,
             &[
                 "run",
@@ -181,8 +180,8 @@ fn failures(flags: &FailureFlags, trace: &OpenTrace, model: &Model) -> Result<Fa
 }
 
 pub fn evaluate(flags: &Evaluate) -> Result<Outcome> {
-    let (model, trace) = (Model::load(&flags.model)?, flags.source.open_runs()?);
-    flags.sink.check(
+    let (model, trace) = (Model::load(&flags.model)?, flags.traces.open_runs()?);
+    flags.output.check(
         &[&trace],
         flags.failures.labels.iter().chain([&flags.model]),
     )?;
@@ -254,8 +253,8 @@ pub fn evaluate(flags: &Evaluate) -> Result<Outcome> {
         }],
         &warnings,
     ];
-    flags.sink.rows(
-        flags.source.reading.zone,
+    flags.output.rows(
+        flags.traces.reading.zone,
         &Figures::COLUMNS,
         tasks.iter().flat_map(|task| task.iter().map(Figures::row)),
     )?;
@@ -283,9 +282,11 @@ pub fn evaluate(flags: &Evaluate) -> Result<Outcome> {
 }
 
 /// Writes each run's [`Curve`] as a line of JSON.
-pub fn curves((source, path, flags): (&TraceFlags, &Path, &FailureFlags)) -> Result<Outcome> {
-    let (model, trace) = (Model::load(path)?, source.open_runs()?);
-    let (runs, forecasts) = score(&trace, &model, Some(&failures(flags, &trace, &model)?))?;
+pub fn curves(inputs: RiskInputs) -> Result<Outcome> {
+    let model = Model::load(inputs.model)?;
+    let trace = inputs.traces.open_runs()?;
+    let failures = failures(inputs.failures, &trace, &model)?;
+    let (runs, forecasts) = score(&trace, &model, Some(&failures))?;
     let mut out = std::io::BufWriter::new(std::io::stdout());
     for (run, forecast) in runs.list.iter().zip(&forecasts) {
         let by_logit = |a: &usize, b: &usize| forecast.logits[*a].total_cmp(&forecast.logits[*b]);

@@ -30,12 +30,12 @@ pub struct Analyze {
     #[arg(long, value_name = "MB", default_value_t = Limits::default().bytes / MEGABYTE)]
     max_memory: usize,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Analyze {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let model = self.model.load(&self.sink, Endings::ROWS)?;
+        let model = self.model.load(&self.output, Endings::ROWS)?;
         let net = self.model.net(&model)?;
         let goal = match &self.reach {
             Some(conditions) => Some(Goal::parse(conditions, &net)?),
@@ -51,9 +51,9 @@ impl Analyze {
         let analysis = Analysis::of(&net, limits, goal.as_ref());
 
         let (columns, row) = net_analysis::columns_and_row(&analysis);
-        self.sink.stream(Zone::UTC, &columns, |rows| {
+        self.output.stream(Zone::UTC, &columns, |rows| {
             rows.push(&row)?;
-            if self.sink.form() == Form::Table {
+            if self.output.form() == Form::Table {
                 net_analysis::write_witnesses(&analysis, &net, rows)?;
             }
             Ok(())

@@ -22,12 +22,12 @@ pub struct Cases {
     #[arg(long)]
     pairwise: bool,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Cases {
     pub(super) fn run(&self) -> Result<Outcome> {
-        self.sink.check(&[], [&self.spec.spec])?;
+        self.output.check(&[], [&self.spec.spec])?;
         let model = self.spec.load(Zone::UTC)?;
         let scenarios = scenarios_with_values(&model);
         if scenarios.is_empty() {
@@ -39,7 +39,7 @@ impl Cases {
         } else {
             Combinations::All
         };
-        self.sink.stream(Zone::UTC, &COLUMNS, |rows| {
+        self.output.stream(Zone::UTC, &COLUMNS, |rows| {
             for scenario in scenarios {
                 for (number, case) in (1..).zip(cases(scenario, combinations)?) {
                     rows.push(&row(scenario, number, &case))?;

@@ -28,21 +28,21 @@ pub struct Draw {
 
 impl Draw {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let sink = OutputFlags {
+        let output = OutputFlags {
             format: None,
             output: self.output.clone(),
         };
-        let model = self.model.load(&sink, Endings::PICTURE)?;
+        let model = self.model.load(&output, Endings::PICTURE)?;
         let picture = match chosen_protocol(&model) {
             Some(protocol) if !self.net => graph::of_roles(protocol)?,
             _ => graph::of_net(&self.model.net(&model)?)?,
         };
-        let bytes = if sink.ending() == "png" {
+        let bytes = if output.ending() == "png" {
             picture.png()?
         } else {
             picture.svg()?.into_bytes()
         };
-        sink.write(Zone::UTC, |out, _| Ok(out.write_all(&bytes)?))?;
+        output.write(Zone::UTC, |out, _| Ok(out.write_all(&bytes)?))?;
         Ok(Outcome::Success)
     }
 }

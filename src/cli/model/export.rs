@@ -38,17 +38,17 @@ pub struct Export {
 
 impl Export {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let mut sink = OutputFlags {
+        let mut output = OutputFlags {
             format: None,
             output: self.output.clone(),
         };
         if self.format.is_some() {
-            // A language that is named may go into any file, and a sink with a form takes any ending.
-            sink.format = Some(Form::Table);
+            // A language that is named may go into any file, and with a form any ending is accepted.
+            output.format = Some(Form::Table);
         }
-        let model = self.model.load(&sink, Endings::NET)?;
+        let model = self.model.load(&output, Endings::NET)?;
         let net = self.model.net(&model)?;
-        let text = match self.language(&sink) {
+        let text = match self.language(&output) {
             Language::Pnml => export::pnml(&net),
             Language::Maude => export::maude(&net),
             Language::Plantuml => match chosen_protocol(&model) {
@@ -56,15 +56,15 @@ impl Export {
                 None => export::plantuml(&net),
             },
         };
-        sink.write(Zone::UTC, |out, _| Ok(out.write_all(text.as_bytes())?))?;
+        output.write(Zone::UTC, |out, _| Ok(out.write_all(text.as_bytes())?))?;
         Ok(Outcome::Success)
     }
 
-    fn language(&self, sink: &OutputFlags) -> Language {
+    fn language(&self, output: &OutputFlags) -> Language {
         if let Some(named) = self.format {
             return named;
         }
         let ignore_case = true;
-        Language::from_str(&sink.ending(), ignore_case).unwrap_or(Language::Pnml)
+        Language::from_str(&output.ending(), ignore_case).unwrap_or(Language::Pnml)
     }
 }

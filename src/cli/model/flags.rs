@@ -25,9 +25,9 @@ pub(super) struct ModelFlags {
 }
 
 impl ModelFlags {
-    /// Loads the model, after making sure that `sink` can take a result that has these endings.
-    pub fn load(&self, sink: &OutputFlags, endings: Endings) -> Result<Model> {
-        sink.check_as(endings, &[], [&self.spec.spec])?;
+    /// Loads the model, after making sure that `output` can take a result that has these endings.
+    pub fn load(&self, output: &OutputFlags, endings: Endings) -> Result<Model> {
+        output.check_as(endings, &[], [&self.spec.spec])?;
         self.spec.load(Zone::UTC)
     }
 

@@ -19,17 +19,17 @@ pub struct Learn {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    source: TraceFlags,
+    traces: TraceFlags,
 }
 
 impl Learn {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let trace = self.source.open_runs()?;
-        let sink = OutputFlags {
+        let trace = self.traces.open_runs()?;
+        let output = OutputFlags {
             format: None,
             output: self.output.clone(),
         };
-        sink.check_as(Endings::SPEC, &[&trace], [])?;
+        output.check_as(Endings::SPEC, &[&trace], [])?;
         let learnt = Learnt::from(&trace)?;
         if !learnt.is_from_all_events {
             console::note(
@@ -39,7 +39,7 @@ impl Learn {
         if learnt.scenarios.is_empty() {
             return Ok(trace.found(0));
         }
-        sink.write(self.source.reading.zone, |out, _| {
+        output.write(self.traces.reading.zone, |out, _| {
             Ok(out.write_all(learnt.spec().as_bytes())?)
         })?;
         console::note(format_args!(

@@ -28,12 +28,12 @@ pub struct Sequences {
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Sequences {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let Model::Spec(spec) = self.model.load(&self.sink, Endings::ROWS)? else {
+        let Model::Spec(spec) = self.model.load(&self.output, Endings::ROWS)? else {
             bail!("a net has no roles; sequences need a spec with a [[protocol]]")
         };
         let machine = chosen_check(&spec)?;
@@ -42,7 +42,7 @@ impl Sequences {
         let Some(sequences) = TestingSequences::of(machine, participants, loops)? else {
             bail!("sequences need a spec with a [[protocol]]")
         };
-        self.sink.rows(Zone::UTC, &COLUMNS, rows(&sequences))?;
+        self.output.rows(Zone::UTC, &COLUMNS, rows(&sequences))?;
         if let Some(path) = &self.trace {
             self.save_trace(&sequences, path)?;
         }
@@ -50,16 +50,16 @@ impl Sequences {
     }
 
     fn save_trace(&self, sequences: &TestingSequences, path: &Path) -> Result<()> {
-        let sink = OutputFlags {
+        let output = OutputFlags {
             format: None,
             output: Some(path.to_owned()),
         };
-        sink.check_as(Endings::TRACE, &[], [&self.model.spec.spec])?;
-        let form = match sink.form() {
+        output.check_as(Endings::TRACE, &[], [&self.model.spec.spec])?;
+        let form = match output.form() {
             Form::Csv => Form::Csv,
             _ => Form::Jsonl,
         };
-        sink.write(Zone::UTC, |out, appearance| {
+        output.write(Zone::UTC, |out, appearance| {
             Ok(write_trace(sequences, form, appearance, out)?)
         })
     }

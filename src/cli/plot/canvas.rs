@@ -24,28 +24,28 @@ pub(super) enum Align {
 #[derive(Args, Debug)]
 pub(super) struct Canvas {
     #[command(flatten)]
-    pub source: TraceFlags,
+    pub traces: TraceFlags,
     #[command(flatten)]
-    pub sink: OutputFlags,
+    pub output: OutputFlags,
 }
 
 impl Canvas {
     pub fn zone(&self) -> Zone {
-        self.source.reading.zone
+        self.traces.reading.zone
     }
 
     /// The picture's file, if one is named.
     fn picture_path(&self) -> Option<&Path> {
-        match self.sink.ending().as_str() {
-            "svg" | "png" => self.sink.path(),
+        match self.output.ending().as_str() {
+            "svg" | "png" => self.output.path(),
             _ => None,
         }
     }
 
     /// Whether the chart's numbers go to standard output, so that nothing else may.
     pub fn prints_numbers(&self) -> bool {
-        let has_file_for_numbers = self.sink.path().is_some() && self.picture_path().is_none();
-        self.sink.format.is_some() && !has_file_for_numbers
+        let has_file_for_numbers = self.output.path().is_some() && self.picture_path().is_none();
+        self.output.format.is_some() && !has_file_for_numbers
     }
 
     /// Fails if the chart has nowhere to go, or would replace one of the inputs.
@@ -54,17 +54,17 @@ impl Canvas {
         traces: &[&Trace],
         others: impl IntoIterator<Item = &'p PathBuf>,
     ) -> Result<()> {
-        if self.sink.ending().is_empty() && self.sink.format.is_none() {
+        if self.output.ending().is_empty() && self.output.format.is_none() {
             bail!(
                 "name the picture with -o FILE.svg or -o FILE.png, or ask for its numbers with --format csv"
             );
         }
-        self.sink.check_as(Endings::CHART, traces, others)
+        self.output.check_as(Endings::CHART, traces, others)
     }
 
     /// Opens the traces, to be read more than once.
     pub fn open(&self) -> Result<OpenTrace> {
-        let trace = self.source.open()?;
+        let trace = self.traces.open()?;
         self.check(&[&trace], [])?;
         trace.make_rewindable()?;
         Ok(trace)
@@ -72,7 +72,7 @@ impl Canvas {
 
     /// The spans to draw; none, with a note, if there are none.
     pub fn find_spans(&self, trace: &OpenTrace, flags: &SpanFlags) -> Result<Option<Spans>> {
-        let spans = flags.find(trace, &self.source.reading, Detail::TimesOnly)?;
+        let spans = flags.find(trace, &self.traces.reading, Detail::TimesOnly)?;
         if spans.list.is_empty() {
             console::note("there is no span to draw");
             return Ok(None);
@@ -83,17 +83,17 @@ impl Canvas {
     /// Writes the picture, the numbers, or both.
     pub fn write(&self, chart: &Chart) -> Result<()> {
         let Some(path) = self.picture_path() else {
-            return self.write_numbers(chart, &self.sink);
+            return self.write_numbers(chart, &self.output);
         };
-        let picture = if self.sink.ending() == "png" {
+        let picture = if self.output.ending() == "png" {
             chart.picture.png()?
         } else {
             chart.picture.svg()?.into_bytes()
         };
         NewFile::save(path, &picture)?;
-        if self.sink.format.is_some() {
+        if self.output.format.is_some() {
             let stdout = OutputFlags {
-                format: self.sink.format,
+                format: self.output.format,
                 output: None,
             };
             self.write_numbers(chart, &stdout)?;
@@ -101,8 +101,8 @@ impl Canvas {
         Ok(())
     }
 
-    fn write_numbers(&self, chart: &Chart, sink: &OutputFlags) -> Result<()> {
+    fn write_numbers(&self, chart: &Chart, output: &OutputFlags) -> Result<()> {
         let columns: Vec<&str> = chart.columns.iter().map(String::as_str).collect();
-        sink.rows(self.zone(), &columns, &chart.rows)
+        output.rows(self.zone(), &columns, &chart.rows)
     }
 }

@@ -64,7 +64,7 @@ impl LoadFlags {
 
     /// The live agents over time. If there never are any, says why.
     fn find_population(&self, trace: &OpenTrace) -> Result<Population> {
-        let reading = &self.canvas.source.reading;
+        let reading = &self.canvas.traces.reading;
         let up = reading.selector(&self.up)?;
         let mut selectors = vec![up.clone()];
         if let Some(down) = &self.down {

@@ -23,13 +23,17 @@ pub(super) struct RiskFlags {
 
 impl RiskFlags {
     pub fn inputs(&self) -> RiskInputs<'_> {
-        (&self.canvas.source, &self.model, &self.failures)
+        RiskInputs {
+            traces: &self.canvas.traces,
+            model: &self.model,
+            failures: &self.failures,
+        }
     }
 
     pub fn draw(&self) -> Result<Outcome> {
         // This program does not open the trace, so it knows only the files that are named.
-        let traces = self.canvas.source.traces.iter();
-        let trace_files = traces.filter(|path| path.is_file());
+        let paths = self.canvas.traces.paths.iter();
+        let trace_files = paths.filter(|path| path.is_file());
         let inputs = trace_files
             .chain([&self.model])
             .chain(&self.failures.labels);

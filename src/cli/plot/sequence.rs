@@ -51,8 +51,8 @@ impl SequenceFlags {
 
     fn chain_of_first_cause(&self, trace: &OpenTrace) -> Result<Option<Batch>> {
         trace.require_clear_runs()?;
-        let Canvas { source, sink } = &self.canvas;
-        let investigation = self.diagnosis.investigate(trace, source, sink)?;
+        let Canvas { traces, output } = &self.canvas;
+        let investigation = self.diagnosis.investigate(trace, traces, output)?;
         match investigation.diagnosis.causes.first() {
             Some(cause) => Ok(Some(investigation.chain_events(cause)?)),
             None => Ok(None),

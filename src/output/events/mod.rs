@@ -26,19 +26,27 @@ pub fn rows_per_batch(form: Form) -> usize {
     }
 }
 
-/// Writes events with some of their fields. `with_sources` ends each row of a table with the
-/// event's `file:line`.
+/// Whether each row of a table ends with its event's `file:line`. No other form has that column.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SourceColumn {
+    /// It does.
+    Shown,
+    /// A row has only the fields that were asked for.
+    Hidden,
+}
+
+/// Writes events with some of their fields.
 pub fn write(
     events: Batches,
     fields: &[Field],
-    with_sources: bool,
+    source_column: SourceColumn,
     form: Form,
     appearance: Appearance,
     out: &mut (dyn Write + Send),
 ) -> Result<()> {
     let names = || column_names(fields);
     match form {
-        Form::Table => write_table(events, fields, with_sources, appearance, out),
+        Form::Table => write_table(events, fields, source_column, appearance, out),
         Form::Csv => lines::write(events, fields, Encoder::csv(&names()), appearance.zone, out),
         Form::Jsonl => lines::write(
             events,
@@ -59,12 +67,12 @@ fn column_names(fields: &[Field]) -> Vec<&str> {
 fn write_table(
     events: Batches,
     fields: &[Field],
-    with_sources: bool,
+    source_column: SourceColumn,
     appearance: Appearance,
     out: &mut dyn Write,
 ) -> Result<()> {
     let mut names = column_names(fields);
-    if with_sources {
+    if source_column == SourceColumn::Shown {
         names.push("source");
     }
     let mut rows = Rows::new(out, Form::Table, appearance, &names);
@@ -74,7 +82,7 @@ fn write_table(
         batch.try_each(|event| {
             cells.clear();
             cells.extend(fields.iter().map(|field| Cell::of(field, event)));
-            if with_sources {
+            if source_column == SourceColumn::Shown {
                 cells.push(format!("{}:{}", event.get(Tag::FILE), event.file_line).into());
             }
             rows.push(&cells)

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 
-use super::opened::OpenTrace;
-use super::reading::ReadingFlags;
+use super::open_trace::OpenTrace;
+use super::reading_flags::ReadingFlags;
 use crate::diagnose::baseline;
 use crate::ingest::Trace;
 
@@ -14,8 +14,8 @@ use crate::ingest::Trace;
 #[derive(Args, Clone, Debug)]
 pub struct TraceFlags {
     /// Files, folders, archives, or - for standard input
-    #[arg(value_name = "TRACE", required = true)]
-    pub traces: Vec<PathBuf>,
+    #[arg(id = "traces", value_name = "TRACE", required = true)]
+    pub paths: Vec<PathBuf>,
     /// How they are read.
     #[command(flatten)]
     pub reading: ReadingFlags,
@@ -24,7 +24,7 @@ pub struct TraceFlags {
 impl TraceFlags {
     /// Opens the traces.
     pub fn open(&self) -> Result<OpenTrace> {
-        OpenTrace::new(&self.traces, self.reading.options()?)
+        OpenTrace::new(&self.paths, self.reading.options()?)
     }
 
     /// Opens the traces for a command that reasons about runs, and so must not guess what one is.
