@@ -139,8 +139,8 @@ impl<'s> Monitor<'s> {
         }
     }
 
-    /// The violations since the last call. They count towards [`Settings::max_violations`], and the verdicts
-    /// will count them but not list them. A check that expects only some instance to pass has none
+    /// The violations since the last call. They count towards [`Settings::max_violations`], and the
+    /// verdicts will count them but not list them. A check that expects only some instance to pass has none
     /// before the end.
     pub fn take_violations(&mut self) -> Vec<Violation> {
         let mut violations = Vec::new();
