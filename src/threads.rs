@@ -1,5 +1,7 @@
-//! Work on all cores, with threads that last as long as the work. A pool would not do: the reader's
-//! threads wait for each other, and one of them may start a pass of its own.
+//! Streams of work on all cores. Work that fits in a list goes to rayon instead.
+//!
+//! Rayon does not serve here. The reader's threads wait for each other, and one may start a pass of its
+//! own. And rayon has no ordered stream: taking one in waves made exports 17% to 45% slower.
 
 use std::sync::Mutex;
 

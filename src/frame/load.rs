@@ -65,7 +65,7 @@ struct Part<'t> {
 
 impl<'t> Part<'t> {
     fn read(trace: &'t Trace, request: Request) -> Result<Self> {
-        let request = request.with_kinds().in_runs().in_memory(MEMORY_OF_SORT);
+        let request = request.with_kinds().in_runs().memory_limit(MEMORY_OF_SORT);
         Ok(Self {
             trace,
             timeline: trace.timeline(&request)?,
@@ -104,7 +104,7 @@ struct Loader {
 impl Loader {
     /// The first part is the trace, and the others are its baselines.
     fn load(parts: Vec<Part>) -> Result<Frame> {
-        let events: u64 = parts.iter().map(|part| part.timeline.events()).sum();
+        let events: u64 = parts.iter().map(|part| part.timeline.events_left()).sum();
         if events >= u64::from(Row::MAX) {
             return Err(Error::request(format!(
                 "more than {} events; choose some with -k or --since",

@@ -173,3 +173,25 @@ fn the_gate_fails_on_a_regression_beyond_its_limit() {
         0
     );
 }
+
+#[test]
+fn two_logs_of_different_names_are_of_one_program() {
+    let log = |milliseconds: u32| {
+        let mut lines = String::new();
+        for second in 0..50 {
+            writeln!(
+                lines,
+                "2026-03-04 10:00:{second:02} INFO baked a loaf in {milliseconds} ms"
+            )
+            .unwrap();
+        }
+        lines
+    };
+    let scratch = Scratch::with("after.log", log(900));
+    scratch.write("before.log", log(40));
+    let found = scratch.table(
+        "diff after.log --baseline before.log",
+        "change,baseline,value",
+    );
+    assert_eq!(found, "value,40,900");
+}

@@ -39,3 +39,20 @@ fn parquet_holds_it_whole() {
         scratch.ok("query a.jsonl --format jsonl")
     );
 }
+
+#[test]
+fn so_it_does_where_the_columns_are_written_a_few_at_a_time() {
+    let mut lines = String::new();
+    for number in 0..5000 {
+        let time = 1_700_000_000 + number;
+        let key = number % 900;
+        lines += &format!("{{\"time\":{time},\"msg\":\"beat\",\"k{key}\":{number}}}\n");
+    }
+    let scratch = Scratch::with("a.jsonl", lines);
+    scratch.ok("query a.jsonl -o a.parquet");
+    scratch.ok("query a.jsonl --partition month -o parts");
+    let columns = "--columns time,k0,k850,k899,file_line --format csv";
+    let wanted = scratch.ok(&format!("query a.jsonl {columns}"));
+    assert_eq!(scratch.ok(&format!("query a.parquet {columns}")), wanted);
+    assert_eq!(scratch.ok(&format!("query parts {columns}")), wanted);
+}

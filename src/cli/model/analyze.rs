@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::flags::ModelFlags;
 use crate::cli::{Endings, Outcome, OutputFlags, console};
-use crate::model::net::analysis::{Analysis, Goal};
+use crate::model::net::analysis::{Analysis, Answer, Goal};
 use crate::model::net::explore::Limits;
 use crate::output::{Form, net_analysis};
 use crate::trace::time::Zone;
@@ -30,12 +30,12 @@ pub struct Analyze {
     #[arg(long, value_name = "MB", default_value_t = Limits::default().bytes / MEGABYTE)]
     max_memory: usize,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Analyze {
     pub(super) fn run(&self) -> Result<Outcome> {
-        let model = self.model.load(&self.sink, Endings::ROWS)?;
+        let model = self.model.load(&self.output, Endings::ROWS)?;
         let net = self.model.net(&model)?;
         let goal = match &self.reach {
             Some(conditions) => Some(Goal::parse(conditions, &net)?),
@@ -51,20 +51,19 @@ impl Analyze {
         let analysis = Analysis::of(&net, limits, goal.as_ref());
 
         let (columns, row) = net_analysis::columns_and_row(&analysis);
-        self.sink.stream(Zone::UTC, &columns, |rows| {
+        self.output.stream(Zone::UTC, &columns, |rows| {
             rows.push(&row)?;
-            if self.sink.form() == Form::Table {
+            if self.output.form() == Form::Table {
                 net_analysis::write_witnesses(&analysis, &net, rows)?;
             }
             Ok(())
         })?;
 
         // Whether a net is bounded stays unknown only if a limit ended the exploration.
-        let (is_bounded, _) = &analysis.answers[0];
-        if is_bounded.is_none() {
+        if matches!(analysis.answers.bounded, Answer::Unknown) {
             console::note(format_args!(
                 "stopped after {} markings; --max-states and --max-memory raise the limits",
-                analysis.seen
+                analysis.states_seen
             ));
         }
         Ok(Outcome::Success)

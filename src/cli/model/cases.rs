@@ -5,7 +5,7 @@ use clap::Args;
 
 use crate::cli::check::SpecFlags;
 use crate::cli::{Outcome, OutputFlags};
-use crate::model::cases::cases;
+use crate::model::cases::{Combinations, cases};
 use crate::model::{Machine, Model};
 use crate::output::cases::{COLUMNS, row};
 use crate::trace::time::Zone;
@@ -22,21 +22,26 @@ pub struct Cases {
     #[arg(long)]
     pairwise: bool,
     #[command(flatten)]
-    sink: OutputFlags,
+    output: OutputFlags,
 }
 
 impl Cases {
     pub(super) fn run(&self) -> Result<Outcome> {
-        self.sink.check(&[], [&self.spec.spec])?;
+        self.output.check(&[], [&self.spec.spec])?;
         let model = self.spec.load(Zone::UTC)?;
         let scenarios = scenarios_with_values(&model);
         if scenarios.is_empty() {
             let file = self.spec.spec.display();
             bail!("{file}: no scenario has a [[scenario.value]]");
         }
-        self.sink.stream(Zone::UTC, &COLUMNS, |rows| {
+        let combinations = if self.pairwise {
+            Combinations::Pairwise
+        } else {
+            Combinations::All
+        };
+        self.output.stream(Zone::UTC, &COLUMNS, |rows| {
             for scenario in scenarios {
-                for (number, case) in (1..).zip(cases(scenario, self.pairwise)?) {
+                for (number, case) in (1..).zip(cases(scenario, combinations)?) {
                     rows.push(&row(scenario, number, &case))?;
                 }
             }

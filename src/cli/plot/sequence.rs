@@ -51,8 +51,8 @@ impl SequenceFlags {
 
     fn chain_of_first_cause(&self, trace: &OpenTrace) -> Result<Option<Batch>> {
         trace.require_clear_runs()?;
-        let Canvas { source, sink } = &self.canvas;
-        let investigation = self.diagnosis.investigate(trace, source, sink)?;
+        let Canvas { traces, output } = &self.canvas;
+        let investigation = self.diagnosis.investigate(trace, traces, output)?;
         match investigation.diagnosis.causes.first() {
             Some(cause) => Ok(Some(investigation.chain_events(cause)?)),
             None => Ok(None),
@@ -66,7 +66,7 @@ impl SequenceFlags {
             .with(self.by.iter().flat_map(Field::tags))
             .limit(Some(limit + 1));
         let timeline = trace.timeline(&request)?;
-        if timeline.events() > limit as u64 {
+        if timeline.events_left() > limit as u64 {
             console::note(format_args!(
                 "only the first {limit} events are drawn; choose others with -k or --since, or more with --limit"
             ));

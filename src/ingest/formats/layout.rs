@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::{Confidence, Fit, Format, Sample, keys, lines};
 use crate::ingest::emitter::Emitter;
-use crate::ingest::vocabulary::Fields;
+use crate::ingest::vocabulary::BindingCache;
 use crate::trace::time::{Day, HOUR, MILLISECOND, MINUTE, SECOND, Stamp, YEARS};
 use crate::trace::{Tag, fold_name, key};
 use crate::{Error, Result};
@@ -60,7 +60,7 @@ fn full_name(written: &str) -> String {
 }
 
 fn names_message(name: &str) -> bool {
-    Tag::standard(&fold_name(name)).is_some_and(|(tag, _)| tag == Tag::MESSAGE)
+    Tag::standard(&fold_name(name)).is_some_and(|standard| standard.tag == Tag::MESSAGE)
 }
 
 /// A line that fits a layout.
@@ -157,10 +157,10 @@ impl TimeWords {
         let month = month_number(words[month_index])?;
         let day = number_up_to(words[day_index], 31)?;
         let Some(year_index) = self.year else {
-            return Some(Day::Yearless(month, day));
+            return Some(Day::Yearless { month, day });
         };
         let year = number_up_to(words[year_index], *YEARS.end())?;
-        Some(Day::Full(year, month, day))
+        Some(Day::Full { year, month, day })
     }
 }
 
@@ -181,17 +181,17 @@ fn month_number(word: &str) -> Option<u32> {
 #[derive(Clone)]
 struct LayoutReader {
     layout: Layout,
-    fields: Fields,
+    bindings: BindingCache,
 }
 
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     let layout = sample.options().layout.as_ref()?;
-    if !sample.filled().any(|line| layout.fits(line)) {
+    if !sample.non_blank_lines().any(|line| layout.fits(line)) {
         return None;
     }
     let reader = LayoutReader {
         layout: layout.clone(),
-        fields: Fields::verbatim(),
+        bindings: BindingCache::verbatim(),
     };
     Some(Fit::new(reader, Confidence::Certain))
 }
@@ -211,7 +211,7 @@ impl LayoutReader {
             record.push((name.as_str(), *word));
         }
         record.push(("routing_key", routing_key));
-        if !self.fields.fill(&record, out) {
+        if !self.bindings.fill(&record, out) {
             return;
         }
         if self.layout.time.give_a_time() {
@@ -257,10 +257,7 @@ mod tests {
         assert_eq!(log.values(Tag::AGENT), ["pump"]);
         assert_eq!(log.values(Tag::LEVEL), ["ERROR"]);
         assert_eq!(log.values(Tag::MESSAGE), ["too hot"]);
-        assert_eq!(
-            log.first_skipped,
-            Some((2, "not a key of this --layout".into()))
-        );
+        assert_eq!(log.first_skipped, "2: not a key of this --layout");
     }
 
     #[test]

@@ -9,7 +9,7 @@ use super::json::scan;
 use super::loose::Keep;
 use super::{Confidence, Fit, Format, Sample, lines, strays};
 use crate::ingest::emitter::Emitter;
-use crate::ingest::vocabulary::{Fields, Guesses, Naming, Record};
+use crate::ingest::vocabulary::{BindingCache, Guesses, Naming, Record};
 use crate::trace::Tag;
 
 /// How many records are enough to show what the fields hold.
@@ -19,7 +19,7 @@ const MIN_PAIRS: usize = 2;
 
 #[derive(Clone)]
 struct Logfmt {
-    fields: Fields,
+    bindings: BindingCache,
 }
 
 /// The name and the start of the value, if a word is a pair.
@@ -55,9 +55,10 @@ fn takes_following_words(name: &str) -> bool {
     matches!(name, "msg" | "message" | "time" | "ts")
 }
 
-/// Puts the pairs of a line in `pairs`, if it starts with one and has more. A word that belongs to no
-/// value is a name with an empty one.
-pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) -> Option<()> {
+/// Puts the pairs of a line in `pairs`, and returns whether the line is logfmt: it starts with a pair,
+/// has more, and closes its quotes. A word that belongs to no value is a name with an empty one.
+#[must_use]
+pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) -> bool {
     pairs.clear();
     let bytes = line.as_bytes();
     let mut at = 0;
@@ -67,7 +68,9 @@ pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) 
         let word = &line[place.clone()];
         at = place.end;
         let Some((name, value)) = as_pair(word) else {
-            let (_, last_value) = pairs.last_mut()?;
+            let Some((_, last_value)) = pairs.last_mut() else {
+                return false;
+            };
             match open_value_start {
                 Some(start) => *last_value = &line[start..place.end],
                 None => pairs.push((word, "")),
@@ -76,7 +79,9 @@ pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) 
         };
         let value_start = place.end - value.len();
         if value.starts_with('"') {
-            let quoted = scan::string(bytes, value_start + 1)?;
+            let Some(quoted) = scan::string(bytes, value_start + 1) else {
+                return false;
+            };
             pairs.push((name, quoted.text(line, arena)));
             open_value_start = None;
             at = quoted.end + 1;
@@ -85,12 +90,12 @@ pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) 
             open_value_start = takes_following_words(name).then_some(value_start);
         }
     }
-    (pairs.len() >= MIN_PAIRS).then_some(())
+    pairs.len() >= MIN_PAIRS
 }
 
 fn is_logfmt_line(line: &str) -> bool {
     let starts_with_pair = as_pair(line.trim_ascii_start()).is_some();
-    starts_with_pair && split(line, &Bump::new(), &mut Vec::new()).is_some()
+    starts_with_pair && split(line, &Bump::new(), &mut Vec::new())
 }
 
 /// Whether at least half of a line's names have values. A text log's line may start with a pair, but
@@ -106,9 +111,9 @@ fn is_mostly_pairs(line: &str, pairs: &Record) -> bool {
 pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     let arena = Bump::new();
     let mut records = Vec::new();
-    for line in sample.filled() {
+    for line in sample.non_blank_lines() {
         let mut pairs = Vec::new();
-        if split(line, &arena, &mut pairs).is_none() {
+        if !split(line, &arena, &mut pairs) {
             continue;
         }
         if sample.is_stated || is_mostly_pairs(line, &pairs) {
@@ -121,8 +126,8 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     if records.is_empty() {
         return None;
     }
-    let fields = Fields::new(Naming::Open, Guesses::of(&records, sample.options()));
-    Some(Fit::new(Logfmt { fields }, Confidence::Named))
+    let bindings = BindingCache::new(Naming::Open, Guesses::of(&records, sample.options()));
+    Some(Fit::new(Logfmt { bindings }, Confidence::Named))
 }
 
 impl Format for Logfmt {
@@ -135,12 +140,12 @@ impl Format for Logfmt {
         let mut start = 0;
         while start < text.len() {
             let end = lines::end(text, start);
-            let line = lines::bare(&text[start..end]);
-            if split(line, out.arena, &mut pairs).is_none() {
+            let line = lines::without_cr(&text[start..end]);
+            if !split(line, out.arena, &mut pairs) {
                 start = strays::read_strays(text, start, Keep::Marked, is_logfmt_line, out);
                 continue;
             }
-            if self.fields.fill(&pairs, out) {
+            if self.bindings.fill(&pairs, out) {
                 // Among the lines of other programs, one with no message would seem to say nothing.
                 if out.wrapping.is_some() {
                     out.event.set_default(Tag::MESSAGE, line);
@@ -154,7 +159,7 @@ impl Format for Logfmt {
         }
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         strays::cut_own_lines(bytes, is_logfmt_line)
     }
 
@@ -166,13 +171,13 @@ impl Format for Logfmt {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[track_caller]
     fn assert_splits(line: &str, wanted: &[(&str, &str)]) {
         let arena = Bump::new();
         let mut pairs = Vec::new();
-        assert_eq!(split(line, &arena, &mut pairs), Some(()));
+        assert!(split(line, &arena, &mut pairs));
         assert_eq!(pairs, wanted);
     }
 

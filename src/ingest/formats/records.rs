@@ -1,26 +1,24 @@
 //! Goes through records that are not tied to lines, such as JSON objects or XML elements.
 //!
-//! The format supplies `find_record`, which gives the place of the first record in some bytes, and
-//! whether that record is whole.
+//! The format supplies `find_record`, which gives the first record in some bytes.
 
-use std::ops::Range;
-
+use super::found_record::FoundRecord;
 use super::lines;
 use super::loose::{self, Keep};
 use crate::ingest::emitter::Emitter;
 
-/// Calls `read` with each whole record, and keeps up the emitter's line. What stands between records
-/// is read as loose lines, unless it is only white space and `filler`.
+/// Calls `read` with each whole record, and keeps `out.line` up to date. What stands between
+/// records is read as loose lines, unless it is only white space and `filler`.
 pub(super) fn each_record<'a, 's>(
     text: &'a str,
     out: &mut Emitter<'a, 's>,
     filler: &[char],
-    find_record: impl Fn(&[u8]) -> Option<(Range<usize>, bool)>,
+    find_record: impl Fn(&[u8]) -> Option<FoundRecord>,
     mut read: impl FnMut(&'a str, &mut Emitter<'a, 's>),
 ) {
     let mut rest = text;
     while !rest.is_empty() {
-        let Some((place, is_whole)) = find_record(rest.as_bytes()) else {
+        let Some(FoundRecord { place, is_whole }) = find_record(rest.as_bytes()) else {
             read_gap(rest, filler, out);
             return;
         };
@@ -33,7 +31,7 @@ pub(super) fn each_record<'a, 's>(
         } else if !record.is_empty() {
             read(record, out);
         }
-        out.line = first_line + lines::breaks(record);
+        out.line = first_line + lines::count_breaks(record);
         rest = &rest[place.end..];
     }
 }
@@ -46,20 +44,20 @@ fn read_gap<'a>(gap: &'a str, filler: &[char], out: &mut Emitter<'a, '_>) {
         let content_end = gap.trim_end_matches(is_filler).len();
         let start = lines::start(gap, content_start);
         let end = lines::end(gap, content_end);
-        out.line += lines::breaks(&gap[..start]);
+        out.line += lines::count_breaks(&gap[..start]);
         loose::read(&gap[start..end], Keep::Marked, out);
     }
-    out.line = first_line + lines::breaks(gap);
+    out.line = first_line + lines::count_breaks(gap);
 }
 
 /// Where a chunk may end: after the last record, but for an unfinished one that runs to the end of
 /// the bytes, and so may go on.
 pub(super) fn cut_after_records(
     bytes: &[u8],
-    find_record: impl Fn(&[u8]) -> Option<(Range<usize>, bool)>,
+    find_record: impl Fn(&[u8]) -> Option<FoundRecord>,
 ) -> usize {
     let mut length = 0;
-    while let Some((place, is_whole)) = find_record(&bytes[length..]) {
+    while let Some(FoundRecord { place, is_whole }) = find_record(&bytes[length..]) {
         let record_end = length + place.end;
         if !is_whole && record_end >= bytes.len() {
             break;
@@ -73,11 +71,11 @@ pub(super) fn cut_after_records(
 mod tests {
     use super::*;
 
-    fn find_parentheses(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
+    fn find_parentheses(bytes: &[u8]) -> Option<FoundRecord> {
         let start = memchr::memchr(b'(', bytes)?;
         match memchr::memchr(b')', bytes) {
-            Some(close) => Some((start..close + 1, true)),
-            None => Some((start..bytes.len(), false)),
+            Some(close) => Some(FoundRecord::whole(start..close + 1)),
+            None => Some(FoundRecord::unfinished(start..bytes.len())),
         }
     }
 

@@ -36,7 +36,7 @@ const CONTAINER_WRAPPERS: [Wrapper; 6] = [
 /// The wrapper of a sample, if it has one and the user has not named another format.
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     let stated_format = sample.options().format;
-    let lines: Vec<&str> = sample.filled().take(SAMPLE_LINES).collect();
+    let lines: Vec<&str> = sample.non_blank_lines().take(SAMPLE_LINES).collect();
     let arena = Bump::new();
     for wrapper in candidates(stated_format, &lines) {
         let frames: Vec<Frame> = lines
@@ -220,7 +220,7 @@ fn is_month_name_without_year(time: &str) -> bool {
     let Some(Stamp::Wall { day, .. }) = Stamp::parse(time) else {
         return false;
     };
-    matches!(day, Day::Yearless(..)) && time.starts_with(char::is_alphabetic)
+    matches!(day, Day::Yearless { .. }) && time.starts_with(char::is_alphabetic)
 }
 
 /// Whether a time is like `2024-05-01T10:00:00+02:00`.
@@ -232,7 +232,7 @@ fn is_iso_with_offset(time: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     fn format_of(text: &str) -> String {
         read(text, "message").format

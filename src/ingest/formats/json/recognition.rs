@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 
 use super::scan::{self, ScanError};
 use crate::ingest::formats::Sample;
-use crate::ingest::vocabulary::{Fields, Guesses, Naming, Record, role_of_name};
+use crate::ingest::vocabulary::{BindingCache, Guesses, Naming, Record, role_of_name};
 
 /// How many records are enough to show what the fields hold.
 pub(super) const SAMPLE_RECORDS: usize = 24;
@@ -39,7 +39,7 @@ pub(in crate::ingest) fn is_document(sample: &Sample) -> bool {
 /// Whether the sample ends inside its first object.
 pub(in crate::ingest) fn is_unfinished(sample: &Sample) -> bool {
     opens_json(sample.text)
-        && scan::next_object(sample.text.as_bytes()).is_some_and(|(_, is_whole)| !is_whole)
+        && scan::next_object(sample.text.as_bytes()).is_some_and(|object| !object.is_whole)
 }
 
 /// The members of an object. One that is nested too deep counts as a record, so that reading says so.
@@ -55,12 +55,12 @@ pub(super) fn record_of<'a>(object: &'a str, arena: &'a Bump) -> Option<Record<'
 pub(super) fn first_records<'a>(mut text: &'a str, arena: &'a Bump) -> Vec<Record<'a>> {
     let mut records = Vec::new();
     while records.len() < SAMPLE_RECORDS
-        && let Some((object, is_whole)) = scan::next_object(text.as_bytes())
-        && is_whole
-        && let Some(record) = record_of(&text[object.clone()], arena)
+        && let Some(object) = scan::next_object(text.as_bytes())
+        && object.is_whole
+        && let Some(record) = record_of(&text[object.place.clone()], arena)
     {
         records.push(record);
-        text = &text[object.end..];
+        text = &text[object.place.end..];
     }
     records
 }
@@ -78,9 +78,9 @@ pub(super) fn looks_like_event(record: &Record, sample: &Sample) -> bool {
     !guesses.times.is_empty()
 }
 
-/// The fields of some records, if they are a log. A lone object with no field of an event is some
-/// other kind of file.
-pub(super) fn fields_of_log(records: &[Record], sample: &Sample) -> Option<Fields> {
+/// The bindings for some records, if they are a log. A lone object with no field of an event is
+/// some other kind of file.
+pub(super) fn bindings_of_log(records: &[Record], sample: &Sample) -> Option<BindingCache> {
     let is_log = match records {
         [] => false,
         [only] => sample.is_stated || looks_like_event(only, sample),
@@ -90,7 +90,7 @@ pub(super) fn fields_of_log(records: &[Record], sample: &Sample) -> Option<Field
         return None;
     }
     let guesses = Guesses::of(records, sample.options());
-    Some(Fields::new(Naming::Open, guesses))
+    Some(BindingCache::new(Naming::Open, guesses))
 }
 
 #[cfg(test)]

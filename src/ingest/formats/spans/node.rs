@@ -1,20 +1,18 @@
 //! Objects as Node's `console.dir` prints them, which is how OpenTelemetry's console exporters for
 //! JavaScript write spans and logs. Each is rewritten as JSON, and then read as that.
 
-use std::ops::Range;
-
 use serde_json::Value;
 
 use crate::ingest::emitter::Emitter;
-use crate::ingest::formats::{Confidence, Fit, Format, Sample, json, records};
-use crate::ingest::vocabulary::Fields;
+use crate::ingest::formats::{Confidence, Fit, Format, FoundRecord, Sample, json, records};
+use crate::ingest::vocabulary::BindingCache;
 
 /// An object ends at the first brace that is not indented.
 const OBJECT_END: &[u8] = b"\n}";
 
 #[derive(Clone)]
 struct NodeConsole {
-    fields: Fields,
+    bindings: BindingCache,
 }
 
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
@@ -23,16 +21,18 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     if !has_span {
         return None;
     }
-    let fields = Fields::default();
-    Some(Fit::new(NodeConsole { fields }, Confidence::Certain))
+    let bindings = BindingCache::default();
+    Some(Fit::new(NodeConsole { bindings }, Confidence::Certain))
 }
 
-/// The place of the first object, and whether it is whole.
-fn next_object(bytes: &[u8]) -> Option<(Range<usize>, bool)> {
+/// The first object in some bytes.
+fn next_object(bytes: &[u8]) -> Option<FoundRecord> {
     let start = memchr::memchr_iter(b'{', bytes).find(|brace| is_alone_on_line(bytes, *brace))?;
     match memchr::memmem::find(&bytes[start..], OBJECT_END) {
-        Some(distance) => Some((start..start + distance + OBJECT_END.len(), true)),
-        None => Some((start..bytes.len(), false)),
+        Some(distance) => Some(FoundRecord::whole(
+            start..start + distance + OBJECT_END.len(),
+        )),
+        None => Some(FoundRecord::unfinished(start..bytes.len())),
     }
 }
 
@@ -125,11 +125,11 @@ impl Format for NodeConsole {
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         records::each_record(text, out, &[], next_object, |literal, out| {
             let object = out.alloc_str(&as_json(literal));
-            json::read_objects(object, &mut self.fields, None, out);
+            json::read_objects(object, &mut self.bindings, None, out);
         });
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         records::cut_after_records(bytes, next_object)
     }
 
@@ -141,7 +141,7 @@ impl Format for NodeConsole {
 #[cfg(test)]
 mod tests {
     use super::as_json;
-    use crate::ingest::formats::test_input::read;
+    use crate::ingest::formats::test_log::read;
 
     #[test]
     fn a_literal_becomes_json() {

@@ -80,8 +80,8 @@ impl TextLog {
         }
         if !tail.text.is_empty() {
             let taken = lines::before(tail.text, strays);
-            out.unmatched_lines += lines::filled(taken) as u64;
-            out.line = tail.first_line_number + lines::breaks(taken);
+            out.unmatched_lines += lines::count_non_blank(taken) as u64;
+            out.line = tail.first_line_number + lines::count_breaks(taken);
             loose::read(strays, keep, out);
         }
     }
@@ -202,7 +202,7 @@ impl Format for TextLog {
         out.line = reader.next_number;
     }
 
-    fn cut(&self, bytes: &[u8]) -> usize {
+    fn chunk_end(&self, bytes: &[u8]) -> usize {
         lines::cut_records(bytes, |before, line| self.starts_record(before, line))
     }
 
@@ -271,10 +271,7 @@ mod tests {
             ["stock\napples 3", "panic: no pears", "ready"]
         );
         assert_eq!(log.line_numbers(), [2, 5, 6]);
-        assert_eq!(
-            log.first_skipped,
-            Some((1, "no record, and no part of one".into()))
-        );
+        assert_eq!(log.first_skipped, "1: no record, and no part of one");
     }
 
     #[test]
@@ -284,6 +281,6 @@ mod tests {
             Options::default(),
         );
         assert_eq!(log.values(Tag::MESSAGE), ["ready"]);
-        assert_eq!(log.first_skipped, Some((2, "the line is cut short".into())));
+        assert_eq!(log.first_skipped, "2: the line is cut short");
     }
 }
