@@ -121,7 +121,14 @@ impl Command {
 
 /// Runs the command that the program's arguments name.
 pub fn run() -> Result<Outcome> {
-    match Cli::parse_or_exit().command {
+    let command = Cli::parse_or_exit().command;
+    if matches!(
+        command,
+        Command::Diagnose(_) | Command::Diff(_) | Command::Report(_)
+    ) {
+        return_freed_memory_at_once();
+    }
+    match command {
         Command::Summary(command) => command.run(),
         Command::Query(command) => command.run(),
         Command::Spans(command) => command.run(),
@@ -140,4 +147,10 @@ pub fn run() -> Result<Outcome> {
         Command::Man(command) => command.run(Cli::command()),
         Command::Train(_) | Command::Predict(_) | Command::Evaluate(_) => predictor::hand_over(),
     }
+}
+
+/// The allocator keeps freed memory for a second, which suits a stream that soon needs it again. A
+/// command that loads a frame frees one stage's tables as it builds the next, and would hold both.
+fn return_freed_memory_at_once() {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
 }

@@ -1,4 +1,4 @@
-//! The events that share each value within a run. An event's values are its own agent, the agents and
+//! The events that share each value within a run. An event's values are its own agent, its resource, the agents and
 //! ids that it mentions, and the span that it is or lies in.
 
 use std::num::NonZeroU32;
@@ -21,6 +21,8 @@ pub(super) enum Part {
     Agent(u32),
     /// An id that first stands in this field.
     Id(Option<u16>),
+    /// The resource of this name.
+    Resource(u32),
     Span,
 }
 
@@ -50,6 +52,7 @@ struct Numbering<'f> {
     frame: &'f Frame,
     values: Vec<Value>,
     by_run_and_agent: HashMap<(u32, u32), u32>,
+    by_run_and_resource: HashMap<(u32, u32), u32>,
     by_shared_id: Vec<Option<u32>>,
     /// By row, whether others lie in it.
     is_parent: Vec<bool>,
@@ -69,6 +72,7 @@ impl<'f> Numbering<'f> {
             frame,
             values: Vec::new(),
             by_run_and_agent: HashMap::new(),
+            by_run_and_resource: HashMap::new(),
             by_shared_id: vec![None; shared_ids as usize],
             by_span: vec![None; is_parent.len()],
             is_parent,
@@ -81,6 +85,14 @@ impl<'f> Numbering<'f> {
             .by_run_and_agent
             .entry((run, agent))
             .or_insert_with(|| add(&mut self.values, part, Some(agent)))
+    }
+
+    fn resource(&mut self, run: u32, resource: u32) -> u32 {
+        let new = || add(&mut self.values, Part::Resource(resource), None);
+        *self
+            .by_run_and_resource
+            .entry((run, resource))
+            .or_insert_with(new)
     }
 
     fn id(&mut self, id: u32, field: Option<u16>) -> u32 {
@@ -139,7 +151,7 @@ impl Links {
         // Room that is not used costs nothing, unlike a list that grows.
         let mention_count = agents.len() + ids.len();
         self.of_event
-            .reserve(3 * frame.row_count() as usize + mention_count);
+            .reserve(4 * frame.row_count() as usize + mention_count);
         numbering
             .values
             .reserve(frame.row_count() as usize + mention_count);
@@ -152,6 +164,9 @@ impl Links {
                 }
             };
             keep(numbering.agent(run, frame.agent(at)));
+            if let Some(resource) = frame.named_resource(at) {
+                keep(numbering.resource(run, resource));
+            }
             for named in take_row(&mut agents, at).iter().take(MAX_VALUES) {
                 keep(numbering.agent(run, named.value));
             }

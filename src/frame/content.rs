@@ -1,6 +1,6 @@
 //! What one event says: the agents and ids that it mentions, and its numbers.
 
-use super::ids::{is_id, names_ids};
+use super::ids::{is_id, is_numbered_resource, names_ids};
 use super::words::{Word, words_of};
 use crate::trace::quantity::Dimension;
 use crate::trace::time::{DAY, MILLISECOND, SECOND};
@@ -57,7 +57,7 @@ pub(super) fn each_value<'a>(
     let resource = event.get(Tag::RESOURCE);
     if let Some(agent) = agent_named(resource) {
         visit(Place::Tag(Tag::RESOURCE), Value::Agent(agent));
-    } else if resource.bytes().any(|byte| byte.is_ascii_digit()) {
+    } else if is_numbered_resource(resource) {
         visit(Place::Tag(Tag::RESOURCE), Value::Id(resource));
     }
     for &(tag, text) in event.other_tags() {

@@ -36,6 +36,11 @@ pub fn is_generated(part: &str) -> bool {
     digits == part.len() || digits >= LEAST_DIGITS_OF_SERIAL || is_hash
 }
 
+/// Whether a resource is one of many, as `book7` is, and not a name such as `printer`.
+pub fn is_numbered_resource(resource: &str) -> bool {
+    digits_in(resource) > 0
+}
+
 /// Whether the values of a field with this name are ids, however short they are.
 pub fn names_ids(name: &str) -> bool {
     const NAMES: [&str; 5] = ["id", "pid", "tid", "uuid", "port"];

@@ -6,6 +6,7 @@ use polars_arrow::array::UInt32Array;
 
 use super::column::ColumnBuilder;
 use super::copies::SpanCopies;
+use super::ids::is_numbered_resource;
 use super::kind::action_of;
 use super::links::Links;
 use super::mentions::{self, Mentions};
@@ -77,6 +78,8 @@ impl<'t> Part<'t> {
 struct Loader {
     times: ColumnBuilder<i64>,
     durations: ColumnBuilder<i64>,
+    resource_column: ColumnBuilder<u32>,
+    resources: Interner,
     run_column: Vec<u32>,
     agent_column: Vec<u32>,
     /// Each event's action, which becomes its kind once the roles are known.
@@ -146,6 +149,7 @@ impl Loader {
     fn reserve(&mut self, events: usize) {
         self.times = ColumnBuilder::with_room(events);
         self.durations = ColumnBuilder::with_room(events);
+        self.resource_column = ColumnBuilder::with_room(events);
         self.run_column.reserve(events);
         self.agent_column.reserve(events);
         self.action_column.reserve(events);
@@ -172,6 +176,12 @@ impl Loader {
         self.durations
             .push(event.duration().map(|nanos| nanos.max(0)));
         self.run_column.push(run);
+        let resource = event.get(Tag::RESOURCE);
+        if resource.is_empty() || is_numbered_resource(resource) {
+            self.resource_column.push(None);
+        } else {
+            self.resource_column.push(Some(self.resources.id(resource)));
+        }
         self.agent_column.push(agent);
         let action = self.actions.id(&action_of(event));
         self.action_column.push(action);
@@ -234,6 +244,7 @@ impl Loader {
             agent: UInt32Array::from_vec(self.agent_column),
             kind: UInt32Array::from_vec(kind_column),
             request: UInt32Array::default(),
+            resource: self.resource_column.finish(),
         };
         let mut frame = Frame {
             columns,
@@ -246,6 +257,7 @@ impl Loader {
             agent_roles,
             roles,
             actions: self.actions,
+            resources: self.resources,
             kinds,
             forms: Vec::new(),
             tag_names: self.tag_names,

@@ -8,7 +8,7 @@ use crate::trace::time::millis;
 
 /// A successor is usual if it follows this share of a step's events. Before a rarer one, the agent was
 /// most likely idle, and the time says nothing of either.
-const LEAST_SHARE_OF_SUCCESSOR: f64 = 0.2;
+const LEAST_SHARE_OF_SUCCESSOR: f64 = 0.5;
 
 /// What is measured. Each `kind`, `operation` and `before` is a number of [`Frame::kinds`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -50,7 +50,7 @@ pub use words::{Word, words_of};
 use crate::Result;
 use crate::query::Selector;
 use crate::trace::text::Interner;
-use crate::trace::{Batch, Event, Level, Sighting, TagNames};
+use crate::trace::{Batch, Event, Level, Sighting, Tag, TagNames};
 use content::Value;
 use links::Links;
 use store::Store;
@@ -81,6 +81,7 @@ pub struct Frame {
     agent_roles: Vec<u32>,
     roles: Interner,
     actions: Interner,
+    resources: Interner,
     kinds: Vec<Kind>,
     /// By kind.
     forms: Vec<Form>,
@@ -95,6 +96,7 @@ struct Columns {
     agent: UInt32Array,
     kind: UInt32Array,
     request: UInt32Array,
+    resource: UInt32Array,
 }
 
 impl Frame {
@@ -194,6 +196,17 @@ impl Frame {
         self.request_count
     }
 
+    /// A number for an event's resource, if that is a plain name such as `printer`. One that is an id
+    /// or an agent is among the [mentions](Frame::mentions).
+    #[inline]
+    pub fn named_resource(&self, row: Row) -> Option<u32> {
+        let resource = self.columns.resource.get(row as usize)?;
+        if self.agent_named(self.resources.name(resource)).is_some() {
+            return None;
+        }
+        Some(resource)
+    }
+
     /// The event from which a link leads to this one. No event has two links of one sort.
     #[inline]
     pub fn linked_from(&self, row: Row, link: Link) -> Option<Row> {
@@ -241,9 +254,14 @@ impl Frame {
         &self.kinds
     }
 
-    /// The agents and the ids that an event mentions, as it spells them, each with its agent if it is one.
+    /// The resource, the agents and the ids that an event mentions, as it spells them, each with its agent if it is one.
     pub fn names_in<'a>(&'a self, event: &Event<'a>) -> Vec<(&'a str, Option<u32>)> {
         let mut names = Vec::new();
+        let resource = event.get(Tag::RESOURCE);
+        let is_plain_name = !resource.is_empty() && !ids::is_numbered_resource(resource);
+        if is_plain_name && self.agent_named(resource).is_none() {
+            names.push((resource, None));
+        }
         content::each_value(
             event,
             &self.tag_names,
