@@ -97,10 +97,14 @@ impl<'n> NetReplay<'n> {
 
     #[inline]
     fn label_of(&self, event: &Event) -> Option<Label> {
-        if let Some(label) = self.sets.label(event.kind()) {
+        if let Some(label) = self.sets.label(event.action_or_template()) {
             return Some(label);
         }
-        let with_lifecycle = format!("{}+{}", event.kind(), event.get(self.lifecycle));
+        let with_lifecycle = format!(
+            "{}+{}",
+            event.action_or_template(),
+            event.get(self.lifecycle)
+        );
         self.sets.label(&with_lifecycle)
     }
 

@@ -1,7 +1,7 @@
 //! What one event says: the agents and ids that it mentions, and its numbers.
 
-use super::ids::{is_id, is_numbered_resource, names_ids};
 use super::words::{Word, words_of};
+use crate::trace::ids::{is_id, is_numbered_resource, names_ids};
 use crate::trace::quantity::Dimension;
 use crate::trace::time::{DAY, MILLISECOND, SECOND};
 use crate::trace::{Event, Tag, TagNames, number};

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::ids::is_generated;
 use crate::ingest::templates::VARIABLE;
+use crate::trace::ids::is_generated;
 use crate::trace::{Event, Level, Tag};
 
 /// The same action at the same level, by any agent of one role.

@@ -6,7 +6,6 @@ use polars_arrow::array::UInt32Array;
 
 use super::column::ColumnBuilder;
 use super::copies::SpanCopies;
-use super::ids::is_numbered_resource;
 use super::kind::action_of;
 use super::links::Links;
 use super::mentions::{self, Mentions};
@@ -16,6 +15,7 @@ use super::store::Store;
 use super::{Columns, Frame, Kind, Row, Run, form};
 use crate::ingest::{Request, RunBy, Timeline, Trace};
 use crate::query::Selector;
+use crate::trace::ids::is_numbered_resource;
 use crate::trace::text::Interner;
 use crate::trace::{Batch, Event, Level, Tag, TagNames};
 use crate::{Error, Result};

@@ -3,7 +3,7 @@
 //!
 //! | word | meaning | defined in |
 //! |---|---|---|
-//! | id | a word that tells one thing from others of its sort | [`ids`] |
+//! | id | a word that tells one thing from others of its sort | [`trace::ids`](crate::trace::ids) |
 //! | role | an agent without its instance | [`role_of`] |
 //! | kind | a role, a level, and an action or template with its ids masked | [`Kind`] |
 //! | request | the events that share a trace, request or conversation id | [`Frame::request`] |
@@ -17,7 +17,6 @@ mod column;
 mod content;
 mod copies;
 mod form;
-pub mod ids;
 mod kind;
 mod links;
 mod load;
@@ -49,6 +48,7 @@ pub use words::{Word, words_of};
 
 use crate::Result;
 use crate::query::Selector;
+use crate::trace::ids::is_numbered_resource;
 use crate::trace::text::Interner;
 use crate::trace::{Batch, Event, Level, Sighting, Tag, TagNames};
 use content::Value;
@@ -258,7 +258,7 @@ impl Frame {
     pub fn names_in<'a>(&'a self, event: &Event<'a>) -> Vec<(&'a str, Option<u32>)> {
         let mut names = Vec::new();
         let resource = event.get(Tag::RESOURCE);
-        let is_plain_name = !resource.is_empty() && !ids::is_numbered_resource(resource);
+        let is_plain_name = !resource.is_empty() && !is_numbered_resource(resource);
         if is_plain_name && self.agent_named(resource).is_none() {
             names.push((resource, None));
         }

@@ -1,7 +1,7 @@
 //! A role is an agent without its instance: `client17` is a `client`, and the pod
 //! `cart-5dc8d4f9fd-46997` a `cart`. Digits that tell two services apart stay.
 
-use super::ids::is_generated;
+use crate::trace::ids::is_generated;
 
 /// The characters of the random endings that Kubernetes gives to pods and replica sets.
 const POD_ALPHABET: &str = "bcdfghjklmnpqrstvwxz2456789";

@@ -92,7 +92,7 @@ impl Request {
         self.with_transient(selectors.iter().flat_map(Selector::tags))
     }
 
-    /// Every event has a [kind](crate::trace::Event::kind): those with no action get a template.
+    /// Every event has an action or a template: those with no action get a template.
     pub fn with_kinds(self) -> Self {
         self.with_transient_kinds().with([Tag::ACTION])
     }

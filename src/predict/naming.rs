@@ -29,7 +29,7 @@ impl Naming {
 
     pub fn action<'a>(self, event: &Event<'a>) -> Cow<'a, str> {
         match self {
-            Self::Format1 => format_1_action(event.kind()),
+            Self::Format1 => format_1_action(event.action_or_template()),
             Self::Frame => action_of(event),
         }
     }

@@ -83,7 +83,7 @@ impl Summary {
             .or_default()
             .add(Extent::of(event));
         self.agents.add(&[event.get(Tag::AGENT)], 1);
-        self.kinds.add(&[event.kind()], 1);
+        self.kinds.add(&[event.action_or_template()], 1);
         self.levels.add(&[event.get(Tag::LEVEL)], 1);
         for (tag, _) in event.other_tags() {
             *self.tags.entry(*tag).or_default() += 1;

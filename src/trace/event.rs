@@ -123,8 +123,8 @@ impl<'a> Event<'a> {
         Level::parse(self.get(Tag::LEVEL))
     }
 
-    /// What kind of event this is: its action, or its template where it has none.
-    pub fn kind(&self) -> &'a str {
+    /// Its action, or its template where it has none.
+    pub fn action_or_template(&self) -> &'a str {
         match self.get(Tag::ACTION) {
             "" => self.get(Tag::TEMPLATE),
             action => action,

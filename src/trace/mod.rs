@@ -6,6 +6,7 @@ mod batch;
 mod event;
 mod field;
 pub mod frame;
+pub mod ids;
 pub mod key;
 mod level;
 mod message_pairs;

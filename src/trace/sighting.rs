@@ -33,7 +33,7 @@ impl Sighting {
         Self {
             time: event.time,
             agent: event.get(Tag::AGENT).into(),
-            action: event.kind().into(),
+            action: event.action_or_template().into(),
             is_templated: event.get(Tag::ACTION).is_empty(),
             level: event.get(Tag::LEVEL).into(),
             message: event.get(Tag::MESSAGE).into(),

@@ -107,12 +107,12 @@ impl<'m> Mutator<'m> {
             if !is_same_agent {
                 continue;
             }
-            if later.kind() == event.kind() {
+            if later.action_or_template() == event.action_or_template() {
                 break;
             }
             return vec![Change::Swap {
                 partner,
-                partner_kind: later.kind().to_owned(),
+                partner_kind: later.action_or_template().to_owned(),
             }];
         }
         Vec::new()
@@ -274,7 +274,11 @@ mod tests {
         let mutant = mutator.apply(&mutator.changes(operator, 1)[0], 1);
         let mut events = Vec::new();
         mutant.each(|event| {
-            events.push(format!("{}:{}", event.time.unwrap() / SECOND, event.kind()));
+            events.push(format!(
+                "{}:{}",
+                event.time.unwrap() / SECOND,
+                event.action_or_template()
+            ));
         });
         events.join(" ")
     }

@@ -30,10 +30,10 @@ fn id_in_field(field: &str) -> Option<&str> {
     field
         .split([' ', ','])
         .take(WORDS_OF_FIELD)
-        .find(|word| is_id(word))
+        .find(|word| looks_like_request_id(word))
 }
 
-fn is_id(word: &str) -> bool {
+fn looks_like_request_id(word: &str) -> bool {
     if word.starts_with("req-") {
         return true;
     }

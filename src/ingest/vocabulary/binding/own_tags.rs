@@ -6,10 +6,8 @@ use hashbrown::HashMap;
 use crate::Result;
 use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::naming::Naming;
+use crate::trace::ids::has_serial;
 use crate::trace::{Tag, fold_name};
-
-/// A part of a name with more digits is an id. `p99` and `sha256` are names.
-const MAX_DIGITS_IN_NAME: usize = 3;
 
 const IDS_LEFT_OUT: &str =
     "fields that are named by ids are left out; --columns or a selector still finds each";
@@ -92,9 +90,7 @@ fn is_name_of_standard_tag(name: &str) -> bool {
 
 /// Whether a part of a name is data, as where an object's keys are the ids of users or orders.
 fn has_id(name: &str) -> bool {
-    let digit_count = |part: &str| part.bytes().filter(u8::is_ascii_digit).count();
-    name.split('.')
-        .any(|part| digit_count(part) > MAX_DIGITS_IN_NAME)
+    name.split('.').any(has_serial)
 }
 
 #[cfg(test)]

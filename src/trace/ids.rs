@@ -1,5 +1,5 @@
 //! What an id is: a word that tells one thing from others of its sort, unlike a count, a size or a
-//! version. Roles, kinds and links all take their idea of one from here.
+//! version. Fields, roles, kinds and links all take their idea of one from here.
 
 /// So many digits in a word are no part of a name that a person chose, as those of `sha256` are.
 const LEAST_DIGITS_OF_SERIAL: usize = 4;
@@ -33,7 +33,12 @@ pub fn is_generated(part: &str) -> bool {
         return false;
     }
     let is_hash = part.len() >= SHORTEST_HASH && part.bytes().all(|byte| byte.is_ascii_hexdigit());
-    digits == part.len() || digits >= LEAST_DIGITS_OF_SERIAL || is_hash
+    digits == part.len() || has_serial(part) || is_hash
+}
+
+/// Whether a word has more digits than a name that a person chose.
+pub fn has_serial(word: &str) -> bool {
+    digits_in(word) >= LEAST_DIGITS_OF_SERIAL
 }
 
 /// Whether a resource is one of many, as `book7` is, and not a name such as `printer`.
