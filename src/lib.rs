@@ -1,7 +1,7 @@
 //! Finds out why a multi-agent or distributed system failed, from its logs.
 //!
 //! Recorded files become one timeline of events, and one selector language picks events from it.
-//! Everything else is those two and one idea of its own. `docs/architecture.md` has the map.
+//! Every command builds on those two. `docs/architecture.md` has the map.
 
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
@@ -20,6 +20,7 @@ pub mod plot;
 pub mod query;
 pub mod replay;
 pub mod search;
+mod size;
 pub mod spans;
 pub mod sql;
 pub mod threads;

@@ -42,8 +42,10 @@ pub fn map_in_order<T, U, E: Send>(
     transform: impl Fn(T) -> Result<U, E> + Sync,
     consume: impl FnMut(U) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    let threads = count().min(items.size_hint().1.unwrap_or(usize::MAX));
+    let (_, most_items) = items.size_hint();
+    let threads = count().min(most_items.unwrap_or(usize::MAX));
     let (to_first, turn) = bounded(1);
+    // The receiver is right here, so this cannot fail.
     _ = to_first.send(consume);
     let queue = Mutex::new(Queue { items, turn });
     let work = || loop {
@@ -61,6 +63,7 @@ pub fn map_in_order<T, U, E: Send>(
             return Ok(());
         };
         consume(result?)?;
+        // This fails only if the next thread has stopped, and its error is the one to report.
         _ = to_next.send(consume);
     };
     run(threads, work).into_iter().collect()

@@ -255,7 +255,10 @@ impl<'m> Instances<'m> {
             let hash = lookup.hash(run, found.captures(self.machine));
             match self.index.get(&hash) {
                 None => {}
-                Some(Bucket::One(id)) => _ = visit(*id),
+                Some(Bucket::One(id)) => {
+                    // There is no other instance, so it does not matter whether `visit` asks to stop.
+                    _ = visit(*id);
+                }
                 Some(Bucket::Many(slots)) => {
                     for (&serial, &slot) in slots {
                         if visit(InstanceId { serial, slot }).is_break() {

@@ -14,6 +14,7 @@ use crate::model::{Machine, Model};
 use crate::output::destination::NewFile;
 use crate::output::verdicts::{VIOLATION_COLUMNS, VerdictWriter, violation_row};
 use crate::output::{Form, junit};
+use crate::size::MIB;
 use crate::trace::text::counted;
 use crate::trace::time::{self, Zone};
 
@@ -22,7 +23,7 @@ const SHOWN_VIOLATIONS: usize = 3;
 /// Only the first few checks of a spec get hints on why they had no instance, since each reads the files again.
 const CHECKS_WITH_HINTS: usize = 5;
 /// The memory for sorting events, beyond which they go to disk. The monitor reads them only once.
-const SORT_MEMORY: usize = 32 << 20;
+const SORT_MEMORY: usize = 32 * MIB;
 /// How often the testing sequences that are to be covered take each step of a loop.
 const COVERED_LOOPS: usize = 1;
 
@@ -30,8 +31,8 @@ const COVERED_LOOPS: usize = 1;
 #[derive(Args, Debug)]
 pub(super) struct SpecFlags {
     /// A TOML file, a built-in name such as fipa-contract-net, a PNML net or an activity diagram
-    #[arg(value_name = "SPEC")]
-    pub spec: PathBuf,
+    #[arg(id = "spec", value_name = "SPEC")]
+    pub path: PathBuf,
     /// Use only the check of this name; may be repeated
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
@@ -39,7 +40,7 @@ pub(super) struct SpecFlags {
 
 impl SpecFlags {
     pub fn load(&self, zone: Zone) -> Result<Model> {
-        match Model::load(&self.spec, zone)? {
+        match Model::load(&self.path, zone)? {
             Model::Spec(spec) => Ok(Model::Spec(spec.only(&self.only)?)),
             net => Ok(net),
         }
@@ -86,9 +87,9 @@ impl Check {
     pub(super) fn run(&self) -> Result<Outcome> {
         let model = self.spec.load(self.traces.reading.zone)?;
         let trace = self.open_trace()?;
-        self.output.check(&[&trace], [&self.spec.spec])?;
+        self.output.require_writable(&[&trace], [&self.spec.path])?;
         if let Some(path) = &self.junit {
-            require_not_input(path, &[&trace], [&self.spec.spec])?;
+            require_not_input(path, &[&trace], [&self.spec.path])?;
         }
 
         let verdicts = if self.follow {
@@ -98,7 +99,7 @@ impl Check {
         };
 
         if let Some(path) = &self.junit {
-            let suite = self.spec.spec.display().to_string();
+            let suite = self.spec.path.display().to_string();
             NewFile::save(path, junit::report(&suite, &verdicts).as_bytes())?;
         }
         if !self.follow {

@@ -90,7 +90,7 @@ impl Diagnose {
     pub(super) fn run(&self) -> Result<Outcome> {
         let trace = self.traces.open_runs()?;
         // The inputs are checked once the baselines are open too.
-        self.output.check(&[], [])?;
+        self.output.require_writable(&[], [])?;
         let investigation = self.flags.investigate(&trace, &self.traces, &self.output)?;
 
         if self.output.form() == Form::Table {

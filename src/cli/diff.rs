@@ -1,5 +1,6 @@
 //! `backtrail diff`: what a trace has, lacks or does more slowly than its baselines.
 
+use std::ops::Deref;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -33,9 +34,10 @@ impl Diff {
     pub(super) fn run(&self) -> Result<Outcome> {
         let trace = self.traces.open_runs()?;
         let opened = self.traces.open_baselines(&self.baseline)?;
-        let baselines: Vec<&Trace> = opened.iter().map(|baseline| &**baseline).collect();
-        self.output
-            .check(&[&[&*trace], &baselines[..]].concat(), [])?;
+        let baselines: Vec<&Trace> = opened.iter().map(Deref::deref).collect();
+        let mut inputs: Vec<&Trace> = vec![&trace];
+        inputs.extend(&baselines);
+        self.output.require_writable(&inputs, [])?;
         let diff = diff::Diff::of(&trace, &baselines)?;
 
         let is_for_people = self.output.form() == Form::Table;

@@ -39,7 +39,7 @@ impl Mutate {
     pub(super) fn run(&self) -> Result<Outcome> {
         let zone = self.traces.reading.zone;
         let trace = self.traces.open_runs()?;
-        self.output.check(&[&trace], [&self.spec.spec])?;
+        self.output.require_writable(&[&trace], [&self.spec.path])?;
         let model = self.spec.load(zone)?;
 
         let passing_trace = PassingTrace::read(&model, &trace, self.site.tag)?;

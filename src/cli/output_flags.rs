@@ -63,29 +63,37 @@ impl OutputFlags {
     }
 
     /// Fails if a result of rows cannot be written, or would replace an input. To be called before the work.
-    pub fn check<'p>(
+    pub fn require_writable<'p>(
         &self,
         traces: &[&Trace],
-        others: impl IntoIterator<Item = &'p PathBuf>,
+        other_inputs: impl IntoIterator<Item = &'p PathBuf>,
     ) -> Result<()> {
-        self.check_as(Endings::ROWS, traces, others)
+        self.require_writable_as(Endings::ROWS, traces, other_inputs)
     }
 
     /// The same for a result that files with these endings can hold.
-    pub fn check_as<'p>(
+    pub fn require_writable_as<'p>(
         &self,
         endings: Endings,
         traces: &[&Trace],
-        others: impl IntoIterator<Item = &'p PathBuf>,
+        other_inputs: impl IntoIterator<Item = &'p PathBuf>,
     ) -> Result<()> {
         let Some(path) = self.path() else {
             return Ok(());
         };
-        require_not_input(path, traces, others)?;
+        require_not_input(path, traces, other_inputs)?;
         if self.format.is_none() {
             endings.require(&self.ending())?;
         }
         Ok(())
+    }
+
+    /// Writes a result that is ready, and so needs no zone or colour.
+    pub fn write_bytes(&self, bytes: &[u8]) -> Result<()> {
+        self.write(Zone::UTC, |out, _appearance| {
+            out.write_all(bytes)?;
+            Ok(())
+        })
     }
 
     /// Runs `write` on the destination, and puts a file in its place if all went well.
@@ -119,7 +127,7 @@ impl OutputFlags {
 
     /// Writes a result that is one line.
     pub(super) fn line(&self, line: impl std::fmt::Display) -> Result<()> {
-        self.write(Zone::UTC, |out, _| Ok(writeln!(out, "{line}")?))
+        self.write(Zone::UTC, |out, _appearance| Ok(writeln!(out, "{line}")?))
     }
 
     /// Writes a result that `fill` gives row by row.

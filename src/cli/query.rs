@@ -88,13 +88,14 @@ impl Query {
 
     fn show_predicate(&self, dialect: Dialect, filter: &Filter) -> Result<Outcome> {
         let predicate = dialect.predicate(filter)?;
-        self.output.check_as(Endings::SQL, &[], &self.traces)?;
+        self.output
+            .require_writable_as(Endings::SQL, &[], &self.traces)?;
         self.output.line(predicate)?;
         Ok(Outcome::Success)
     }
 
     fn show_count(&self, trace: &OpenTrace) -> Result<Outcome> {
-        self.output.check(&[trace], [])?;
+        self.output.require_writable(&[trace], [])?;
         let count = search::count(trace)?;
         let limit = self.limit.unwrap_or(usize::MAX);
         self.output.line(count.min(limit as u64))?;
@@ -102,7 +103,7 @@ impl Query {
     }
 
     fn show_groups(&self, trace: &OpenTrace) -> Result<Outcome> {
-        self.output.check(&[trace], [])?;
+        self.output.require_writable(&[trace], [])?;
         let fields = &self.count_by;
         let counts = search::count_by(trace, fields)?;
         let groups = counts.sorted();
@@ -126,7 +127,7 @@ impl Query {
 
     fn show_events(&self, trace: &OpenTrace) -> Result<Outcome> {
         let output = self.output_for_events();
-        output.check_as(Endings::EVENTS, &[trace], [])?;
+        output.require_writable_as(Endings::EVENTS, &[trace], [])?;
         if !self.columns.is_empty() && output.form() == Form::Keys {
             bail!("a key has all its words, so --columns does not go with it");
         }
@@ -222,7 +223,7 @@ impl Query {
 }
 
 fn group_row(values: &[Box<str>], count: u64) -> Vec<Cell<'_>> {
-    let cells = values.iter().map(|value| Cell::from(&**value));
+    let cells = values.iter().map(|value| Cell::from(value.as_ref()));
     cells.chain([count.into()]).collect()
 }
 

@@ -77,7 +77,9 @@ impl Record {
         console::note(announcement);
         match file {
             Some(mut file) => self.record(&mut recorder, &mut file),
-            None => output.write(self.zone, |out, _| self.record(&mut recorder, out)),
+            None => output.write(self.zone, |out, _appearance| {
+                self.record(&mut recorder, out)
+            }),
         }
     }
 

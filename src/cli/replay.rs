@@ -80,7 +80,7 @@ impl Replay {
             format: Some(Form::Keys),
             output: None,
         };
-        standard_output.write(zone, |out, _| {
+        standard_output.write(zone, |out, _appearance| {
             playback.write_lines(out, |event, line| write_key_line(event, zone, line))?;
             Ok(())
         })

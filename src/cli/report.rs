@@ -66,7 +66,7 @@ impl Report {
             output: Some(self.output.clone()),
         };
         let other_inputs = self.spec.iter().chain(&self.model);
-        output.check_as(Endings::PAGE, &[&trace], other_inputs)?;
+        output.require_writable_as(Endings::PAGE, &[&trace], other_inputs)?;
         trace.make_rewindable()?;
         let spec = self.load_spec()?;
 

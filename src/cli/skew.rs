@@ -35,7 +35,7 @@ impl Skew {
             "give one --to for each --from"
         );
         let trace = self.traces.open()?;
-        self.output.check(&[&trace], [])?;
+        self.output.require_writable(&[&trace], [])?;
         let pairs = self.causes_and_effects()?;
         let skew = skew::Skew::of(&trace, &pairs)?;
 

@@ -86,7 +86,7 @@ impl SpanFlags {
             let events = counted(found.unusable, "event");
             console::note(format_args!("in {events}, `{tag}` is no duration"));
         }
-        if found.list.is_empty() && trace.options().filter.is_open() {
+        if found.list.is_empty() && trace.options().filter.passes_everything() {
             bail!(
                 "no event has a duration in `{tag}`; say what a span is with --from and --to, or --duration"
             );
@@ -126,7 +126,7 @@ pub struct Spans {
 impl Spans {
     pub(super) fn run(&self) -> Result<Outcome> {
         let trace = self.traces.open()?;
-        self.output.check(&[&trace], [])?;
+        self.output.require_writable(&[&trace], [])?;
         if self.tree {
             self.show_tree(&trace)
         } else if self.stats || !self.spans.by.is_empty() {

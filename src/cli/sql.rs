@@ -24,7 +24,7 @@ pub struct Sql {
 impl Sql {
     pub(super) fn run(&self) -> Result<Outcome> {
         let trace = self.traces.open()?;
-        self.output.check(&[&trace], [])?;
+        self.output.require_writable(&[&trace], [])?;
         let answer = sql::run(&self.statement, &trace)?;
         let names = answer.column_names();
         let columns: Vec<&str> = names.iter().map(String::as_str).collect();

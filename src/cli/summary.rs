@@ -22,7 +22,7 @@ pub struct Summary {
 impl Summary {
     pub(super) fn run(&self) -> Result<Outcome> {
         let trace = self.traces.open()?;
-        self.output.check(&[&trace], [])?;
+        self.output.require_writable(&[&trace], [])?;
         let overview = Overview::of(&trace)?;
 
         let zone = self.traces.reading.zone;

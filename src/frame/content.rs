@@ -3,7 +3,7 @@
 use super::ids::{is_id, names_ids};
 use super::words::{Word, words_of};
 use crate::trace::quantity::Dimension;
-use crate::trace::time::{DAY, MILLISECOND, SECOND};
+use crate::trace::time::{DAY, MICROSECOND, MILLISECOND, NANOSECOND, SECOND};
 use crate::trace::{Event, Tag, TagNames, number};
 
 /// A longer value is a text, and neither a name nor an id.
@@ -101,7 +101,8 @@ fn value_of_tag<'a>(tag: Tag, name: &str, text: &'a str, time: Option<i64>) -> O
     match amount(text) {
         Some(number) if time.is_some_and(|time| is_time_near(number, time)) => None,
         Some(number) => Some(Value::Number(number)),
-        None => is_id(text).then_some(Value::Id(text)),
+        None if is_id(text) => Some(Value::Id(text)),
+        None => None,
     }
 }
 
@@ -138,7 +139,7 @@ fn amount(text: &str) -> Option<f64> {
 
 /// Whether a number is a count since 1970, in any unit, that is near a time.
 fn is_time_near(number: f64, time: i64) -> bool {
-    let units = [SECOND, MILLISECOND, 1000, 1];
+    let units = [SECOND, MILLISECOND, MICROSECOND, NANOSECOND];
     time > DAY
         && units
             .iter()
@@ -154,7 +155,7 @@ mod tests {
         each_value(
             event,
             &TagNames::default(),
-            |name| (name == "oven").then_some(3),
+            |name| if name == "oven" { Some(3) } else { None },
             |place, value| values.push((place, value)),
         );
         values

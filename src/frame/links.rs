@@ -1,4 +1,4 @@
-//! Links are directed: each leads to an event from one that led to it. None crosses runs.
+//! Links between a frame's events. Each goes from an event to one that it led to, in the same run.
 
 use hashbrown::HashMap;
 use polars_arrow::array::{StaticArray, UInt32Array};
@@ -25,7 +25,7 @@ pub enum Link {
 }
 
 impl Link {
-    /// Every sort of link.
+    /// Every kind of link.
     pub const ALL: [Self; 4] = [Self::Parent, Self::Message, Self::Step, Self::Blame];
 
     /// The name of its column.
@@ -39,7 +39,7 @@ impl Link {
     }
 }
 
-/// For each sort of link, the row from which it leads to each event.
+/// For each kind of link, the row from which it leads to each event.
 #[derive(Default)]
 pub(super) struct Links {
     parent: UInt32Array,
@@ -63,10 +63,10 @@ impl Links {
         let mut step = new_column();
         let mut blame = new_column();
         let mut latest = Latest::new(frame);
-        let mut agents = &frame.mentions.agents[..];
-        let mut ids = &frame.mentions.ids[..];
+        let mut agents = frame.mentions.agents.as_slice();
+        let mut ids = frame.mentions.ids.as_slice();
         for row in 0..frame.row_count() {
-            let event = Linking {
+            let event = CurrentEvent {
                 row,
                 actor: Actor {
                     run: frame.run(row),
@@ -123,11 +123,18 @@ impl Links {
     }
 }
 
+/// The later of two rows, or the only one that there is.
+#[inline]
+pub(super) fn later(one: Option<Row>, other: Option<Row>) -> Option<Row> {
+    // `None` is less than any row.
+    one.max(other)
+}
+
 /// An agent within one run.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Actor {
-    run: u32,
-    agent: u32,
+pub(super) struct Actor {
+    pub run: u32,
+    pub agent: u32,
 }
 
 impl Actor {
@@ -137,7 +144,7 @@ impl Actor {
 }
 
 /// The event whose links are being found.
-struct Linking<'f> {
+struct CurrentEvent<'f> {
     row: Row,
     actor: Actor,
     request: Option<u32>,
@@ -145,7 +152,7 @@ struct Linking<'f> {
     ids: &'f [Mention],
 }
 
-impl Linking<'_> {
+impl CurrentEvent<'_> {
     fn other_agents(&self) -> impl Iterator<Item = &Mention> {
         self.agents
             .iter()
@@ -153,7 +160,7 @@ impl Linking<'_> {
     }
 }
 
-/// The last event so far of each sort that a later one may be linked to.
+/// The last event so far of each kind that a later one may be linked to.
 struct Latest<'f> {
     frame: &'f Frame,
     receiver_field: Option<u16>,
@@ -184,7 +191,8 @@ impl<'f> Latest<'f> {
         }
     }
 
-    fn message(&mut self, event: &Linking) -> Option<Row> {
+    /// Where the event's [`Link::Message`] comes from. Records the event for those that follow.
+    fn message(&mut self, event: &CurrentEvent) -> Option<Row> {
         let received = if self.sent.is_empty() {
             None
         } else {
@@ -193,11 +201,12 @@ impl<'f> Latest<'f> {
         let mut answered = None;
         for other in event.other_agents() {
             let other_actor = event.actor.other(other.value);
-            if other.field.is_some() && other.field == self.receiver_field {
+            let is_receiver = other.field.is_some() && other.field == self.receiver_field;
+            if is_receiver {
                 self.sent.insert((other_actor, event.request), event.row);
             } else if let Some(question) = self.unanswered.remove(&(other_actor, event.actor.agent))
             {
-                answered = answered.max(Some(question));
+                answered = later(answered, Some(question));
             } else {
                 self.unanswered
                     .insert((event.actor, other.value), event.row);
@@ -208,16 +217,18 @@ impl<'f> Latest<'f> {
     }
 
     /// The event before this one in its request, if that is another agent's.
-    fn handed_over(&mut self, event: &Linking) -> Option<Row> {
+    fn handed_over(&mut self, event: &CurrentEvent) -> Option<Row> {
         let request = event.request? as usize;
         if self.by_request.len() <= request {
             self.by_request.resize(request + 1, None);
         }
         let before = self.by_request[request].replace(event.row)?;
-        (self.frame.agent(before) != event.actor.agent).then_some(before)
+        let is_same_agent = self.frame.agent(before) == event.actor.agent;
+        if is_same_agent { None } else { Some(before) }
     }
 
-    fn step(&mut self, event: &Linking, last_of_agent: Option<Row>) -> Option<Row> {
+    /// Where the event's [`Link::Step`] comes from. Records the event for those that follow.
+    fn step(&mut self, event: &CurrentEvent, last_of_agent: Option<Row>) -> Option<Row> {
         let agent = event.actor.agent;
         if let Some(request) = event.request {
             return self
@@ -225,25 +236,22 @@ impl<'f> Latest<'f> {
                 .insert((agent, request), event.row);
         }
         let is_earlier = |row: &Row| *row < event.row;
+        let is_shared = |id: &&Mention| id.value < self.frame.mentions.shared_ids;
         let mut before = None;
-        for id in event
-            .ids
-            .iter()
-            .filter(|id| id.value < self.frame.mentions.shared_ids)
-        {
+        for id in event.ids.iter().filter(is_shared) {
             let same_id = self.by_agent_and_id.insert((agent, id.value), event.row);
-            before = before.max(same_id.filter(is_earlier));
+            before = later(before, same_id.filter(is_earlier));
         }
         for other in event.other_agents() {
             let same_partner = self
                 .by_actor_and_named_agent
                 .insert((event.actor, other.value), event.row);
-            before = before.max(same_partner.filter(is_earlier));
+            before = later(before, same_partner.filter(is_earlier));
         }
         before.or(last_of_agent)
     }
 
-    fn blame(&self, error: &Linking) -> Option<Row> {
+    fn blame(&self, error: &CurrentEvent) -> Option<Row> {
         let named = error.other_agents().next()?;
         self.by_actor.get(&error.actor.other(named.value)).copied()
     }

@@ -15,12 +15,13 @@ use super::store::Store;
 use super::{Columns, Frame, Kind, Row, Run, form};
 use crate::ingest::{Request, RunBy, Timeline, Trace};
 use crate::query::Selector;
+use crate::size::MIB;
 use crate::trace::text::Interner;
 use crate::trace::{Batch, Event, Level, Tag, TagNames};
 use crate::{Error, Result};
 
 /// How many bytes of events the sort keeps in memory. The frame's own columns need the rest.
-const MEMORY_OF_SORT: usize = 4 << 20;
+const MEMORY_OF_SORT: usize = 4 * MIB;
 /// How many events are stored and read back together.
 const ROWS_IN_PAGE: usize = 512;
 
@@ -29,7 +30,9 @@ impl Frame {
     /// the copies of a span. `selectors` are those
     /// that will be matched against the frame, and may need tags that are derived only on demand.
     pub fn load(trace: &Trace, baselines: &[&Trace], selectors: &[&Selector]) -> Result<Self> {
-        Trace::share_templates(&[&[trace], baselines].concat())?;
+        let mut traces = vec![trace];
+        traces.extend(baselines);
+        Trace::share_templates(&traces)?;
         let request = Request::everything()
             .with_transient(selectors.iter().flat_map(|selector| selector.tags()));
         let mut parts = vec![Part::read(trace, request)?];

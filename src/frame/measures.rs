@@ -2,6 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
+use super::links::later;
 use super::spans::Waiting;
 use super::{Form, Frame, Link, Numbers, Row};
 use crate::trace::time::millis;
@@ -9,6 +10,13 @@ use crate::trace::time::millis;
 /// A successor is usual if it follows this share of a step's events. Before a rarer one, the agent was
 /// most likely idle, and the time says nothing of either.
 const LEAST_SHARE_OF_SUCCESSOR: f64 = 0.2;
+
+/// An event with the span that it is in. The order puts each span's events together.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct StepInSpan {
+    parent: Row,
+    row: Row,
+}
 
 /// What is measured. Each `kind`, `operation` and `before` is a number of [`Frame::kinds`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -73,7 +81,7 @@ pub enum Measure {
 }
 
 impl Measure {
-    /// The kind of the events that are measured, unless it is whole agents.
+    /// The kind of the events that are measured. A measure of whole agents has none.
     pub fn kind(self) -> Option<u32> {
         match self {
             Self::Rate { kind }
@@ -164,25 +172,29 @@ impl<'f> Sampler<'f> {
         self.add_repeats(rows, samples);
     }
 
-    /// The event of which one is a usual successor, and the nanoseconds since then.
+    /// The event that led to this one, and the nanoseconds since then, if this one usually follows it.
     fn delay(&self, row: Row) -> Option<(Row, i64)> {
         let frame = self.frame;
         let before = predecessor(frame, row)?;
-        if !self
-            .usual_successions
-            .contains(&Succession::of(frame, before, row))
-        {
+        let succession = Succession::of(frame, before, row);
+        if !self.usual_successions.contains(&succession) {
             return None;
         }
-        Some((before, frame.time(row)?.saturating_sub(frame.time(before)?)))
+        let start = frame.time(before)?;
+        let end = frame.time(row)?;
+        Some((before, end.saturating_sub(start)))
     }
 
     fn add_repeats(&self, rows: &[Row], samples: &mut Vec<Sample>) {
-        let with_parent = |row: &Row| Some((self.frame.linked_from(*row, Link::Parent)?, *row));
-        let mut steps: Vec<(Row, Row)> = rows.iter().filter_map(with_parent).collect();
+        let mut steps = Vec::new();
+        for &row in rows {
+            if let Some(parent) = self.frame.linked_from(row, Link::Parent) {
+                steps.push(StepInSpan { parent, row });
+            }
+        }
         steps.sort_unstable();
-        for in_one_span in steps.chunk_by(|(parent, _), (other_parent, _)| parent == other_parent) {
-            let (parent, row) = in_one_span[0];
+        for in_one_span in steps.chunk_by(|step, next| step.parent == next.parent) {
+            let StepInSpan { parent, row } = in_one_span[0];
             let measure = Measure::Repeats {
                 operation: self.frame.kind(parent),
                 kind: self.frame.kind(row),
@@ -212,13 +224,14 @@ impl Succession {
     }
 }
 
-/// The last of the events that led to one that is no span.
+/// The later of the step and the message that led to an event. A span has no predecessor.
 fn predecessor(frame: &Frame, row: Row) -> Option<Row> {
     if frame.duration(row).is_some() {
         return None;
     }
     let own_step = frame.linked_from(row, Link::Step);
-    own_step.max(frame.linked_from(row, Link::Message))
+    let message = frame.linked_from(row, Link::Message);
+    later(own_step, message)
 }
 
 fn usual_successions(frame: &Frame) -> HashSet<Succession> {

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
+use super::links::Actor;
 use super::{Form, Frame, Measure, Row, Sample};
 use crate::trace::Level;
 
@@ -70,16 +71,27 @@ impl Log {
     }
 }
 
-/// `is_drawn` says by run whether it is measured.
-pub(super) fn samples(frame: &Frame, is_drawn: &[bool]) -> Vec<Sample> {
-    let mut logs: HashMap<(u32, u32), Log> = HashMap::new();
+/// A role within one run.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct RoleInRun {
+    run: u32,
+    role: u32,
+}
+
+/// Only the runs that are true in `is_run_drawn` are measured.
+pub(super) fn samples(frame: &Frame, is_run_drawn: &[bool]) -> Vec<Sample> {
+    let mut logs: HashMap<Actor, Log> = HashMap::new();
     for row in 0..frame.row_count() {
-        if !is_drawn[frame.run(row) as usize] {
+        if !is_run_drawn[frame.run(row) as usize] {
             continue;
         }
         // What an agent logs for a request is no part of its start.
         if frame.form(row) == Form::Line && frame.request(row).is_none() {
-            let log = logs.entry((frame.run(row), frame.agent(row))).or_default();
+            let actor = Actor {
+                run: frame.run(row),
+                agent: frame.agent(row),
+            };
+            let log = logs.entry(actor).or_default();
             log.add(frame, row);
         }
     }
@@ -87,18 +99,21 @@ pub(super) fn samples(frame: &Frame, is_drawn: &[bool]) -> Vec<Sample> {
     let mut logs: Vec<Log> = logs.into_values().collect();
     logs.sort_unstable_by_key(|log| (log.restarts(), log.evidence));
 
-    let mut by_run_and_role: BTreeMap<(u32, u32), Sample> = BTreeMap::new();
+    let mut by_run_and_role: BTreeMap<RoleInRun, Sample> = BTreeMap::new();
     for log in logs {
         let row = log.evidence;
         let role = frame.role(row);
-        let none = Sample {
+        let no_restarts = Sample {
             measure: Measure::Restarts { role },
             row,
             value: 0.0,
         };
         let sample = by_run_and_role
-            .entry((frame.run(row), role))
-            .or_insert(none);
+            .entry(RoleInRun {
+                run: frame.run(row),
+                role,
+            })
+            .or_insert(no_restarts);
         sample.value += f64::from(log.restarts());
         sample.row = row;
     }

@@ -13,6 +13,22 @@ struct Source {
     form: Form,
 }
 
+impl Source {
+    fn form_in_run(self) -> FormInRun {
+        FormInRun {
+            run: self.run,
+            form: self.form,
+        }
+    }
+}
+
+/// All agents' events of one form in one run.
+#[derive(PartialEq, Eq, Hash)]
+struct FormInRun {
+    run: u32,
+    form: Form,
+}
+
 /// The times of the first and the last event of one form in one run.
 #[derive(Clone, Copy)]
 struct Window {
@@ -24,7 +40,7 @@ struct Window {
 struct Silence {
     /// In nanoseconds.
     longest: i64,
-    /// The event before it; or the first one, if it is the silence before that.
+    /// The event after which the source fell silent. If it was silent from the start, its first event.
     evidence: Row,
     last_row: Row,
     /// When the source was last busy.
@@ -41,15 +57,15 @@ impl Silence {
     }
 }
 
-/// `is_drawn` says by run whether it is measured.
-pub(super) fn samples(frame: &Frame, is_drawn: &[bool]) -> Vec<Sample> {
+/// Only the runs that are true in `is_run_drawn` are measured.
+pub(super) fn samples(frame: &Frame, is_run_drawn: &[bool]) -> Vec<Sample> {
     let mut silences: HashMap<Source, Silence> = HashMap::new();
-    let mut windows = HashMap::<(u32, Form), Window>::new();
+    let mut windows: HashMap<FormInRun, Window> = HashMap::new();
     for row in 0..frame.row_count() {
         let Some(time) = frame.time(row) else {
             continue;
         };
-        if !is_drawn[frame.run(row) as usize] {
+        if !is_run_drawn[frame.run(row) as usize] {
             continue;
         }
         let source = Source {
@@ -57,7 +73,7 @@ pub(super) fn samples(frame: &Frame, is_drawn: &[bool]) -> Vec<Sample> {
             agent: frame.agent(row),
             form: frame.form(row),
         };
-        let window = windows.entry((source.run, source.form)).or_insert(Window {
+        let window = windows.entry(source.form_in_run()).or_insert(Window {
             start: time,
             end: time,
         });
@@ -74,7 +90,7 @@ pub(super) fn samples(frame: &Frame, is_drawn: &[bool]) -> Vec<Sample> {
     }
     let mut samples = Vec::new();
     for (source, mut silence) in silences {
-        silence.end_at(windows[&(source.run, source.form)].end);
+        silence.end_at(windows[&source.form_in_run()].end);
         samples.push(Sample {
             measure: Measure::Silence {
                 role: frame.role_of_agent(source.agent),

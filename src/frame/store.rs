@@ -8,11 +8,12 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use super::Row;
+use crate::size::MIB;
 use crate::trace::{Batch, Event};
 use crate::{Error, Result};
 
 /// How many bytes of events stay in memory, so that a small trace needs no file.
-const IN_MEMORY: usize = 4 << 20;
+const IN_MEMORY: usize = 4 * MIB;
 
 /// Batches of events, in the order of their rows.
 #[derive(Default)]

@@ -15,21 +15,22 @@ use super::options::MAX_RECORD;
 use super::report::{CUT_SHORT, FileReport};
 use super::request::Plan;
 use super::trace::Trace;
+use crate::size::{KIB, MIB};
 use crate::trace::Event;
 use crate::trace::time::Clock;
 use crate::{Error, Result};
 
 /// A text whose lines show no format within so many bytes has none.
-const MAX_BANNER_BYTES: usize = 1 << 20;
+const MAX_BANNER_BYTES: usize = MIB;
 /// A head with fewer line breaks may be the start of one long record, however large it is.
 const MIN_BANNER_LINES: usize = 3;
 /// Each attempt to recognise a format parses the whole head, so the head grows in few large steps.
 const HEAD_GROWTH: usize = 16;
-const MIN_GROWN_HEAD_BYTES: usize = 64 << 10;
+const MIN_GROWN_HEAD_BYTES: usize = 64 * KIB;
 /// How much of a text is read for its first times. A few lines nearly always do.
-const SHORT_PROBE_BYTES: usize = 1 << 10;
+const SHORT_PROBE_BYTES: usize = KIB;
 /// How much is read if those hold no time.
-const LONG_PROBE_BYTES: usize = 64 << 10;
+const LONG_PROBE_BYTES: usize = 64 * KIB;
 
 /// What an input turned out to be.
 pub(super) enum Opened {

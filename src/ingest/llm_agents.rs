@@ -11,13 +11,14 @@ use super::containers::{OpenInput, fill};
 use super::inputs::Access;
 use super::request::Request;
 use super::trace::Trace;
+use crate::size::KIB;
 use crate::trace::{Event, Tag};
 use crate::{Error, Result};
 
 /// The starts of the attributes that name LLM agents. One of them stands in every file that has any.
 const ATTRIBUTE_PREFIXES: [&str; 2] = ["gen_ai.", "openinference."];
 /// How much of a file is searched for them at a time.
-const BLOCK_BYTES: usize = 256 << 10;
+const BLOCK_BYTES: usize = 256 * KIB;
 /// Each block starts with so much of the one before, which is more than the length of any prefix.
 const BLOCK_OVERLAP: usize = 32;
 
@@ -61,6 +62,7 @@ impl LlmAgentsByInput {
         } else {
             LlmAgents::default()
         };
+        // If another thread was quicker, it has found the same agents.
         _ = self.inputs[index].set(agents);
         Ok(())
     }
@@ -77,7 +79,8 @@ fn has_attribute_prefix_anywhere(trace: &Trace, index: usize) -> io::Result<bool
     let mut reader = OpenInput::open(raw, &trace.options, None)?.take_from(0);
     let mut block = vec![0; BLOCK_BYTES];
     loop {
-        let filled = fill(&mut reader, &mut block[BLOCK_OVERLAP..], false)?;
+        let is_live = false;
+        let filled = fill(&mut reader, &mut block[BLOCK_OVERLAP..], is_live)?;
         if has_attribute_prefix(&block[..BLOCK_OVERLAP + filled.count]) {
             return Ok(true);
         }

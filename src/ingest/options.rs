@@ -9,17 +9,18 @@ use globset::{Glob, GlobMatcher};
 use super::formats::{FormatName, Layout};
 use super::vocabulary::{Scale, Vocabulary};
 use crate::query::Filter;
+use crate::size::{KIB, MIB};
 use crate::trace::time::{self, TimeFormat, Zone};
 use crate::trace::{Field, Tag};
 use crate::{Error, Result};
 
 /// The largest record, such as a line with its continuations, in bytes.
-pub const MAX_RECORD: usize = 64 << 20;
+pub const MAX_RECORD: usize = 64 * MIB;
 
 /// Leaves room for the chunks and the output beside a timeline, in a process of a few hundred MB.
-const DEFAULT_MEMORY: usize = 192 << 20;
+const DEFAULT_MEMORY: usize = 192 * MIB;
 /// A chunk of this size stays in a core's own cache while it is searched and parsed.
-const DEFAULT_CHUNK_BYTES: usize = 256 << 10;
+const DEFAULT_CHUNK_BYTES: usize = 256 * KIB;
 
 /// How a trace is to be read. The default recognises everything from the content.
 #[derive(Clone, Debug)]

@@ -9,13 +9,14 @@ use super::formats::Format;
 use super::request::Plan;
 use super::simd::{Trigram, TrigramSearch, folded};
 use crate::query::{LevelSpellings, Needle, Selector};
+use crate::size::KIB;
 
 /// Above this many hits for each line, finding the records costs more than parsing them all.
 const MAX_HITS_PER_LINE: f64 = 0.4;
 /// Each needle adds a comparison for every block of the text, so many of them are slower than parsing.
 const MAX_NEEDLES: usize = 24;
 /// How much of a file's start shows which needles are rare. It is searched once for each trigram.
-const SAMPLE_BYTES: usize = 32 << 10;
+const SAMPLE_BYTES: usize = 32 * KIB;
 
 /// Needles, one of which stands in every record that can match.
 pub(super) struct Prefilter {

@@ -7,12 +7,13 @@ use super::options::{Options, RunBy};
 use super::trace::Trace;
 use crate::Result;
 use crate::query::{Filter, Selector};
+use crate::size::MIB;
 use crate::trace::{Field, LevelSet, Tag};
 
 /// The bytes of all files together that a sampled request reads, so that it is quick for any trace.
-const SAMPLE_BYTES: u64 = 64 << 20;
+const SAMPLE_BYTES: u64 = 64 * MIB as u64;
 /// The least that it reads of one file, so that each of very many files still shows some records.
-const MIN_SAMPLE_BYTES_PER_FILE: u64 = 1 << 20;
+const MIN_SAMPLE_BYTES_PER_FILE: u64 = MIB as u64;
 
 static NO_FILTER: Filter = Filter {
     keep: Vec::new(),

@@ -8,12 +8,13 @@ use super::request::Request;
 use super::spill::{SortedBatch, SpillFile};
 use super::tag_order::{FirstUses, tags_in_order};
 use super::timeline::Timeline;
+use crate::size::MIB;
 use crate::trace::{AnnotationWriter, Batch, Event, Rank, Tag, TagNames};
 use crate::{Error, Result};
 
 /// The size at which a batch is sorted. Smaller ones would make more to merge, and each thread holds
 /// one beside the memory that is allowed.
-const BATCH_BYTES: usize = 8 << 20;
+const BATCH_BYTES: usize = 8 * MIB;
 
 /// What the threads share.
 pub(super) struct Sorter {

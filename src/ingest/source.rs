@@ -124,7 +124,7 @@ fn open_text(
 
 fn choose_schedule(plan: &Plan, index: usize, start: &TextStart) -> Schedule {
     let trace = plan.trace;
-    let format = &*start.recognised.format;
+    let format = start.recognised.format.as_ref();
     if start.clock.needs_order() || format.needs_order() || trace.options.live {
         return Schedule::InOrder;
     }

@@ -8,10 +8,11 @@ use std::os::unix::fs::FileExt;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::size::KIB;
 use crate::trace::{Batch, Rank};
 
 /// The size of a block: large enough for one read to pay, and small enough to hold thousands at once.
-const BLOCK_BYTES: usize = 64 << 10;
+const BLOCK_BYTES: usize = 64 * KIB;
 
 /// Events in the timeline's order.
 pub(super) struct SortedBatch {

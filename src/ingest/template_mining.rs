@@ -12,6 +12,7 @@ use crate::{Error, Result};
 impl Trace {
     /// Uses saved templates, and mines none.
     pub fn use_templates(&self, templates: Arc<Templates>) {
+        // If the trace has templates already, they stay.
         _ = self.templates.set(Ok(templates));
     }
 

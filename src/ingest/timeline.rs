@@ -9,13 +9,16 @@ use std::io;
 use polars::prelude::DataFrame;
 
 use super::spill::{SortedBatch, SpillReader};
+use crate::size::MIB;
 use crate::trace::{Batch, Event, Field, Rank, Tag, TagNames, frame};
 use crate::{Error, Result};
 
 /// How many events a merged batch holds unless the caller says otherwise: few enough to stay in the cache.
 const DEFAULT_BATCH_ROWS: usize = 4096;
+/// How many events become one part of a polars frame: many, since a frame of few parts is quicker to query.
+const FRAME_BATCH_ROWS: usize = 65_536;
 /// A merged batch ends early at this size, so that very long events do not fill the memory.
-const MAX_BATCH_BYTES: usize = 64 << 20;
+const MAX_BATCH_BYTES: usize = 64 * MIB;
 
 /// The next event of one sorted batch. Cursors are ordered by its rank.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -106,9 +109,12 @@ impl Timeline {
     /// The whole timeline as one polars frame with these columns.
     pub fn into_frame(self, fields: &[Field]) -> Result<DataFrame> {
         let mut whole = frame::of(&self.empty, fields)?;
-        let append = |part: DataFrame| Ok(whole.vstack_mut_owned(part).map(|_| ())?);
+        let append = |part: DataFrame| {
+            whole.vstack_mut_owned(part)?;
+            Ok(())
+        };
         crate::threads::map_in_order(
-            self.in_batches_of(1 << 16),
+            self.in_batches_of(FRAME_BATCH_ROWS),
             |batch| frame::of(&batch, fields),
             append,
         )?;

@@ -12,8 +12,11 @@ pub(super) fn of(rules: Vec<Rule>) -> Vec<Vec<Rule>> {
     let mut is_taken = vec![false; rules.len()];
     let mut chains = Vec::new();
     for first in 0..rules.len() {
+        if is_taken[first] {
+            continue;
+        }
         let mut chain = Vec::new();
-        let mut next = Some(first).filter(|first| !is_taken[*first]);
+        let mut next = Some(first);
         while let Some(index) = next
             && chain.len() < MOST_RULES_IN_CHAIN
         {
@@ -21,9 +24,7 @@ pub(super) fn of(rules: Vec<Rule>) -> Vec<Vec<Rule>> {
             chain.push(rules[index]);
             next = continuation(&chain, &rules, &is_taken);
         }
-        if !chain.is_empty() {
-            chains.push(chain);
-        }
+        chains.push(chain);
     }
     if chains.len() > MOST_CHAINS {
         chains.sort_by_key(|chain| std::cmp::Reverse(chain[0].cases));

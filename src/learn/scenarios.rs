@@ -6,6 +6,17 @@ use super::rules::{Delay, Rule};
 use super::steps::Steps;
 use crate::trace::time::MILLISECOND;
 
+/// A delay is steady if its longest is at most this many times its median, plus [`STEADY_JITTER`].
+const STEADY_FACTOR: i64 = 4;
+/// Scheduling alone can make a very short delay many times longer.
+const STEADY_JITTER: i64 = 30 * MILLISECOND;
+/// A deadline is this many times the longest delay, so that a slower run still passes.
+const DEADLINE_FACTOR: i64 = 3;
+/// This is added, so that a very short delay gets no deadline that a brief pause would miss.
+const DEADLINE_SLACK_MS: i64 = 100;
+/// A deadline is rounded down to a multiple of this, since people read the spec.
+const DEADLINE_STEP_MS: i64 = 10;
+
 /// A name that a step gives to the value of one of its fields.
 #[derive(Clone)]
 struct Capture {
@@ -101,16 +112,16 @@ fn word_for(field: &str) -> String {
     last_part.replace(|character: char| !character.is_alphabetic(), "_")
 }
 
-/// Three times the longest delay and 100 ms, in tens of milliseconds. A delay that varies widely is a
-/// wait for something else, and gets no deadline.
+/// A deadline well past the longest delay that was seen. A delay that varies widely is a wait for
+/// something else, and gets none.
 fn deadline_in_ms(delay: Delay) -> Option<i64> {
     let longest_if_steady = delay
         .median
-        .saturating_mul(4)
-        .saturating_add(30 * MILLISECOND);
+        .saturating_mul(STEADY_FACTOR)
+        .saturating_add(STEADY_JITTER);
     if delay.longest > longest_if_steady {
         return None;
     }
-    let deadline = delay.longest / MILLISECOND * 3 + 100;
-    Some(deadline - deadline % 10)
+    let deadline = delay.longest / MILLISECOND * DEADLINE_FACTOR + DEADLINE_SLACK_MS;
+    Some(deadline - deadline % DEADLINE_STEP_MS)
 }

@@ -84,12 +84,17 @@ impl Step {
             terms.push(format!("level={}", level.name().to_lowercase()));
         }
         let is_error = kind.level >= Some(Level::Error);
+        let exception = if is_error {
+            Some(format!("{tag}!{operator}{value}"))
+        } else {
+            None
+        };
         Self {
             selector: terms.join(" "),
             name: format!("{role} {}", shorten(action, WIDTH_OF_NAME))
                 .trim()
                 .to_owned(),
-            exception: is_error.then(|| format!("{tag}!{operator}{value}")),
+            exception,
         }
     }
 }

@@ -9,13 +9,14 @@ use super::design::{plantuml, xmi};
 use super::net::{Net, pnml};
 use super::spec::{BUILT_IN, Spec};
 use super::xml;
+use crate::size::MIB;
 use crate::trace::text::closest;
 use crate::trace::time::Zone;
 use crate::{Error, Result};
 
 /// The largest file that is read as a model. A larger one is most likely a trace named by mistake.
 const MAX_MEGABYTES: u64 = 64;
-const MAX_BYTES: u64 = MAX_MEGABYTES << 20;
+const MAX_BYTES: u64 = MAX_MEGABYTES * MIB as u64;
 
 /// What a `SPEC` or `MODEL` argument names.
 pub enum Model {
@@ -50,10 +51,10 @@ impl Model {
 }
 
 fn built_in_text(name: &str) -> Result<String> {
-    if let Some((_, text)) = BUILT_IN.iter().find(|(known, _)| *known == name) {
-        return Ok(text.to_string());
+    if let Some(spec) = BUILT_IN.iter().find(|spec| spec.name == name) {
+        return Ok(spec.text.to_owned());
     }
-    let names = BUILT_IN.map(|(name, _)| name);
+    let names = BUILT_IN.map(|spec| spec.name);
     let advice = match closest(name, names) {
         Some(near) => format!("did you mean `{near}`?"),
         None => format!("the built-in ones are {}", names.join(", ")),

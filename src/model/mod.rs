@@ -27,5 +27,5 @@ pub use machine::{
     CapturedVariable, Comparison, FieldVariable, Machine, OwnName, Pattern, State, Transition,
     VariableCopy,
 };
-pub use spec::{BUILT_IN, Spec};
+pub use spec::{BUILT_IN, BuiltInSpec, Spec};
 pub use variables::Variables;

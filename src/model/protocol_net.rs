@@ -13,7 +13,7 @@ use super::protocol::{INITIAL_STATE, Protocol, Role, Rule};
 /// The net of one conversation.
 pub(super) struct ProtocolNet {
     pub net: Net,
-    /// For each transition of the net, the move that it is, if it is part of a rule.
+    /// The move of each transition of the net. One that is no part of a rule has none.
     pub moves: Vec<Option<Move>>,
 }
 
@@ -51,7 +51,10 @@ impl ProtocolNet {
         }
 
         let translation = builder.diagram.translate();
-        let move_of = |origin: &Option<usize>| builder.moves.get(origin.as_ref()?).copied();
+        let move_of = |origin: &Option<usize>| {
+            let node = (*origin)?;
+            builder.moves.get(&node).copied()
+        };
         Self {
             moves: translation.origins.iter().map(move_of).collect(),
             net: translation.net,

@@ -157,13 +157,16 @@ fn parse_interval(text: &str) -> Option<(f64, f64)> {
 
 /// A number well inside an interval, and a whole one if that is inside too.
 fn sample_number(low: f64, high: f64) -> f64 {
-    let candidates = [
-        (low + high) / 2.0,
-        low + SAMPLE_MARGIN,
-        high - SAMPLE_MARGIN,
-    ];
-    let finite = candidates.into_iter().find(|number| number.is_finite());
-    let sample = finite.unwrap_or(0.0);
+    let middle = (low + high) / 2.0;
+    let sample = if middle.is_finite() {
+        middle
+    } else if low.is_finite() {
+        low + SAMPLE_MARGIN
+    } else if high.is_finite() {
+        high - SAMPLE_MARGIN
+    } else {
+        0.0
+    };
     if sample.floor() >= low {
         sample.floor()
     } else {

@@ -20,7 +20,8 @@ fn is_plain(text: &str) -> bool {
     // With no branch and no early exit, this loop is compiled to vector instructions.
     let mut has_special_byte = false;
     for byte in text.bytes() {
-        has_special_byte |= (byte == b'"') | (byte == b',') | (byte == b';') | (byte < b' ');
+        let is_control = byte < b' ';
+        has_special_byte |= (byte == b'"') | (byte == b',') | (byte == b';') | is_control;
     }
     let has_special_start = matches!(
         text.as_bytes().first(),

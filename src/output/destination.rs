@@ -32,6 +32,7 @@ pub fn abandon(code: i32) -> ! {
 /// Removes a file or a folder, if there is one and it can.
 fn remove(path: &Path) {
     if fs::remove_file(path).is_err() {
+        // This only tidies up, so what cannot be removed is left.
         _ = fs::remove_dir_all(path);
     }
 }

@@ -6,10 +6,11 @@ use super::encoder::Encoder;
 use super::form::{Appearance, Form};
 use super::table::Table;
 use crate::cell::Cell;
+use crate::size::KIB;
 
 /// How many bytes are gathered for one write: enough to make system calls rare, and few enough
 /// that a pipe's reader soon has something to show.
-const BUFFER_BYTES: usize = 32 << 10;
+const BUFFER_BYTES: usize = 32 * KIB;
 
 enum Layout {
     Encoded(Encoder),

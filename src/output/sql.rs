@@ -3,7 +3,7 @@
 use polars::prelude::{AnyValue, TimeUnit};
 
 use crate::cell::Cell;
-use crate::trace::time::{MILLISECOND, millis};
+use crate::trace::time::{MICROSECOND, MILLISECOND, millis};
 
 /// A row of polars' values as cells. A duration becomes its milliseconds.
 pub fn cells(row: Vec<AnyValue<'_>>) -> Vec<Cell<'_>> {
@@ -31,7 +31,7 @@ fn cell(value: AnyValue<'_>) -> Cell<'_> {
 fn nanos(count: i64, unit: TimeUnit) -> i64 {
     match unit {
         TimeUnit::Nanoseconds => count,
-        TimeUnit::Microseconds => count.saturating_mul(1000),
+        TimeUnit::Microseconds => count.saturating_mul(MICROSECOND),
         TimeUnit::Milliseconds => count.saturating_mul(MILLISECOND),
     }
 }

@@ -14,12 +14,12 @@ pub(super) type Continuation<'c, 'a> = &'c mut dyn FnMut(&mut Captures<'a>) -> b
 /// The slots of one selector's captures.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Slots {
-    /// The name of each slot. One that holds the event's side of a guard has none.
+    /// The name of each slot. A guard such as `price>{limit}` keeps the event's price in an unnamed one.
     names: Vec<Option<String>>,
 }
 
 impl Slots {
-    /// The slot of a name, which gets one if it is new.
+    /// The slot of a name. A new name gets a new slot.
     pub fn add_named(&mut self, name: &str) -> usize {
         if let Some(slot) = self.find(name) {
             return slot;
@@ -43,9 +43,10 @@ impl Slots {
         self.names[slot].as_deref()
     }
 
-    /// The slots that have names, with those.
+    /// Each slot that has a name, and that name.
     pub fn named(&self) -> impl Iterator<Item = (usize, &str)> {
-        (0..self.count()).filter_map(|slot| Some((slot, self.name(slot)?)))
+        let slots = self.names.iter().enumerate();
+        slots.filter_map(|(slot, name)| name.as_deref().map(|name| (slot, name)))
     }
 
     #[inline]
@@ -54,7 +55,7 @@ impl Slots {
     }
 }
 
-/// Goes on with a search with a value in a slot, unless the slot holds another value. Afterwards
+/// Puts a value in a slot and goes on with the search, unless the slot holds another value. Afterwards
 /// the slot is as it was, so that the caller can try another way to match.
 #[inline]
 pub(super) fn with_capture<'a>(

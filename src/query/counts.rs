@@ -1,4 +1,4 @@
-//! Counts of events by the values of some fields. Memory follows the groups, not the events.
+//! Counts of events by the values of some fields. Memory grows with the groups, not the events.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -93,7 +93,7 @@ impl Counts {
         let mut groups: Vec<_> = self
             .groups
             .iter()
-            .map(|group| (&*group.values, group.count))
+            .map(|group| (group.values.as_slice(), group.count))
             .collect();
         groups.sort_unstable_by_key(|&(values, count)| (Reverse(count), values));
         groups

@@ -18,7 +18,7 @@ pub struct Filter {
 
 impl Filter {
     /// Whether every event passes.
-    pub fn is_open(&self) -> bool {
+    pub fn passes_everything(&self) -> bool {
         self.keep.is_empty() && self.drop.is_empty() && !self.has_range()
     }
 

@@ -90,7 +90,11 @@ impl LevelSpellings {
         }
         needles.sort();
         needles.dedup();
-        (!needles.is_empty()).then_some(needles)
+        if needles.is_empty() {
+            None
+        } else {
+            Some(needles)
+        }
     }
 }
 

@@ -35,7 +35,7 @@ impl Capture {
         } else {
             text.strip_prefix(&self.before)?.strip_suffix(&self.after)?
         };
-        (!value.is_empty()).then_some(value)
+        if value.is_empty() { None } else { Some(value) }
     }
 }
 

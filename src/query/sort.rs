@@ -13,7 +13,7 @@ use crate::trace::{Batch, Event, Field, Level, Tag, number};
 const LEAST_LONG_NUMBER: u64 = 1 << f64::MANTISSA_DIGITS;
 /// However small the limit, this many events are gathered before they are sorted and cut down to
 /// it, so that the cost of starting a sort is spread over many.
-const LEAST_EVENTS_PER_SORT: usize = 1 << 16;
+const LEAST_EVENTS_PER_SORT: usize = 65_536;
 
 /// An order by one field. Each type goes by its value, in either direction: first levels and numbers,
 /// then durations, sizes, times and text, and missing values last.
@@ -156,7 +156,7 @@ fn gather(batches: &[Batch], places: &[Place], numbers: &[IdxSize]) -> Batch {
 
 impl Sort {
     /// The first `limit` events of a timeline in this order, in batches of `batch_size`. Equal ones
-    /// keep the timeline's order. Memory follows the limit.
+    /// keep the timeline's order. Memory grows with the limit.
     pub fn apply(
         &self,
         timeline: &mut dyn Iterator<Item = Result<Batch>>,

@@ -130,7 +130,11 @@ pub(super) fn strip_capture(text: &str) -> Option<(&str, &str)> {
     let (name, rest) = text.strip_prefix('{')?.split_once('}')?;
     let is_identifier = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    is_identifier.then_some((name, rest))
+    if is_identifier {
+        Some((name, rest))
+    } else {
+        None
+    }
 }
 
 #[cfg(test)]

@@ -7,10 +7,11 @@ use super::pace::Pace;
 use super::publisher::Publisher;
 use crate::Result;
 use crate::ingest::Timeline;
+use crate::size::KIB;
 use crate::trace::Event;
 
 /// How many bytes of lines are gathered between waits: as much as a pipe holds.
-const BUFFER_BYTES: usize = 64 << 10;
+const BUFFER_BYTES: usize = 64 * KIB;
 
 /// A timeline that is ready to be played.
 pub struct Playback {

@@ -139,11 +139,11 @@ impl<'a> AnnotationReader<'a> {
     /// Reads the next text of a list, or else the list's end.
     #[inline]
     pub fn next_in_list(&mut self) -> Option<&'a str> {
-        let header = self.number();
-        if header == END_OF_LIST {
+        let length_plus_one = self.number();
+        if length_plus_one == END_OF_LIST {
             return None;
         }
-        let (text, rest) = self.rest.split_at(header - 1);
+        let (text, rest) = self.rest.split_at(length_plus_one - 1);
         self.rest = rest;
         Some(text)
     }

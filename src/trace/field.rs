@@ -70,7 +70,11 @@ impl Field {
 
     /// The tags that a reader must supply for this field.
     pub fn tags(&self) -> impl Iterator<Item = Tag> + use<> {
-        let message = self.pair.is_some().then_some(Tag::MESSAGE);
+        let message = if self.pair.is_some() {
+            Some(Tag::MESSAGE)
+        } else {
+            None
+        };
         std::iter::once(self.tag).chain(message)
     }
 

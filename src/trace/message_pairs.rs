@@ -15,7 +15,7 @@ fn name_in(word: &str) -> Option<&str> {
     let name = name.trim_matches(QUOTES);
     let is_identifier = name.starts_with(char::is_alphabetic)
         && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    is_identifier.then_some(name)
+    if is_identifier { Some(name) } else { None }
 }
 
 /// The value of the first pair of this name, whose case does not count. It is empty if there is none.

@@ -15,7 +15,7 @@ pub fn parse(text: &str) -> Option<f64> {
         return None;
     }
     let value: f64 = text.parse().ok()?;
-    value.is_finite().then_some(value)
+    if value.is_finite() { Some(value) } else { None }
 }
 
 /// Orders two numbers, or gives `None` if either is text. Long ids keep all their digits.

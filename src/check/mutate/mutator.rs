@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use super::change::{Change, Edit, Operator};
 use crate::check::matching::Matcher;
 use crate::frame::words_of;
+use crate::trace::text::position_in;
 use crate::trace::{AnnotationWriter, Batch, Event, Tag, TagNames, number};
 
 /// How many events on an agent's next event is looked for, which bounds the work for each mutant.
@@ -34,7 +35,7 @@ impl<'a> Value<'a> {
 
     /// A word of a message. It must be a slice of `message`, since its address says where it is.
     fn in_message(message: &'a str, word: &'a str) -> Self {
-        let start = word.as_ptr().addr() - message.as_ptr().addr();
+        let start = position_in(message, word);
         Self {
             tag: Tag::MESSAGE,
             before: &message[..start],

@@ -9,14 +9,14 @@ use crate::check::settings::Settings;
 use crate::check::verdict::Verdict;
 use crate::ingest::{Request, Trace};
 use crate::model::Model;
-use crate::trace::time::SECOND;
+use crate::trace::time::{HOUR, SECOND};
 use crate::trace::{Batch, Sighting, Tag};
 use crate::{Error, Result, threads};
 
 /// The most events of a trace that is mutated, since each mutant is checked whole.
 const MAX_EVENTS: u64 = 200_000;
 /// The delay for a model with no deadline: long enough that anyone would call it a fault.
-const DEFAULT_DELAY: i64 = 3600 * SECOND;
+const DEFAULT_DELAY: i64 = HOUR;
 /// How many events are sampled for each mutant that is wanted, since not every event gives one.
 const SAMPLED_EVENTS_PER_MUTANT: usize = 4;
 
@@ -79,7 +79,8 @@ impl<'m> PassingTrace<'m> {
     pub fn score(&self, operator: Operator, most: usize) -> Result<Score> {
         let candidates = self.sample_mutations(operator, most);
         let made = candidates.len().min(most);
-        let chosen = (0..made).map(|number| &candidates[number * candidates.len() / made]);
+        let evenly_spaced = (0..made).map(|number| number * candidates.len() / made);
+        let chosen = evenly_spaced.map(|index| &candidates[index]);
 
         let mut survivors = Vec::new();
         threads::map_in_order(
@@ -172,19 +173,20 @@ fn read_events<'m>(model: &'m Model, trace: &Trace, site: Tag) -> Result<Mutator
     Ok(mutator)
 }
 
-/// A delay that is well past every deadline of a model.
+/// A delay that is well past every deadline of a model: twice the longest, and a second more in
+/// case that is zero.
 fn delay_for(model: &Model) -> i64 {
     let Model::Spec(spec) = model else {
         return DEFAULT_DELAY;
     };
-    let mut longest_limit = None;
+    let mut limits = Vec::new();
     for machine in &spec.machines {
-        longest_limit = longest_limit.max(machine.within);
+        limits.push(machine.within);
         for state in &machine.states {
-            longest_limit = longest_limit.max(state.within);
+            limits.push(state.within);
         }
     }
-    match longest_limit {
+    match limits.into_iter().flatten().max() {
         Some(limit) => limit.saturating_mul(2).saturating_add(SECOND),
         None => DEFAULT_DELAY,
     }

@@ -8,9 +8,8 @@ use crate::cli::{Endings, Outcome, OutputFlags, console};
 use crate::model::net::analysis::{Analysis, Answer, Goal};
 use crate::model::net::explore::Limits;
 use crate::output::{Form, net_analysis};
+use crate::size::MIB;
 use crate::trace::time::Zone;
-
-const MEGABYTE: usize = 1 << 20;
 
 /// Decide boundedness, deadlock, liveness, persistence and fairness, with a witness for each failure
 #[derive(Args, Debug)]
@@ -27,7 +26,7 @@ pub struct Analyze {
     #[arg(long, value_name = "N", default_value_t = Limits::default().states)]
     max_states: usize,
     /// Say "unknown" past this many megabytes
-    #[arg(long, value_name = "MB", default_value_t = Limits::default().bytes / MEGABYTE)]
+    #[arg(long, value_name = "MB", default_value_t = Limits::default().bytes / MIB)]
     max_memory: usize,
     #[command(flatten)]
     output: OutputFlags,
@@ -43,7 +42,7 @@ impl Analyze {
         };
         let limits = Limits {
             states: self.max_states,
-            bytes: self.max_memory.saturating_mul(MEGABYTE),
+            bytes: self.max_memory.saturating_mul(MIB),
         };
 
         console::status("exploring".into());

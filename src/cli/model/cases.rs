@@ -27,11 +27,11 @@ pub struct Cases {
 
 impl Cases {
     pub(super) fn run(&self) -> Result<Outcome> {
-        self.output.check(&[], [&self.spec.spec])?;
+        self.output.require_writable(&[], [&self.spec.path])?;
         let model = self.spec.load(Zone::UTC)?;
         let scenarios = scenarios_with_values(&model);
         if scenarios.is_empty() {
-            let file = self.spec.spec.display();
+            let file = self.spec.path.display();
             bail!("{file}: no scenario has a [[scenario.value]]");
         }
         let combinations = if self.pairwise {

@@ -8,7 +8,6 @@ use clap::Args;
 use super::flags::{ModelFlags, chosen_protocol};
 use crate::cli::{Endings, Outcome, OutputFlags};
 use crate::plot::graph;
-use crate::trace::time::Zone;
 
 /// Draw a protocol's roles, or a Petri net
 #[derive(Args, Debug)]
@@ -42,7 +41,7 @@ impl Draw {
         } else {
             picture.svg()?.into_bytes()
         };
-        output.write(Zone::UTC, |out, _| Ok(out.write_all(&bytes)?))?;
+        output.write_bytes(&bytes)?;
         Ok(Outcome::Success)
     }
 }

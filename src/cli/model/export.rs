@@ -9,7 +9,6 @@ use super::flags::{ModelFlags, chosen_protocol};
 use crate::cli::{Endings, Outcome, OutputFlags};
 use crate::model::net::export;
 use crate::output::Form;
-use crate::trace::time::Zone;
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Language {
@@ -56,7 +55,7 @@ impl Export {
                 None => export::plantuml(&net),
             },
         };
-        output.write(Zone::UTC, |out, _| Ok(out.write_all(text.as_bytes())?))?;
+        output.write_bytes(text.as_bytes())?;
         Ok(Outcome::Success)
     }
 

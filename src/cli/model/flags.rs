@@ -27,7 +27,7 @@ pub(super) struct ModelFlags {
 impl ModelFlags {
     /// Loads the model, after making sure that `output` can take a result that has these endings.
     pub fn load(&self, output: &OutputFlags, endings: Endings) -> Result<Model> {
-        output.check_as(endings, &[], [&self.spec.spec])?;
+        output.require_writable_as(endings, &[], [&self.spec.path])?;
         self.spec.load(Zone::UTC)
     }
 

@@ -29,7 +29,7 @@ impl Learn {
             format: None,
             output: self.output.clone(),
         };
-        output.check_as(Endings::SPEC, &[&trace], [])?;
+        output.require_writable_as(Endings::SPEC, &[&trace], [])?;
         let learnt = Learnt::from(&trace)?;
         if !learnt.is_from_all_events {
             console::note(
@@ -39,7 +39,7 @@ impl Learn {
         if learnt.scenarios.is_empty() {
             return Ok(trace.found(0));
         }
-        output.write(self.traces.reading.zone, |out, _| {
+        output.write(self.traces.reading.zone, |out, _appearance| {
             Ok(out.write_all(learnt.spec().as_bytes())?)
         })?;
         console::note(format_args!(

@@ -7,7 +7,6 @@ use clap::Args;
 
 use crate::cli::{Outcome, OutputFlags};
 use crate::model::{BUILT_IN, Model};
-use crate::trace::time::Zone;
 
 /// Print a built-in spec, to read it or to change it; with no name, list them
 #[derive(Args, Debug)]
@@ -25,9 +24,9 @@ impl Print {
     pub(super) fn run(&self) -> Result<Outcome> {
         let text = match &self.name {
             Some(name) => Model::text(name)?,
-            None => BUILT_IN.map(|(name, _)| format!("{name}\n")).concat(),
+            None => BUILT_IN.map(|spec| format!("{}\n", spec.name)).concat(),
         };
-        OutputFlags::default().write(Zone::UTC, |out, _| Ok(out.write_all(text.as_bytes())?))?;
+        OutputFlags::default().write_bytes(text.as_bytes())?;
         Ok(Outcome::Success)
     }
 }

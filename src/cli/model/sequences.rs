@@ -54,7 +54,7 @@ impl Sequences {
             format: None,
             output: Some(path.to_owned()),
         };
-        output.check_as(Endings::TRACE, &[], [&self.model.spec.spec])?;
+        output.require_writable_as(Endings::TRACE, &[], [&self.model.spec.path])?;
         let form = match output.form() {
             Form::Csv => Form::Csv,
             _ => Form::Jsonl,

@@ -49,23 +49,24 @@ impl Canvas {
     }
 
     /// Fails if the chart has nowhere to go, or would replace one of the inputs.
-    pub fn check<'p>(
+    pub fn require_writable<'p>(
         &self,
         traces: &[&Trace],
-        others: impl IntoIterator<Item = &'p PathBuf>,
+        other_inputs: impl IntoIterator<Item = &'p PathBuf>,
     ) -> Result<()> {
         if self.output.ending().is_empty() && self.output.format.is_none() {
             bail!(
                 "name the picture with -o FILE.svg or -o FILE.png, or ask for its numbers with --format csv"
             );
         }
-        self.output.check_as(Endings::CHART, traces, others)
+        self.output
+            .require_writable_as(Endings::CHART, traces, other_inputs)
     }
 
     /// Opens the traces, to be read more than once.
     pub fn open(&self) -> Result<OpenTrace> {
         let trace = self.traces.open()?;
-        self.check(&[&trace], [])?;
+        self.require_writable(&[&trace], [])?;
         trace.make_rewindable()?;
         Ok(trace)
     }

@@ -28,8 +28,9 @@ impl OverTimeFlags {
     pub fn draw(&self, make_chart: MakeChart) -> Result<Outcome> {
         let trace = self.canvas.open()?;
         trace.require_fields("--by", &self.by)?;
-        let clocking = Clocking::of(&trace, self.align.is_some())?;
-        let is_filtered = !trace.options().filter.is_open();
+        let is_aligned = self.align.is_some();
+        let clocking = Clocking::of(&trace, is_aligned)?;
+        let is_filtered = !trace.options().filter.passes_everything();
         if clocking.is_empty() && is_filtered {
             return Ok(trace.found_nothing());
         }

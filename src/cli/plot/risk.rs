@@ -37,7 +37,7 @@ impl RiskFlags {
         let inputs = trace_files
             .chain([&self.model])
             .chain(&self.failures.labels);
-        self.canvas.check(&[], inputs)?;
+        self.canvas.require_writable(&[], inputs)?;
 
         let curves = predictor::risk_curves()?;
         let chart = risk::chart(&curves, self.canvas.zone())

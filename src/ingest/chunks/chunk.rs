@@ -3,9 +3,10 @@
 
 use super::parser::Parser;
 use crate::ingest::formats::lines;
+use crate::size::KIB;
 
 /// About how much of a chunk's end the next one gets. It has to hold a record with a time.
-const LAST_LINES_BYTES: usize = 4 << 10;
+const LAST_LINES_BYTES: usize = 4 * KIB;
 /// Above this size the end is one very long line, which is not worth copying for each chunk.
 const MAX_LAST_LINES_BYTES: usize = 16 * LAST_LINES_BYTES;
 

@@ -147,6 +147,7 @@ impl State {
 
 fn channel_holding(handover: Handover) -> Receiver<Handover> {
     let (sender, receiver) = bounded(1);
+    // The receiver is right here, so this cannot fail.
     _ = sender.send(handover);
     receiver
 }

@@ -91,7 +91,7 @@ fn find_gap_of_nuls(text: &str) -> Option<usize> {
     }
     let nul = text.find('\0')?;
     let is_at_either_end = nul == 0 || nul + 1 == text.len();
-    is_at_either_end.then_some(nul)
+    if is_at_either_end { Some(nul) } else { None }
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //! chunk before left unfinished, and parses the whole records that it then has.
 
 use bumpalo::Bump;
+use crossbeam_channel::Sender;
 
 use super::chunk::{Chunk, Handover};
 use super::feed::Feed;
@@ -15,13 +16,14 @@ use crate::ingest::report::{CUT_SHORT, FileReport};
 use crate::ingest::request::Plan;
 use crate::ingest::simd::LineBreaks;
 use crate::ingest::{ambiguous_times, formats};
+use crate::size::KIB;
 use crate::trace::Event;
 use crate::trace::time::Clock;
 use crate::{Error, Result};
 
 /// Room before a chunk for the start of the record that straddles its border. Nearly every record
 /// fits, so that the chunk itself need not be copied.
-const HEADROOM: usize = 16 << 10;
+const HEADROOM: usize = 16 * KIB;
 
 /// How the threads share the parsing of a text.
 pub(in crate::ingest) enum Schedule {
@@ -112,7 +114,7 @@ impl ChunkedText {
         let buffer = &mut buffer[..HEADROOM + turn.filled.count];
         let bytes = join(&mut previous.partial_record, buffer);
         if bytes.is_long_record && bytes.joined.len() < previous.retry_at && !is_last {
-            _ = turn.to_next.send(previous);
+            hand_over(&turn.to_next, previous);
             return Ok(Some(FileReport::default()));
         }
         let (records, partial_record) = self
@@ -134,10 +136,10 @@ impl ChunkedText {
         if let Some(mut parser) = previous.parser {
             let report = self.parse(plan, &chunk, &mut parser, parsing, sink)?;
             next.parser = Some(parser);
-            _ = turn.to_next.send(next);
+            hand_over(&turn.to_next, next);
             Ok(Some(report))
         } else {
-            _ = turn.to_next.send(next);
+            hand_over(&turn.to_next, next);
             let parser = scratch.parser.for_input(self.index, &self.prototype);
             self.parse(plan, &chunk, parser, parsing, sink).map(Some)
         }
@@ -169,7 +171,7 @@ impl ChunkedText {
         scratch: &mut ParsingScratch,
         sink: Sink,
     ) -> Result<FileReport> {
-        let format = &*self.prototype.format;
+        let format = self.prototype.format.as_ref();
         let clock = parser.clock.clone();
         let neighbours = NeighbourTimes::new(plan.trace, self.index, format, clock, chunk);
         let time_near = |line| neighbours.time_near(line);
@@ -238,4 +240,10 @@ fn join<'b>(partial_record: &'b mut Vec<u8>, buffer: &'b mut [u8]) -> JoinedByte
         joined,
         is_long_record,
     }
+}
+
+/// Gives the thread of the next chunk what it needs of this one.
+fn hand_over(to_next: &Sender<Handover>, handover: Handover) {
+    // This fails only if the reading has stopped, and then nothing needs the handover.
+    _ = to_next.send(handover);
 }

@@ -9,15 +9,15 @@ use std::sync::Arc;
 use super::fill::fill;
 use super::open_input::OpenInput;
 use super::region::Region;
+use crate::size::{GIB, KIB};
 use crate::trace::time::SECOND;
 
-const GIGABYTE: u64 = 1 << 30;
 /// The most that the archives of one trace may unpack to, so that a small one cannot fill the disk.
 const MAX_UNPACKED_GIGABYTES: u64 = 32;
 /// The most files that they may hold, since each one takes memory.
 const MAX_MEMBERS: usize = 1_000_000;
 /// How many bytes are copied at a time.
-const BLOCK: usize = 256 << 10;
+const BLOCK: usize = 256 * KIB;
 
 /// One file of an archive.
 pub(in crate::ingest) struct Member {
@@ -142,7 +142,7 @@ impl Unpacker {
         if let Some(reason) = skip(&path) {
             return Ok(Member::unread(path, reason.into()));
         }
-        if self.file_length.saturating_add(stated_size) > MAX_UNPACKED_GIGABYTES * GIGABYTE {
+        if self.file_length.saturating_add(stated_size) > MAX_UNPACKED_GIGABYTES * GIB as u64 {
             return Err(io::Error::other(format!(
                 "it unpacks to more than the limit of {MAX_UNPACKED_GIGABYTES} GB; unpack it first"
             )));
@@ -235,7 +235,13 @@ mod tests {
         let input =
             OpenInput::open_bytes(StoredBytes::Reader(Box::new(io::Cursor::new(archive)))).unwrap();
         assert!(input.is_archive());
-        let skip: ReasonToSkip = |path| path.ends_with(".png").then_some("an image");
+        let skip: ReasonToSkip = |path| {
+            if path.ends_with(".png") {
+                Some("an image")
+            } else {
+                None
+            }
+        };
         Unpacker::default().unpack(input, skip).unwrap()
     }
 

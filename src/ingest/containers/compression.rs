@@ -3,8 +3,10 @@
 
 use std::io::{self, BufReader, Read};
 
+use crate::size::KIB;
+
 /// How many compressed bytes are read at a time: enough that the calls to the system cost little.
-const BUFFER: usize = 64 << 10;
+const BUFFER: usize = 64 * KIB;
 
 pub(super) type Reader = Box<dyn Read + Send>;
 

@@ -11,9 +11,10 @@ use super::compression::{Compression, Reader};
 use super::fill::fill;
 use super::region::Region;
 use crate::ingest::{Options, Progress};
+use crate::size::KIB;
 
 /// How much of a file is read before anything is decided about it.
-const FIRST_LOOK: usize = 64 << 10;
+const FIRST_LOOK: usize = 64 * KIB;
 /// A file that was compressed more often than this is no log.
 const MAX_COMPRESSIONS: usize = 3;
 
@@ -99,7 +100,9 @@ impl OpenInput {
 
     /// Opens an input as bytes.
     pub fn open_bytes(raw: StoredBytes) -> io::Result<Self> {
-        Self::decompressed(raw, false, None)
+        let is_live = false;
+        let progress = None;
+        Self::decompressed(raw, is_live, progress)
     }
 
     fn decompressed(

@@ -7,18 +7,14 @@ use super::{json, lines};
 use crate::ingest::MAX_RECORD;
 use crate::ingest::emitter::Emitter;
 use crate::query::LevelSpellings;
-
-const MEGABYTE: usize = 1 << 20;
+use crate::size::MIB;
 
 /// The limit for a format in which a whole document is one record, and must be held in memory.
-pub(super) const MAX_DOCUMENT: usize = 512 * MEGABYTE;
+pub(super) const MAX_DOCUMENT: usize = 512 * MIB;
 
 /// The error for a record that is longer than a limit in bytes.
 pub(in crate::ingest) fn too_long(limit: usize) -> String {
-    format!(
-        "a record is longer than the limit of {} MB",
-        limit / MEGABYTE
-    )
+    format!("a record is longer than the limit of {} MB", limit / MIB)
 }
 
 /// How to read the records of one format.

@@ -88,7 +88,11 @@ impl Layout {
             }
         };
         let is_sentence = word_count > 1 && split.words[0].contains(' ');
-        (split.words.len() == word_count && !is_sentence).then_some(split)
+        if split.words.len() == word_count && !is_sentence {
+            Some(split)
+        } else {
+            None
+        }
     }
 
     /// Whether a line is a key of this layout, and not a row of a table or a JSON object.
@@ -166,7 +170,7 @@ impl TimeWords {
 
 fn number_up_to(word: &str, max: u32) -> Option<u32> {
     let number = word.parse().ok()?;
-    (number <= max).then_some(number)
+    if number <= max { Some(number) } else { None }
 }
 
 /// The month that a number or an English name gives.

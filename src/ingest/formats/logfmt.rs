@@ -87,7 +87,11 @@ pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) 
             at = quoted.end + 1;
         } else {
             pairs.push((name, value));
-            open_value_start = takes_following_words(name).then_some(value_start);
+            open_value_start = if takes_following_words(name) {
+                Some(value_start)
+            } else {
+                None
+            };
         }
     }
     pairs.len() >= MIN_PAIRS

@@ -2,6 +2,7 @@
 
 use super::lines;
 use crate::ingest::{Options, Trace};
+use crate::trace::text::position_in;
 
 /// The start of a text.
 pub(in crate::ingest) struct Sample<'a> {
@@ -62,6 +63,6 @@ impl<'a> Sample<'a> {
 
     /// Where a slice of the text starts in it.
     pub fn position_of(&self, part: &str) -> usize {
-        part.as_ptr() as usize - self.text.as_ptr() as usize
+        position_in(self.text, part)
     }
 }

@@ -10,12 +10,13 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use super::names;
 use super::pod::Pod;
 use crate::ingest::containers::{Member, Region, StoredBytes};
+use crate::size::MIB;
 use crate::trace::time::{self, SECOND};
 use crate::{Error, Result};
 
 /// How much of a pipe is kept, so that its start can be read again. Most pipes fit, and so need no
 /// temporary file.
-const PIPE_START_BYTES: u64 = 8 << 20;
+const PIPE_START_BYTES: u64 = 8 * MIB as u64;
 
 /// What an input is opened for.
 #[derive(Clone, Copy, PartialEq)]

@@ -72,13 +72,13 @@ impl ParquetFile {
 
     pub fn texts(&self, rows: Rows, column: &Column) -> PolarsResult<Utf8ViewArray> {
         let array = self.decode(rows, column)?;
-        values::texts(&*array, column)
+        values::texts(array.as_ref(), column)
     }
 
     /// A column of whole numbers, or one of timestamps in nanoseconds. What is out of range is null.
     pub fn numbers(&self, rows: Rows, column: &Column) -> PolarsResult<PrimitiveArray<i64>> {
         let array = self.decode(rows, column)?;
-        let Some(numbers) = downcast::<PrimitiveArray<i64>>(&*array) else {
+        let Some(numbers) = downcast::<PrimitiveArray<i64>>(array.as_ref()) else {
             let problem = format!("`{}` holds no whole numbers", column.name);
             return Err(PolarsError::ComputeError(problem.into()));
         };
@@ -89,14 +89,16 @@ impl ParquetFile {
         if factor == 1 {
             return Ok(numbers.clone());
         }
-        let nanos = numbers.iter().map(|count| count?.checked_mul(factor));
+        let nanos = numbers
+            .iter()
+            .map(|count| count.and_then(|count| count.checked_mul(factor)));
         Ok(nanos.collect())
     }
 
     fn decode(&self, rows: Rows, column: &Column) -> PolarsResult<Box<dyn Array>> {
         let mut array = self.decode_root(rows, &column.root)?;
         for &index in &column.member_path {
-            let Some(structs) = downcast::<StructArray>(&*array) else {
+            let Some(structs) = downcast::<StructArray>(array.as_ref()) else {
                 break;
             };
             // A member is null wherever its struct is.

@@ -154,7 +154,7 @@ impl RowSearch<'_> {
         }
         let column = self.table.columns.get(self.table.binding.field_of(tag)?)?;
         let is_text = column.dtype == ArrowDataType::Utf8View;
-        is_text.then_some(column)
+        if is_text { Some(column) } else { None }
     }
 
     /// Whether the statistics show that every row has another value.

@@ -168,7 +168,7 @@ impl Table {
         }
         let column = self.columns.get(self.binding.time?)?;
         let is_typed = column.is_timestamp() && self.binding.takes_time_as_it_is();
-        is_typed.then_some(column)
+        if is_typed { Some(column) } else { None }
     }
 }
 

@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use super::columns::{BinaryKind, Column};
 use crate::trace::number;
-use crate::trace::time::{self, DAY, MILLISECOND, SECOND};
+use crate::trace::time::{self, DAY, MICROSECOND, MILLISECOND, NANOSECOND, SECOND};
 
 const OUT_OF_RANGE: &str = "out of range";
 const UUID_BYTES: usize = 16;
@@ -31,8 +31,8 @@ pub(super) fn nanos_in(unit: TimeUnit) -> i64 {
     match unit {
         TimeUnit::Second => SECOND,
         TimeUnit::Millisecond => MILLISECOND,
-        TimeUnit::Microsecond => 1000,
-        TimeUnit::Nanosecond => 1,
+        TimeUnit::Microsecond => MICROSECOND,
+        TimeUnit::Nanosecond => NANOSECOND,
     }
 }
 
@@ -44,7 +44,7 @@ pub(super) fn texts(array: &dyn Array, column: &Column) -> PolarsResult<Utf8View
     // The library formats whole numbers without a string for each.
     if matches!(array.dtype(), ArrowDataType::Int32 | ArrowDataType::Int64) {
         let digits = cast(array, &ArrowDataType::Utf8View, CastOptionsImpl::default())?;
-        return texts(&*digits, column);
+        return texts(digits.as_ref(), column);
     }
     let mut values = vec![None; array.len()];
     for (row, value) in values.iter_mut().enumerate() {
@@ -183,6 +183,7 @@ fn interval(bytes: &[u8]) -> Option<String> {
 fn displayed(array: &dyn Array, row: usize) -> String {
     let display = get_display(array, "");
     let mut text = String::new();
+    // Writing to a `String` does not fail.
     _ = display(&mut text, row);
     text
 }
@@ -194,14 +195,14 @@ fn json(array: &dyn Array, row: usize, column: &Column) -> Value {
     if let Some(structs) = downcast::<StructArray>(array) {
         let members = structs.fields().iter().zip(structs.values());
         return members
-            .map(|(field, values)| (field.name.to_string(), json(&**values, row, column)))
+            .map(|(field, values)| (field.name.to_string(), json(values.as_ref(), row, column)))
             .collect();
     }
     if let Some(lists) = downcast::<ListArray<i64>>(array) {
-        return json_of_items(&*lists.value(row), column);
+        return json_of_items(lists.value(row).as_ref(), column);
     }
     if let Some(maps) = downcast::<MapArray>(array) {
-        return json_of_items(&*maps.value(row), column);
+        return json_of_items(maps.value(row).as_ref(), column);
     }
     let text = text(array, row, column);
     let is_number = array.dtype().is_numeric() && number::parse(&text).is_some();
@@ -221,7 +222,12 @@ fn json_of_items(items: &dyn Array, column: &Column) -> Value {
         && key_field.name == "key"
         && value_field.name == "value"
     {
-        let entry = |row| (text(&**keys, row, column), json(&**values, row, column));
+        let entry = |row| {
+            (
+                text(keys.as_ref(), row, column),
+                json(values.as_ref(), row, column),
+            )
+        };
         return rows.map(entry).collect();
     }
     rows.map(|row| json(items, row, column)).collect()

@@ -47,7 +47,7 @@ pub fn mask(message: &str, shape: &mut String) {
             break;
         }
     }
-    // This is the space after the last word.
+    // Drop the space after the last word.
     shape.pop();
 }
 
@@ -71,7 +71,9 @@ fn push_masked_word(word: &str, shape: &mut String) -> WordKind {
     while !rest.is_empty() {
         let length = rest.bytes().take_while(|b| !is_delimiter(*b)).count();
         let is_at_delimiter = length == 0;
-        let (part, after) = rest.split_at(length.max(1));
+        // A delimiter is a part of its own.
+        let part_length = if is_at_delimiter { 1 } else { length };
+        let (part, after) = rest.split_at(part_length);
         rest = after;
         if is_at_delimiter {
             shape.push_str(part);

@@ -163,7 +163,7 @@ impl Context<'_, '_> {
         if values.len() < 2 || fixed_count == 0 {
             return false;
         }
-        // A value that is masked in one message is a value in its twins, whatever it looks like there.
+        // If one of these messages has a masked value here, the others have a value here too.
         if fixed_count > 1 && values.contains(&VARIABLE) {
             return true;
         }

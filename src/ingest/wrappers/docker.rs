@@ -6,10 +6,11 @@ use bumpalo::Bump;
 use super::frame::{Frame, Source};
 use super::timestamp::after_prefix;
 use crate::ingest::formats::json::scan;
+use crate::size::KIB;
 use crate::trace::Level;
 
 /// Docker splits a line that has more bytes.
-const LONGEST_PART: usize = 16 << 10;
+const LONGEST_PART: usize = 16 * KIB;
 
 /// `{"log": "text\n", "stream": "stdout", "time": "TIME"}`. A shipper's record has these fields too,
 /// but more that must be kept, and so is read as JSON.

@@ -86,7 +86,7 @@ impl<'a> SternLine<'a> {
         let (word, rest) = split_word(self.rest);
         self.rest = rest.strip_prefix("› ").unwrap_or(rest);
         let is_name = is_allowed_name(word) && Level::parse(word).is_none();
-        is_name.then_some(word)
+        if is_name { Some(word) } else { None }
     }
 
     fn into_frame(mut self, namespace: &'a str) -> Option<Frame<'a>> {

@@ -131,7 +131,11 @@ fn split_tag(text: &str) -> Option<(&str, &str)> {
         None => (text.strip_suffix(':')?, ""),
     };
     let word_count = tag.split_ascii_whitespace().count();
-    (word_count <= MAX_TAG_WORDS).then_some((tag, rest))
+    if word_count <= MAX_TAG_WORDS {
+        Some((tag, rest))
+    } else {
+        None
+    }
 }
 
 /// Gives a frame the program, the process and the level that its tag names.

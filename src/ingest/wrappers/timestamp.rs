@@ -25,7 +25,11 @@ fn looks_like_rfc_3339(word: &str) -> bool {
 /// The time at the start of a line, and what follows its space.
 pub(super) fn split_time(line: &str) -> Option<(&str, &str)> {
     let (time, rest) = split_word(line);
-    looks_like_rfc_3339(time).then_some((time, rest))
+    if looks_like_rfc_3339(time) {
+        Some((time, rest))
+    } else {
+        None
+    }
 }
 
 /// Whether a time has as many digits as a runtime gives it.

@@ -5,6 +5,7 @@ use super::graph::{Ending, Graph, INITIAL, Pump};
 use super::marking_table::{MarkingTable, hash};
 use super::petri::Net;
 use super::unbounded;
+use crate::size::GIB;
 
 /// How many states are expanded before their successors are looked up. The look-ups miss the
 /// cache, and many that do not depend on each other wait for memory together.
@@ -12,10 +13,10 @@ const BLOCK_STATES: usize = 32;
 
 /// The most states or edges. Their numbers are `u32`s, and a block may add many before the next
 /// test.
-const MAX_COUNT: usize = 1 << 31;
+const MAX_COUNT: usize = 2_usize.pow(31);
 
 /// The states after which random walks are first tried. A smaller graph is done in a moment.
-const STATES_BEFORE_WALKS: usize = 1 << 18;
+const STATES_BEFORE_WALKS: usize = 262_144;
 
 /// By what factor the graph grows between rounds of walks, so that a bounded net gets few of them.
 const GROWTH_BETWEEN_WALKS: usize = 8;
@@ -34,7 +35,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             states: 50_000_000,
-            bytes: 4 << 30,
+            bytes: 4 * GIB,
         }
     }
 }

@@ -2,7 +2,7 @@
 //! their numbers, one word each, and probes linearly, so most look-ups touch one cache line.
 
 /// A power of two, as every later size is.
-const INITIAL_SLOTS: usize = 1 << 10;
+const INITIAL_SLOTS: usize = 1024;
 
 /// How many eighths of the slots may be taken. Linear probing slows sharply in a fuller table.
 const MAX_LOAD_EIGHTHS: usize = 5;
@@ -21,7 +21,9 @@ pub(super) fn hash(marking: &[u64]) -> u64 {
     let mut hash = HASH_SEED;
     for word in marking {
         let product = u128::from(hash ^ word) * HASH_MULTIPLIER;
-        hash = (product >> 64) as u64 ^ product as u64;
+        let upper_half = (product >> u64::BITS) as u64;
+        let lower_half = product as u64;
+        hash = upper_half ^ lower_half;
     }
     hash
 }
@@ -47,7 +49,7 @@ impl MarkingTable {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.slots[..])
+        size_of_val(self.slots.as_slice())
     }
 
     /// The slot where the search for a hash starts. Only the top bits decide, so an entry has
@@ -60,6 +62,7 @@ impl MarkingTable {
 
     #[inline(always)]
     fn next_slot(&self, slot: usize) -> usize {
+        // The length is a power of two, so the mask wraps around as `%` would, without a division.
         (slot + 1) & (self.slots.len() - 1)
     }
 
@@ -79,7 +82,8 @@ impl MarkingTable {
                 self.slots[slot] = make_entry(hash, new_state);
                 return new_state;
             }
-            if entry & HASH_HALF == hash & HASH_HALF && is_same(state_of(entry)) {
+            let has_same_hash = (entry & HASH_HALF) == (hash & HASH_HALF);
+            if has_same_hash && is_same(state_of(entry)) {
                 return state_of(entry);
             }
             slot = self.next_slot(slot);

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 /// The most tokens in a place at the start, and the largest weight of an arc. It leaves room to
 /// grow in the widest field of a packed marking.
-const MAX_TOKENS: u32 = 1 << 28;
+const MAX_TOKENS: u32 = 2_u32.pow(28);
 
 /// The elements that only coloured nets have.
 const COLOURED_ELEMENTS: [&str; 3] = ["hlinscription", "hlinitialMarking", "declaration"];

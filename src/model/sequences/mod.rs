@@ -76,7 +76,8 @@ impl<'m> Sequences<'m> {
         &self.dialogue.protocol
     }
 
-    /// The reduced sequences of a dialogue that shows a word, in the order in which they end.
+    /// The reduced sequences that the roles go through when an observer sees `word`, in the order
+    /// in which they end.
     fn reduced_behind(&self, word: &[Symbol]) -> Vec<usize> {
         let roles = &self.protocol().roles;
         let mut unfinished_by_role = vec![Vec::new(); roles.len()];
@@ -107,7 +108,7 @@ impl<'m> Sequences<'m> {
             // Keeping the indices in order leaves out the sequences that only swap participants.
             let lowest = paths.last().copied().unwrap_or(0);
             for path in lowest..self.paths.len() {
-                let longer = [&paths[..], &[path]].concat();
+                let longer = [paths.as_slice(), &[path]].concat();
                 if self.is_within_limits(&longer) {
                     extended.push(longer);
                 }

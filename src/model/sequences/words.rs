@@ -27,7 +27,8 @@ pub(super) fn of_machine(machine: &Machine, loops: usize) -> Result<Vec<Vec<Symb
         for step in steps_from(machine, state) {
             let times_taken = path.iter().filter(|taken| **taken == step).count();
             if times_taken < loops {
-                paths.push_back([&path[..], &[step]].concat());
+                let longer = [path.as_slice(), &[step]].concat();
+                paths.push_back(longer);
             }
         }
         if words.len() + paths.len() > MAX_SEQUENCES {

@@ -27,18 +27,26 @@ const VERSION: u32 = 1;
 /// The most names that an error lists.
 const MAX_LISTED: usize = 12;
 
-/// The name and the text of a protocol in `specs/fipa`.
+/// A spec that needs no file.
+pub struct BuiltInSpec {
+    /// What a user writes in place of a path.
+    pub name: &'static str,
+    /// Its TOML.
+    pub text: &'static str,
+}
+
+/// A protocol in `specs/fipa`.
 macro_rules! fipa {
     ($name:literal) => {
-        (
-            concat!("fipa-", $name),
-            include_str!(concat!("../../../specs/fipa/", $name, ".toml")),
-        )
+        BuiltInSpec {
+            name: concat!("fipa-", $name),
+            text: include_str!(concat!("../../../specs/fipa/", $name, ".toml")),
+        }
     };
 }
 
-/// The specs that need no file: the name of each, and its text.
-pub const BUILT_IN: [(&str, &str); 7] = [
+/// The specs that come with the program.
+pub const BUILT_IN: [BuiltInSpec; 7] = [
     fipa!("request"),
     fipa!("query"),
     fipa!("request-when"),

@@ -1,7 +1,7 @@
 //! Events as lines of CSV or JSON Lines.
 //!
 //! A trace may have thousands of tags, of which each event has a few. The work for an event then
-//! follows the tags that it has, and the memory does not grow with the number of columns.
+//! grows only with the tags that it has, and the memory does not grow with the number of columns.
 
 use std::io::Write;
 
@@ -10,6 +10,7 @@ use hashbrown::HashMap;
 use crate::cell::Cell;
 use crate::output::encoder::{Encoder, Line};
 use crate::search::Batches;
+use crate::size::MIB;
 use crate::trace::time::Zone;
 use crate::trace::{Batch, Event, Field, Tag, key};
 use crate::{Result, threads};
@@ -19,7 +20,7 @@ pub(super) const BATCH_ROWS: usize = 4096;
 
 /// The most bytes that one batch may spend on names, commas and missing values. Each thread holds
 /// the text of one batch, and this part of it grows with the columns, however few values there are.
-const MAX_BLANK_BYTES: usize = 4 << 20;
+const MAX_BLANK_BYTES: usize = 4 * MIB;
 
 /// Up to so many columns, it is quicker to ask an event for each than to look its tags up by hash.
 const MAX_NARROW_COLUMNS: usize = 64;
@@ -248,7 +249,7 @@ mod tests {
             batch.push(&Event::default(), tags.into_iter());
         }
         let writes = writes_of(batch, &numbered_keys(3000), Encoder::jsonl);
-        assert!(writes.iter().all(|bytes| bytes.len() < 5 << 20));
+        assert!(writes.iter().all(|bytes| bytes.len() < 5 * MIB));
 
         let text = String::from_utf8(writes.concat()).unwrap();
         assert_eq!(text.lines().count(), 300);

@@ -83,10 +83,12 @@ fn total_and_commonest(counts: &Counts, most: usize) -> String {
 }
 
 fn commonest(groups: &[(&[Box<str>], u64)], most: usize) -> String {
-    let names = groups.iter().map(|(values, count)| match &*values[0] {
-        "" => format!("none ({count})"),
-        name => format!("{} ({count})", shorten(name, NAME_WIDTH)),
-    });
+    let names = groups
+        .iter()
+        .map(|(values, count)| match values[0].as_ref() {
+            "" => format!("none ({count})"),
+            name => format!("{} ({count})", shorten(name, NAME_WIDTH)),
+        });
     listed(names, most)
 }
 

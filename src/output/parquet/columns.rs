@@ -15,7 +15,7 @@ use crate::trace::time::Zone;
 use crate::trace::{Batch, Field, Tag, frame};
 
 /// The most cells that are held at a time. Until it is written each takes 16 bytes, even if it is empty.
-const MOST_CELLS: usize = 4 << 20;
+const MOST_CELLS: usize = 4 * 1024 * 1024;
 
 /// The columns of a file.
 #[derive(Clone)]

@@ -14,7 +14,7 @@ use columns::Columns;
 pub use partition::Partition;
 
 /// The events in a row group: enough to compress well, few enough to skip by time.
-pub const GROUP_ROWS: usize = 1 << 17;
+pub const GROUP_ROWS: usize = 131_072;
 
 /// Writes events as one Parquet file.
 pub(super) fn write(events: Batches, fields: &[Field], out: &mut (dyn Write + Send)) -> Result<()> {

@@ -51,7 +51,10 @@ impl Masking {
                 .tags()
                 .map(|(tag, value)| (tag, self.mask_text(value)))
                 .collect();
-            masked.push(event, tags.iter().map(|(tag, value)| (*tag, &**value)));
+            masked.push(
+                event,
+                tags.iter().map(|(tag, value)| (*tag, value.as_ref())),
+            );
         });
         masked
     }

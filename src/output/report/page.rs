@@ -21,6 +21,12 @@ const MAX_TEXT_WIDTH: usize = 2000;
 /// How many of the things that a trace did not cover are named, so that a row stays short.
 const MAX_UNCOVERED: usize = 20;
 
+/// An event near the end of a cause's chain.
+struct NearbyEvent {
+    event: Sighting,
+    is_in_chain: bool,
+}
+
 /// What the page shows.
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -61,8 +67,8 @@ impl Page<'_> {
         self.text(&listed(coverage.missing(), MAX_UNCOVERED))
     }
 
-    /// The events around the end of a cause's chain, each with whether it is in the chain.
-    fn around(&self, cause: &Cause) -> Vec<(Sighting, bool)> {
+    /// The events around the end of a cause's chain.
+    fn around(&self, cause: &Cause) -> Vec<NearbyEvent> {
         let chain: Vec<u32> = cause.chain.iter().map(|step| step.place).collect();
         let Some(&last) = chain.iter().max() else {
             return Vec::new();
@@ -70,7 +76,10 @@ impl Page<'_> {
         let nearby = self.history.around(last, EVENTS_BEFORE, EVENTS_AFTER);
         nearby
             .into_iter()
-            .map(|(place, event)| (event, chain.contains(&place)))
+            .map(|(place, event)| NearbyEvent {
+                event,
+                is_in_chain: chain.contains(&place),
+            })
             .collect()
     }
 }

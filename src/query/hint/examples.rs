@@ -56,6 +56,7 @@ impl Examples {
         for tag in SIGNATURE_TAGS {
             self.signature.push_str(event.get(tag));
         }
+        // Asking for the id adds a signature that is new.
         let count_before = self.signatures.count();
         self.signatures.id(&self.signature);
         self.signatures.count() > count_before

@@ -17,11 +17,13 @@ impl Selector {
         self.search(event, |_| true)
     }
 
-    /// What an event captures, if it matches. Each `#` takes the fewest words.
+    /// What an event captures, if it matches. Where it matches in several ways, each `#` takes as
+    /// few words as it can.
     pub fn capture<'a>(&self, event: &Event<'a>) -> Option<Captures<'a>> {
         let mut first = None;
         self.search(event, |captures| {
             first = Some(captures.clone());
+            // The first way is enough, so the search is over.
             true
         });
         first

@@ -2,12 +2,12 @@
 
 use std::str::FromStr;
 
-use crate::trace::time::{self, MILLISECOND, SECOND};
+use crate::trace::time::{self, HOUR, MILLISECOND};
 use crate::trace::{Event, Field, Tag, number};
 use crate::{Error, Result};
 
 /// An hour. A name that ends in a longer unit, such as `_day`, is more likely a date's.
-const LONGEST_UNIT: i64 = 3600 * SECOND;
+const LONGEST_UNIT: i64 = HOUR;
 
 /// `TAG[:UNIT]`: where an event has its own duration.
 #[derive(Clone, Debug)]
@@ -54,7 +54,11 @@ fn parse_unit(name: &str) -> Option<i64> {
         return None;
     }
     let nanos = time::parse_duration(&format!("1{name}")).ok()?;
-    (nanos <= LONGEST_UNIT).then_some(nanos)
+    if nanos <= LONGEST_UNIT {
+        Some(nanos)
+    } else {
+        None
+    }
 }
 
 impl DurationField {

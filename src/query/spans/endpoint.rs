@@ -25,7 +25,7 @@ pub struct Endpoint<'a> {
 }
 
 impl<'a> Endpoint<'a> {
-    /// Adds a mark to an annotation. The lists come as iterators, so that no event needs a buffer.
+    /// Adds an endpoint to an annotation. The lists are iterators, so that no event needs a buffer.
     #[inline]
     pub(super) fn write(
         annotation: &mut AnnotationWriter,
@@ -40,7 +40,7 @@ impl<'a> Endpoint<'a> {
         annotation.list(labels);
     }
 
-    /// Reads the next mark of an annotation, if it has one more.
+    /// Reads the next endpoint of an annotation, if it has one more.
     #[inline]
     fn read(annotation: &mut AnnotationReader<'a>) -> Option<Self> {
         if annotation.is_empty() {

@@ -46,7 +46,7 @@ impl GroupSource {
     }
 }
 
-/// What goes into the marks of one end.
+/// What goes into the endpoints of one end.
 #[derive(Clone, Debug, Default)]
 struct MarkLayout {
     /// The slots of the captures that both ends have, in the same order for both.

@@ -174,7 +174,7 @@ impl SpanIds {
     fn innermost(&self, hash: u64) -> Option<&Mention> {
         let end = self.own.partition_point(|span| span.hash <= hash);
         let last = self.own[..end].last()?;
-        (last.hash == hash).then_some(last)
+        if last.hash == hash { Some(last) } else { None }
     }
 }
 

@@ -22,7 +22,7 @@ pub enum Pairing {
     Fifo,
 }
 
-/// A copy of a mark's key. Most are short enough to need no allocation.
+/// A copy of an endpoint's key. Most are short enough to need no allocation.
 type OwnedKey = SmallVec<[u8; 32]>;
 
 /// The spans of one key that wait for an end, as indices in the list of spans.
@@ -33,9 +33,9 @@ struct OpenSpans {
     queue: VecDeque<usize>,
 }
 
-/// A mark with the event that has it.
+/// An endpoint with the event that has it.
 #[derive(Clone, Copy)]
-struct MarkedEvent<'e> {
+struct EventEndpoint<'e> {
     event: &'e Event<'e>,
     endpoint: Endpoint<'e>,
 }
@@ -84,7 +84,7 @@ impl Pairer {
         for row in rows {
             batch.load(row, &mut event);
             for endpoint in endpoints(&event) {
-                self.add_mark(&event, endpoint);
+                self.add_endpoint(&event, endpoint);
             }
         }
     }
@@ -92,37 +92,37 @@ impl Pairer {
     /// Nothing says in which order such events happened, so one is chosen for each key.
     fn add_instant_of_several_inputs(&mut self, batch: &Batch, rows: Range<usize>) {
         let events: Vec<Event> = rows.map(|row| batch.event(row)).collect();
-        let mut marked_events = Vec::new();
+        let mut event_endpoints = Vec::new();
         for event in &events {
             for endpoint in endpoints(event) {
-                marked_events.push(MarkedEvent { event, endpoint });
+                event_endpoints.push(EventEndpoint { event, endpoint });
             }
         }
-        marked_events.sort_by_key(|marked| marked.endpoint.key);
-        for same_key in marked_events.chunk_by(|a, b| a.endpoint.key == b.endpoint.key) {
+        event_endpoints.sort_by_key(|each| each.endpoint.key);
+        for same_key in event_endpoints.chunk_by(|a, b| a.endpoint.key == b.endpoint.key) {
             self.interleave_inputs(same_key);
         }
     }
 
-    /// Takes the marks of one key and one time. Each input keeps its own order.
-    fn interleave_inputs(&mut self, same_key: &[MarkedEvent]) {
-        let mut inputs: SmallVec<[&[MarkedEvent]; 4]> = same_key
+    /// Takes the endpoints of one key and one time. Each input keeps its own order.
+    fn interleave_inputs(&mut self, same_key: &[EventEndpoint]) {
+        let mut inputs: SmallVec<[&[EventEndpoint]; 4]> = same_key
             .chunk_by(|a, b| a.event.input() == b.event.input())
             .collect();
         let key = same_key[0].endpoint.key.as_key().as_bytes();
         while !inputs.is_empty() {
             let chosen = self.choose_input(&inputs, key);
             let remaining = inputs[chosen];
-            self.add_mark(remaining[0].event, remaining[0].endpoint);
+            self.add_endpoint(remaining[0].event, remaining[0].endpoint);
             inputs[chosen] = &remaining[1..];
             inputs.retain(|remaining| !remaining.is_empty());
         }
     }
 
-    /// The index of the input whose mark goes next: an end if it finishes a span, and otherwise a
-    /// start. Then the input with more marks left wins, and then the marks' content decides, so that
-    /// the order of the files does not.
-    fn choose_input(&self, inputs: &[&[MarkedEvent]], key: &[u8]) -> usize {
+    /// The index of the input whose endpoint goes next: an end if it finishes a span, and otherwise a
+    /// start. Then the input with more endpoints left wins, and then the endpoints' content decides,
+    /// so that the order of the files does not.
+    fn choose_input(&self, inputs: &[&[EventEndpoint]], key: &[u8]) -> usize {
         let wants_start = !self.open.contains_key(key);
         let best = (0..inputs.len()).min_by_key(|&index| {
             let endpoint = inputs[index][0].endpoint;
@@ -138,7 +138,7 @@ impl Pairer {
         best.unwrap_or(0)
     }
 
-    fn add_mark(&mut self, event: &Event, endpoint: Endpoint) {
+    fn add_endpoint(&mut self, event: &Event, endpoint: Endpoint) {
         match event.time {
             None => self.spans.unusable += 1,
             Some(_) if endpoint.is_start => self.start_span(event, endpoint),

@@ -4,7 +4,6 @@
 mod header;
 mod spill;
 
-use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -28,7 +27,11 @@ struct Row {
 impl Row {
     #[inline]
     fn time(&self) -> Option<i64> {
-        (self.time != NO_TIME).then_some(self.time)
+        if self.time == NO_TIME {
+            None
+        } else {
+            Some(self.time)
+        }
     }
 
     /// Whether both events have a time, and it is the same.
@@ -187,10 +190,11 @@ impl Batch {
     /// Calls `visit` with every event, in order.
     #[inline]
     pub fn each<'a>(&'a self, mut visit: impl FnMut(&Event<'a>)) {
-        let Ok(()) = self.try_each::<Infallible>(|event| {
-            visit(event);
-            Ok(())
-        });
+        let mut event = Event::default();
+        for index in 0..self.len() {
+            self.load(index, &mut event);
+            visit(&event);
+        }
     }
 
     /// Where the event at an index stands in the timeline.
@@ -257,7 +261,7 @@ impl Batch {
     /// The memory that the events take.
     #[inline]
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.rows) + size_of_val(&*self.headers) + self.text.len()
+        size_of_val(self.rows.as_slice()) + size_of_val(self.headers.as_slice()) + self.text.len()
     }
 
     /// Drops the events and keeps the buffers.

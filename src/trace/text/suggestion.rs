@@ -17,7 +17,11 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|candidate| (count_typos(candidate), candidate))
         .min()?;
     let max_typos = 1 + word.len() / BYTES_PER_EXTRA_TYPO;
-    (typos <= max_typos).then_some(nearest)
+    if typos <= max_typos {
+        Some(nearest)
+    } else {
+        None
+    }
 }
 
 #[cfg(test)]

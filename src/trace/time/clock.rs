@@ -109,7 +109,11 @@ impl Clock {
 
     fn parse_in_stated_format(&self, text: &str) -> Option<Stamp> {
         let (stamp, length) = self.format.as_ref()?.scan(text)?;
-        (length == text.len()).then_some(stamp)
+        if length == text.len() {
+            Some(stamp)
+        } else {
+            None
+        }
     }
 
     /// One folder may mix formats, so a stated one shuts out only dates whose order is in doubt.

@@ -9,7 +9,11 @@ use crate::{Error, Result};
 pub fn instant(text: &str, zone: Zone) -> Option<i64> {
     let mut clock = Clock::new(zone, None);
     let time = clock.read(text.trim())?;
-    clock.doubts.is_date_certain().then_some(time)
+    if clock.doubts.is_date_certain() {
+        Some(time)
+    } else {
+        None
+    }
 }
 
 /// Reads a time that a user typed, as [`instant`] does.

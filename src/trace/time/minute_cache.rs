@@ -42,7 +42,11 @@ impl MinuteCache {
         let (nanos, suffix) = split_seconds(rest)?;
         // The suffix is a few bytes, for which a loop is quicker than the `memcmp` that `==` calls.
         let has_same_suffix = suffix.len() == self.suffix.len() && suffix.iter().eq(&self.suffix);
-        has_same_suffix.then_some(self.start + nanos)
+        if has_same_suffix {
+            Some(self.start + nanos)
+        } else {
+            None
+        }
     }
 
     /// Remembers the minute of a text that means `time`, if the text is laid out as ISO 8601.

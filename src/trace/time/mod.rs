@@ -30,5 +30,5 @@ pub use pattern::TimeFormat;
 pub use period::Period;
 pub use rfc3339::{rfc3339, write_rfc3339};
 pub use stamp::Stamp;
-pub use units::{DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND, millis, now};
+pub use units::{DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, NANOSECOND, SECOND, millis, now};
 pub use zone::{TimeParts, Zone};

@@ -178,7 +178,11 @@ fn scan_numeric(text: &[u8]) -> Option<(i32, usize)> {
 
 fn minutes_after_colon(text: &[u8]) -> Option<&[u8]> {
     let digits = leading(text.strip_prefix(b":")?, u8::is_ascii_digit);
-    (digits.len() == 2).then_some(digits)
+    if digits.len() == 2 {
+        Some(digits)
+    } else {
+        None
+    }
 }
 
 /// The bytes at the start of a text that pass a test.

@@ -42,7 +42,10 @@ impl Stamp {
         if let Some((stamp, length)) = Self::scan(text) {
             let rest = text[length..].trim_start();
             let is_whole_field = rest.is_empty() || repeats_zone(rest);
-            return is_whole_field.then_some(stamp);
+            if is_whole_field {
+                return Some(stamp);
+            }
+            return None;
         }
         parse_date_alone(text)
             .or_else(|| parse_packed(text))

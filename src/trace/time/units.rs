@@ -1,6 +1,8 @@
 //! The units of time. A duration is a count of nanoseconds, and an instant is such a count since
 //! the start of 1970 in UTC.
 
+/// The unit in which the others are counted.
+pub const NANOSECOND: i64 = 1;
 /// Nanoseconds in a microsecond.
 pub const MICROSECOND: i64 = 1_000;
 /// Nanoseconds in a millisecond.

@@ -72,10 +72,17 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     })
 }
 
+/// Whether a byte is a space or one of the control characters, which come before it in ASCII.
+#[inline(always)]
+fn is_blank(byte: u8) -> bool {
+    byte <= b' '
+}
+
 /// Whether a row has more than separators and white space.
 #[inline(always)]
 fn has_text(row: &[u8], separator: u8) -> bool {
-    row.iter().any(|byte| *byte > b' ' && *byte != separator)
+    row.iter()
+        .any(|byte| !is_blank(*byte) && *byte != separator)
 }
 
 /// A row with one unquoted cell for each column.
@@ -146,7 +153,7 @@ impl Csv {
 
     /// Whether a row holds nothing. A table of one column writes `""` for a row that is still an event.
     fn is_empty(&self, row: &str, split: &SplitRow) -> bool {
-        let is_filler = |byte: u8| byte == self.dialect.separator || byte <= b' ' || byte == b'"';
+        let is_filler = |byte: u8| byte == self.dialect.separator || is_blank(byte) || byte == b'"';
         if !row.bytes().all(is_filler) {
             return false;
         }
@@ -315,7 +322,10 @@ impl Format for Csv {
     }
 
     fn level_spellings(&self) -> Option<LevelSpellings> {
-        self.has_only_named_levels.then_some(LevelSpellings {
+        if !self.has_only_named_levels {
+            return None;
+        }
+        Some(LevelSpellings {
             has_letters: true,
             cues: loose::ERROR_CUES,
             least: Level::Trace,

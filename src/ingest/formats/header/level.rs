@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::fields::Header;
 use super::style::{LevelPlace, MAX_HEADER_FIELDS, Style};
 use super::tokens::{self, LevelForms, Shape, Token};
+use crate::trace::text::position_in;
 
 /// The labels of the lines with which PostgreSQL adds to a record. They stand where a level would.
 pub(in crate::ingest) const SUPPLEMENT_LABELS: [&str; 6] = [
@@ -69,7 +70,11 @@ fn level_of<'a>(token: Token<'a>, index: usize, style: &Style) -> Option<&'a str
     // Elsewhere, `error` may be a word of the message.
     let level = token.level(LevelForms::Names)?;
     let is_first_label = index == 0 && token.shape == Shape::Label;
-    (is_first_label || token.marks_level(level)).then_some(level)
+    if is_first_label || token.marks_level(level) {
+        Some(level)
+    } else {
+        None
+    }
 }
 
 #[inline]
@@ -85,7 +90,7 @@ fn level_in_usual_place<'a>(token: Token<'a>, style: &Style) -> Option<&'a str> 
     let level = tokens::dialect_level(token.text)?;
     let is_set_off = token.shape != Shape::Word || tokens::is_in_capitals(token.text);
     let counts = style.has_dialect_levels || (is_set_off && !style.is_measuring);
-    counts.then_some(level.name())
+    if counts { Some(level.name()) } else { None }
 }
 
 /// Whether an unknown word in the level's place is a level that the program has defined, such as
@@ -168,7 +173,7 @@ fn read_rest_of_token<'a>(header: &mut Header<'a>, line: &'a str, token: Token<'
 /// Reads the logger in `WARNING:root:text` or `E/Tag(12): text`. `after_level` is the part of the
 /// line from there to the end of the token. With no colon in it, it starts the message.
 fn read_logger_joined_to_level<'a>(header: &mut Header<'a>, line: &'a str, after_level: &'a str) {
-    let start = after_level.as_ptr() as usize - line.as_ptr() as usize;
+    let start = position_in(line, after_level);
     // The line is searched, because the colon that ends a label is not in the token's text.
     match line[start..].find(':') {
         Some(length) if length <= after_level.len() => {

@@ -29,7 +29,11 @@ impl<'a> Header<'a> {
         }
         let header = header_with_marked_level(line)?;
         let is_aligned_level = tokens::is_in_capitals(header.level) && header.end > 0;
-        (indent == 0 || is_aligned_level).then_some(header)
+        if indent == 0 || is_aligned_level {
+            Some(header)
+        } else {
+            None
+        }
     }
 }
 
@@ -43,7 +47,7 @@ fn header_with_time(line: &str, indent: usize) -> Option<Header<'_>> {
     let header = header_around_time(time, line, &STANDALONE);
     // Further in, a time with no level is more likely a value that the line mentions.
     let is_header = is_at_start || is_in_brackets || !header.level.is_empty();
-    is_header.then_some(header)
+    if is_header { Some(header) } else { None }
 }
 
 /// The header of an indented line that starts as a warning or an error does, which must not be lost
@@ -59,7 +63,11 @@ fn indented_failure(line: &str) -> Option<Header<'_>> {
     // `ERROR = 40` and `ERROR: 0` are lines of code or of a table.
     let message = header.message(line);
     let has_words = !message.starts_with('=') && message.contains(char::is_alphabetic);
-    (is_failure && has_words).then_some(header)
+    if is_failure && has_words {
+        Some(header)
+    } else {
+        None
+    }
 }
 
 /// The header that ends after the token at a position, if that token is a level and nothing else.

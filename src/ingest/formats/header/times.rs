@@ -134,7 +134,11 @@ fn scan_epoch(text: &str) -> Option<(Stamp, usize)> {
     let length = text.len() - rest.len();
     let stamp = Stamp::epoch(&text[..length], None)?;
     let is_likely = matches!(stamp, Stamp::Epoch(nanos) if LIKELY_EPOCHS.contains(&nanos));
-    is_likely.then_some((stamp, length))
+    if is_likely {
+        Some((stamp, length))
+    } else {
+        None
+    }
 }
 
 fn skip_number(text: &str) -> &str {

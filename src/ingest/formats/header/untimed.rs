@@ -71,7 +71,10 @@ fn header_with_level_in<'a>(
         // One word may come first, as in `npm WARN …` and `Build Error: …`.
         let is_title = is_label && level.starts_with(|c: char| c.is_ascii_uppercase());
         let is_level = before.len() == 1 && (is_marked || is_title);
-        return is_level.then_some(whole_line);
+        if is_level {
+            return Some(whole_line);
+        }
+        return None;
     }
     if is_marked {
         // In `nginx: [emerg] …` the label says who speaks, which the message should keep.

@@ -42,7 +42,11 @@ fn from_first_json<'a>(sample: &Sample<'a>) -> Option<&'a str> {
             return Some(text);
         }
     }
-    opens_json(sample.text).then_some(sample.text)
+    if opens_json(sample.text) {
+        Some(sample.text)
+    } else {
+        None
+    }
 }
 
 fn starts_multiline_object(line: &str) -> bool {

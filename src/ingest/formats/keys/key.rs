@@ -1,9 +1,9 @@
 //! The parts of one dotted key: eight words that are tags, seven that are its time, and a message.
-//! This reads any key. `fast_path` reads the ordinary ones sooner.
+//! This reads any key. `fast_path` reads the ordinary ones faster.
 
 use crate::ingest::emitter::Emitter;
 use crate::trace::Tag;
-use crate::trace::time::{Day, MILLISECOND, SECOND, Stamp};
+use crate::trace::time::{Day, MILLISECOND, MINUTE, SECOND, Stamp};
 
 pub(super) const TAG_WORDS: usize = Tag::KEY_WORDS.len();
 /// The year, month, day, hour, minute, second and millisecond.
@@ -34,7 +34,7 @@ impl<'a> Key<'a> {
             return None;
         }
         if let Some(message) = after_tags.strip_prefix(NO_TIME)
-            && are_key_without_time(&tag_words)
+            && look_like_key(&tag_words)
         {
             return Some(Self {
                 tag_words,
@@ -53,8 +53,8 @@ impl<'a> Key<'a> {
     }
 }
 
-/// Whether words show by themselves that they are a key, and not a text before a row of dots.
-fn are_key_without_time(tag_words: &[&str]) -> bool {
+/// With no time to confirm it, whether the words are a key's, and not a text like `Loading.......`.
+fn look_like_key(tag_words: &[&str]) -> bool {
     let has_more_tags = tag_words[1..].iter().any(|word| !word.is_empty());
     has_more_tags && !tag_words.iter().any(|word| word.contains(' '))
 }
@@ -63,7 +63,8 @@ fn are_key_without_time(tag_words: &[&str]) -> bool {
 /// a separator before the first dot.
 #[inline]
 pub(super) fn is_agent_type(word: &str) -> bool {
-    // The word is short, and `&` spares a branch for each test.
+    // The word is short, and `&` spares a branch for each test. In ASCII, the control characters, the
+    // space and `!` come just before `"`, so one comparison rules them all out.
     let mut is_one_word = true;
     for byte in word.bytes() {
         is_one_word &= (byte > b'"') & (byte != b',') & (byte != b';') & (byte != b'=');
@@ -110,7 +111,7 @@ impl<'a> TimeWords<'a> {
         }
         Some(Minute {
             day: Day::Full { year, month, day },
-            nanos_into_day: i64::from(hour * 60 + minute) * 60 * SECOND,
+            nanos_into_day: i64::from(hour * 60 + minute) * MINUTE,
         })
     }
 

@@ -91,7 +91,8 @@ fn status_after<'a>(words: &[&'a str]) -> Option<&'a str> {
     }
     let labelled = words
         .iter()
-        .find_map(|word| as_status(word.strip_prefix("status=")?));
+        .filter_map(|word| word.strip_prefix("status="))
+        .find_map(as_status);
     if labelled.is_some() {
         return labelled;
     }

@@ -68,7 +68,11 @@ pub(super) fn class_at_start(text: &str) -> Option<&str> {
         return None;
     }
     let simple_name = class.rsplit('.').next()?;
-    simple_name.starts_with(char::is_uppercase).then_some(class)
+    if simple_name.starts_with(char::is_uppercase) {
+        Some(class)
+    } else {
+        None
+    }
 }
 
 /// Whether a text starts as the last line of a traceback does, with any class.

@@ -68,7 +68,8 @@ fn count_lone_zeros(bytes: &[u8]) -> usize {
     if memchr::memchr(0, bytes).is_none() {
         return 0;
     }
-    let is_lone_zero = |three: &&[u8]| three[0] != 0 && three[1] == 0 && three[2] != 0;
+    let is_lone_zero =
+        |window: &&[u8]| matches!(window, [before, 0, after] if *before != 0 && *after != 0);
     bytes.windows(3).filter(is_lone_zero).count()
 }
 

@@ -11,6 +11,7 @@ use crate::ingest::formats::json::values::OwnedRecord;
 use crate::ingest::formats::{Format, MAX_DOCUMENT, lines, records};
 use crate::ingest::vocabulary::BindingCache;
 use crate::trace::Tag;
+use crate::trace::text::position_in;
 
 /// What a record is, in OpenTelemetry's terms.
 #[derive(Clone, Copy)]
@@ -30,7 +31,7 @@ pub(super) struct ParsedRecord<'a> {
 
 impl ParsedRecord<'_> {
     fn position_in(&self, document: &str) -> usize {
-        self.raw.get().as_ptr() as usize - document.as_ptr() as usize
+        position_in(document, self.raw.get())
     }
 }
 

@@ -221,7 +221,10 @@ impl Format for TextLog {
 
     fn level_spellings(&self) -> Option<LevelSpellings> {
         let lines_name_their_level = self.usual_start.is_some();
-        lines_name_their_level.then_some(LevelSpellings {
+        if !lines_name_their_level {
+            return None;
+        }
+        Some(LevelSpellings {
             has_letters: self.style.has_letter_levels,
             cues: LEVEL_CUES,
             least: Level::Warning,

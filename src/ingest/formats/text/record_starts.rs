@@ -30,33 +30,33 @@ struct TimePosition {
 
 /// How the records of a sample start, if enough of its lines have a time.
 pub(super) fn find(sample: &Sample) -> Option<Style> {
-    let clockings = clockings_by_preference(sample);
-    let Some(style) = best_in_words(sample, &clockings) else {
-        return first_anywhere(sample, &clockings);
+    let time_syntaxes = time_syntaxes_by_preference(sample);
+    let Some(style) = best_in_words(sample, &time_syntaxes) else {
+        return first_anywhere(sample, &time_syntaxes);
     };
     // A time of day inside a line may be a value, or the end of a date that starts inside a word.
     let is_doubtful =
         matches!(style.time_syntax, TimeSyntax::TimeOfDay) && !style.starts_with_time();
-    if is_doubtful && let Some(dated) = first_anywhere(sample, &clockings) {
+    if is_doubtful && let Some(dated) = first_anywhere(sample, &time_syntaxes) {
         return Some(dated);
     }
     Some(style)
 }
 
-fn clockings_by_preference(sample: &Sample) -> Vec<TimeSyntax> {
-    let mut clockings = Vec::new();
+fn time_syntaxes_by_preference(sample: &Sample) -> Vec<TimeSyntax> {
+    let mut time_syntaxes = Vec::new();
     if let Some(format) = &sample.options().time_format {
-        clockings.push(TimeSyntax::Stated(format.clone()));
+        time_syntaxes.push(TimeSyntax::Stated(format.clone()));
     }
-    clockings.extend([TimeSyntax::Dated, TimeSyntax::TimeOfDay, TimeSyntax::Epoch]);
-    clockings
+    time_syntaxes.extend([TimeSyntax::Dated, TimeSyntax::TimeOfDay, TimeSyntax::Epoch]);
+    time_syntaxes
 }
 
 /// The best style in which the time starts a word. A preferred way of writing times wins if it
 /// finds at least half as many records as any other.
-fn best_in_words(sample: &Sample, clockings: &[TimeSyntax]) -> Option<Style> {
+fn best_in_words(sample: &Sample, time_syntaxes: &[TimeSyntax]) -> Option<Style> {
     let mut candidates = Vec::new();
-    for time_syntax in clockings {
+    for time_syntax in time_syntaxes {
         if let Some(candidate) = candidate_in_words(sample, time_syntax)
             && has_enough_records(&candidate, sample)
         {
@@ -150,9 +150,9 @@ fn words_around(usual_word: usize) -> RangeInclusive<usize> {
 
 /// The first style in which two of three lines have a time somewhere. A time of day is too easily
 /// found to count.
-fn first_anywhere(sample: &Sample, clockings: &[TimeSyntax]) -> Option<Style> {
+fn first_anywhere(sample: &Sample, time_syntaxes: &[TimeSyntax]) -> Option<Style> {
     let line_count = sample.unindented().count();
-    for time_syntax in clockings {
+    for time_syntax in time_syntaxes {
         if matches!(time_syntax, TimeSyntax::TimeOfDay) {
             continue;
         }
@@ -161,7 +161,8 @@ fn first_anywhere(sample: &Sample, clockings: &[TimeSyntax]) -> Option<Style> {
             .non_blank_lines()
             .filter_map(|line| Header::in_style(line, &style));
         let record_count = headers.count();
-        if record_count > 0 && record_count * 3 >= line_count * 2 {
+        let is_in_two_thirds = record_count * 3 >= line_count * 2;
+        if record_count > 0 && is_in_two_thirds {
             return Some(style);
         }
     }

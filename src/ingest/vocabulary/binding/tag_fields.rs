@@ -94,7 +94,7 @@ impl TagFieldsBuilder<'_> {
                 .inference
                 .is_some_and(|inference| inference.consumes_duration(field)),
         };
-        plays_it.then_some(role)
+        if plays_it { Some(role) } else { None }
     }
 
     fn add_role(&self, field: usize, role: Role, tag_fields: &mut TagFields, out: &mut Emitter) {

@@ -166,7 +166,7 @@ fn unit_of_epoch(start: &str) -> Option<f64> {
     let count = number::parse(start)?;
     let unit = (nanos as f64 / count).round();
     let is_part_of_second = unit < SECOND as f64;
-    is_part_of_second.then_some(unit)
+    if is_part_of_second { Some(unit) } else { None }
 }
 
 #[cfg(test)]

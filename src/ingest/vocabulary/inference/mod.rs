@@ -60,7 +60,7 @@ impl Inference {
         inference.llm_agent = LlmAgentFields::of(claims);
         let has_work =
             inference.producer.is_some() || inference.is_span || !inference.fields().is_empty();
-        has_work.then_some(inference)
+        if has_work { Some(inference) } else { None }
     }
 
     fn from_vocabulary(names: &[&str], claims: &Claims, time: Option<usize>) -> Self {

@@ -6,7 +6,7 @@ use crate::trace::text::visible;
 
 /// The most tokens that are written for one place or arc. Each token is a word, so a count in
 /// the millions would make a huge file.
-const MAX_WRITTEN_TOKENS: u32 = 1 << 16;
+const MAX_WRITTEN_TOKENS: u32 = 65_536;
 
 const DECLARATIONS: &str = "\
 mod NET is

@@ -136,7 +136,11 @@ impl<'a> Cursor<'a> {
     /// A number of one or two digits.
     pub fn short_number(&mut self) -> Option<u32> {
         let digits = self.digits()?;
-        (digits.count <= 2).then_some(digits.value as u32)
+        if digits.count <= 2 {
+            Some(digits.value as u32)
+        } else {
+            None
+        }
     }
 
     /// The digits after a decimal mark, as billionths. Further digits are cut off.

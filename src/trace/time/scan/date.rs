@@ -45,7 +45,7 @@ pub fn date(cursor: &mut Cursor) -> Option<Day> {
     } else {
         month_name_first(cursor)?
     };
-    day.is_possible().then_some(day)
+    if day.is_possible() { Some(day) } else { None }
 }
 
 /// Passes what stands between a date and its time of day, and says whether anything does.
@@ -71,7 +71,7 @@ pub fn year_after_time(cursor: &mut Cursor) -> Option<u32> {
     let year = four_digit_year(cursor)?;
     // After a date that is all numbers, four digits are more likely the id of a process.
     let is_year = LIKELY_YEARS.contains(&year) && cursor.text_starts_with_letter();
-    is_year.then_some(year)
+    if is_year { Some(year) } else { None }
 }
 
 fn skip_weekday(cursor: &mut Cursor) {
@@ -102,7 +102,11 @@ fn abbreviates(word: &[u8], name: &str) -> bool {
 fn four_digit_year(cursor: &mut Cursor) -> Option<u32> {
     let digits = cursor.digits()?;
     let year = digits.value as u32;
-    (digits.count == 4 && YEARS.contains(&year)).then_some(year)
+    if digits.count == 4 && YEARS.contains(&year) {
+        Some(year)
+    } else {
+        None
+    }
 }
 
 /// `Jan 2nd, 2027` or `Jan  2`.
@@ -127,10 +131,12 @@ fn month_name_first(cursor: &mut Cursor) -> Option<Day> {
 fn number_first(cursor: &mut Cursor) -> Option<Day> {
     let first = cursor.digits()?;
     match first.count {
+        // `20260324`.
         8 => {
             let [year, month, day] = first.split_packed();
             Some(Day::Full { year, month, day })
         }
+        // `260324`, in any order.
         6 => Some(Day::Unordered(first.split_packed(), DateOrders::ALL)),
         1 | 2 | 4 => after_first_number(cursor, first),
         _ => None,
@@ -190,7 +196,11 @@ fn number_after_month_name(cursor: &mut Cursor) -> Option<u32> {
         1 | 2 => cursor.peek() != b':',
         _ => false,
     };
-    is_part_of_date.then_some(digits.value as u32)
+    if is_part_of_date {
+        Some(digits.value as u32)
+    } else {
+        None
+    }
 }
 
 /// The rest of `2026-03-24`, `3/24/26` or `03-24`.
@@ -202,7 +212,10 @@ fn separated_numbers(cursor: &mut Cursor, first: Digits, separator: u8) -> Optio
         ahead.digits()
     });
     let Some(third) = third else {
-        return (first.count <= 2).then_some(Day::Pair(first_number, second));
+        if first.count <= 2 {
+            return Some(Day::Pair(first_number, second));
+        }
+        return None;
     };
     let third_number = third.value as u32;
 

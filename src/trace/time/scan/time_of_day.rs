@@ -21,7 +21,7 @@ const MERIDIEMS_AFTER: &[(&str, Meridiem)] = &[
     ("p. m.", Meridiem::Pm),
 ];
 
-/// In Chinese, Japanese and Korean they come before it.
+/// The names that come before a time, in Chinese, Japanese and Korean.
 const MERIDIEMS_BEFORE: &[(&str, Meridiem)] = &[
     ("上午", Meridiem::Am),
     ("午前", Meridiem::Am),
@@ -52,7 +52,7 @@ impl ClockTime {
         }
     }
 
-    /// Nanoseconds since midnight, if the numbers are in range. A leap second is.
+    /// Nanoseconds since midnight, if the numbers are in range. Second 60 is a leap second.
     fn nanos(&self) -> Option<i64> {
         let second = self.second.unwrap_or(0);
         if self.hour >= 24 || self.minute >= 60 || second > 60 {
@@ -69,6 +69,7 @@ pub fn time_of_day(cursor: &mut Cursor, day: Day) -> Option<i64> {
     let meridiem = meridiem_before(cursor);
     let first = cursor.digits()?;
     let mut time = match first.count {
+        // An hour alone, then `HHMMSS`, then `HHMMSSmmm`.
         1 | 2 => after_hour(cursor, first.value as u32, day)?,
         6 if day.has_year() => ClockTime::packed(first),
         9 if day.has_year() => return packed_with_milliseconds(first),

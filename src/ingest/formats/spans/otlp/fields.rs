@@ -43,7 +43,7 @@ pub(super) fn instant(item: &Value, names: &[&str]) -> Option<i64> {
             None => number.as_f64()? as i64,
         },
     };
-    (nanos > 0).then_some(nanos)
+    if nanos > 0 { Some(nanos) } else { None }
 }
 
 /// The time of a log record, a metric's point or a span's event.
