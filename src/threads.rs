@@ -1,6 +1,6 @@
 //! Streams of work on all cores. Work that fits in a list goes to rayon instead.
 //!
-//! Rayon does not serve here. The reader's threads wait for each other, and one may start a pass of its
+//! Rayon does not suit streams. The reader's threads wait for each other, and one may start a pass of its
 //! own. And rayon has no ordered stream: taking one in waves made exports 17% to 45% slower.
 
 use std::sync::Mutex;

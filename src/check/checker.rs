@@ -311,7 +311,8 @@ impl<'m> Checker<'m> {
             } else if self.settings.partial {
                 self.outcomes.leave_open(instance);
             } else {
-                self.fail(slot, FailureKind::Unfinished, None);
+                let culprit = None;
+                self.fail(slot, FailureKind::Unfinished, culprit);
             }
         }
     }

@@ -72,8 +72,9 @@ impl Coverage {
     }
 }
 
-/// The coverage of each check. Complete sequences are those of so many `participants`, or else of as
-/// many as the conversations most often had. They take each step of a loop at most `loops` times.
+/// The coverage of each check. Complete sequences have `participants` participants or, by default,
+/// the number that the conversations most often had. They take each step of a loop at most `loops`
+/// times.
 pub fn of(
     model: &Model,
     verdicts: &[Verdict],
@@ -191,7 +192,7 @@ fn explanations(sequences: &Sequences, seen: &Seen) -> Vec<Explanation> {
     let words: BTreeSet<_> = seen.conversations.keys().flatten().collect();
     words
         .into_iter()
-        .map(|word| sequences.dialogue.rules_behind(word))
+        .map(|word| sequences.dialogue.rules_explaining(word))
         .collect()
 }
 

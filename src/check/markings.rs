@@ -116,8 +116,9 @@ impl<'n> MarkingSets<'n> {
         enabled
     }
 
-    /// Whether a run may end in a set. A net that does not say where it ends does so with all its
-    /// tokens in sinks, the places that nothing takes from; and if it has no sink, anywhere.
+    /// Whether a run may end in a set of markings. If the net names no final marking, a run may end
+    /// where all tokens are in sinks, the places that nothing takes from. If it has no sink either,
+    /// a run may end anywhere.
     pub fn can_end(&self, set: SetId) -> bool {
         let markings = &self.sets[set];
         if self.net.has_end() {

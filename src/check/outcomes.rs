@@ -196,7 +196,7 @@ impl<'m> Outcomes<'m> {
         self.failures[first..].iter_mut().filter_map(Option::take)
     }
 
-    /// The verdict on a trace of so many runs, without its violations, and the failures to make them of.
+    /// The verdict on a trace of this many runs, without its violations, and the failures to make them of.
     pub fn finish(self, runs: usize) -> (Verdict, Vec<Failure>) {
         let mut verdict = self.verdict;
         let mut failures = self.failures;

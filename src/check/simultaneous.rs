@@ -13,7 +13,8 @@ use super::matching::{Match, by_machine};
 use crate::model::Machine;
 
 /// How many of a file's next events, and how many files, are asked whether they should go before
-/// some event. The limit keeps the work in bounds where a coarse clock gives thousands one time.
+/// some event. The limit bounds the work where a coarse clock gives thousands of events the same
+/// time.
 const LOOKAHEAD: usize = 32;
 
 /// The number of a scenario's first step.
@@ -162,7 +163,8 @@ impl<'q, 'a> FileQueues<'q, 'a> {
     }
 
     /// Whether a scenario fares better if `first` goes before `second`: an earlier step before a
-    /// later one. What is forbidden goes after the last step if that is to come, or else before the first.
+    /// later one. A forbidden event goes where it does no harm: after the last step if that is
+    /// still to come, and otherwise before the first step.
     fn should_precede(&self, first: &Match, second: &Match) -> bool {
         if !self.may_share_instance(first, second) {
             return false;

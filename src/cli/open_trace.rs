@@ -45,7 +45,7 @@ impl OpenTrace {
         Arc::clone(&self.trace)
     }
 
-    /// The outcome of a search that found so many events. If none, says why.
+    /// The outcome of a search that found this many events. If none, says why.
     pub fn found(&self, events: u64) -> Outcome {
         if events > 0 {
             Outcome::Success

@@ -1,5 +1,5 @@
 //! Builds the frame's columns so that a missing value takes no memory. Most traces have no value at
-//! all in several columns, and the system lends no page that is never written.
+//! all in several columns, and zeroed pages take no memory until they are written.
 
 use polars_arrow::array::PrimitiveArray;
 use polars_arrow::bitmap::MutableBitmap;
@@ -8,13 +8,13 @@ use polars_arrow::types::NativeType;
 /// A column under construction.
 #[derive(Default)]
 pub(super) struct ColumnBuilder<T> {
-    /// Zeros, but where a value has been pushed. It is longer than the column.
+    /// The values that were pushed, and zeros elsewhere. It has its full length from the start.
     values: Vec<T>,
     is_valid: MutableBitmap,
 }
 
 impl<T: NativeType> ColumnBuilder<T> {
-    /// An empty column with room for so many rows. No more may be pushed.
+    /// An empty column with room for this many rows. No more may be pushed.
     pub fn with_room(rows: usize) -> Self {
         Self {
             values: bytemuck::zeroed_vec(rows),

@@ -1,7 +1,7 @@
 //! What an id is: a word that tells one thing from others of its sort, unlike a count, a size or a
 //! version. Roles, kinds and links all take their idea of one from here.
 
-/// So many digits in a word are no part of a name that a person chose, as those of `sha256` are.
+/// This many digits in a word are no part of a name that a person chose, as those of `sha256` are.
 const LEAST_DIGITS_OF_SERIAL: usize = 4;
 /// A shorter word of the letters `a` to `f` and digits may be a name, as `e2e` is.
 const SHORTEST_HASH: usize = 6;

@@ -95,7 +95,8 @@ struct Loader {
     has_started: Vec<bool>,
     /// Whether each run of the present trace is one file.
     has_file_per_run: bool,
-    /// The agents that are named after such a file. They are one program, whatever each run's log is called.
+    /// The agents that are named after such a file. They count as one program, although each run's
+    /// log has another name.
     namesakes_of_runs: Vec<u32>,
     agents: Interner,
     actions: Interner,
@@ -137,7 +138,7 @@ impl Loader {
         for batch in timeline.in_batches_of(ROWS_IN_PAGE) {
             self.add_batch(copies.remove_from(batch?))?;
         }
-        // An agent whose log is empty is one of the system's all the same.
+        // An agent counts even if its log is empty.
         for report in trace.reports() {
             if let Some(agent) = report.agent {
                 self.agents.id(&agent);

@@ -62,7 +62,7 @@ struct Page {
     field_name: String,
 }
 
-/// Lists get room for so many mentions in each event, which costs nothing until it is used. A list
+/// Lists get room for this many mentions in each event, which costs nothing until it is used. A list
 /// that grows is copied, and for a while takes twice its size.
 const ROOM_PER_EVENT: usize = 4;
 

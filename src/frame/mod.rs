@@ -194,7 +194,7 @@ impl Frame {
         self.request_count
     }
 
-    /// The event from which a link leads to this one. No event has two links of one sort.
+    /// The event from which a link leads to this one. No event has two links of one kind.
     #[inline]
     pub fn linked_from(&self, row: Row, link: Link) -> Option<Row> {
         self.links.column(link).get(row as usize)

@@ -1,12 +1,12 @@
 //! Numbers the ids of a trace by their hashes. A table of them all would take more memory than the
 //! frame's columns, so they are sorted instead, a part at a time.
 
-/// The parts are told apart by so many of a hash's first bits.
+/// The parts are told apart by this many of a hash's first bits.
 const BITS_OF_PART: u32 = 4;
 
 /// How many numbers [`number`] gave.
 pub(super) struct Numbered {
-    /// Those of hashes that occur more than once. They are the lowest.
+    /// How many numbers belong to hashes that occur more than once. These are the lowest numbers.
     pub shared: u32,
     pub all: u32,
 }

@@ -11,9 +11,9 @@ use super::links::Actor;
 use super::{Form, Frame, Measure, Row, Sample};
 use crate::trace::Level;
 
-/// So many lines are an agent's opening.
+/// This many lines are an agent's opening.
 const OPENING: usize = 3;
-/// One round of a loop seldom has so many lines.
+/// One round of a loop seldom has this many lines.
 const LONG_LIFE: u32 = 100;
 
 /// The lines of one agent in one run, so far.

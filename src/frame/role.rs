@@ -21,7 +21,7 @@ pub fn role_of(agent: &str) -> String {
     if role.is_empty() {
         return agent.to_owned();
     }
-    // An agent whose instance has a part of its own has none in its other parts.
+    // If a whole part of the name told the instance, digits in the other parts belong to the role.
     if role.len() < agent.len() {
         role.to_owned()
     } else {
@@ -29,7 +29,8 @@ pub fn role_of(agent: &str) -> String {
     }
 }
 
-/// The role of an agent among others. Beside a `travel`, `travel2` is a service of its own.
+/// The role of an agent, given the others. If there is an agent `travel`, then `travel2` is another
+/// service, and not an instance of it.
 pub fn role_among(agent: &str, is_agent: impl Fn(&str) -> bool) -> String {
     let role = role_of(agent);
     let is_numbered_word = agent

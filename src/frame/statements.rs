@@ -11,10 +11,11 @@ use crate::trace::{Event, Tag};
 
 /// Two variants may be the two outcomes of something, which must stay apart.
 const LEAST_VARIANTS: usize = 3;
-/// Variants start alike for this share of the shorter one. A function that logs for all others gives
-/// unrelated messages one line.
+/// The share of the shorter of two templates that must be a common start, for them to be variants.
+/// The same source line is not enough, since a logging function may give its own line to unrelated
+/// messages.
 const LEAST_COMMON_START: f64 = 0.6;
-/// So many bytes are enough, however long the data that follows them.
+/// This many bytes are enough, however long the data that follows them.
 const LONG_COMMON_START: f64 = 50.0;
 
 /// Which statements logged which templates.
@@ -50,7 +51,8 @@ impl Statements {
         }
     }
 
-    /// By action, the one that stands for it. Those that stand for several are added to `actions`.
+    /// For each action, the action that replaces it. Variants get one new action, which is added to
+    /// `actions`.
     pub fn merge_variants(self, actions: &mut Interner) -> Vec<u32> {
         let mut merged: Vec<u32> = (0..actions.count() as u32).collect();
         let known = actions.clone();

@@ -195,7 +195,8 @@ fn states_or_first_error<S>(outcomes: Vec<Result<S, Failure>>) -> Result<Vec<S>>
             Err(failure) => failures.push(failure),
         }
     }
-    // A message starts with its file and line, and a shorter line number is a smaller one.
+    // The failure at the earliest line is reported. A message starts with its file and line, so
+    // sorting by length and then by text puts line 9 before line 10.
     let first = failures.into_iter().min_by_key(|failure| {
         let message = failure.error.to_string();
         (failure.index, message.len(), message)

@@ -20,7 +20,7 @@ use crate::trace::Event;
 use crate::trace::time::Clock;
 use crate::{Error, Result};
 
-/// A text whose lines show no format within so many bytes has none.
+/// A text whose lines show no format within this many bytes has none.
 const MAX_BANNER_BYTES: usize = MIB;
 /// A head with fewer line breaks may be the start of one long record, however large it is.
 const MIN_BANNER_LINES: usize = 3;

@@ -76,7 +76,8 @@ fn has_attribute_prefix(bytes: &[u8]) -> bool {
 
 fn has_attribute_prefix_anywhere(trace: &Trace, index: usize) -> io::Result<bool> {
     let raw = trace.inputs[index].open(Access::Peek)?;
-    let mut reader = OpenInput::open(raw, &trace.options, None)?.take_from(0);
+    let progress = None;
+    let mut reader = OpenInput::open(raw, &trace.options, progress)?.take_from(0);
     let mut block = vec![0; BLOCK_BYTES];
     loop {
         let is_live = false;

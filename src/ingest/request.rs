@@ -128,7 +128,7 @@ impl Request {
         self
     }
 
-    /// A timeline keeps at most so many bytes of events in memory, or fewer if the trace's options say so.
+    /// A timeline keeps at most this many bytes of events in memory, or fewer if the trace's options say so.
     pub fn memory_limit(mut self, bytes: usize) -> Self {
         self.memory = Some(bytes);
         self

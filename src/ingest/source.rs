@@ -131,7 +131,7 @@ fn choose_schedule(plan: &Plan, index: usize, start: &TextStart) -> Schedule {
     // Choosing needles for a small file would take longer than parsing it.
     let is_small =
         start.open_input.is_whole && start.open_input.head.len() <= trace.options.chunk_bytes;
-    // An LLM agent's name stands in another span than those that it is given to.
+    // A span may get its LLM agent's name from another span, so a search of its text would miss it.
     let has_llm_agents = trace.llm_agents.known_in(index).is_some();
     let prefilter = if is_small || has_llm_agents {
         None

@@ -180,7 +180,8 @@ impl Iterator for Timeline {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        // One batch is certain only for a small timeline, which then needs no second thread.
+        // A small timeline says that it is a single batch, so that no second thread is started for
+        // it.
         if self.events_left <= self.batch_rows as u64 {
             (0, Some(1))
         } else {

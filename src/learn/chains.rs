@@ -1,4 +1,5 @@
-//! Rules that go on from each other, as often as each other, are one scenario.
+//! Joins rules into chains, each of which becomes a scenario. A rule continues a chain if it starts
+//! where the chain ends, and was seen as often.
 
 use super::rules::Rule;
 

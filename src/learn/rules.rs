@@ -9,7 +9,7 @@ use crate::frame::{Frame, Row};
 const LEAST_CASES: usize = 3;
 /// How many later mentions of the same thing are looked at.
 const HORIZON: usize = 64;
-/// How many rules start at one end. Further steps follow from these, or are far off.
+/// The most rules that start at one [`End`]. Later steps are implied by these, or are far off.
 const MOST_FOLLOWERS: usize = 16;
 
 /// A step, with one of its fields.

@@ -41,9 +41,11 @@ pub fn cases(machine: &Machine, wanted: Combinations) -> Result<Vec<Case>> {
     let sizes: Vec<usize> = values.map(|value| value.classes.len()).collect();
     let count = count_combinations(&sizes);
 
+    // With two values or fewer, covering every pair takes every combination.
+    let is_pairwise = wanted == Combinations::Pairwise && sizes.len() > 2;
     let combinations = if count == 0 {
         Vec::new()
-    } else if wanted == Combinations::Pairwise && sizes.len() > 2 {
+    } else if is_pairwise {
         pairwise(&sizes)
     } else if count <= MAX_CASES {
         (0..count).map(|n| nth_combination(n, &sizes)).collect()

@@ -152,7 +152,7 @@ impl Dialogue {
     }
 
     /// The rules that can have been taken in a dialogue that showed a word and ended.
-    pub fn rules_behind(&self, word: &[Symbol]) -> BTreeSet<RuleId> {
+    pub fn rules_explaining(&self, word: &[Symbol]) -> BTreeSet<RuleId> {
         let steps = self.steps_showing(word);
         let mut can_end: HashSet<Position> = steps
             .iter()
@@ -197,7 +197,7 @@ impl Dialogue {
 
     /// The moves of a shortest dialogue that shows a word and ends, with each message received as
     /// soon as it can be.
-    pub(super) fn moves_behind(&self, word: &[Symbol]) -> Vec<Move> {
+    pub(super) fn moves_explaining(&self, word: &[Symbol]) -> Vec<Move> {
         let mut reached_by: HashMap<Position, Step> = HashMap::new();
         let mut queue = VecDeque::from([START]);
         while let Some(position) = queue.pop_front() {
@@ -205,7 +205,7 @@ impl Dialogue {
                 return moves_leading_to(position, &reached_by);
             }
             let mut steps = self.steps_from(position, word);
-            // Receipts show nothing, so this tries them before sends.
+            // An observer sees nothing of a receipt, so this order tries receipts before sends.
             steps.sort_by_key(|step| step.to.shown);
             for step in steps {
                 if step.to != START && reached_by.try_insert(step.to, step).is_ok() {

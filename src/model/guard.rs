@@ -88,7 +88,7 @@ impl Guard {
         })
     }
 
-    /// Whether it holds for the variables' values. A claim about an absent value does.
+    /// Whether it holds for the variables' values. A claim about an absent value counts as true.
     pub fn holds(&self, values: &[String]) -> bool {
         let is_true = |comparison: &Comparison| comparison.holds(values) == Some(true);
         let is_false = |comparison: &Comparison| comparison.holds(values) == Some(false);

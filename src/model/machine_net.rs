@@ -6,7 +6,7 @@ use super::net::{Net, Place, Transition};
 use super::protocol_net::ProtocolNet;
 
 impl Net {
-    /// The net of a check: a protocol's with so many participants, or else a place for each state.
+    /// The net of a check: a protocol's with this many participants, or else a place for each state.
     pub fn of(machine: &Machine, participants: usize) -> Self {
         match &machine.dialogue {
             Some(dialogue) => ProtocolNet::new(&dialogue.protocol, participants).net,

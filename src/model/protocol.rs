@@ -39,7 +39,7 @@ impl Protocol {
             .collect()
     }
 
-    /// How many dialogues a conversation has, if so many agents play the role that is `many`.
+    /// How many dialogues a conversation has, if this many agents play the role that is `many`.
     pub(super) fn dialogue_count(&self, participants: usize) -> usize {
         if self.many.is_some() { participants } else { 1 }
     }

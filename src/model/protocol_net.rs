@@ -31,7 +31,7 @@ pub(super) struct Move {
 }
 
 impl ProtocolNet {
-    /// The net of a conversation with so many agents in the role that is `many`.
+    /// The net of a conversation with this many agents in the role that is `many`.
     pub fn new(protocol: &Protocol, participants: usize) -> Self {
         let mut builder = Builder {
             protocol,
@@ -149,7 +149,8 @@ impl<'p> Builder<'p> {
                 None => Vec::new(),
             };
             if senders.is_empty() {
-                self.add_rule(role_index, rule_index, None, &states);
+                let sender = None;
+                self.add_rule(role_index, rule_index, sender, &states);
             }
             for sender in senders {
                 self.add_rule(role_index, rule_index, Some(sender), &states);

@@ -24,7 +24,7 @@ const POINTS: usize = 1200;
 pub fn train(flags: &Train) -> Result<Outcome> {
     let trace = flags.traces.open_runs()?;
     require_not_input(&flags.model, &[&trace], &flags.failures.labels)?;
-    flags.output.check(
+    flags.output.require_writable(
         &[&trace],
         flags.failures.labels.iter().chain([&flags.model]),
     )?;
@@ -99,7 +99,7 @@ pub fn predict(flags: &Predict) -> Result<Outcome> {
         flags.traces.open_runs()?,
         flags.traces.reading.zone,
     );
-    flags.output.check(&[&trace], [&flags.model])?;
+    flags.output.require_writable(&[&trace], [&flags.model])?;
     let (runs, forecasts) = score(&trace, &model, None)?;
     let time = |run: &Run, step: usize| {
         Cell::time(
@@ -181,7 +181,7 @@ fn failures(flags: &FailureFlags, trace: &OpenTrace, model: &Model) -> Result<Fa
 
 pub fn evaluate(flags: &Evaluate) -> Result<Outcome> {
     let (model, trace) = (Model::load(&flags.model)?, flags.traces.open_runs()?);
-    flags.output.check(
+    flags.output.require_writable(
         &[&trace],
         flags.failures.labels.iter().chain([&flags.model]),
     )?;

@@ -70,7 +70,7 @@ impl Operator {
         }
     }
 
-    /// Whether it holds for a value that may be missing. Then only `!=` does.
+    /// Whether it holds for a value that may be missing. For a missing one, only `!=` holds.
     #[inline]
     pub(super) fn holds_if_present<T: Ord>(self, value: Option<T>, wanted: T) -> bool {
         match value {
@@ -79,7 +79,7 @@ impl Operator {
         }
     }
 
-    /// Whether a value is of a bound's type, and compares so with it.
+    /// Whether a value is of a bound's type, and satisfies this operator against it.
     #[inline]
     pub(super) fn holds_against(self, value: &str, bound: &Bound) -> bool {
         bound.order_of(value).is_some_and(|order| self.holds(order))

@@ -77,7 +77,7 @@ impl Selector {
         }
         let captured = value_of(&guard.name);
         if guard.operator == Operator::Unequal {
-            // One more digit makes another text of a text, and another number of a whole number.
+            // With a `0` appended the value differs, both as a text and as a whole number.
             return Some(format!("{captured}0"));
         }
         let bound = Bound::parse(&captured, "", self.zone);
@@ -121,7 +121,8 @@ fn value_against(operator: Operator, bound: &Bound) -> String {
     }
 }
 
-/// The name of the least serious level that compares so with one. It is empty if none does.
+/// The name of the least serious level that satisfies the operator against `wanted`. It is empty if
+/// none does.
 fn level_against(operator: Operator, wanted: Level) -> String {
     match operator.levels(wanted).next() {
         Some(level) => level.name().into(),

@@ -16,7 +16,7 @@ pub enum Arrangement<'s> {
     Timeline,
     /// In the order of a field's values.
     Sorted(&'s Sort),
-    /// In the order of the timeline, each with so many events before and after it.
+    /// In the order of the timeline, each with this many events before and after it.
     WithContext(usize),
 }
 

@@ -54,7 +54,8 @@ impl Needs {
     }
 }
 
-/// Any other `*` multiplies, or is that of `count(*)`. The bracket may end `DISTINCT ON (agent)`.
+/// Whether a `*` after this token means all columns. Any other multiplies, or is that of `count(*)`.
+/// A closing bracket counts, since it may end `DISTINCT ON (agent)`.
 fn precedes_wildcard(token: &Token) -> bool {
     let keywords = [Keyword::SELECT, Keyword::DISTINCT, Keyword::ALL];
     matches!(token, Token::Comma | Token::Period | Token::RParen)

@@ -265,7 +265,8 @@ impl Tag {
         self <= Self::FILE_LINE
     }
 
-    /// A built-in tag's place among them. For any other tag it is past the end of every list.
+    /// A built-in tag's index among the built-in tags. For any other tag it is past the end of
+    /// every list.
     #[inline]
     pub fn index(self) -> usize {
         usize::try_from(self.0).unwrap_or(usize::MAX)

@@ -40,7 +40,7 @@ pub enum Change {
         /// The kind of that event.
         partner_kind: String,
     },
-    /// It and the rest of its run come later by so many nanoseconds.
+    /// It and the rest of its run come later by this many nanoseconds.
     Delay(i64),
     /// One of its values is replaced.
     Edit(Edit),

@@ -46,7 +46,9 @@ impl Analyze {
         };
 
         console::status("exploring".into());
-        console::show_progress(Default::default());
+        // Nothing is read, so the bar has no bytes to count and shows only the status.
+        let no_progress = Default::default();
+        console::show_progress(no_progress);
         let analysis = Analysis::of(&net, limits, goal.as_ref());
 
         let (columns, row) = net_analysis::columns_and_row(&analysis);

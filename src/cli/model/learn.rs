@@ -37,7 +37,7 @@ impl Learn {
             );
         }
         if learnt.scenarios.is_empty() {
-            return Ok(trace.found(0));
+            return Ok(trace.found_nothing());
         }
         output.write(self.traces.reading.zone, |out, _appearance| {
             Ok(out.write_all(learnt.spec().as_bytes())?)

@@ -86,14 +86,15 @@ impl Judge<'_> {
         if is_large && change.surprise >= least_surprise {
             return true;
         }
-        // Requests are a sample of many, but a run of a job does the same things each time.
+        // Requests are a sample of many, so a kind may come or go by chance. A job does the same
+        // things in each run.
         let is_in_requests = sides.usual.requests + sides.found.requests > 0;
         let is_sampled = is_in_requests && self.novelty.is_usual_in_requests;
         let is_same_job = change.unit != Unit::EventsPerMinute;
         match change.departure {
             _ if is_sampled => false,
             Departure::New => {
-                self.is_serious(change) || is_same_job && !self.novelty.is_usual_in_runs
+                self.is_serious(change) || (is_same_job && !self.novelty.is_usual_in_runs)
             }
             Departure::Missing => is_same_job && f64::from(sides.usual.runs) == self.runs.usual,
             Departure::Shifted => false,
@@ -129,7 +130,7 @@ impl Judge<'_> {
             usual: cases.usual / spans.usual,
             found: cases.found / spans.found,
         };
-        // What one request does comes and goes together, so each request is one chance.
+        // The spans of one request are not independent, so each request counts as one trial.
         let requests = self.counts.requests_of_kind[operation as usize];
         let chances = if requests.usual > 0 && requests.found > 0 {
             requests.map(|count| f64::from(*count))
@@ -140,10 +141,9 @@ impl Judge<'_> {
             usual: shares.usual * chances.usual,
             found: shares.found * chances.found,
         };
-        let effect = (odds(cases.found, spans.found)
-            / odds(shares.usual * spans.found, spans.found))
-        .ln()
-        .abs();
+        let found_odds = odds(cases.found, spans.found);
+        let usual_odds = odds(shares.usual * spans.found, spans.found);
+        let effect = (found_odds / usual_odds).ln().abs();
         Some(Change {
             measure: Measure::Step { operation, kind },
             departure: departure(sides),
@@ -177,7 +177,8 @@ impl Judge<'_> {
 
         let per_request = events_per_request(sides);
         let by_chance = surprise::of_count(events.map(|count| count / per_request), exposure);
-        // Chance varies a count of events less than it varies a run, or, in a job, more.
+        // The variation among runs is the best guide where it is known. A rate must also be
+        // surprising as a mere count of events.
         let surprise = match (self.among_runs(sides, is_by_time), is_by_time) {
             (Some(among_runs), false) => among_runs,
             (Some(among_runs), true) => among_runs.min(by_chance),
@@ -199,18 +200,23 @@ impl Judge<'_> {
         }
     }
 
-    /// Whether the runs of the two sides are windows of different lengths. A job that does the same in
-    /// more time is not: its counts agree better than its rates.
+    /// Whether the runs of the two sides are windows of different lengths, so that rates must be
+    /// compared and not counts. A job that does the same work in more time is no such case, and is
+    /// known by its counts agreeing better than its rates.
     fn differ_in_length(&self, windows: Sides<Window>) -> bool {
         if windows.usual.nanos == 0.0 || windows.found.nanos == 0.0 {
             return false;
         }
-        let per_run =
-            |usual: f64, found: f64| (found / self.runs.found / (usual / self.runs.usual)).ln();
-        let length = per_run(windows.usual.nanos, windows.found.nanos);
-        let events = per_run(windows.usual.events, windows.found.events);
+        let log_ratio_per_run = |usual: f64, found: f64| {
+            let usual_per_run = usual / self.runs.usual;
+            let found_per_run = found / self.runs.found;
+            (found_per_run / usual_per_run).ln()
+        };
+        let length = log_ratio_per_run(windows.usual.nanos, windows.found.nanos);
+        let events = log_ratio_per_run(windows.usual.events, windows.found.events);
         let may_be_job = length > 0.0 || self.runs.usual >= ENOUGH_RUNS as f64;
-        let is_job = may_be_job && events.abs() < (events - length).abs();
+        let rate = events - length;
+        let is_job = may_be_job && events.abs() < rate.abs();
         length.abs() > LEAST_CHANGE && !is_job
     }
 
@@ -235,7 +241,7 @@ impl Judge<'_> {
     }
 }
 
-/// How many events of a kind each request has. What one request does comes and goes together.
+/// How many events of a kind each request has. The events of one request are not independent.
 fn events_per_request(sides: &Sides<Count>) -> f64 {
     let requests = sides.usual.requests + sides.found.requests;
     if requests == 0 {

@@ -18,7 +18,7 @@ use crate::trace::text::Interner;
 const LEAST_SURPRISE: f64 = 10.0;
 /// The least change that is reported, as a share of what is usual.
 const LEAST_CHANGE: f64 = 0.1;
-/// So many runs in the reference show how much runs differ among themselves.
+/// This many runs in the reference show how much runs differ among themselves.
 pub const ENOUGH_RUNS: usize = 3;
 
 /// A measure that departs from what is usual.
@@ -69,8 +69,9 @@ pub enum Unit {
 }
 
 impl Change {
-    /// What changes are ranked by: the effect, less the more of it chance could explain. One event
-    /// moves many measures of its subject, so the second of those counts a quarter, and the third a ninth.
+    /// What changes are ranked by: the effect, reduced as far as chance could explain it. One event
+    /// moves many measures of its subject, so the second of those counts a quarter, and the third a
+    /// ninth.
     pub fn size(&self) -> f64 {
         let certainty = self.surprise / (self.surprise + LEAST_SURPRISE);
         self.effect * certainty / f64::from(self.place_in_subject).powi(2)

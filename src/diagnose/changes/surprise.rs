@@ -4,11 +4,11 @@ use libm::lgamma;
 
 use crate::frame::usual::{Sides, Spread};
 
-/// How many events' worth of doubt there is that a kind which never occurred never does. It is small,
-/// since most of what programs do is certain.
+/// The prior count of a kind of event, so that one which never occurred is unlikely and not
+/// impossible. It is small, since most of what programs do is certain.
 const DOUBT: f64 = 0.05;
-/// The same for a step of an operation, in either direction. Which steps are taken depends on the
-/// request, so this is Jeffreys' prior, which assumes nothing.
+/// The prior count of spans with a step, and of spans without it. Which steps are taken depends on
+/// the request, so this is Jeffreys' prior, which assumes nothing.
 const DOUBT_OF_SHARE: f64 = 0.5;
 /// However much is measured, two windows of one system differ by about this share.
 const DRIFT: f64 = 0.02;
@@ -24,7 +24,7 @@ pub(super) fn of_ratio(logarithm: f64, variance: f64) -> f64 {
 }
 
 /// The same where the variance is itself judged from few values, and now and then one is far off:
-/// by Student's distribution, with so many degrees of freedom.
+/// by Student's distribution, with this many degrees of freedom.
 pub(super) fn of_ratio_with_heavy_tail(logarithm: f64, variance: f64, freedom: f64) -> f64 {
     let squared_deviations = 2.0 * of_ratio(logarithm, variance);
     (freedom + 1.0) / 2.0 * (squared_deviations / freedom).ln_1p()
@@ -50,7 +50,7 @@ pub(super) fn of_count(counts: Sides<f64>, windows: Sides<f64>) -> f64 {
     (likelihood(likeliest) - likelihood(counts.found)).max(0.0)
 }
 
-/// The surprise of so many cases out of so many chances.
+/// The surprise of a number of cases out of a number of chances.
 pub(super) fn of_share(cases: Sides<f64>, chances: Sides<f64>) -> f64 {
     // The count that the reference predicts has a beta-binomial distribution.
     let with = cases.usual + DOUBT_OF_SHARE;

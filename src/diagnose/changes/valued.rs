@@ -12,7 +12,8 @@ use crate::trace::time::MILLISECOND;
 
 /// How many values the guess of a [`Noise`] is worth.
 const PRIOR_WEIGHT: f64 = 3.0;
-/// So many requests are traffic, of which any one may be slow by chance. Fewer are a job.
+/// With this many requests a run is traffic, in which any one may be slow by chance. With fewer it
+/// is a job.
 const LEAST_REQUESTS_OF_TRAFFIC: u32 = 10;
 /// A run with more events is traffic too, even if it names no requests.
 const MOST_EVENTS_OF_JOB: usize = 10_000;

@@ -5,9 +5,10 @@ use polars::prelude::{DataFrame, IntoColumn, IntoLazy, UInt32Chunked, col, len};
 use super::{Reference, Sides};
 use crate::Result;
 use crate::frame::{ByForm, Form, Frame, Link, Measure, Row};
+use crate::trace::time::Period;
 
-/// So many events are grouped at a time, so that memory does not follow the trace. A span or a request
-/// that lies across the border of two parts counts in both.
+/// This many events are grouped at a time, so that memory does not grow with the trace. A span or a
+/// request that lies across the border of two parts counts in both.
 const ROWS_IN_PART: usize = 50_000;
 
 /// One measure on one side.
@@ -48,7 +49,8 @@ pub struct Counts {
     pub measures: Vec<(Measure, Sides<Count>)>,
     /// By kind, how many events there are.
     pub events_of_kind: Vec<Sides<u32>>,
-    /// By kind, in how many requests those lie. One counts again for each kind of span that has them.
+    /// By kind, in how many requests those lie. A request counts again for each kind of span that
+    /// has them.
     pub requests_of_kind: Vec<Sides<u32>>,
     /// The windows in which events of each form could be seen.
     pub windows: ByForm<Sides<Window>>,
@@ -56,17 +58,19 @@ pub struct Counts {
 
 /// The first and the last time of some events.
 #[derive(Clone, Copy, Default)]
-struct Extent(Option<(i64, i64)>);
+struct Extent {
+    period: Option<Period>,
+}
 
 impl Extent {
     fn add(&mut self, time: i64) {
-        let (first, last) = self.0.unwrap_or((time, time));
-        self.0 = Some((first.min(time), last.max(time)));
+        let instant = Period::at(time);
+        let so_far = self.period.unwrap_or(instant);
+        self.period = Some(so_far.covering(instant));
     }
 
     fn nanos(self) -> f64 {
-        self.0
-            .map_or(0.0, |(first, last)| last.saturating_sub(first) as f64)
+        self.period.map_or(0.0, |period| period.length() as f64)
     }
 }
 
@@ -149,7 +153,7 @@ impl Count {
 
 fn tallies(frame: &Frame) -> Result<Vec<Tally>> {
     let table = frame.table()?;
-    // Room that is not used costs nothing, unlike a list that grows.
+    // Reserved memory costs nothing until it is used, while a list that grows has to be copied.
     let mut tallies = Vec::with_capacity(table.height());
     for start in (0..table.height()).step_by(ROWS_IN_PART) {
         let mut part = table.slice(start as i64, ROWS_IN_PART);

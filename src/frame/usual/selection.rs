@@ -6,9 +6,9 @@ use crate::Result;
 use crate::frame::mentions::hash_in_run;
 use crate::frame::{Frame, Numbers, Row};
 
-/// About so many events of one kind are drawn on each side.
+/// About this many events of one kind are drawn on each side.
 const MOST_EVENTS_OF_KIND: u32 = 5_000;
-/// About so many runs are drawn on each side, for the measures of whole agents.
+/// About this many runs are drawn on each side, for the measures of whole agents.
 const MOST_RUNS: usize = 5_000;
 
 /// What is measured of a frame.
@@ -58,7 +58,7 @@ impl Selection {
     }
 }
 
-/// Whether a row, a request or a run is the one in so many that is drawn.
+/// Whether a row, a request or a run is the one in this many that is drawn.
 pub(super) fn is_drawn(number: u32, one_in: usize) -> bool {
     one_in <= 1 || hash_in_run(0, number).is_multiple_of(one_in as u64)
 }

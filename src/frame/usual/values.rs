@@ -15,7 +15,7 @@ use crate::frame::measures::Sampler;
 
 use crate::frame::{Frame, Measure, Row, Sample, restarts, silences};
 
-/// About so many samples are grouped at a time, so that memory does not follow the trace.
+/// About this many samples are grouped at a time, so that memory does not grow with the trace.
 const SAMPLES_IN_PART: usize = 20_000;
 
 /// A busy machine's scheduler can delay a step by this many milliseconds.
@@ -145,7 +145,8 @@ fn table_of(
     all: &[Distributions],
 ) -> Result<DataFrame> {
     let rows = || samples.iter().map(|sample| sample.row);
-    // Requests are numbered from 0, and an event outside them is an occasion of its own.
+    // An event in no request is an occasion of its own. Those are numbered from the top, since
+    // requests are numbered from 0.
     let occasion = |row: Row| frame.request(row).unwrap_or(u32::MAX - row);
     let scaled = samples
         .iter()

@@ -34,7 +34,8 @@ pub(super) struct Handover {
     pub line: u64,
     /// How many bytes of records come before it.
     pub position: u64,
-    /// The size at which to look for its end again. Doubling keeps a long record linear.
+    /// The size at which to look for its end again. It doubles, so that a long record is not
+    /// searched once for each chunk.
     pub retry_at: usize,
     /// The one parser of a text that is read in order.
     pub parser: Option<Parser>,

@@ -31,6 +31,7 @@ pub(super) fn read_records<'a>(
     if let Some(prefilter) = prefilter
         && let Some(stretches) = format.records_at(text, &prefilter.hits(text.as_bytes()))
     {
+        // Mending or cleaning makes a copy, in which the line breaks may have moved.
         let is_copy = text.as_ptr() != bytes.as_ptr();
         if is_copy {
             line_breaks.index(text.as_bytes());

@@ -98,7 +98,8 @@ impl Unpacker {
 
     fn unzip(&mut self, input: OpenInput, skip: ReasonToSkip) -> io::Result<Vec<Member>> {
         let damaged = |error| io::Error::other(format!("not a whole zip archive ({error})"));
-        let reader = io::BufReader::new(input.into_region()?.reader(None));
+        let progress = None;
+        let reader = io::BufReader::new(input.into_region()?.reader(progress));
         let mut archive = zip::ZipArchive::new(reader).map_err(damaged)?;
         let mut members = Vec::new();
         for index in 0..archive.len() {

@@ -166,7 +166,8 @@ pub(in crate::ingest) fn each<'a, 's>(
 
 /// The lines that hold some positions, with neighbours joined.
 pub(in crate::ingest) fn around(text: &str, hits: &[usize]) -> Vec<Range<usize>> {
-    stretches_around(text, hits, |_| true)
+    let every_line_is_border = |_: usize| true;
+    stretches_around(text, hits, every_line_is_border)
 }
 
 /// The same for records, where `starts_record(line before, line)` says whether a line starts one.

@@ -170,7 +170,8 @@ fn rename_rivals_of_standard<'a>(record: &mut Record<'a>, out: &Emitter<'a, '_>)
 }
 
 fn is_rival_for(tag: Tag, key: &str) -> bool {
-    // Nearly all keys have a prefix, which no rival has.
+    // Nearly all keys have a prefix such as `concept:`, and no such key is the name of a standard
+    // tag.
     !key.contains(':') && Tag::standard(&fold_name(key)).is_some_and(|standard| standard.tag == tag)
 }
 

@@ -41,7 +41,8 @@ impl<'r> Rows<'r> {
 
 impl ParquetFile {
     pub fn open(region: Region) -> PolarsResult<Self> {
-        let metadata = read::read_metadata(&mut region.reader(None))?;
+        let progress = None;
+        let metadata = read::read_metadata(&mut region.reader(progress))?;
         Ok(Self { region, metadata })
     }
 

@@ -16,7 +16,7 @@ use crate::ingest::request::Plan;
 use crate::query::Selector;
 use crate::trace::{Level, LevelSet, Tag};
 
-/// Once fewer than one row in so many is left, decoding all the levels costs more than it saves.
+/// Once fewer than one row in this many is left, decoding all the levels costs more than it saves.
 const SPARSE_ROW_RATIO: usize = 64;
 
 /// The rows of a group that can match, if not all can.

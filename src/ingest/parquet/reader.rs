@@ -37,7 +37,7 @@ impl ParquetReader {
         })
     }
 
-    /// Reads one more row group, and gives what it showed; `None` once all have been taken.
+    /// Reads one more row group, and gives its report; `None` once all have been taken.
     pub fn read_next(&self, plan: &Plan, sink: Sink) -> Result<Option<FileReport>> {
         let table = &self.table;
         let group_index = self.next_group.fetch_add(1, Ordering::Relaxed);

@@ -135,7 +135,8 @@ impl<'t> DecodedRows<'t> {
 /// The fields that are needed as text.
 fn text_fields(table: &Table) -> Vec<usize> {
     let mut fields = table.binding.fields();
-    // A time that is taken as a number is one use less of its field. Any other use still needs the text.
+    // A field is listed once for each use. A time that is decoded as a number needs no text, so
+    // that one use is removed.
     if table.time_column().is_some()
         && let Some(time_field) = table.binding.time
         && let Some(place) = fields.iter().rposition(|field| *field == time_field)

@@ -223,10 +223,9 @@ fn json_of_items(items: &dyn Array, column: &Column) -> Value {
         && value_field.name == "value"
     {
         let entry = |row| {
-            (
-                text(keys.as_ref(), row, column),
-                json(values.as_ref(), row, column),
-            )
+            let key = text(keys.as_ref(), row, column);
+            let value = json(values.as_ref(), row, column);
+            (key, value)
         };
         return rows.map(entry).collect();
     }

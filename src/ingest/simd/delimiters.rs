@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, u8x16, u8x64};
 
 use super::blocks::{BLOCK, OVERLAP, each_window, without_lowest_bit};
 
-/// So many positions are written at a time, found or not, which spares a branch for each. Most blocks
+/// This many positions are written at a time, found or not, which spares a branch for each. Most blocks
 /// have fewer, and the next block overwrites the surplus.
 const POSITIONS_AT_ONCE: usize = 12;
 

@@ -45,7 +45,8 @@ impl LineBreaks {
             |at, block: &[u8; BLOCK + OVERLAP]| {
                 let bytes = u8x64::from_slice(simd, &block[..BLOCK]);
                 let bits = bytes.simd_eq(b'\n').to_bitmask();
-                // Taking one away turns NUL into 255, so that one comparison finds both.
+                // Subtracting 1 turns NUL into 255, so that one comparison finds NUL and bytes
+                // beyond ASCII.
                 let is_nul_or_beyond_ascii = (bytes - 1).simd_gt(LAST_ASCII - 1);
                 unusual_bits |= (is_nul_or_beyond_ascii | bytes.simd_eq(ESCAPE)).to_bitmask();
                 blocks[at / BLOCK] = BlockBreaks {

@@ -14,7 +14,7 @@ use super::blocks::{BLOCK, OVERLAP, each_window, without_lowest_bit};
 /// Several blocks share the cost of the loop over the trigrams.
 const BLOCKS_IN_STRIPE: usize = 4;
 const STRIPE: usize = BLOCKS_IN_STRIPE * BLOCK;
-/// The hits of so many stripes are small enough to be noted on the stack.
+/// The hits of this many stripes are small enough to be noted on the stack.
 const STRIPES_IN_PIECE: usize = 64;
 const PIECE: usize = STRIPES_IN_PIECE * STRIPE;
 /// The bit that makes a capital letter small. Digits have it already.

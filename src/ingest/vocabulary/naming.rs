@@ -11,7 +11,8 @@ pub(in crate::ingest) enum Naming {
     /// In any way: by a producer that its names show, or by general names.
     #[default]
     Open,
-    /// The same, in a table. Its `pod` is whose row it is, where in a log's line it is what the line is about.
+    /// The same, in a table. There `pod` names the source of the row, while in a log's line it
+    /// names what the line is about.
     Table,
     /// By this producer.
     Producer(Arc<Producer>),

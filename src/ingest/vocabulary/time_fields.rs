@@ -49,7 +49,7 @@ impl TimeFields {
     }
 
     /// Whether a field is the time or its date.
-    pub fn consume(&self, field: usize) -> bool {
+    pub fn consumes(&self, field: usize) -> bool {
         self.time == Some(field) || self.date == Some(field)
     }
 

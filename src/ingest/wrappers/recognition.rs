@@ -15,7 +15,7 @@ use crate::trace::time::{Day, Stamp};
 
 /// How many lines are looked at. Every wrapper is tried on each, for every file.
 const SAMPLE_LINES: usize = 60;
-/// One line in so many must have a frame. The others may be a stack trace or a tool's own output.
+/// One line in this many must have a frame. The others may be a stack trace or a tool's own output.
 const MAX_LINES_FOR_EACH_FRAME: usize = 3;
 /// Any two small words pass for stern's prefix, so nearly all lines must have it.
 const MIN_STERN_PERCENT: usize = 90;

@@ -75,8 +75,9 @@ impl<'a> Wrapping<'a> {
     }
 }
 
-/// A line's own time is nearer to what happened than the wrapper's. It loses if it is in doubt, or if
-/// it is the wrapper's without its fraction, which would put it before earlier lines.
+/// A line's own time is nearer to what happened than the wrapper's, and so is preferred. The
+/// wrapper's is taken if the line's is in doubt, or is only the same time cut to whole seconds,
+/// which would put it before earlier lines.
 fn better_time(own: i64, framed: i64, doubts: &Doubts) -> i64 {
     let is_rounded = own % SECOND == 0 && (0..SECOND).contains(&framed.saturating_sub(own));
     if !doubts.are_exact() || is_rounded {

@@ -170,11 +170,14 @@ impl Translation {
                 self.net.transitions[transition].add_output(place, 1);
             }
             (NetNode::Place(from), NetNode::Place(to)) => {
-                let middle = self.add_transition(&Node::new("", NodeKind::Join), None);
+                // A join becomes a silent transition.
+                let origin = None;
+                let middle = self.add_transition(&Node::new("", NodeKind::Join), origin);
                 self.net.transitions[middle].add_input(from, 1);
                 self.net.transitions[middle].add_output(to, 1);
             }
             (NetNode::Transition(from), NetNode::Transition(to)) => {
+                // A merge becomes a place with no tokens.
                 let middle = self.add_place(&Node::new("", NodeKind::Merge));
                 self.net.transitions[from].add_output(middle, 1);
                 self.net.transitions[to].add_input(middle, 1);

@@ -7,7 +7,7 @@ use super::graph::{Graph, INITIAL};
 /// The most sweeps that try to show a graph reversible, before the general search takes over.
 const MAX_SWEEPS: usize = 60;
 
-// Two values of a state's `low` that no state has as its number.
+// Two special values of a state's `low`. No state has either as its number.
 const UNSEEN: u32 = 0;
 const IN_FINISHED_COMPONENT: u32 = u32::MAX;
 

@@ -15,7 +15,8 @@ pub(super) fn has_cycle(graph: &Graph) -> bool {
         let mut successors = graph.successors(state).iter();
         successors.any(|next| *next as usize <= state)
     };
-    (0..graph.states()).any(has_edge_back) && state_on_cycle(graph, None).is_some()
+    let starved = None;
+    (0..graph.states()).any(has_edge_back) && state_on_cycle(graph, starved).is_some()
 }
 
 /// How far the depth-first search has come with a state.

@@ -126,7 +126,9 @@ struct Explorer {
 impl Explorer {
     fn new(graph: Graph) -> Self {
         let mut table = MarkingTable::new();
-        table.find_or_insert(hash(graph.packed_marking(INITIAL)), INITIAL, |_| false);
+        // The table is empty, so no known marking is the same.
+        let is_same = |_| false;
+        table.find_or_insert(hash(graph.packed_marking(INITIAL)), INITIAL, is_same);
         Self {
             table,
             record: graph.packing.in_every_field(graph.max_tokens),

@@ -74,7 +74,7 @@ impl Graph {
         self.parents.push(parent as u32);
     }
 
-    /// Drops all states but the first so many. No edge may lead to those that go.
+    /// Drops all states but the first `states`. No edge may lead to those that go.
     pub(super) fn truncate(&mut self, states: usize) {
         self.markings.truncate(states * self.packing.words());
         self.parents.truncate(states);
@@ -109,7 +109,8 @@ impl Graph {
 
     /// The memory that it takes, with what analysing it will.
     pub(super) fn bytes(&self) -> usize {
-        // A state has a parent and the end of its edges, and the analysis adds about twice that.
+        // A state takes 8 bytes for its parent and the end of its edges, and the analysis adds
+        // about 16.
         const BYTES_PER_STATE: usize = 24;
         let markings = size_of_val(&self.markings[..]);
         let edges = size_of_val(&self.targets[..]);

@@ -101,7 +101,7 @@ impl MarkingTable {
         std::hint::black_box(combined);
     }
 
-    /// Makes room for so many entries in all.
+    /// Makes room for this many entries in all.
     pub fn grow_to_hold(&mut self, entries: usize) {
         while entries * 8 > self.slots.len() * MAX_LOAD_EIGHTHS {
             self.double();

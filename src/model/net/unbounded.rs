@@ -12,7 +12,7 @@ const MAX_ANCESTORS: usize = 400;
 /// sets very many records, so beyond this only the powers of two do.
 const SMALL_RECORD: u32 = 64;
 
-/// There is one random walk for so many states, which keeps the walks a small part of the work.
+/// There is one random walk for this many states, which keeps the walks a small part of the work.
 const STATES_PER_WALK: usize = 2048;
 
 /// The steps of one walk, and how far it looks back after each.

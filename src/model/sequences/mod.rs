@@ -62,7 +62,7 @@ impl<'m> Sequences<'m> {
             complete: vec![Vec::new()],
         };
         for word in words::of_machine(machine, loops)? {
-            let reduced = sequences.reduced_behind(&word);
+            let reduced = sequences.reduced_explaining(&word);
             sequences.paths.push(DialoguePath { word, reduced });
         }
         for _ in 0..dialogue.protocol.dialogue_count(participants) {
@@ -78,11 +78,11 @@ impl<'m> Sequences<'m> {
 
     /// The reduced sequences that the roles go through when an observer sees `word`, in the order
     /// in which they end.
-    fn reduced_behind(&self, word: &[Symbol]) -> Vec<usize> {
+    fn reduced_explaining(&self, word: &[Symbol]) -> Vec<usize> {
         let roles = &self.protocol().roles;
         let mut unfinished_by_role = vec![Vec::new(); roles.len()];
         let mut found = Vec::new();
-        for step in self.dialogue.moves_behind(word) {
+        for step in self.dialogue.moves_explaining(word) {
             if !step.is_first {
                 continue;
             }

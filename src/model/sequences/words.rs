@@ -48,7 +48,7 @@ fn steps_from(machine: &Machine, from: usize) -> Vec<Step> {
             to: transition.to,
         });
     }
-    // Once a dialogue may have ended, no trace shows whether a deadline still passed.
+    // In a final state, a trace cannot tell a timeout from the dialogue's end.
     let is_under_way = from != START && !state.is_final;
     if is_under_way && let Some(to) = state.timeout {
         let symbol = Symbol::Timeout;

@@ -256,8 +256,8 @@ struct Group {
 /// The groups that have been found, in the order of their states.
 struct Groups {
     found: Vec<Group>,
-    /// The index of each but the first. That one stands for "not started" alone, so a protocol
-    /// that comes round to the same markings gets another state for them.
+    /// The index of each group but the first. The first means only "not started", so a protocol
+    /// that returns to the same markings gets another state for them.
     indices: HashMap<Markings, usize>,
 }
 

@@ -22,7 +22,7 @@ pub(super) const BATCH_ROWS: usize = 4096;
 /// the text of one batch, and this part of it grows with the columns, however few values there are.
 const MAX_BLANK_BYTES: usize = 4 * MIB;
 
-/// Up to so many columns, it is quicker to ask an event for each than to look its tags up by hash.
+/// Up to this many columns, it is quicker to ask an event for each than to look its tags up by hash.
 const MAX_NARROW_COLUMNS: usize = 64;
 
 /// Writes the header, and a line for each event.

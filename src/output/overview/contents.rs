@@ -72,7 +72,7 @@ impl Overview {
         let tag_names = trace.tag_names();
         let mut files = Vec::new();
         for (index, report) in trace.reports().iter().enumerate() {
-            // An agent whose log is empty is one of the system's all the same.
+            // An agent counts even if its log is empty.
             if let Some(agent) = &report.agent {
                 summary.agents.add(&[agent], 0);
             }

@@ -11,7 +11,7 @@ use polars_io::parquet::write::{
 use crate::ingest::parquet::{VERSION, VERSION_KEY};
 use crate::size::KIB;
 
-/// So many bytes are written at a time. Finishing a file flushes them.
+/// This many bytes are written at a time. Finishing a file flushes them.
 const BUFFER: usize = 256 * KIB;
 
 /// Starts a file, which says which version of the format it has.

@@ -42,7 +42,8 @@ pub(super) fn of_chains(
     let mut figures = Vec::new();
     for cause in investigation.diagnosis.causes.iter().take(MAX_CAUSES) {
         let events = masking.mask_events(investigation.chain_events(cause)?);
-        let chart = sequence::chart(&events, trace.tag_names(), None, trace.options().zone)?;
+        let by_field = None;
+        let chart = sequence::chart(&events, trace.tag_names(), by_field, trace.options().zone)?;
         figures.push(Figure::new("The chain of events", chart, masking)?);
     }
     Ok(figures)
@@ -66,16 +67,18 @@ pub(super) fn of_trace(
         figures.push(Figure::new("Risk over time", chart, masking)?);
     }
 
-    let chart = timeline::chart(trace, &clocking, None)?;
+    let by_field = None;
+    let chart = timeline::chart(trace, &clocking, by_field)?;
     figures.push(Figure::new("Each agent's events", chart, masking)?);
 
-    let chart = throughput::chart(trace, &clocking, None)?;
+    let chart = throughput::chart(trace, &clocking, by_field)?;
     figures.push(Figure::new("Events and errors over time", chart, masking)?);
 
     if overview.summary.spans > 0 {
         let spans = spans::timed(trace, &DurationField::default(), &[], Detail::TimesOnly)?;
         if !spans.list.is_empty() {
-            let chart = latency::over_time(&spans, &clocking, None)?;
+            let by_name = None;
+            let chart = latency::over_time(&spans, &clocking, by_name)?;
             figures.push(Figure::new("Latency over time", chart, masking)?);
         }
     }

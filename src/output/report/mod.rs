@@ -93,7 +93,8 @@ impl Report<'_> {
             max_violations: MAX_VIOLATIONS,
         };
         let verdicts = check::check(spec, self.trace, settings)?;
-        let coverage = coverage::of(spec, &verdicts, None, COVERED_LOOPS)?;
+        let participants = None;
+        let coverage = coverage::of(spec, &verdicts, participants, COVERED_LOOPS)?;
         Ok(Checks { verdicts, coverage })
     }
 }

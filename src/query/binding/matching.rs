@@ -39,7 +39,8 @@ impl Binding {
         }
         for (word, tag) in self.leading_words().iter().zip(TAGS_BEFORE_LEVEL) {
             if surely_differs(word, event.get(tag)) {
-                // Long tags before this one could cut its word down to one that fits.
+                // A key is cut at a limit, so long tags before this one could shorten its word
+                // until it fits.
                 let bytes_before = event.get(Tag::AGENT_TYPE).len() + event.get(Tag::AGENT).len();
                 return bytes_before < 2 * SHORT_WORD;
             }

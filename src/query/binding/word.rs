@@ -18,7 +18,9 @@ pub(in crate::query) struct Word {
 
 impl Word {
     pub fn parse(text: &str, slots: &mut Slots) -> Result<Self, String> {
-        let pattern = Pattern::parse(text, slots, |_| true)?;
+        // In a key, a backslash may escape any character.
+        let is_escapable = |_| true;
+        let pattern = Pattern::parse(text, slots, is_escapable)?;
         let plain_text = pattern.pieces().concat();
         let has_separator =
             plain_text.contains(is_separator) || plain_text.contains(SEPARATOR_ESCAPE);

@@ -37,6 +37,7 @@ pub(super) fn repair_key(typed_key: &str, events: &[Event], zone: Zone) -> Optio
 
 fn cheapest_edit(typed_key: &str, key: &EventKey) -> Option<Edit> {
     let mut edits = Edits::none(key);
+    // Before any word is typed, the empty edit covers no words, at no cost.
     edits.cheapest[0] = Some(Edit::default());
     for typed in split_words(typed_key) {
         edits.insert_wildcards(GUESS);
@@ -140,7 +141,7 @@ fn repair_word(typed: &str, word: &Word, key: &EventKey, index: usize) -> Option
     if key.is_level(index)
         && let Some(typed_level) = Level::parse(typed)
     {
-        // Another level is another question, however alike the two words are.
+        // A level is never repaired into another level, however alike the two words are.
         if Level::parse(&actual) != Some(typed_level) {
             return None;
         }
@@ -152,7 +153,7 @@ fn repair_word(typed: &str, word: &Word, key: &EventKey, index: usize) -> Option
     repair_prefix(typed, &actual).or_else(|| repair_typo(typed, &actual))
 }
 
-/// Repairs a word that is the actual one, or the start of it, in some case.
+/// Repairs a word that is the actual one, or the start of it, ignoring case.
 fn repair_prefix(typed: &str, actual: &str) -> Option<WordRepair> {
     let typed_prefix = typed.trim_end_matches('*');
     let prefix = actual.get(..typed_prefix.len())?;

@@ -14,6 +14,7 @@ impl Selector {
     /// Whether an event matches.
     #[inline]
     pub fn matches(&self, event: &Event) -> bool {
+        // Any way to match ends the search, whatever it captures.
         self.search(event, |_| true)
     }
 

@@ -6,7 +6,7 @@ use crate::trace::time::{self, HOUR, MILLISECOND};
 use crate::trace::{Event, Field, Tag, number};
 use crate::{Error, Result};
 
-/// An hour. A name that ends in a longer unit, such as `_day`, is more likely a date's.
+/// A name that ends in a longer unit than this, such as `_day`, is more likely a date's.
 const LONGEST_UNIT: i64 = HOUR;
 
 /// `TAG[:UNIT]`: where an event has its own duration.
@@ -78,6 +78,7 @@ impl DurationField {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::trace::time::SECOND;
 
     fn nanos(flag: &str, tag_name: &str, value: &str) -> Option<i64> {
         let event = Event::default().with(Tag::named(tag_name), value);

@@ -125,16 +125,17 @@ impl Ends {
         })
     }
 
-    /// Annotates an event with a [`Endpoint`] for each end that it matches. Returns whether it matches any.
+    /// Annotates an event with an [`Endpoint`] for each end that it matches. Returns whether it
+    /// matches any.
     pub fn annotate(&self, event: &Event, annotation: &mut AnnotationWriter) -> bool {
         // An event that matches both finishes one span before it starts the next.
-        self.mark_if_matching(Side::End, event, annotation);
-        self.mark_if_matching(Side::Start, event, annotation);
+        self.annotate_if_matching(Side::End, event, annotation);
+        self.annotate_if_matching(Side::Start, event, annotation);
         !annotation.is_empty()
     }
 
     #[inline]
-    fn mark_if_matching(&self, side: Side, event: &Event, annotation: &mut AnnotationWriter) {
+    fn annotate_if_matching(&self, side: Side, event: &Event, annotation: &mut AnnotationWriter) {
         let [from, to] = &self.selectors;
         let (selector, layout) = match side {
             Side::Start => (from, &self.start),

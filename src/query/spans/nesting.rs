@@ -126,7 +126,7 @@ impl SpanIds {
         }
     }
 
-    /// Makes room for the ids of so many events.
+    /// Makes room for the ids of this many events.
     pub fn reserve(&mut self, events: usize) {
         self.own.reserve(events);
         self.enclosing.reserve(events);

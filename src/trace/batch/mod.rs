@@ -273,7 +273,8 @@ impl Batch {
 }
 
 /// A missing value is not stored, and neither is the name of the event's input file, which
-/// [`Batch::load`] supplies. Readers borrow that name, so its address tells it without a comparison.
+/// [`Batch::load`] supplies. Readers borrow that name, so comparing addresses is enough to
+/// recognise it.
 #[inline]
 fn needs_storing(tag: Tag, value: &str, input_name: Option<&str>) -> bool {
     if value.is_empty() {

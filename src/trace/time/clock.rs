@@ -15,8 +15,8 @@ use super::stamp::Stamp;
 use super::units::{MINUTE, SECOND, now};
 use super::zone::Zone;
 
-/// The numbers that a spreadsheet gives the days from 1982 to 2064. As seconds since 1970, they
-/// would all be on its first day.
+/// The numbers that a spreadsheet gives the days from 1982 to 2064. As seconds since 1970 they
+/// would all be on 1 January 1970, so they cannot be mistaken for those.
 const SPREADSHEET_DAYS: Range<i64> = 30_000..60_000;
 
 /// Lines may be this far out of order. In an hour that repeats, a longer step back means that the

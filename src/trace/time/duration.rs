@@ -1,6 +1,6 @@
 //! Durations as people read and write them, such as `540ms` in a flag and `4.09 s` in a table.
 
-use super::units::{DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, SECOND};
+use super::units::{DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, NANOSECOND, SECOND};
 use crate::trace::number;
 use crate::{Error, Result};
 
@@ -38,8 +38,8 @@ pub fn format_duration(nanos: i64) -> String {
     format!("{} {unit_name}", number::canonical(&rounded))
 }
 
-/// The size and the name of the unit in which a duration is shown. A unit above the second is
-/// used only from two of it, because `90 s` is easier to read than `1.5 min`.
+/// The size and the name of the unit in which a duration is shown. A unit above the second is used
+/// only for at least two of it, because `90 s` is easier to read than `1.5 min`.
 fn unit_for(nanos: i64) -> (i64, &'static str) {
     let magnitude = nanos.saturating_abs();
     if magnitude >= 2 * DAY {
@@ -55,7 +55,7 @@ fn unit_for(nanos: i64) -> (i64, &'static str) {
     } else if magnitude >= MICROSECOND {
         (MICROSECOND, "µs")
     } else {
-        (1, "ns")
+        (NANOSECOND, "ns")
     }
 }
 

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::scan::Cursor;
-use super::units::{MICROSECOND, MILLISECOND, SECOND};
+use super::units::{MICROSECOND, MILLISECOND, NANOSECOND, SECOND};
 use crate::trace::number;
 
 /// In seconds, this is in the year 2286. A count that reaches it must be of a smaller unit.
@@ -58,7 +58,7 @@ fn unit_by_size(count: u64) -> i64 {
         0..SECONDS_LIMIT => SECOND,
         SECONDS_LIMIT..MILLISECONDS_LIMIT => MILLISECOND,
         MILLISECONDS_LIMIT..MICROSECONDS_LIMIT => MICROSECOND,
-        _ => 1,
+        _ => NANOSECOND,
     }
 }
 

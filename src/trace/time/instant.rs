@@ -7,7 +7,8 @@ use crate::{Error, Result};
 
 /// The instant that a text names, if it leaves no doubt about its date.
 pub fn instant(text: &str, zone: Zone) -> Option<i64> {
-    let mut clock = Clock::new(zone, None);
+    let format = None;
+    let mut clock = Clock::new(zone, format);
     let time = clock.read(text.trim())?;
     if clock.doubts.is_date_certain() {
         Some(time)

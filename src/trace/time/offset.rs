@@ -65,7 +65,7 @@ const AMBIGUOUS_NAMES: &[(&str, &[i32])] = &[
 /// The zone in a stamp.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Offset {
-    /// So many seconds east of UTC.
+    /// This many seconds east of UTC.
     Seconds(i32),
     /// A zone of the IANA database.
     Named(Tz),

@@ -24,8 +24,8 @@ pub(super) struct SeenMessages {
 }
 
 impl SeenMessages {
-    /// Counts a record, and says whether it is the first of its message. A delivery is, only if the
-    /// publishing was not recorded and no other queue has had the message this often.
+    /// Counts a record, and says whether it is the first of its message. A delivery is the first
+    /// only if the publishing was not recorded, and no other queue has had the message this often.
     pub fn is_first_record(&mut self, message: &Message) -> bool {
         let hasher = FixedState::default();
         let content = hasher.hash_one((

@@ -118,7 +118,7 @@ fn is_surely_tidy(text: &str) -> bool {
     }
 }
 
-/// The text of a quoted cell, with single quotes for doubled ones and with plain line breaks.
+/// The text of a quoted cell, with `"` for each `""`, and `\n` for each `\r\n`.
 #[inline]
 fn unescape<'a>(raw: &'a str, arena: &'a Bump) -> &'a str {
     if memchr::memchr2(b'"', b'\r', raw.as_bytes()).is_none() {

@@ -221,8 +221,8 @@ impl Csv {
         }
     }
 
-    /// Some programs leave off the empty cells at the end of a row. It must still have most of them,
-    /// and its time or else all but one.
+    /// Some programs leave off the empty cells at the end of a row. Such a row must have more than
+    /// half of its cells, and must either have its time or lack only one cell.
     #[cold]
     fn are_enough_cells(&self, cell_count: usize, binding: &Binding) -> bool {
         let has_most = cell_count * 2 > self.column_count();

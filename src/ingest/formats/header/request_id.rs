@@ -47,13 +47,16 @@ fn labelled_id(line: &str) -> Option<&str> {
         return None;
     }
     let groups = LABELLED_ID.captures(line)?;
-    let id = groups.get(1).or(groups.get(2))?;
+    let in_pair = groups.get(1);
+    let prefixed = groups.get(2);
+    let id = in_pair.or(prefixed)?;
     Some(id.as_str())
 }
 
 /// Whether a line has `req-`, or has `id` in any case at a place where a label could end.
 fn may_have_label(line: &str) -> bool {
     let bytes = line.as_bytes();
+    // `at` is the position of a `d`. In the shortest label, `reqid`, it follows `reqi`.
     let ends_label = |at: usize| at >= "reqi".len() && bytes[at - 1].eq_ignore_ascii_case(&b'i');
     memchr::memchr2_iter(b'd', b'D', bytes).any(ends_label) || line.contains("req-")
 }

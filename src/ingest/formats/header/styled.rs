@@ -77,7 +77,8 @@ fn read_fields_before_time<'a>(header: &mut Header<'a>, prefix: &'a str) {
         position = token.end;
         let text = token.text.trim_end_matches([',', '[', '(', '<', '#', '"']);
         // No message starts before the time, so a level there needs no capitals, even in
-        // `name:info`. That is the rule for a token in brackets.
+        // `name:info`. A token in brackets needs none either, so this one is read as if it were in
+        // brackets.
         let as_if_in_brackets = Token {
             text,
             shape: Shape::Bracket,

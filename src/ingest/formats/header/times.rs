@@ -19,7 +19,7 @@ const MAX_OPENING_MARKS: usize = 6;
 /// A time in its line.
 #[derive(Clone, Debug, Default)]
 pub(in crate::ingest) struct FoundTime {
-    /// `None` if it has the shape of a time, and is none.
+    /// `None` if it has the shape of a time, but is not a possible one.
     pub stamp: Option<Stamp>,
     pub place: Range<usize>,
     /// How many words are before it.
@@ -28,7 +28,8 @@ pub(in crate::ingest) struct FoundTime {
 
 /// Whether a line starts with a time.
 pub(in crate::ingest) fn has_time(line: &str) -> bool {
-    let starts_with = |time_syntax| in_words(line, 0, &time_syntax, 0..=0).is_some();
+    const FIRST_WORD: RangeInclusive<usize> = 0..=0;
+    let starts_with = |time_syntax| in_words(line, 0, &time_syntax, FIRST_WORD).is_some();
     starts_with(TimeSyntax::Dated) || starts_with(TimeSyntax::TimeOfDay)
 }
 
@@ -78,6 +79,7 @@ fn next_word(line: &[u8], start: usize) -> Option<usize> {
 fn prefix_length(word: &[u8]) -> usize {
     match word {
         [b'0'..=b'9', ..] => 0,
+        // The letter is followed by a month or a year, as in `I0324` and `E20260324`.
         [b'I' | b'W' | b'E' | b'F', b'0'..=b'2', ..] => 1,
         _ => word
             .iter()
@@ -132,7 +134,8 @@ fn scan_epoch(text: &str) -> Option<(Stamp, usize)> {
         return None;
     }
     let length = text.len() - rest.len();
-    let stamp = Stamp::epoch(&text[..length], None)?;
+    let unit = None;
+    let stamp = Stamp::epoch(&text[..length], unit)?;
     let is_likely = matches!(stamp, Stamp::Epoch(nanos) if LIKELY_EPOCHS.contains(&nanos));
     if is_likely {
         Some((stamp, length))

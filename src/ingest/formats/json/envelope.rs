@@ -106,7 +106,8 @@ impl JsonEnvelope {
             && let Some(object) = scan::next_object(text.as_bytes())
         {
             if object.is_whole {
-                read_objects(&text[..object.place.end], &mut self.bindings, None, out);
+                let shapes = None;
+                read_objects(&text[..object.place.end], &mut self.bindings, shapes, out);
             } else {
                 out.skip_record("the record is cut short");
             }

@@ -8,7 +8,7 @@ use crate::ingest::vocabulary::Binding;
 
 /// How many shapes are tried before a line is scanned. Each that does not fit costs a comparison.
 const MAX_SHAPES: usize = 4;
-/// Learning a shape costs more than scanning a line, so a log of many shapes learns one in so many lines.
+/// Learning a shape costs more than scanning a line, so a log of many shapes learns one in this many lines.
 const MISSES_FOR_EACH_SHAPE: usize = 32;
 /// A line with this many members is data whose names seldom repeat, and gets no shape.
 const TOO_MANY_MEMBERS: usize = 256;

@@ -60,7 +60,9 @@ impl Format for JsonStream {
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         records::each_record(text, out, FILLER, scan::next_object, |object, out| {
-            read_objects(object, &mut self.bindings, None, out)
+            // Only JSON Lines has shapes to learn.
+            let shapes = None;
+            read_objects(object, &mut self.bindings, shapes, out)
         });
     }
 

@@ -81,7 +81,8 @@ fn read_any_key<'a>(line: &'a str, has_line_break: bool, out: &mut Emitter<'a, '
     let has_impossible_time = key.stamp.is_some() && out.event.time.is_none();
     if has_impossible_time {
         let time_words: Vec<&str> = line.split('.').skip(TAG_WORDS).take(TIME_WORDS).collect();
-        out.set_stamp(None, &time_words.join("."));
+        let no_stamp = None;
+        out.set_stamp(no_stamp, &time_words.join("."));
     }
     out.emit();
     true

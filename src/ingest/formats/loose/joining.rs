@@ -126,7 +126,8 @@ impl<'a> OpenRecord<'a> {
             if !self.try_take(&next, out) {
                 break;
             }
-            // One line satisfies a call for more, unless a logger wrote several at once.
+            // An unfinished record is finished by one more line, unless a logger wrote several at
+            // once.
             if !self.is_logged || next.timing != Timing::AtOnce {
                 self.is_unfinished = false;
             }

@@ -57,7 +57,8 @@ fn with_error(message: &str, error: &str) -> String {
     message
 }
 
-/// Whether a trace has no line to speak for it. A frame of Go shows only by the path below it.
+/// Whether a stack trace starts with a frame, and not with a line that says what went wrong. A
+/// frame of Go is recognised only by the path on the line below it.
 fn starts_with_frames(trace: &str, summary: &str) -> bool {
     let second_line = trace.lines().nth(1).unwrap_or("");
     second_line.starts_with("\t/") || stack::is_frame(summary)

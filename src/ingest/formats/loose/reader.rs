@@ -33,7 +33,7 @@ impl Keep {
 
 fn is_searchable_error(opening: &Opening, line: &str) -> bool {
     match opening {
-        // With no first letter, this is in both `Error` and `error`.
+        // `rror` matches both `Error` and `error`.
         Opening::Crash(_) => {
             line.contains("rror") || ERROR_CUES.iter().any(|(_, cue)| line.contains(cue))
         }
@@ -149,7 +149,8 @@ fn report_impossible_time(line: &str, header: &Header, out: &mut Emitter) {
     if let Some(time) = &header.time
         && time.stamp.is_none()
     {
-        out.set_stamp(None, &line[time.place.clone()]);
+        let no_stamp = None;
+        out.set_stamp(no_stamp, &line[time.place.clone()]);
     }
 }
 

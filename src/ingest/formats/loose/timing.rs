@@ -9,7 +9,7 @@ const MAX_GAP_IN_ONE_WRITE: i64 = 500 * MILLISECOND;
 /// Messages are often timed in whole seconds, which may tick over between two of them.
 const MAX_GAP_BETWEEN_MESSAGES: i64 = SECOND;
 
-/// When a line was written, beside the line before it.
+/// When a line was written, compared with the line before it.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Timing {
     /// There is no wrapper, or it has no times.

@@ -69,7 +69,8 @@ pub(in crate::ingest) fn recognise_inner(
         is_timed,
         ..Sample::new(text, is_whole, out.plan.trace, out.index)
     };
-    match stated_fit(&sample).or_else(|| best_syntax(&sample, None)) {
+    let wanted = None;
+    match stated_fit(&sample).or_else(|| best_syntax(&sample, wanted)) {
         Some(fit) if fit.start == 0 => fit.format,
         _ => text::plain(&sample).format,
     }
@@ -99,7 +100,7 @@ fn best_fit(sample: &Sample) -> Option<Fit> {
         return Some(fit);
     }
     let wanted = sample.options().format;
-    // A key is quicker to see than a frame, and has none around it.
+    // Dotted keys are never wrapped, and testing for them is quicker than trying the wrappers.
     let is_unwrapped = wanted.is_none() && keys::starts_with_key(sample);
     if !is_unwrapped && let Some(fit) = wrappers::recognise(sample) {
         return Some(fit);
@@ -133,7 +134,7 @@ fn fit_below_banner(sample: &Sample) -> Option<Fit> {
     None
 }
 
-/// Where in a file's first bytes the line starts that has so many lines above it.
+/// Where in a file's first bytes the line starts that has this many lines above it.
 fn start_of_line(head: &[u8], lines_above: u64) -> usize {
     if lines_above == 0 {
         let has_mark = head.starts_with(BYTE_ORDER_MARK);

@@ -33,8 +33,9 @@ const SYNTAXES: [(FormatName, Recogniser); 17] = [
 /// folder of many small files.
 const QUICK_TRIAL_LINES: usize = 24;
 
-/// What a line is worth as part of a record with named fields, before a point each for a time and
-/// for a level. Named fields with a time beat a layout with both, and with neither they do not.
+/// What a line is worth as part of a record with named fields. A time and a level add a point each.
+/// So named fields with a time (3.5) beat a layout with both (3), and named fields with neither
+/// (2.5) do not.
 const POINTS_FOR_NAMED_FIELDS: f64 = 2.5;
 /// The same for a record whose fields are found by their looks.
 const POINTS_FOR_LAYOUT: f64 = 1.0;
@@ -63,7 +64,7 @@ pub(super) fn best_syntax(sample: &Sample, wanted: Option<FormatName>) -> Option
         let wins_at_once = match fit.confidence {
             Confidence::Certain => true,
             Confidence::Named => Trial::run(&fit, sample, QUICK_TRIAL_LINES).is_complete(),
-            // Text is tried last, so with no rival so far it has none.
+            // Text is tried last, so if nothing has fitted so far, it wins without a score.
             Confidence::LaidOut => best.is_none(),
             Confidence::Fallback => false,
         };

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// So many bytes are enough to tell text from other data.
+/// This many bytes are enough to tell text from other data.
 const CHECKED_BYTES: usize = 4096;
 /// In UTF-16, every other byte of English text is zero. Half as many are taken as proof.
 const BYTES_PER_ZERO_IN_UTF16: usize = 4;

@@ -125,7 +125,8 @@ impl Format for NodeConsole {
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         records::each_record(text, out, &[], next_object, |literal, out| {
             let object = out.alloc_str(&as_json(literal));
-            json::read_objects(object, &mut self.bindings, None, out);
+            let shapes = None;
+            json::read_objects(object, &mut self.bindings, shapes, out);
         });
     }
 

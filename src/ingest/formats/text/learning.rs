@@ -77,7 +77,7 @@ impl<'a> Records<'a> {
         count * 100 >= self.starts.len() * percent
     }
 
-    /// Whether so many records are at least half of all.
+    /// Whether this many records are at least half of all.
     fn is_most(&self, count: usize) -> bool {
         count > 0 && count * 2 >= self.starts.len()
     }

@@ -112,7 +112,8 @@ impl TextLog {
         }
         out.event.set(Tag::MESSAGE, message);
 
-        // Where the search for levels relies on lines naming theirs, none may be inferred.
+        // With a `usual_start`, the search for levels relies on each line naming its level, so none
+        // may be inferred.
         if out.event.get(Tag::LEVEL).is_empty() && self.usual_start.is_none() {
             loose::read_without_level(line, header, out);
         } else {

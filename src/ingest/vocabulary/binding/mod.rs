@@ -246,7 +246,8 @@ pub(in crate::ingest) fn has_only_named_levels(
     let Some(level_field) = claims.field_of(Tag::LEVEL) else {
         return false;
     };
-    if let Some(inference) = Inference::of(names, &claims, None)
+    let time_field = None;
+    if let Some(inference) = Inference::of(names, &claims, time_field)
         && (inference.may_change_level() || inference.has_error_fields())
     {
         return false;

@@ -69,8 +69,8 @@ impl<'n> OwnTags<'n> {
         }
     }
 
-    /// The tag by which a field was asked for. One that was asked for in another case or with other
-    /// separators is that field's, unless another field has exactly that name.
+    /// The tag by which a field was asked for. A tag in another case or with other separators also
+    /// means this field, unless another field has exactly that name.
     fn requested_tag(&self, name: &str, out: &Emitter) -> Option<Tag> {
         let own_tag = Tag::named(name);
         let named = out.plan.named_tags.iter().copied();

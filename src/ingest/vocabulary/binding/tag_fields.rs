@@ -81,7 +81,7 @@ impl TagFieldsBuilder<'_> {
     /// The role that a field claims, if it gets to play it.
     fn role_played_by(&self, field: usize) -> Option<Role> {
         let role = self.claims.by_field[field]?.role;
-        if self.time_fields.consume(field) {
+        if self.time_fields.consumes(field) {
             return Some(role);
         }
         let plays_it = match role {

@@ -68,7 +68,7 @@ impl DurationFields {
     }
 
     /// Whether a field says nothing but what `duration_ms` will. One whose unit is assumed is kept.
-    pub fn consume(&self, field: usize) -> bool {
+    pub fn consumes(&self, field: usize) -> bool {
         let is_certain = self.unit.is_some() || self.end.is_some();
         self.duration == Some(field) && self.only_if.is_none() && is_certain
     }

@@ -29,11 +29,11 @@ pub(super) struct Inference {
     is_span: bool,
     /// Which records are no events.
     ignore_if: BoundCondition,
-    /// The nanoseconds to add to the time.
-    nanos: Option<usize>,
+    /// The field with nanoseconds to add to the time.
+    nanos_field: Option<usize>,
     duration: Option<DurationFields>,
-    /// A message that may be a whole line of a log.
-    inner_line: Option<usize>,
+    /// The field of a message that may be a whole line of a log.
+    inner_line_field: Option<usize>,
     /// The tags that the user has chosen a field for, which an inner line does not replace.
     mapped_tags: Vec<Tag>,
     level: LevelEvidence,
@@ -72,9 +72,9 @@ impl Inference {
             producer: claims.producer.clone(),
             is_span: claims.is_span,
             ignore_if,
-            nanos: claims.winner(Role::Nanos),
+            nanos_field: claims.winner(Role::Nanos),
             duration: DurationFields::of(names, claims, time),
-            inner_line: inner_line_field(claims),
+            inner_line_field: inner_line_field(claims),
             mapped_tags: claims.mapped_tags(),
             level: LevelEvidence::of(claims),
             llm_agent: LlmAgentFields::default(),
@@ -83,7 +83,7 @@ impl Inference {
 
     /// The fields whose values it reads.
     pub fn fields(&self) -> Vec<usize> {
-        let mut fields: Vec<usize> = [self.nanos, self.inner_line]
+        let mut fields: Vec<usize> = [self.nanos_field, self.inner_line_field]
             .into_iter()
             .flatten()
             .collect();
@@ -109,7 +109,7 @@ impl Inference {
     /// Whether a field says nothing but what `duration_ms` will.
     pub fn consumes_duration(&self, field: usize) -> bool {
         let duration = self.duration.as_ref();
-        duration.is_some_and(|duration| duration.consume(field))
+        duration.is_some_and(|duration| duration.consumes(field))
     }
 
     /// Whether a record is no event.
@@ -133,7 +133,7 @@ impl Inference {
         } else {
             time_fields.set_time(&value, out);
         }
-        if let Some(field) = self.nanos
+        if let Some(field) = self.nanos_field
             && let Ok(nanos) = value(field).parse()
             && let Some(time) = &mut out.event.time
         {
@@ -157,7 +157,7 @@ impl Inference {
                 out.event.replace(tag, spans::plain_id(id));
             }
         }
-        if self.inner_line.is_some() {
+        if self.inner_line_field.is_some() {
             loose::read_inner(out.event.get(Tag::MESSAGE), &self.mapped_tags, out);
         }
         self.level.set_level(value, out);

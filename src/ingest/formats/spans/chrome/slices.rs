@@ -34,7 +34,7 @@ impl<'a> Track<'a> {
     }
 }
 
-/// Leaves the events that stand alone, in the order of time, with their durations and parents.
+/// Keeps only the events that stand alone, in the order of time, with their durations and parents.
 pub(super) fn assemble(events: &mut Vec<TraceEvent>) {
     events.sort_by_key(|event| event.start);
     pair_ends(events);
@@ -68,10 +68,11 @@ fn finish<'a>(beginning: &mut TraceEvent<'a>, end: &TraceEvent<'a>) {
         (Some(from), Some(until)) => Some(until.saturating_sub(from)),
         _ => None,
     };
-    let is_argument = |(name, _): &&(&str, &str)| name.starts_with("args.");
-    beginning
-        .members
-        .extend(end.members.iter().filter(is_argument));
+    for &(name, value) in &end.members {
+        if name.starts_with("args.") {
+            beginning.members.push((name, value));
+        }
+    }
 }
 
 /// A slice that later ones may lie in.
