@@ -19,11 +19,11 @@ const BATCH_BYTES: usize = 8 * MIB;
 /// What the threads share.
 pub(super) struct Sorter {
     keeps_every_tag: bool,
-    /// The tags that are kept otherwise.
+    /// The tags that are kept, unless all are.
     kept_tags: Vec<Tag>,
     /// How many events the timeline needs, if not all.
     limit: Option<usize>,
-    /// An empty batch, of which all others are siblings.
+    /// An empty batch with the file names, from which all others are made.
     empty: Batch,
     /// How many bytes of sorted batches may stay in memory.
     memory: usize,
@@ -149,7 +149,7 @@ impl SortBuffer<'_> {
         }
         let batch = &self.unsorted;
         let sorted = if sorter.reserve_memory(batch.bytes()) {
-            // A copy has no spare room, and this thread goes on with buffers that are warm.
+            // A copy has no unused capacity, and this thread reuses buffers that are in its cache.
             SortedBatch::in_memory(batch.clone())
         } else {
             let spilled = sorter.spill_file.spill(batch, &mut self.spill_bytes);

@@ -84,7 +84,8 @@ impl Change {
     }
 }
 
-/// What a change needs beyond the least surprise where there are so many kinds that chance gives more.
+/// What is added to [`LEAST_SURPRISE`] in a trace with unusually many kinds, since more measures give
+/// chance more tries.
 fn surprise_of_many_kinds(frame: &Frame) -> f64 {
     const USUAL_KINDS: f64 = 1000.0;
     (frame.kinds().len() as f64 / USUAL_KINDS).ln().max(0.0)
@@ -113,6 +114,7 @@ pub fn changes(frame: &Frame, reference: &Reference) -> Result<Changes> {
         *count += 1;
         change.place_in_subject = *count;
     }
+    // The place in its subject is part of a change's size, so the order has changed.
     sort_largest_first(frame, &mut changes);
     Ok(Changes {
         list: changes,

@@ -72,6 +72,7 @@ fn read_any_key<'a>(line: &'a str, has_line_break: bool, out: &mut Emitter<'a, '
     let Some(key) = Key::parse(line) else {
         return false;
     };
+    // A last line that ends in its milliseconds may have been cut in the middle of them.
     let may_lack_digits = key.message.is_empty() && !has_line_break && !line.ends_with('.');
     if may_lack_digits {
         out.skip_record("the line is cut short");
@@ -89,7 +90,7 @@ fn read_any_key<'a>(line: &'a str, has_line_break: bool, out: &mut Emitter<'a, '
 }
 
 /// An agent's console holds its platform's output too, of which only failures matter. Reads all the
-/// lines between two keys, one of which is at `start`, and gives where they end.
+/// other lines around the one at `start`, up to the next key, and gives where they end.
 #[cold]
 #[inline(never)]
 fn read_other_output<'a>(text: &'a str, start: usize, out: &mut Emitter<'a, '_>) -> usize {
