@@ -15,13 +15,14 @@ use super::store::Store;
 use super::{Columns, Frame, Kind, Row, Run, form};
 use crate::ingest::{Request, RunBy, Timeline, Trace};
 use crate::query::Selector;
+use crate::size::MIB;
 use crate::trace::ids::is_numbered_resource;
 use crate::trace::text::Interner;
 use crate::trace::{Batch, Event, Level, Tag, TagNames};
 use crate::{Error, Result};
 
 /// How many bytes of events the sort keeps in memory. The frame's own columns need the rest.
-const MEMORY_OF_SORT: usize = 4 << 20;
+const MEMORY_OF_SORT: usize = 4 * MIB;
 /// How many events are stored and read back together.
 const ROWS_IN_PAGE: usize = 512;
 
@@ -30,7 +31,9 @@ impl Frame {
     /// the copies of a span. `selectors` are those
     /// that will be matched against the frame, and may need tags that are derived only on demand.
     pub fn load(trace: &Trace, baselines: &[&Trace], selectors: &[&Selector]) -> Result<Self> {
-        Trace::share_templates(&[&[trace], baselines].concat())?;
+        let mut traces = vec![trace];
+        traces.extend(baselines);
+        Trace::share_templates(&traces)?;
         let request = Request::everything()
             .with_transient(selectors.iter().flat_map(|selector| selector.tags()));
         let mut parts = vec![Part::read(trace, request)?];
@@ -95,7 +98,8 @@ struct Loader {
     has_started: Vec<bool>,
     /// Whether each run of the present trace is one file.
     has_file_per_run: bool,
-    /// The agents that are named after such a file. They are one program, whatever each run's log is called.
+    /// The agents that are named after such a file. They count as one program, although each run's
+    /// log has another name.
     namesakes_of_runs: Vec<u32>,
     agents: Interner,
     actions: Interner,
@@ -137,7 +141,7 @@ impl Loader {
         for batch in timeline.in_batches_of(ROWS_IN_PAGE) {
             self.add_batch(copies.remove_from(batch?))?;
         }
-        // An agent whose log is empty is one of the system's all the same.
+        // An agent counts even if its log is empty.
         for report in trace.reports() {
             if let Some(agent) = report.agent {
                 self.agents.id(&agent);

@@ -207,7 +207,7 @@ impl Frame {
         Some(resource)
     }
 
-    /// The event from which a link leads to this one. No event has two links of one sort.
+    /// The event from which a link leads to this one. No event has two links of one kind.
     #[inline]
     pub fn linked_from(&self, row: Row, link: Link) -> Option<Row> {
         self.links.column(link).get(row as usize)

@@ -8,21 +8,22 @@ use super::request::Request;
 use super::spill::{SortedBatch, SpillFile};
 use super::tag_order::{FirstUses, tags_in_order};
 use super::timeline::Timeline;
+use crate::size::MIB;
 use crate::trace::{AnnotationWriter, Batch, Event, Rank, Tag, TagNames};
 use crate::{Error, Result};
 
 /// The size at which a batch is sorted. Smaller ones would make more to merge, and each thread holds
 /// one beside the memory that is allowed.
-const BATCH_BYTES: usize = 8 << 20;
+const BATCH_BYTES: usize = 8 * MIB;
 
 /// What the threads share.
 pub(super) struct Sorter {
     keeps_every_tag: bool,
-    /// The tags that are kept otherwise.
+    /// The tags that are kept, unless all are.
     kept_tags: Vec<Tag>,
     /// How many events the timeline needs, if not all.
     limit: Option<usize>,
-    /// An empty batch, of which all others are siblings.
+    /// An empty batch with the file names, from which all others are made.
     empty: Batch,
     /// How many bytes of sorted batches may stay in memory.
     memory: usize,
@@ -148,7 +149,7 @@ impl SortBuffer<'_> {
         }
         let batch = &self.unsorted;
         let sorted = if sorter.reserve_memory(batch.bytes()) {
-            // A copy has no spare room, and this thread goes on with buffers that are warm.
+            // A copy has no unused capacity, and this thread reuses buffers that are in its cache.
             SortedBatch::in_memory(batch.clone())
         } else {
             let spilled = sorter.spill_file.spill(batch, &mut self.spill_bytes);

@@ -13,7 +13,7 @@ use super::protocol::{INITIAL_STATE, Protocol, Role, Rule};
 /// The net of one conversation.
 pub(super) struct ProtocolNet {
     pub net: Net,
-    /// For each transition of the net, the move that it is, if it is part of a rule.
+    /// The move of each transition of the net. One that is no part of a rule has none.
     pub moves: Vec<Option<Move>>,
 }
 
@@ -31,7 +31,7 @@ pub(super) struct Move {
 }
 
 impl ProtocolNet {
-    /// The net of a conversation with so many agents in the role that is `many`.
+    /// The net of a conversation with this many agents in the role that is `many`.
     pub fn new(protocol: &Protocol, participants: usize) -> Self {
         let mut builder = Builder {
             protocol,
@@ -51,7 +51,10 @@ impl ProtocolNet {
         }
 
         let translation = builder.diagram.translate();
-        let move_of = |origin: &Option<usize>| builder.moves.get(origin.as_ref()?).copied();
+        let move_of = |origin: &Option<usize>| {
+            let node = (*origin)?;
+            builder.moves.get(&node).copied()
+        };
         Self {
             moves: translation.origins.iter().map(move_of).collect(),
             net: translation.net,
@@ -146,7 +149,8 @@ impl<'p> Builder<'p> {
                 None => Vec::new(),
             };
             if senders.is_empty() {
-                self.add_rule(role_index, rule_index, None, &states);
+                let sender = None;
+                self.add_rule(role_index, rule_index, sender, &states);
             }
             for sender in senders {
                 self.add_rule(role_index, rule_index, Some(sender), &states);

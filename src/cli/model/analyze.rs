@@ -8,9 +8,8 @@ use crate::cli::{Endings, Outcome, OutputFlags, console};
 use crate::model::net::analysis::{Analysis, Answer, Goal};
 use crate::model::net::explore::Limits;
 use crate::output::{Form, net_analysis};
+use crate::size::MIB;
 use crate::trace::time::Zone;
-
-const MEGABYTE: usize = 1 << 20;
 
 /// Decide boundedness, deadlock, liveness, persistence and fairness, with a witness for each failure
 #[derive(Args, Debug)]
@@ -27,7 +26,7 @@ pub struct Analyze {
     #[arg(long, value_name = "N", default_value_t = Limits::default().states)]
     max_states: usize,
     /// Say "unknown" past this many megabytes
-    #[arg(long, value_name = "MB", default_value_t = Limits::default().bytes / MEGABYTE)]
+    #[arg(long, value_name = "MB", default_value_t = Limits::default().bytes / MIB)]
     max_memory: usize,
     #[command(flatten)]
     output: OutputFlags,
@@ -43,11 +42,13 @@ impl Analyze {
         };
         let limits = Limits {
             states: self.max_states,
-            bytes: self.max_memory.saturating_mul(MEGABYTE),
+            bytes: self.max_memory.saturating_mul(MIB),
         };
 
         console::status("exploring".into());
-        console::show_progress(Default::default());
+        // Nothing is read, so the bar has no bytes to count and shows only the status.
+        let no_progress = Default::default();
+        console::show_progress(no_progress);
         let analysis = Analysis::of(&net, limits, goal.as_ref());
 
         let (columns, row) = net_analysis::columns_and_row(&analysis);

@@ -18,7 +18,7 @@ use crate::trace::text::Interner;
 const LEAST_SURPRISE: f64 = 10.0;
 /// The least change that is reported, as a share of what is usual.
 const LEAST_CHANGE: f64 = 0.1;
-/// So many runs in the reference show how much runs differ among themselves.
+/// This many runs in the reference show how much runs differ among themselves.
 pub const ENOUGH_RUNS: usize = 3;
 
 /// A measure that departs from what is usual.
@@ -69,8 +69,9 @@ pub enum Unit {
 }
 
 impl Change {
-    /// What changes are ranked by: the effect, less the more of it chance could explain. One event
-    /// moves many measures of its subject, so the second of those counts a quarter, and the third a ninth.
+    /// What changes are ranked by: the effect, reduced as far as chance could explain it. One event
+    /// moves many measures of its subject, so the second of those counts a quarter, and the third a
+    /// ninth.
     pub fn size(&self) -> f64 {
         let certainty = self.surprise / (self.surprise + LEAST_SURPRISE);
         self.effect * certainty / f64::from(self.place_in_subject).powi(2)
@@ -83,7 +84,8 @@ impl Change {
     }
 }
 
-/// What a change needs beyond the least surprise where there are so many kinds that chance gives more.
+/// What is added to [`LEAST_SURPRISE`] in a trace with unusually many kinds, since more measures give
+/// chance more tries.
 fn surprise_of_many_kinds(frame: &Frame) -> f64 {
     const USUAL_KINDS: f64 = 1000.0;
     (frame.kinds().len() as f64 / USUAL_KINDS).ln().max(0.0)
@@ -112,6 +114,7 @@ pub fn changes(frame: &Frame, reference: &Reference) -> Result<Changes> {
         *count += 1;
         change.place_in_subject = *count;
     }
+    // The place in its subject is part of a change's size, so the order has changed.
     sort_largest_first(frame, &mut changes);
     Ok(Changes {
         list: changes,

@@ -31,6 +31,7 @@ pub(super) fn read_records<'a>(
     if let Some(prefilter) = prefilter
         && let Some(stretches) = format.records_at(text, &prefilter.hits(text.as_bytes()))
     {
+        // Mending or cleaning makes a copy, in which the line breaks may have moved.
         let is_copy = text.as_ptr() != bytes.as_ptr();
         if is_copy {
             line_breaks.index(text.as_bytes());
@@ -91,7 +92,7 @@ fn find_gap_of_nuls(text: &str) -> Option<usize> {
     }
     let nul = text.find('\0')?;
     let is_at_either_end = nul == 0 || nul + 1 == text.len();
-    is_at_either_end.then_some(nul)
+    if is_at_either_end { Some(nul) } else { None }
 }
 
 #[cfg(test)]

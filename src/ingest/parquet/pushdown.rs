@@ -16,7 +16,7 @@ use crate::ingest::request::Plan;
 use crate::query::Selector;
 use crate::trace::{Level, LevelSet, Tag};
 
-/// Once fewer than one row in so many is left, decoding all the levels costs more than it saves.
+/// Once fewer than one row in this many is left, decoding all the levels costs more than it saves.
 const SPARSE_ROW_RATIO: usize = 64;
 
 /// The rows of a group that can match, if not all can.
@@ -154,7 +154,7 @@ impl RowSearch<'_> {
         }
         let column = self.table.columns.get(self.table.binding.field_of(tag)?)?;
         let is_text = column.dtype == ArrowDataType::Utf8View;
-        is_text.then_some(column)
+        if is_text { Some(column) } else { None }
     }
 
     /// Whether the statistics show that every row has another value.

@@ -62,7 +62,7 @@ impl<'m> Sequences<'m> {
             complete: vec![Vec::new()],
         };
         for word in words::of_machine(machine, loops)? {
-            let reduced = sequences.reduced_behind(&word);
+            let reduced = sequences.reduced_explaining(&word);
             sequences.paths.push(DialoguePath { word, reduced });
         }
         for _ in 0..dialogue.protocol.dialogue_count(participants) {
@@ -76,12 +76,13 @@ impl<'m> Sequences<'m> {
         &self.dialogue.protocol
     }
 
-    /// The reduced sequences of a dialogue that shows a word, in the order in which they end.
-    fn reduced_behind(&self, word: &[Symbol]) -> Vec<usize> {
+    /// The reduced sequences that the roles go through when an observer sees `word`, in the order
+    /// in which they end.
+    fn reduced_explaining(&self, word: &[Symbol]) -> Vec<usize> {
         let roles = &self.protocol().roles;
         let mut unfinished_by_role = vec![Vec::new(); roles.len()];
         let mut found = Vec::new();
-        for step in self.dialogue.moves_behind(word) {
+        for step in self.dialogue.moves_explaining(word) {
             if !step.is_first {
                 continue;
             }
@@ -107,7 +108,7 @@ impl<'m> Sequences<'m> {
             // Keeping the indices in order leaves out the sequences that only swap participants.
             let lowest = paths.last().copied().unwrap_or(0);
             for path in lowest..self.paths.len() {
-                let longer = [&paths[..], &[path]].concat();
+                let longer = [paths.as_slice(), &[path]].concat();
                 if self.is_within_limits(&longer) {
                     extended.push(longer);
                 }

@@ -27,7 +27,8 @@ pub(super) fn of_machine(machine: &Machine, loops: usize) -> Result<Vec<Vec<Symb
         for step in steps_from(machine, state) {
             let times_taken = path.iter().filter(|taken| **taken == step).count();
             if times_taken < loops {
-                paths.push_back([&path[..], &[step]].concat());
+                let longer = [path.as_slice(), &[step]].concat();
+                paths.push_back(longer);
             }
         }
         if words.len() + paths.len() > MAX_SEQUENCES {
@@ -47,7 +48,7 @@ fn steps_from(machine: &Machine, from: usize) -> Vec<Step> {
             to: transition.to,
         });
     }
-    // Once a dialogue may have ended, no trace shows whether a deadline still passed.
+    // In a final state, a trace cannot tell a timeout from the dialogue's end.
     let is_under_way = from != START && !state.is_final;
     if is_under_way && let Some(to) = state.timeout {
         let symbol = Symbol::Timeout;

@@ -126,7 +126,7 @@ impl SpanIds {
         }
     }
 
-    /// Makes room for the ids of so many events.
+    /// Makes room for the ids of this many events.
     pub fn reserve(&mut self, events: usize) {
         self.own.reserve(events);
         self.enclosing.reserve(events);
@@ -174,7 +174,7 @@ impl SpanIds {
     fn innermost(&self, hash: u64) -> Option<&Mention> {
         let end = self.own.partition_point(|span| span.hash <= hash);
         let last = self.own[..end].last()?;
-        (last.hash == hash).then_some(last)
+        if last.hash == hash { Some(last) } else { None }
     }
 }
 

@@ -15,8 +15,8 @@ use super::stamp::Stamp;
 use super::units::{MINUTE, SECOND, now};
 use super::zone::Zone;
 
-/// The numbers that a spreadsheet gives the days from 1982 to 2064. As seconds since 1970, they
-/// would all be on its first day.
+/// The numbers that a spreadsheet gives the days from 1982 to 2064. As seconds since 1970 they
+/// would all be on 1 January 1970, so they cannot be mistaken for those.
 const SPREADSHEET_DAYS: Range<i64> = 30_000..60_000;
 
 /// Lines may be this far out of order. In an hour that repeats, a longer step back means that the
@@ -109,7 +109,11 @@ impl Clock {
 
     fn parse_in_stated_format(&self, text: &str) -> Option<Stamp> {
         let (stamp, length) = self.format.as_ref()?.scan(text)?;
-        (length == text.len()).then_some(stamp)
+        if length == text.len() {
+            Some(stamp)
+        } else {
+            None
+        }
     }
 
     /// One folder may mix formats, so a stated one shuts out only dates whose order is in doubt.

@@ -42,7 +42,11 @@ fn from_first_json<'a>(sample: &Sample<'a>) -> Option<&'a str> {
             return Some(text);
         }
     }
-    opens_json(sample.text).then_some(sample.text)
+    if opens_json(sample.text) {
+        Some(sample.text)
+    } else {
+        None
+    }
 }
 
 fn starts_multiline_object(line: &str) -> bool {
@@ -56,7 +60,9 @@ impl Format for JsonStream {
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         records::each_record(text, out, FILLER, scan::next_object, |object, out| {
-            read_objects(object, &mut self.bindings, None, out)
+            // Only JSON Lines has shapes to learn.
+            let shapes = None;
+            read_objects(object, &mut self.bindings, shapes, out)
         });
     }
 

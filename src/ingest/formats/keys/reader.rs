@@ -72,6 +72,7 @@ fn read_any_key<'a>(line: &'a str, has_line_break: bool, out: &mut Emitter<'a, '
     let Some(key) = Key::parse(line) else {
         return false;
     };
+    // A last line that ends in its milliseconds may have been cut in the middle of them.
     let may_lack_digits = key.message.is_empty() && !has_line_break && !line.ends_with('.');
     if may_lack_digits {
         out.skip_record("the line is cut short");
@@ -81,14 +82,15 @@ fn read_any_key<'a>(line: &'a str, has_line_break: bool, out: &mut Emitter<'a, '
     let has_impossible_time = key.stamp.is_some() && out.event.time.is_none();
     if has_impossible_time {
         let time_words: Vec<&str> = line.split('.').skip(TAG_WORDS).take(TIME_WORDS).collect();
-        out.set_stamp(None, &time_words.join("."));
+        let no_stamp = None;
+        out.set_stamp(no_stamp, &time_words.join("."));
     }
     out.emit();
     true
 }
 
 /// An agent's console holds its platform's output too, of which only failures matter. Reads all the
-/// lines between two keys, one of which is at `start`, and gives where they end.
+/// other lines around the one at `start`, up to the next key, and gives where they end.
 #[cold]
 #[inline(never)]
 fn read_other_output<'a>(text: &'a str, start: usize, out: &mut Emitter<'a, '_>) -> usize {

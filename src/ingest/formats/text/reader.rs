@@ -112,7 +112,8 @@ impl TextLog {
         }
         out.event.set(Tag::MESSAGE, message);
 
-        // Where the search for levels relies on lines naming theirs, none may be inferred.
+        // With a `usual_start`, the search for levels relies on each line naming its level, so none
+        // may be inferred.
         if out.event.get(Tag::LEVEL).is_empty() && self.usual_start.is_none() {
             loose::read_without_level(line, header, out);
         } else {
@@ -221,7 +222,10 @@ impl Format for TextLog {
 
     fn level_spellings(&self) -> Option<LevelSpellings> {
         let lines_name_their_level = self.usual_start.is_some();
-        lines_name_their_level.then_some(LevelSpellings {
+        if !lines_name_their_level {
+            return None;
+        }
+        Some(LevelSpellings {
             has_letters: self.style.has_letter_levels,
             cues: LEVEL_CUES,
             least: Level::Warning,

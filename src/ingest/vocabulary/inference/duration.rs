@@ -68,7 +68,7 @@ impl DurationFields {
     }
 
     /// Whether a field says nothing but what `duration_ms` will. One whose unit is assumed is kept.
-    pub fn consume(&self, field: usize) -> bool {
+    pub fn consumes(&self, field: usize) -> bool {
         let is_certain = self.unit.is_some() || self.end.is_some();
         self.duration == Some(field) && self.only_if.is_none() && is_certain
     }
@@ -166,7 +166,7 @@ fn unit_of_epoch(start: &str) -> Option<f64> {
     let count = number::parse(start)?;
     let unit = (nanos as f64 / count).round();
     let is_part_of_second = unit < SECOND as f64;
-    is_part_of_second.then_some(unit)
+    if is_part_of_second { Some(unit) } else { None }
 }
 
 #[cfg(test)]
