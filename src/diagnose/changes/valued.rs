@@ -64,7 +64,8 @@ impl Judge<'_> {
         } else {
             sides.found.lowest_row
         };
-        let surprise = surprise(sides, self.noise(distributions.measure, evidence));
+        let noise = self.noise(distributions.measure, evidence);
+        let surprise = surprise(sides, noise);
         let values = telling_values(distributions, has_risen);
         let difference = if has_risen {
             values.found - values.usual
@@ -76,7 +77,7 @@ impl Judge<'_> {
             _ => LEAST_CHANGE,
         };
         let least_difference = distributions.floor.max(least_change * values.usual.abs());
-        let least_surprise = LEAST_SURPRISE + super::surprise_of_many_kinds(self.frame);
+        let least_surprise = noise.least_surprise() + super::surprise_of_many_kinds(self.frame);
         if surprise < least_surprise || difference < least_difference {
             return None;
         }
@@ -147,6 +148,10 @@ struct Noise {
     has_heavy_tail: bool,
 }
 
+/// The least surprise of a change in a measure with a heavy tail. Slow requests come in bursts, as after a
+/// start, so a few of them can fall on one side more often than independent values would.
+const LEAST_SURPRISE_WITH_HEAVY_TAIL: f64 = 14.0;
+
 impl Noise {
     const OF_JOB: Self = Self {
         deviation: 0.35,
@@ -166,6 +171,14 @@ impl Noise {
         deviation: 0.2,
         has_heavy_tail: true,
     };
+
+    fn least_surprise(self) -> f64 {
+        if self.has_heavy_tail {
+            LEAST_SURPRISE_WITH_HEAVY_TAIL
+        } else {
+            LEAST_SURPRISE
+        }
+    }
 }
 
 /// The median shows a change everywhere, and the tail one for a few agents or for a part of the time.
