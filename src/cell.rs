@@ -40,7 +40,7 @@ impl<'a> Cell<'a> {
         Self::from((value * 1e6).round() / 1e6)
     }
 
-    /// The cells under [`Stats::COLUMNS`].
+    /// The cells of a row of span statistics, in the order of [`Stats::COLUMNS`].
     pub fn of_stats(stats: &Stats) -> impl Iterator<Item = Self> + use<'a> {
         let counts = [stats.count.into(), stats.unfinished.into()];
         let figures = match stats.figures {
@@ -98,7 +98,7 @@ impl<'a> Cell<'a> {
         matches!(self, Self::Whole(_) | Self::Real(_))
     }
 
-    /// Appends the value with no quotes and no escapes. A missing one is nothing.
+    /// Appends the value with no quotes and no escapes. A missing value appends nothing.
     #[inline]
     pub(crate) fn write_unquoted(&self, out: &mut Vec<u8>) {
         match self {

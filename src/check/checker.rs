@@ -46,13 +46,14 @@ impl<'m> Checker<'m> {
         }
     }
 
-    /// Whether every event that matches one of the machine's patterns must be allowed where it comes.
+    /// Whether the machine is strict: an event that matches one of its patterns is a failure unless
+    /// the current state has a transition for it.
     #[inline]
     pub fn is_strict(&self) -> bool {
         self.machine.scope.is_some()
     }
 
-    /// Takes one event with its matches on this machine, of which there is at least one.
+    /// Checks one event. `matches` are its matches on this machine, and must not be empty.
     #[inline]
     pub fn take(&mut self, event: &EventRef, matches: &[Match]) {
         match event.time {
@@ -62,7 +63,7 @@ impl<'m> Checker<'m> {
         if !self.outcomes.groups.screen(event.run, &matches[0]) {
             return;
         }
-        // Both are decided before anything changes, so that the event sees the instances as they were.
+        // All effects are decided before any is applied, so that the event sees the instances as they were.
         let concerned = self.concerned(event.run, matches);
         let start = self.start_effect(event.run, matches);
 
@@ -157,7 +158,7 @@ impl<'m> Checker<'m> {
         same_identity.is_empty() && self.outcomes.groups.admits(run, found)
     }
 
-    /// Fails and advances the instances that an event concerns. Returns whether it did so to any.
+    /// Fails and advances the instances that an event concerns. Returns whether any instance changed.
     #[inline]
     fn apply_effects(
         &mut self,
@@ -195,7 +196,7 @@ impl<'m> Checker<'m> {
         }
     }
 
-    /// Moves an instance along the transition of some index in its state.
+    /// Moves an instance along one of its state's transitions.
     #[inline]
     fn step(&mut self, slot: Slot, transition_index: usize, event: &EventRef, found: &Match) {
         self.instances.remove_from_index(slot);
@@ -227,12 +228,16 @@ impl<'m> Checker<'m> {
         instance.state = transition.to;
 
         match self.outcomes.record_step(instance, from, transition_index) {
-            Some(kind) => self.fail(slot, kind, None),
+            Some(kind) => {
+                let culprit = None;
+                self.fail(slot, kind, culprit);
+            }
             None => self.enter_state(slot),
         }
     }
 
-    /// Lets an instance wait in the state that it has reached, or pass if nothing can follow that.
+    /// Lets an instance wait in the state that it has reached, or pass if that state is final and has
+    /// no transition.
     #[inline]
     fn enter_state(&mut self, slot: Slot) {
         let id = self.instances.id(slot);
@@ -253,7 +258,7 @@ impl<'m> Checker<'m> {
         self.instances.add_to_index(slot);
     }
 
-    /// Deals with a run's deadlines that lie before `now`.
+    /// Fails or times out each instance of a run whose deadline lies before `now`.
     #[inline]
     pub fn expire(&mut self, run: u32, now: i64) {
         while let Some(Deadline { time, instance: id }) = self.deadlines.pop_passed(run, now) {
@@ -264,7 +269,10 @@ impl<'m> Checker<'m> {
             }
             match self.machine.states[instance.state].timeout {
                 Some(next_state) => self.time_out(id.slot, next_state),
-                None => self.fail(id.slot, FailureKind::Late { deadline: time }, None),
+                None => {
+                    let culprit = None;
+                    self.fail(id.slot, FailureKind::Late { deadline: time }, culprit);
+                }
             }
         }
     }

@@ -11,9 +11,11 @@ use crate::model::protocol::RuleId;
 use crate::model::sequences::Sequences;
 use crate::model::{Machine, Model};
 
-/// The participants of a complete sequence where no conversation passed: the fewest that can differ.
+/// How many participants a complete sequence has if no conversation passed. Two are the fewest that
+/// can behave differently from each other.
 const DEFAULT_PARTICIPANTS: usize = 2;
-/// The most participants that are taken from a trace. Each one more multiplies the complete sequences.
+/// The most participants that are taken from a trace. Each further participant multiplies the number
+/// of complete sequences.
 const MAX_INFERRED_PARTICIPANTS: usize = 3;
 
 /// A kind of thing that a trace can cover.
@@ -65,7 +67,7 @@ impl Coverage {
         self.items.iter().filter(|item| item.is_covered).count()
     }
 
-    /// The names of the items that were not.
+    /// The names of the items that were not covered.
     pub fn missing(&self) -> impl Iterator<Item = &str> {
         let missing = self.items.iter().filter(|item| !item.is_covered);
         missing.map(|item| item.name.as_str())
@@ -144,7 +146,8 @@ fn usual_participants(seen: &Seen) -> usize {
     for (dialogues, count) in &seen.conversations {
         *count_by_size.entry(dialogues.len()).or_default() += count;
     }
-    match count_by_size.into_iter().max_by_key(|(_, count)| *count) {
+    let most_frequent = count_by_size.into_iter().max_by_key(|(_, count)| *count);
+    match most_frequent {
         Some((size, _)) => size.clamp(1, MAX_INFERRED_PARTICIPANTS),
         None => DEFAULT_PARTICIPANTS,
     }
@@ -254,7 +257,8 @@ mod tests {
     /// Each criterion as `name covered/total`.
     fn summary(toml: &str, events: &[Event], participants: Option<usize>) -> Vec<String> {
         let model = Model::Spec(spec(toml));
-        let coverage = of(&model, &[verdict(toml, events)], participants, 1).unwrap();
+        let loops = 1;
+        let coverage = of(&model, &[verdict(toml, events)], participants, loops).unwrap();
         coverage
             .iter()
             .map(|one| format!("{} {}/{}", one.criterion, one.covered(), one.items.len()))

@@ -42,7 +42,7 @@ pub(super) struct Deadline {
     pub instance: InstanceId,
 }
 
-/// The deadlines of each run, the earliest first. Each run has a time of its own.
+/// The deadlines of each run, the earliest first. They are kept apart because each run has its own clock.
 #[derive(Default)]
 pub(super) struct DeadlineQueue {
     by_run: Vec<BinaryHeap<Reverse<Deadline>>>,
@@ -58,7 +58,7 @@ impl DeadlineQueue {
         self.by_run[run].push(Reverse(deadline));
     }
 
-    /// Takes a run's earliest deadline, if it lies before `now`. An event exactly at it is in time.
+    /// Takes a run's earliest deadline, if it lies before `now`. An event exactly at a deadline is in time.
     #[inline]
     pub fn pop_passed(&mut self, run: u32, now: i64) -> Option<Deadline> {
         let queue = self.by_run.get_mut(run as usize)?;

@@ -16,7 +16,7 @@ pub(super) enum Effect {
     Forbidden { by: usize },
 }
 
-/// An instance, or one that is yet to start, as far as it decides what an event does to it.
+/// The parts of an instance that decide what an event does to it. The instance may be yet to start.
 pub(super) struct Situation<'a> {
     pub machine: &'a Machine,
     pub state: &'a State,

@@ -26,7 +26,7 @@ impl EventRef {
     }
 }
 
-/// Numbers texts that mostly repeat the one before, which it then finds without hashing.
+/// An interner for texts that mostly repeat. A text that equals the previous text is found without hashing.
 #[derive(Default)]
 struct RepeatedNames {
     names: Interner,

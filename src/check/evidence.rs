@@ -39,7 +39,7 @@ pub(super) fn violation_of(
     }
 }
 
-/// Those of some variables that have a value, and that the spec names.
+/// The names and values of the given variables, leaving out empty and internal variables.
 fn captures_of(failure: &Failure, machine: &Machine, variables: Variables) -> Vec<Capture> {
     let mut captures = Vec::new();
     for (variable, name) in machine.variables.iter().enumerate() {
@@ -145,7 +145,7 @@ impl FailedInstance<'_> {
         }
     }
 
-    /// A pattern's label. That of a protocol's message names the agents of this instance.
+    /// A pattern's label. In the label of a protocol's message, this instance's agents are filled in.
     fn label(&self, pattern: usize) -> String {
         let label = &self.machine.patterns[pattern].label;
         if self.machine.dialogue.is_some() {

@@ -1,5 +1,5 @@
 //! A failed instance as the monitor keeps it: indices into its machine, and references to events.
-//! `evidence` makes a violation of it, which stands on its own.
+//! The `evidence` module turns a failure into a violation, which holds the texts themselves.
 
 use super::event_ref::EventRef;
 
@@ -29,6 +29,6 @@ pub(super) struct Failure {
     pub state: usize,
     pub values: Vec<String>,
     pub started: Option<i64>,
-    /// Its events. The last is the one that failed it, or else the last that it saw.
+    /// The instance's events. If an event caused the failure, that event is the last.
     pub events: Vec<EventRef>,
 }

@@ -18,12 +18,12 @@ use crate::model::Spec;
 use crate::trace::{Batch, Event};
 use crate::{Error, Result};
 
-/// How often the clock is looked at while nothing comes, and so how late a missed deadline may be reported.
+/// How often deadlines are checked while no event comes. A missed deadline may be reported this much late.
 const TICK: Duration = Duration::from_millis(50);
 /// How many events the reader may be ahead of the monitor.
 const READ_AHEAD: usize = 4096;
-/// How many of the violations that were reported on the way the verdicts list again. A stream may
-/// go on for days, so they cannot list all.
+/// The final verdicts repeat at most this many of the violations that were already reported. A
+/// stream may go on for days, so not all violations can be kept.
 const MAX_RELISTED_VIOLATIONS: usize = 1000;
 
 /// The result of following a stream to its end.
@@ -36,7 +36,7 @@ pub struct Followed {
 
 /// Follows a trace until it ends, and calls `report` with every violation.
 ///
-/// Each event is held back for `lateness` nanoseconds, so that one which comes that much late is
+/// Each event is held back for `lateness` nanoseconds, so that an event which is that much late is
 /// still put in its place. While nothing comes, the trace's time passes as the clock's does.
 pub fn follow(
     spec: &Spec,
@@ -81,6 +81,7 @@ pub fn follow(
             report(violation)?;
         }
         let earlier = reported.iter().filter(|one| one.check == verdict.name);
+        // Splicing into the empty range at the start puts the earlier violations first.
         verdict.violations.splice(..0, earlier.cloned());
     }
     Ok(Followed {
@@ -138,7 +139,7 @@ impl Reader {
     }
 }
 
-/// Where a held event belongs. One with no time of its own has the latest time before it, if any.
+/// The sort key of a held event. An event with no time takes the latest time received before it, if any.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Position {
     time: Option<i64>,
@@ -169,10 +170,13 @@ impl ReorderBuffer {
 
     fn insert(&mut self, event: OwnedEvent) {
         let time = event.time.or(self.latest_received);
+        // In these comparisons, `None` is earlier than any time.
         if time < self.latest_released {
             self.late_events += 1;
         }
-        self.latest_received = self.latest_received.max(time);
+        if time > self.latest_received {
+            self.latest_received = time;
+        }
         let order = event.order;
         self.held.insert(Position { time, order }, event.batch);
     }
@@ -187,10 +191,8 @@ impl ReorderBuffer {
         };
         let now = latest.saturating_add(idle.as_nanos() as i64);
         let complete_until = now.saturating_sub(self.lateness);
-        self.release_while(
-            |time| time.is_none_or(|time| time < complete_until),
-            monitor,
-        );
+        let is_due = |time: Option<i64>| time.is_none_or(|time| time < complete_until);
+        self.release_while(is_due, monitor);
         monitor.advance_to(complete_until);
     }
 
@@ -204,7 +206,9 @@ impl ReorderBuffer {
             if !is_due(time) {
                 break;
             }
-            self.latest_released = self.latest_released.max(time);
+            if time > self.latest_released {
+                self.latest_released = time;
+            }
             monitor.push_batch(&earliest.remove());
         }
         monitor.flush();

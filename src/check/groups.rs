@@ -13,13 +13,13 @@ use crate::model::{Machine, Transition};
 #[derive(Default)]
 pub(super) struct Group {
     pub has_failed: bool,
-    /// The index of its failure among those that were kept.
+    /// The index of the group's failure in the list that `Outcomes` keeps, if there was room for it.
     pub kept_failure: Option<usize>,
     /// Whether one of its instances was unfinished when a partial trace ended.
     pub is_open: bool,
     /// Whether it names another protocol, and so is passed over.
     pub is_foreign: bool,
-    /// The words of its instances that passed.
+    /// For each of its instances that passed, the word: the sequence of messages and timeouts.
     pub words: Vec<Vec<Symbol>>,
     /// The variables in which its instances must agree, with their values.
     shared_values: Vec<(usize, String)>,
@@ -55,7 +55,8 @@ impl<'m> Groups<'m> {
     }
 
     fn of_match(&self, run: u32, found: &Match) -> Option<&Group> {
-        self.groups.get(&self.key_of_match(run, found)?)
+        let key = self.key_of_match(run, found)?;
+        self.groups.get(&key)
     }
 
     /// The group of an instance with these values, if the machine has groups.
@@ -67,7 +68,8 @@ impl<'m> Groups<'m> {
     }
 
     /// Whether an event is to be checked: its group has not failed, and names no other protocol.
-    /// An event that names another marks its group so, unless the group has started in this one.
+    /// An event that names another protocol marks its group as foreign, unless the group has
+    /// already started an instance of this machine.
     #[inline]
     pub fn screen(&mut self, run: u32, found: &Match) -> bool {
         let Some(key) = self.key_of_match(run, found) else {
@@ -120,7 +122,8 @@ impl<'m> Groups<'m> {
             .all(|(variable, value)| found.is_compatible_with(self.machine, *variable, value))
     }
 
-    /// Notes what a group must know of a step that one of its instances has taken.
+    /// Records an instance's step in its group: the step itself if the transition has a limit, and
+    /// the shared values if the group has none yet.
     #[inline]
     pub fn record_step(&mut self, instance: &Instance, from: usize, transition: &Transition) {
         let Some(scope) = &self.machine.scope else {

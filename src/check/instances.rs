@@ -1,5 +1,5 @@
 //! The open instances of one machine, indexed by the captured values that they wait for. Memory
-//! grows with these, and not with the trace.
+//! grows with the number of open instances, and not with the length of the trace.
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Index, IndexMut};
@@ -49,7 +49,7 @@ pub(super) struct Instance {
     is_open: bool,
     /// Its number among all instances, in the order of their starts.
     serial: u64,
-    /// The hashes under which the index has it.
+    /// The hashes under which this instance is stored in the index.
     hashes: SmallVec<[u64; 2]>,
 }
 
@@ -149,7 +149,7 @@ impl<'m> Instances<'m> {
         }
     }
 
-    /// A new instance in the start state, with no values. It reuses the buffers of one that has ended.
+    /// A new instance in the start state, with no values. It reuses the buffers of an ended instance.
     #[inline]
     pub fn open(&mut self, run: u32, started: Option<i64>) -> Slot {
         let slot = match self.free_slots.pop() {
@@ -221,7 +221,7 @@ impl<'m> Instances<'m> {
         }
     }
 
-    /// Takes an instance out of the index, for its state or values to change.
+    /// Takes an instance out of the index. This must be done before its state or values change.
     #[inline]
     pub fn remove_from_index(&mut self, slot: Slot) {
         let instance = &mut self.slots[slot as usize];
@@ -242,8 +242,8 @@ impl<'m> Instances<'m> {
         }
     }
 
-    /// Calls `visit` with each instance that may wait for a match. Among those with the same values
-    /// the oldest comes first, and the others are passed over once `visit` breaks.
+    /// Calls `visit` with each instance that may wait for a match. Instances with the same values
+    /// are visited oldest first, and the rest of them are skipped once `visit` breaks.
     #[inline]
     pub fn visit_waiting(
         &self,
@@ -304,13 +304,15 @@ mod tests {
     fn a_reused_slot_holds_a_younger_instance() {
         let spec = spec(ANSWERED);
         let mut instances = Instances::new(&spec.machines[0]);
-        let first = instances.open(0, None);
-        let second = instances.open(0, None);
+        let run = 0;
+        let started = None;
+        let first = instances.open(run, started);
+        let second = instances.open(run, started);
         let ended = instances.id(first);
         instances.close(first);
         assert!(!instances.is_open(ended));
 
-        let third = instances.open(0, None);
+        let third = instances.open(run, started);
         assert_eq!(third, first);
         assert!(!instances.is_open(ended));
         assert_eq!(instances.open_slots(), [second, third]);

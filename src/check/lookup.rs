@@ -1,5 +1,5 @@
-//! The hash by which events and instances find each other: those that have the same values for some
-//! set of a machine's variables get the same one.
+//! The hash by which an event finds the instances that wait for it. An event and an instance get
+//! the same hash if they have the same values for a chosen set of the machine's variables.
 
 use std::hash::{BuildHasher, Hasher};
 
@@ -34,6 +34,7 @@ impl Lookup {
     #[inline]
     pub fn hash<'v>(self, run: u32, values: impl Iterator<Item = (usize, &'v str)>) -> u64 {
         let state = foldhash::fast::FixedState::default();
+        // The pattern and the bit set of variables are packed into one word, to be hashed in one step.
         let lookup = (self.pattern as u64) ^ (self.variables << PATTERN_BITS);
         let mut sum = state.hash_one((lookup, run));
         for (variable, value) in values {

@@ -24,7 +24,7 @@ pub(super) const INITIAL_SET: SetId = 0;
 /// The number of a name that visible transitions have.
 pub(super) type Label = u32;
 
-/// An event with some label, in a run that is in some set.
+/// One step of a replay: an event with `label` comes while its run is in the set of markings `from`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Move {
     pub from: SetId,
@@ -100,7 +100,7 @@ impl<'n> MarkingSets<'n> {
         target
     }
 
-    /// The transitions that a move can have fired, some perhaps more than once.
+    /// The transitions that a move can have fired. A transition may be listed more than once.
     pub fn transitions_of(&self, step: Move) -> impl Iterator<Item = usize> {
         self.firings(step).map(|firing| firing.transition)
     }
@@ -143,13 +143,13 @@ impl<'n> MarkingSets<'n> {
         let labelled = &self.transitions_by_label[step.label as usize];
         self.sets[step.from].iter().flat_map(move |marking| {
             labelled.iter().filter_map(move |&transition| {
-                let after = self.net.transitions[transition].fire(marking)?;
-                Some(Firing { transition, after })
+                let fired = self.net.transitions[transition].fire(marking);
+                fired.map(|after| Firing { transition, after })
             })
         })
     }
 
-    /// Some markings, and all that silent transitions lead to from them.
+    /// The given markings, and every marking that silent transitions can reach from them.
     fn silent_closure(&mut self, mut unexplored: Vec<Marking>) -> BTreeSet<Marking> {
         let mut set: BTreeSet<Marking> = unexplored.iter().cloned().collect();
         while let Some(marking) = unexplored.pop() {

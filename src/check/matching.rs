@@ -35,7 +35,9 @@ impl<'a> Match<'a> {
     #[inline]
     pub fn compared_values(&self, machine: &Machine) -> &[&'a str] {
         let pattern = &machine.patterns[self.pattern];
-        &self.values[pattern.captures.len()..][..pattern.comparisons.len()]
+        let start = pattern.captures.len();
+        let end = start + pattern.comparisons.len();
+        &self.values[start..end]
     }
 
     /// Each variable that is read from a field, with its value.
@@ -43,11 +45,12 @@ impl<'a> Match<'a> {
     pub fn fields(&self, machine: &Machine) -> impl Iterator<Item = (usize, &'a str)> {
         let pattern = &machine.patterns[self.pattern];
         let variables = pattern.fields.iter().map(|read| read.variable);
-        let values = &self.values[pattern.captures.len() + pattern.comparisons.len()..];
+        let start = pattern.captures.len() + pattern.comparisons.len();
+        let values = &self.values[start..];
         variables.zip(values.iter().copied())
     }
 
-    /// The value that it gives a variable; empty if none.
+    /// The value that this match gives a variable; empty if it gives none.
     pub fn value(&self, machine: &Machine, variable: usize) -> &'a str {
         let mut values = self.captures(machine).chain(self.fields(machine));
         match values.find(|(own, _)| *own == variable) {
@@ -56,7 +59,7 @@ impl<'a> Match<'a> {
         }
     }
 
-    /// Whether it gives a variable this value, or none at all.
+    /// Whether this match gives a variable either `value` or no value at all.
     pub fn is_compatible_with(&self, machine: &Machine, variable: usize, value: &str) -> bool {
         let own = self.value(machine, variable);
         own.is_empty() || own == value
@@ -116,7 +119,8 @@ impl<'s> Matcher<'s> {
         for (machine_index, machine) in spec.machines.iter().enumerate() {
             for (index, pattern) in machine.patterns.iter().enumerate() {
                 let number = texts.id(&pattern.selector.to_string()) as usize;
-                if number == shared_selectors.len() {
+                let is_new_selector = number == shared_selectors.len();
+                if is_new_selector {
                     shared_selectors.push(SharedSelector {
                         selector: &pattern.selector,
                         patterns: Vec::new(),

@@ -55,9 +55,9 @@ pub struct Monitor<'s> {
     names: EventNames,
     /// The last time of each run.
     run_ends: Vec<Option<i64>>,
-    /// The events of the latest time, which wait since more of that time may come.
+    /// The events with the latest time. They are held back because more events with that time may come.
     held: Batch,
-    /// Made on first use, since events that come with their matches need none.
+    /// Made on first use, since no matcher is needed for events that are already annotated.
     matcher: Option<Matcher<'s>>,
     /// Buffers that [`Monitor::push`] reuses.
     annotation: AnnotationWriter,
@@ -189,7 +189,10 @@ impl<'s> Monitor<'s> {
         if run >= self.run_ends.len() {
             self.run_ends.resize(run + 1, None);
         }
-        self.run_ends[run] = self.run_ends[run].max(time);
+        // `None` is earlier than any time.
+        if time > self.run_ends[run] {
+            self.run_ends[run] = time;
+        }
     }
 
     #[inline]
@@ -228,7 +231,7 @@ impl<'s> Monitor<'s> {
     fn check_in_best_order(&mut self, batch: &Batch, rows: Range<usize>) {
         let mut event = Event::default();
         let mut all_matches = Matches::new();
-        // Each event, with where its matches are among all.
+        // Each event, with the range of its matches in `all_matches`.
         let mut events = SmallVec::<[(EventRef, Range<usize>); 4]>::new();
         for row in rows {
             batch.load(row, &mut event);

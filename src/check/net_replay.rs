@@ -17,12 +17,12 @@ use crate::{Error, Result};
 const LIFECYCLE_TAG: &str = "lifecycle:transition";
 
 struct Run {
-    /// The set of markings that it is in.
+    /// The set of markings that the run may be in.
     set: SetId,
-    /// The moves that led there.
+    /// The moves that the run has made.
     moves: HashSet<Move>,
     last_event: Sighting,
-    /// Why its last event did not fit, after which it is followed no further.
+    /// Why the run's last event did not fit the net. Once this is set, later events are ignored.
     misfit: Option<Problem>,
 }
 
@@ -84,7 +84,8 @@ impl<'n> NetReplay<'n> {
     #[inline]
     fn run_index(&mut self, name: &str) -> usize {
         let index = self.run_names.id(name) as usize;
-        if index == self.runs.len() {
+        let is_new_run = index == self.runs.len();
+        if is_new_run {
             self.runs.push(Run {
                 set: INITIAL_SET,
                 moves: HashSet::new(),
@@ -173,7 +174,7 @@ mod tests {
     use crate::check::fixtures::{counts, event};
     use crate::model::net::{Place, Transition};
 
-    /// A net whose one token goes through these transitions in turn. One with no name is silent.
+    /// A net whose one token goes through these transitions in turn. A transition with no name is silent.
     fn chain(names: &[&str]) -> Net {
         let mut net = Net {
             places: vec![Place::default(); names.len() + 1],

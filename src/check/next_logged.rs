@@ -11,13 +11,13 @@ use crate::trace::{Event, Rank, Sighting, Tag};
 
 /// How many of a check's violations are looked into. Nobody reads more, and each costs time.
 const MAX_VIOLATIONS: usize = 1000;
-/// How many of its agent's latest waits one event can be the answer to, which bounds the work for it.
+/// An event is a candidate for at most this many of the latest waits for its agent, which bounds
+/// the work for each event.
 const MAX_WAITS_PER_EVENT: usize = 16;
 
 /// A violation's wait for some agent.
 struct Wait {
-    /// The violation's index.
-    violation: usize,
+    violation_index: usize,
     run: String,
     since: Rank,
 }
@@ -67,7 +67,7 @@ fn waits_by_agent(violations: &[&mut Violation]) -> WaitsByAgent {
     for (index, violation) in violations.iter().enumerate() {
         if let Some(awaited) = &violation.awaited {
             by_agent.entry_ref(&awaited.agent).or_default().push(Wait {
-                violation: index,
+                violation_index: index,
                 run: violation.run.clone(),
                 since: awaited.since,
             });
@@ -79,23 +79,25 @@ fn waits_by_agent(violations: &[&mut Violation]) -> WaitsByAgent {
     by_agent
 }
 
-/// Makes an event the candidate of the waits before it that have no earlier one.
+/// Makes an event the candidate of each wait that began before it, unless the wait already has an
+/// earlier candidate.
 #[inline]
 fn consider(event: &Event, waits: &WaitsByAgent, candidates: &mut Candidates) {
     let Some(waits) = waits.get(event.get(Tag::AGENT)) else {
         return;
     };
     let rank = Rank::new(event.time, event.order);
-    let begun = &waits[..waits.partition_point(|wait| wait.since < rank)];
+    let begun_count = waits.partition_point(|wait| wait.since < rank);
+    let begun = &waits[..begun_count];
     let latest_first = begun.iter().rev().filter(|wait| wait.run == event.run());
     for wait in latest_first.take(MAX_WAITS_PER_EVENT) {
-        let known = candidates.get(&wait.violation);
+        let known = candidates.get(&wait.violation_index);
         if known.is_some_and(|known| known.rank < rank) {
-            // That earlier event also followed the waits before this one.
+            // The known candidate also came after all older waits began, so they need no update either.
             break;
         }
         let event = Sighting::of(event);
-        candidates.insert(wait.violation, Candidate { rank, event });
+        candidates.insert(wait.violation_index, Candidate { rank, event });
     }
 }
 

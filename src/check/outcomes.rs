@@ -9,7 +9,7 @@ use super::groups::Groups;
 use super::instances::{Instance, START_STATE};
 use super::matching::Match;
 use super::verdict::{Seen, Verdict};
-use crate::model::variables::{contains, without};
+use crate::model::variables::{self, contains, without};
 use crate::model::{Machine, Variables};
 
 pub(super) struct Outcomes<'m> {
@@ -17,7 +17,7 @@ pub(super) struct Outcomes<'m> {
     /// In a strict machine it is groups that pass or fail, and they are counted at the end.
     pub groups: Groups<'m>,
     verdict: Verdict,
-    /// Groups know their failure by its index here, so one that is taken out leaves a `None`.
+    /// A group refers to its failure by an index into this list, so a removed failure leaves a `None`.
     failures: Vec<Option<Failure>>,
     max_failures: usize,
     /// The index of the first failure that [`Outcomes::take_new_failures`] has not given.
@@ -27,7 +27,7 @@ pub(super) struct Outcomes<'m> {
 }
 
 impl<'m> Outcomes<'m> {
-    /// No outcomes yet. Failures after the first `max_failures` will only be counted.
+    /// Starts with no outcomes. Failures after the first `max_failures` will only be counted.
     pub fn new(machine: &'m Machine, max_failures: usize) -> Self {
         Self {
             machine,
@@ -121,8 +121,8 @@ impl<'m> Outcomes<'m> {
     ) -> Option<FailureKind> {
         let bound = self.machine.states[instance.state].bound;
         for (index, guard) in self.machine.guards.iter().enumerate() {
-            let has_all_values = without(guard.variables, bound) == 0;
-            let reads_new_value = guard.variables & newly_bound != 0;
+            let has_all_values = without(guard.variables, bound) == variables::NONE;
+            let reads_new_value = (guard.variables & newly_bound) != variables::NONE;
             let is_due = has_all_values && (reads_new_value || from == START_STATE);
             if is_due && !guard.holds(&instance.values) {
                 return Some(FailureKind::BrokenGuard { guard: index });
@@ -196,7 +196,8 @@ impl<'m> Outcomes<'m> {
         self.failures[first..].iter_mut().filter_map(Option::take)
     }
 
-    /// The verdict on a trace of this many runs, without its violations, and the failures to make them of.
+    /// Returns the verdict on a trace of `runs` runs, and the failures that were kept. The verdict
+    /// has no violations yet: the caller makes them from the failures.
     pub fn finish(self, runs: usize) -> (Verdict, Vec<Failure>) {
         let mut verdict = self.verdict;
         let mut failures = self.failures;
@@ -206,7 +207,7 @@ impl<'m> Outcomes<'m> {
         for mut group in self.groups.into_groups() {
             if group.is_foreign {
                 verdict.passed_over += 1;
-                // It may have failed before it said which protocol it follows.
+                // The group may have failed before one of its events named the other protocol.
                 if let Some(index) = group.kept_failure {
                     failures[index] = None;
                 }

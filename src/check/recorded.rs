@@ -31,8 +31,9 @@ fn check_spec(spec: &Spec, trace: &Trace, settings: Settings) -> Result<Vec<Verd
     let mut monitor = Monitor::new(spec, settings);
     trace.make_rewindable()?;
 
-    // The monitor never sees an event that matches nothing. But a prohibition passes for each run
-    // that there is, and in a partial trace any event shows that a deadline has passed.
+    // The monitor never sees an event that matches nothing. But it must know of every run, since a
+    // prohibition counts each run that passes. In a partial trace it must also know when each run
+    // ends, since any event can show that a deadline has passed.
     let has_prohibition = spec.machines.iter().any(Machine::is_prohibition);
     if settings.partial || has_prohibition {
         for run in trace.run_times()? {
@@ -46,8 +47,9 @@ fn check_spec(spec: &Spec, trace: &Trace, settings: Settings) -> Result<Vec<Verd
     let timeline = trace.annotated_timeline(&request, |event, annotation| {
         matcher.annotate(event, annotation)
     })?;
-    // One thread merges the next batch while another monitors this one.
-    threads::map_in_order(timeline, Ok, |batch| {
+    // One thread merges the next batch while another monitors the current batch.
+    let leave_unchanged = Ok;
+    threads::map_in_order(timeline, leave_unchanged, |batch| {
         monitor.push_matched(&batch);
         Ok(())
     })?;

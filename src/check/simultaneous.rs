@@ -1,5 +1,5 @@
 //! Events of one time in different files may have happened in either order. This picks the order
-//! that a machine would have them in, from their content alone, so that no file's name decides a
+//! that suits a machine best, from the events' content alone, so that no file's name decides a
 //! verdict. The events of one file keep their order.
 
 use std::cmp::Ordering;
@@ -12,8 +12,8 @@ use super::lookup::Lookup;
 use super::matching::{Match, by_machine};
 use crate::model::Machine;
 
-/// How many of a file's next events, and how many files, are asked whether they should go before
-/// some event. The limit bounds the work where a coarse clock gives thousands of events the same
+/// To decide whether an event must wait, at most this many other files are looked at, and this many
+/// events in each. The limit bounds the work where a coarse clock gives thousands of events the same
 /// time.
 const LOOKAHEAD: usize = 32;
 
@@ -108,7 +108,8 @@ impl<'q, 'a> FileQueues<'q, 'a> {
         events[0]
     }
 
-    /// A file whose first event need not wait, if there is one. Content decides between equals.
+    /// The file to take the next event from. A file whose first event need not wait is preferred,
+    /// and a tie is broken by the content of the events.
     fn best_file(&self, checker: &Checker) -> usize {
         let mut best = 0;
         let mut best_must_wait = self.must_wait(best, checker);
@@ -141,7 +142,7 @@ impl<'q, 'a> FileQueues<'q, 'a> {
         content(left).cmp(content(right))
     }
 
-    /// Whether the machine would fare better if a file's first event came after one of another file.
+    /// Whether the machine would fare better if a file's first event came after an event of another file.
     fn must_wait(&self, file: usize, checker: &Checker) -> bool {
         let first = &self.files[file][0];
         if checker.is_strict() {
@@ -150,11 +151,8 @@ impl<'q, 'a> FileQueues<'q, 'a> {
         let other_files = (0..self.files.len()).filter(|other| *other != file);
         for other_file in other_files.take(LOOKAHEAD) {
             for other in self.upcoming(other_file) {
-                if first
-                    .matches
-                    .iter()
-                    .any(|own| self.should_precede(other, own))
-                {
+                let mut own_matches = first.matches.iter();
+                if own_matches.any(|own| self.should_precede(other, own)) {
                     return true;
                 }
             }
@@ -169,7 +167,7 @@ impl<'q, 'a> FileQueues<'q, 'a> {
         if !self.may_share_instance(first, second) {
             return false;
         }
-        // A pattern that is no step is one of `never`.
+        // A match with no step number is a forbidden event, from the scenario's `never` list.
         match (self.step_of(first), self.step_of(second)) {
             (Some(first_step), Some(second_step)) => first_step < second_step,
             (Some(_), None) => self.is_last_step_upcoming(second),

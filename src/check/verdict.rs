@@ -14,7 +14,8 @@ pub struct Seen {
     pub transitions: Vec<Vec<u64>>,
     /// For each value, how often it was in each class.
     pub classes: Vec<Vec<u64>>,
-    /// For each conversation that passed, the words of its dialogues, sorted; with how many there were.
+    /// How often each kind of conversation passed. The key is the sorted words of the conversation's
+    /// dialogues, where a word is one dialogue's sequence of messages and timeouts.
     pub conversations: BTreeMap<Vec<Vec<Symbol>>, u64>,
     /// The transitions of a net that the fitting runs can have fired.
     pub fired: BTreeSet<usize>,
@@ -41,13 +42,13 @@ pub struct Verdict {
     pub name: String,
     /// How many instances passed.
     pub passed: u64,
-    /// How many failed.
+    /// How many instances failed.
     pub failed: u64,
-    /// How many had not finished when a partial trace ended.
+    /// How many instances had not finished when a partial trace ended.
     pub open: u64,
     /// How many conversations named another protocol.
     pub passed_over: u64,
-    /// Whether it has deadlines that events with no time could not be held to.
+    /// Whether some deadlines could not be checked, because events had no time.
     pub has_unchecked_deadlines: bool,
     /// Whether one instance that passes is enough.
     pub expects_some: bool,

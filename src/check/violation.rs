@@ -11,17 +11,17 @@ pub struct Violation {
     pub check: String,
     /// Its run.
     pub run: String,
-    /// What it captured.
+    /// The values that the instance captured.
     pub captures: Vec<Capture>,
-    /// What it waited for.
+    /// What the instance waited for.
     pub expected: Expected,
     /// What went wrong.
     pub problem: Problem,
-    /// Its events. The last is where it failed, or the last that it saw.
+    /// The instance's events. If an event caused the failure, that event is the last.
     pub events: Vec<Sighting>,
-    /// What the agent of the step that never came logged instead, if that is known.
+    /// If a step never came, the event that its agent logged instead, where one was found.
     pub instead: Option<Sighting>,
-    /// Where to look for that.
+    /// The agent and the place in the trace from which to search for [`Violation::instead`].
     pub(super) awaited: Option<AwaitedAgent>,
 }
 
@@ -59,7 +59,7 @@ pub enum Expected {
         /// Its valid classes, as the spec writes them.
         classes: Vec<String>,
     },
-    /// That a guard holds, which the spec writes so.
+    /// A guard that must hold, as the spec writes it.
     Guard(String),
 }
 
@@ -92,7 +92,7 @@ pub enum Problem {
     },
     /// A message was not answered by the time that it stated.
     ReplyLate {
-        /// That time.
+        /// The time that the message stated.
         deadline: i64,
         /// The zone of the spec's times.
         zone: Zone,

@@ -24,7 +24,7 @@ const SHOWN_VIOLATIONS: usize = 3;
 const CHECKS_WITH_HINTS: usize = 5;
 /// The memory for sorting events, beyond which they go to disk. The monitor reads them only once.
 const SORT_MEMORY: usize = 32 * MIB;
-/// How often the testing sequences that are to be covered take each step of a loop.
+/// For coverage, a testing sequence takes each step of a loop at most this many times.
 const COVERED_LOOPS: usize = 1;
 
 /// A spec or a net, and which of its checks.
@@ -163,7 +163,8 @@ impl Check {
             })
     }
 
-    /// A table for people has all that was asked for. The other forms hold one kind of row.
+    /// Writes the result. A table can show verdicts, violations and coverage together. The other forms
+    /// hold one kind of row, so they show only one of the three.
     fn write_result(&self, model: &Model, verdicts: &[Verdict]) -> Result<()> {
         let zone = self.traces.reading.zone;
         let form = self.output.form();

@@ -19,7 +19,7 @@ const BAR_REFRESH: Duration = Duration::from_millis(100);
 const BAR_TEMPLATE: &str = "{spinner} {msg:24} {bar:30} {bytes} of {total_bytes}";
 
 static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::hidden);
-/// Whether a command has put its own words beside the bar.
+/// Whether a command has called [`status`], whose text then replaces the bar's default message.
 static HAS_STATUS: AtomicBool = AtomicBool::new(false);
 
 fn say(label: &str, style: Style, text: impl Display) {
@@ -31,6 +31,7 @@ fn say(label: &str, style: Style, text: impl Display) {
     let text = lines.join("\n  ");
     BAR.suspend(|| {
         // If standard error cannot be written, there is nowhere to say so.
+        // `{style}` turns the style on, and `{style:#}` resets it.
         _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {text}");
     });
 }

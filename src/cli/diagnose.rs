@@ -7,7 +7,8 @@ use anyhow::Result;
 use clap::Args;
 
 use super::{
-    FailureFlags, OpenTrace, Outcome, OutputFlags, TraceFlags, console, require_not_input,
+    FailureFlags, NO_OTHER_INPUTS, NO_TRACES, OpenTrace, Outcome, OutputFlags, TraceFlags, console,
+    require_not_input,
 };
 use crate::diagnose::{Fallback, Investigation};
 use crate::ingest::{Failures, Trace};
@@ -89,8 +90,8 @@ pub struct Diagnose {
 impl Diagnose {
     pub(super) fn run(&self) -> Result<Outcome> {
         let trace = self.traces.open_runs()?;
-        // The inputs are checked once the baselines are open too.
-        self.output.require_writable(&[], [])?;
+        // This checks only the file's ending. `investigate` checks the inputs once the baselines are open.
+        self.output.require_writable(NO_TRACES, NO_OTHER_INPUTS)?;
         let investigation = self.flags.investigate(&trace, &self.traces, &self.output)?;
 
         if self.output.form() == Form::Table {
@@ -116,12 +117,8 @@ impl Diagnose {
         let (shown, hidden) = all.split_at(self.top.min(all.len()));
         self.output
             .write(self.traces.reading.zone, |out, appearance| {
-                Ok(causes::describe(
-                    shown,
-                    &investigation.history,
-                    appearance,
-                    out,
-                )?)
+                causes::describe(shown, &investigation.history, appearance, out)?;
+                Ok(())
             })?;
         if !hidden.is_empty() {
             let count = counted(hidden.len(), "cause");

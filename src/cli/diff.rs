@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::{Outcome, OutputFlags, TraceFlags, console};
+use super::{NO_OTHER_INPUTS, Outcome, OutputFlags, TraceFlags, console};
 use crate::diagnose::changes::ENOUGH_RUNS;
 use crate::diagnose::diff;
 use crate::ingest::Trace;
@@ -37,7 +37,7 @@ impl Diff {
         let baselines: Vec<&Trace> = opened.iter().map(Deref::deref).collect();
         let mut inputs: Vec<&Trace> = vec![&trace];
         inputs.extend(&baselines);
-        self.output.require_writable(&inputs, [])?;
+        self.output.require_writable(&inputs, NO_OTHER_INPUTS)?;
         let diff = diff::Diff::of(&trace, &baselines)?;
 
         let is_for_people = self.output.form() == Form::Table;

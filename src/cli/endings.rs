@@ -32,7 +32,7 @@ impl Endings {
     /// A trace that is made up.
     pub const TRACE: Self = Self(&["jsonl", "csv", "json", "ndjson", "log", "txt"]);
 
-    /// Fails unless a file with this ending can hold the result. One with no ending can hold anything.
+    /// Fails unless a file with this ending can hold the result. A file with no ending can hold anything.
     pub(super) fn require(self, ending: &str) -> Result<()> {
         let Self(endings) = self;
         if ending.is_empty() || endings.contains(&ending) {

@@ -20,7 +20,7 @@ pub struct FailureFlags {
 }
 
 impl FailureFlags {
-    /// The target where no flag names one.
+    /// The selector of failures that applies if neither flag is given.
     pub const DEFAULT_TARGET: &str = "level>=error";
 
     /// Whether either flag is given.
@@ -28,7 +28,7 @@ impl FailureFlags {
         self.target.is_some() || self.labels.is_some()
     }
 
-    /// What the flags say, or else that a failure is what matches `default`.
+    /// What counts as a failure: the `--labels`, or else the `--target`, or else the selector `default`.
     pub fn resolve(&self, trace: &Trace, default: &str) -> Result<Failures> {
         if let Some(path) = &self.labels {
             return Ok(Failures::Labels(Labels::read(path, trace.options())?));

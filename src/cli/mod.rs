@@ -44,6 +44,7 @@ pub use reading_flags::ReadingFlags;
 pub use trace_flags::TraceFlags;
 
 use crate::output::secrets::without_url_passwords;
+use overwriting::{NO_OTHER_INPUTS, NO_TRACES};
 use percent::parse_share;
 use predictor::RiskInputs;
 
@@ -67,7 +68,8 @@ pub struct Cli {
 }
 
 impl Cli {
-    /// Reads the program's arguments. A complaint about one repeats it, but not the password of a URL in it.
+    /// Reads the program's arguments. An error message quotes the bad argument, so the password of any
+    /// URL in the message is masked.
     pub fn parse_or_exit() -> Self {
         let error = match Self::try_parse() {
             Ok(cli) => return cli,
@@ -152,5 +154,6 @@ pub fn run() -> Result<Outcome> {
 /// The allocator keeps freed memory for a second, which suits a stream that soon needs it again. A
 /// command that loads a frame frees one stage's tables as it builds the next, and would hold both.
 fn return_freed_memory_at_once() {
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+    let delay_millis = 0;
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, delay_millis);
 }

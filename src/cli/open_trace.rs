@@ -45,7 +45,7 @@ impl OpenTrace {
         Arc::clone(&self.trace)
     }
 
-    /// The outcome of a search that found this many events. If none, says why.
+    /// The outcome of a search that found this many events. If it found none, prints hints on why.
     pub fn found(&self, events: u64) -> Outcome {
         if events > 0 {
             Outcome::Success
@@ -54,7 +54,7 @@ impl OpenTrace {
         }
     }
 
-    /// The outcome of a search that found no event. Says why it did not.
+    /// The outcome of a search that found no event. Prints hints on why nothing matched.
     pub(super) fn found_nothing(&self) -> Outcome {
         self.hint_at_no_match();
         Outcome::Negative

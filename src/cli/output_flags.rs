@@ -45,7 +45,7 @@ impl OutputFlags {
         }
     }
 
-    /// The ending of that file, in lower case. It is empty if there is none.
+    /// The ending of the output file, in lower case. It is empty if there is none.
     pub fn ending(&self) -> String {
         match self.path().and_then(Path::extension) {
             Some(ending) => ending.to_string_lossy().to_lowercase(),
@@ -71,7 +71,8 @@ impl OutputFlags {
         self.require_writable_as(Endings::ROWS, traces, other_inputs)
     }
 
-    /// The same for a result that files with these endings can hold.
+    /// Fails if the output file would replace an input, or if its ending is not among `endings`. With
+    /// `--format`, any ending is accepted.
     pub fn require_writable_as<'p>(
         &self,
         endings: Endings,
@@ -88,7 +89,7 @@ impl OutputFlags {
         Ok(())
     }
 
-    /// Writes a result that is ready, and so needs no zone or colour.
+    /// Writes a result that is already rendered, and so needs no zone or colour.
     pub fn write_bytes(&self, bytes: &[u8]) -> Result<()> {
         self.write(Zone::UTC, |out, _appearance| {
             out.write_all(bytes)?;

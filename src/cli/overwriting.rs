@@ -9,8 +9,13 @@ use anyhow::{Result, ensure};
 use crate::ingest::Trace;
 use crate::output::destination;
 
-/// What a shell reports for a program that Ctrl-C ended: 128 and the number of `SIGINT`.
+/// What a shell reports for a program that Ctrl-C ended: 128 plus the number of `SIGINT`.
 const EXIT_INTERRUPTED: i32 = 130;
+
+/// The traces to protect, for a command that has none open.
+pub(super) const NO_TRACES: &[&Trace] = &[];
+/// The other files to protect, for a command that reads only traces.
+pub(super) const NO_OTHER_INPUTS: [&PathBuf; 0] = [];
 
 /// Fails if a file to be written is one that the command reads: a trace's, or one of `others`.
 pub fn require_not_input<'p>(
@@ -38,7 +43,7 @@ fn is_read_by(path: &Path, trace: &Trace) -> bool {
     path.is_dir() && files.any(|file| is_or_holds(path, file))
 }
 
-/// Whether a path leads to a file, or to a folder above it.
+/// Whether `path` is `file` itself, or a folder that contains `file`.
 fn is_or_holds(path: &Path, file: &Path) -> bool {
     match (path.canonicalize(), file.canonicalize()) {
         (Ok(path), Ok(file)) => file.starts_with(path),

@@ -101,7 +101,7 @@ pub struct Evaluate {
     pub output: OutputFlags,
 }
 
-/// The predictor beside this program, with this program's arguments.
+/// The command that runs the predictor, from this program's folder and with this program's arguments.
 fn command() -> Result<Command> {
     let path = std::env::current_exe()?.with_file_name("backtrail-predict");
     ensure!(
@@ -115,7 +115,7 @@ fn command() -> Result<Command> {
     Ok(command)
 }
 
-/// Becomes the predictor. Returns only if that cannot be started.
+/// Replaces this process with the predictor. Returns only if the predictor cannot be started.
 pub(super) fn hand_over() -> Result<Outcome> {
     let error = command()?.exec();
     bail!("cannot start backtrail-predict: {error}")

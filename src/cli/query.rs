@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 
-use super::{Endings, OpenTrace, Outcome, OutputFlags, ReadingFlags, console};
+use super::{
+    Endings, NO_OTHER_INPUTS, NO_TRACES, OpenTrace, Outcome, OutputFlags, ReadingFlags, console,
+};
 use crate::cell::Cell;
 use crate::ingest::{Request, Timeline};
 use crate::output::Form;
@@ -89,13 +91,13 @@ impl Query {
     fn show_predicate(&self, dialect: Dialect, filter: &Filter) -> Result<Outcome> {
         let predicate = dialect.predicate(filter)?;
         self.output
-            .require_writable_as(Endings::SQL, &[], &self.traces)?;
+            .require_writable_as(Endings::SQL, NO_TRACES, &self.traces)?;
         self.output.line(predicate)?;
         Ok(Outcome::Success)
     }
 
     fn show_count(&self, trace: &OpenTrace) -> Result<Outcome> {
-        self.output.require_writable(&[trace], [])?;
+        self.output.require_writable(&[trace], NO_OTHER_INPUTS)?;
         let count = search::count(trace)?;
         let limit = self.limit.unwrap_or(usize::MAX);
         self.output.line(count.min(limit as u64))?;
@@ -103,7 +105,7 @@ impl Query {
     }
 
     fn show_groups(&self, trace: &OpenTrace) -> Result<Outcome> {
-        self.output.require_writable(&[trace], [])?;
+        self.output.require_writable(&[trace], NO_OTHER_INPUTS)?;
         let fields = &self.count_by;
         let counts = search::count_by(trace, fields)?;
         let groups = counts.sorted();
@@ -127,7 +129,7 @@ impl Query {
 
     fn show_events(&self, trace: &OpenTrace) -> Result<Outcome> {
         let output = self.output_for_events();
-        output.require_writable_as(Endings::EVENTS, &[trace], [])?;
+        output.require_writable_as(Endings::EVENTS, &[trace], NO_OTHER_INPUTS)?;
         if !self.columns.is_empty() && output.form() == Form::Keys {
             bail!("a key has all its words, so --columns does not go with it");
         }
@@ -160,7 +162,8 @@ impl Query {
 
     /// The tags that the result needs.
     fn request(&self) -> Request {
-        // A partitioned folder has each event's key, which is made of tags that may be no columns.
+        // A partitioned folder stores each event's key, so it needs the key's tags even if `--columns`
+        // leaves them out.
         if !self.columns.is_empty() && self.partition.is_none() {
             return Request::fields(&self.columns);
         }
@@ -190,11 +193,12 @@ impl Query {
             return timeline.columns();
         }
         let mut fields = events::readable_columns(timeline.tags(), timeline.tag_names());
-        // What the rows are sorted by must be seen, and goes just after the time.
+        // The field that the rows are sorted by is always shown.
         if let Some(sort) = &self.sort
             && !fields.iter().any(|field| field.tag == sort.field.tag)
         {
-            fields.insert(1, sort.field.clone());
+            let after_time_column = 1;
+            fields.insert(after_time_column, sort.field.clone());
         }
         fields
     }

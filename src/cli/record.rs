@@ -108,8 +108,8 @@ impl Record {
         let start = Instant::now();
         let wanted = self.count.unwrap_or(usize::MAX);
         let mut written = 0;
-        while written < wanted && !self.is_time_up(start) && !IS_INTERRUPTED.load(Ordering::Relaxed)
-        {
+        let must_stop = || self.is_time_up(start) || IS_INTERRUPTED.load(Ordering::Relaxed);
+        while written < wanted && !must_stop() {
             match recorder.record(wanted - written, out) {
                 Ok(count) => written += count,
                 Err(error) if matches!(error, Error::Request(_)) => bail!(

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::{Outcome, OutputFlags, TraceFlags, console};
+use super::{NO_OTHER_INPUTS, Outcome, OutputFlags, TraceFlags, console};
 use crate::diagnose::skew;
 use crate::output::{Form, clocks};
 use crate::query::spans::{Ends, SpanLabels};
@@ -35,7 +35,7 @@ impl Skew {
             "give one --to for each --from"
         );
         let trace = self.traces.open()?;
-        self.output.require_writable(&[&trace], [])?;
+        self.output.require_writable(&[&trace], NO_OTHER_INPUTS)?;
         let pairs = self.causes_and_effects()?;
         let skew = skew::Skew::of(&trace, &pairs)?;
 
@@ -66,7 +66,8 @@ impl Skew {
         for (from, to) in self.from.iter().zip(&self.to) {
             let cause = self.traces.reading.selector(from)?;
             let effect = self.traces.reading.selector(to)?;
-            pairs.push(Ends::new(cause, effect, &[], SpanLabels::Dropped));
+            let group_by = &[];
+            pairs.push(Ends::new(cause, effect, group_by, SpanLabels::Dropped));
         }
         Ok(pairs)
     }

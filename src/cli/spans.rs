@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::Args;
 
-use super::{OpenTrace, Outcome, OutputFlags, ReadingFlags, TraceFlags, console};
+use super::{NO_OTHER_INPUTS, OpenTrace, Outcome, OutputFlags, ReadingFlags, TraceFlags, console};
 use crate::output::spans::SpanList;
 use crate::output::{self, Form};
 use crate::query::spans::{DurationField, Ends, Pairing, SpanLabels, Spans as FoundSpans};
@@ -126,7 +126,7 @@ pub struct Spans {
 impl Spans {
     pub(super) fn run(&self) -> Result<Outcome> {
         let trace = self.traces.open()?;
-        self.output.require_writable(&[&trace], [])?;
+        self.output.require_writable(&[&trace], NO_OTHER_INPUTS)?;
         if self.tree {
             self.show_tree(&trace)
         } else if self.stats || !self.spans.by.is_empty() {

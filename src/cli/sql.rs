@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::{Outcome, OutputFlags, TraceFlags};
+use super::{NO_OTHER_INPUTS, Outcome, OutputFlags, TraceFlags};
 use crate::output::sql::cells;
 use crate::sql;
 
@@ -24,7 +24,7 @@ pub struct Sql {
 impl Sql {
     pub(super) fn run(&self) -> Result<Outcome> {
         let trace = self.traces.open()?;
-        self.output.require_writable(&[&trace], [])?;
+        self.output.require_writable(&[&trace], NO_OTHER_INPUTS)?;
         let answer = sql::run(&self.statement, &trace)?;
         let names = answer.column_names();
         let columns: Vec<&str> = names.iter().map(String::as_str).collect();

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::{Outcome, OutputFlags, TraceFlags};
+use super::{NO_OTHER_INPUTS, Outcome, OutputFlags, TraceFlags};
 use crate::output::Form;
 use crate::output::overview::Overview;
 
@@ -22,7 +22,7 @@ pub struct Summary {
 impl Summary {
     pub(super) fn run(&self) -> Result<Outcome> {
         let trace = self.traces.open()?;
-        self.output.require_writable(&[&trace], [])?;
+        self.output.require_writable(&[&trace], NO_OTHER_INPUTS)?;
         let overview = Overview::of(&trace)?;
 
         let zone = self.traces.reading.zone;

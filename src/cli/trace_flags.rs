@@ -34,8 +34,8 @@ impl TraceFlags {
         Ok(trace)
     }
 
-    /// Opens each of some baselines as the traces are opened. They happened at other times, so
-    /// `--since` and `--until` do not apply; and sibling folders with the same files are runs.
+    /// Opens each baseline with the same flags as the traces. A baseline happened at another time, so
+    /// `--since` and `--until` do not apply. Its sibling folders with the same files count as runs.
     pub fn open_baselines(&self, paths: &[PathBuf]) -> Result<Vec<OpenTrace>> {
         paths.iter().map(|path| self.open_baseline(path)).collect()
     }

@@ -1,10 +1,11 @@
-//! How a baseline is read, given the options of the trace that it is compared with. Some of those
-//! apply only once the baseline's files are known, so it may have to be opened twice.
+//! How a baseline is read, given the options of the trace that it is compared with. Some options
+//! apply only once the baseline's files are known, so a baseline may have to be opened twice.
 
 use crate::ingest::{Options, RunBy, Shift, Trace};
 
 /// The options with which to open a baseline first. It happened at another time, so the trace's
-/// limits in time do not apply. Nor do its shifts yet, since one that covers no file is an error.
+/// limits in time do not apply. Clock shifts are left out at first, since a shift that covers no
+/// file is an error.
 pub fn initial_options(of_trace: &Options) -> Options {
     let mut options = of_trace.clone();
     options.filter.since = None;
@@ -13,8 +14,8 @@ pub fn initial_options(of_trace: &Options) -> Options {
     options
 }
 
-/// The options with which to open a baseline again, if its files call for others: the shifts that
-/// cover any of them apply, and sibling folders with the same files are runs.
+/// The options with which to open a baseline again, or `None` if the initial options suit it. The
+/// shifts that cover any of its files apply, and sibling folders with the same files are runs.
 pub fn revised_options(baseline: &Trace, of_trace: &Options) -> Option<Options> {
     let covers_a_file = |shift: &Shift| baseline.files().iter().any(|file| shift.covers(file));
     let has_folders_like_runs = baseline.require_clear_runs().is_err();

@@ -29,22 +29,22 @@ pub enum Operator {
 /// What is done to an event to make a mutant.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
-    /// It is left out.
+    /// The event is left out.
     Drop,
-    /// It comes twice.
+    /// The event comes twice.
     Repeat,
-    /// It changes places with a later event.
+    /// The event changes places with a later event.
     Swap {
         /// The index of that event in the trace.
         partner: usize,
         /// The kind of that event.
         partner_kind: String,
     },
-    /// It and the rest of its run come later by this many nanoseconds.
+    /// The event and the rest of its run come later by this many nanoseconds.
     Delay(i64),
-    /// One of its values is replaced.
+    /// One of the event's values is replaced.
     Edit(Edit),
-    /// It and the later events of its agent in its run are left out.
+    /// The event and the later events of its agent in its run are left out.
     AgentDies,
 }
 

@@ -9,7 +9,7 @@ use crate::frame::words_of;
 use crate::trace::text::position_in;
 use crate::trace::{AnnotationWriter, Batch, Event, Tag, TagNames, number};
 
-/// How many events on an agent's next event is looked for, which bounds the work for each mutant.
+/// The search for an agent's next event stops after this many events, which bounds the work for each mutant.
 const MAX_SWAP_DISTANCE: usize = 5000;
 
 /// The site to which a mutant moves an event.
@@ -46,7 +46,7 @@ impl<'a> Value<'a> {
 }
 
 pub(super) struct Mutator<'m> {
-    /// There is none for a net, which needs no annotations.
+    /// `None` if the model is a net, since a net needs no annotations.
     matcher: Option<Matcher<'m>>,
     events: Batch,
     agents: BTreeSet<String>,
@@ -98,7 +98,7 @@ impl<'m> Mutator<'m> {
         }
     }
 
-    /// The swap with the agent's next event in the same run, unless that is of the same kind.
+    /// The swap with the agent's next event in the same run, unless the two events are of the same kind.
     fn swaps(&self, index: usize, event: &Event) -> Vec<Change> {
         let end = self.events.len().min(index + MAX_SWAP_DISTANCE);
         for partner in index + 1..end {
@@ -242,7 +242,7 @@ fn push_matched(matcher: Option<&Matcher>, event: &Event, batch: &mut Batch) {
     batch.push_annotated(event, event.tags(), annotation.reader());
 }
 
-/// The next number, or another word.
+/// A value that differs from the given value: a number plus one, or a text with `x` appended.
 fn another_value(value: &str) -> String {
     match number::parse(value) {
         Some(number) => (number + 1.0).to_string(),
@@ -257,7 +257,10 @@ mod tests {
     use crate::trace::time::SECOND;
 
     fn mutator() -> Mutator<'static> {
-        let mut mutator = Mutator::new(None, TagNames::default(), Tag::RESOURCE, 10 * SECOND);
+        let matcher = None;
+        let site = Tag::RESOURCE;
+        let delay = 10 * SECOND;
+        let mut mutator = Mutator::new(matcher, TagNames::default(), site, delay);
         for event in [
             event(0, "cat", "wait").with(Tag::RESOURCE, "home"),
             event(1, "ann", "ask").with(Tag::MESSAGE, "to=bob for price: 7 now"),
@@ -269,10 +272,12 @@ mod tests {
         mutator
     }
 
-    /// The events, as `second:action`, after an operator's change to the one that asks.
+    /// The events, as `second:action`, after an operator's first change to the event `ask`.
     fn mutated(operator: Operator) -> String {
         let mutator = mutator();
-        let mutant = mutator.apply(&mutator.changes(operator, 1)[0], 1);
+        let ask_index = 1;
+        let changes = mutator.changes(operator, ask_index);
+        let mutant = mutator.apply(&changes[0], ask_index);
         let mut events = Vec::new();
         mutant.each(|event| {
             events.push(format!(

@@ -34,7 +34,7 @@ pub struct Score {
     pub operator: Operator,
     /// How many mutants it made.
     pub made: usize,
-    /// Those that were not killed.
+    /// The mutants that were not killed.
     pub survivors: Vec<Survivor>,
 }
 
@@ -100,7 +100,8 @@ impl<'m> PassingTrace<'m> {
         })
     }
 
-    /// An operator's changes to evenly spaced events, which are enough to choose `wanted` from.
+    /// An operator's changes to a sample of evenly spaced events. The sample is sized to yield at
+    /// least `wanted` changes as a rule.
     fn sample_mutations(&self, operator: Operator, wanted: usize) -> Vec<Mutation> {
         let events = self.mutator.events().len();
         let sample_size = wanted.saturating_mul(SAMPLED_EVENTS_PER_MUTANT).max(1);
@@ -174,7 +175,7 @@ fn read_events<'m>(model: &'m Model, trace: &Trace, site: Tag) -> Result<Mutator
 }
 
 /// A delay that is well past every deadline of a model: twice the longest, and a second more in
-/// case that is zero.
+/// case the longest is zero.
 fn delay_for(model: &Model) -> i64 {
     let Model::Spec(spec) = model else {
         return DEFAULT_DELAY;

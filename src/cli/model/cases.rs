@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use crate::cli::check::SpecFlags;
-use crate::cli::{Outcome, OutputFlags};
+use crate::cli::{NO_TRACES, Outcome, OutputFlags};
 use crate::model::cases::{Combinations, cases};
 use crate::model::{Machine, Model};
 use crate::output::cases::{COLUMNS, row};
@@ -27,7 +27,7 @@ pub struct Cases {
 
 impl Cases {
     pub(super) fn run(&self) -> Result<Outcome> {
-        self.output.require_writable(&[], [&self.spec.path])?;
+        self.output.require_writable(NO_TRACES, [&self.spec.path])?;
         let model = self.spec.load(Zone::UTC)?;
         let scenarios = scenarios_with_values(&model);
         if scenarios.is_empty() {

@@ -42,7 +42,8 @@ impl Export {
             output: self.output.clone(),
         };
         if self.format.is_some() {
-            // A language that is named may go into any file, and with a form any ending is accepted.
+            // With `--format`, the file may have any ending. Setting a form, whichever it is, turns
+            // off the check of the ending.
             output.format = Some(Form::Table);
         }
         let model = self.model.load(&output, Endings::NET)?;

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use crate::cli::check::SpecFlags;
-use crate::cli::{Endings, OutputFlags};
+use crate::cli::{Endings, NO_TRACES, OutputFlags};
 use crate::model::net::Net;
 use crate::model::protocol::Protocol;
 use crate::model::{Machine, Model, Spec};
@@ -27,7 +27,7 @@ pub(super) struct ModelFlags {
 impl ModelFlags {
     /// Loads the model, after making sure that `output` can take a result that has these endings.
     pub fn load(&self, output: &OutputFlags, endings: Endings) -> Result<Model> {
-        output.require_writable_as(endings, &[], [&self.spec.path])?;
+        output.require_writable_as(endings, NO_TRACES, [&self.spec.path])?;
         self.spec.load(Zone::UTC)
     }
 
@@ -63,7 +63,7 @@ pub(super) fn chosen_check(spec: &Spec) -> Result<&Machine> {
     )
 }
 
-/// The protocol of a model's chosen check, if it is one.
+/// The protocol of a model's chosen check, if that check is a protocol.
 pub(super) fn chosen_protocol(model: &Model) -> Option<&Protocol> {
     let Model::Spec(spec) = model else {
         return None;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use crate::cli::{Endings, Outcome, OutputFlags, TraceFlags, console};
+use crate::cli::{Endings, NO_OTHER_INPUTS, Outcome, OutputFlags, TraceFlags, console};
 use crate::learn::Learnt;
 use crate::trace::text::counted;
 
@@ -29,7 +29,7 @@ impl Learn {
             format: None,
             output: self.output.clone(),
         };
-        output.require_writable_as(Endings::SPEC, &[&trace], [])?;
+        output.require_writable_as(Endings::SPEC, &[&trace], NO_OTHER_INPUTS)?;
         let learnt = Learnt::from(&trace)?;
         if !learnt.is_from_all_events {
             console::note(

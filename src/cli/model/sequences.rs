@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::flags::{ModelFlags, chosen_check};
-use crate::cli::{Endings, Outcome, OutputFlags};
+use crate::cli::{Endings, NO_TRACES, Outcome, OutputFlags};
 use crate::model::Model;
 use crate::model::sequences::Sequences as TestingSequences;
 use crate::output::Form;
@@ -54,7 +54,7 @@ impl Sequences {
             format: None,
             output: Some(path.to_owned()),
         };
-        output.require_writable_as(Endings::TRACE, &[], [&self.model.spec.path])?;
+        output.require_writable_as(Endings::TRACE, NO_TRACES, [&self.model.spec.path])?;
         let form = match output.form() {
             Form::Csv => Form::Csv,
             _ => Form::Jsonl,

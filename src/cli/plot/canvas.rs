@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
 use crate::cli::spans::SpanFlags;
-use crate::cli::{Endings, OpenTrace, OutputFlags, TraceFlags, console};
+use crate::cli::{Endings, NO_OTHER_INPUTS, OpenTrace, OutputFlags, TraceFlags, console};
 use crate::ingest::Trace;
 use crate::output::destination::NewFile;
 use crate::plot::Chart;
@@ -66,7 +66,7 @@ impl Canvas {
     /// Opens the traces, to be read more than once.
     pub fn open(&self) -> Result<OpenTrace> {
         let trace = self.traces.open()?;
-        self.require_writable(&[&trace], [])?;
+        self.require_writable(&[&trace], NO_OTHER_INPUTS)?;
         trace.make_rewindable()?;
         Ok(trace)
     }

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::canvas::Canvas;
 use crate::cli::predictor::{self, RiskInputs};
-use crate::cli::{FailureFlags, Outcome};
+use crate::cli::{FailureFlags, NO_TRACES, Outcome};
 use crate::plot::risk;
 
 #[derive(Args, Debug)]
@@ -37,7 +37,7 @@ impl RiskFlags {
         let inputs = trace_files
             .chain([&self.model])
             .chain(&self.failures.labels);
-        self.canvas.require_writable(&[], inputs)?;
+        self.canvas.require_writable(NO_TRACES, inputs)?;
 
         let curves = predictor::risk_curves()?;
         let chart = risk::chart(&curves, self.canvas.zone())

@@ -12,9 +12,10 @@ use crate::trace::time::SECOND;
 const MINUTE: f64 = 60.0 * SECOND as f64;
 /// Added to both counts of a ratio, so that it is finite where one is zero.
 const HALF_EVENT: f64 = 0.5;
-/// Few of a trace's steps are ever in doubt, so chance gives them less surprise than [`LEAST_SURPRISE`].
+/// The threshold for a step. Few steps vary at all, so chance has fewer tries, and the threshold can
+/// be lower than [`LEAST_SURPRISE`].
 const LEAST_SURPRISE_OF_STEP: f64 = 7.5;
-/// Fewer still are warnings or errors.
+/// The threshold for a step that is a warning or an error. Such steps are rarer still, so it is lower again.
 const LEAST_SURPRISE_OF_ERROR: f64 = 6.0;
 
 pub(super) fn changes(frame: &Frame, reference: &Reference, counts: &Counts) -> Vec<Change> {
@@ -32,21 +33,26 @@ pub(super) fn changes(frame: &Frame, reference: &Reference, counts: &Counts) -> 
             Measure::Rate { kind } => Some(judge.rate(kind, sides)),
             _ => None,
         };
-        changes.extend(change.filter(|change| judge.is_news(change, sides)));
+        if let Some(change) = change
+            && judge.is_news(&change, sides)
+        {
+            changes.push(change);
+        }
     }
     changes
 }
 
-/// How often the reference itself has a kind that nothing else in it has.
+/// Whether it is usual, within the reference, for a request or a run to have a kind that no other has.
 struct Novelty {
-    /// Whether some kind is in just one of its requests.
+    /// Whether some kind is in just one of the reference's requests.
     is_usual_in_requests: bool,
-    /// Whether so many of its runs have a kind of their own that the trace is likely to have one too.
+    /// Whether enough of the reference's runs have a kind of their own that the trace may well have a
+    /// new kind by chance.
     is_usual_in_runs: bool,
 }
 
 impl Novelty {
-    /// Below this chance, a new kind is news.
+    /// A new kind is reported if the chance of finding one in the trace is below this.
     const CHANCE: f64 = 0.05;
 
     fn of(counts: &Counts, runs: Sides<f64>) -> Self {
@@ -116,7 +122,7 @@ impl Judge<'_> {
 
     fn step(&self, operation: u32, kind: u32, sides: &Sides<Count>) -> Option<Change> {
         let spans = self.counts.events_of_kind[operation as usize].map(|count| f64::from(*count));
-        // Of an operation that is new or missing itself, the steps say nothing more.
+        // If the operation itself is new or missing, changes of its steps add no information.
         if spans.usual == 0.0 || spans.found == 0.0 {
             return None;
         }
@@ -144,13 +150,13 @@ impl Judge<'_> {
         let found_odds = odds(cases.found, spans.found);
         let usual_odds = odds(shares.usual * spans.found, spans.found);
         let effect = (found_odds / usual_odds).ln().abs();
+        let by_chance = surprise::of_share(chances_taken, chances);
         Some(Change {
             measure: Measure::Step { operation, kind },
             departure: departure(sides),
             values: shares.map(|share| 100.0 * share),
             unit: Unit::Percent,
-            surprise: surprise::of_share(chances_taken, chances)
-                .min(surprise::of_ratio(effect, 0.0)),
+            surprise: by_chance.min(surprise::of_ratio_by_drift(effect)),
             effect,
             place_in_subject: 1,
             evidence: evidence(sides),
@@ -193,7 +199,7 @@ impl Judge<'_> {
             } else {
                 Unit::Events
             },
-            surprise: surprise.min(surprise::of_ratio(effect, 0.0)),
+            surprise: surprise.min(surprise::of_ratio_by_drift(effect)),
             effect,
             place_in_subject: 1,
             evidence: evidence(sides),
@@ -212,12 +218,14 @@ impl Judge<'_> {
             let found_per_run = found / self.runs.found;
             (found_per_run / usual_per_run).ln()
         };
-        let length = log_ratio_per_run(windows.usual.nanos, windows.found.nanos);
-        let events = log_ratio_per_run(windows.usual.events, windows.found.events);
-        let may_be_job = length > 0.0 || self.runs.usual >= ENOUGH_RUNS as f64;
-        let rate = events - length;
-        let is_job = may_be_job && events.abs() < rate.abs();
-        length.abs() > LEAST_CHANGE && !is_job
+        let length_change = log_ratio_per_run(windows.usual.nanos, windows.found.nanos);
+        let count_change = log_ratio_per_run(windows.usual.events, windows.found.events);
+        // A rate is a count divided by a length, so their logarithms subtract.
+        let rate_change = count_change - length_change;
+        let is_longer = length_change > 0.0;
+        let may_be_job = is_longer || self.runs.usual >= ENOUGH_RUNS as f64;
+        let is_job = may_be_job && count_change.abs() < rate_change.abs();
+        length_change.abs() > LEAST_CHANGE && !is_job
     }
 
     /// The surprise of a kind's count or rate, judged by how the reference's runs differ among themselves.
@@ -225,14 +233,18 @@ impl Judge<'_> {
         if self.runs.usual < ENOUGH_RUNS as f64 || sides.usual.runs == 0 {
             return None;
         }
-        let spread = |count: &Count, runs: f64| match is_by_time {
-            true => Spread::of_sums(runs, count.rates, count.squared_rates),
-            false => Spread::of_sums(runs, f64::from(count.events), count.squares),
+        let spread = |count: &Count, runs: f64| {
+            if is_by_time {
+                Spread::of_sums(runs, count.rates, count.squared_rates)
+            } else {
+                Spread::of_sums(runs, f64::from(count.events), count.squares)
+            }
         };
         let runs = Sides {
             usual: spread(&sides.usual, self.runs.usual),
             found: spread(&sides.found, self.runs.found),
         };
+        // The variance is a divisor, so it must not be zero.
         let variance = surprise::variance_among_runs(runs).max(f64::MIN_POSITIVE);
         Some(surprise::of_difference(
             runs.found.mean - runs.usual.mean,

@@ -14,7 +14,8 @@ use crate::frame::usual::{self, Reference, Selection, Sides};
 use crate::frame::{Frame, Measure, Row};
 use crate::trace::text::Interner;
 
-/// A trace has thousands of measures, so chance alone gives some surprise of about 7.
+/// The least surprise that is reported. A trace has thousands of measures, so by chance alone one of
+/// them has a surprise of about 7.
 const LEAST_SURPRISE: f64 = 10.0;
 /// The least change that is reported, as a share of what is usual.
 const LEAST_CHANGE: f64 = 0.1;
@@ -26,19 +27,19 @@ pub const ENOUGH_RUNS: usize = 3;
 pub struct Change {
     /// The measure.
     pub measure: Measure,
-    /// How it departs.
+    /// How the measure departs.
     pub departure: Departure,
-    /// What it usually is, and what it is now.
+    /// The measure's value in the reference, and in the trace.
     pub values: Sides<f64>,
-    /// What those are in.
+    /// The unit of the values.
     pub unit: Unit,
-    /// How unlikely that is by chance, in nats.
+    /// How unlikely the change is by chance, in nats.
     pub surprise: f64,
-    /// How many times more or less it is, as a logarithm.
+    /// The factor by which the measure grew or shrank, as a logarithm.
     pub effect: f64,
-    /// Its place, from 1, among the changes of one subject, such as the steps of one role.
+    /// The change's rank, from 1, among the changes of one subject, such as the steps of one role.
     pub place_in_subject: u32,
-    /// The event that shows it best: one of the trace, or of the reference for what is missing.
+    /// The event that shows the change best. It is in the trace, or in the reference if something is missing.
     pub evidence: Row,
 }
 
@@ -49,11 +50,11 @@ pub enum Departure {
     New,
     /// Only the reference has such events.
     Missing,
-    /// Both sides have them.
+    /// Both the reference and the trace have such events.
     Shifted,
 }
 
-/// What a measure's values are in.
+/// The unit of a measure's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
     /// Events in a run, or in a span.
@@ -64,20 +65,20 @@ pub enum Unit {
     Percent,
     /// Milliseconds.
     Milliseconds,
-    /// That of a number in the log.
+    /// Whatever unit a number in the log has.
     Own,
 }
 
 impl Change {
     /// What changes are ranked by: the effect, reduced as far as chance could explain it. One event
-    /// moves many measures of its subject, so the second of those counts a quarter, and the third a
-    /// ninth.
+    /// moves many measures of its subject, so a subject's second change counts a quarter, and its
+    /// third a ninth.
     pub fn size(&self) -> f64 {
         let certainty = self.surprise / (self.surprise + LEAST_SURPRISE);
         self.effect * certainty / f64::from(self.place_in_subject).powi(2)
     }
 
-    /// The change as a share of what is usual, if that is not zero.
+    /// The change as a share of what is usual, or `None` if the usual value is zero.
     pub fn ratio(&self) -> Option<f64> {
         let ratio = (self.values.found - self.values.usual) / self.values.usual.abs();
         if ratio.is_finite() { Some(ratio) } else { None }
@@ -122,7 +123,7 @@ pub fn changes(frame: &Frame, reference: &Reference) -> Result<Changes> {
     })
 }
 
-/// Of two changes of one size, that of the more serious event comes first.
+/// Sorts by size. If two changes have the same size, the change whose event has the higher level comes first.
 fn sort_largest_first(frame: &Frame, changes: &mut [Change]) {
     let level = |change: &Change| frame.level(change.evidence);
     changes.sort_by(|a, b| {

@@ -4,7 +4,7 @@ use libm::lgamma;
 
 use crate::frame::usual::{Sides, Spread};
 
-/// The prior count of a kind of event, so that one which never occurred is unlikely and not
+/// The prior count of a kind of event, so that a kind which never occurred is unlikely and not
 /// impossible. It is small, since most of what programs do is certain.
 const DOUBT: f64 = 0.05;
 /// The prior count of spans with a step, and of spans without it. Which steps are taken depends on
@@ -18,13 +18,20 @@ pub(super) fn of_difference(difference: f64, variance: f64) -> f64 {
     difference.powi(2) / (2.0 * variance)
 }
 
-/// The same for a difference of logarithms, which also drifts.
+/// The surprise of a ratio, given as its logarithm. [`DRIFT`] adds to the variance that chance gives it.
 pub(super) fn of_ratio(logarithm: f64, variance: f64) -> f64 {
     of_difference(logarithm, variance + DRIFT.powi(2))
 }
 
-/// The same where the variance is itself judged from few values, and now and then one is far off:
-/// by Student's distribution, with this many degrees of freedom.
+/// The surprise of a ratio if [`DRIFT`] were the only noise. No amount of data makes a ratio more
+/// surprising than this.
+pub(super) fn of_ratio_by_drift(logarithm: f64) -> f64 {
+    let variance_by_chance = 0.0;
+    of_ratio(logarithm, variance_by_chance)
+}
+
+/// The surprise of a ratio whose variance is estimated from few values, some of which may be outliers.
+/// It uses Student's t-distribution, with `freedom` degrees of freedom.
 pub(super) fn of_ratio_with_heavy_tail(logarithm: f64, variance: f64, freedom: f64) -> f64 {
     let squared_deviations = 2.0 * of_ratio(logarithm, variance);
     (freedom + 1.0) / 2.0 * (squared_deviations / freedom).ln_1p()
@@ -33,21 +40,22 @@ pub(super) fn of_ratio_with_heavy_tail(logarithm: f64, variance: f64, freedom: f
 /// The variance of the difference between two sides' means over runs, judged by the reference's runs.
 /// A few runs may agree by luck, so their variance counts for more.
 pub(super) fn variance_among_runs(runs: Sides<Spread>) -> f64 {
-    /// Three runs count six times, and twenty one and a half times.
+    /// Makes the variance of 3 runs count 6 times, and the variance of 20 runs about 1.5 times.
     const CAUTION: f64 = 10.0;
     let caution = 1.0 + CAUTION / (runs.usual.count - 1.0);
     runs.usual.variance * caution * (1.0 / runs.usual.count + 1.0 / runs.found.count)
 }
 
-/// The surprise of a count of chance arrivals, each side's in a window of some length.
+/// The surprise of a count of events that arrive at random. `windows` has the length of time over
+/// which each side was counted.
 pub(super) fn of_count(counts: Sides<f64>, windows: Sides<f64>) -> f64 {
     // The count that the reference predicts has a negative binomial distribution.
     let shape = counts.usual + DOUBT;
     let share_of_time = windows.found / (windows.found + windows.usual);
-    let likelihood =
+    let log_likelihood =
         |count: f64| lgamma(count + shape) - lgamma(count + 1.0) + count * share_of_time.ln();
     let likeliest = ((shape - 1.0) * windows.found / windows.usual).max(0.0);
-    (likelihood(likeliest) - likelihood(counts.found)).max(0.0)
+    (log_likelihood(likeliest) - log_likelihood(counts.found)).max(0.0)
 }
 
 /// The surprise of a number of cases out of a number of chances.
@@ -55,12 +63,12 @@ pub(super) fn of_share(cases: Sides<f64>, chances: Sides<f64>) -> f64 {
     // The count that the reference predicts has a beta-binomial distribution.
     let with = cases.usual + DOUBT_OF_SHARE;
     let without = chances.usual - cases.usual + DOUBT_OF_SHARE;
-    let likelihood = |count: f64| {
+    let log_likelihood = |count: f64| {
         let others = chances.found - count;
         lgamma(count + with) - lgamma(count + 1.0) + lgamma(others + without) - lgamma(others + 1.0)
     };
     let expected = chances.found * cases.usual / chances.usual;
-    (likelihood(expected) - likelihood(cases.found)).max(0.0)
+    (log_likelihood(expected) - log_likelihood(cases.found)).max(0.0)
 }
 
 #[cfg(test)]

@@ -10,10 +10,10 @@ use crate::frame::usual::{
 use crate::frame::{Form, Frame, Measure, Row};
 use crate::trace::time::MILLISECOND;
 
-/// How many values the guess of a [`Noise`] is worth.
+/// In an estimate of variance, the guess from a [`Noise`] weighs as much as this many observed values.
 const PRIOR_WEIGHT: f64 = 3.0;
-/// With this many requests a run is traffic, in which any one may be slow by chance. With fewer it
-/// is a job.
+/// With this many requests a run is traffic, in which any request may be slow by chance. With fewer
+/// requests it is a job.
 const LEAST_REQUESTS_OF_TRAFFIC: u32 = 10;
 /// A run with more events is traffic too, even if it names no requests.
 const MOST_EVENTS_OF_JOB: usize = 10_000;
@@ -21,6 +21,8 @@ const MOST_EVENTS_OF_JOB: usize = 10_000;
 const LEAST_CHANGE_OF_SILENCE: f64 = 2.0;
 /// An agent that is usually silent for a larger share of a run comes and goes, and is not missed.
 const MOST_USUAL_SILENCE: f64 = 0.25;
+/// The median is the steadier figure, so the tail is reported only if its effect is this many times larger.
+const LEAST_TAIL_FACTOR: f64 = 2.0;
 
 pub(super) fn changes(
     frame: &Frame,
@@ -47,6 +49,7 @@ struct Judge<'c> {
     frame: &'c Frame,
     counts: &'c Counts,
     usual_runs: usize,
+    /// For the label of each metric, a high reading in the reference.
     high_readings: HashMap<u32, f64>,
 }
 
@@ -118,7 +121,8 @@ impl Judge<'_> {
         silences.median * (MILLISECOND as f64) < MOST_USUAL_SILENCE * nanos_of_run
     }
 
-    /// A metric's ratios count only from what its peers reach.
+    /// Raises a metric's floor to a high reading of its peers, the metrics with the same label. A large
+    /// ratio between two readings that are both small for such a metric then has little effect.
     fn on_scale_of_peers(&self, distributions: &Distributions) -> Distributions {
         let mut rescaled = *distributions;
         if let Measure::Number { label, .. } = distributions.measure
@@ -141,9 +145,9 @@ fn unit_of(measure: Measure) -> Unit {
 /// How a measure's values are taken to vary, before any is seen.
 #[derive(Clone, Copy)]
 struct Noise {
-    /// By about how much they differ, as a logarithm.
+    /// By about how much the values differ, as a logarithm.
     deviation: f64,
-    /// Whether one is now and then far from the others.
+    /// Whether a value is now and then far from the others.
     has_heavy_tail: bool,
 }
 
@@ -156,7 +160,7 @@ impl Noise {
         deviation: 0.35,
         has_heavy_tail: true,
     };
-    /// Where there is usually none, one is news.
+    /// The deviation is small, so that a single restart is reported where there is usually none.
     const OF_RESTARTS: Self = Self {
         deviation: 0.1,
         has_heavy_tail: false,
@@ -168,7 +172,8 @@ impl Noise {
     };
 }
 
-/// The median shows a change everywhere, and the tail one for a few agents or for a part of the time.
+/// The values to report: the medians, or the tails if they show the change much better. The median
+/// shows a change that is everywhere. The tail shows a change in a few agents, or in a part of the time.
 fn telling_values(distributions: &Distributions, has_risen: bool) -> Sides<f64> {
     let medians = distributions.sides.map(|side| side.median);
     let tails = distributions.sides.map(|side| {
@@ -178,7 +183,8 @@ fn telling_values(distributions: &Distributions, has_risen: bool) -> Sides<f64> 
             side.low_tail
         }
     });
-    let is_in_tail = effect(distributions, tails) > 2.0 * effect(distributions, medians);
+    let is_in_tail =
+        effect(distributions, tails) > LEAST_TAIL_FACTOR * effect(distributions, medians);
     if is_in_tail { tails } else { medians }
 }
 
@@ -193,23 +199,23 @@ fn surprise(sides: &Sides<Distribution>, noise: Noise) -> f64 {
         return surprise_among_runs(sides, of_reference.value());
     }
     let shift = shift_without_outliers(usual, found);
-    let share_in_means = 1.0 / usual.occasions.count + 1.0 / found.occasions.count;
+    // The variance of a difference of two means is this factor times the variance of one value.
+    let variance_factor = 1.0 / usual.occasions.count + 1.0 / found.occasions.count;
     if !noise.has_heavy_tail {
-        return surprise::of_ratio(shift, of_reference.value() * share_in_means);
+        return surprise::of_ratio(shift, of_reference.value() * variance_factor);
     }
     let judged_by = |variance: Variance| {
-        surprise::of_ratio_with_heavy_tail(
-            shift,
-            variance.value() * share_in_means,
-            variance.weight - 1.0,
-        )
+        let degrees_of_freedom = variance.weight - 1.0;
+        let variance_of_shift = variance.value() * variance_factor;
+        surprise::of_ratio_with_heavy_tail(shift, variance_of_shift, degrees_of_freedom)
     };
     // One usual value may itself be the outlier.
     if usual.occasions.count < 2.0 {
         return judged_by(of_reference);
     }
     // Where the reference is small, the trace's own values show how little the measure varies. Where
-    // a fault comes and goes, they vary more than usual, and only the reference shows it.
+    // a fault comes and goes, the trace's values vary more than usual, so the reference alone is the
+    // better guide.
     let of_both = of_reference.with(found.occasions);
     judged_by(of_reference).max(judged_by(of_both))
 }
