@@ -37,7 +37,7 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
-    /// The request makes no sense, or none for this trace.
+    /// The request is invalid, or cannot be applied to this trace.
     #[error("{0}")]
     Request(String),
     /// Polars refused a query or a file.

@@ -21,21 +21,22 @@ pub struct Diff {
 pub struct Difference {
     /// The measure and its values.
     pub change: Change,
-    /// The role that it belongs to. That of a wait is the callee's.
+    /// The role that the measure belongs to. A wait belongs to the callee's role.
     pub role: String,
     /// The action of the measured events, with its ids masked. A silence and a restart have none.
     pub action: String,
     /// What else tells the measure from others: the operation of a step, the caller of a wait, the step
     /// before a delay, or the name of a number.
     pub detail: String,
-    /// The event that shows it best.
+    /// The event that shows the change best.
     pub evidence: Sighting,
 }
 
 impl Diff {
     /// Compares a trace with its baselines.
     pub fn of(trace: &Trace, baselines: &[&Trace]) -> Result<Self> {
-        let frame = Frame::load(trace, baselines, &[])?;
+        let selectors = [];
+        let frame = Frame::load(trace, baselines, &selectors)?;
         let reference = Reference::baselines(&frame);
         let runs = reference.run_counts();
         if runs.found == 0 {
@@ -51,14 +52,14 @@ impl Diff {
         let rows: Vec<Row> = changes.iter().map(|change| change.evidence).collect();
         let mut differences = Vec::new();
         for (change, evidence) in changes.into_iter().zip(frame.sightings(&rows)?) {
+            let action = match change.measure.kind() {
+                Some(kind) => action_of(&frame, kind),
+                None => "",
+            };
             differences.push(Difference {
                 change,
                 role: frame.roles().name(frame.role(change.evidence)).to_owned(),
-                action: change
-                    .measure
-                    .kind()
-                    .map_or("", |kind| action_of(&frame, kind))
-                    .to_owned(),
+                action: action.to_owned(),
                 detail: detail_of(&frame, &labels, change.measure),
                 evidence,
             });
@@ -77,8 +78,9 @@ impl Diff {
     }
 }
 
-/// What is new or missing always is, a count if it changed, and a time if it grew. Whether a number of
-/// the log's own should rise or fall is not known.
+/// Anything new or missing is a regression. A count is a regression if it moved either way by more than
+/// the limit, and a time if it grew by more. A number that the program logged is never a regression,
+/// since we do not know whether it should rise or fall.
 fn is_regression(change: &Change, limit: f64) -> bool {
     if change.departure != Departure::Shifted {
         return true;

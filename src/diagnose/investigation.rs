@@ -13,7 +13,7 @@ pub enum Fallback {
     /// Find no causes. This suits a caller who has said exactly what a failure is.
     Nothing,
     /// If there are baselines, take every run to have failed without logging it, and look for what
-    /// departs from them.
+    /// departs from the baselines.
     CompareWithBaselines,
 }
 

@@ -2,8 +2,8 @@
 //! This module uses `trace`, `query` and `ingest`, and needs no spec and no model.
 //!
 //! A [`History`] holds the events and what links them. `habits` learns from the passing runs and
-//! stretches what usually follows what. `suspects` walks back from each failure and holds what it
-//! finds against those habits, `blame` ranks that, and `causes` puts failures with one cause together.
+//! stretches what usually follows what. `suspects` walks back from each failure and compares the events
+//! on the way with those habits. `blame` ranks the suspects, and `causes` groups failures by their cause.
 
 pub mod baseline;
 mod blame;

@@ -45,7 +45,6 @@ mod tests {
         let mut column = ColumnBuilder::<u32>::with_room(5);
         column.push(Some(7));
         column.push(None);
-
         column.push(Some(0));
         let values: Vec<Option<u32>> = column.finish().into_iter().collect();
         assert_eq!(values, [Some(7), None, Some(0)]);

@@ -8,7 +8,7 @@ use crate::trace::{Event, Tag, TagNames, number};
 
 /// A longer value is a text, and neither a name nor an id.
 const LONGEST_ID: usize = 128;
-/// A message with more numbers than this is a dump, of which the rest is not measured.
+/// A message with more numbers than this is a dump of data. Its further numbers are not measured.
 const MOST_NUMBERS_IN_MESSAGE: usize = 8;
 
 /// Tags that say where or how an event was logged, and not what it is about.
@@ -64,24 +64,26 @@ pub(super) fn each_value<'a>(
         if CIRCUMSTANCES.contains(&tag) || text.len() > LONGEST_ID {
             continue;
         }
-        if let Some(value) = agent_named(text)
-            .map(Value::Agent)
-            .or_else(|| value_of_tag(tag, names.name(tag), text, event.time))
-        {
+        let value = match agent_named(text) {
+            Some(agent) => Some(Value::Agent(agent)),
+            None => value_of_tag(tag, names.name(tag), text, event.time),
+        };
+        if let Some(value) = value {
             visit(Place::Tag(tag), value);
         }
     }
-    let mut numbers = 0;
+    let mut number_count = 0;
     for word in words_of(event.get(Tag::MESSAGE)) {
-        let Some(value) = agent_named(word.text)
-            .map(Value::Agent)
-            .or_else(|| value_of_word(word))
-        else {
+        let value = match agent_named(word.text) {
+            Some(agent) => Some(Value::Agent(agent)),
+            None => value_of_word(word),
+        };
+        let Some(value) = value else {
             continue;
         };
         if matches!(value, Value::Number(_)) {
-            numbers += 1;
-            if numbers > MOST_NUMBERS_IN_MESSAGE {
+            number_count += 1;
+            if number_count > MOST_NUMBERS_IN_MESSAGE {
                 continue;
             }
         }
@@ -99,6 +101,7 @@ fn value_of_tag<'a>(tag: Tag, name: &str, text: &'a str, time: Option<i64>) -> O
         return Some(Value::Id(text));
     }
     match amount(text) {
+        // A timestamp is neither an id nor an amount to measure.
         Some(number) if time.is_some_and(|time| is_time_near(number, time)) => None,
         Some(number) => Some(Value::Number(number)),
         None if is_id(text) => Some(Value::Id(text)),
@@ -137,7 +140,8 @@ fn amount(text: &str) -> Option<f64> {
         .or_else(|| Dimension::Size.parse(text))
 }
 
-/// Whether a number is a count since 1970, in any unit, that is near a time.
+/// Whether a number is a Unix timestamp, in any unit, within a day of `time`. Near 1970 any small
+/// number would pass for a timestamp, so there the answer is no.
 fn is_time_near(number: f64, time: i64) -> bool {
     let units = [SECOND, MILLISECOND, MICROSECOND, NANOSECOND];
     time > DAY

@@ -3,7 +3,7 @@
 
 use hashbrown::HashSet;
 
-use super::mentions::hash_in_run;
+use super::mentions::fixed_hash;
 use crate::trace::{Batch, Event, Tag};
 
 /// What tells a span from others that start at the same instant.
@@ -52,6 +52,7 @@ impl SpanCopies {
             self.spans.clear();
         }
         let identity = IDENTITY.map(|tag| event.get(tag));
-        !self.spans.insert(hash_in_run(0, identity))
+        let is_new = self.spans.insert(fixed_hash(identity));
+        !is_new
     }
 }

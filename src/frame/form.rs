@@ -1,5 +1,5 @@
 //! The form of a kind of event. Spans, log lines and metrics are gathered apart, often over different
-//! windows of time, so each is compared only with its own.
+//! windows of time, so events are compared only with events of the same form.
 
 use super::{Frame, Row};
 
@@ -10,11 +10,11 @@ pub enum Form {
     Span,
     /// It has an action or a message.
     Line,
-    /// It has neither: it is a reading of some numbers.
+    /// It has no duration, action or message: it is a reading of some numbers.
     Metric,
 }
 
-/// Something for each form.
+/// One value for each form.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ByForm<T> {
     span: T,

@@ -46,7 +46,7 @@ fn mask_ids(action: &str) -> Cow<'_, str> {
     masked.into()
 }
 
-/// An action that is one shorter word is a code, as `4625` and `E1017` are.
+/// An action of one word that is shorter than this is a code, such as `4625` or `E1017`, and not an id.
 const SHORTEST_BARE_ID: usize = 8;
 
 /// The parts of a word are joined by `-`, as those of a UUID are.
@@ -54,7 +54,7 @@ fn ends_word(character: char) -> bool {
     !character.is_alphanumeric() && character != '-'
 }
 
-/// Of `order-17` the name stays, and of a UUID nothing.
+/// Appends a word with its id masked: `order-17` becomes `order-<*>`, and a UUID becomes `<*>`.
 fn push_masked(word: &str, masked: &mut String) {
     if !word.split('-').any(is_generated) {
         masked.push_str(word);

@@ -14,11 +14,11 @@ use crate::trace::{Level, Tag};
 pub enum Link {
     /// From a span to its child, and to the lines that were logged in it.
     Parent,
-    /// From a send to its receive. That is the receiver's next event; or, where two agents name each
-    /// other, the answer; or the event with which another agent takes a request up.
+    /// From a send to its receive. The receive is one of three events: the receiver's next event, the
+    /// answer where two agents name each other, or the event with which another agent takes a request up.
     Message,
-    /// From a step to the same agent's next in that request, or about the same id or agent. Events
-    /// that share nothing follow each other in the order of the log.
+    /// From an event to the same agent's next event that is in the same request, or that mentions the
+    /// same id or agent. Events that share nothing follow each other in the order of the log.
     Step,
     /// To an error, from the last event of the agent that it names.
     Blame,
@@ -138,6 +138,7 @@ pub(super) struct Actor {
 }
 
 impl Actor {
+    /// Another agent in the same run.
     fn other(self, agent: u32) -> Self {
         Self { agent, ..self }
     }
@@ -160,19 +161,47 @@ impl CurrentEvent<'_> {
     }
 }
 
-/// The last event so far of each kind that a later one may be linked to.
+/// An agent within one request.
+#[derive(PartialEq, Eq, Hash)]
+struct AgentInRequest {
+    agent: u32,
+    request: u32,
+}
+
+/// An agent, with an id that it mentions.
+#[derive(PartialEq, Eq, Hash)]
+struct AgentAndId {
+    agent: u32,
+    id: u32,
+}
+
+/// An actor, with another agent that it names.
+#[derive(PartialEq, Eq, Hash)]
+struct Naming {
+    actor: Actor,
+    named_agent: u32,
+}
+
+/// Where a message goes: to its receiver, within its request if it has one.
+#[derive(PartialEq, Eq, Hash)]
+struct Destination {
+    receiver: Actor,
+    request: Option<u32>,
+}
+
+/// The latest events so far, indexed by each thing that can link a later event to them.
 struct Latest<'f> {
     frame: &'f Frame,
     receiver_field: Option<u16>,
     by_actor: HashMap<Actor, Row>,
     by_request: Vec<Option<Row>>,
-    by_agent_and_request: HashMap<(u32, u32), Row>,
-    by_agent_and_id: HashMap<(u32, u32), Row>,
-    by_actor_and_named_agent: HashMap<(Actor, u32), Row>,
-    /// By its receiver and its request, a send that has not been received.
-    sent: HashMap<(Actor, Option<u32>), Row>,
-    /// By its actor and the agent that it names, an event that has not been answered.
-    unanswered: HashMap<(Actor, u32), Row>,
+    by_agent_and_request: HashMap<AgentInRequest, Row>,
+    by_agent_and_id: HashMap<AgentAndId, Row>,
+    by_naming: HashMap<Naming, Row>,
+    /// The sends that have not been received.
+    sent: HashMap<Destination, Row>,
+    /// The events that name an agent which has not answered yet.
+    unanswered: HashMap<Naming, Row>,
 }
 
 impl<'f> Latest<'f> {
@@ -185,7 +214,7 @@ impl<'f> Latest<'f> {
             by_request: Vec::new(),
             by_agent_and_request: HashMap::new(),
             by_agent_and_id: HashMap::new(),
-            by_actor_and_named_agent: HashMap::new(),
+            by_naming: HashMap::new(),
             sent: HashMap::new(),
             unanswered: HashMap::new(),
         }
@@ -196,20 +225,35 @@ impl<'f> Latest<'f> {
         let received = if self.sent.is_empty() {
             None
         } else {
-            self.sent.remove(&(event.actor, event.request))
+            self.sent.remove(&Destination {
+                receiver: event.actor,
+                request: event.request,
+            })
         };
         let mut answered = None;
         for other in event.other_agents() {
             let other_actor = event.actor.other(other.value);
             let is_receiver = other.field.is_some() && other.field == self.receiver_field;
             if is_receiver {
-                self.sent.insert((other_actor, event.request), event.row);
-            } else if let Some(question) = self.unanswered.remove(&(other_actor, event.actor.agent))
-            {
+                let destination = Destination {
+                    receiver: other_actor,
+                    request: event.request,
+                };
+                self.sent.insert(destination, event.row);
+                continue;
+            }
+            let incoming = Naming {
+                actor: other_actor,
+                named_agent: event.actor.agent,
+            };
+            if let Some(question) = self.unanswered.remove(&incoming) {
                 answered = later(answered, Some(question));
             } else {
-                self.unanswered
-                    .insert((event.actor, other.value), event.row);
+                let outgoing = Naming {
+                    actor: event.actor,
+                    named_agent: other.value,
+                };
+                self.unanswered.insert(outgoing, event.row);
             }
         }
         let handed_over = self.handed_over(event);
@@ -231,21 +275,27 @@ impl<'f> Latest<'f> {
     fn step(&mut self, event: &CurrentEvent, last_of_agent: Option<Row>) -> Option<Row> {
         let agent = event.actor.agent;
         if let Some(request) = event.request {
-            return self
-                .by_agent_and_request
-                .insert((agent, request), event.row);
+            let key = AgentInRequest { agent, request };
+            let previous = self.by_agent_and_request.insert(key, event.row);
+            return previous;
         }
         let is_earlier = |row: &Row| *row < event.row;
         let is_shared = |id: &&Mention| id.value < self.frame.mentions.shared_ids;
         let mut before = None;
         for id in event.ids.iter().filter(is_shared) {
-            let same_id = self.by_agent_and_id.insert((agent, id.value), event.row);
+            let key = AgentAndId {
+                agent,
+                id: id.value,
+            };
+            let same_id = self.by_agent_and_id.insert(key, event.row);
             before = later(before, same_id.filter(is_earlier));
         }
         for other in event.other_agents() {
-            let same_partner = self
-                .by_actor_and_named_agent
-                .insert((event.actor, other.value), event.row);
+            let naming = Naming {
+                actor: event.actor,
+                named_agent: other.value,
+            };
+            let same_partner = self.by_naming.insert(naming, event.row);
             before = later(before, same_partner.filter(is_earlier));
         }
         before.or(last_of_agent)

@@ -27,9 +27,9 @@ const MEMORY_OF_SORT: usize = 4 * MIB;
 const ROWS_IN_PAGE: usize = 512;
 
 impl Frame {
-    /// Reads a trace and its baselines. Events that are in no run are left out, and so are
-    /// the copies of a span. `selectors` are those
-    /// that will be matched against the frame, and may need tags that are derived only on demand.
+    /// Reads a trace and its baselines. Events that are in no run are left out, and so are the copies of
+    /// a span. Pass the selectors that will be matched against the frame, since they may need tags that
+    /// are derived only on demand.
     pub fn load(trace: &Trace, baselines: &[&Trace], selectors: &[&Selector]) -> Result<Self> {
         let mut traces = vec![trace];
         traces.extend(baselines);
@@ -89,8 +89,9 @@ struct Loader {
     action_column: Vec<u32>,
     levels: Vec<Option<Level>>,
     runs: Vec<Run>,
-    /// The names of the present trace's runs, and how many runs the earlier traces have.
+    /// The names of the present trace's runs.
     run_names: Interner,
+    /// How many runs the earlier traces have.
     earlier_runs: u32,
     is_baseline: bool,
     file_starts: Vec<Row>,
@@ -98,9 +99,9 @@ struct Loader {
     has_started: Vec<bool>,
     /// Whether each run of the present trace is one file.
     has_file_per_run: bool,
-    /// The agents that are named after such a file. They count as one program, although each run's
-    /// log has another name.
-    namesakes_of_runs: Vec<u32>,
+    /// The agents that are named after the one file of their run. They share one role, since they are
+    /// the same program although each run's log has another name.
+    agents_named_after_files: Vec<u32>,
     agents: Interner,
     actions: Interner,
     statements: Statements,
@@ -203,9 +204,10 @@ impl Loader {
             return;
         }
         self.has_started[input] = true;
-        self.file_starts.push(self.levels.len() as Row);
+        let row = self.levels.len() as Row;
+        self.file_starts.push(row);
         if self.has_file_per_run && is_named_after_file(event) {
-            self.namesakes_of_runs.push(agent);
+            self.agents_named_after_files.push(agent);
         }
     }
 
@@ -218,7 +220,7 @@ impl Loader {
             .map(|agent| roles.id(&role_among(agent, is_agent)))
             .collect();
 
-        if let [first, others @ ..] = &self.namesakes_of_runs[..] {
+        if let [first, others @ ..] = &self.agents_named_after_files[..] {
             for other in others {
                 agent_roles[*other as usize] = agent_roles[*first as usize];
             }
@@ -228,14 +230,16 @@ impl Loader {
         let mut kinds = Vec::new();
         let mut kind_numbers = HashMap::new();
         let mut kind_column = self.action_column;
-        for (row, number) in kind_column.iter_mut().enumerate() {
+        // The column of actions is overwritten with kinds, so that no second column is needed.
+        for (row, cell) in kind_column.iter_mut().enumerate() {
+            let action = *cell;
             let role = agent_roles[self.agent_column[row] as usize];
             let kind = Kind {
                 role,
                 level: self.levels[row],
-                action: merged_actions[*number as usize],
+                action: merged_actions[action as usize],
             };
-            *number = *kind_numbers.entry(kind).or_insert_with(|| {
+            *cell = *kind_numbers.entry(kind).or_insert_with(|| {
                 kinds.push(kind);
                 kinds.len() as u32 - 1
             });

@@ -7,8 +7,8 @@ use super::spans::Waiting;
 use super::{Form, Frame, Link, Numbers, Row};
 use crate::trace::time::millis;
 
-/// A successor is usual if it follows this share of a step's events. Before a rarer one, the agent was
-/// most likely idle, and the time says nothing of either.
+/// A successor is usual if it follows this share of a step's events. Before a rarer successor, the agent
+/// was most likely idle, so the delay says nothing about either event.
 const LEAST_SHARE_OF_SUCCESSOR: f64 = 0.5;
 
 /// An event with the span that it is in. The order puts each span's events together.
@@ -33,7 +33,7 @@ pub enum Measure {
         /// The kind of the step.
         kind: u32,
     },
-    /// How many times a step appears in each of those spans that have it.
+    /// How many times a step appears in a span of an operation, among the spans that have the step.
     Repeats {
         /// The kind of the span.
         operation: u32,
@@ -45,7 +45,7 @@ pub enum Measure {
         /// The kind of the span.
         kind: u32,
     },
-    /// The wait on an edge: the milliseconds of the caller's span, less those of the callee's.
+    /// The wait on an edge: by how many milliseconds the caller's span outlasts the callee's.
     Wait {
         /// The caller's role.
         caller: u32,
@@ -70,7 +70,7 @@ pub enum Measure {
     Silence {
         /// The agent's role.
         role: u32,
-        /// What it logs nothing of.
+        /// The form of the events that are absent.
         form: Form,
     },
     /// How many times the agents of a role start again in a run.
@@ -117,7 +117,7 @@ pub(super) struct Sampler<'f> {
 }
 
 impl<'f> Sampler<'f> {
-    /// `numbers` are those of the events that will be sampled.
+    /// `numbers` must have been read for the events that will be sampled.
     pub fn new(frame: &'f Frame, numbers: &'f Numbers) -> Self {
         Self {
             frame,

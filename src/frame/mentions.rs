@@ -22,7 +22,7 @@ const REQUEST_TAGS: [Tag; 3] = [Tag::TRACE_ID, Tag::REQUEST_ID, Tag::CONVERSATIO
 pub struct Mention {
     /// The event.
     pub row: Row,
-    /// The agent's number, or a number that is the id's alone. No two runs share an id.
+    /// The number of the agent or of the id. The same id has different numbers in different runs.
     pub value: u32,
     /// The field that holds it, as a number of [`Mentions::fields`], if a selector can name one.
     pub field: Option<u16>,
@@ -37,7 +37,6 @@ pub struct Mentions {
     pub ids: Vec<Mention>,
     /// How many ids stand in more than one place. These have the lowest numbers.
     pub shared_ids: u32,
-
     /// The names of the fields, as a selector spells them.
     pub fields: Interner,
 }
@@ -50,15 +49,16 @@ pub(super) struct Found {
     pub span_ids: SpanIds,
 }
 
-/// The same for one page, with names that are numbered within it.
+/// What the second pass finds in one page of events. Its fields are numbered within the page.
 #[derive(Default)]
 struct Page {
     mentions: Mentions,
-    /// For each of `mentions.ids`.
+    /// The hash of each id in `mentions.ids`.
     id_hashes: Vec<u64>,
-    /// For each row.
+    /// The hash of each row's request, if it has one.
     request_hashes: Vec<Option<u64>>,
     span_ids: SpanIds,
+    /// A buffer for the name of a field.
     field_name: String,
 }
 
@@ -73,7 +73,7 @@ struct Gathered {
     id_hashes: Vec<u64>,
     /// By row.
     has_request: MutableBitmap,
-    /// For each row that has one.
+    /// The hash of the request of each row that has a request.
     request_hashes: Vec<u64>,
     span_ids: SpanIds,
 }
@@ -115,9 +115,16 @@ pub(super) fn read(frame: &Frame) -> Result<Found> {
     })
 }
 
-/// Two of a billion ids have the same hash once in forty traces.
+/// A hash that stands for an id within one run. 64 bits are enough: among traces of a billion ids
+/// each, only about one in forty has a collision.
 pub(super) fn hash_in_run(run: u32, id: impl std::hash::Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one((run, id))
+}
+
+/// A hash that is the same in every execution, for a value that belongs to no particular run.
+pub(super) fn fixed_hash(value: impl std::hash::Hash) -> u64 {
+    const ANY_RUN: u32 = 0;
+    hash_in_run(ANY_RUN, value)
 }
 
 impl Page {
@@ -157,6 +164,7 @@ impl Page {
                     let field = self.field(frame, place);
                     self.mentions.ids.push(Mention {
                         row,
+                        // The ids are numbered once all pages have been read.
                         value: 0,
                         field,
                     });
@@ -195,6 +203,7 @@ impl Gathered {
 
     fn add(&mut self, page: Page) {
         let all = &mut self.mentions;
+        // The page's numbers for its fields are translated to the frame's.
         let fields: Vec<Option<u16>> = page
             .mentions
             .fields
@@ -221,7 +230,8 @@ impl Gathered {
     }
 }
 
-/// Splits the mentions of a row off a list that has none of an earlier row.
+/// Removes a row's mentions from the front of a list, and returns them. The mentions of earlier rows
+/// must have been taken already.
 pub fn take_row<'m>(mentions: &mut &'m [Mention], row: Row) -> &'m [Mention] {
     let count = mentions
         .iter()

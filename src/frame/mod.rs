@@ -77,13 +77,13 @@ pub struct Frame {
     file_starts: Vec<Row>,
     runs: Vec<Run>,
     agents: Interner,
-    /// By agent.
+    /// The role of each agent.
     agent_roles: Vec<u32>,
     roles: Interner,
     actions: Interner,
     resources: Interner,
     kinds: Vec<Kind>,
-    /// By kind.
+    /// The form of each kind.
     forms: Vec<Form>,
     tag_names: TagNames,
     store: Store,
@@ -143,10 +143,9 @@ impl Frame {
     /// When an event's outcome was known.
     #[inline]
     pub fn end(&self, row: Row) -> Option<i64> {
-        Some(
-            self.time(row)?
-                .saturating_add(self.duration(row).unwrap_or(0)),
-        )
+        let start = self.time(row)?;
+        let duration = self.duration(row).unwrap_or(0);
+        Some(start.saturating_add(duration))
     }
 
     /// An event's run, as a number of [`Frame::runs`].
@@ -196,8 +195,8 @@ impl Frame {
         self.request_count
     }
 
-    /// A number for an event's resource, if that is a plain name such as `printer`. One that is an id
-    /// or an agent is among the [mentions](Frame::mentions).
+    /// A number for an event's resource, if that is a plain name such as `printer`. A resource that is
+    /// an id or an agent is instead among the [mentions](Frame::mentions).
     #[inline]
     pub fn named_resource(&self, row: Row) -> Option<u32> {
         let resource = self.columns.resource.get(row as usize)?;
@@ -218,7 +217,7 @@ impl Frame {
         &self.mentions
     }
 
-    /// The same, for a caller that builds an index of its own. The frame then has none.
+    /// Moves the mentions out of the frame, for a caller that builds its own index of them.
     pub fn take_mentions(&mut self) -> Mentions {
         std::mem::take(&mut self.mentions)
     }
@@ -254,7 +253,8 @@ impl Frame {
         &self.kinds
     }
 
-    /// The resource, the agents and the ids that an event mentions, as it spells them, each with its agent if it is one.
+    /// The resource, the agents and the ids that an event mentions, as it spells them. The name of an
+    /// agent comes with the agent's number.
     pub fn names_in<'a>(&'a self, event: &Event<'a>) -> Vec<(&'a str, Option<u32>)> {
         let mut names = Vec::new();
         let resource = event.get(Tag::RESOURCE);
@@ -309,10 +309,8 @@ impl Frame {
             let page = self.store.page_of(on_page[0]);
             let batch = self.store.read(page)?;
             for &row in on_page {
-                visit(
-                    row,
-                    &batch.event((row - self.store.first_row(page)) as usize),
-                );
+                let index_in_page = (row - self.store.first_row(page)) as usize;
+                visit(row, &batch.event(index_in_page));
             }
         }
         Ok(())

@@ -4,6 +4,18 @@
 /// The parts are told apart by this many of a hash's first bits.
 const BITS_OF_PART: u32 = 4;
 
+const PART_COUNT: u64 = 1 << BITS_OF_PART;
+
+fn part_of(hash: u64) -> u64 {
+    hash >> (u64::BITS - BITS_OF_PART)
+}
+
+/// A hash, with its index in the list that is being numbered.
+struct IndexedHash {
+    hash: u64,
+    index: usize,
+}
+
 /// How many numbers [`number`] gave.
 pub(super) struct Numbered {
     /// How many numbers belong to hashes that occur more than once. These are the lowest numbers.
@@ -15,20 +27,20 @@ pub(super) struct Numbered {
 pub(super) fn number(hashes: &[u64], mut assign: impl FnMut(usize, u32)) -> Numbered {
     let mut is_shared = vec![false; hashes.len()];
     let mut next = 0;
-    let mut of_part: Vec<(u64, usize)> = Vec::new();
-    for part in 0..1 << BITS_OF_PART {
+    let mut of_part: Vec<IndexedHash> = Vec::new();
+    for part in 0..PART_COUNT {
         of_part.clear();
         for (index, &hash) in hashes.iter().enumerate() {
-            if hash >> (u64::BITS - BITS_OF_PART) == part {
-                of_part.push((hash, index));
+            if part_of(hash) == part {
+                of_part.push(IndexedHash { hash, index });
             }
         }
-        of_part.sort_unstable_by_key(|(hash, _)| *hash);
-        for same in of_part.chunk_by(|(hash, _), (other, _)| hash == other) {
+        of_part.sort_unstable_by_key(|entry| entry.hash);
+        for same in of_part.chunk_by(|a, b| a.hash == b.hash) {
             if same.len() == 1 {
                 continue;
             }
-            for &(_, index) in same {
+            for &IndexedHash { index, .. } in same {
                 is_shared[index] = true;
                 assign(index, next);
             }

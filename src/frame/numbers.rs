@@ -27,7 +27,7 @@ pub struct Numbers {
 }
 
 impl Numbers {
-    /// Those of one event.
+    /// The numbers in one event.
     pub fn of_row(&self, row: Row) -> &[Number] {
         let start = self.list.partition_point(|number| number.row < row);
         let from_start = &self.list[start..];

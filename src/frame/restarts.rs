@@ -1,7 +1,7 @@
 //! The samples of [`Measure::Restarts`]: one for each role in each run.
 //!
-//! A program that starts again logs again what it logged first. So does one that goes round a loop.
-//! It is a restart if something else shows a break each time: a new file, an error, or a long life before.
+//! A program that restarts logs its opening lines again, but so does a program that goes round a loop.
+//! So a repeated opening is a restart only if it starts a new file, follows an error, or comes after many lines.
 
 use std::collections::BTreeMap;
 
@@ -64,6 +64,8 @@ impl Log {
         }
     }
 
+    /// How often the agent restarted. If its first line came more often than it started, that line is
+    /// part of its ordinary work, and shows no restart.
     fn restarts(&self) -> u32 {
         let lives = self.restarts + 1;
         let is_ordinary_line = self.first_lines > lives;
@@ -143,13 +145,13 @@ mod tests {
     }
 
     #[test]
-    fn so_is_one_after_a_long_life() {
+    fn an_opening_after_a_long_life_is_a_restart() {
         let life = format!("boot load listen{}", " bake".repeat(100));
         assert_eq!(restarts(&format!("{life} {life}")), (1.0, 103));
     }
 
     #[test]
-    fn a_loop_is_none_even_if_a_round_fails() {
+    fn a_loop_is_no_restart_even_if_a_round_fails() {
         let (count, _) = restarts("poll fetch bake poll fetch bake crash poll fetch bake");
         assert_eq!(count, 0.0);
     }

@@ -47,7 +47,8 @@ fn is_separator(character: char) -> bool {
     !character.is_alphanumeric()
 }
 
-/// `worker10045` has a generated part, but is not one.
+/// Whether a part of a name only identifies an instance, as `7f9c4d` does. A word with a number, such
+/// as `worker10045`, also names the role, so it does not count.
 fn is_instance(part: &str) -> bool {
     let word = part.trim_end_matches(|character: char| character.is_ascii_digit());
     let is_numbered_word = word.chars().all(char::is_alphabetic)
@@ -74,7 +75,7 @@ fn without_pod_ending(agent: &str) -> &str {
     }
 }
 
-/// A name without the number at the end of its own part, which an `@` and a host may follow.
+/// A name without the digits at its end, or before its `@`: `buyer3@market` becomes `buyer@market`.
 fn without_numbering(name: &str) -> String {
     let (own, host) = name.split_at(name.find('@').unwrap_or(name.len()));
     let stem = own.trim_end_matches(|character: char| character.is_ascii_digit());

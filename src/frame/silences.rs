@@ -48,6 +48,7 @@ struct Silence {
 }
 
 impl Silence {
+    /// Ends the present silence at a time, and keeps it if it is the longest so far.
     fn end_at(&mut self, time: i64) {
         let nanos = time.saturating_sub(self.busy_until);
         if nanos > self.longest {

@@ -8,7 +8,7 @@ use super::{Frame, Link, Row};
 use crate::query::spans::nesting::CoveredTime;
 pub(super) use crate::query::spans::nesting::SpanIds;
 
-/// What the spans that a span waited for add up to.
+/// A summary of the child spans that one span waited for.
 #[derive(Clone, Copy)]
 struct Children {
     covered: CoveredTime,
@@ -23,7 +23,7 @@ fn times_of(frame: &Frame, row: Row) -> Option<Range<i64>> {
 /// Where the time of each span went.
 pub(super) struct Waiting<'f> {
     frame: &'f Frame,
-    /// By row, the place of its children in `children`, counted from 1.
+    /// By row, the place of its children in `children`, counted from 1 so that `None` takes no extra room.
     places: Vec<Option<NonZeroU32>>,
     children: Vec<Children>,
 }
@@ -73,7 +73,7 @@ impl<'f> Waiting<'f> {
         Some(&self.children[place.get() as usize - 1])
     }
 
-    /// The span of another agent that is all that a span waited for.
+    /// The only child that a span waited for, if that child belongs to another agent.
     fn callee(&self, span: Row) -> Option<Row> {
         let children = self.children(span)?;
         let is_call =
@@ -82,7 +82,7 @@ impl<'f> Waiting<'f> {
     }
 
     /// The nanoseconds of a span that none of its children covers. A span that is only a call to
-    /// another agent has none of its own: they are the [`Waiting::wait`] on that edge.
+    /// another agent has no time of its own: that time counts as the [`Waiting::wait`] on the edge.
     pub fn own_time(&self, span: Row) -> Option<i64> {
         let duration = self.frame.duration(span)?;
         if self.callee(span).is_some() {

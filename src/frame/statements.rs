@@ -4,18 +4,18 @@
 
 use hashbrown::HashSet;
 
-use super::mentions::hash_in_run;
+use super::mentions::fixed_hash;
 use crate::ingest::templates::VARIABLE;
 use crate::trace::text::Interner;
 use crate::trace::{Event, Tag};
 
-/// Two variants may be the two outcomes of something, which must stay apart.
+/// Fewer variants are not merged, since two may be a success and a failure, which must stay apart.
 const LEAST_VARIANTS: usize = 3;
 /// The share of the shorter of two templates that must be a common start, for them to be variants.
 /// The same source line is not enough, since a logging function may give its own line to unrelated
 /// messages.
 const LEAST_COMMON_START: f64 = 0.6;
-/// This many bytes are enough, however long the data that follows them.
+/// A common start of this many bytes is enough, however long the templates are.
 const LONG_COMMON_START: f64 = 50.0;
 
 /// Which statements logged which templates.
@@ -46,7 +46,7 @@ impl Statements {
         let class = event.get(Tag::CLASS);
         let line = event.get(Tag::LINE);
         if event.get(Tag::ACTION).is_empty() && !class.is_empty() && !line.is_empty() {
-            let statement = hash_in_run(0, (class, line));
+            let statement = fixed_hash((class, line));
             self.uses.insert(Use { action, statement });
         }
     }
@@ -98,11 +98,12 @@ impl Statements {
     }
 }
 
-/// The whole words with which two templates both start, if that is enough.
+/// The whole words with which two templates both start, if these are long enough to make them variants.
 fn long_common_start<'a>(first: &'a str, other: &str) -> Option<&'a str> {
     let pairs = first.bytes().zip(other.bytes());
     let same_bytes = pairs.take_while(|(a, b)| a == b).count();
     let same = &first[..first.floor_char_boundary(same_bytes)];
+    // Drops the part of a word, or the `<` of a `<*>`, at which the two templates diverge.
     let whole_words = same.trim_end_matches(|last: char| last.is_alphanumeric() || last == '<');
     let shorter = first.len().min(other.len());
     let least = (LEAST_COMMON_START * shorter as f64).min(LONG_COMMON_START);

@@ -1,5 +1,5 @@
-//! The whole text of a frame's events. An analysis needs that of only a few, as its evidence, so all
-//! but the first wait in a temporary file.
+//! The whole text of a frame's events. An analysis needs the text of only a few events, as its evidence,
+//! so all but the first few megabytes wait in a temporary file.
 
 use std::borrow::Cow;
 use std::fs::File;

@@ -1,6 +1,6 @@
 //! The words of a message that could be names, ids or numbers.
 
-/// Further on, a message is a stack trace or a dump.
+/// How much of a message is read. What comes later is usually a stack trace or a dump.
 const BYTES_READ: usize = 1024;
 
 /// One word of a message.
@@ -17,7 +17,7 @@ pub struct Word<'a> {
 }
 
 fn is_in_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'@' | b'.' | 0x80..)
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'@' | b'.') || !byte.is_ascii()
 }
 
 /// The words at the start of a message.
@@ -43,21 +43,21 @@ impl<'a> Iterator for Words<'a> {
 
     fn next(&mut self) -> Option<Word<'a>> {
         let bytes = self.message.as_bytes();
-        let start = self.at + bytes[self.at..].iter().position(|byte| is_in_word(*byte))?;
-        let end = start
-            + bytes[start..]
-                .iter()
-                .take_while(|byte| is_in_word(**byte))
-                .count();
+        let gap = bytes[self.at..].iter().position(|byte| is_in_word(*byte))?;
+        let start = self.at + gap;
+        let length = bytes[start..]
+            .iter()
+            .take_while(|byte| is_in_word(**byte))
+            .count();
+        let end = start + length;
+        // In `10:15` or `3/4`, the first word leads a number and the second follows one.
         let follows_number = matches!(bytes[..start], [.., b'0'..=b'9', b':' | b'/']);
         let leads_number = matches!(bytes[end..], [b':' | b'/', b'0'..=b'9', ..]);
+        let after_label = &bytes[self.label_end..start];
         let word = Word {
             text: self.message[start..end].trim_end_matches('.'),
             label: self.label,
-            is_assigned: matches!(
-                bytes[self.label_end..start],
-                [b':' | b'='] | [b':' | b'=', b' ']
-            ),
+            is_assigned: matches!(after_label, b":" | b"=" | b": " | b"= "),
             is_in_compound: follows_number || leads_number,
         };
         if !word.text.bytes().any(|byte| byte.is_ascii_digit()) {

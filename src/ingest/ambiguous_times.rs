@@ -3,7 +3,7 @@
 
 use crate::trace::time::Clock;
 
-/// If the times so far name a zone that has several meanings.
+/// The error message, if the times so far name a zone that has several meanings.
 pub(super) fn zone_problem(clock: &Clock) -> Option<String> {
     let name = clock.doubts.zone_name?;
     let example = match name {
@@ -17,8 +17,8 @@ pub(super) fn zone_problem(clock: &Clock) -> Option<String> {
     ))
 }
 
-/// The same, or if the dates so far leave the order of day and month open. This is for a clock that
-/// will get no later date to settle that.
+/// The error message, if the zone is ambiguous or the dates so far leave the order of day and month
+/// open. This is for a clock that will get no later date to settle the order.
 pub(super) fn zone_or_date_problem(clock: &Clock) -> Option<String> {
     if let Some(problem) = zone_problem(clock) {
         return Some(problem);
@@ -31,7 +31,7 @@ pub(super) fn zone_or_date_problem(clock: &Clock) -> Option<String> {
     Some(problem.into())
 }
 
-/// If the times so far are numbers that a spreadsheet would mean as days.
+/// The error message, if the times so far are numbers that a spreadsheet would mean as days.
 pub(super) fn unit_problem(clock: &Clock) -> Option<String> {
     if !clock.doubts.may_be_spreadsheet_days {
         return None;

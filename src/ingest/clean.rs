@@ -10,10 +10,12 @@ use regex::{Captures, Regex};
 pub(super) const ESCAPE: u8 = 0x1b;
 const NO_BREAK_SPACE: &str = "\u{a0}";
 
+/// A terminal's code that sets a colour (`ESC[31m`) or erases the rest of the line (`ESC[K`).
 static COLOUR_CODE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("\x1b\\[[0-9;:]*[mK]").expect("the pattern is valid"));
 
-/// A line that starts with a date and a no-break space, as one does that was copied from a web page.
+/// A line that starts with a date and a no-break space, which shows that it was copied from a web page.
+/// The date is matched loosely: an optional `[`, a digit, and at least seven more digits or marks of a date.
 static COPIED_LINE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^\[?[0-9][0-9/.:,TZ+\]-]{7,}\u{a0}.*").expect("the pattern is valid")
 });
@@ -30,7 +32,10 @@ pub(super) fn cleaned(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     let uncoloured = COLOUR_CODE.replace_all(text, "");
-    let with_plain_spaces = |line: &Captures| line[0].replace(NO_BREAK_SPACE, " ");
+    let with_plain_spaces = |found: &Captures| {
+        let whole_line = &found[0];
+        whole_line.replace(NO_BREAK_SPACE, " ")
+    };
     let clean = COPIED_LINE.replace_all(&uncoloured, with_plain_spaces);
     Cow::Owned(clean.into_owned())
 }

@@ -70,15 +70,15 @@ impl Originals {
     }
 
     /// The name is relative to wherever the trace was saved from, and its folder may since have moved.
-    /// So each end of the name is tried below each folder above the saved trace, the longest first.
+    /// So each suffix of the path (`a/b.log`, then `b.log`) is tried in each folder above the saved trace.
     fn find_original_input(&self, trace: &Trace, saved_index: usize, file: &Path) -> Option<usize> {
         let index_by_path = self.index_by_path.get_or_init(|| index_by_path(trace));
         let saved_path = absolute(&trace.files()[saved_index]);
         let components: Vec<_> = file.components().collect();
         for first in 0..components.len() {
-            let end: PathBuf = components[first..].iter().collect();
+            let suffix: PathBuf = components[first..].iter().collect();
             for folder in saved_path.ancestors().skip(1) {
-                if let Some(&index) = index_by_path.get(&folder.join(&end))
+                if let Some(&index) = index_by_path.get(&folder.join(&suffix))
                     && index != saved_index
                 {
                     return Some(index);
@@ -98,6 +98,7 @@ fn index_by_path(trace: &Trace) -> HashMap<PathBuf, usize> {
     names.map(|(index, name)| (absolute(name), index)).collect()
 }
 
+/// A hash of an event's line and time. The message counts only if the event has no time.
 fn fingerprint(file_line: u64, time: Option<i64>, message: &str) -> u64 {
     let message = if time.is_some() { "" } else { message };
     foldhash::quality::FixedState::default().hash_one((file_line, time, message))

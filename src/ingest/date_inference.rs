@@ -41,7 +41,8 @@ pub(super) fn complete_clock(
             .approximate_start
             .get_or_init(|| approximate_start(trace));
         clock.anchor = Some(anchor);
-        let day = &trace.options.zone.format(anchor)[.."YYYY-MM-DD".len()];
+        let date_and_time = trace.options.zone.format(anchor);
+        let day = &date_and_time[.."YYYY-MM-DD".len()];
         let assumption = format!("its times name no year or date, and are put near {day}");
         return Ok(Some(assumption));
     }
@@ -58,7 +59,8 @@ fn read_until_date_order_shows(trace: &Trace, index: usize, clock: Clock) -> Res
         return Ok(clock);
     };
     let mut latest = std::mem::replace(&mut start.clock, clock);
-    let plan = Plan::probe(trace, Vec::new());
+    let named_tags = Vec::new();
+    let plan = Plan::probe(trace, named_tags);
     let text = ChunkedText::new(&plan, index, *start, Schedule::InOrder);
     let mut scratch = Scratch::default();
     let mut discard = |_: &Event| Ok(());
@@ -73,8 +75,8 @@ fn read_until_date_order_shows(trace: &Trace, index: usize, clock: Clock) -> Res
     Ok(latest)
 }
 
-/// An instant near the start of the trace: the first time of a file that names its year, or else
-/// that of the first file, in the last year that puts it before the file was written.
+/// An instant near the start of the trace: the first time in a file that names its year. If no file does,
+/// it is the first time in the first file, put in the latest year in which it precedes the file's last change.
 fn approximate_start(trace: &Trace) -> i64 {
     let mut estimate = None;
     for index in 0..trace.inputs.len().min(MAX_FILES_ASKED_FOR_YEAR) {

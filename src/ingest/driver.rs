@@ -1,5 +1,5 @@
 //! Runs one pass over a trace on all cores. Each thread takes a file of its own while there are
-//! any, so that compressed files unpack side by side, and then helps with those that others read.
+//! any, so that compressed files unpack side by side, and then helps with the files of other threads.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -84,8 +84,8 @@ struct Failure {
     error: Error,
 }
 
-/// An input that a thread has taken to open. However that ends, even in a panic, dropping this wakes
-/// the threads that wait for it.
+/// An input that a thread has taken to open. Dropping the guard wakes the threads that wait for the
+/// input, even if opening it failed or panicked.
 struct OpeningGuard<'p> {
     pass: &'p Pass<'p>,
     index: usize,
@@ -185,7 +185,8 @@ impl<'p> Pass<'p> {
     }
 }
 
-/// Of several errors, the one that comes first in the input, so that it does not depend on the threads.
+/// The states of all threads, unless some failed. Then it gives the error that comes first in the input,
+/// so that the error does not depend on the threads.
 fn states_or_first_error<S>(outcomes: Vec<Result<S, Failure>>) -> Result<Vec<S>> {
     let mut states = Vec::new();
     let mut failures = Vec::new();

@@ -85,6 +85,7 @@ impl<'a, 's> Emitter<'a, 's> {
         let request_derives = !plan.aliases.is_empty() || plan.wants_templates || plan.wants_kinds;
         let flags_derive =
             options.run_by != RunBy::Source || !options.maps.is_empty() || input.shift != 0;
+        let start_of_input = 0;
         Self {
             event: Event::default(),
             line: 1,
@@ -99,7 +100,7 @@ impl<'a, 's> Emitter<'a, 's> {
             unmatched_lines: 0,
             report: FileReport::default(),
             failure: None,
-            order: Event::place(index, 0),
+            order: Event::place(index, start_of_input),
             index,
             input,
             llm_agents,
@@ -187,7 +188,8 @@ impl<'a, 's> Emitter<'a, 's> {
             .is_some_and(|wrapping| wrapping.time_of(self.line).is_some())
     }
 
-    /// The time that keeps the present record in its place among the others. A wrapper gives its own.
+    /// The time that keeps the present record in its place among the others. Inside a wrapper there is
+    /// none, since the wrapper gives the time.
     pub fn neighbours_time(&self) -> Option<i64> {
         if self.wrapping.is_some() {
             return None;
@@ -250,7 +252,7 @@ impl<'a, 's> Emitter<'a, 's> {
         self.emit_from(self.file());
     }
 
-    /// The same for an event that knows its own source: its line is set, and this is its file.
+    /// Completes and passes on an event that names its own source `file`. The caller has set its `file_line`.
     #[inline]
     pub fn emit_from(&mut self, file: &'a str) {
         self.event.order = self.order;
@@ -300,7 +302,7 @@ impl<'a, 's> Emitter<'a, 's> {
         self.set_run();
     }
 
-    /// `--map`, for a format that names no fields: the tags that it found stand in for them.
+    /// Applies `--map` for a format that has no named fields. The event's tags take the place of the fields.
     fn apply_maps(&mut self) {
         for map in &self.plan.trace.options.maps {
             let value = self.alloc_str(&map.field.value(&self.event));

@@ -29,7 +29,7 @@ const HEAD_GROWTH: usize = 16;
 const MIN_GROWN_HEAD_BYTES: usize = 64 * KIB;
 /// How much of a text is read for its first times. A few lines nearly always do.
 const SHORT_PROBE_BYTES: usize = KIB;
-/// How much is read if those hold no time.
+/// How much is read if the short probe finds no time.
 const LONG_PROBE_BYTES: usize = 64 * KIB;
 
 /// What an input turned out to be.
@@ -81,14 +81,14 @@ pub(super) fn open(trace: &Trace, index: usize, access: Access) -> Result<Opened
 fn open_text(trace: &Trace, index: usize, mut open_input: OpenInput) -> Result<Opened> {
     let input = &trace.inputs[index];
     loop {
-        let reason =
-            match recognition::recognise(&open_input.head, open_input.is_whole, trace, index) {
-                Ok(recognised) => {
-                    let start = TextStart::new(open_input, recognised, trace, index)?;
-                    return Ok(Opened::Text(Box::new(start)));
-                }
-                Err(reason) => reason,
-            };
+        let outcome = recognition::recognise(&open_input.head, open_input.is_whole, trace, index);
+        let reason = match outcome {
+            Ok(recognised) => {
+                let start = TextStart::new(open_input, recognised, trace, index)?;
+                return Ok(Opened::Text(Box::new(start)));
+            }
+            Err(reason) => reason,
+        };
         if reason == Unread::CarriageReturns {
             open_input
                 .end_lines_at_carriage_returns()
@@ -107,7 +107,8 @@ fn open_text(trace: &Trace, index: usize, mut open_input: OpenInput) -> Result<O
             return Ok(Opened::Unread(reason));
         }
         if open_input.head.len() > MAX_RECORD {
-            return Err(Error::at(&input.name, 1, formats::too_long(MAX_RECORD)));
+            let line = 1;
+            return Err(Error::at(&input.name, line, formats::too_long(MAX_RECORD)));
         }
         let size =
             (open_input.head.len() * HEAD_GROWTH).clamp(MIN_GROWN_HEAD_BYTES, MAX_RECORD + 1);
@@ -199,7 +200,8 @@ impl TextStart {
         }
         let text = readable(records);
 
-        let plan = Plan::probe(trace, Vec::new());
+        let named_tags = Vec::new();
+        let plan = Plan::probe(trace, named_tags);
         let arena = Bump::new();
         let mut event_count = 0;
         let mut note_event = |event: &Event| {

@@ -20,17 +20,17 @@ pub struct Count {
     pub spans: u32,
     /// In how many requests they lie.
     pub requests: u32,
-    /// How many runs have any.
+    /// How many runs have any of the events.
     pub runs: u32,
     /// The sum of the squares of each run's number of events.
     pub squares: f64,
     /// The sum of each run's events per nanosecond.
     pub rates: f64,
-    /// The sum of the squares of those.
+    /// The sum of the squares of each run's events per nanosecond.
     pub squared_rates: f64,
     /// The first event.
     pub first_row: Row,
-    /// The last run that has any.
+    /// The last run that has any of the events.
     pub last_run: u32,
 }
 
@@ -39,7 +39,7 @@ pub struct Count {
 pub struct Window {
     /// The nanoseconds of all its runs.
     pub nanos: f64,
-    /// How many events that has.
+    /// How many events its runs have.
     pub events: f64,
 }
 
@@ -49,8 +49,8 @@ pub struct Counts {
     pub measures: Vec<(Measure, Sides<Count>)>,
     /// By kind, how many events there are.
     pub events_of_kind: Vec<Sides<u32>>,
-    /// By kind, in how many requests those lie. A request counts again for each kind of span that
-    /// has them.
+    /// By kind, in how many requests the events lie. A request counts again for each kind of span that
+    /// holds such events.
     pub requests_of_kind: Vec<Sides<u32>>,
     /// The windows in which events of each form could be seen.
     pub windows: ByForm<Sides<Window>>,

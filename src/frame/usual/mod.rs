@@ -1,4 +1,4 @@
-//! What is usual: each measure's distribution in the reference, beside that in the other events.
+//! What is usual: each measure's distribution in the reference, beside its distribution in the other events.
 
 mod counts;
 mod peers;
@@ -35,7 +35,7 @@ impl Reference {
         self.is_usual[run as usize]
     }
 
-    /// Whether an event is.
+    /// Whether an event is part of the reference.
     #[inline]
     pub fn has(&self, frame: &Frame, row: Row) -> bool {
         self.has_run(frame.run(row))
@@ -51,17 +51,17 @@ impl Reference {
     }
 }
 
-/// Something of the reference, and the same of the other events.
+/// A pair of values to compare: one for the reference, and one for the events outside it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Sides<T> {
-    /// Of the reference.
+    /// The value for the reference.
     pub usual: T,
-    /// Of the others.
+    /// The value for the events outside the reference.
     pub found: T,
 }
 
 impl<T> Sides<T> {
-    /// One of the two.
+    /// The `usual` value if `is_usual`, and otherwise the `found` value.
     pub fn side(&mut self, is_usual: bool) -> &mut T {
         if is_usual {
             &mut self.usual
@@ -70,7 +70,7 @@ impl<T> Sides<T> {
         }
     }
 
-    /// Something of each.
+    /// Applies a function to both values.
     pub fn map<U>(&self, of: impl Fn(&T) -> U) -> Sides<U> {
         Sides {
             usual: of(&self.usual),

@@ -1,5 +1,5 @@
-//! How high a metric usually goes among all the agents that report it. A rise that peers reach
-//! every day says less than one that none of them does.
+//! How high a metric usually goes among all the agents that report it. A rise to a level that other
+//! agents reach every day means less than a rise to a level that none of them reaches.
 
 use hashbrown::HashMap;
 use polars::prelude::{IntoLazy, QuantileMethod, col, df, lit};
@@ -11,8 +11,8 @@ use crate::frame::{Form, Frame, Numbers};
 
 /// More readings would not move a quantile.
 const MOST_READINGS: usize = 200_000;
-/// One reading in ten is higher than this.
-const HIGH: f64 = 0.9;
+/// The quantile that counts as a high reading: one reading in ten is higher.
+const HIGH_QUANTILE: f64 = 0.9;
 
 /// By its label, a high reading of each metric in the reference.
 pub fn high_readings(
@@ -34,7 +34,7 @@ pub fn high_readings(
     if labels.is_empty() {
         return Ok(HashMap::new());
     }
-    let high = col("reading").quantile(lit(HIGH), QuantileMethod::Lower);
+    let high = col("reading").quantile(lit(HIGH_QUANTILE), QuantileMethod::Lower);
     let table = df!("label" => labels, "reading" => readings)?;
     let table = table
         .lazy()

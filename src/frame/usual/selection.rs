@@ -1,9 +1,9 @@
-//! The events and runs that are measured. More would not make a distribution any sharper, so of
-//! very many a random part is drawn, the same each time.
+//! The events and runs that are measured. Where there are very many, a sample gives as sharp a
+//! distribution as all of them would. The sample is drawn by hash, so it is the same each time.
 
 use super::{Reference, Sides};
 use crate::Result;
-use crate::frame::mentions::hash_in_run;
+use crate::frame::mentions::fixed_hash;
 use crate::frame::{Frame, Numbers, Row};
 
 /// About this many events of one kind are drawn on each side.
@@ -22,7 +22,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// `events_of_kind` is that of the frame's [`Counts`](super::Counts).
+    /// Draws the sample. `events_of_kind` comes from the frame's [`Counts`](super::Counts).
     pub fn draw(
         frame: &Frame,
         reference: &Reference,
@@ -58,7 +58,7 @@ impl Selection {
     }
 }
 
-/// Whether a row, a request or a run is the one in this many that is drawn.
+/// Whether the row, request or run with this number is in a sample that takes one in `one_in`.
 pub(super) fn is_drawn(number: u32, one_in: usize) -> bool {
-    one_in <= 1 || hash_in_run(0, number).is_multiple_of(one_in as u64)
+    one_in <= 1 || fixed_hash(number).is_multiple_of(one_in as u64)
 }

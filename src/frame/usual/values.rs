@@ -12,7 +12,6 @@ use polars::prelude::{
 use super::{Reference, Selection, Sides, Spread};
 use crate::Result;
 use crate::frame::measures::Sampler;
-
 use crate::frame::{Frame, Measure, Row, Sample, restarts, silences};
 
 /// About this many samples are grouped at a time, so that memory does not grow with the trace.
@@ -20,12 +19,18 @@ const SAMPLES_IN_PART: usize = 20_000;
 
 /// A busy machine's scheduler can delay a step by this many milliseconds.
 const FLOOR_OF_DELAY: f64 = 15.0;
-/// A span is timed more closely.
+/// A span is timed more exactly than a delay, to about this many milliseconds.
 const FLOOR_OF_SPAN: f64 = 1.0;
-/// A shorter silence is a pause.
+/// A silence of fewer milliseconds than this is an ordinary pause.
 const FLOOR_OF_SILENCE: f64 = 1000.0;
 /// A number's unit is not known, so its floor is this share of its largest value.
 const FLOOR_OF_NUMBER: f64 = 0.01;
+/// Counts cannot differ by less than one.
+const FLOOR_OF_COUNT: f64 = 1.0;
+
+/// The quantiles that stand for the two tails of a distribution, so that a rare outlier does not.
+const LOW_TAIL: f64 = 0.05;
+const HIGH_TAIL: f64 = 0.95;
 
 /// One measure on one side.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,11 +43,11 @@ pub struct Distribution {
     pub high_tail: f64,
     /// The scaled values of the occasions.
     pub occasions: Spread,
-    /// The least of those.
+    /// The least scaled value of an occasion.
     pub least: f64,
-    /// The greatest of those.
+    /// The greatest scaled value of an occasion.
     pub greatest: f64,
-    /// The means of those in each run that has any.
+    /// The spread between runs, where each run that has occasions counts with the mean of their scaled values.
     pub runs: Spread,
     /// The event with the lowest value.
     pub lowest_row: Row,
@@ -62,7 +67,8 @@ pub struct Distributions {
 }
 
 impl Distributions {
-    /// A value on the scale of the means: its logarithm, but for values near the floor or below zero.
+    /// A value on the scale of the means: `asinh` grows like a logarithm far above the floor, but is
+    /// linear near zero and also takes negative values.
     pub fn scaled(&self, value: f64) -> f64 {
         (value / self.floor).asinh()
     }
@@ -133,7 +139,7 @@ fn floor_for(sample: &Sample) -> f64 {
         Measure::Rate { .. }
         | Measure::Step { .. }
         | Measure::Repeats { .. }
-        | Measure::Restarts { .. } => 1.0,
+        | Measure::Restarts { .. } => FLOOR_OF_COUNT,
     }
 }
 
@@ -179,10 +185,10 @@ fn by_side(samples: LazyFrame) -> LazyFrame {
     samples.group_by(side_keys()).agg([
         value().median().alias("median"),
         value()
-            .quantile(lit(0.95), QuantileMethod::Higher)
+            .quantile(lit(HIGH_TAIL), QuantileMethod::Higher)
             .alias("high_tail"),
         value()
-            .quantile(lit(0.05), QuantileMethod::Lower)
+            .quantile(lit(LOW_TAIL), QuantileMethod::Lower)
             .alias("low_tail"),
         col("row").min_by(value()).alias("lowest_row"),
         col("row").max_by(value()).alias("highest_row"),
@@ -205,10 +211,14 @@ fn by_side_over_runs(samples: LazyFrame) -> LazyFrame {
             scaled().min().alias("least"),
             scaled().max().alias("greatest"),
         ]);
+    // One degree of freedom less gives the variance of a sample, not of a whole population.
+    let lost_degrees_of_freedom = 1;
     runs.group_by(side_keys()).agg([
         len().alias("runs"),
         col("mean").mean().alias("mean_of_runs"),
-        col("mean").var(1).alias("variance_of_runs"),
+        col("mean")
+            .var(lost_degrees_of_freedom)
+            .alias("variance_of_runs"),
         col("occasions").sum(),
         col("sum").sum(),
         col("squares").sum(),
@@ -217,7 +227,7 @@ fn by_side_over_runs(samples: LazyFrame) -> LazyFrame {
     ])
 }
 
-/// Calls `fill` with each row of a table that has the [`side_keys`], and the distribution that it is of.
+/// Calls `fill` with each row of a table that has the [`side_keys`], and the distribution that the row describes.
 fn each_side(
     table: &DataFrame,
     all: &mut [Distributions],
@@ -226,10 +236,9 @@ fn each_side(
     let measures = table.column("measure")?.u32()?.into_no_null_iter();
     let sides = table.column("is_usual")?.bool()?.iter();
     for (row, (measure, is_usual)) in measures.zip(sides).enumerate() {
-        fill(
-            row,
-            all[measure as usize].sides.side(is_usual == Some(true)),
-        );
+        let is_usual = is_usual == Some(true);
+        let distribution = all[measure as usize].sides.side(is_usual);
+        fill(row, distribution);
     }
     Ok(())
 }

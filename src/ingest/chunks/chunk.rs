@@ -30,12 +30,12 @@ pub(super) struct Handover {
     pub last_lines: Vec<u8>,
     /// The start of a record that is not whole yet.
     pub partial_record: Vec<u8>,
-    /// The line at which that record starts.
+    /// The line at which the partial record starts.
     pub line: u64,
-    /// How many bytes of records come before it.
+    /// How many bytes of records come before the partial record.
     pub position: u64,
-    /// The size at which to look for its end again. It doubles, so that a long record is not
-    /// searched once for each chunk.
+    /// The size that the partial record must reach before its end is looked for again. The size doubles,
+    /// so that a long record is not searched once for each chunk.
     pub retry_at: usize,
     /// The one parser of a text that is read in order.
     pub parser: Option<Parser>,

@@ -19,7 +19,7 @@ pub(super) struct Feed {
 }
 
 struct State {
-    /// `None` once all have been taken, or reading has failed.
+    /// `None` once all bytes have been taken, or reading has failed.
     unread: Option<Unread>,
     /// How many more bytes may be read. Only a sample has a limit.
     allowance: u64,

@@ -1,7 +1,7 @@
 //! A record whose time is bad or missing keeps its place by taking the time of the one before it.
 //!
-//! That one may have been skipped unread, or lie in another thread's chunk. So when a chunk first needs
-//! such a time, it is read once more for its times alone, together with the end of the chunk before.
+//! The earlier record may have been skipped unread, or lie in another thread's chunk. So when a chunk first
+//! needs such a time, the chunk is read once more for its times alone, together with the end of the chunk before.
 
 use std::cell::OnceCell;
 
@@ -98,7 +98,8 @@ impl<'c> NeighbourTimes<'c> {
             Ok(())
         };
         let text = readable(bytes);
-        let plan = Plan::probe(self.trace, Vec::new());
+        let named_tags = Vec::new();
+        let plan = Plan::probe(self.trace, named_tags);
         let arena = Bump::new();
         let mut out = Emitter::new(&plan, self.index, &arena, clock, &mut note_time);
         out.line = first_line;

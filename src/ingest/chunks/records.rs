@@ -43,7 +43,7 @@ pub(super) fn read_records<'a>(
 }
 
 fn has_nul(bytes: &[u8]) -> bool {
-    memchr::memchr(0, bytes).is_some()
+    memchr::memchr(b'\0', bytes).is_some()
 }
 
 fn read_stretches<'a>(

@@ -29,7 +29,7 @@ const HEADROOM: usize = 16 * KIB;
 pub(in crate::ingest) enum Schedule {
     /// Each chunk waits for the one before it to be parsed.
     InOrder,
-    /// Chunks are parsed side by side. With a prefilter, only the records that it finds are.
+    /// Chunks are parsed side by side. With a prefilter, only the records that it finds are parsed.
     Parallel { prefilter: Option<Prefilter> },
 }
 
@@ -92,7 +92,7 @@ impl ChunkedText {
         self.feed.latest_clock()
     }
 
-    /// Reads one more chunk, and gives what it showed; `None` once all have been taken.
+    /// Reads one more chunk, and gives what it showed; `None` once all chunks have been taken.
     pub fn read_next(
         &self,
         plan: &Plan,
@@ -113,6 +113,7 @@ impl ChunkedText {
         let is_last = turn.filled.is_last;
         let buffer = &mut buffer[..HEADROOM + turn.filled.count];
         let bytes = join(&mut previous.partial_record, buffer);
+        // A long record is passed on unsearched until it has grown enough to be worth another search.
         if bytes.is_long_record && bytes.joined.len() < previous.retry_at && !is_last {
             hand_over(&turn.to_next, previous);
             return Ok(Some(FileReport::default()));
@@ -145,7 +146,7 @@ impl ChunkedText {
         }
     }
 
-    /// Splits bytes into whole records and the start of another. Fails if the first is too long.
+    /// Splits bytes into whole records and the start of another. Fails if the first record is too long.
     fn split_after_records<'b>(
         &self,
         bytes: &'b [u8],
@@ -220,12 +221,12 @@ impl ChunkedText {
 /// The start of an unfinished record, followed by the bytes that were read after it.
 struct JoinedBytes<'b> {
     joined: &'b [u8],
-    /// Whether that start is larger than the headroom.
+    /// Whether the unfinished record was already larger than the headroom.
     is_long_record: bool,
 }
 
-/// Joins a partial record and the bytes after the buffer's headroom. A short one is copied in front
-/// of them, and a long one gets them appended.
+/// Joins a partial record and the bytes after the buffer's headroom. A short record is copied into
+/// the headroom. If the record does not fit there, the bytes are appended to the record.
 fn join<'b>(partial_record: &'b mut Vec<u8>, buffer: &'b mut [u8]) -> JoinedBytes<'b> {
     let is_long_record = partial_record.len() > HEADROOM;
     let joined = if is_long_record {

@@ -40,7 +40,7 @@ impl Member {
     }
 }
 
-/// Says why a member of some name is of no use, if it is not.
+/// Gives the reason to skip the member with this name, or `None` if the member should be read.
 type ReasonToSkip = fn(&str) -> Option<&'static str>;
 
 /// Unpacks the archives of one trace.
@@ -55,7 +55,7 @@ pub(in crate::ingest) struct Unpacker {
 }
 
 impl Unpacker {
-    /// The files of an archive, but for hidden ones.
+    /// The files of an archive, except the hidden ones.
     pub fn unpack(&mut self, input: OpenInput, skip: ReasonToSkip) -> io::Result<Vec<Member>> {
         if input.is_zip() {
             self.unzip(input, skip)
@@ -65,7 +65,7 @@ impl Unpacker {
     }
 
     fn untar(&mut self, mut input: OpenInput, skip: ReasonToSkip) -> io::Result<Vec<Member>> {
-        let mut archive = tar::Archive::new(input.take_from(0));
+        let mut archive = tar::Archive::new(input.take_all());
         let mut members: Vec<Member> = Vec::new();
         let mut is_cut = input.is_cut;
         for entry in archive.entries()? {

@@ -19,6 +19,7 @@ pub(super) enum Compression {
 }
 
 impl Compression {
+    /// The compression whose magic number some bytes start with.
     pub fn of(start: &[u8]) -> Option<Self> {
         match start {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),

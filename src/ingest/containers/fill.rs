@@ -14,7 +14,7 @@ pub(in crate::ingest) struct Filled {
     pub is_cut: bool,
 }
 
-/// Reads until the buffer is full or the input ends; when `is_live`, until anything has come.
+/// Reads until the buffer is full or the input ends. A live input is read only until some bytes have come.
 pub(in crate::ingest) fn fill(
     reader: &mut dyn Read,
     buffer: &mut [u8],

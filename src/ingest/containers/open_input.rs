@@ -81,7 +81,7 @@ impl OpenInput {
             && encoding != encoding_rs::UTF_8
             && !input.is_parquet()
         {
-            let encoded = input.take_from(0);
+            let encoded = input.take_all();
             let decoder = DecodeReaderBytesBuilder::new()
                 .encoding(Some(encoding))
                 .strip_bom(true)
@@ -94,7 +94,7 @@ impl OpenInput {
     /// Goes on with a text whose lines end in a carriage return alone, as a spreadsheet saves "CSV for
     /// Macintosh", as if they ended in line feeds.
     pub fn end_lines_at_carriage_returns(&mut self) -> io::Result<()> {
-        let text = self.take_from(0);
+        let text = self.take_all();
         self.read_through("CR line ends", Box::new(LineFeeds { text }))
     }
 
@@ -135,7 +135,7 @@ impl OpenInput {
                     "compressed more than the limit of {MAX_COMPRESSIONS} times"
                 )));
             }
-            let decoder = compression.decoder(input.take_from(0))?;
+            let decoder = compression.decoder(input.take_all())?;
             input.read_through(compression.name(), decoder)?;
         }
         Ok(input)
@@ -155,7 +155,7 @@ impl OpenInput {
         let known = self.head.len();
         let mut wanted = size;
         if let Some(region) = &self.stored {
-            // One byte more than a file has shows that it ends there.
+            // Asking for one byte more than the file has makes the read find the file's end.
             wanted = wanted.min(region.length as usize + 1);
         }
         self.head.resize(wanted.max(known + 1), 0);
@@ -164,6 +164,11 @@ impl OpenInput {
         self.is_whole = filled.is_last;
         self.is_cut |= filled.is_cut;
         Ok(())
+    }
+
+    /// All the bytes: the head, and then the rest.
+    pub(super) fn take_all(&mut self) -> Reader {
+        self.take_from(0)
     }
 
     /// The bytes from a position in the head onwards.
@@ -184,12 +189,12 @@ impl OpenInput {
             return Ok(region);
         }
         let mut file = tempfile::tempfile()?;
-        io::copy(&mut self.take_from(0), &mut file)?;
+        io::copy(&mut self.take_all(), &mut file)?;
         Region::whole(file)
     }
 
     pub fn is_parquet(&self) -> bool {
-        // A text may start with the same letters, but goes on with more.
+        // A text may also start with `PAR1`, but then a printable character follows.
         match self.head.strip_prefix(PARQUET_MAGIC) {
             Some(rest) => !rest.first().is_some_and(u8::is_ascii_graphic),
             None => false,
@@ -207,7 +212,7 @@ impl OpenInput {
     fn is_tar(&self) -> bool {
         // The fields before the magic are padded with NULs, which a text does not have.
         match self.head.split_at_checked(TAR_MAGIC_AT) {
-            Some((fields, rest)) => rest.starts_with(TAR_MAGIC) && fields.contains(&0),
+            Some((fields, rest)) => rest.starts_with(TAR_MAGIC) && fields.contains(&b'\0'),
             None => false,
         }
     }

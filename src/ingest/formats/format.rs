@@ -25,7 +25,7 @@ pub(in crate::ingest) trait Format: Fork + Send + Sync {
     /// Reads whole records, and adds the text's line breaks to [`Emitter::line`].
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>);
 
-    /// Passes on what was held back for the next chunk, once there is none.
+    /// Called after the last chunk, to pass on any record that was held back for a further chunk.
     fn finish(&mut self, _out: &mut Emitter) {}
 
     /// Where a chunk may end: the length of the longest start of `bytes` that is sure to hold only
@@ -40,7 +40,8 @@ pub(in crate::ingest) trait Format: Fork + Send + Sync {
         None
     }
 
-    /// Reads one of those stretches, and gives where it stopped. That is later if a record goes on.
+    /// Reads a stretch from [`Format::records_at`], and gives the position at which it stopped. That is
+    /// past the stretch's end if the last record goes on beyond it.
     fn read_stretch<'a>(
         &mut self,
         text: &'a str,

@@ -95,7 +95,7 @@ fn as_rfc3339<'a>(deadline: &str, out: &Emitter<'a, '_>) -> Option<&'a str> {
     Some(out.alloc_str(&time::rfc3339(time)))
 }
 
-/// The name in an `(agent-identifier :name ...)`, which older platforms give bare.
+/// The name in an `(agent-identifier :name ...)`, or the bare name that older platforms give in its place.
 fn agent_name(identifier: &str) -> &str {
     let mut from_name = items(identifier).skip_while(|item| !item.eq_ignore_ascii_case(":name"));
     let name = from_name.nth(1).unwrap_or(identifier);
@@ -115,6 +115,7 @@ impl Acl {
         if receivers.is_empty() {
             receivers.push("");
         }
+        // The first field is the receiver, which is filled in anew for each event.
         record.insert(0, ("receiver", ""));
         for receiver in receivers {
             record[0] = ("receiver", receiver);
@@ -143,7 +144,8 @@ impl Format for Acl {
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
-        records::each_record(text, out, &[], next_message, |message, out| {
+        let filler = [];
+        records::each_record(text, out, &filler, next_message, |message, out| {
             self.read_message(message, out)
         });
         self.copies_due.retain(|_, count| *count > 0);

@@ -46,7 +46,7 @@ const PARAMETERS_AFTER_CONTENT: [&str; 8] = [
     "x-",
 ];
 
-/// The most digits in the length of a counted string. No record is longer than they can say.
+/// The most digits in the length of a counted string. Nine digits cover the longest record.
 const MAX_LENGTH_DIGITS: usize = 9;
 
 /// The performative of the message that a text starts with.
@@ -89,8 +89,8 @@ fn closing_quote(bytes: &[u8], opening_quote: usize) -> usize {
     bytes.len()
 }
 
-/// JADE puts a backslash before a quote, but not before a backslash. So `\"` also ends a string whose
-/// text ends in one, and only what follows shows that: the message's next parameter, or its end.
+/// JADE puts a backslash before a quote, but not before a backslash. So a string whose text ends in a
+/// backslash ends in `\"`. Such a quote closes the string if the message's next parameter or its end follows.
 fn can_only_follow_string(after_quote: &[u8]) -> bool {
     let next = after_quote.trim_ascii_start();
     match next {
@@ -141,8 +141,8 @@ fn word_end(bytes: &[u8], start: usize) -> usize {
     start + length
 }
 
-/// The end of the string, word, parenthesis or space at a position. That of an unfinished string lies
-/// beyond the bytes.
+/// The end of the string, word, parenthesis or space at a position. The end of an unfinished string
+/// lies beyond the bytes.
 fn token_end(bytes: &[u8], start: usize) -> usize {
     match bytes[start] {
         b'(' | b')' => start + 1,
@@ -153,8 +153,10 @@ fn token_end(bytes: &[u8], start: usize) -> usize {
     }
 }
 
-/// A position, or the end of the character that it is inside. A wrong count may end a string there.
+/// Moves a position that is inside a UTF-8 character to the end of that character. A counted string
+/// with a wrong length may end inside one.
 fn ceil_char_boundary(bytes: &[u8], at: usize) -> usize {
+    // In UTF-8, every byte of a character after its first is in this range.
     let is_continuation = |byte: &&u8| (0x80..0xc0).contains(*byte);
     at + bytes[at..].iter().take_while(is_continuation).count()
 }
@@ -220,13 +222,15 @@ pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
         if rest.is_empty() {
             return None;
         }
-        let (item, others) = rest.split_at(Expression::at(rest.as_bytes(), 0).end);
+        let start = 0;
+        let first = Expression::at(rest.as_bytes(), start);
+        let (item, others) = rest.split_at(first.end);
         rest = others;
         Some(item)
     })
 }
 
-/// The text of a string of either kind. Any other value is its own text.
+/// The text of a quoted or a counted string. Any other value is its own text.
 pub(super) fn text_of<'a>(value: &'a str, arena: &'a Bump) -> &'a str {
     if let Some(escaped) = between(value, '"', '"') {
         return arena.alloc_str(&escaped.replace("\\\"", "\""));

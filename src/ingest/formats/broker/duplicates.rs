@@ -19,7 +19,7 @@ struct Counts {
 pub(super) struct SeenMessages {
     /// By the hash of a content.
     counts: HashMap<u64, Counts>,
-    /// By the hash of a content and a queue.
+    /// How often a queue was delivered a content, by the hash of the two.
     deliveries: HashMap<u64, u32>,
 }
 

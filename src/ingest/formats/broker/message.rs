@@ -23,7 +23,7 @@ pub(super) struct Message<'a> {
     pub exchange: &'a str,
     pub routing_key: &'a str,
     pub body: &'a str,
-    /// Takes the place of `body`, where the recording has it so.
+    /// The body in Base64, if the recording stores it that way. It then takes the place of `body`.
     pub body_base64: &'a str,
     pub stage: Stage<'a>,
 }
@@ -43,7 +43,8 @@ impl<'a> Message<'a> {
         // A routing key has a limit on its length, so a dotted key in the body says more.
         let is_body_a_key = keys::fill_from_key(body, out);
         if !is_body_a_key {
-            loose::read_inner(body, &[], out);
+            let fixed_tags = [];
+            loose::read_inner(body, &fixed_tags, out);
             keys::fill_from_key(self.routing_key, out);
         }
         if out.event.time.is_none() && !self.time.is_empty() {

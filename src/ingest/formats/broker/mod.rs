@@ -44,14 +44,15 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
 }
 
 impl Recording {
-    /// Whether a message may have several records. Backtrail writes one for each.
+    /// Whether a message may have several records. Backtrail writes only one record for each message.
     fn may_have_duplicates(&self) -> bool {
         self.syntax != Syntax::Json(JsonTool::Backtrail)
     }
 
     fn read_text<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let next_record = |bytes: &[u8]| plugin_text::next_record(bytes).map(FoundRecord::whole);
-        records::each_record(text, out, &[], next_record, |record, out| {
+        let filler = [];
+        records::each_record(text, out, &filler, next_record, |record, out| {
             self.emit(plugin_text::parse(record, out.arena), out)
         });
     }

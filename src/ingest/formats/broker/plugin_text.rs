@@ -82,8 +82,9 @@ fn first_erlang_binary(list: &str) -> String {
     let Some((_, binary)) = list.split_once("<<") else {
         return String::new();
     };
+    let after_quote = 1;
     if binary.starts_with('"')
-        && let Some(string) = scan::string(binary.as_bytes(), 1)
+        && let Some(string) = scan::string(binary.as_bytes(), after_quote)
     {
         let escaped = &binary[string.start..string.end];
         let text = escaped.replace("\\\"", "\"").replace("\\\\", "\\");

@@ -16,7 +16,7 @@ pub(super) struct Columns {
     pub names: Vec<String>,
     /// The column of the message, if its spaces count. In a padded table they do not.
     untrimmed: Option<usize>,
-    /// Each column's notation, or none if all are plain.
+    /// Each column's notation. The list is empty if all are plain.
     notations: Vec<Notation>,
 }
 
@@ -107,8 +107,8 @@ fn tidy_name(name: &str) -> String {
     lines.join(" ")
 }
 
-/// Whether a text's ends show that it has no white space around it, and no `'` before it. Both come
-/// early in ASCII, so one comparison does for each end.
+/// Whether a text's ends show that it has no white space around it, and no `'` before it. White space
+/// and `'` come before the letters and digits in ASCII, so one comparison is enough for each end.
 #[inline(always)]
 fn is_surely_tidy(text: &str) -> bool {
     match text.as_bytes() {

@@ -60,7 +60,8 @@ enum Quote {
 }
 
 impl Dialect {
-    /// One dialect for each separator that a text has. The comma's stands for a table of one column.
+    /// One dialect for each separator that a text has. The comma is always tried, since a table of one
+    /// column has no separator.
     pub fn possible_in(text: &str) -> impl Iterator<Item = Self> {
         SEPARATORS
             .into_iter()
@@ -122,8 +123,8 @@ impl Dialect {
         })
     }
 
-    /// Splits the row at `start` into `cells`, as far as they reach. Takes the row's own from the
-    /// [`delimiters`](Self::delimiters).
+    /// Splits the row at `start` into `cells`. Cells for which there is no room are only counted. Removes
+    /// the row's delimiters from the front of [`delimiters`](Self::delimiters).
     pub fn split_row(
         self,
         text: &str,

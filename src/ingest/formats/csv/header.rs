@@ -17,8 +17,8 @@ const BODY_ROWS: usize = 24;
 const SAMPLE_ROWS: usize = TITLE_ROWS + BODY_ROWS;
 /// A row may hold line breaks, so more lines are taken than rows are needed.
 const SAMPLE_LINES: usize = 2 * SAMPLE_ROWS;
-/// A title may be a date, but a text log has times all the way down. Below this many rows, a header
-/// is not looked for under a time.
+/// A title may be a date, but a text log has times all the way down. So past this many rows, the
+/// search for a header stops at the first row that starts with a time.
 const DATED_TITLE_ROWS: usize = 8;
 /// A cell this long is a sentence, and no name.
 const TOO_LONG_FOR_NAME: usize = 100;
@@ -122,7 +122,8 @@ fn is_name(cell: &str) -> bool {
         && Stamp::scan(cell).is_none()
 }
 
-/// Whether a column is one of an event. Tables of all kinds have a run, a file or a line.
+/// Whether a column's name suggests a table of events. A run, a file or a line does not, since tables
+/// of all kinds have such columns.
 fn says_something_of_event(name: &str, options: &Options) -> bool {
     match role_of_name(name, options) {
         None | Some(Role::Tag(Tag::RUN | Tag::FILE | Tag::LINE)) => false,
@@ -130,7 +131,7 @@ fn says_something_of_event(name: &str, options: &Options) -> bool {
     }
 }
 
-/// The records of those first rows below a header that fit its names.
+/// The first rows below a header as records, leaving out the rows that do not fit its names.
 fn body_records<'a>(names: &[&'a str], rows_below: &[Row<'a>]) -> Vec<Record<'a>> {
     let mut records = Vec::new();
     for row in rows_below.iter().take(BODY_ROWS) {

@@ -5,9 +5,9 @@ use super::dialect::Dialect;
 use crate::ingest::formats::Sample;
 use crate::trace::{Tag, fold_name};
 
-/// How far down its header may stand.
+/// How far down the header of a file of labels may stand.
 const HEADER_LINES: usize = 5;
-/// Its header has few names, so a line this long need not be split.
+/// The header of a file of labels has few names, so a line this long cannot be it.
 const TOO_LONG_FOR_HEADER: usize = 200;
 
 /// Whether a sample is a file of labels.
@@ -20,8 +20,9 @@ fn is_header(line: &str) -> bool {
     if line.len() >= TOO_LONG_FOR_HEADER || !line.to_ascii_lowercase().contains("failed") {
         return false;
     }
+    let max_rows = 1;
     Dialect::possible_in(line)
-        .flat_map(|dialect| dialect.first_rows(line, 1))
+        .flat_map(|dialect| dialect.first_rows(line, max_rows))
         .any(|row| are_names_of_labels(&row.cells))
 }
 

@@ -15,8 +15,8 @@ pub(super) enum Notation {
 }
 
 impl Notation {
-    /// The notation that a column's first values show. `1,234` shows none, but a table has semicolons
-    /// between its cells because commas are its decimal marks.
+    /// The notation that a column's first values show. `1,234` fits both notations, so then the separator
+    /// decides: a table has semicolons between its cells because commas are its decimal marks.
     pub fn of<'a>(values: impl Iterator<Item = &'a str>, separator: u8) -> Self {
         let mut has_ambiguous_number = false;
         for value in values.filter(|value| value.contains(',')) {

@@ -20,7 +20,7 @@ use crate::trace::Level;
 struct Csv {
     dialect: Dialect,
     columns: Columns,
-    /// The header as it is written, which files that were joined have again further down.
+    /// The header as it is written. It comes again further down if several files were concatenated.
     header: String,
     bindings: BindingCache,
     header_binding: HeaderBinding,
@@ -114,7 +114,7 @@ impl Csv {
         self.cells.len()
     }
 
-    /// The row at `start`, if it is a simple one and an event. The delimiters start with the row's own.
+    /// The row at `start`, if it is a simple one and an event. `delimiters` must start at this row.
     #[inline(always)]
     fn simple_row<'d>(
         &self,
@@ -234,7 +234,8 @@ impl Csv {
     /// Some programs add empty cells at the end of a row.
     #[cold]
     fn are_extra_cells_empty(&self, row: &str) -> bool {
-        let rows = self.dialect.first_rows(row, 1);
+        let max_rows = 1;
+        let rows = self.dialect.first_rows(row, max_rows);
         rows.iter()
             .flat_map(|row| row.cells.iter().skip(self.column_count()))
             .all(|cell| cell.is_empty())
@@ -280,7 +281,8 @@ impl Format for Csv {
                 delimiters = &delimiters[row.cell_ends.len()..];
                 start = row.end + 1;
             } else {
-                start = self.read_any_row(text, start, &mut delimiters, &binding, out) + 1;
+                let end = self.read_any_row(text, start, &mut delimiters, &binding, out);
+                start = end + 1;
             }
         }
         self.header_binding = HeaderBinding(Some(binding));

@@ -141,7 +141,8 @@ pub(super) fn take_level<'a>(
     }
 }
 
-/// A simple name in brackets is a thread.
+/// Whether a token could name a logger. In brackets only a qualified name can, since a simple name
+/// there is a thread.
 fn could_be_logger(token: &Token) -> bool {
     if token.shape == Shape::Bracket {
         token.is_qualified()
@@ -171,12 +172,13 @@ fn read_rest_of_token<'a>(header: &mut Header<'a>, line: &'a str, token: Token<'
 }
 
 /// Reads the logger in `WARNING:root:text` or `E/Tag(12): text`. `after_level` is the part of the
-/// line from there to the end of the token. With no colon in it, it starts the message.
+/// token after the level and its `:` or `/`. If no colon ends a logger there, it starts the message.
 fn read_logger_joined_to_level<'a>(header: &mut Header<'a>, line: &'a str, after_level: &'a str) {
     let start = position_in(line, after_level);
     // The line is searched, because the colon that ends a label is not in the token's text.
     match line[start..].find(':') {
         Some(length) if length <= after_level.len() => {
+            // A process number in parentheses may follow the logger's name.
             header.logger = after_level[..length].split('(').next().unwrap_or("");
             header.end = start + length + 1;
         }
