@@ -21,6 +21,13 @@ const TIME_PARTS: [(&str, &str); 7] = [
     ("ms", "millisecond"),
 ];
 
+const LAST_DAY: u32 = 31;
+const LAST_HOUR: u32 = 23;
+const LAST_MINUTE: u32 = 59;
+/// A minute may end in a leap second.
+const LAST_SECOND: u32 = 60;
+const LAST_MILLISECOND: u32 = 999;
+
 /// The names of a key's words.
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -48,7 +55,7 @@ impl FromStr for Layout {
     }
 }
 
-/// The name of a word, without the brackets around it, and in its long form if it is of the time.
+/// The name of a word, without the brackets around it. A part of the time gets its long name.
 fn full_name(written: &str) -> String {
     let name = written.trim_matches(['(', ')', ' ']);
     for (short, long) in TIME_PARTS {
@@ -105,7 +112,7 @@ impl Layout {
     }
 }
 
-/// Which word of a key is each part of its time.
+/// For each part of the time, the index of the word that holds it in a key.
 #[derive(Clone, Debug)]
 struct TimeWords {
     year: Option<usize>,
@@ -143,10 +150,11 @@ impl TimeWords {
             Some(index) => number_up_to(words[index], max).map(i64::from),
             None => Some(0),
         };
-        let nanos = part(self.hour, 23)? * HOUR
-            + part(self.minute, 59)? * MINUTE
-            + part(self.second, 60)? * SECOND
-            + part(self.millisecond, 999)? * MILLISECOND;
+        let hour = part(self.hour, LAST_HOUR)?;
+        let minute = part(self.minute, LAST_MINUTE)?;
+        let second = part(self.second, LAST_SECOND)?;
+        let millisecond = part(self.millisecond, LAST_MILLISECOND)?;
+        let nanos = hour * HOUR + minute * MINUTE + second * SECOND + millisecond * MILLISECOND;
         Some(Stamp::Wall {
             day: self.date(words)?,
             nanos,
@@ -159,7 +167,7 @@ impl TimeWords {
             return Some(Day::Absent);
         };
         let month = month_number(words[month_index])?;
-        let day = number_up_to(words[day_index], 31)?;
+        let day = number_up_to(words[day_index], LAST_DAY)?;
         let Some(year_index) = self.year else {
             return Some(Day::Yearless { month, day });
         };

@@ -170,7 +170,8 @@ pub(in crate::ingest) fn around(text: &str, hits: &[usize]) -> Vec<Range<usize>>
     stretches_around(text, hits, every_line_is_border)
 }
 
-/// The same for records, where `starts_record(line before, line)` says whether a line starts one.
+/// The records that hold some positions, with neighbours joined. `starts_record(line before, line)`
+/// says whether a line starts a record.
 pub(in crate::ingest) fn records_around(
     text: &str,
     hits: &[usize],

@@ -14,7 +14,7 @@ use crate::trace::Tag;
 
 /// How many records are enough to show what the fields hold.
 const SAMPLE_RECORDS: usize = 24;
-/// A single pair is as likely a line of a configuration or of a message.
+/// A line with a single pair is as likely to be from a configuration or a message as from logfmt.
 const MIN_PAIRS: usize = 2;
 
 #[derive(Clone)]
@@ -56,7 +56,8 @@ fn takes_following_words(name: &str) -> bool {
 }
 
 /// Puts the pairs of a line in `pairs`, and returns whether the line is logfmt: it starts with a pair,
-/// has more, and closes its quotes. A word that belongs to no value is a name with an empty one.
+/// has more, and closes its quotes. A word that is part of no value becomes a name with an empty
+/// value.
 #[must_use]
 pub(super) fn split<'a>(line: &'a str, arena: &'a Bump, pairs: &mut Record<'a>) -> bool {
     pairs.clear();
@@ -150,7 +151,8 @@ impl Format for Logfmt {
                 continue;
             }
             if self.bindings.fill(&pairs, out) {
-                // Among the lines of other programs, one with no message would seem to say nothing.
+                // A wrapper mixes in other programs' lines, among which an event with no message
+                // would look blank. So the whole line stands in for a missing message.
                 if out.wrapping.is_some() {
                     out.event.set_default(Tag::MESSAGE, line);
                 }

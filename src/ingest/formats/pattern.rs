@@ -55,8 +55,8 @@ pub(super) fn recognise_producer(sample: &Sample) -> Option<Fit> {
 }
 
 impl RegexReader {
-    /// Passes on the record of a line that matches. `tail` is the lines up to the next match, and
-    /// the result is those of them that are not part of the record.
+    /// Emits the record of a line that matches. `tail` is the lines below it, up to the next match.
+    /// Gives the end of `tail` that is not part of the record.
     fn emit<'a>(&mut self, line: &'a str, mut tail: &'a str, out: &mut Emitter<'a, '_>) -> &'a str {
         let Some(captures) = self.regex.captures(line) else {
             return tail;
@@ -98,7 +98,7 @@ impl RegexReader {
     }
 }
 
-/// The name and the text of each named group. One that took no part in the match is empty.
+/// The name and the text of each named group. A group that took no part in the match is empty.
 fn named_groups<'r, 'a>(regex: &'r Regex, captures: &Captures<'a>) -> Vec<(&'r str, &'a str)> {
     let mut groups = Vec::new();
     for (name, group) in regex.capture_names().zip(captures.iter()) {

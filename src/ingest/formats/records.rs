@@ -50,8 +50,8 @@ fn read_gap<'a>(gap: &'a str, filler: &[char], out: &mut Emitter<'a, '_>) {
     out.line = first_line + lines::count_breaks(gap);
 }
 
-/// Where a chunk may end: after the last record, but for an unfinished one that runs to the end of
-/// the bytes, and so may go on.
+/// Where a chunk may end: after its last record. An unfinished record that runs to the end of the
+/// bytes may go on, so it is left for the next chunk.
 pub(super) fn cut_after_records(
     bytes: &[u8],
     find_record: impl Fn(&[u8]) -> Option<FoundRecord>,

@@ -13,12 +13,12 @@ pub(in crate::ingest) struct Sample<'a> {
     pub is_whole: bool,
     /// Whether the user has named the format, so that a poor fit is no reason to refuse.
     pub is_stated: bool,
-    /// Whether it is a log for certain, whatever its lines are like.
+    /// Whether the text is a log for certain, whatever its lines are like.
     pub is_log: bool,
     /// Whether a wrapper has timed its lines, so that a time inside one may be just a value.
     pub is_timed: bool,
     pub trace: &'a Trace,
-    /// Which of the trace's inputs it is from.
+    /// Which of the trace's inputs the text is from.
     pub input_index: usize,
 }
 

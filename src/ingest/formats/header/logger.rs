@@ -8,11 +8,11 @@ use super::tokens::{self, Shape, Token};
 /// What one token after the level means for the header.
 #[derive(Clone, Copy)]
 enum Step {
-    /// It is part of the header, as are those before it.
+    /// The token is part of the header, as are all tokens before it.
     Keep,
-    /// The same, and the message follows.
+    /// The token is the last of the header, and the message follows it.
     KeepAndStop,
-    /// It is part of the header if a later one is.
+    /// The token is part of the header only if a later token is kept.
     Tentative,
     /// The message has begun.
     Stop,
@@ -31,7 +31,7 @@ impl Candidate<'_> {
         self.next.is_some_and(|next| next.shape == shape)
     }
 
-    /// Whether more than a single space parts it from what follows, unlike a word of a sentence.
+    /// Whether more than a single space follows the token, which is rare for a word of a sentence.
     fn is_set_off(&self) -> bool {
         self.token.shape == Shape::Label
             || self.is_before(Shape::Separator)
@@ -176,7 +176,7 @@ fn read_after_logger<'a>(header: &mut Header<'a>, candidate: &Candidate<'a>) -> 
     }
 }
 
-/// Reads the brackets after a logger that follows the level.
+/// Reads the brackets that name a request, as in `INFO nova.api [req-1 ann]`.
 fn read_request<'a>(header: &mut Header<'a>, candidate: &Candidate<'a>) -> Step {
     header.context.push(candidate.token.text);
     header.has_request = true;
@@ -209,6 +209,7 @@ fn take_logger_from_context(header: &mut Header) {
 }
 
 fn is_qualified_field(text: &str) -> bool {
+    // Only the text decides whether a token is qualified, so its position does not matter.
     let token = Token {
         text,
         shape: Shape::Bracket,

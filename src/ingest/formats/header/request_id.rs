@@ -9,10 +9,11 @@ use super::fields::Header;
 
 /// A UUID or a trace's id has this many hexadecimal digits.
 const MIN_HEX_ID_LENGTH: usize = 32;
-/// An id is the first word in its brackets, or follows the name of the service.
+/// How many words of a field are searched. An id is the first, or follows the name of the service.
 const WORDS_OF_FIELD: usize = 2;
 
-/// Matches `request_id=…` and its like, or a word that starts with `req-`. A group holds the id.
+/// Matches `request_id=…` and its like, or a word that starts with `req-`. Group 1 holds the value
+/// of the pair, and group 2 the word. They have no names, which would cost a look-up for each line.
 static LABELLED_ID: LazyLock<Regex> = LazyLock::new(|| {
     let pair =
         r#"\b(?:request|req|trace|correlation)[-_. ]?id["']? ?[=:] ?["']?([0-9a-z][0-9a-z_-]*)"#;

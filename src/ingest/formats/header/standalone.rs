@@ -5,7 +5,7 @@ use super::fields::Header;
 use super::level::take_level;
 use super::style::{STANDALONE, TimeSyntax};
 use super::styled::header_around_time;
-use super::times;
+use super::times::{self, FIRST_WORD};
 use super::tokens::{self, LevelForms};
 use super::untimed::header_with_marked_level;
 use crate::ingest::formats::lines;
@@ -39,7 +39,7 @@ impl<'a> Header<'a> {
 
 fn header_with_time(line: &str, indent: usize) -> Option<Header<'_>> {
     let time = times::in_words(line, indent, &TimeSyntax::Dated, 0..=MAX_WORDS_BEFORE_TIME)
-        .or_else(|| times::in_words(line, indent, &TimeSyntax::TimeOfDay, 0..=0))
+        .or_else(|| times::in_words(line, indent, &TimeSyntax::TimeOfDay, FIRST_WORD))
         .or_else(|| times::impossible(line))?;
     let starts_as_data = line.starts_with(['"', '\'', '{', '(']);
     let is_at_start = time.word == 0 && indent == 0 && !starts_as_data;
@@ -54,7 +54,7 @@ fn header_with_time(line: &str, indent: usize) -> Option<Header<'_>> {
 /// in the record before it.
 fn indented_failure(line: &str) -> Option<Header<'_>> {
     let indent = lines::indent_length(line);
-    let header = match times::in_words(line, indent, &TimeSyntax::Dated, 0..=0) {
+    let header = match times::in_words(line, indent, &TimeSyntax::Dated, FIRST_WORD) {
         Some(time) => header_around_time(time, line, &STANDALONE),
         None => header_of_level_at(line, indent)?,
     };
@@ -78,7 +78,8 @@ fn header_of_level_at(line: &str, position: usize) -> Option<Header<'_>> {
         return None;
     }
     let mut header = Header::default();
-    take_level(&mut header, line, token, level, &[]);
+    let tokens_before = &[];
+    take_level(&mut header, line, token, level, tokens_before);
     Some(header)
 }
 

@@ -55,7 +55,7 @@ pub(in crate::ingest) struct LevelPlace {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::ingest) enum Loggers {
     None,
-    /// Only those that can be nothing else, such as `a.b.C`.
+    /// Only names that can be nothing else, such as `a.b.C`.
     Unmistakable,
     Any,
 }
@@ -69,7 +69,7 @@ pub(in crate::ingest) struct Style {
     pub max_indent: usize,
     /// What stands between the fields, beside white space.
     pub separator: u8,
-    /// Among how many tokens after the time the level may be.
+    /// How many tokens after the time are searched for the level.
     pub level_reach: usize,
     /// Where the level stands in most lines.
     pub usual_level: Option<LevelPlace>,

@@ -14,7 +14,7 @@ use crate::ingest::formats::lines;
 const WORDS_BEFORE_TIME_IN_PROSE: [&str; 10] = [
     "at", "on", "since", "until", "from", "to", "is", "of", "by", "for",
 ];
-/// Fields seldom have this many words in small letters.
+/// This many words in small letters before a time are taken for a sentence, and not for fields.
 const MIN_WORDS_OF_PROSE: usize = 4;
 
 impl<'a> Header<'a> {
@@ -43,7 +43,8 @@ impl<'a> Header<'a> {
 /// The header of a line whose time has been found.
 pub(super) fn header_around_time<'a>(time: FoundTime, line: &'a str, style: &Style) -> Header<'a> {
     let prefix = &line[..time.place.start];
-    if time.word > 0 && is_prose(prefix) {
+    let has_words_before_time = time.word > 0;
+    if has_words_before_time && is_prose(prefix) {
         let level = header_with_marked_level(line).map_or("", |header| header.level);
         return Header {
             time: Some(time),
@@ -76,9 +77,8 @@ fn read_fields_before_time<'a>(header: &mut Header<'a>, prefix: &'a str) {
     while let Some(token) = tokens::at(prefix, position) {
         position = token.end;
         let text = token.text.trim_end_matches([',', '[', '(', '<', '#', '"']);
-        // No message starts before the time, so a level there needs no capitals, even in
-        // `name:info`. A token in brackets needs none either, so this one is read as if it were in
-        // brackets.
+        // No message starts before the time, so a level there may be in small letters, as in
+        // `name:info`. `Token::level` allows that only for a token in brackets.
         let as_if_in_brackets = Token {
             text,
             shape: Shape::Bracket,

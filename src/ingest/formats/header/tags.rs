@@ -1,4 +1,4 @@
-//! Turns the fields of a header into the tags of an event. Those that cost a search or a copy are
+//! Turns the fields of a header into the tags of an event. Tags that cost a search or a copy are
 //! set only if the command needs them.
 
 use super::fields::Header;

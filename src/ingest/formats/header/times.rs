@@ -11,6 +11,9 @@ const MAX_SEARCH_LENGTH: usize = 600;
 /// The counts since 1970 that are likelier a time than another number: 1995 to 2096.
 const LIKELY_EPOCHS: Range<i64> = 800_000_000 * SECOND..4_000_000_000 * SECOND;
 
+/// The range of words that makes [`in_words`] look only at the first.
+pub(super) const FIRST_WORD: RangeInclusive<usize> = 0..=0;
+
 /// The marks that may stand before a time in the same word.
 const OPENING_MARKS: &[u8] = b"[(<{\"'#=*@";
 /// A longer run of marks is a rule or a decoration.
@@ -19,21 +22,21 @@ const MAX_OPENING_MARKS: usize = 6;
 /// A time in its line.
 #[derive(Clone, Debug, Default)]
 pub(in crate::ingest) struct FoundTime {
-    /// `None` if it has the shape of a time, but is not a possible one.
+    /// `None` if the text has the shape of a time, but no such time exists.
     pub stamp: Option<Stamp>,
     pub place: Range<usize>,
-    /// How many words are before it.
+    /// How many words of the line are before the time.
     pub word: usize,
 }
 
 /// Whether a line starts with a time.
 pub(in crate::ingest) fn has_time(line: &str) -> bool {
-    const FIRST_WORD: RangeInclusive<usize> = 0..=0;
-    let starts_with = |time_syntax| in_words(line, 0, &time_syntax, FIRST_WORD).is_some();
+    let line_start = 0;
+    let starts_with = |time_syntax| in_words(line, line_start, &time_syntax, FIRST_WORD).is_some();
     starts_with(TimeSyntax::Dated) || starts_with(TimeSyntax::TimeOfDay)
 }
 
-/// The first time that starts one of some words, which are counted from the position `from`.
+/// The first time that starts a word whose index is in `words`. Word 0 is at the position `from`.
 #[inline]
 pub(in crate::ingest) fn in_words(
     line: &str,
@@ -110,7 +113,8 @@ fn may_start_time(line: &[u8], position: usize) -> bool {
     if !line[position].is_ascii_alphanumeric() {
         return false;
     }
-    position == 0 || b" \t[(<{\"'=:,;|".contains(&line[position - 1])
+    const SPACE_AND_PUNCTUATION: &[u8] = b" \t[(<{\"'=:,;|";
+    position == 0 || SPACE_AND_PUNCTUATION.contains(&line[position - 1])
 }
 
 /// The time at the start of a text, and its length.
@@ -150,8 +154,8 @@ fn skip_number(text: &str) -> &str {
     &text[length..]
 }
 
-/// What starts a line in the shape of an ISO time, for a line in which no real time was found. An
-/// example is `0001-01-01 00:00:00`.
+/// Finds text at the start of a line that only looks like an ISO time, such as
+/// `0001-01-01 00:00:00`. It is meant for a line in which no real time was found.
 pub(super) fn impossible(line: &str) -> Option<FoundTime> {
     const SHAPE: &[u8] = b"0000-00-00 00:00:00";
     let start = prefix_length(line.as_bytes());

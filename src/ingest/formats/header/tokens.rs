@@ -34,7 +34,8 @@ pub(in crate::ingest) fn at(line: &str, start: usize) -> Option<Token<'_>> {
     at_with_separator(line, start, DEFAULT_SEPARATOR)
 }
 
-/// The same in a line whose fields may have another separator, beside white space.
+/// The token at or after a position, in a line whose fields are parted by `separator` or white
+/// space.
 #[inline]
 pub(super) fn at_with_separator(line: &str, mut start: usize, separator: u8) -> Option<Token<'_>> {
     let bytes = line.as_bytes();
@@ -53,6 +54,7 @@ pub(super) fn at_with_separator(line: &str, mut start: usize, separator: u8) -> 
         }
         start += 1;
     }
+    // Angle brackets make a token only if there is no space between them, as in `<main>`.
     if bytes[start] == b'<'
         && let Some(length) = memchr::memchr2(b'>', b' ', &bytes[start..])
         && bytes[start + length] == b'>'
@@ -70,7 +72,8 @@ fn word_or_bracket(line: &str, start: usize, separator: u8) -> Token<'_> {
     let mut depth = 0usize;
     while let Some(&byte) = bytes.get(end) {
         match byte {
-            // Most bytes are these, and a test for them is cheaper than the jump to an arm below.
+            // Most bytes are small letters, and a test for them is cheaper than the jump to an arm
+            // below.
             b'a'..=b'z' => {}
             // Tomcat's loggers go on in brackets, which do not pair up once they are abbreviated.
             b'[' if depth == 0 && end > start && bytes[end - 1] == b'.' => {
@@ -80,7 +83,8 @@ fn word_or_bracket(line: &str, start: usize, separator: u8) -> Token<'_> {
             b'[' | b'{' | b'(' => depth += 1,
             b' ' | b'\t' | b']' if depth == 0 => break,
             b']' if depth == 1 && bytes[start] == b'[' => return bracket(line, start, end),
-            // A letter right after it makes the start of a message: `(111)Connection refused`.
+            // With a letter right after them, parentheses start a message:
+            // `(111)Connection refused`.
             b')' if depth == 1 && bytes[start] == b'(' && !is_letter_at(bytes, end + 1) => {
                 return bracket(line, start, end);
             }
@@ -119,6 +123,7 @@ fn word(line: &str, start: usize, end: usize) -> Token<'_> {
 
 fn bracket(line: &str, open: usize, close: usize) -> Token<'_> {
     let has_colon = line.as_bytes().get(close + 1) == Some(&b':');
+    // A colon after the closing bracket is passed over with it.
     let end = if has_colon { close + 2 } else { close + 1 };
     Token {
         text: line[open + 1..close].trim_ascii(),
@@ -205,13 +210,13 @@ impl<'a> Token<'a> {
         self.shape == Shape::Bracket || is_in_capitals(level) || self.labelled_level().is_some()
     }
 
-    /// Whether it is a process or thread number, such as `4711` or `12#0`.
+    /// Whether the token is a process or thread number, such as `4711` or `12#0`.
     pub(super) fn is_number(&self) -> bool {
         let is_of_number = |byte: u8| byte.is_ascii_digit() || byte == b'#';
         !self.text.is_empty() && self.text.bytes().all(is_of_number)
     }
 
-    /// Whether it could name a logger, a class or a source file.
+    /// Whether the token could name a logger, a class or a source file.
     pub(super) fn is_name(&self) -> bool {
         let name = self.without_trailing_brackets();
         // Spring cuts a long name at the front, which may leave a dot there.
@@ -221,7 +226,7 @@ impl<'a> Token<'a> {
             && !name.contains("//")
     }
 
-    /// Tomcat's `a.b.[localhost].[/]` and .NET's `A.B[14]` go on in brackets.
+    /// The text before the brackets in Tomcat's `a.b.[localhost].[/]` and .NET's `A.B[14]`.
     fn without_trailing_brackets(&self) -> &'a str {
         let Some(open) = self.text.bytes().position(|byte| byte == b'[') else {
             return self.text;
@@ -235,7 +240,7 @@ impl<'a> Token<'a> {
         }
     }
 
-    /// Whether it is a name of several parts, such as `a.b.C` or `a::b`.
+    /// Whether the token is a name of several parts, such as `a.b.C` or `a::b`.
     pub(super) fn is_qualified(&self) -> bool {
         let has_parts = self.text.trim_end_matches('.').contains('.') || self.text.contains("::");
         has_parts && self.is_name()

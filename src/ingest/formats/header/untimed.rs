@@ -21,7 +21,8 @@ impl<'a> Header<'a> {
         }
         let token = tokens::at(line, 0)?;
         let level = token.level(LevelForms::Names)?;
-        Some(header_around_level(line, token, level, &[]))
+        let tokens_before = &[];
+        Some(header_around_level(line, token, level, tokens_before))
     }
 }
 
@@ -108,7 +109,7 @@ fn header_around_level<'a>(
     header
 }
 
-/// Whether none of some tokens could be a word of a sentence.
+/// Whether the tokens are all brackets, labels or separators, and so no words of a sentence.
 fn are_fields(tokens: &[Token]) -> bool {
     tokens.iter().all(|token| token.shape != Shape::Word)
 }

@@ -44,7 +44,7 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
         .filter_map(|bracket| array_member_at(envelope, bracket));
     for array in arrays.take(MAX_ARRAYS) {
         let (before, items) = sample.text.split_at(array.items_start);
-        // What comes before the array may already be a record, of which this is just one long field.
+        // What comes before the array may already be a record, with the array as one field.
         let closed_early = [before, "]}"].concat();
         if is_event(&closed_early, sample) {
             return None;
@@ -73,7 +73,7 @@ fn is_event(object: &str, sample: &Sample) -> bool {
     record_of(object, &arena).is_some_and(|record| looks_like_event(&record, sample))
 }
 
-/// The member whose value starts with a bracket, if that opens an array of objects.
+/// The member whose value starts at the position `bracket`, if the value is an array of objects.
 fn array_member_at(text: &str, bracket: usize) -> Option<ArrayMember<'_>> {
     let before_colon = text[..bracket].trim_ascii_end().strip_suffix(':')?;
     let before_quote = before_colon.trim_ascii_end().strip_suffix('"')?;
@@ -86,7 +86,7 @@ fn array_member_at(text: &str, bracket: usize) -> Option<ArrayMember<'_>> {
 }
 
 impl JsonEnvelope {
-    /// Passes over what stands before the next array of records, and gives its length.
+    /// Moves into the next array of records, and gives how many bytes were passed over.
     fn enter_array(&mut self, text: &str) -> usize {
         let Some(opening) = self.array_opening.find(text) else {
             return text.len();
@@ -106,6 +106,7 @@ impl JsonEnvelope {
             && let Some(object) = scan::next_object(text.as_bytes())
         {
             if object.is_whole {
+                // Only JSON Lines has shapes to learn.
                 let shapes = None;
                 read_objects(&text[..object.place.end], &mut self.bindings, shapes, out);
             } else {

@@ -34,13 +34,14 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     Some(Fit::new(format, Confidence::Named))
 }
 
-/// Whether a line is a whole object. One that is indented is part of a larger document.
+/// Whether a line is a whole object. An indented object is part of a larger document.
 fn is_top_level_object(line: &str) -> bool {
     let object = line.trim_ascii().trim_end_matches(',');
     object.starts_with('{') && object.ends_with('}') && !line.starts_with("  ")
 }
 
-/// Whether a line is an object, if perhaps a broken one, or only what stands between objects.
+/// Whether a line starts an object, whole or broken, or is only the brackets around a list of
+/// objects.
 fn is_json_line(line: &str) -> bool {
     let after_filler = line.trim_start_matches([' ', '\t', '[', ',']);
     after_filler.starts_with("{\"")
@@ -49,7 +50,8 @@ fn is_json_line(line: &str) -> bool {
 }
 
 impl JsonLines {
-    /// Reads the line at `start`, or the other output that starts there. Gives where the next starts.
+    /// Reads the line at `start`, which has no known shape. If it is not JSON, the stray lines
+    /// after it are read too. Gives the start of the next unread line.
     fn read_unknown_line<'a>(
         &mut self,
         text: &'a str,

@@ -14,7 +14,7 @@ fn is_filler(c: char) -> bool {
     c.is_whitespace() || FILLER.contains(&c)
 }
 
-/// Scans and emits the objects in a text, which as a rule has one. If the text is a line that is one
+/// Scans and emits the objects in a text, usually just one. If the text is a line that is one
 /// object and nothing else, `shapes` may learn from it.
 pub(in crate::ingest) fn read_objects<'a>(
     text: &'a str,
@@ -50,8 +50,8 @@ pub(in crate::ingest) fn read_objects<'a>(
     }
 }
 
-/// The record of an object in which each list of keys and values has become fields. They are named as
-/// those of a nested object are.
+/// The record of an object, with its lists of keys and values turned into fields. For example,
+/// `"tags": [{"key": "a", "value": 1}]` becomes the field `tags.a`.
 fn flatten_key_value_lists<'a>(
     object: &'a str,
     members: &[Member<'a>],
@@ -63,8 +63,8 @@ fn flatten_key_value_lists<'a>(
         .map(|member| (member.name, member.value.text(object, out.arena)))
         .collect();
     // Removing from the back leaves the positions of the other lists as they are.
-    for field in binding.key_value_lists.iter().rev() {
-        let (list_name, list_text) = record.remove(*field);
+    for field_index in binding.key_value_lists.iter().rev() {
+        let (list_name, list_text) = record.remove(*field_index);
         let list = serde_json::from_str(list_text).unwrap_or_default();
         for (key, value) in attributes(&list) {
             let name = out.alloc_str(&format!("{list_name}.{key}"));

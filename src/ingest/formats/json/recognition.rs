@@ -42,7 +42,8 @@ pub(in crate::ingest) fn is_unfinished(sample: &Sample) -> bool {
         && scan::next_object(sample.text.as_bytes()).is_some_and(|object| !object.is_whole)
 }
 
-/// The members of an object. One that is nested too deep counts as a record, so that reading says so.
+/// The members of an object. An object that is nested too deep gives a stand-in record, so that its
+/// file is still taken for JSON, and reading it reports the depth.
 pub(super) fn record_of<'a>(object: &'a str, arena: &'a Bump) -> Option<Record<'a>> {
     match scan::pairs(object, arena) {
         Ok(record) => Some(record),
@@ -51,7 +52,7 @@ pub(super) fn record_of<'a>(object: &'a str, arena: &'a Bump) -> Option<Record<'
     }
 }
 
-/// The first objects of a text, up to one that is broken.
+/// The records of the first objects in a text. A broken object ends the list.
 pub(super) fn first_records<'a>(mut text: &'a str, arena: &'a Bump) -> Vec<Record<'a>> {
     let mut records = Vec::new();
     while records.len() < SAMPLE_RECORDS
@@ -65,7 +66,8 @@ pub(super) fn first_records<'a>(mut text: &'a str, arena: &'a Bump) -> Vec<Recor
     records
 }
 
-/// Whether a record has a field that is named as one of an event is, or that holds a time.
+/// Whether a record has a field with a well-known name, such as `level`, or a field that holds a
+/// time.
 pub(super) fn looks_like_event(record: &Record, sample: &Sample) -> bool {
     let options = sample.options();
     let has_known_name = record

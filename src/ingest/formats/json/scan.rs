@@ -13,6 +13,8 @@ use crate::ingest::vocabulary::Record;
 pub const MAX_DEPTH: usize = 128;
 /// An object's name is copied for each member below it, so only this many bytes of it are kept.
 const MAX_PREFIX: usize = 512;
+/// How many bytes of a string are searched in one step.
+const BLOCK: usize = 16;
 
 /// Where a value lies in its text: inside its quotes, if it is a string.
 #[derive(Clone, Copy, Default)]
@@ -89,7 +91,7 @@ pub fn string(bytes: &[u8], start: usize) -> Option<Value> {
     let mut has_escapes = false;
     loop {
         let rest = bytes.get(at..)?;
-        at += match rest.first_chunk::<16>() {
+        at += match rest.first_chunk::<BLOCK>() {
             Some(block) => simd::before_string_end(block),
             None => rest
                 .iter()
@@ -104,6 +106,7 @@ pub fn string(bytes: &[u8], start: usize) -> Option<Value> {
                     has_escapes,
                 });
             }
+            // The byte after a backslash is passed over with it, since it may be a quote.
             b'\\' if bytes.get(at + 1) != Some(&b'\n') => {
                 has_escapes = true;
                 at += 2;
@@ -235,7 +238,9 @@ pub fn object<'a>(
     if scanner.next_byte()? != b'{' {
         return Err(ScanError::Malformed);
     }
-    scanner.object("", 1)?;
+    let prefix = "";
+    let depth = 1;
+    scanner.object(prefix, depth)?;
     Ok(scanner.at)
 }
 
@@ -269,7 +274,7 @@ pub fn next_object(bytes: &[u8]) -> Option<FoundRecord> {
     Some(FoundRecord::unfinished(start..bytes.len()))
 }
 
-/// The position of a string's closing quote. One that is never closed ends with its line.
+/// The position of a string's closing quote. A string that is never closed ends with its line.
 #[inline]
 fn last_byte_of_string(bytes: &[u8], opening_quote: usize) -> usize {
     if let Some(value) = string(bytes, opening_quote + 1) {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::scan::{self, Member, Value};
 use crate::ingest::vocabulary::Binding;
 
-/// How many shapes are tried before a line is scanned. Each that does not fit costs a comparison.
+/// How many shapes are tried before a line is scanned. Each wrong one costs a comparison.
 const MAX_SHAPES: usize = 4;
-/// Learning a shape costs more than scanning a line, so a log of many shapes learns one in this many lines.
+/// Learning a shape costs more than scanning a line. So once the cache is full, a shape is learnt
+/// only from one in this many scanned lines.
 const MISSES_FOR_EACH_SHAPE: usize = 32;
 /// A line with this many members is data whose names seldom repeat, and gets no shape.
 const TOO_MANY_MEMBERS: usize = 256;
@@ -63,7 +64,7 @@ struct Shape {
 }
 
 impl Shape {
-    /// The shape of a line with these members. One that holds an array has none.
+    /// The shape of a line with these members. A line that holds an array has no shape.
     fn of(line: &str, members: &[Member]) -> Option<Self> {
         let bytes = line.as_bytes();
         let mut slots = Vec::with_capacity(members.len());
@@ -116,7 +117,7 @@ pub(super) struct MatchedLine<'c> {
 /// The shapes that were learnt last.
 #[derive(Default)]
 pub(in crate::ingest) struct ShapeCache {
-    /// Each with the binding of its names, the newest first.
+    /// Each shape with the binding of its members' names. The newest shape comes first.
     shapes: Vec<(Shape, Arc<Binding>)>,
     /// How many lines had none of the shapes.
     misses: usize,

@@ -15,7 +15,7 @@ pub fn text_of(value: &Value) -> String {
     }
 }
 
-/// An object's member under the first of some names that it has; `null` if it has none.
+/// Looks up each of `names` in an object, and gives the first member found, or else `null`.
 pub fn member<'v>(object: &'v Value, names: &[&str]) -> &'v Value {
     names
         .iter()
@@ -58,6 +58,7 @@ pub fn without_type(value: &Value) -> Value {
     let Value::Object(members) = value else {
         return value.clone();
     };
+    // In both forms, the value is the last member.
     let Some((type_name, inner)) = members.iter().next_back() else {
         return Value::Null;
     };

@@ -19,7 +19,7 @@ const MINUTE_WORD: usize = YEAR_WORD + 4;
 const SECOND_WORD: usize = YEAR_WORD + 5;
 const MILLISECOND_WORD: usize = YEAR_WORD + 6;
 
-/// The minute of the last key. Most keys have the same, and so need no calendar.
+/// The minute of the last key. Most keys share it, and so need no calendar arithmetic.
 #[derive(Clone, Default)]
 pub(super) struct MinuteCache {
     /// Its `Y.M.D.h.m`, as [`pack`] gives it.
@@ -36,7 +36,7 @@ pub(super) struct DottedLine<'a, 'd> {
 }
 
 impl<'a> DottedLine<'a, '_> {
-    /// Reads the line if it is an ordinary key. Returns whether it is dealt with.
+    /// Reads the line if it is an ordinary key. Returns false if a slower reader must take it.
     #[inline(always)]
     pub fn read(&self, last_minute: &mut MinuteCache, out: &mut Emitter<'a, '_>) -> bool {
         if out.rejects_level(self.word(LEVEL_WORD)) {
@@ -59,22 +59,22 @@ impl<'a> DottedLine<'a, '_> {
     }
 
     #[inline(always)]
-    fn start_of(&self, word: usize) -> usize {
-        if word == 0 {
+    fn start_of(&self, word_index: usize) -> usize {
+        if word_index == 0 {
             self.line.start
         } else {
-            self.dots[word - 1] as usize + 1
+            self.dots[word_index - 1] as usize + 1
         }
     }
 
     #[inline(always)]
-    fn place_of(&self, word: usize) -> Range<usize> {
-        self.start_of(word)..self.dots[word] as usize
+    fn place_of(&self, word_index: usize) -> Range<usize> {
+        self.start_of(word_index)..self.dots[word_index] as usize
     }
 
     #[inline(always)]
-    fn word(&self, word: usize) -> &'a str {
-        &self.text[self.place_of(word)]
+    fn word(&self, word_index: usize) -> &'a str {
+        &self.text[self.place_of(word_index)]
     }
 
     #[inline(always)]
@@ -88,9 +88,10 @@ impl<'a> DottedLine<'a, '_> {
             if !clock.has_fixed_offset() {
                 return None;
             }
+            let nanos_into_minute = 0;
             *last_minute = MinuteCache {
                 packed_words,
-                start: clock.resolve(minute.stamp(0))?,
+                start: clock.resolve(minute.stamp(nanos_into_minute))?,
             };
         }
         let second = short_number(bytes, self.place_of(SECOND_WORD))?;
@@ -132,7 +133,9 @@ fn short_number(bytes: &[u8], place: Range<usize>) -> Option<i64> {
     }
     let loaded = u32::from_le_bytes(*bytes[..place.end].last_chunk()?);
     let bits_before = 8 * (LOADED - length);
+    // An exclusive or with `0` turns a digit into its value, and any other byte into 10 or more.
     let digits = (loaded ^ ZERO_DIGITS) & (u32::MAX << bits_before);
+    // A byte of 10 or more gets its top bit from the addition, or has it already.
     let non_digits = (digits.wrapping_add(TEN_TO_TOP_BIT) | digits) & TOP_BITS;
     if non_digits != 0 {
         return None;

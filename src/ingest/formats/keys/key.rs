@@ -30,7 +30,8 @@ impl<'a> Key<'a> {
         let mut parts = text.splitn(TAG_WORDS + 1, '.');
         let tag_words: [&str; TAG_WORDS] = std::array::from_fn(|_| parts.next().unwrap_or(""));
         let after_tags = parts.next()?;
-        if !is_agent_type(tag_words[0]) {
+        let [first_word, ..] = tag_words;
+        if !is_agent_type(first_word) {
             return None;
         }
         if let Some(message) = after_tags.strip_prefix(NO_TIME)
@@ -53,7 +54,8 @@ impl<'a> Key<'a> {
     }
 }
 
-/// With no time to confirm it, whether the words are a key's, and not a text like `Loading.......`.
+/// Whether the words of a line with no time are the tags of a key, and not a text like
+/// `Loading.......`.
 fn look_like_key(tag_words: &[&str]) -> bool {
     let has_more_tags = tag_words[1..].iter().any(|word| !word.is_empty());
     has_more_tags && !tag_words.iter().any(|word| word.contains(' '))
@@ -165,7 +167,7 @@ pub(in crate::ingest) fn is_key(line: &str) -> bool {
     Key::parse(without_prompt(line)).is_some()
 }
 
-/// Fills the tags that the event lacks from a text, if that is a dotted key. Returns whether it is.
+/// If a text is a dotted key, fills the tags that the event lacks from it, and returns true.
 pub(in crate::ingest) fn fill_from_key<'a>(text: &'a str, out: &mut Emitter<'a, '_>) -> bool {
     let Some(key) = Key::parse(without_prompt(text)) else {
         return false;

@@ -40,7 +40,8 @@ struct LineDelimiters<'d> {
 }
 
 impl<'d> LineDelimiters<'d> {
-    /// Takes the first line's from a list of delimiters, the last of which is the text's end.
+    /// Splits the delimiters of the first line off a list of positions, which ends with the text's
+    /// end.
     #[inline(always)]
     fn split_off(bytes: &[u8], delimiters: &'d [u32]) -> Self {
         let is_dot = |position: u32| bytes.get(position as usize) == Some(&b'.');
@@ -66,7 +67,7 @@ impl<'d> LineDelimiters<'d> {
     }
 }
 
-/// Reads a line if it is a key of any kind. Returns whether it is.
+/// Reads a line with the parser of any key. Returns false if the line is no key.
 #[inline(never)]
 fn read_any_key<'a>(line: &'a str, has_line_break: bool, out: &mut Emitter<'a, '_>) -> bool {
     let Some(key) = Key::parse(line) else {
@@ -115,7 +116,7 @@ impl Format for Keys {
         out: &mut Emitter<'a, '_>,
     ) -> usize {
         let text = &chunk[stretch.clone()];
-        // The search takes three bytes, so one is named twice.
+        // The search always looks for three bytes, so the line break is given twice.
         let count = simd::positions(text, [b'.', b'\n', b'\n'], &mut self.delimiters);
         let mut delimiters = &self.delimiters[..count];
         let mut start = 0;

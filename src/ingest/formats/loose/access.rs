@@ -3,7 +3,7 @@
 
 use crate::trace::{Event, Level, Tag};
 
-/// What stands in each line that [`raise_level_of_failed_request`] makes an error.
+/// Each line that [`raise_level_of_failed_request`] makes an error contains this text.
 pub(in crate::ingest) const CUE: &str = "HTTP/";
 
 const METHODS: [&str; 9] = [
@@ -29,7 +29,8 @@ impl<'a> HttpRequest<'a> {
         let words: Vec<&str> = first_words().collect();
 
         let method = value_of(words[method_index], &["method="]);
-        let target = value_of(words.get(method_index + 1)?, &["path=", "uri=", "url="]);
+        let target_index = method_index + 1;
+        let target = value_of(words.get(target_index)?, &["path=", "uri=", "url="]);
         // The target of `CONNECT` is a host.
         let is_target =
             target.starts_with(['/', '*']) || target.starts_with("http") || method == "CONNECT";
@@ -37,7 +38,7 @@ impl<'a> HttpRequest<'a> {
             return None;
         }
         let before = &words[..method_index];
-        let after = &words[method_index + 2..];
+        let after = &words[target_index + 1..];
         let status = status_after(after).or_else(|| status_before(before))?;
         Some(Self {
             method,
@@ -63,7 +64,7 @@ fn is_method(word: &str) -> bool {
     may_be_method && METHODS.contains(&value_of(word, &["method="]))
 }
 
-/// A word without one of some labels before it, and without the quotes and brackets around it.
+/// A word without its label, if it starts with one of `labels`, and without quotes and brackets.
 fn value_of<'a>(word: &'a str, labels: &[&str]) -> &'a str {
     let unlabelled = labels.iter().find_map(|label| word.strip_prefix(label));
     unquoted(unlabelled.unwrap_or(word))
@@ -79,13 +80,13 @@ fn as_status(word: &str) -> Option<&str> {
     Some(status)
 }
 
-/// The status among the words after the target: one that follows the protocol, a label or an
-/// arrow, or else the target itself.
+/// The status among the words after the target. It follows the protocol, a label or an arrow, or
+/// else comes right after the target.
 fn status_after<'a>(words: &[&'a str]) -> Option<&'a str> {
-    for pair in words.windows(2) {
+    for (word, next_word) in words.iter().zip(words.iter().skip(1)) {
         let leads_to_status =
-            pair[0].contains(CUE) || matches!(pair[0], "status:" | "status" | "=>" | "->");
-        if leads_to_status && let Some(status) = as_status(pair[1]) {
+            word.contains(CUE) || matches!(*word, "status:" | "status" | "=>" | "->");
+        if leads_to_status && let Some(status) = as_status(next_word) {
             return Some(status);
         }
     }
@@ -114,17 +115,15 @@ fn status_before<'a>(words: &[&'a str]) -> Option<&'a str> {
 /// The status in Squid's `TCP_MISS/503`.
 fn squid_status(word: &str) -> Option<&str> {
     let (result, status) = word.split_once('/')?;
-    if !result
-        .bytes()
-        .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
-    {
+    let is_of_result_code = |byte: u8| byte.is_ascii_uppercase() || byte == b'_';
+    if !result.bytes().all(is_of_result_code) {
         return None;
     }
     as_status(status)
 }
 
-/// Some servers log every request at one level. One with a 5xx status in the common log format is
-/// an error all the same.
+/// Some servers log every request at one level. A request with a 5xx status in the common log
+/// format is an error all the same.
 #[inline]
 pub(in crate::ingest) fn raise_level_of_failed_request(message: &str, event: &mut Event) {
     let mut quotes = memchr::memchr_iter(b'"', message.as_bytes());

@@ -26,7 +26,7 @@ const CRASH_STARTS: &[&str] = &[
     "Kernel pid terminated",
 ];
 
-/// The same, where a thread, a script or a process comes first.
+/// What shows a crash further into a line that starts with a thread, a script or a process.
 const CRASH_MARKS: &[&str] = &[
     "' panicked at ",
     ") panicked at ",
@@ -36,13 +36,14 @@ const CRASH_MARKS: &[&str] = &[
     "http: panic serving ",
 ];
 
-/// Such a mark is looked for in this many bytes, which is room for a long path before it.
+/// How many bytes of a line are searched for [`CRASH_MARKS`]. This leaves room for a long path.
 const CRASH_MARK_REACH: usize = 160;
 
 /// How the names of exception classes end.
 const EXCEPTION_SUFFIXES: [&str; 3] = ["Error", "Exception", "Throwable"];
 
-/// Nearly every crash has one of these or the word `error`, so a search for them finds it.
+/// Nearly every crash has one of these texts or the word `error`, so a search for them finds it.
+/// `xception` matches both `Exception` and `exception`.
 pub(in crate::ingest) const ERROR_CUES: &[(Level, &str)] = &[
     (Level::Error, "xception"),
     (Level::Error, "panic"),
@@ -58,7 +59,7 @@ pub(in crate::ingest) const ERROR_CUES: &[(Level, &str)] = &[
 pub(in crate::ingest) enum Crash {
     /// Nothing caught it, so it belongs to no record before it.
     Uncaught,
-    /// Python's, which looks the same whether or not it was caught.
+    /// A Python traceback, which looks the same whether or not the exception was caught.
     Traceback,
     /// An exception's class and message. A class with a package before it is Java's or .NET's.
     Exception { has_package: bool },
@@ -80,10 +81,10 @@ impl Crash {
             return Some(Self::Exception { has_package: false });
         }
         let class = stack::class_at_start(line)?;
-        if !EXCEPTION_SUFFIXES
+        let is_exception = EXCEPTION_SUFFIXES
             .iter()
-            .any(|suffix| class.ends_with(suffix))
-        {
+            .any(|suffix| class.ends_with(suffix));
+        if !is_exception {
             return None;
         }
         Some(Self::Exception {

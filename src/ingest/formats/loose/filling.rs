@@ -16,7 +16,8 @@ const MAX_NESTING: usize = 4;
 /// Fills the event from a line that opens a record. Returns false if the record is of no use.
 ///
 /// The line's time may be written unlike those around it, so it is read by a clock of its own, and
-/// counts only if it says enough by itself.
+/// is dropped if its date is uncertain. If a wrapper has timed the line, a time with no zone is
+/// dropped too.
 pub(super) fn fill_event<'a>(
     opening: &Opening<'a>,
     line: &'a str,
@@ -100,7 +101,8 @@ pub(in crate::ingest) fn read_without_level<'a>(
         request.set_tags(&mut out.event);
         out.event.set(Tag::MESSAGE, after_time.trim_ascii());
     } else if header.end > 0 {
-        read_inner(out.event.get(Tag::MESSAGE), &[], out);
+        let fixed_tags = &[];
+        read_inner(out.event.get(Tag::MESSAGE), fixed_tags, out);
     }
 }
 

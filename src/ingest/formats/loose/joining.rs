@@ -1,8 +1,9 @@
 //! Which lines continue the record before them.
 //!
-//! A line with a time or a level of its own never does, and a crash only if the record's logger
-//! printed it. In a log whose records have headers, every other line does. Where a wrapper times
-//! each line, or the log has no headers, a line is a record unless it plainly continues one.
+//! A line with a time or a level of its own always starts a new record. So does a crash, unless the
+//! open record's logger printed it. In a log whose records have headers, any other line continues
+//! the open record. Where a wrapper times each line, or the log has no headers, a line starts a
+//! record unless it plainly continues one.
 
 use super::crash::{Crash, is_crash};
 use super::message::append_lines;
@@ -45,13 +46,15 @@ pub(in crate::ingest) struct OpenRecord<'a> {
     logged_level: Option<Level>,
     /// Whether a logger wrote it, which may have printed an exception with it.
     is_logged: bool,
-    /// Whether its file is one of records with headers, so that a line with none is no record.
+    /// Whether the file's records have headers, so that any line without a header continues this
+    /// one.
     pub(super) takes_any_line: bool,
     /// Whether its text so far calls for more, as an empty message does.
     is_unfinished: bool,
     stack_trace: StackTrace,
     last_line: &'a str,
-    /// The number of its last line, not counting those that a wrapper left without a frame.
+    /// The number of the record's last line, passing over lines that a wrapper left without a
+    /// frame.
     last_line_number: u64,
 }
 
@@ -91,7 +94,7 @@ impl<'a> OpenRecord<'a> {
         }
     }
 
-    /// A record whose line says nothing of itself.
+    /// A record whose line has no time, level or crash of its own.
     pub(super) fn unmarked(line: &'a str, line_number: u64) -> Self {
         Self {
             logged_level: None,
@@ -104,8 +107,8 @@ impl<'a> OpenRecord<'a> {
         }
     }
 
-    /// Adds to the event's message those lines at the start of `text` that continue the record, and
-    /// gives the others.
+    /// Adds the lines at the start of `text` that continue the record to the event's message, and
+    /// gives the rest of `text`.
     pub fn append_continuation(
         mut self,
         text: &'a str,
@@ -204,7 +207,7 @@ impl<'a> OpenRecord<'a> {
         }
     }
 
-    /// Whether a line that says nothing of itself is part of this record.
+    /// Whether a line with no time, level or crash of its own is part of this record.
     fn takes_unmarked(&self, next: &NextLine) -> bool {
         let text = next.text.trim_ascii();
         let is_indented = stack::is_indented(next.text);
@@ -254,7 +257,8 @@ impl NextLine<'_> {
         stack::is_call(self.first_frame())
     }
 
-    /// A traceback that was caught starts where that happened. One that was not starts at the top.
+    /// The traceback of an uncaught exception starts at one of Python's entry points. The traceback
+    /// of a caught exception starts in the function that caught it.
     fn is_uncaught_traceback(&self) -> bool {
         let frame = self.first_frame();
         PYTHON_ENTRY_POINTS

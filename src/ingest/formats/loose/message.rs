@@ -61,7 +61,8 @@ fn with_error(message: &str, error: &str) -> String {
 /// frame of Go is recognised only by the path on the line below it.
 fn starts_with_frames(trace: &str, summary: &str) -> bool {
     let second_line = trace.lines().nth(1).unwrap_or("");
-    second_line.starts_with("\t/") || stack::is_frame(summary)
+    let is_go_frame = second_line.starts_with("\t/");
+    is_go_frame || stack::is_frame(summary)
 }
 
 fn add_to_first_line(message: &mut String, summary: &str) {

@@ -46,7 +46,8 @@ impl<'a> Opening<'a> {
         HttpRequest::find(line).map(Self::Request)
     }
 
-    /// Named fields are a record with any two of a time, a level and a message. Others are data.
+    /// A line of named fields opens a record if it has any two of a time, a level and a message.
+    /// Otherwise it is only data.
     fn of_fields(line: &'a str, out: &mut Emitter<'a, '_>) -> Option<Self> {
         let record = named_fields(line, out.arena)?;
         // The bindings are taken out for the call, which borrows all of `out`.

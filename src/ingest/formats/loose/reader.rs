@@ -15,7 +15,7 @@ use crate::trace::{Level, Tag};
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::ingest) enum Keep {
     All,
-    /// Those with a time, a level or a crash's opening.
+    /// Lines with a time, a level or a crash's opening.
     Marked,
     /// Crashes and errors that a search finds, by one of [`ERROR_CUES`] or by their level's name.
     Errors,
@@ -38,7 +38,8 @@ fn is_searchable_error(opening: &Opening, line: &str) -> bool {
             line.contains("rror") || ERROR_CUES.iter().any(|(_, cue)| line.contains(cue))
         }
         Opening::Header(header) => {
-            let names_its_level = header.level.len() > 1 && line.contains(header.level);
+            let is_single_letter = header.level.len() <= 1;
+            let names_its_level = !is_single_letter && line.contains(header.level);
             names_its_level && Level::parse(header.level) >= Some(Level::Error)
         }
         _ => false,
@@ -65,7 +66,8 @@ pub(in crate::ingest) struct Reader {
     pub has_layout: bool,
     /// Whether a line's first word is its level if it names one, though nothing marks it.
     pub has_bare_levels: bool,
-    /// Whether the file has times, so that a record with none needs its neighbour's to stay put.
+    /// Whether a record with no time takes its neighbour's, which keeps it in place when the file's
+    /// events are sorted by time.
     pub borrows_times: bool,
 }
 
@@ -83,7 +85,7 @@ impl Reader {
         }
     }
 
-    /// Reads the record that a line starts, and gives those of the lines below that are not in it.
+    /// Reads the record that a line starts, and gives the lines after that record.
     fn read_record<'a>(self, line: &'a str, below: &'a str, out: &mut Emitter<'a, '_>) -> &'a str {
         let mut opening = Opening::of(line, out);
         if opening.is_none() && self.has_bare_levels {

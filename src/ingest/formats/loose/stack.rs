@@ -60,6 +60,7 @@ pub(super) fn class_at_start(text: &str) -> Option<&str> {
     let is_of_class = |byte: &u8| byte.is_ascii_alphanumeric() || b"._$".contains(byte);
     let length = text.bytes().take_while(is_of_class).count();
     let (class, rest) = text.split_at(length);
+    // .NET may put an error code after the class, as in `SqlException (0x80131904): text`.
     let stands_alone = rest.is_empty()
         || rest.starts_with(':')
         || rest.starts_with(" [")
@@ -129,7 +130,7 @@ pub(in crate::ingest) fn is_frame(text: &str) -> bool {
     is_call(text) || is_python_frame(text) || is_ruby_frame(text)
 }
 
-/// Whether a text leads from one stack trace to that of its cause.
+/// Whether a text leads from the stack trace of an error to the trace of its cause.
 pub(in crate::ingest) fn introduces_cause(text: &str) -> bool {
     CAUSE_STARTS.iter().any(|start| text.starts_with(start))
 }

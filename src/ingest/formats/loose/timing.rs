@@ -20,7 +20,7 @@ pub(super) enum Timing {
     AtOnce,
     /// Close in time, but sent as a message of its own, as in syslog.
     SameSecond,
-    /// Too long after it.
+    /// Too long after the line before to be part of its record.
     Apart,
 }
 

@@ -35,7 +35,7 @@ pub(in crate::ingest) fn recognise(
 ) -> Result<Recognised, Unread> {
     unread::require_text(head)?;
     let mut text = readable(head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head));
-    if memchr::memchr(0, head).is_some() {
+    if memchr::memchr(b'\0', head).is_some() {
         text = text.replace('\0', "").into();
     }
     if is_whole && text.trim_ascii().is_empty() {
@@ -55,8 +55,8 @@ pub(in crate::ingest) fn recognise(
     })
 }
 
-/// The format of what one source wrote, once it is out of its wrapper. That is a log for certain,
-/// and has no header. `is_timed` says whether the wrapper gave its lines times.
+/// The format of what one source wrote, once it is out of its wrapper. Such a text is always a log,
+/// and starts with a record. `is_timed` says whether the wrapper gave its lines times.
 pub(in crate::ingest) fn recognise_inner(
     text: &str,
     is_whole: bool,
@@ -134,7 +134,7 @@ fn fit_below_banner(sample: &Sample) -> Option<Fit> {
     None
 }
 
-/// Where in a file's first bytes the line starts that has this many lines above it.
+/// The position in `head` at which a line starts, given the number of lines above it.
 fn start_of_line(head: &[u8], lines_above: u64) -> usize {
     if lines_above == 0 {
         let has_mark = head.starts_with(BYTE_ORDER_MARK);

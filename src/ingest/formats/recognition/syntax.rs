@@ -1,5 +1,5 @@
-//! Chooses among the syntaxes. Each that may fit reads the sample, and the one that explains the
-//! most of it wins.
+//! Chooses among the syntaxes. Each syntax that may fit reads the sample, and the one that explains
+//! the most of it wins.
 
 use super::trial::Trial;
 use crate::ingest::formats::spans::{chrome, dotnet, jaeger, node, otlp};
@@ -37,12 +37,12 @@ const QUICK_TRIAL_LINES: usize = 24;
 /// So named fields with a time (3.5) beat a layout with both (3), and named fields with neither
 /// (2.5) do not.
 const POINTS_FOR_NAMED_FIELDS: f64 = 2.5;
-/// The same for a record whose fields are found by their looks.
+/// What a line is worth as part of a text record, whose fields are found by their looks.
 const POINTS_FOR_LAYOUT: f64 = 1.0;
 /// The score of a format that takes any lines. Another wins if it explains about one line in ten.
 const FALLBACK_SCORE: f64 = 0.4;
 
-/// The syntax that fits a sample best, among all or among those with the name that is `wanted`.
+/// The syntax that fits a sample best. If a name is `wanted`, only syntaxes of that name compete.
 pub(super) fn best_syntax(sample: &Sample, wanted: Option<FormatName>) -> Option<Fit> {
     let mut best = None;
     let mut best_score = f64::NEG_INFINITY;

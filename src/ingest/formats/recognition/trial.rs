@@ -12,7 +12,7 @@ use crate::trace::{Event, Tag};
 #[derive(Default)]
 pub(super) struct Trial {
     lines: usize,
-    /// The lines that it skipped, or kept only as loose ones.
+    /// The lines that the format skipped, or kept only as loose ones.
     unexplained_lines: usize,
     events: usize,
     events_with_time: usize,
@@ -63,7 +63,7 @@ impl Trial {
         self.events > 0 && self.unexplained_lines == 0 && self.events_with_time == self.events
     }
 
-    /// The mean points of a line. One that is explained gets `points_per_line`, and one more each
+    /// The mean points of a line. An explained line gets `points_per_line`, and one more point each
     /// for a time and for a level.
     pub fn score(&self, points_per_line: f64) -> f64 {
         let explained_lines = self.lines.saturating_sub(self.unexplained_lines);
@@ -74,7 +74,8 @@ impl Trial {
     }
 }
 
-/// The whole records among a sample's first lines or, where one record is longer, in all of it.
+/// The whole records in about the first `line_count` lines of a sample. If no record ends there,
+/// the whole records of the entire sample.
 fn whole_records<'a>(fit: &Fit, sample: &Sample<'a>, line_count: usize) -> &'a str {
     let body = &sample.text[fit.start..];
     if let Some(line_break) = memchr::memchr_iter(b'\n', body.as_bytes()).nth(line_count) {

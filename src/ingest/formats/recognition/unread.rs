@@ -4,7 +4,8 @@ use std::fmt;
 
 /// This many bytes are enough to tell text from other data.
 const CHECKED_BYTES: usize = 4096;
-/// In UTF-16, every other byte of English text is zero. Half as many are taken as proof.
+/// In UTF-16, every other byte of English text is zero. One zero in this many bytes is taken as
+/// proof.
 const BYTES_PER_ZERO_IN_UTF16: usize = 4;
 /// Text has fewer than one control character in this many bytes. Random data has one in ten.
 const BYTES_PER_CONTROL_IN_TEXT: usize = 32;
@@ -49,7 +50,7 @@ pub(super) fn require_text(head: &[u8]) -> Result<(), Unread> {
         .iter()
         .filter(|byte| is_foreign_to_text(**byte))
         .count();
-    // Even the shortest text may have one.
+    // Even the shortest text may have one control character.
     let max_controls = start.len() / BYTES_PER_CONTROL_IN_TEXT + 1;
     if lone_zeros + controls > max_controls {
         return Err(Unread::Binary);
@@ -65,7 +66,7 @@ pub(super) fn require_text(head: &[u8]) -> Result<(), Unread> {
 /// Runs of zeros are not counted, because a log has them where it was truncated while open.
 fn count_lone_zeros(bytes: &[u8]) -> usize {
     // Most files have no zero, which this finds much sooner than the loop below.
-    if memchr::memchr(0, bytes).is_none() {
+    if memchr::memchr(b'\0', bytes).is_none() {
         return 0;
     }
     let is_lone_zero =

@@ -111,9 +111,10 @@ impl Format for Documents {
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
-        // A later document that is cut short is skipped, as after any crash. If the first is, the file
-        // has nothing to give.
-        if out.line == 1
+        // A later document that is cut short is skipped, like any record that a crash cut off. If
+        // the first document is cut short, the file has nothing to give.
+        let is_start_of_file = out.line == 1;
+        if is_start_of_file
             && let Some(first_document) = scan::next_object(text.as_bytes())
             && !first_document.is_whole
         {

@@ -43,7 +43,8 @@ fn next_block(bytes: &[u8]) -> Option<FoundRecord> {
 
 /// The start of the first line after a block's resource that is not indented.
 fn resource_end(block: &[u8]) -> Option<usize> {
-    let heading = memmem::find(block, b"\nResource associated")? + 1;
+    let break_before_heading = memmem::find(block, b"\nResource associated")?;
+    let heading = break_before_heading + 1;
     let mut line_starts = memchr::memchr_iter(b'\n', &block[heading..]).map(|at| heading + at + 1);
     line_starts.find(|start| block.get(*start) != Some(&b' '))
 }
@@ -56,7 +57,7 @@ struct ActivityEvent<'a> {
 /// What the lines of a block have said so far.
 #[derive(Default)]
 struct Activity<'a> {
-    /// What is indented is named after its heading, as the members of an object are.
+    /// An indented field has its heading's first word before its name: `Resource.service.name`.
     fields: Record<'a>,
     events: Vec<ActivityEvent<'a>>,
     links: Vec<String>,
@@ -143,7 +144,8 @@ impl Format for DotnetConsole {
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
-        records::each_record(text, out, &[], next_block, |block, out| {
+        let no_filler = &[];
+        records::each_record(text, out, no_filler, next_block, |block, out| {
             self.read_block(block, out)
         });
     }

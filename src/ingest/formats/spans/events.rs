@@ -26,7 +26,7 @@ impl SpanEvent {
         self.get("exception.type").is_some() || self.get("exception.message").is_some()
     }
 
-    /// The exception that it records, as `Type: message`.
+    /// The exception that the event records, as `Type: message`.
     pub fn exception(&self) -> Option<String> {
         let class = self.get("exception.type");
         let message = self.get("exception.message");
@@ -39,7 +39,7 @@ impl SpanEvent {
         message.or(class).map(str::to_owned)
     }
 
-    /// What it says, if OpenTracing's conventions mark it as an error.
+    /// The event's text, if OpenTracing's conventions mark the event as an error.
     fn logged_error(&self) -> Option<String> {
         let error = match self.get("error.object").or_else(|| self.get("error")) {
             // A flag says nothing of what went wrong.

@@ -93,7 +93,8 @@ fn parse_span(span: &Value, process: &Value, events_tag: EventsTag) -> Span {
     };
     let other_references = items(&span["references"]).filter(|other| Some(*other) != parent);
 
-    // Parsing logs takes time, and of a span that went well only an exception shows in the message.
+    // Parsing logs takes time. If a span did not fail, its message needs only the logs of
+    // exceptions.
     let needs_every_log = events_tag == EventsTag::Wanted || has_failed;
     let logs = items(&span["logs"]).filter(|log| needs_every_log || is_exception(log));
 
@@ -116,13 +117,14 @@ fn parse_span(span: &Value, process: &Value, events_tag: EventsTag) -> Span {
     }
 }
 
-/// The value of the first of some tags that a span has; empty if it has none.
+/// Looks up each of `names` among a span's tags, and gives the first value found, or else nothing.
 fn first_tag<'t>(tags: &'t OwnedRecord, names: &[&str]) -> &'t str {
     let value = names.iter().find_map(|name| attribute(tags, name));
     value.unwrap_or("")
 }
 
-/// Of a span's references within its own trace, the one that it is a child of, or else the first.
+/// The reference to a span's parent: the `CHILD_OF` reference within the span's own trace, or else
+/// the first reference within that trace.
 fn parent_reference(span: &Value) -> Option<&Value> {
     let is_in_trace = |reference: &&Value| {
         let trace_id = reference.get("traceID");

@@ -1,5 +1,5 @@
 //! Objects as Node's `console.dir` prints them, which is how OpenTelemetry's console exporters for
-//! JavaScript write spans and logs. Each is rewritten as JSON, and then read as that.
+//! JavaScript write spans and logs. Each object is rewritten as JSON, and then read as JSON.
 
 use serde_json::Value;
 
@@ -64,7 +64,8 @@ fn as_json(literal: &str) -> String {
     json
 }
 
-/// Appends the string at the start of a text, with those that `+` joins to it, and gives their length.
+/// Appends the string at the start of a text, and any strings that `+` joins to it, as one JSON
+/// string. Gives how many bytes of the text they took.
 fn push_string(text: &str, json: &mut String) -> usize {
     let mut value = String::new();
     let mut rest = unquote(text, &mut value);
@@ -123,8 +124,10 @@ impl Format for NodeConsole {
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
-        records::each_record(text, out, &[], next_object, |literal, out| {
+        let no_filler = &[];
+        records::each_record(text, out, no_filler, next_object, |literal, out| {
             let object = out.alloc_str(&as_json(literal));
+            // Only JSON Lines has shapes to learn.
             let shapes = None;
             json::read_objects(object, &mut self.bindings, shapes, out);
         });

@@ -84,7 +84,8 @@ impl Span {
         record
     }
 
-    /// What its status says, with what went wrong in it. A logged error counts only if it has failed.
+    /// The status message, joined with the failure that the span's events record. An exception
+    /// always counts as a failure, but a logged error counts only if the span has failed.
     fn message(&self) -> String {
         let failure = if self.has_failed {
             events::failure(&self.events)
@@ -95,7 +96,7 @@ impl Span {
     }
 }
 
-/// A record whose fields are named as some tags are.
+/// A record with a field for each tag, under the tag's built-in name.
 pub(super) fn record_of(tags: impl IntoIterator<Item = (Tag, String)>) -> OwnedRecord {
     tags.into_iter()
         .map(|(tag, value)| (tag.built_in_name().to_owned(), value))

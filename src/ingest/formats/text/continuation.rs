@@ -39,7 +39,7 @@ impl<'a> ParsedLine<'a> {
         {
             return false;
         }
-        // Where a record's first line names its request, the further ones do not.
+        // In a log that names requests, only the first line of a record names its request.
         if style.has_requests
             && !header.has_request
             && self.has_time_of(before)
@@ -59,7 +59,7 @@ impl<'a> ParsedLine<'a> {
         self.header.context.first() == other.header.context.first()
     }
 
-    /// Whether it is one of the lines, such as `DETAIL:`, with which PostgreSQL adds to a record.
+    /// Whether the line has a label, such as `DETAIL:`, with which PostgreSQL adds to a record.
     fn is_supplement(&self) -> bool {
         let after_time = &self.text[self.header.time_place().end..];
         let words = after_time.split(' ').take(MAX_HEADER_FIELDS);
@@ -67,8 +67,8 @@ impl<'a> ParsedLine<'a> {
         labels.any(|label| SUPPLEMENT_LABELS.contains(&label))
     }
 
-    /// The lines of one trace may be stamped a moment apart, so those that are plainly part of one
-    /// need no equal time.
+    /// The lines of one stack trace may be stamped a moment apart. So a line that is plainly part
+    /// of a trace need not have the same time as the line before.
     fn continues_stack_trace(&self, before: &Self) -> bool {
         let has_same_time = self.has_time_of(before);
         let body = self.body();

@@ -8,12 +8,15 @@ use crate::ingest::formats::header::{
     Header, LevelPlace, Loggers, MAX_HEADER_FIELDS, Style, TimePlace, tokens,
 };
 
-/// In fewer lines, a level's name deep in a message proves nothing.
+/// A level is deep if more tokens than this stand between the time and it.
+const MAX_SHALLOW_LEVEL_INDEX: usize = 1;
+/// A deep level may be a word of the message, so this many lines must have it in the same place.
 const MIN_LINES_FOR_DEEP_LEVEL: usize = 3;
 
 /// The share of records, in percent, that must have a logger if most loggers are qualified names.
 const MIN_PERCENT_WITH_QUALIFIED_LOGGERS: usize = 50;
-/// The same for simple names, which may also be the first words of messages.
+/// The share that must have a logger if most loggers are simple names. It is higher, because such a
+/// name may also be the first word of a message.
 const MIN_PERCENT_WITH_SIMPLE_LOGGERS: usize = 80;
 /// Much is logged outside any request, so few records need to name one.
 const MIN_PERCENT_WITH_REQUESTS: usize = 10;
@@ -129,7 +132,8 @@ impl<'a> Records<'a> {
 
         let usual = commonest(places.iter().map(|place| place.index));
         let most_share_a_place = self.is_most(usual.count);
-        let is_proven = usual.index <= 1 || usual.count >= MIN_LINES_FOR_DEEP_LEVEL;
+        let is_proven =
+            usual.index <= MAX_SHALLOW_LEVEL_INDEX || usual.count >= MIN_LINES_FOR_DEEP_LEVEL;
         let most_are_in_capitals = self.is_most(indexes_in_capitals.len());
         let has_levels = if most_share_a_place {
             is_proven || most_are_in_capitals
@@ -155,7 +159,8 @@ impl<'a> Records<'a> {
         })
     }
 
-    /// Whether words such as `Note` give a level to several records. One could be an accident.
+    /// Whether words such as `Note` give a level to at least two records. A single such word could
+    /// be an accident.
     fn have_dialect_levels(&self, style: &Style) -> bool {
         let with_dialect = Style {
             has_dialect_levels: true,
@@ -192,7 +197,8 @@ impl<'a> Records<'a> {
             with_request > 0 && self.is_at_least_percent(with_request, MIN_PERCENT_WITH_REQUESTS);
     }
 
-    /// If most records have such a logger, a word with a colon in its place starts a message.
+    /// Whether most records have a logger with no dot in it and no colon after it. If so, a word
+    /// with a colon in the logger's place starts a message.
     fn have_simple_loggers_without_colon(&self, style: &Style) -> bool {
         let headers = self.headers(&Style {
             has_label_loggers: false,
@@ -207,7 +213,7 @@ impl<'a> Records<'a> {
 /// Where the levels of a file stand.
 struct LevelPlaces {
     usual: Option<LevelPlace>,
-    /// Among how many tokens after the time they all are.
+    /// How many tokens after the time must be searched to find all the levels.
     reach: usize,
 }
 

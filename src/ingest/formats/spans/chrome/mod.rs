@@ -74,7 +74,7 @@ impl<'a> Names<'a> {
     }
 }
 
-/// Slices have no ids, so one is made of the numbers of the file and of the event.
+/// Slices have no ids, so this makes an id of the file's number and the event's, counted from 1.
 fn span_id<'a>(index: usize, out: &Emitter<'a, '_>) -> &'a str {
     out.alloc_str(&format!("{}-{}", out.index + 1, index + 1))
 }
@@ -95,7 +95,9 @@ fn record_of<'a>(
         duration = out.alloc_str(&time::millis(nanos).to_string());
         id = span_id(index, out);
     }
-    let parent_id = event.parent.map_or("", |parent| span_id(parent, out));
+    let parent_id = event
+        .parent_index
+        .map_or("", |parent_index| span_id(parent_index, out));
     let error = event.get("args.error");
     let level = if error.is_empty() { "INFO" } else { "ERROR" };
     let thread = event.thread();

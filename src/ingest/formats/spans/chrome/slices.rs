@@ -75,13 +75,14 @@ fn finish<'a>(beginning: &mut TraceEvent<'a>, end: &TraceEvent<'a>) {
     }
 }
 
-/// A slice that later ones may lie in.
+/// A slice that may enclose later slices.
 struct OpenSlice {
     index: usize,
     end: i64,
 }
 
-/// Gives each slice the one that encloses it. The events are in the order of time, the longer first.
+/// Makes each slice the child of the slice that encloses it. The events must be sorted by their
+/// start, and the longer must come first where two start together.
 fn find_parents(events: &mut [TraceEvent]) {
     let mut open_slices: HashMap<Thread, Vec<OpenSlice>> = HashMap::new();
     for (index, event) in events.iter_mut().enumerate() {
@@ -95,7 +96,7 @@ fn find_parents(events: &mut [TraceEvent]) {
         while stack.last().is_some_and(|outer| outer.end < end) {
             stack.pop();
         }
-        event.parent = stack.last().map(|outer| outer.index);
+        event.parent_index = stack.last().map(|outer| outer.index);
         stack.push(OpenSlice { index, end });
     }
 }

@@ -43,7 +43,7 @@ impl Phase {
         }
     }
 
-    /// Whether it is an event of its own, and does not just say more about others.
+    /// Whether an event of this phase is kept, and does not just say more about other events.
     pub fn stands_alone(self) -> bool {
         !matches!(
             self,
@@ -65,7 +65,7 @@ pub(super) struct TraceEvent<'a> {
     pub start: Option<i64>,
     pub duration_nanos: Option<i64>,
     /// The index of the slice that encloses it.
-    pub parent: Option<usize>,
+    pub parent_index: Option<usize>,
 }
 
 impl<'a> TraceEvent<'a> {
@@ -75,7 +75,7 @@ impl<'a> TraceEvent<'a> {
             phase: Phase::parse(member(&members, "ph")),
             start: micros_as_nanos(member(&members, "ts")),
             duration_nanos: micros_as_nanos(member(&members, "dur")),
-            parent: None,
+            parent_index: None,
             members,
         }
     }
@@ -103,7 +103,7 @@ fn member<'a>(members: &Record<'a>, wanted: &str) -> &'a str {
 }
 
 fn micros_as_nanos(micros: &str) -> Option<i64> {
-    // Counted since 1970, they have more digits than a float keeps.
+    // Microseconds since 1970 have more digits than a float keeps, so they are parsed exactly.
     if let Some(Stamp::Epoch(nanos)) = Stamp::epoch(micros, Some(NANOS_IN_MICROSECOND)) {
         return Some(nanos);
     }

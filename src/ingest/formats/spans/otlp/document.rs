@@ -45,7 +45,7 @@ struct Batch<'a> {
     scopes: Option<Vec<Scope<'a>>>,
 }
 
-/// What one library in it has.
+/// The records that one library of a service has made.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Scope<'a> {

@@ -7,14 +7,14 @@ use serde_json::Value;
 use crate::ingest::formats::json::values::{member, text_of};
 use crate::ingest::formats::spans::span::plain_id;
 
-/// Whose records those of one scope are.
+/// The service and the library that some records come from.
 pub(super) struct Source<'s> {
     pub service: &'s str,
-    /// The library that made them.
+    /// The library that made the records.
     pub scope: &'s str,
 }
 
-/// An id in hexadecimal. Protobuf's own JSON has them in Base64.
+/// An id in hexadecimal. Protobuf's own JSON has ids in Base64.
 pub(super) fn hex_id(item: &Value, names: &[&str]) -> String {
     let id = text_of(member(item, names));
     // Ids have 8 or 16 bytes, so their Base64 is always padded.
@@ -34,7 +34,7 @@ pub(super) fn span_id(item: &Value) -> String {
     hex_id(item, &["spanId", "span_id"])
 }
 
-/// A time in nanoseconds, which JSON has as a string or as a number. Zero is none.
+/// A time in nanoseconds, which JSON has as a string or as a number. Zero means no time.
 pub(super) fn instant(item: &Value, names: &[&str]) -> Option<i64> {
     let nanos = match member(item, names) {
         Value::String(digits) => digits.parse().ok()?,

@@ -26,7 +26,8 @@ pub(super) fn record(log: &Value, source: &Source) -> OwnedRecord {
         (Tag::TRACE_ID, trace_id(log)),
         (Tag::SPAN_ID, span_id(log)),
     ]);
-    // A collector that tails a file sends its lines as bodies with no level, and those are read in turn.
+    // A collector that tails a file sends each line as a body with no level. The record then gets
+    // no level field, so that its body is read as a log line.
     let level = level_name(log);
     if !level.is_empty() {
         record.extend(record_of([(Tag::LEVEL, level)]));
@@ -35,7 +36,7 @@ pub(super) fn record(log: &Value, source: &Source) -> OwnedRecord {
     record
 }
 
-/// The name of a record's level. If it is no known one, that is the severity's own text.
+/// The name of a record's level. An unknown severity keeps its own text.
 fn level_name(log: &Value) -> String {
     let text = text_of(member(log, &["severityText", "severity_text"]));
     let number = text_of(member(log, &["severityNumber", "severity_number"]));

@@ -8,7 +8,8 @@ use crate::ingest::formats::json::values::{OwnedRecord, attributes, items, membe
 use crate::ingest::formats::spans::span::record_of;
 use crate::trace::{Tag, number, time};
 
-/// Where a metric has its points, by its type. Python's console exporter calls them all `data`.
+/// The keys of a metric's points, one for each type. Python's console exporter calls them all
+/// `data`.
 const TYPES: &[&str] = &[
     "gauge",
     "sum",
@@ -18,7 +19,7 @@ const TYPES: &[&str] = &[
     "summary",
     "data",
 ];
-/// Where a point that is a single number has it.
+/// The keys under which a point may hold a single number.
 const SINGLE_NUMBER: &[&str] = &["asDouble", "asInt", "as_double", "as_int", "value"];
 
 /// The records of one metric's points.
@@ -50,7 +51,7 @@ fn record(point: &Value, metric: &Value, source: &Source) -> OwnedRecord {
     record
 }
 
-/// A point's number. That of a histogram or a summary is its mean.
+/// A point's number. For a histogram or a summary, this is the mean.
 fn value_of(point: &Value) -> String {
     let single = member(point, SINGLE_NUMBER);
     if !single.is_null() {

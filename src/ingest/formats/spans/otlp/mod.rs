@@ -1,4 +1,4 @@
-//! OpenTelemetry's JSON for spans, logs and metrics, and Tempo's export, which has older names for the same.
+//! OpenTelemetry's JSON for spans, logs and metrics, and Tempo's export, which uses older names.
 //! Every name may be in camel case or in snake case.
 
 mod document;
@@ -20,9 +20,9 @@ const FIRST_KEYS: [&str; 7] = [
     "resource_metrics\"",
     "batches\":[{\"resource\"",
 ];
-/// What stands before that where an API puts the document inside one more object.
+/// What stands before one of [`FIRST_KEYS`] if an API puts the document inside one more object.
 const OUTER_KEYS: [&str; 2] = ["trace\":{\"", "result\":{\""];
-/// How many characters hold those keys, with room to spare.
+/// How many characters of a sample are enough to hold an outer key and a first key.
 const START_CHARS: usize = 200;
 
 pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
