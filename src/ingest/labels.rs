@@ -24,7 +24,7 @@ const EXAMPLE_NAMES: usize = 2;
 pub struct Label {
     /// Whether it failed.
     pub failed: bool,
-    /// When, if that is known.
+    /// When the run failed, if that is known.
     pub failed_at: Option<i64>,
 }
 
@@ -36,8 +36,8 @@ pub struct Labels {
 }
 
 impl Labels {
-    /// Reads the table as any other, with the zone, time format and encoding of a trace.
-    pub fn read(path: &Path, like: &Options) -> Result<Self> {
+    /// Reads a CSV file of labels, with the same zone, time format and encoding as the trace.
+    pub fn read(path: &Path, trace_options: &Options) -> Result<Self> {
         let failed_at_as_time = FieldMap {
             tag: Tag::TIME,
             tag_name: Tag::TIME.built_in_name().to_owned(),
@@ -47,9 +47,9 @@ impl Labels {
             format: Some(FormatName::Csv),
             strict: true,
             maps: vec![failed_at_as_time],
-            zone: like.zone,
-            encoding: like.encoding,
-            time_format: like.time_format.clone(),
+            zone: trace_options.zone,
+            encoding: trace_options.encoding,
+            time_format: trace_options.time_format.clone(),
             ..Options::default()
         };
         let failed_column = Tag::named("failed");
@@ -87,7 +87,8 @@ impl Labels {
         Ok(())
     }
 
-    /// The label of a run. One that is a file may be labelled without its ending.
+    /// The label of a run. A run that is named after a file may be labelled without the file's
+    /// ending.
     pub fn of(&self, run: &str) -> Option<Label> {
         if let Some(label) = self.by_run.get(run) {
             return Some(*label);
@@ -130,7 +131,7 @@ pub struct TargetMatch {
 pub enum Failures {
     /// Each event that matches.
     Target(Selector),
-    /// Each run that is labelled so.
+    /// Each run that is labelled as failed.
     Labels(Labels),
 }
 
@@ -155,7 +156,8 @@ impl Failures {
         }
     }
 
-    /// Says what was used and how many runs failed by it. Labels that fit no run are an error.
+    /// Says how many runs failed, and by which target or labels. Labels that fit no run are an
+    /// error.
     pub fn describe<'r>(
         &self,
         runs: impl Iterator<Item = (&'r str, Option<Label>)> + Clone,

@@ -17,9 +17,10 @@ use crate::{Error, Result};
 
 /// The starts of the attributes that name LLM agents. One of them stands in every file that has any.
 const ATTRIBUTE_PREFIXES: [&str; 2] = ["gen_ai.", "openinference."];
-/// How much of a file is searched for them at a time.
+/// How much of a file is searched for those prefixes at a time.
 const BLOCK_BYTES: usize = 256 * KIB;
-/// Each block starts with so much of the one before, which is more than the length of any prefix.
+/// Each block repeats this many bytes of the block before, so that a prefix on their border is
+/// found.
 const BLOCK_OVERLAP: usize = 32;
 
 /// The LLM agents of each input that has been searched for them.
@@ -48,7 +49,7 @@ impl LlmAgentsByInput {
         self.find_in_export(trace, index, head)
     }
 
-    /// Finds the agents of an export of spans, which may name its first one anywhere.
+    /// Finds the agents of an export of spans, which is searched to its end for their attributes.
     pub fn find_in_export(&self, trace: &Trace, index: usize, head: &[u8]) -> Result<()> {
         if self.inputs[index].get().is_some() {
             return Ok(());
@@ -77,7 +78,8 @@ fn has_attribute_prefix(bytes: &[u8]) -> bool {
 fn has_attribute_prefix_anywhere(trace: &Trace, index: usize) -> io::Result<bool> {
     let raw = trace.inputs[index].open(Access::Peek)?;
     let progress = None;
-    let mut reader = OpenInput::open(raw, &trace.options, progress)?.take_from(0);
+    let start = 0;
+    let mut reader = OpenInput::open(raw, &trace.options, progress)?.take_from(start);
     let mut block = vec![0; BLOCK_BYTES];
     loop {
         let is_live = false;
@@ -88,6 +90,7 @@ fn has_attribute_prefix_anywhere(trace: &Trace, index: usize) -> io::Result<bool
         if filled.is_last {
             return Ok(false);
         }
+        // The last `BLOCK_OVERLAP` bytes that were read become the start of the next block.
         block.copy_within(filled.count.., 0);
     }
 }
@@ -98,14 +101,14 @@ type AgentsBySpan = HashMap<String, String>;
 /// The LLM agents of one file.
 #[derive(Default)]
 pub(super) struct LlmAgents {
-    /// By the id of the trace. One that has no agents is left out.
+    /// The agents of each trace id. A trace id with no agents is left out.
     by_trace: HashMap<String, AgentsBySpan>,
 }
 
 /// What a span says of its place in the tree.
 struct Span {
     parent_id: String,
-    /// Empty unless the span itself names one.
+    /// Empty unless the span itself names an agent.
     agent: String,
 }
 
@@ -162,7 +165,8 @@ impl LlmAgents {
         Ok(Self { by_trace })
     }
 
-    /// Gives an event of a span, or a line logged in one, that span's agent. Its service stays a tag.
+    /// Sets the agent of a span's event, or of a line logged in a span, to that span's LLM agent.
+    /// The event's former agent is kept as its service.
     pub fn assign<'a>(&'a self, event: &mut Event<'a>) {
         if let Some(agents) = self.by_trace.get(event.get(Tag::TRACE_ID))
             && let Some(agent) = agents.get(event.get(Tag::SPAN_ID))

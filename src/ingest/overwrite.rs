@@ -41,7 +41,8 @@ impl Trace {
     /// Whether an input has events, all of which are saved copies of events of other inputs.
     fn has_only_copies(&self, index: usize) -> bool {
         let request = Request::default().unfiltered().nested_for_input(index);
-        if self.count_events(&request) != Some(0) {
+        let own_events = self.count_events(&request);
+        if own_events != Some(0) {
             return false;
         }
         let copies = self.count_events(&request.with_copies());

@@ -53,7 +53,8 @@ impl Prefilter {
         Some(best)
     }
 
-    /// The needles say nothing of a line that does not start as usual, so such a line is a hit too.
+    /// With a `usual_line_start`, a line that starts with any other byte is a hit too, since such a
+    /// line may match without holding a needle.
     fn new(
         needles: &[Needle],
         sample: &[u8],
@@ -74,7 +75,8 @@ impl Prefilter {
     /// A position inside each needle of a text, in order.
     pub fn hits(&self, text: &[u8]) -> Vec<usize> {
         let mut hits = Vec::new();
-        // A word or a line is found by the byte before it, and the very first has none.
+        // A word or a line is found by the byte before it. No byte comes before the start of the
+        // text, so the start always counts as a hit.
         let has_words = self.needles.iter().any(AnchoredNeedle::is_word);
         let may_miss_start = has_words || self.search.usual_line_start.is_some();
         if may_miss_start && !text.is_empty() {
@@ -134,17 +136,23 @@ impl NeedleChooser<'_> {
         Some(Prefilter::new(&needles, self.sample, usual_line_start))
     }
 
-    /// Of a selector's sets of needles, that with the fewest hits, then the smallest, then the longest.
+    /// The selector's set of needles that has the fewest hits in the sample. In a tie, the set with
+    /// fewer needles wins, and then the set whose first needle is longer.
     fn rarest_needles(&self, selector: &Selector) -> Option<Vec<Needle>> {
         let mut sets = selector.needles(self.level_spellings);
         sets.retain(|set| !set.iter().any(|needle| self.may_be_in_file_name(needle)));
         sets.into_iter().min_by_key(|set| {
-            let hit_count = Prefilter::new(set, &[], None).hits(self.sample).len();
+            // Any trigram of a needle finds it, so no sample is searched for the rarest.
+            let no_sample = &[];
+            let usual_line_start = None;
+            let prefilter = Prefilter::new(set, no_sample, usual_line_start);
+            let hit_count = prefilter.hits(self.sample).len();
             (hit_count, set.len(), Reverse(set[0].text.len()))
         })
     }
 
-    /// An agent that is named after its file stands in none of its records.
+    /// Whether a needle may be part of the agent that the file's name gives. Every record may then
+    /// match without holding the needle.
     fn may_be_in_file_name(&self, needle: &Needle) -> bool {
         let text = needle.text.to_ascii_lowercase();
         !needle.is_word() && self.lowercase_agent.contains(&text)
@@ -160,10 +168,12 @@ struct AnchoredNeedle {
 }
 
 impl AnchoredNeedle {
-    /// Takes the trigram that is rarest in the sample. One with no space is quicker to search for.
+    /// Takes the trigram that is rarest in the sample. In a tie, a trigram with no space wins,
+    /// since it is quicker to search for.
     fn new(needle: &Needle, sample: &[u8]) -> Self {
         let text = needle.text.as_bytes();
-        let offsets = 0..text.len() - 2;
+        let trigram_count = text.len() - 2;
+        let offsets = 0..trigram_count;
         let rarest = offsets.min_by_key(|&offset| {
             let trigram = trigram_at(text, offset);
             (count_in(sample, trigram), trigram.contains(&b' '))

@@ -70,7 +70,8 @@ pub struct FileReport {
     pub renamed: Vec<RenamedField>,
     /// Why the file was not read, if it was not.
     pub passed_over: Option<String>,
-    /// The agent that it names, if it is a log, whether or not it has any events.
+    /// The agent that the file's name gives, if the file is a log, whether or not it has any
+    /// events.
     pub agent: Option<String>,
     /// What had to be assumed about it or left out of it, and which flag says otherwise.
     pub remarks: Vec<String>,
@@ -106,7 +107,8 @@ impl FileReport {
         add_new(&mut self.remarks, part.remarks);
     }
 
-    /// Takes the findings of another pass over the file, where that examined more.
+    /// Takes the report of a later pass over the file. A pass may skip records, so of each count
+    /// the larger is kept, and so are the earlier remarks.
     pub(super) fn update(&mut self, pass: FileReport) {
         let previous = std::mem::replace(self, pass);
         self.events_without_run = self.events_without_run.max(previous.events_without_run);

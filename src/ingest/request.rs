@@ -12,7 +12,8 @@ use crate::trace::{Field, LevelSet, Tag};
 
 /// The bytes of all files together that a sampled request reads, so that it is quick for any trace.
 const SAMPLE_BYTES: u64 = 64 * MIB as u64;
-/// The least that it reads of one file, so that each of very many files still shows some records.
+/// The least that a sampled request reads of one file, so that each of many files shows some
+/// records.
 const MIN_SAMPLE_BYTES_PER_FILE: u64 = MIB as u64;
 
 static NO_FILTER: Filter = Filter {
@@ -31,7 +32,8 @@ pub struct Request {
     kept_tags: Vec<Tag>,
     /// Tags that are needed only while reading.
     transient_tags: Vec<Tag>,
-    /// If there are any, an event that matches none of them is of no use.
+    /// Unless this is empty, the caller has no use for an event that matches none of these
+    /// selectors.
     selectors: Vec<Selector>,
     wants_kinds: bool,
     is_only_for_runs: bool,
@@ -47,7 +49,8 @@ pub struct Request {
 }
 
 impl Request {
-    /// Every tag that the source has, but for fields that are named by ids, of which there is no end.
+    /// Every tag that the source has, except fields that are named by ids, whose number has no
+    /// limit.
     pub fn everything() -> Self {
         Self {
             wants_every_tag: true,
@@ -55,7 +58,8 @@ impl Request {
         }
     }
 
-    /// Every field that the source has, for a result that stands for it. Too many are an error.
+    /// Every field that the source has, for a result that must lose nothing, such as a saved trace.
+    /// Reading fails if there are more fields than a trace can have tags.
     pub fn lossless() -> Self {
         Self {
             is_lossless: true,
@@ -98,7 +102,7 @@ impl Request {
         self.with_transient_kinds().with([Tag::ACTION])
     }
 
-    /// The same, but only while reading.
+    /// Every event has an action or a template while it is read, but a timeline need not keep them.
     pub fn with_transient_kinds(mut self) -> Self {
         self.wants_kinds = true;
         self.with_transient([Tag::ACTION])
@@ -213,7 +217,8 @@ pub(super) struct Plan<'t> {
     pub aliases: Vec<Alias>,
     /// An event is of use only if it matches a selector of each list, so others may be skipped unread.
     pub selector_lists: Vec<&'t [Selector]>,
-    /// The levels that such an event can have, if it has no routing key of its own.
+    /// The levels that an event can have if it matches `selector_lists` and has no routing key of
+    /// its own.
     pub levels: LevelSet,
     /// Whether every event gets a template.
     pub wants_templates: bool,

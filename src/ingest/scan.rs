@@ -51,11 +51,12 @@ impl Trace {
 
     /// The events that pass the filter, in the order of time and then of the input.
     pub fn timeline(&self, request: &Request) -> Result<Timeline> {
-        self.annotated_timeline(request, |_, _| true)
+        self.annotated_timeline(request, |_event, _annotation| true)
     }
 
-    /// The same, of the events for which `annotate` returns true. It runs on the reader's threads, and
-    /// what it writes becomes the event's [`Event::annotation`].
+    /// A timeline of the events that pass the filter and for which `annotate` returns true.
+    /// `annotate` runs on the reader's threads, and what it writes becomes the event's
+    /// [`Event::annotation`].
     pub fn annotated_timeline(
         &self,
         request: &Request,

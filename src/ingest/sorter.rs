@@ -12,8 +12,8 @@ use crate::size::MIB;
 use crate::trace::{AnnotationWriter, Batch, Event, Rank, Tag, TagNames};
 use crate::{Error, Result};
 
-/// The size at which a batch is sorted. Smaller ones would make more to merge, and each thread holds
-/// one beside the memory that is allowed.
+/// The size at which a batch is sorted. A smaller size would make more batches to merge. A larger
+/// size would cost memory, since each thread's unsorted batch does not count against the limit.
 const BATCH_BYTES: usize = 8 * MIB;
 
 /// What the threads share.
@@ -149,7 +149,8 @@ impl SortBuffer<'_> {
         }
         let batch = &self.unsorted;
         let sorted = if sorter.reserve_memory(batch.bytes()) {
-            // A copy has no unused capacity, and this thread reuses buffers that are in its cache.
+            // The batch is cloned and not moved: the clone has no unused capacity, and this thread
+            // goes on filling buffers that are already in its cache.
             SortedBatch::in_memory(batch.clone())
         } else {
             let spilled = sorter.spill_file.spill(batch, &mut self.spill_bytes);

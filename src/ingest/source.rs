@@ -21,10 +21,12 @@ pub(super) enum Source {
 }
 
 impl Source {
-    /// Opens an input. One that is not to be read gives no source, and its report says why.
+    /// Opens an input. Gives `None` for an input that is not to be read, and says why in the
+    /// report.
     pub fn open(plan: &Plan, index: usize, report: &mut FileReport) -> Result<Option<Self>> {
         let input = &plan.trace.inputs[index];
-        // A pipe can be saved for a second pass only before the first has begun.
+        // Finding LLM agents may take a pass of its own, for which a pipe must be saved. So that is
+        // decided from a peek, before any of the pipe is consumed.
         if input.is_unsaved_pipe()
             && let Opened::Text(start) = first_look::open(plan.trace, index, Access::Peek)?
         {
@@ -55,7 +57,7 @@ impl Source {
         Ok(source)
     }
 
-    /// Reads one more part, and gives what it showed; `None` once all parts have been taken.
+    /// Reads one more chunk or row group, and gives its report; `None` once all have been taken.
     pub fn read_next(
         &self,
         plan: &Plan,
@@ -87,7 +89,8 @@ fn report_unread(input: &Input, reason: Unread, report: &mut FileReport) -> Resu
     } else {
         format!("not a trace: {reason}")
     };
-    Err(Error::at(&input.name, 1, problem))
+    let line = 1;
+    Err(Error::at(&input.name, line, problem))
 }
 
 fn find_llm_agents(plan: &Plan, index: usize, start: &TextStart) -> Result<()> {

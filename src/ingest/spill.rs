@@ -19,7 +19,8 @@ pub(super) struct SortedBatch {
     pub first_rank: Rank,
     /// The events that are in memory.
     pub loaded: Batch,
-    /// Where the blocks that follow them are in the temporary file, the last one first.
+    /// The byte ranges, in the temporary file, of the blocks that are not loaded yet. They are in
+    /// reverse order, so that `pop` gives the next block.
     pub spilled_blocks: Vec<Range<u64>>,
 }
 
@@ -84,7 +85,9 @@ impl SpillFile {
 
     /// A reader of the blocks, if any were written.
     pub fn reader(&self) -> Option<SpillReader> {
-        let file = self.file.get()?.as_ref().ok()?;
+        let Some(Ok(file)) = self.file.get() else {
+            return None;
+        };
         Some(SpillReader {
             file: file.try_clone().ok()?,
             bytes: Vec::new(),

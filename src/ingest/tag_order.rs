@@ -15,7 +15,8 @@ struct FirstUse {
 
 /// The first use of each tag that has had a value.
 pub(super) struct FirstUses {
-    /// By the tag's index, which spares the commonest tags a hash.
+    /// The first uses of built-in tags, by the tag's index, so that the commonest tags need no
+    /// hashing.
     built_in: Vec<Option<FirstUse>>,
     others: HashMap<Tag, Option<FirstUse>>,
 }

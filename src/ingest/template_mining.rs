@@ -18,7 +18,8 @@ impl Trace {
 
     /// The templates, if they have been mined or given.
     pub fn mined_templates(&self) -> Option<Arc<Templates>> {
-        self.templates.get()?.clone().ok()
+        let outcome = self.templates.get()?;
+        outcome.clone().ok()
     }
 
     /// The templates of the trace's messages, mined on first use from every event.
@@ -57,7 +58,8 @@ impl Trace {
         self.fold(&request, add, Miner::merge)
     }
 
-    /// Judged from the start of each file. A trace that cannot be read fails in the pass that follows.
+    /// Whether any event near the start of a file has no action. An error in reading is ignored
+    /// here, since the pass that follows reports it.
     fn has_events_without_action(&self) -> bool {
         let request = Request::tags([Tag::ACTION]).sampled();
         let add = |found: &mut bool, event: &Event| *found |= event.get(Tag::ACTION).is_empty();

@@ -35,7 +35,7 @@ pub struct Timeline {
     /// A cursor for each batch that has events left, with the earliest on top.
     cursors: BinaryHeap<Reverse<Cursor>>,
     spill_reader: Option<SpillReader>,
-    /// An empty batch, of which all others are siblings.
+    /// An empty batch with the file names, from which the merged batches are made.
     empty: Batch,
     tags: Vec<Tag>,
     tag_names: TagNames,
@@ -182,10 +182,9 @@ impl Iterator for Timeline {
     fn size_hint(&self) -> (usize, Option<usize>) {
         // A small timeline says that it is a single batch, so that no second thread is started for
         // it.
-        if self.events_left <= self.batch_rows as u64 {
-            (0, Some(1))
-        } else {
-            (0, None)
-        }
+        let is_small = self.events_left <= self.batch_rows as u64;
+        let min_batches = 0;
+        let max_batches = if is_small { Some(1) } else { None };
+        (min_batches, max_batches)
     }
 }

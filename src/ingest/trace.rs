@@ -92,8 +92,8 @@ impl Trace {
         total_bytes < self.options.chunk_bytes as u64 / 2
     }
 
-    /// Whether a saved trace among the inputs could name another of them. The parts of one data set
-    /// do not.
+    /// Whether one input could be a saved trace with copies of another input's events. Inputs that
+    /// are all Parquet are taken to be the parts of one data set, which has no copies.
     pub(super) fn may_have_copies(&self) -> bool {
         self.inputs.len() > 1 && !self.inputs.iter().all(Input::has_parquet_name)
     }

@@ -1,5 +1,6 @@
-//! A flag that names a field which the trace does not have is a mistake, and gets the nearest name.
-//! Finding that out takes a pass of its own, which ends as soon as every field has been seen.
+//! A flag that names a field which the trace does not have is an error, which suggests the nearest
+//! name. Checking the fields takes a pass of its own, which ends as soon as every field has been
+//! seen.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -33,7 +34,8 @@ impl Trace {
     /// Fails unless the trace has each field that `--map` names.
     pub fn require_mapped_fields(&self) -> Result<()> {
         let fields = self.options.maps.iter().map(|map| &map.field).collect();
-        self.require("--map", fields, &[])
+        let other_valid_names = [];
+        self.require("--map", fields, &other_valid_names)
     }
 
     /// The error suggests one of the trace's names, or one of `other_valid_names`.
@@ -70,12 +72,14 @@ impl Trace {
         Ok(missing.first().copied())
     }
 
-    /// Those of some fields that none of a request's events has.
+    /// Reads the events of a request, and returns each of `fields` that no event has.
     fn missing_in<'f>(&self, request: Request, fields: &[&'f Field]) -> Result<Vec<&'f Field>> {
         let tags = fields.iter().flat_map(|field| field.tags());
         let request = request.with(tags).unfiltered().noting_field_names();
         let search = FieldSearch::new(fields);
-        let outcome = self.scan(&request, || (), |(), event| search.look_at(event));
+        let no_state = || ();
+        let outcome = self.scan(&request, no_state, |_, event| search.look_at(event));
+        // Once all fields are found, the search ends the pass with an error, which is no failure.
         if !search.has_found_all() {
             outcome?;
         }
@@ -91,7 +95,8 @@ impl Trace {
     fn names_in_use(&self) -> Result<BTreeSet<String>> {
         let request = Request::everything().unfiltered().sampled();
         let add = |names: &mut BTreeSet<String>, event: &Event| self.add_names_of(event, names);
-        let mut names = self.fold(&request, add, |one, other| &one | &other)?;
+        let union = |one: BTreeSet<String>, other: BTreeSet<String>| &one | &other;
+        let mut names = self.fold(&request, add, union)?;
         names.extend(self.field_names());
         Ok(names)
     }

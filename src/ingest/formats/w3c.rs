@@ -29,7 +29,7 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     Some(Fit::new(reader, Confidence::Certain))
 }
 
-/// The rest of a line that names the columns.
+/// If a line is a `#Fields:` directive, the names of the columns that it lists.
 fn column_names(line: &str) -> Option<&str> {
     line.strip_prefix("#Fields:")
         .or_else(|| line.strip_prefix("#fields\t"))

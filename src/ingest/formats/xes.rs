@@ -12,7 +12,8 @@ use crate::ingest::vocabulary::{BindingCache, Record};
 use crate::trace::{Tag, fold_name};
 
 const CASE_NAME: &str = "case:concept:name";
-/// The attributes that XES itself defines, which no other of a like name replaces.
+/// The attributes that XES itself defines, with their tags. An attribute such as `time` must not
+/// take the tag of one of these.
 const STANDARD_ATTRIBUTES: [(&str, Tag); 4] = [
     ("concept:name", Tag::ACTION),
     ("time:timestamp", Tag::TIME),
@@ -182,7 +183,7 @@ impl Format for Xes {
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
         let mut reader = quick_xml::Reader::from_str(text);
-        // The last chunk closes the log that the first has opened.
+        // The last chunk has the `</log>` whose start tag is in the first chunk.
         reader.config_mut().allow_unmatched_ends = true;
         reader.config_mut().expand_empty_elements = true;
         let mut open_case: Option<Case> = None;
@@ -203,6 +204,7 @@ impl Format for Xes {
                     None => {}
                 },
                 Ok(Xml::End(_)) => {
+                    // If no element inside the case is open, this is the end of the case itself.
                     if let Some(case) = open_case.take_if(|case| case.open_elements.is_empty()) {
                         self.emit_case(case, out);
                     } else if let Some(case) = &mut open_case {

@@ -15,8 +15,9 @@ const MAX_NESTING: usize = 3;
 pub(super) fn unpack_all(inputs: Vec<Input>) -> Result<Vec<Input>> {
     let mut unpacker = Unpacker::default();
     let mut unpacked = Vec::with_capacity(inputs.len());
+    let depth = 0;
     for input in inputs {
-        add_unpacked(input, 0, &mut unpacker, &mut unpacked)?;
+        add_unpacked(input, depth, &mut unpacker, &mut unpacked)?;
     }
     Ok(unpacked)
 }
@@ -42,7 +43,8 @@ fn add_unpacked(
     Ok(())
 }
 
-/// An archive with no files stands for itself, so that the report says why it gave nothing.
+/// The members of an archive. An empty archive gives one unreadable input under its own name, so
+/// that the report says why nothing was read from it.
 fn members(archive: &Input, unpacker: &mut Unpacker) -> io::Result<Vec<Input>> {
     let open_input = OpenInput::open_bytes(archive.open(Access::Consume)?)?;
     let mut members = Vec::new();
@@ -62,11 +64,11 @@ fn is_archive(input: &Input) -> bool {
     if input.reason_to_pass_over.is_some() || names::reason_to_pass_over(&input.name).is_some() {
         return false;
     }
-    // A folder may hold thousands of logs, so there only files with other names are opened to see.
+    // A folder may hold thousands of logs, so a file in it that is named like a log is not opened.
     if !input.is_named && names::is_log_or_data(&input.name) {
         return false;
     }
-    // One that cannot be opened is no archive here, and says why when it is read.
+    // A file that cannot be opened counts as no archive. The error is reported when it is read.
     let open_input = input.open(Access::Peek).and_then(OpenInput::open_bytes);
     open_input.is_ok_and(|open_input| open_input.is_archive())
 }

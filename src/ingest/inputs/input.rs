@@ -21,9 +21,10 @@ const PIPE_START_BYTES: u64 = 8 * MIB as u64;
 /// What an input is opened for.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::ingest) enum Access {
-    /// For a look that leaves it as it is. A pipe gives only its start, and no progress is shown.
+    /// For a look that does not use up the input. A pipe gives only its start, and no progress is
+    /// shown.
     Peek,
-    /// For reading it to its end.
+    /// For reading the input to its end.
     Consume,
 }
 
@@ -32,12 +33,13 @@ enum Location {
     Path(PathBuf),
     Pipe {
         start: Arc<[u8]>,
-        /// What follows the start, unless the pipe has ended or this has been taken.
+        /// What follows the start. `None` if the start is the whole pipe, or a reader has taken the
+        /// rest.
         rest: Option<Box<dyn Read + Send>>,
     },
     /// A part of a temporary file: a saved pipe, or a member of an archive.
     Saved(Region),
-    /// It cannot be read.
+    /// The input cannot be read.
     Nowhere,
 }
 
@@ -79,7 +81,7 @@ pub(in crate::ingest) struct Input {
     pub modified: i64,
     /// The nanoseconds that `--shift` adds to its times.
     pub shift: i64,
-    /// The file itself, or its archive.
+    /// The id of the file on disk. A member of an archive has the archive's id.
     pub(super) file_id: Option<FileId>,
     is_in_archive: bool,
     location: Mutex<Location>,
@@ -174,7 +176,7 @@ impl Input {
         }
     }
 
-    /// Whether this input is a file, or is inside it.
+    /// Whether this input is the given file, or a member of an archive that is that file.
     pub fn is_from(&self, file: &Metadata) -> bool {
         self.file_id == Some(FileId::of(file))
     }
@@ -188,7 +190,8 @@ impl Input {
         names::is_parquet(&self.name)
     }
 
-    /// Whether it is a pipe that has more than its start to deliver, which it can do only once.
+    /// Whether this is a pipe whose start has been read ahead, and whose rest can be read only
+    /// once.
     pub fn is_unsaved_pipe(&self) -> bool {
         match &*self.location() {
             Location::Pipe { start, rest } => !start.is_empty() && rest.is_some(),
@@ -213,7 +216,7 @@ impl Input {
         }
     }
 
-    /// If it is a pipe with more to deliver, saves it all, so that it can be read more than once.
+    /// Saves a pipe that has not ended to a temporary file, so that it can be read more than once.
     pub fn save_pipe(&self) -> Result<()> {
         let mut location = self.location();
         if let Location::Pipe { start, rest } = &mut *location
@@ -230,7 +233,7 @@ impl Input {
     }
 }
 
-/// Writes a pipe to a file with no name, which goes when the process does.
+/// Writes a pipe to a file with no name, which the system deletes when the process ends.
 fn save(start: &[u8], rest: &mut impl Read) -> io::Result<Region> {
     let mut file = tempfile::tempfile()?;
     file.write_all(start)?;

@@ -1,5 +1,6 @@
-//! From the paths that a user names to a list of files. A folder and an archive each stand for theirs.
-//! The order of the list is that of events with equal times, so it never depends on the file system.
+//! From the paths that a user names to a list of files. A folder or an archive is replaced by its
+//! files. The list's order decides the order of events with equal times, so it must not depend on
+//! the file system.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -97,7 +98,8 @@ fn input_of_entry(entry: DirEntry) -> walkdir::Result<Option<Input>> {
     Ok(Some(input))
 }
 
-/// One entry that cannot be read is passed over. It is an error if the folder as a whole cannot be.
+/// The input for a folder's entry that cannot be read, which is passed over. Fails if the folder
+/// itself cannot be read, or if its links form a loop.
 fn unreadable_entry(error: &walkdir::Error, folder: &Path) -> Result<Input> {
     let name = name_of(error.path().unwrap_or(folder));
     if let Some(ancestor) = error.loop_ancestor() {
@@ -112,7 +114,8 @@ fn unreadable_entry(error: &walkdir::Error, folder: &Path) -> Result<Input> {
         Some(cause) => cause.to_string(),
         None => error.to_string(),
     };
-    if error.depth() == 0 {
+    let is_folder_itself = error.depth() == 0;
+    if is_folder_itself {
         return Err(Error::in_file(name, reason));
     }
     Ok(Input::unreadable(name, reason))

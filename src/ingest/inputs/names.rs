@@ -2,6 +2,7 @@
 //! endings, from its format, its rotation and its compression, as `app.log.2.gz` has.
 
 use std::cmp::Reverse;
+use std::ffi::OsStr;
 use std::path::Path;
 
 /// Endings of files that are no logs, though many of them quote log lines or are archives inside.
@@ -54,9 +55,10 @@ const COMPRESSED_ENDINGS: &[&str] = &["gz", "zst", "xz", "bz2"];
 
 /// The hexadecimal digits of a container's id.
 const CONTAINER_ID_LENGTH: usize = 64;
-/// How many of them Docker shows.
+/// How many digits of a container's id Docker shows.
 const SHORT_CONTAINER_ID_LENGTH: usize = 12;
-/// The digits of a rotation's number. A longer one is a date or a time, which sorts as a name does.
+/// The most digits of a rotation's number. A longer number is a date or a time, and is sorted as
+/// text.
 const MAX_ROTATION_DIGITS: usize = 4;
 
 fn is_among(word: &str, list: &[&str]) -> bool {
@@ -156,8 +158,9 @@ fn data_set_folder(path: &str) -> Option<&str> {
 }
 
 fn without_endings(name: &str) -> &str {
+    let before_last_ending = Path::new(name).file_stem().and_then(OsStr::to_str);
     let stem = before_known_ending(name)
-        .or_else(|| Path::new(name).file_stem()?.to_str())
+        .or(before_last_ending)
         .unwrap_or(name);
     // Some rotators put the date before the ending.
     match stem.split_once('.') {
@@ -189,7 +192,7 @@ pub(super) fn is_container_id(text: &str) -> bool {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct RotationOrder {
     log: String,
-    /// A higher number is an older part, and the present log has none.
+    /// A higher number is an older part. The present log has no number, and counts as 0.
     number: Reverse<u32>,
 }
 

@@ -41,7 +41,7 @@ impl Pod {
         Some(Self::new(name, namespace, container))
     }
 
-    /// The link to it is `POD_NAMESPACE_CONTAINER-ID.log`.
+    /// The link to the log is `POD_NAMESPACE_CONTAINER-ID.log`.
     fn of_link(stem: &str) -> Option<Self> {
         let (names, id) = stem.rsplit_once('-')?;
         let [name, namespace, container] = three_parts(names)?;

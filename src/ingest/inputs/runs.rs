@@ -73,7 +73,8 @@ pub(in crate::ingest) fn same_name_in_sibling_folders(inputs: &[Input]) -> Optio
         let Some(grandparent) = path.parent().and_then(Path::parent) else {
             continue;
         };
-        if let Some(first) = seen.insert((grandparent, path.file_name()), input.name.as_str()) {
+        let grandparent_and_name = (grandparent, path.file_name());
+        if let Some(first) = seen.insert(grandparent_and_name, input.name.as_str()) {
             return Some([first, &input.name]);
         }
     }

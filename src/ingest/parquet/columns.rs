@@ -13,9 +13,9 @@ const INTERVAL_BYTES: usize = 12;
 /// One field of the table.
 pub(super) struct Column {
     pub name: String,
-    /// The file's own column that holds it.
+    /// The top-level column of the file that holds this field.
     pub root: Field,
-    /// Which member of which struct it is, from the root down.
+    /// The index of the member to take in each nested struct, from the root down to this field.
     pub member_path: Vec<usize>,
     pub dtype: ArrowDataType,
     /// Whether its timestamps are instants though they name no zone, as Spark's and Impala's INT96 are.
@@ -37,7 +37,7 @@ impl Column {
         matches!(self.dtype, ArrowDataType::Timestamp(..))
     }
 
-    /// Whether its timestamps are what some zone's clocks showed.
+    /// Whether its timestamps are local times, which need a zone to become instants.
     pub fn is_wall_time(&self) -> bool {
         matches!(self.dtype, ArrowDataType::Timestamp(_, None)) && !self.is_utc
     }
@@ -50,7 +50,8 @@ impl Column {
         }
     }
 
-    /// Notes what the type of a leaf says and an Arrow type does not.
+    /// Notes what the Parquet type of a leaf says and its Arrow type loses: INT96, UUID or
+    /// interval.
     fn note_leaf_type(&mut self, leaf: &PrimitiveType) {
         if leaf.physical_type == PhysicalType::Int96 {
             self.is_utc = true;
@@ -63,7 +64,7 @@ impl Column {
     }
 }
 
-/// The fields of a file with these columns.
+/// The fields of a file, given its top-level columns. Each member of a struct is a field.
 pub(super) fn flatten(roots: impl Iterator<Item = Field>, metadata: &FileMetadata) -> Vec<Column> {
     let mut columns = Vec::new();
     for root in roots {

@@ -29,7 +29,7 @@ pub(super) struct ParquetFile {
 #[derive(Clone, Copy)]
 pub(super) struct Rows<'r> {
     pub group: &'r RowGroupMetadata,
-    /// Which of its rows, if not all.
+    /// A bit for each row of the group, set if the row is included. `None` includes all rows.
     pub mask: Option<&'r Bitmap>,
 }
 
@@ -140,7 +140,9 @@ impl ParquetFile {
         let mut bytes = vec![0; (range.end - range.start) as usize];
         self.region.read_exact_at(&mut bytes, range.start)?;
         let max_page_size = usize::MAX;
-        let reader = PageReader::new(Cursor::new(bytes.into()), chunk, Vec::new(), max_page_size);
-        Ok(BasicDecompressor::new(reader, Vec::new()))
+        let read_buffer = Vec::new();
+        let reader = PageReader::new(Cursor::new(bytes.into()), chunk, read_buffer, max_page_size);
+        let decompression_buffer = Vec::new();
+        Ok(BasicDecompressor::new(reader, decompression_buffer))
     }
 }

@@ -1,5 +1,5 @@
-//! Parquet as a trace: ours, which keeps its source lines, or anybody's, read as a table would be.
-//! Row groups that cannot match are skipped, and of the others only the rows that can are decoded.
+//! Reads a Parquet file as a trace. In a file that this program saved, each event keeps its source
+//! file and line. Any other file is read as a table. Only the rows that can match are decoded.
 
 mod columns;
 mod file;

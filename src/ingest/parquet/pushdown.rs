@@ -39,7 +39,8 @@ pub(super) fn rows_that_can_match(
     for selectors in &plan.selector_lists {
         rows = intersection(rows, search.rows_for_any(selectors)?);
     }
-    if plan.levels != LevelSet::ALL && !rows.as_ref().is_some_and(is_sparse) {
+    let few_rows_are_left = rows.as_ref().is_some_and(is_sparse);
+    if plan.levels != LevelSet::ALL && !few_rows_are_left {
         rows = intersection(rows, search.rows_with_levels(plan.levels)?);
     }
     Ok(rows)
@@ -134,7 +135,8 @@ impl RowSearch<'_> {
         if fixed_values.iter().any(|fixed| self.no_row_has(fixed)) {
             return Ok(Some(self.no_rows()));
         }
-        // The last is the most particular: an action says more than a type of agent.
+        // Only one column is compared. The last fixed value tends to rule out the most rows, since
+        // a key goes from the general to the particular: from a type of agent to an action.
         let Some(fixed) = fixed_values.last() else {
             return Ok(None);
         };
@@ -152,7 +154,8 @@ impl RowSearch<'_> {
         if tag == Tag::RUN {
             return None;
         }
-        let column = self.table.columns.get(self.table.binding.field_of(tag)?)?;
+        let field = self.table.binding.field_of(tag)?;
+        let column = self.table.columns.get(field)?;
         let is_text = column.dtype == ArrowDataType::Utf8View;
         if is_text { Some(column) } else { None }
     }

@@ -63,7 +63,7 @@ impl ParquetReader {
         Ok(Some(decoded.emit(plan, &lines, sink)?))
     }
 
-    /// The numbers in the file, from 1, of some rows of a group.
+    /// The line numbers of a group's rows that are in the mask. The file's first row is line 1.
     fn lines(&self, group_index: usize, mask: Option<&Bitmap>) -> Vec<u64> {
         let groups = self.table.file.row_groups();
         let earlier_groups = groups[..group_index].iter();

@@ -19,10 +19,10 @@ use crate::trace::{Event, Tag};
 /// The decoded columns of some rows.
 pub(super) struct DecodedRows<'t> {
     table: &'t Table,
-    /// By the binding's fields, those that are used.
+    /// The texts of each column, by its index. A column that the pass does not use has `None`.
     texts: Vec<Option<Utf8ViewArray>>,
     times: Option<PrimitiveArray<i64>>,
-    /// Whether those times are what some zone's clocks showed.
+    /// Whether `times` holds local times, which need a zone to become instants.
     has_wall_times: bool,
     files: Option<Utf8ViewArray>,
     file_lines: Option<PrimitiveArray<i64>>,
@@ -54,7 +54,8 @@ impl<'t> DecodedRows<'t> {
         })
     }
 
-    /// Passes on the rows, which have these numbers in the file, and gives what they showed.
+    /// Emits an event for each row, and returns the report on them. `lines` has each row's line
+    /// number.
     pub fn emit(&self, plan: &Plan, lines: &[u64], sink: Sink) -> Result<FileReport> {
         let options = &plan.trace.options;
         let arena = Bump::new();
@@ -93,7 +94,7 @@ impl<'t> DecodedRows<'t> {
         if is_present { texts.value(row) } else { "" }
     }
 
-    /// Sets what does not go through the binding.
+    /// Sets the event's time and routing key, where they have columns that bypass the binding.
     #[inline(always)]
     fn set_time_and_key<'a>(&'a self, row: usize, out: &mut Emitter<'a, '_>) {
         if let Some(times) = &self.times
@@ -114,15 +115,16 @@ impl<'t> DecodedRows<'t> {
         }
     }
 
-    /// A saved event keeps the file and the line that it came from.
+    /// Emits the event, unless it is a saved copy of an event of another input. A saved event keeps
+    /// the file and the line that it came from.
     #[inline(always)]
     fn emit_unless_copy<'a>(&'a self, row: usize, own_file: &'a str, out: &mut Emitter<'a, '_>) {
         let saved_file = self.files.as_ref().and_then(|files| files.get(row));
         let saved_line = self.file_lines.as_ref().and_then(|lines| lines.get(row));
         let file_line = saved_line.map_or(out.line, |line| line as u64);
         if let Some(file) = saved_file
-            && let Some(message) = self.table.message_for_copies
-            && out.is_copy(file, file_line, self.value(row, message))
+            && let Some(message_field) = self.table.message_for_copies
+            && out.is_copy(file, file_line, self.value(row, message_field))
         {
             out.event.clear();
             return;

@@ -20,7 +20,8 @@ use crate::trace::time::Clock;
 use crate::trace::{Event, Tag};
 use crate::{Error, Result};
 
-/// How many rows show what the columns hold, where their names do not. Every column of them is decoded.
+/// How many rows are examined to guess the columns' roles. They are few, since every column is
+/// decoded.
 const ROWS_FOR_GUESSING: usize = 16;
 
 /// One open file, and what a pass needs of it.
@@ -100,7 +101,8 @@ impl Table {
     ) -> Result<Self> {
         let mut saved = SavedColumns::take_from(&mut columns);
         saved.drop_unwanted(plan);
-        let names = field_names(&columns, &[]);
+        let partitions = Vec::new();
+        let names = field_names(&columns, &partitions);
         let mut binding = bind(
             &names,
             &Naming::Saved,
@@ -123,7 +125,7 @@ impl Table {
             index,
             file,
             columns,
-            partitions: Vec::new(),
+            partitions,
             saved,
             binding,
             message_for_copies,
@@ -205,7 +207,8 @@ fn bind(
     Ok(binding)
 }
 
-/// What the first rows hold, if no column is named as a time is.
+/// Guesses the columns' roles from the first rows. Nothing is guessed if a column has a time's
+/// name.
 fn guess_roles(file: &ParquetFile, columns: &[Column], options: &Options) -> PolarsResult<Guesses> {
     let time_role = Some(Role::Tag(Tag::TIME));
     let is_named_time = |column: &Column| role_of_name(&column.name, options) == time_role;

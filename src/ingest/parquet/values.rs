@@ -71,6 +71,7 @@ fn text_if_in_range(array: &dyn Array, row: usize, column: &Column) -> Option<St
         }
         ArrowDataType::Timestamp(unit, _) => wall_time(count, *unit)?,
         ArrowDataType::Time32(unit) | ArrowDataType::Time64(unit) => {
+            // A time of day is formatted as a time on 1 January 1970, and the date is then cut off.
             wall_time(count, *unit)?.split_off("YYYY-MM-DDT".len())
         }
         ArrowDataType::Date32 => date(count)?,
@@ -166,11 +167,14 @@ fn hexadecimal(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// Writes 16 bytes as a UUID is written, in groups of 8, 4, 4, 4 and 12 digits.
 fn uuid(bytes: &[u8]) -> String {
     let groups = [0..4, 4..6, 6..8, 8..10, 10..16];
     groups.map(|group| hexadecimal(&bytes[group])).join("-")
 }
 
+/// An interval in milliseconds. Gives `None` unless the bytes are exactly three numbers of four
+/// bytes.
 fn interval(bytes: &[u8]) -> Option<String> {
     let ([months, days, millis], []) = bytes.as_chunks::<4>() else {
         return None;
@@ -181,7 +185,8 @@ fn interval(bytes: &[u8]) -> Option<String> {
 }
 
 fn displayed(array: &dyn Array, row: usize) -> String {
-    let display = get_display(array, "");
+    let text_of_null = "";
+    let display = get_display(array, text_of_null);
     let mut text = String::new();
     // Writing to a `String` does not fail.
     _ = display(&mut text, row);

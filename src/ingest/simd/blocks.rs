@@ -7,7 +7,7 @@ pub(super) const BLOCK: usize = 64;
 pub(super) const OVERLAP: usize = 2;
 
 /// Calls `visit` with the position and the bytes of each window: one or more blocks, and then the
-/// [`OVERLAP`]. The last is padded with spaces.
+/// [`OVERLAP`]. The last window is padded with spaces.
 #[inline(always)]
 pub(super) fn each_window<const SIZE: usize>(
     text: &[u8],
@@ -28,12 +28,14 @@ pub(super) fn each_window<const SIZE: usize>(
     }
 }
 
+/// Clears the lowest set bit. Subtracting 1 flips that bit and the zeros below it, and no others.
 #[inline(always)]
 pub(super) fn without_lowest_bit(bits: u64) -> u64 {
     bits & bits.wrapping_sub(1)
 }
 
-/// Long enough to have several pieces, and of few letters, so that every border has a hit near it.
+/// A text for testing searches. It is long enough for the trigram search to take it in several
+/// pieces, and has few different letters, so that there are hits near every border between blocks.
 #[cfg(test)]
 pub(super) fn random_text() -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(1);

@@ -44,7 +44,7 @@ fn write_positions<S: Simd>(simd: S, text: &[u8], wanted: [u8; 3], buffer: &mut 
     count
 }
 
-/// Writes the position of each set bit, counted from the start of its block.
+/// Writes `block_start` plus the index of each set bit. The rest of the last group gets junk.
 #[inline(always)]
 fn write_bit_positions(mut bits: u64, block_start: u32, buffer: &mut [u32]) {
     let (groups, _) = buffer.as_chunks_mut::<POSITIONS_AT_ONCE>();
@@ -64,6 +64,7 @@ fn write_bit_positions(mut bits: u64, block_start: u32, buffer: &mut [u32]) {
 pub(in crate::ingest) fn before_string_end(block: &[u8; 16]) -> usize {
     // Every processor has vectors this wide, so nothing is left to decide when the program runs.
     let bits = dispatch!(Level::baseline(), simd => string_end_bits(simd, block));
+    // This extra bit makes the answer 16 if the block has none of the three bytes.
     let bit_after_block = 1 << block.len();
     (bits | bit_after_block).trailing_zeros() as usize
 }

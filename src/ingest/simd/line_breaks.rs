@@ -66,6 +66,7 @@ impl LineBreaks {
         let Some(block) = self.blocks.get(at / BLOCK) else {
             return self.count;
         };
+        // This mask has a bit for each byte of the block that comes before `at`.
         let earlier_bytes = !(u64::MAX << (at % BLOCK));
         block.count_before + u64::from((block.bits & earlier_bytes).count_ones())
     }

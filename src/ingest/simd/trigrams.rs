@@ -19,6 +19,8 @@ const STRIPES_IN_PIECE: usize = 64;
 const PIECE: usize = STRIPES_IN_PIECE * STRIPE;
 /// The bit that makes a capital letter small. Digits have it already.
 const LOWERCASE_BIT: u8 = 0x20;
+const LETTER_COUNT: u8 = 26;
+const DIGIT_COUNT: u8 = 10;
 
 /// Three [`folded`] bytes.
 pub(in crate::ingest) type Trigram = [u8; 3];
@@ -44,7 +46,7 @@ enum Folding {
 pub(in crate::ingest) struct TrigramSearch {
     wanted: Vec<TrigramVectors>,
     folding: Folding,
-    /// If there is one, the search also finds each line break that no byte of this range follows.
+    /// If this is set, the search also finds each line break whose next byte is outside this range.
     pub usual_line_start: Option<RangeInclusive<u8>>,
 }
 
@@ -88,7 +90,9 @@ impl TrigramSearch {
         }
     }
 
-    /// Each case has a call of its own, and so gets a loop with no test of the case in it.
+    /// Notes the stripes of one piece that have hits, and returns how many they are. Each arm
+    /// passes constants to `search`, so that it is compiled to a loop that does not test those
+    /// arguments.
     #[inline(never)]
     fn search_piece(&self, text: &[u8], hits: &mut [StripeHits]) -> usize {
         let level = Level::new();
@@ -192,7 +196,7 @@ fn trigram_bits<S: Simd>(
     bits
 }
 
-/// A bit for each line break in a text's first block that no byte of a range follows.
+/// A bit for each line break in a text's first block whose next byte is outside `usual_start`.
 #[inline(always)]
 fn unusual_line_bits<S: Simd>(simd: S, text: &[u8], usual_start: &RangeInclusive<u8>) -> u64 {
     let is_break = u8x64::from_slice(simd, &text[..BLOCK]).simd_eq(b'\n');
@@ -211,8 +215,9 @@ fn fold_block<S: Simd>(simd: S, block: &[u8], folding: Folding) -> u8x64<S> {
     if folding == Folding::Case {
         return lowercase;
     }
-    let is_letter = (lowercase - b'a').simd_lt(26);
-    let is_digit = (bytes - b'0').simd_lt(10);
+    // A byte below `a` or `0` wraps round to a large number, so one comparison tests both ends.
+    let is_letter = (lowercase - b'a').simd_lt(LETTER_COUNT);
+    let is_digit = (bytes - b'0').simd_lt(DIGIT_COUNT);
     (is_letter | is_digit).select(lowercase, u8x64::splat(simd, b' '))
 }
 

@@ -6,7 +6,7 @@ pub const VARIABLE: &str = "<*>";
 
 /// A shape has at most this many words, so that a set of places fits in 64 bits.
 pub(super) const MAX_WORDS: usize = 64;
-/// Only so much of a message counts, so that one with a large payload costs no more than others.
+/// Only this many bytes of a message count, so that a large payload does not slow the masking.
 const MAX_BYTES: usize = 2048;
 /// A shorter part that looks like a hash or a host may well be a word, such as `decade` or `a.k.a`.
 const MIN_HASH_OR_HOST_LENGTH: usize = 8;
@@ -152,6 +152,7 @@ fn is_host(part: &str) -> bool {
 }
 
 fn is_host_before_port(part: &str, after: &str) -> bool {
+    // A port is a colon and then a digit, as in `example.org:80`.
     let is_before_port = matches!(after.as_bytes(), [b':', b'0'..=b'9', ..]);
     is_before_port && part.contains('.')
 }

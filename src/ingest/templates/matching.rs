@@ -12,7 +12,8 @@ use super::mask::{MAX_WORDS, VARIABLE, mask};
 pub struct Templates {
     list: Vec<String>,
     index_by_text: HashMap<String, usize>,
-    /// For each number of words, where templates have their variables, those with the fewest first.
+    /// For each number of words, the places at which templates of that length have their variables.
+    /// Each list starts with the fewest variables.
     variables_by_length: HashMap<usize, Vec<VariablePlaces>>,
 }
 
@@ -85,7 +86,8 @@ impl Templates {
         Some(&self.list[index])
     }
 
-    /// The index of the template with the fewest variables that differs from a shape only in those.
+    /// The index of a template that differs from a shape only where the template has variables.
+    /// If several do, the template with the fewest variables wins.
     fn find_more_general(&self, shape: &str) -> Option<usize> {
         let words: Vec<&str> = shape.split(' ').collect();
         let own_variables = VariablePlaces::of(shape);

@@ -11,8 +11,8 @@ use hashbrown::{HashMap, HashSet};
 use super::mask::{VARIABLE, mask};
 use super::matching::Templates;
 
-/// The most shapes that are kept, which bounds the memory. Past it, those with the lowest hashes
-/// stand for all.
+/// The most shapes that are kept, which bounds the memory. If there are more, only a sample is
+/// kept: the shapes with the lowest hashes.
 const MAX_SHAPES: usize = 200_000;
 
 // How many different words must stand in one place for it to be a variable. The likelier that a word
@@ -22,7 +22,8 @@ const MAX_SHAPES: usize = 200_000;
 const MIN_PUNCTUATED_WORDS: usize = 3;
 /// A few plain words may be outcomes, such as `started`, `failed` and `finished`.
 const MIN_PLAIN_WORDS: usize = 4;
-/// The name of a pair is nearly always part of what a message says.
+/// In a word such as `user=<*>`, the name before the `=` is nearly always part of what a message
+/// says.
 const MIN_PAIRS: usize = 8;
 /// Messages that share a single word need not have anything to do with each other.
 const MIN_WORDS_BESIDE_ONE_FIXED_WORD: usize = 8;
@@ -33,7 +34,8 @@ const MIN_PLAIN_FIRST_WORDS: usize = 12;
 #[derive(Default)]
 pub struct Miner {
     shapes: HashSet<String>,
-    /// How many leading bits of a shape's hash must be zero for it to be kept. Each halves the sample.
+    /// How many leading bits of a shape's hash must be zero for the shape to be kept.
+    /// Each further bit halves the sample.
     sampling_bits: u32,
     /// A buffer for the shape of the present message.
     shape: String,

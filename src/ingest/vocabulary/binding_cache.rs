@@ -46,7 +46,8 @@ impl BindingCache {
         Self::new(Naming::Verbatim, Guesses::default())
     }
 
-    /// The binding of a list of names. If there can be none, the reading has failed.
+    /// The binding of a list of names. If making it fails, `out` gets the error and this gives
+    /// `None`.
     pub fn binding<'n>(
         &mut self,
         names: impl Iterator<Item = &'n str> + Clone,

@@ -9,7 +9,7 @@ use crate::trace::{Tag, fold_name};
 /// The starts of the names of durations, which a unit may follow.
 const DURATION_NAMES: [&str; 4] = ["duration", "dur", "elapsed", "latency"];
 
-/// Who says that a field has a role. An earlier one wins.
+/// Who says that a field has a role. An earlier variant wins over a later one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Authority {
     /// `--map`.
@@ -20,7 +20,7 @@ pub(super) enum Authority {
     General,
     /// A general name that counts only in a span or a table.
     Contextual,
-    /// It is the message of an object inside the record, or its values look the part.
+    /// The field is the message of an object inside the record, or its values look like times.
     Guess,
 }
 
@@ -84,7 +84,8 @@ pub(in crate::ingest) fn role_of_name(name: &str, options: &Options) -> Option<R
     Some(general.role)
 }
 
-/// The nanoseconds that a duration counts, if its folded name is like `durationus` or `elapsed(ms)`.
+/// The unit, in nanoseconds, that a duration's folded name states, as `durationus` and
+/// `elapsed(ms)` do.
 pub(super) fn unit_in_duration_name(folded_name: &str) -> Option<f64> {
     let rest = DURATION_NAMES
         .iter()

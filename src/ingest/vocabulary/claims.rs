@@ -23,7 +23,7 @@ pub(super) struct Claims {
     pub is_verbatim: bool,
     /// Whether the records are spans.
     pub is_span: bool,
-    /// The fields that give hints, those of each hint with the likeliest first.
+    /// The fields that give hints. Among the fields of one hint, the likeliest comes first.
     hints: Vec<HintingField>,
 }
 
@@ -77,7 +77,7 @@ impl Claims {
         }
         self.add_names(&general.fields, Authority::General);
 
-        // The names that count only in a span are tried out, to see whether they make one.
+        // The names that count only in a span are tried out, to see whether the record is a span.
         let without_span_names = self.by_field.clone();
         self.add_names(&general.span_fields, Authority::Contextual);
         self.add_durations();
@@ -111,7 +111,7 @@ impl Claims {
         }
     }
 
-    /// `duration_us`, `elapsedNanos` and the like, in any unit.
+    /// Gives the role of a duration to unclaimed fields such as `duration_us` and `elapsedNanos`.
     fn add_durations(&mut self) {
         for (name, claim) in self.folded_names.iter().zip(&mut self.by_field) {
             if claim.is_none() && unit_in_duration_name(name).is_some() {
@@ -120,8 +120,8 @@ impl Claims {
         }
     }
 
-    /// A span has ids and a duration. So may a line that was logged in one, but that has a message,
-    /// and neither a parent nor a start.
+    /// A span has ids and a duration. A line that was logged in a span may have both too, but such
+    /// a line has a message, and neither a parent nor a start.
     fn are_of_a_span(&self) -> bool {
         let has_duration =
             self.has(Role::End) || self.has(Role::Duration) || self.has_tag(Tag::DURATION);
@@ -149,7 +149,8 @@ impl Claims {
         }
     }
 
-    /// A record with no message of its own takes that of an object inside it, unless that is an error.
+    /// A record with no message of its own takes the message of an object inside it, unless that
+    /// object describes an error.
     fn add_nested_message(&mut self) {
         if self.has_tag(Tag::MESSAGE) {
             return;

@@ -85,8 +85,14 @@ fn fits(pattern: &str, value: &str) -> bool {
             let mut parts = value.windows(middle.len());
             parts.any(|part| fits_whole(middle, part))
         }
-        [b'*', end @ ..] => fits_whole(end, &value[value.len().saturating_sub(end.len())..]),
-        [start @ .., b'*'] => fits_whole(start, &value[..start.len().min(value.len())]),
+        [b'*', suffix @ ..] => {
+            let suffix_start = value.len().saturating_sub(suffix.len());
+            fits_whole(suffix, &value[suffix_start..])
+        }
+        [prefix @ .., b'*'] => {
+            let prefix_end = prefix.len().min(value.len());
+            fits_whole(prefix, &value[..prefix_end])
+        }
         whole => fits_whole(whole, value),
     }
 }

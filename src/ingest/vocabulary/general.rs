@@ -26,7 +26,7 @@ pub(super) struct GeneralEntry {
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Hint {
-    /// It is the level, if it holds a level's name.
+    /// The field is the level, if it holds a level's name.
     Level,
     /// What went wrong, in words.
     Error,
@@ -57,9 +57,9 @@ pub(super) struct RankedHint {
 pub(super) struct GeneralNames {
     /// The roles of fields in any record.
     pub fields: RoleTable,
-    /// Those that count only in a table or a span.
+    /// The roles of fields that count only in a table or a span.
     pub table_fields: RoleTable,
-    /// Those that count only in a span.
+    /// The roles of fields that count only in a span.
     pub span_fields: RoleTable,
     hints: HashMap<String, Vec<RankedHint>>,
 }
@@ -81,8 +81,9 @@ impl GeneralNames {
         })
     }
 
-    /// The hints that a name gives. `attributes.http.status_code` and `body.level` say what their
-    /// ends say, but a single last part such as `status` says too little, unless it is a level's.
+    /// The hints that a name gives. A dotted name gives the hints of its end, if that end has
+    /// several parts, as in `attributes.http.status_code`, or names a level, as in `body.level`.
+    /// Any other single part, such as `status`, is too vague.
     pub fn hints_of(&self, folded_name: &str) -> &[RankedHint] {
         if let Some(hints) = self.hints.get(folded_name) {
             return hints;

@@ -72,7 +72,10 @@ fn level_field(records: &[Record], options: &Options) -> Option<String> {
             continue;
         }
         let is_level = value.len() >= MIN_LEVEL_LENGTH && Level::parse(value).is_some();
-        *has_only_levels.entry(name).or_insert(true) &= is_level;
+        let only_levels_so_far = has_only_levels.entry(name).or_insert(true);
+        if !is_level {
+            *only_levels_so_far = false;
+        }
     }
     for &(name, _) in records.iter().flatten() {
         if has_only_levels.get(name) == Some(&true) && role_of_name(name, options).is_none() {

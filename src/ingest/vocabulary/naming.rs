@@ -8,11 +8,12 @@ use super::producer::Producer;
 /// How a format's fields are named.
 #[derive(Clone, Debug, Default)]
 pub(in crate::ingest) enum Naming {
-    /// In any way: by a producer that its names show, or by general names.
+    /// In any way. The roles come from the producer that the names point to, or from the general
+    /// names.
     #[default]
     Open,
-    /// The same, in a table. There `pod` names the source of the row, while in a log's line it
-    /// names what the line is about.
+    /// In any way, as the columns of a table, where more names have roles. For example, `pod` names
+    /// the source of a table's row, while in a log's line it names what the line is about.
     Table,
     /// By this producer.
     Producer(Arc<Producer>),

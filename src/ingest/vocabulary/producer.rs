@@ -56,14 +56,14 @@ pub struct Sample {
 pub struct Producer {
     /// What `summary` calls it.
     pub name: String,
-    /// Its test.
+    /// Example records, with which the entry is tested.
     pub sample: Option<Sample>,
     recognition: Recognition,
     pub(super) roles: RoleTable,
     pub(super) time_format: Option<TimeFormat>,
     /// Whether its times are UTC, though they do not say so.
     pub(super) is_utc: bool,
-    /// The nanoseconds that a duration's bare number counts.
+    /// The unit, in nanoseconds, of a duration that is a bare number.
     pub(super) duration_unit: Option<f64>,
     /// Which records have a duration, if not all do.
     pub(super) duration_if: Condition,

@@ -6,7 +6,7 @@ use crate::ingest::formats::header::{Header, times};
 use crate::ingest::formats::loose::{self, Crash, Keep};
 use crate::ingest::formats::{Confidence, Fit, Format, Sample, lines};
 
-/// A text is a log if one line in this many has a level, a time or a crash.
+/// A text is a log if at least one line in this many has a level, a time or a crash.
 const LINES_PER_MARKED_LINE: usize = 3;
 
 #[derive(Clone)]
@@ -33,7 +33,7 @@ pub(in crate::ingest::formats) fn plain(sample: &Sample) -> Fit {
 
 /// Whether enough lines have a level or a crash for the file to be a log, whatever its name.
 pub(super) fn looks_like_log(sample: &Sample) -> bool {
-    // The name of an exception alone proves nothing: source code and documents have those too.
+    // The name of an exception alone proves nothing: source code and documents name exceptions too.
     let is_sure_crash = |line| matches!(Crash::of(line), Some(Crash::Uncaught | Crash::Traceback));
     if sample.non_blank_lines().any(is_sure_crash) {
         return true;

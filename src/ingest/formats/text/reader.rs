@@ -12,8 +12,8 @@ use crate::ingest::formats::{Format, json, lines};
 use crate::query::LevelSpellings;
 use crate::trace::{Level, Tag};
 
-/// What stands in the lines that get a level without naming it: those of failed requests, and
-/// those in the dialect of macOS.
+/// Texts by which a search finds the lines that have a level but do not spell its name: failed
+/// requests in an access log, and the lines of macOS, which say `Fault` for fatal.
 const LEVEL_CUES: &[(Level, &str)] = &[
     (Level::Warning, access::CUE),
     (Level::Error, access::CUE),
@@ -23,16 +23,18 @@ const LEVEL_CUES: &[(Level, &str)] = &[
 #[derive(Clone)]
 pub(super) struct TextLog {
     style: Style,
-    /// The bytes that start a line with a header, if all such lines name their level.
+    /// The range of the first byte of a line with a header. It is set only if every header names
+    /// its level.
     usual_start: Option<RangeInclusive<u8>>,
-    /// The further lines of the pending record that had headers, without those headers.
+    /// The lines that continue the pending record though they have headers, with the headers
+    /// removed.
     continued_lines: String,
 }
 
 /// A record whose end has not been reached.
 struct PendingRecord<'a> {
     first: ParsedLine<'a>,
-    /// The last of its further lines that had a header.
+    /// The latest line that continues the record and has a header of its own.
     last: Option<ParsedLine<'a>>,
     line_number: u64,
 }
@@ -63,7 +65,8 @@ impl TextLog {
         }
     }
 
-    /// Passes on the pending record, and whatever else its tail holds.
+    /// Emits the pending record. The lines of its tail that do not continue it, the strays, are
+    /// then read as loose lines.
     #[inline]
     fn flush<'a>(
         &mut self,
@@ -86,7 +89,7 @@ impl TextLog {
         }
     }
 
-    /// Passes on a record with those lines of its tail that continue it, and gives the others.
+    /// Emits a record with the lines of its tail that continue it. Returns the rest of the tail.
     fn emit<'a>(
         &mut self,
         record: &PendingRecord<'a>,
@@ -140,8 +143,9 @@ impl<'a> PendingRecord<'a> {
         self.last.as_ref().unwrap_or(&self.first)
     }
 
-    /// Whether a line stops inside its time: it starts as this record does, but for its digits.
-    fn is_like_cut_off(&self, line: &str) -> bool {
+    /// Whether a line is a header that was cut off before the end of its time. Such a line matches
+    /// the start of this record, except that its digits may differ.
+    fn is_cut_off_header(&self, line: &str) -> bool {
         let up_to_time = &self.first.text[..self.first.header.time_place().end];
         let are_alike = |(a, b): (u8, u8)| a == b || (a.is_ascii_digit() && b.is_ascii_digit());
         line.len() < up_to_time.len() && line.bytes().zip(up_to_time.bytes()).all(are_alike)
@@ -172,7 +176,7 @@ impl Format for TextLog {
                 let is_cut_off = !line.has_break
                     && pending
                         .as_ref()
-                        .is_some_and(|record| record.is_like_cut_off(line.text));
+                        .is_some_and(|record| record.is_cut_off_header(line.text));
                 if is_cut_off {
                     out.line = line.number;
                     out.skip_record("the line is cut short");

@@ -28,8 +28,9 @@ pub(in crate::ingest::formats) fn recognise(sample: &Sample) -> Option<Fit> {
     }
 }
 
-/// Whether the times further into lines that a wrapper has timed are values in their messages. In a
-/// header, a level would stand beside them.
+/// Whether the times in the lines are only values in their messages, and not parts of headers. That
+/// is so if a wrapper already gives each line a time, the inner times do not start their lines, and
+/// no level stands beside any of them.
 fn times_are_values(style: &Style, sample: &Sample) -> bool {
     if !sample.is_timed || style.starts_with_time() {
         return false;
@@ -44,7 +45,8 @@ fn times_are_values(style: &Style, sample: &Sample) -> bool {
     headers.all(|header| header.level.is_empty())
 }
 
-/// The bytes that start a line with a header, if all such lines name their level.
+/// The range of the first byte of a line with a header: any digit, or `[`. Gives `None` unless the
+/// headers start with their time and name their level.
 fn usual_line_start(style: &Style, sample: &Sample) -> Option<RangeInclusive<u8>> {
     if !style.starts_with_time() || style.usual_level.is_none() {
         return None;

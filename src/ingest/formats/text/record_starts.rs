@@ -9,10 +9,11 @@ use crate::ingest::formats::header::{
 };
 use crate::ingest::formats::{Sample, lines};
 
-/// A time at the start of a line is no accident, so records may be long: one line in this many
-/// must have it.
+/// A time at the start of a line is no accident, so it is enough that one line in this many has
+/// such a time. That allows for long records.
 const LINES_PER_CLEAR_TIME: usize = 20;
-/// A number, or a time further in, may be there by chance, so more lines must have it.
+/// A count since 1970, or a time further into the line, may be there by chance, so one line in this
+/// many must have such a time.
 const LINES_PER_DOUBTFUL_TIME: usize = 3;
 
 /// A style of which only the time is known, and how many of a sample's lines fit it.
@@ -84,7 +85,7 @@ fn has_enough_records(candidate: &Candidate, sample: &Sample) -> bool {
     if candidate.record_count * lines_per_record >= sample.unindented().count() {
         return true;
     }
-    // A file that starts with a record may have very long ones.
+    // Few records are enough if the file starts with one, since its records may be very long.
     let first_line = sample.non_blank_lines().next();
     first_line.is_some_and(|line| Header::in_style(line, style).is_some())
 }
@@ -99,7 +100,7 @@ fn candidate_in_words(sample: &Sample, time_syntax: &TimeSyntax) -> Option<Candi
     positions.retain(|position| position.word == usual.index);
     let least_indent = positions.iter().map(|position| position.indent).min()?;
 
-    // One time deep in one of several lines is there by chance.
+    // A time after the second word, in only one of several lines, is there by chance.
     if usual.index > 1 && usual.count == 1 && sample.non_blank_lines().count() > 1 {
         return None;
     }
@@ -137,8 +138,9 @@ fn time_position(line: &str, time_syntax: &TimeSyntax) -> Option<TimePosition> {
     })
 }
 
-/// The words in which a time is accepted. Fields before it may hold spaces now and then, or be
-/// missing, but a time at the start stays there.
+/// The indices of the words in which a time is accepted. The time may come one word earlier than
+/// usual, if a field before it is missing, or two words later, if such fields hold spaces. A time
+/// that usually starts the line must always start it.
 fn words_around(usual_word: usize) -> RangeInclusive<usize> {
     if usual_word == 0 {
         return 0..=0;
@@ -148,8 +150,8 @@ fn words_around(usual_word: usize) -> RangeInclusive<usize> {
     first..=last
 }
 
-/// The first style in which two of three lines have a time somewhere. A time of day is too easily
-/// found to count.
+/// The first style in which two thirds of the lines have a time somewhere. A time of day without a
+/// date does not count, since other values often look like one.
 fn first_anywhere(sample: &Sample, time_syntaxes: &[TimeSyntax]) -> Option<Style> {
     let line_count = sample.unindented().count();
     for time_syntax in time_syntaxes {

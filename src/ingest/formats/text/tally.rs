@@ -9,7 +9,7 @@ pub(super) struct Commonest {
     pub count: usize,
 }
 
-/// The most frequent of some places. Of equals, the first in the line wins.
+/// The most frequent of some places. In a tie, the place that comes first in the line wins.
 pub(super) fn commonest(indexes: impl Iterator<Item = usize>) -> Commonest {
     let mut counts = [0; MAX_HEADER_FIELDS + 1];
     for index in indexes {

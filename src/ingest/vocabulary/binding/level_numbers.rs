@@ -15,11 +15,13 @@ const UNKNOWN_SCALE: &str = "its levels are numbers, and nothing shows on which 
 /// What a number in the level's field means, for one list of names.
 #[derive(Debug)]
 pub(super) struct LevelNumbers {
-    /// Other fields that claim the level. One of them may have its name.
+    /// Other fields that claim the level. One of them may hold the level's name instead of a
+    /// number.
     other_level_fields: Vec<usize>,
     producers_scale: Option<Arc<Scale>>,
     shown_scales: Vec<ShownScale>,
-    /// Whether a number on no known scale gets a remark. In a verbatim record, it is meant as it is.
+    /// Whether a number on no known scale gets a remark. A verbatim record keeps its number without
+    /// one.
     remarks_on_unknown_scale: bool,
 }
 

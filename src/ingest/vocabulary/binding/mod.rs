@@ -23,7 +23,8 @@ use level_numbers::LevelNumbers;
 use origin::Origin;
 use tag_fields::{TagFields, TagFieldsBuilder};
 
-/// How many of a time, a level and a message a log's record has. Other data may well have one of them.
+/// A log's record has at least this many of three parts: a time, a level and a message. One part is
+/// not enough, since other data often has one.
 const MIN_PARTS_OF_LOG_RECORD: usize = 2;
 
 /// Which field becomes which tag.
@@ -96,7 +97,7 @@ impl Binding {
         })
     }
 
-    /// The fields whose values are used. One is listed once for each use.
+    /// The fields whose values are used. A field with several uses is listed once for each.
     pub fn fields(&self) -> Vec<usize> {
         let mut fields: Vec<usize> = self.tag_fields.fields().collect();
         let times = &self.time_fields;
@@ -150,7 +151,8 @@ impl Binding {
         self.fill_any_level(value, out)
     }
 
-    /// The same for a record that is needed whatever its level.
+    /// Fills `out.event` from a record's values, without first rejecting the record by its level.
+    /// Returns false if the record is no event, or is a saved copy of an event of another input.
     #[inline(always)]
     pub fn fill_any_level<'a>(
         &self,
@@ -192,6 +194,7 @@ impl Binding {
     fn set_tags<'a>(&self, value: &impl Fn(usize) -> &'a str, out: &mut Emitter<'a, '_>) {
         self.tag_fields.set_tags(value, &mut out.event);
         let level = out.event.get(Tag::LEVEL);
+        // A number starts with a digit or a minus sign.
         let may_be_number = matches!(level.as_bytes(), [b'0'..=b'9' | b'-', ..]);
         if may_be_number {
             self.level_numbers.name_level(value, out);

@@ -15,7 +15,8 @@ const IDS_LEFT_OUT: &str =
 /// Gives tags to the fields of one list of names, in their order.
 pub(super) struct OwnTags<'n> {
     names: &'n [&'n str],
-    /// Whether names may be data, as the keys of a JSON object may and the columns of a table may not.
+    /// Whether the names may hold ids. The keys of a JSON object may, but the columns of a table do
+    /// not.
     may_have_ids: bool,
     uses_by_name: HashMap<String, usize>,
 }
@@ -83,7 +84,7 @@ impl<'n> OwnTags<'n> {
     }
 }
 
-/// Whether it is a standard tag's own name, and not just one of its aliases.
+/// Whether a name is a standard tag's own name, and not just one of its aliases.
 fn is_name_of_standard_tag(name: &str) -> bool {
     Tag::standard(&fold_name(name)).is_some_and(|standard| standard.rank == 0)
 }

@@ -54,7 +54,8 @@ impl TagFields {
     }
 }
 
-/// What has been decided about a list of names before its tags are.
+/// Makes the [`TagFields`] of a list of names, from what has already been decided about those
+/// names.
 pub(super) struct TagFieldsBuilder<'b> {
     pub names: &'b [&'b str],
     pub naming: &'b Naming,
@@ -64,7 +65,7 @@ pub(super) struct TagFieldsBuilder<'b> {
 }
 
 impl TagFieldsBuilder<'_> {
-    /// Also puts the fields that got another name in the file's report.
+    /// Chooses each field's tag, and lists the fields that got another name in the file's report.
     pub fn build(&self, out: &mut Emitter) -> Result<TagFields> {
         let mut tag_fields = TagFields::default();
         let mut own_tags = OwnTags::new(self.names, self.naming);
@@ -87,7 +88,7 @@ impl TagFieldsBuilder<'_> {
         let plays_it = match role {
             // The reader itself says which file and line an event is from.
             Role::Tag(Tag::FILE | Tag::FILE_LINE) => false,
-            // A time that is not the event's own is worth keeping.
+            // These times did not become the event's time, so they are kept under their own names.
             Role::Tag(Tag::TIME) | Role::Date | Role::Start | Role::End => false,
             Role::Tag(_) | Role::Nanos => self.claims.winner(role) == Some(field),
             Role::Duration => self
@@ -106,13 +107,14 @@ impl TagFieldsBuilder<'_> {
             };
             add_new(&mut out.report.renamed, [renamed]);
         }
-        // The time is parsed and not copied, and so are the roles that are no tags.
+        // The time, and the roles that are not tags, are parsed elsewhere and need no copy.
         if let Role::Tag(tag) = role
             && tag != Tag::TIME
             && (self.is_needed_for_other_tags(tag) || out.wants(tag))
         {
             tag_fields.primary.push(TagField { field, tag });
-            for field in self.claims.claimants(role).into_iter().skip(1) {
+            let runners_up = self.claims.claimants(role).into_iter().skip(1);
+            for field in runners_up {
                 tag_fields.fallbacks.push(TagField { field, tag });
             }
         }

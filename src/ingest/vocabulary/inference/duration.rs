@@ -17,10 +17,11 @@ const UNIT_ASSUMED: &str = "its durations name no unit, and are read as millisec
 /// Where a record's duration comes from.
 #[derive(Debug)]
 pub(super) struct DurationFields {
-    start: Option<usize>,
-    end: Option<usize>,
-    duration: Option<usize>,
-    /// The nanoseconds that a bare number in `duration` counts, if its producer or its name says.
+    start_field: Option<usize>,
+    end_field: Option<usize>,
+    duration_field: Option<usize>,
+    /// The unit of a bare number in `duration_field`, in nanoseconds, if the producer or the
+    /// field's name states it.
     unit: Option<f64>,
     /// Which records have a duration, if not all do.
     only_if: Option<BoundCondition>,
@@ -34,13 +35,13 @@ impl DurationFields {
             return None;
         }
         let mut fields = Self {
-            start: time,
-            end: end_field(claims, time),
-            duration: claims.winner(Role::Duration),
+            start_field: time,
+            end_field: end_field(claims, time),
+            duration_field: claims.winner(Role::Duration),
             unit: None,
             only_if: None,
         };
-        if fields.end.is_none() && fields.duration.is_none() {
+        if fields.end_field.is_none() && fields.duration_field.is_none() {
             return None;
         }
         if let Some(producer) = producer {
@@ -50,7 +51,7 @@ impl DurationFields {
             }
         }
         if fields.unit.is_none()
-            && let Some(field) = fields.duration
+            && let Some(field) = fields.duration_field
         {
             fields.unit = unit_in_duration_name(&claims.folded_names[field])
                 .or_else(|| Dimension::Duration.factor_in_name(names[field]));
@@ -59,7 +60,7 @@ impl DurationFields {
     }
 
     pub fn fields(&self) -> Vec<usize> {
-        let single_fields = [self.start, self.end, self.duration];
+        let single_fields = [self.start_field, self.end_field, self.duration_field];
         let mut fields: Vec<usize> = single_fields.into_iter().flatten().collect();
         if let Some(condition) = &self.only_if {
             fields.extend(condition.fields());
@@ -67,10 +68,11 @@ impl DurationFields {
         fields
     }
 
-    /// Whether a field says nothing but what `duration_ms` will. One whose unit is assumed is kept.
+    /// Whether the tag `duration_ms` fully replaces a field, so that the field needs no tag of its
+    /// own. A field whose unit has to be assumed is not replaced.
     pub fn consumes(&self, field: usize) -> bool {
-        let is_certain = self.unit.is_some() || self.end.is_some();
-        self.duration == Some(field) && self.only_if.is_none() && is_certain
+        let is_certain = self.unit.is_some() || self.end_field.is_some();
+        self.duration_field == Some(field) && self.only_if.is_none() && is_certain
     }
 
     pub fn set_duration<'a>(&self, value: Values<'_, 'a>, out: &mut Emitter<'a, '_>) {
@@ -92,7 +94,7 @@ impl DurationFields {
     }
 
     fn nanos_until_end(&self, value: Values, out: &mut Emitter) -> Option<i64> {
-        let end_text = value(self.end?);
+        let end_text = value(self.end_field?);
         if end_text.is_empty() {
             return None;
         }
@@ -105,7 +107,7 @@ impl DurationFields {
     }
 
     fn stated_nanos(&self, value: Values, out: &mut Emitter) -> Option<i64> {
-        let text = value(self.duration?);
+        let text = value(self.duration_field?);
         let Some(count) = number::parse(text) else {
             return parse_duration(text);
         };
@@ -120,7 +122,11 @@ impl DurationFields {
     }
 
     fn known_unit(&self, value: Values) -> Option<f64> {
-        self.unit.or_else(|| unit_of_epoch(value(self.start?)))
+        if self.unit.is_some() {
+            return self.unit;
+        }
+        let start_text = value(self.start_field?);
+        unit_of_epoch(start_text)
     }
 }
 
@@ -133,7 +139,8 @@ fn producer_naming_duration(claims: &Claims) -> Option<&Producer> {
     claims.producer.as_deref()
 }
 
-/// A line that is no span may have an `end` that has nothing to do with its time.
+/// The field of a record's end, if the record's time is its start. In any other record, a field
+/// named `end` may have nothing to do with the time.
 fn end_field(claims: &Claims, time: Option<usize>) -> Option<usize> {
     let time = time?;
     let starts_at_time = claims.is_span || claims.winner(Role::Start) == Some(time);
@@ -158,7 +165,8 @@ fn parse_duration(text: &str) -> Option<i64> {
     }
 }
 
-/// A program that counts its starts in parts of a second since 1970 counts its durations in the same.
+/// The unit, in nanoseconds, of a start that is a count since 1970, if the unit is less than a
+/// second. A program that writes its starts in such a unit writes its durations in that unit too.
 fn unit_of_epoch(start: &str) -> Option<f64> {
     let Stamp::Epoch(nanos) = Stamp::parse(start)? else {
         return None;

@@ -10,9 +10,9 @@ use crate::trace::{Level, Tag};
 /// The fields of a request.
 #[derive(Debug)]
 pub(super) struct HttpRequest {
-    status: usize,
-    method: Option<usize>,
-    target: Option<usize>,
+    status_field: usize,
+    method_field: Option<usize>,
+    target_field: Option<usize>,
 }
 
 impl HttpRequest {
@@ -32,26 +32,31 @@ impl HttpRequest {
         }
         let status = http_status.or(likeliest(Hint::Status))?;
         Some(Self {
-            status,
-            method,
-            target,
+            status_field: status,
+            method_field: method,
+            target_field: target,
         })
     }
 
     pub fn fields(&self) -> impl Iterator<Item = usize> {
-        let fields = [Some(self.status), self.method, self.target];
+        let fields = [
+            Some(self.status_field),
+            self.method_field,
+            self.target_field,
+        ];
         fields.into_iter().flatten()
     }
 
-    /// Gives the level that the status amounts to. A record with nothing else to say says its request.
+    /// Gives the level that the status amounts to. A record with no message and no action gets its
+    /// request as its message.
     pub fn read<'a>(&self, value: Values<'_, 'a>, out: &mut Emitter<'a, '_>) -> Option<Level> {
-        let status = value(self.status);
+        let status = value(self.status_field);
         let level = Level::of_status(status)?;
         let says_nothing =
             out.event.get(Tag::MESSAGE).is_empty() && out.event.get(Tag::ACTION).is_empty();
         if says_nothing && out.wants(Tag::MESSAGE) {
-            let method = self.method.map_or("", value);
-            let target = self.target.map_or("", value);
+            let method = self.method_field.map_or("", value);
+            let target = self.target_field.map_or("", value);
             let mut words = vec![method, target, status];
             words.retain(|word| !word.is_empty());
             out.event.set(Tag::MESSAGE, out.alloc_str(&words.join(" ")));

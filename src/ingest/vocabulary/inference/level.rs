@@ -1,4 +1,4 @@
-//! The level of a record that names none, and whether one has failed whatever it names.
+//! Gives a level to a record that names none, and raises the level of a record that has failed.
 //! The evidence is in fields such as `error`, `success` and a status.
 
 use super::http::HttpRequest;
@@ -56,7 +56,9 @@ impl LevelEvidence {
     }
 
     pub fn fields(&self) -> Vec<usize> {
-        let mut fields = [&self.level_hints[..], &self.errors, &self.span_statuses].concat();
+        let mut fields = self.level_hints.clone();
+        fields.extend(&self.errors);
+        fields.extend(&self.span_statuses);
         fields.extend(self.error_if.fields());
         if let Some(field) = self.success {
             fields.push(field);
@@ -128,7 +130,8 @@ impl LevelEvidence {
     }
 }
 
-/// Whether the value of an error field says that there was none. A number is a count, a code or a measure.
+/// Whether the value of an error field says that there was no error. A number is no error either,
+/// since it may be a count, a code or a measure.
 fn is_no_error(value: &str) -> bool {
     let says_none = NO_ERROR.iter().any(|word| word.eq_ignore_ascii_case(value));
     says_none || number::parse(value).is_some()

@@ -12,12 +12,14 @@ use crate::trace::{Event, Tag};
 #[derive(Debug, Default)]
 pub(super) struct LlmAgentFields {
     name: Option<usize>,
-    /// OpenInference's kind of span. One of the kind `AGENT` that names no agent is named after its action.
+    /// OpenInference's kind of span. If a span of the kind `AGENT` names no agent, its action is
+    /// the agent's name.
     openinference_kind: Option<usize>,
 }
 
 impl LlmAgentFields {
-    /// There are none if the user has chosen the agent's field, or the records are saved events.
+    /// No field names an LLM agent if the user has chosen the agent's field, or the records are
+    /// saved events.
     pub fn of(claims: &Claims) -> Self {
         let agent_claim = claims.winning_claim(Role::Tag(Tag::AGENT));
         let is_mapped = agent_claim.is_some_and(|claim| claim.authority == Authority::User);

@@ -41,7 +41,7 @@ pub(super) struct Inference {
 }
 
 impl Inference {
-    /// The tags that it reads from the event, whether or not the caller wants them.
+    /// The tags that an inference reads from the event, whether or not the caller wants them.
     pub const INPUT_TAGS: [Tag; 5] = [
         Tag::LEVEL,
         Tag::MESSAGE,
@@ -106,7 +106,8 @@ impl Inference {
         self.level.has_error_fields()
     }
 
-    /// Whether a field says nothing but what `duration_ms` will.
+    /// Whether the tag `duration_ms` fully replaces a field, so that the field needs no tag of its
+    /// own.
     pub fn consumes_duration(&self, field: usize) -> bool {
         let duration = self.duration.as_ref();
         duration.is_some_and(|duration| duration.consumes(field))

@@ -18,7 +18,8 @@ pub(super) fn is_error_status(status: &str) -> bool {
     is_error_word || Level::of_status(status) == Some(Level::Error)
 }
 
-/// Gives a span's kind its one name, and a failed span the exception among its events.
+/// Gives a span's kind its standard name, and drops empty lists of events and links. If the span
+/// failed, the exception among its events is added to its message.
 pub(super) fn complete(producer: Option<&Producer>, out: &mut Emitter) {
     let first_kind = producer
         .and_then(|producer| producer.first_span_kind)
