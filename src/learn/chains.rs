@@ -5,7 +5,7 @@ use super::rules::Rule;
 
 /// A longer scenario would be hard to read.
 const MOST_RULES_IN_CHAIN: usize = 12;
-/// Nobody would read a spec with more. The most often seen are kept.
+/// Nobody would read a spec with more scenarios. The chains that were seen most often are kept.
 const MOST_CHAINS: usize = 500;
 
 /// Joins rules, which are in the order of their first steps.
@@ -34,7 +34,8 @@ pub(super) fn of(rules: Vec<Rule>) -> Vec<Vec<Rule>> {
     chains
 }
 
-/// The soonest of the free rules that go on from a chain's last step, to one that it does not have.
+/// The index of the rule that continues a chain. It is not yet taken, and leads from the chain's
+/// last step to a new step. If several rules do, the one with the shortest delay is chosen.
 fn continuation(chain: &[Rule], rules: &[Rule], is_taken: &[bool]) -> Option<usize> {
     let last = chain.last()?;
     let start = rules.partition_point(|rule| rule.first.step < last.then.step);

@@ -1,8 +1,8 @@
 //! A spec from passing traces: which step always follows which, by what they are linked, and how soon.
 //! This module uses `frame`, `model` and `check`.
 //!
-//! `steps` gives each kind of event a selector, `rules` finds the pairs of steps, `chains` joins those,
-//! and `scenarios` writes them down.
+//! `steps` gives each kind of event a selector, `rules` finds the pairs of steps, `chains` joins
+//! the rules, and `scenarios` writes the chains down.
 
 mod chains;
 mod rules;
@@ -23,7 +23,8 @@ const MOST_EVENTS: usize = 500_000;
 pub struct Learnt {
     /// The text of each scenario, as a spec has it.
     pub scenarios: Vec<String>,
-    /// Whether it was learnt from all the events. It holds for all of them in any case.
+    /// Whether all events were learnt from. The scenarios are checked against all events either
+    /// way.
     pub is_from_all_events: bool,
 }
 
@@ -39,8 +40,9 @@ impl Learnt {
         drop(frame);
 
         let zone = trace.options().zone;
-        candidates.retain(|text| Spec::parse("", text, zone).is_ok());
-        let spec = Spec::parse("the learnt spec", &candidates.concat(), zone)?;
+        let file_name = "the learnt spec";
+        candidates.retain(|text| Spec::parse(file_name, text, zone).is_ok());
+        let spec = Spec::parse(file_name, &candidates.concat(), zone)?;
         let verdicts = check(
             &Model::Spec(spec),
             trace,
@@ -49,7 +51,8 @@ impl Learnt {
                 max_violations: 0,
             },
         )?;
-        // What the monitor finds broken in the very trace that it was learnt from was a coincidence.
+        // A scenario that fails on the trace that it was learnt from was a coincidence, and is
+        // dropped.
         let mut scenarios = Vec::new();
         for (text, verdict) in candidates.into_iter().zip(verdicts) {
             if verdict.holds() {

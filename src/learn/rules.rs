@@ -12,7 +12,7 @@ const HORIZON: usize = 64;
 /// The most rules that start at one [`End`]. Later steps are implied by these, or are far off.
 const MOST_FOLLOWERS: usize = 16;
 
-/// A step, with one of its fields.
+/// One end of a rule: a step, and the field that links it to the other end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct End {
     pub step: u32,
@@ -24,6 +24,7 @@ pub(super) struct End {
 pub(super) struct Rule {
     pub first: End,
     pub then: End,
+    /// How often the rule was seen.
     pub cases: usize,
     /// How soon it follows, if the events have times.
     pub delay: Option<Delay>,
@@ -31,7 +32,7 @@ pub(super) struct Rule {
     crowd: usize,
 }
 
-/// In nanoseconds.
+/// The time from a rule's first step to its second, in nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Delay {
     pub median: i64,
@@ -58,11 +59,13 @@ struct Mention {
 struct Case<'m> {
     first: &'m Mention,
     later: &'m [Mention],
+    /// How many mentions the thing has in all.
     crowd: usize,
 }
 
 impl<'m> Case<'m> {
-    /// The later mentions by other steps, until this one comes round again.
+    /// The later mentions by other steps, until the first step mentions the thing in the same field
+    /// again.
     fn followers(self) -> impl Iterator<Item = &'m Mention> {
         let first = self.first;
         let in_later_events = self
@@ -94,7 +97,8 @@ pub(super) fn of(frame: &Frame, steps: &Steps) -> Vec<Rule> {
             rules.extend(rules_from(frame, of_end));
         }
     }
-    // Of the links between two steps, the most particular one is kept.
+    // If several rules link the same two steps, the one whose value the fewest events share is
+    // kept.
     rules.sort_by_key(|rule| {
         (
             rule.first.step,
@@ -112,7 +116,9 @@ pub(super) fn of(frame: &Frame, steps: &Steps) -> Vec<Rule> {
 fn mentions(frame: &Frame, steps: &Steps) -> Vec<Mention> {
     let mut mentions = Vec::new();
     let mut add = |thing, row, field: Option<u32>| {
-        if let Some(field) = field.filter(|field| !steps.fields.name(*field).contains(' ')) {
+        if let Some(field) = field
+            && !steps.fields.name(field).contains(' ')
+        {
             mentions.push(Mention {
                 thing,
                 row,
@@ -124,24 +130,18 @@ fn mentions(frame: &Frame, steps: &Steps) -> Vec<Mention> {
         }
     };
     for row in 0..frame.row_count() {
-        add(
-            Thing::Agent {
-                run: frame.run(row),
-                agent: frame.agent(row),
-            },
-            row,
-            Some(steps.agent_field),
-        );
+        let agent = Thing::Agent {
+            run: frame.run(row),
+            agent: frame.agent(row),
+        };
+        add(agent, row, Some(steps.agent_field));
     }
     for named in &frame.mentions().agents {
-        add(
-            Thing::Agent {
-                run: frame.run(named.row),
-                agent: named.value,
-            },
-            named.row,
-            named.field.map(u32::from),
-        );
+        let agent = Thing::Agent {
+            run: frame.run(named.row),
+            agent: named.value,
+        };
+        add(agent, named.row, named.field.map(u32::from));
     }
     for id in &frame.mentions().ids {
         add(Thing::Id(id.value), id.row, id.field.map(u32::from));
@@ -160,33 +160,36 @@ fn rules_from(frame: &Frame, cases: &[Case]) -> Vec<Rule> {
         }
     }
     let crowd = cases.iter().map(|case| case.crowd).sum::<usize>() / cases.len();
-    let rule_to = |then: End| {
-        let mut delays = Vec::new();
-        for case in cases {
-            let follower = case.followers().find(|follower| follower.end == then)?;
-            if let (Some(start), Some(end)) = (frame.time(case.first.row), frame.time(follower.row))
-            {
-                delays.push(end.saturating_sub(start));
-            }
-        }
-        delays.sort_unstable();
-        let delay = delays.last().map(|longest| Delay {
-            median: delays[delays.len() / 2],
-            longest: *longest,
-        });
-        Some(Rule {
-            first: cases[0].first.end,
-            then,
-            cases: cases.len(),
-            delay,
-            crowd,
-        })
-    };
     candidates
         .into_iter()
-        .filter_map(rule_to)
+        .filter_map(|then| rule_to(then, frame, cases, crowd))
         .take(MOST_FOLLOWERS)
         .collect()
+}
+
+/// The rule that leads to the end `then`, if that end follows in every case.
+fn rule_to(then: End, frame: &Frame, cases: &[Case], crowd: usize) -> Option<Rule> {
+    let mut delays = Vec::new();
+    for case in cases {
+        let follower = case.followers().find(|follower| follower.end == then)?;
+        if let Some(start) = frame.time(case.first.row)
+            && let Some(end) = frame.time(follower.row)
+        {
+            delays.push(end.saturating_sub(start));
+        }
+    }
+    delays.sort_unstable();
+    let delay = delays.last().map(|longest| Delay {
+        median: delays[delays.len() / 2],
+        longest: *longest,
+    });
+    Some(Rule {
+        first: cases[0].first.end,
+        then,
+        cases: cases.len(),
+        delay,
+        crowd,
+    })
 }
 
 /// Drops each rule from A to C where there are rules from A to an earlier B, and from B to C.

@@ -24,7 +24,8 @@ struct Capture {
     name: String,
 }
 
-/// The text of a scenario that forbids errors of any new kind, and of one for each chain.
+/// The texts of the scenarios. The first forbids errors of any new kind, and then each chain has
+/// one.
 pub(super) fn of(chains: &[Vec<Rule>], steps: &Steps) -> Vec<String> {
     let mut scenarios = vec![no_new_errors(steps)];
     let mut names = HashSet::new();
@@ -68,10 +69,11 @@ fn scenario(name: &str, chain: &[Rule], steps: &Steps) -> String {
     text += &format!("  {},\n", selector(chain[0].first.step, &captures[0]));
     for (rule, captures) in chain.iter().zip(&captures[1..]) {
         let selector = selector(rule.then.step, captures);
-        text += &match rule.delay.and_then(deadline_in_ms) {
+        let line = match rule.delay.and_then(deadline_in_ms) {
             Some(deadline) => format!("  {{ match = {selector}, within = \"{deadline}ms\" }},\n"),
             None => format!("  {selector},\n"),
         };
+        text += &line;
     }
     text + "]\n"
 }
@@ -86,11 +88,9 @@ fn captures(chain: &[Rule], steps: &Steps) -> Vec<Vec<Capture>> {
         let name = match known {
             Some(capture) => capture.name.clone(),
             None => {
-                let name = format!(
-                    "{}{}",
-                    word_for(steps.fields.name(rule.first.field)),
-                    place + 1
-                );
+                let word = word_for(steps.fields.name(rule.first.field));
+                let step_number = place + 1;
+                let name = format!("{word}{step_number}");
                 captures[place].push(Capture {
                     field: rule.first.field,
                     name: name.clone(),
@@ -106,7 +106,7 @@ fn captures(chain: &[Rule], steps: &Steps) -> Vec<Vec<Capture>> {
     captures
 }
 
-/// `msg.client` gives `client`.
+/// The word that names a field's capture: `msg.client` gives `client`.
 fn word_for(field: &str) -> String {
     let last_part = field.rsplit('.').next().unwrap_or(field);
     last_part.replace(|character: char| !character.is_alphabetic(), "_")

@@ -6,7 +6,7 @@ use crate::ingest::templates::VARIABLE;
 use crate::trace::text::{Interner, shorten};
 use crate::trace::{Event, Level, Tag};
 
-/// How many columns of its action name a step.
+/// The most columns of an action's text that go into a step's name.
 const WIDTH_OF_NAME: usize = 40;
 
 /// One step.
@@ -15,14 +15,14 @@ pub(super) struct Step {
     pub selector: String,
     /// What it is called in a scenario's name.
     pub name: String,
-    /// For an error, the condition that selects every event but those like it.
+    /// For an error, the condition that excludes this step's events from "no new errors".
     pub exception: Option<String>,
 }
 
 /// The steps of a frame, and the fields that link them.
 pub(super) struct Steps {
     pub list: Vec<Step>,
-    /// By kind.
+    /// The number of each kind's step.
     numbers: Vec<u32>,
     /// The frame's fields, and then `agent`.
     pub fields: Interner,
@@ -68,7 +68,7 @@ impl Steps {
 }
 
 impl Step {
-    /// The step of the events that are of the same kind as one.
+    /// The step that selects the events of the same kind as `event`, which is at `row`.
     fn like(frame: &Frame, row: Row, event: &Event) -> Self {
         let kind = frame.kinds()[frame.kind(row) as usize];
         let role = frame.roles().name(kind.role);
@@ -78,7 +78,10 @@ impl Step {
             "" => (Tag::MESSAGE.built_in_name(), "~", regex_of(action)),
             _ => (Tag::ACTION.built_in_name(), "=", glob_of(action)),
         };
-        let mut terms: Vec<String> = who(event, role).into_iter().collect();
+        let mut terms = Vec::new();
+        if let Some(condition) = agent_condition(event, role) {
+            terms.push(condition);
+        }
         terms.push(format!("{tag}{operator}{value}"));
         if let Some(level) = kind.level {
             terms.push(format!("level={}", level.name().to_lowercase()));
@@ -99,8 +102,8 @@ impl Step {
     }
 }
 
-/// The condition that selects the agents of an event's role, if one can.
-fn who(event: &Event, role: &str) -> Option<String> {
+/// The condition that selects the agents of an event's role, if a selector can express it.
+fn agent_condition(event: &Event, role: &str) -> Option<String> {
     let agent = event.get(Tag::AGENT);
     match event.get(Tag::AGENT_TYPE) {
         "" if role == agent => Some(format!("agent={}", quoted(&escaped(agent)))),
@@ -117,6 +120,7 @@ fn glob_of(action: &str) -> String {
     quoted(&texts.join("*"))
 }
 
+/// A regex for a template's messages. The template's variables match any text.
 fn regex_of(template: &str) -> String {
     let pattern_of = |text: &str| {
         regex::escape(text.trim())

@@ -13,14 +13,14 @@ use crate::{Error, Result};
 const MAX_CASES: usize = 100_000;
 
 /// The most combinations of samples that are tried against the guards for one case. Their number
-/// grows exponentially with that of the values.
+/// grows exponentially with the number of values.
 const MAX_TRIES: usize = 2000;
 
 /// One combination of classes.
 pub struct Case {
     /// The index of each value's class.
     pub classes: Vec<usize>,
-    /// A sample of each. Where the classes allow it, they satisfy the guards.
+    /// A sample of each value. Where the classes allow it, the samples satisfy the guards.
     pub samples: Vec<String>,
     /// Why the case is invalid, if it is.
     pub fault: Option<String>,
@@ -66,7 +66,8 @@ fn count_combinations(sizes: &[usize]) -> usize {
     sizes.iter().copied().fold(1, usize::saturating_mul)
 }
 
-/// One of those ways, counted as on an odometer: the last choice changes fastest.
+/// The combination with this number, as an index into each of the lists that have these sizes.
+/// Combinations are counted as on an odometer: the last choice changes fastest.
 fn nth_combination(mut number: usize, sizes: &[usize]) -> Vec<usize> {
     let mut choices = vec![0; sizes.len()];
     for (choice, size) in choices.iter_mut().zip(sizes).rev() {
@@ -150,7 +151,7 @@ fn make_case(machine: &Machine, classes: Vec<usize>) -> Case {
     let candidates: Vec<Vec<String>> = chosen
         .map(|(value, class)| candidate_samples(value, *class))
         .collect();
-    let mut samples: Vec<String> = candidates.iter().map(|own| own[0].clone()).collect();
+    let mut samples: Vec<String> = candidates.iter().map(|texts| texts[0].clone()).collect();
 
     let mut fault = invalid_class(machine, &classes);
     if fault.is_none() {
@@ -167,8 +168,8 @@ fn make_case(machine: &Machine, classes: Vec<usize>) -> Case {
     }
 }
 
-/// The samples to try for a class, the plainest first: its middle, its boundaries, and those of
-/// their neighbours that are in the class too.
+/// The samples to try for a class, the plainest first: its middle, its boundaries, and then the
+/// numbers next to these samples, if they are in the class too.
 fn candidate_samples(value: &Value, class: usize) -> Vec<String> {
     let mut candidates = vec![value.classes[class].sample()];
     candidates.extend(value.classes[class].boundaries());

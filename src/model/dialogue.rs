@@ -134,12 +134,13 @@ impl Dialogue {
         next
     }
 
-    /// Whether any of some markings is an end.
+    /// Whether any of the markings is an end of the protocol.
     pub(super) fn may_have_ended(&self, markings: &Markings) -> bool {
         markings.iter().any(|marking| self.is_final[*marking])
     }
 
-    /// Adds to some markings all that follow from them with nothing to see.
+    /// Adds to a set every marking that can be reached from it by steps that an observer does not
+    /// see.
     fn add_unseen_successors(&self, markings: &mut Markings) {
         let mut stack: Vec<usize> = markings.iter().copied().collect();
         while let Some(marking) = stack.pop() {

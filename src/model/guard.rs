@@ -98,7 +98,8 @@ impl Guard {
 }
 
 impl Comparison {
-    /// Whether it holds; `None` if it is about a value that is absent, and not about its absence.
+    /// Whether the comparison holds. It is `None` if a side has no value, unless the comparison
+    /// tests for that with the keyword `absent`.
     fn holds(&self, values: &[String]) -> Option<bool> {
         let Some(left) = self.left.evaluate(values) else {
             return Some(false);
@@ -109,6 +110,7 @@ impl Comparison {
         if self.left.is_absent_keyword() || self.right.is_absent_keyword() {
             let left_is_present = !left.is_empty();
             let right_is_present = !right.is_empty();
+            // Only presence is compared, so two absent sides are equal.
             return Some(self.operator.holds(left_is_present.cmp(&right_is_present)));
         }
         if left.is_empty() || right.is_empty() {

@@ -11,7 +11,8 @@ use crate::trace::Field;
 /// The state of every machine before an instance has started.
 pub(super) const START: usize = 0;
 
-/// The step of every pattern in a protocol or a mobility check, whose patterns have no order.
+/// The step number that all patterns of a protocol or a mobility check share, as they have no
+/// order.
 pub(super) const UNNUMBERED_STEP: Option<usize> = Some(0);
 
 /// A selector, and where what it captures goes. A match gives one value for each of `captures`,
@@ -162,7 +163,7 @@ pub struct Machine {
     pub variables: Vec<String>,
     /// Its patterns.
     pub patterns: Vec<Pattern>,
-    /// Its states. Each transition of the first one starts an instance, and the `never` of that
+    /// Its states. Each transition of the first state starts an instance, and the `never` of that
     /// state holds for a whole run.
     pub states: Vec<State>,
     /// How long an instance may take in all.
@@ -227,7 +228,7 @@ impl Machine {
         Ok(self.patterns.len() - 1)
     }
 
-    /// Whether any of it depends on time.
+    /// Whether the machine or any of its states has a deadline.
     pub fn has_deadlines(&self) -> bool {
         self.within.is_some() || self.states.iter().any(|state| state.within.is_some())
     }

@@ -6,7 +6,8 @@ use super::net::{Net, Place, Transition};
 use super::protocol_net::ProtocolNet;
 
 impl Net {
-    /// The net of a check: a protocol's with this many participants, or else a place for each state.
+    /// The net of a check. A protocol gives the net of a conversation with this many participants.
+    /// Any other check gives a net with a place for each state.
     pub fn of(machine: &Machine, participants: usize) -> Self {
         match &machine.dialogue {
             Some(dialogue) => ProtocolNet::new(&dialogue.protocol, participants).net,
@@ -18,6 +19,7 @@ impl Net {
 /// A net with one token, which lies in the place of the machine's present state.
 fn net_of_states(machine: &Machine) -> Net {
     let mut net = Net::named(&machine.name);
+    let weight = 1;
     for (index, state) in machine.states.iter().enumerate() {
         net.places.push(Place {
             name: state.name.clone(),
@@ -29,8 +31,8 @@ fn net_of_states(machine: &Machine) -> Net {
             net.transitions.push(Transition {
                 name: machine.patterns[transition.pattern].label.clone(),
                 is_silent: false,
-                takes: vec![(index, 1)],
-                gives: vec![(transition.to, 1)],
+                takes: vec![(index, weight)],
+                gives: vec![(transition.to, weight)],
             });
         }
     }

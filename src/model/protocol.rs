@@ -108,7 +108,8 @@ pub struct Rule {
     pub from: usize,
     /// The state after it.
     pub to: usize,
-    /// What sets it off: a message, or if no role sends one of that name, something from outside.
+    /// The name of the message that sets it off. If no role sends that message, it comes from
+    /// outside.
     pub trigger: Option<String>,
     /// What must hold: conditions on what it sends, `at most N`, or words for people.
     pub guard: Option<String>,
@@ -153,7 +154,7 @@ impl Rule {
 /// A message that a rule sends.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
-    /// Its name, such as a performative.
+    /// Its name, such as the FIPA performative `request`.
     pub name: String,
     /// The role that gets it; `None` if that is outside the protocol.
     pub to: Option<usize>,

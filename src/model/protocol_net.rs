@@ -6,14 +6,14 @@
 
 use hashbrown::HashMap;
 
-use super::design::{ActivityDiagram, Node, NodeKind};
+use super::design::{ActivityDiagram, Node, NodeKind, UNNAMED};
 use super::net::Net;
 use super::protocol::{INITIAL_STATE, Protocol, Role, Rule};
 
 /// The net of one conversation.
 pub(super) struct ProtocolNet {
     pub net: Net,
-    /// The move of each transition of the net. One that is no part of a rule has none.
+    /// The move of each transition of the net. A transition that is no part of a rule has no move.
     pub moves: Vec<Option<Move>>,
 }
 
@@ -51,9 +51,9 @@ impl ProtocolNet {
         }
 
         let translation = builder.diagram.translate();
-        let move_of = |origin: &Option<usize>| {
-            let node = (*origin)?;
-            builder.moves.get(&node).copied()
+        let move_of = |origin: &Option<usize>| match origin {
+            Some(node) => builder.moves.get(node).copied(),
+            None => None,
         };
         Self {
             moves: translation.origins.iter().map(move_of).collect(),
@@ -119,9 +119,9 @@ struct Builder<'p> {
 
     /// What follows the names of roles in the dialogue that is being added.
     suffix: String,
-    /// The nodes of that dialogue's queues.
+    /// The nodes of the queues in the dialogue that is being added.
     slots: HashMap<SlotContent<'p>, usize>,
-    /// Its receipts, which are joined to the queues once all its roles are there.
+    /// The receipts of that dialogue. They are joined to the queues once all roles have been added.
     receipts: Vec<Receipt<'p>>,
 }
 
@@ -298,7 +298,7 @@ impl<'p> Builder<'p> {
         for position in 1..self.protocol.capacity {
             let behind = self.slot_nodes(queue, position, message);
             let ahead = self.slot_nodes(queue, position - 1, message);
-            let shift = self.diagram.add("", NodeKind::Join);
+            let shift = self.diagram.add(UNNAMED, NodeKind::Join);
             self.diagram
                 .connect_path(&[behind.filled, shift, ahead.filled]);
             self.diagram.connect_path(&[ahead.free, shift, behind.free]);
@@ -306,14 +306,18 @@ impl<'p> Builder<'p> {
     }
 
     fn slot_nodes(&mut self, queue: Queue, position: usize, message: &'p str) -> SlotNodes {
-        let content = |message| SlotContent {
+        let filled = SlotContent {
             queue,
             position,
-            message,
+            message: Some(message),
+        };
+        let free = SlotContent {
+            message: None,
+            ..filled
         };
         SlotNodes {
-            filled: self.slot_node(content(Some(message))),
-            free: self.slot_node(content(None)),
+            filled: self.slot_node(filled),
+            free: self.slot_node(free),
         }
     }
 

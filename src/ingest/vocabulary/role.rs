@@ -35,7 +35,7 @@ impl Role {
         }
     }
 
-    /// What an entry calls it.
+    /// The role's name in an entry of the vocabulary.
     fn name(self) -> &'static str {
         match self {
             Self::Tag(tag) => tag.built_in_name(),
@@ -76,7 +76,7 @@ impl FromStr for Role {
 /// A table as it is written: for each role, by its name, the fields that play it.
 pub(super) type RoleEntry = BTreeMap<String, Names>;
 
-/// One name, or several of which the first that a record has counts.
+/// The field names for one role. If a record has several of them, the first in the list is used.
 #[derive(Deserialize)]
 #[serde(untagged)]
 pub(super) enum Names {
@@ -88,11 +88,11 @@ pub(super) enum Names {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct RankedRole {
     pub role: Role,
-    /// The name's place among those of the role, where the best is first.
+    /// The name's position in the role's list of names. The lowest rank is preferred.
     pub rank: usize,
 }
 
-/// The role of each of some names.
+/// The roles of field names, for look-up by name.
 #[derive(Debug, Default)]
 pub(super) struct RoleTable {
     by_folded_name: HashMap<String, RankedRole>,

@@ -1,5 +1,5 @@
-//! Levels as numbers. 30 is information to pino and a warning to Python, so each needs its scale.
-//! The scales are entries of the vocabulary.
+//! Levels as numbers. 30 is information to pino and a warning to Python, so a number
+//! is read on a scale. The scales are entries of the vocabulary.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -57,7 +57,7 @@ impl TryFrom<Entry> for Scale {
 }
 
 impl Scale {
-    /// The level of a number. One between two levels' numbers has that of the lower number.
+    /// The level of a number. A number between the starts of two levels belongs to the lower start.
     pub fn level(&self, number: i64) -> Option<Level> {
         let start = self.starts.iter().rfind(|start| start.number <= number)?;
         Some(start.level)

@@ -1,4 +1,4 @@
-//! The fields that make a record's time. It is usually one, but the date may have a field of its own,
+//! The fields that make a record's time. Usually one field does, but the date may have its own,
 //! and a second time may stand in where the first is empty.
 
 use super::claim::Claim;
@@ -12,7 +12,7 @@ use crate::trace::time::{Day, Stamp};
 /// A count of seconds since 1970 has ten digits, and no time of day is that long without a colon.
 const MIN_EPOCH_LENGTH: usize = 10;
 
-/// The fields of a record's time.
+/// The indices of the fields that make a record's time.
 #[derive(Debug)]
 pub(super) struct TimeFields {
     pub time: Option<usize>,

@@ -12,8 +12,8 @@ use crate::trace::Level;
 /// Docker splits a line that has more bytes.
 const LONGEST_PART: usize = 16 * KIB;
 
-/// `{"log": "text\n", "stream": "stdout", "time": "TIME"}`. A shipper's record has these fields too,
-/// but more that must be kept, and so is read as JSON.
+/// `{"log": "text\n", "stream": "stdout", "time": "TIME"}`. A log shipper's record has these fields
+/// and others. It gives no frame, so that it is read as JSON and keeps its other fields.
 pub(super) fn json_file<'a>(line: &'a str, arena: &'a Bump) -> Option<Frame<'a>> {
     if !line.starts_with('{') || !line.contains("\"stream\"") {
         return None;
@@ -39,7 +39,7 @@ pub(super) fn json_file<'a>(line: &'a str, arena: &'a Bump) -> Option<Frame<'a>>
     Some(frame)
 }
 
-/// A line of a service, or one of Compose's own about it.
+/// A line that a service wrote, or Compose's notice that a service has exited.
 pub(super) fn compose(line: &str) -> Option<Frame<'_>> {
     service_output(line).or_else(|| exit_notice(line))
 }
@@ -71,7 +71,7 @@ fn exit_notice(line: &str) -> Option<Frame<'_>> {
     } else {
         Level::Error
     };
-    // It is none of the service's own output, and must not be joined to that.
+    // The notice gets a stream of its own, so that it is not joined to the service's output.
     let source = Source {
         stream: "compose",
         ..Source::named(name)

@@ -26,7 +26,7 @@ impl<'a> Source<&'a str> {
         }
     }
 
-    /// Replaces `key` by a text that is this source's alone.
+    /// Replaces `key` by a text that identifies this source.
     pub fn write_key(&self, key: &mut String) {
         key.clear();
         for part in [
@@ -43,7 +43,7 @@ impl<'a> Source<&'a str> {
 }
 
 impl<Text: AsRef<str>> Source<Text> {
-    /// The same source, with its texts kept in another way.
+    /// A copy of the source with each text converted, such as from borrowed to owned.
     pub fn map<Other>(&self, mut convert: impl FnMut(&str) -> Other) -> Source<Other> {
         Source {
             name: convert(self.name.as_ref()),
@@ -62,15 +62,15 @@ pub(super) struct Frame<'a> {
     pub source: Source<&'a str>,
     pub time: &'a str,
     pub level: Option<Level>,
-    /// Such as the number of the process.
+    /// Further details from the wrapper, such as the number of the process.
     pub context: SmallVec<[&'a str; 2]>,
     pub text: &'a str,
-    /// Whether the stream's next line goes on with this one.
+    /// Whether the text is only a part of a line, which the stream's next frame continues.
     pub is_partial: bool,
 }
 
 impl<'a> Frame<'a> {
-    /// A text of which nothing else is known.
+    /// A frame with a text, and no source, time or level.
     pub fn of_text(text: &'a str) -> Self {
         Self {
             text,

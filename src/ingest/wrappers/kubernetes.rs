@@ -54,10 +54,11 @@ pub(super) fn kubectl(line: &str) -> Option<Frame<'_>> {
 
 /// `POD CONTAINER text`, or stern's own `+ POD › CONTAINER`.
 pub(super) fn stern(line: &str) -> Option<Frame<'_>> {
-    SternLine::new(line).into_frame("")
+    let no_namespace = "";
+    SternLine::new(line).into_frame(no_namespace)
 }
 
-/// The same with the namespace before the pod.
+/// `NAMESPACE POD CONTAINER text`, or stern's own `+ NAMESPACE POD › CONTAINER`.
 pub(super) fn stern_with_namespace(line: &str) -> Option<Frame<'_>> {
     let mut line = SternLine::new(line);
     let namespace = line.take_name()?;
@@ -67,7 +68,7 @@ pub(super) fn stern_with_namespace(line: &str) -> Option<Frame<'_>> {
 /// A line of stern's, from which the names are taken one after another.
 struct SternLine<'a> {
     rest: &'a str,
-    /// Such a notice may name no container.
+    /// Whether the line is stern's notice of a stop, which need not name a container.
     is_stop_notice: bool,
 }
 

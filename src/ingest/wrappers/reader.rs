@@ -1,5 +1,5 @@
 //! Reads a file of framed lines: takes each out of its frame, and adds it to the stream of its source.
-//! After each chunk, the streams read the records that they have whole.
+//! After each chunk, each stream reads the records that are complete.
 
 use std::collections::BTreeMap;
 
@@ -40,10 +40,11 @@ impl WrappedLog {
         if let Some(frame) = self.wrapper.open(line, out.arena) {
             self.read_frame(&frame, out);
         } else if self.wrapper.frames_only_first_line() && !self.streams.is_empty() {
-            // It belongs to the stream of the line before.
-            self.push_to_current_stream(&Frame::of_text(line), None, out);
+            // A line with no frame belongs to the stream of the line before.
+            let time = None;
+            self.push_to_current_stream(&Frame::of_text(line), time, out);
         } else if loose::is_marked(line) {
-            // It is the wrapping tool's own complaint.
+            // A log line with no frame is a message from the wrapping tool itself.
             self.read_frame(&Frame::of_text(line), out);
         } else {
             out.skip_record(format_args!("not a line of {}", self.wrapper.name()));

@@ -1,5 +1,5 @@
-//! Whether the lines of a sample are framed. A table or a log may have the marks of a frame, so each
-//! wrapper asks for what those would lack.
+//! Whether the lines of a sample are framed. A table or an ordinary log can look framed by chance,
+//! so most wrappers are accepted only on further evidence.
 
 use bumpalo::Bump;
 
@@ -17,7 +17,7 @@ use crate::trace::time::{Day, Stamp};
 const SAMPLE_LINES: usize = 60;
 /// One line in this many must have a frame. The others may be a stack trace or a tool's own output.
 const MAX_LINES_FOR_EACH_FRAME: usize = 3;
-/// Any two small words pass for stern's prefix, so nearly all lines must have it.
+/// Any two lower-case words pass for stern's prefix, so nearly all lines must have it.
 const MIN_STERN_PERCENT: usize = 90;
 /// The share of timed lines that must hold a record of their own, to show that the time is a wrapper's.
 const MIN_NESTED_PERCENT: usize = 10;
@@ -59,9 +59,11 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
 
 /// The wrappers to try, in order.
 fn candidates(stated_format: Option<FormatName>, lines: &[&str]) -> Vec<Wrapper> {
-    let first_time = lines
-        .iter()
-        .find_map(|line| times::in_words(line, 0, &TimeSyntax::Dated, 0..=MAX_HEADER_FIELDS));
+    let line_start = 0;
+    let header_words = 0..=MAX_HEADER_FIELDS;
+    let first_time = lines.iter().find_map(|line| {
+        times::in_words(line, line_start, &TimeSyntax::Dated, header_words.clone())
+    });
     let syslog = Wrapper::Syslog {
         time_word: first_time.map_or(0, |time| time.word),
     };
@@ -163,7 +165,7 @@ fn holds_own_record(frame: &Frame) -> bool {
     frame.text.starts_with("{\"") || times::has_time(frame.text)
 }
 
-/// Whether a frame has anything that the line of a log has.
+/// Whether a frame shows any sign of being a line of a log.
 fn holds_log(frame: &Frame) -> bool {
     !frame.time.is_empty() || holds_own_record(frame) || loose::is_marked(frame.text)
 }
@@ -185,7 +187,7 @@ fn starts_like_priority(line: &str) -> bool {
     after_length.starts_with('<')
 }
 
-/// Whether a frame names a program. In an ordinary log, a level stands where that or the host would.
+/// Whether a frame names a program. An ordinary log has its level in place of the program or host.
 fn has_syslog_tag(frame: &Frame) -> bool {
     let program = frame.source.name;
     let is_one_word = !program.is_empty() && !program.contains(' ');
@@ -198,8 +200,8 @@ fn ends_in_level(word: &str) -> bool {
     Level::parse(last_part).is_some()
 }
 
-/// `word word: text` after a time may be any log's message, but not with a process number, or with a
-/// time as only syslog spells it.
+/// Whether a frame can only be syslog's. Any log may have `word word: text` after its time, so this
+/// also asks for a process number, or for a time in one of syslog's own styles.
 fn is_plainly_syslog(frame: &Frame) -> bool {
     let host = frame.source.host;
     let has_host = host.starts_with(char::is_alphabetic) || host.contains('.');
@@ -208,9 +210,9 @@ fn is_plainly_syslog(frame: &Frame) -> bool {
         return has_process || has_host;
     }
     if is_iso_with_offset(frame.time) {
-        let has_small_names = host.starts_with(char::is_lowercase)
+        let has_lowercase_names = host.starts_with(char::is_lowercase)
             && frame.source.name.starts_with(char::is_lowercase);
-        return has_process || has_small_names;
+        return has_process || has_lowercase_names;
     }
     has_process && has_host
 }

@@ -27,10 +27,12 @@ pub(super) struct Stream {
     wrapper: Wrapper,
     /// The format inside the frames, once it has been recognised.
     format: Option<Box<dyn Format>>,
-    /// For the times inside the lines, where the wrapper has its own: doubts about those are harmless.
+    /// Reads the times inside the lines if the wrapper gives times too. Doubts about the inner
+    /// times are then harmless, so they are kept apart from the file's clock.
     inner_clock: Clock,
-    /// The text that waits, and what the wrapper said of each of its lines.
+    /// The text that waits to be read.
     text: String,
+    /// What the wrapper said of each line of `text`.
     lines: Vec<FramedLine<String>>,
     last_event_time: Option<i64>,
     /// The length at which to look for the end of a record again. It doubles, so that a long record
@@ -131,8 +133,8 @@ impl Stream {
         }
     }
 
-    /// Moves some of the waiting text, and what is known of its lines, to where they live as long as
-    /// the chunk.
+    /// Moves some of the waiting text, and what is known of its lines, into the arena, where they
+    /// live as long as the chunk.
     fn take<'a>(
         &mut self,
         portion: Portion,

@@ -42,7 +42,8 @@ fn without_length(line: &str) -> &str {
     }
 }
 
-/// Takes a line out of its header. If it has no priority, its time must be the word `time_word`.
+/// Takes a line out of its header. In a line with no priority, `time_word` is the index of the word
+/// at which the time must start.
 pub(super) fn open<'a>(line: &'a str, time_word: usize, arena: &'a Bump) -> Option<Frame<'a>> {
     let mut frame = match split_priority(line) {
         Some((level, rest)) => Frame {
@@ -62,8 +63,9 @@ fn after_priority(rest: &str) -> Frame<'_> {
     if let Some(after_version) = rest.strip_prefix("1 ") {
         return rfc_5424(after_version);
     }
-    // systemd takes a priority with no header from a service.
-    traditional(rest, 0).unwrap_or_else(|| Frame::of_text(rest))
+    // A service that logs to systemd may write a priority with no header after it.
+    let time_word = 0;
+    traditional(rest, time_word).unwrap_or_else(|| Frame::of_text(rest))
 }
 
 /// `TIME HOST PROGRAM PROCESS ID DATA text`, with `-` for each that is missing. The data stays in the text.
@@ -89,7 +91,8 @@ fn rfc_5424(header_and_text: &str) -> Frame<'_> {
     }
     let data_and_text = next_part();
     let text = data_and_text.strip_prefix("- ").unwrap_or(data_and_text);
-    frame.text = text.trim_start_matches('\u{feff}');
+    let byte_order_mark = '\u{feff}';
+    frame.text = text.trim_start_matches(byte_order_mark);
     frame
 }
 
@@ -99,13 +102,15 @@ fn traditional(line: &str, time_word: usize) -> Option<Frame<'_>> {
         return None;
     }
     let mut frame = Frame::of_text(line);
-    if let Some(time) = times::in_words(line, 0, &TimeSyntax::Dated, time_word..=time_word) {
+    let from_start = 0;
+    if let Some(time) = times::in_words(line, from_start, &TimeSyntax::Dated, time_word..=time_word)
+    {
         frame.text = line[time.place.end..].strip_prefix(' ')?;
         frame.time = &line[time.place];
     } else if !starts_with_program_and_process(line) {
         return None;
     }
-    if let Some(host) = tokens::at(frame.text, 0)
+    if let Some(host) = tokens::at(frame.text, from_start)
         && host.shape == Shape::Word
         && !host.text.contains('[')
     {

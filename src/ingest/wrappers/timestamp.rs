@@ -10,13 +10,14 @@ const SHORTEST_TIME: usize = "2024-05-01T10:00:00Z".len();
 const YEAR_END: usize = "2024".len();
 pub(super) const DATE_END: usize = "2024-05-01".len();
 
-/// Whether a word has the looks of RFC 3339, which are quicker to test than its value.
+/// Whether a word has the shape of a time in RFC 3339. Testing the shape is quicker than parsing.
 fn looks_like_rfc_3339(word: &str) -> bool {
     let bytes = word.as_bytes();
     if bytes.len() < SHORTEST_TIME {
         return false;
     }
     let has_date = bytes[YEAR_END] == b'-' && bytes[DATE_END] == b'T';
+    // A zone is `Z`, or an offset that ends like `:00`.
     let has_zone = matches!(bytes, [.., b'Z'] | [.., b':', _, _]);
     let is_in_time = |byte: &u8| byte.is_ascii_digit() || b"-:.+TZ".contains(byte);
     has_date && has_zone && bytes.iter().all(is_in_time)
@@ -61,7 +62,7 @@ pub(super) fn after_prefix<'a>(source: Source<&'a str>, rest: &'a str) -> Frame<
     })
 }
 
-/// `TIME text`, or the same as Jenkins, GitLab or GitHub write it.
+/// Opens a line of the form `TIME text`, or of the variants that Jenkins, GitLab and GitHub write.
 pub(super) fn open(line: &str) -> Option<Frame<'_>> {
     if let Some(after_bracket) = line.strip_prefix('[')
         && let Some((in_brackets, rest)) = after_bracket.split_once(']')
@@ -71,6 +72,7 @@ pub(super) fn open(line: &str) -> Option<Frame<'_>> {
     let Some((time, text)) = split_time(line) else {
         return github_client(line);
     };
+    // So far only the time's shape has been tested. It must also parse.
     Stamp::scan(time)?;
     Some(Frame {
         time,
@@ -94,12 +96,14 @@ fn jenkins<'a>(in_brackets: &'a str, rest: &'a str) -> Option<Frame<'a>> {
 fn github_client(line: &str) -> Option<Frame<'_>> {
     let (job, rest) = line.split_once('\t')?;
     let (_step, rest) = rest.split_once('\t')?;
-    with_runtime_time(Source::named(job), rest.trim_start_matches('\u{feff}'))
+    let byte_order_mark = '\u{feff}';
+    with_runtime_time(Source::named(job), rest.trim_start_matches(byte_order_mark))
 }
 
 /// GitLab names the stream after the time, as in `01O text`, or `01E+text` where a line goes on.
 fn without_gitlab_stream(text: &str) -> &str {
     match text.as_bytes() {
+        // Two digits, `O` for stdout or `E` for stderr, and a space or a plus.
         [b'0'..=b'9', b'0'..=b'9', b'O' | b'E', b' ' | b'+', ..] => &text["01O ".len()..],
         _ => text,
     }

@@ -23,7 +23,7 @@ pub(super) enum Wrapper {
     SternWithNamespace,
     /// A time alone, from `--timestamps` or a CI runner.
     Timestamped,
-    /// Syslog's header, whose time is this word of the line.
+    /// Syslog's header, whose time starts at the word with the index `time_word`.
     Syslog { time_word: usize },
 }
 
@@ -45,7 +45,7 @@ impl Wrapper {
         matches!(self, Self::Timestamped | Self::Syslog { .. })
     }
 
-    /// Takes a line out of its frame, if it has one of this wrapper.
+    /// Takes a line out of its frame, if this wrapper has framed it.
     pub fn open<'a>(self, line: &'a str, arena: &'a Bump) -> Option<Frame<'a>> {
         match self {
             Self::Docker => docker::json_file(line, arena),

@@ -23,7 +23,7 @@ pub(in crate::ingest) struct Wrapping<'a> {
     pub(super) source: &'a Source<&'a str>,
     pub(super) lines: &'a [FramedLine<&'a str>],
     pub(super) is_syslog: bool,
-    /// The time of the stream's last event, which one with none takes.
+    /// The time of the stream's last event, which is given to an event that has no time.
     pub(super) last_event_time: &'a Cell<Option<i64>>,
 }
 

@@ -6,6 +6,12 @@
 
 use crate::model::net::{Net, NetNode, Place, Transition};
 
+/// The name of a node that has none of its own. The net numbers such a node.
+pub(in crate::model) const UNNAMED: &str = "";
+
+/// An edge of a diagram moves one token at a time.
+const ARC_WEIGHT: u32 = 1;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NodeKind {
     Initial,
@@ -80,7 +86,7 @@ impl ActivityDiagram {
         self.nodes.is_empty()
     }
 
-    /// Adds a usual node of some kind, and gives its number.
+    /// Adds a node with the defaults of its kind, and gives its number.
     pub fn add(&mut self, name: impl Into<String>, kind: NodeKind) -> usize {
         self.add_node(Node::new(name, kind))
     }
@@ -164,23 +170,23 @@ impl Translation {
     fn add_edge(&mut self, from: NetNode, to: NetNode) {
         match (from, to) {
             (NetNode::Place(place), NetNode::Transition(transition)) => {
-                self.net.transitions[transition].add_input(place, 1);
+                self.net.transitions[transition].add_input(place, ARC_WEIGHT);
             }
             (NetNode::Transition(transition), NetNode::Place(place)) => {
-                self.net.transitions[transition].add_output(place, 1);
+                self.net.transitions[transition].add_output(place, ARC_WEIGHT);
             }
             (NetNode::Place(from), NetNode::Place(to)) => {
                 // A join becomes a silent transition.
                 let origin = None;
-                let middle = self.add_transition(&Node::new("", NodeKind::Join), origin);
-                self.net.transitions[middle].add_input(from, 1);
-                self.net.transitions[middle].add_output(to, 1);
+                let middle = self.add_transition(&Node::new(UNNAMED, NodeKind::Join), origin);
+                self.net.transitions[middle].add_input(from, ARC_WEIGHT);
+                self.net.transitions[middle].add_output(to, ARC_WEIGHT);
             }
             (NetNode::Transition(from), NetNode::Transition(to)) => {
                 // A merge becomes a place with no tokens.
-                let middle = self.add_place(&Node::new("", NodeKind::Merge));
-                self.net.transitions[from].add_output(middle, 1);
-                self.net.transitions[to].add_input(middle, 1);
+                let middle = self.add_place(&Node::new(UNNAMED, NodeKind::Merge));
+                self.net.transitions[from].add_output(middle, ARC_WEIGHT);
+                self.net.transitions[to].add_input(middle, ARC_WEIGHT);
             }
         }
     }

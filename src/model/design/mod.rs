@@ -4,4 +4,5 @@ mod activity;
 pub mod plantuml;
 pub mod xmi;
 
+pub(super) use activity::UNNAMED;
 pub use activity::{ActivityDiagram, Node, NodeKind};

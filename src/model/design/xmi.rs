@@ -4,7 +4,7 @@
 use hashbrown::{HashMap, HashSet};
 use roxmltree::{Document, Node as Element};
 
-use super::activity::{ActivityDiagram, Node, NodeKind};
+use super::activity::{ActivityDiagram, Node, NodeKind, UNNAMED};
 use crate::model::xml;
 use crate::{Error, Result};
 
@@ -36,7 +36,7 @@ pub fn read(file: &str, document: &Document) -> Result<ActivityDiagram> {
     // An action with nothing before it starts once, with the activity.
     let mut diagram = reader.diagram;
     for node in reader.without_input {
-        let start = diagram.add("", NodeKind::Initial);
+        let start = diagram.add(UNNAMED, NodeKind::Initial);
         diagram.connect(start, node);
     }
     Ok(diagram)
@@ -73,12 +73,12 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn add_node(&mut self, element: Element<'a, '_>) -> Result<()> {
         let kind = node_kind(element).map_err(|why| refusal(self.file, element, why))?;
-        // An action has its pins inside it, and an edge to a pin is one to the action.
+        // An action has its pins inside it, and an edge to a pin counts as an edge to the action.
         let parts = element.descendants();
         let ids: Vec<&str> = parts.filter_map(|part| xmi_attribute(part, "id")).collect();
         let has_input = ids.iter().any(|id| self.targets.contains(id));
 
-        let mut node = Node::new(attribute(element, "name").unwrap_or(""), kind);
+        let mut node = Node::new(attribute(element, "name").unwrap_or(UNNAMED), kind);
         // An input parameter brings its value with it.
         if uml_type(element) == "ActivityParameterNode" && !has_input {
             node.tokens = 1;

@@ -70,7 +70,8 @@ impl Analyzer<'_> {
     fn answers(&self, goal: Option<&Goal>) -> Answers {
         let deadlock = self.deadlock();
         let never_enabled = self.never_enabled();
-        // Each of these three may go through the whole graph, so two threads share them.
+        // Liveness, persistence and fairness may each go through the whole graph, so two threads
+        // share the work.
         let (live, (persistent, fair)) = thread::scope(|scope| {
             let others = scope.spawn(|| (self.persistent(), self.fair()));
             let live = self.live(deadlock.as_ref(), &never_enabled);
@@ -231,7 +232,8 @@ impl Analyzer<'_> {
         takers.iter().any(|count| *count > 1)
     }
 
-    /// The first two transitions enabled in a state of which firing one disables the other.
+    /// The first conflict in a state: two transitions are enabled, and firing one disables the
+    /// other.
     fn conflict_in(&self, state: usize) -> Option<Witness> {
         let mut enabled = SmallVec::<[usize; 16]>::new();
         self.graph

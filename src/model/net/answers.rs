@@ -8,7 +8,8 @@ pub struct Witness {
     pub claim: String,
     /// The transitions from the start.
     pub path: Vec<usize>,
-    /// Those that can then be repeated for ever, if that is the point.
+    /// The transitions that can be repeated for ever after `path`, if the claim is about a
+    /// repetition.
     pub repeated: Vec<usize>,
 }
 
@@ -17,7 +18,7 @@ pub struct Witness {
 pub enum Answer {
     /// The net has the property.
     Yes(Option<Witness>),
-    /// It does not.
+    /// The net does not have the property.
     No(Option<Witness>),
     /// The part of the net that was explored does not settle it.
     Unknown,

@@ -1,5 +1,5 @@
-//! Sets of small numbers as slices of words, with a bit for each. The analyses keep such a bit or
-//! such a set for each of millions of states.
+//! Sets of small numbers as slices of words, with a bit for each. They are this compact because
+//! the analyses keep a bit, or a whole set, for each of millions of states.
 
 const WORD_BITS: usize = u64::BITS as usize;
 

@@ -12,8 +12,8 @@ const UNSEEN: u32 = 0;
 const IN_FINISHED_COMPONENT: u32 = u32::MAX;
 
 /// Whether a few sweeps show that every state leads back to the start, which makes the graph one
-/// component. They go in the order of memory, and so are much faster than a search that jumps
-/// about.
+/// component. A sweep reads the states in their order in memory, and so is much faster than a
+/// search that jumps about.
 pub(super) fn is_known_reversible(graph: &Graph) -> bool {
     let mut leads_back = bit_set::empty(graph.states());
     bit_set::insert(&mut leads_back, INITIAL);
@@ -31,7 +31,8 @@ pub(super) fn is_known_reversible(graph: &Graph) -> bool {
         if undecided.is_empty() || undecided.len() == count_before {
             break;
         }
-        // Ways back run both up and down the numbers, so the sweeps take turns.
+        // A path to the start may lead to higher or to lower states, so the sweeps alternate in
+        // direction.
         undecided.reverse();
     }
     undecided.is_empty()
@@ -88,8 +89,8 @@ pub(super) fn each_component(graph: &Graph, mut visit: impl FnMut(&[u32])) {
     }
 }
 
-/// Follows a state's remaining edges until one leads to an unseen state, and gives that. That edge
-/// does not count as followed, so its target's `low` is taken up when the search comes back.
+/// Follows a state's remaining edges until one leads to an unseen state, and gives that state. The
+/// last edge does not count as followed, so its target's `low` is read when the search comes back.
 #[inline]
 fn follow_to_unseen(graph: &Graph, visit: &mut Visit, low: &mut [u32]) -> Option<u32> {
     let state = visit.state as usize;

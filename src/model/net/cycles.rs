@@ -10,7 +10,7 @@ use super::graph::{Edge, Graph};
 
 /// Whether the graph has any cycle.
 pub(super) fn has_cycle(graph: &Graph) -> bool {
-    // A cycle needs an edge that does not lead to a higher number, and that is quick to rule out.
+    // A cycle needs an edge that does not lead to a higher number, and looking for one is quick.
     let has_edge_back = |state: usize| {
         let mut successors = graph.successors(state).iter();
         successors.any(|next| *next as usize <= state)

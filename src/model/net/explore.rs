@@ -8,11 +8,11 @@ use super::unbounded;
 use crate::size::GIB;
 
 /// How many states are expanded before their successors are looked up. The look-ups miss the
-/// cache, and many that do not depend on each other wait for memory together.
+/// cache, and doing many together lets their waits for memory overlap.
 const BLOCK_STATES: usize = 32;
 
-/// The most states or edges. Their numbers are `u32`s, and a block may add many before the next
-/// test.
+/// The most states or edges. Their numbers are `u32`s. The limit is half of that range, since it is
+/// only tested between blocks, and a block may add many.
 const MAX_COUNT: usize = 2_usize.pow(31);
 
 /// The states after which random walks are first tried. A smaller graph is done in a moment.
@@ -43,18 +43,19 @@ impl Default for Limits {
 /// A place got more tokens than its field holds.
 struct Overflow;
 
-/// Explores a net. It starts with the narrowest fields, and again with wider ones if one overflows.
+/// Explores a net. It packs markings into the narrowest fields first, and starts again with wider
+/// fields whenever a place overflows.
 pub(in crate::model) fn explore(net: &Net, limits: Limits) -> Graph {
-    let mut tokens = 1;
+    let mut least_capacity = 1;
     loop {
-        let mut explorer = Explorer::new(Graph::new(net, tokens));
+        let mut explorer = Explorer::new(Graph::new(net, least_capacity));
         let outcome = explorer.run(limits);
         let mut graph = explorer.graph;
         graph.ending = match outcome {
             Ok(ending) => ending,
             Err(Overflow) if graph.packing.is_widest() => Ending::Limit,
             Err(Overflow) => {
-                tokens = graph.packing.capacity() + 1;
+                least_capacity = graph.packing.capacity() + 1;
                 continue;
             }
         };
@@ -68,7 +69,7 @@ struct Block {
     successors: Vec<Successor>,
     /// The packed marking of each successor, one after the other.
     markings: Vec<u64>,
-    /// For each state, how many edges the graph has once that state's are added.
+    /// For each state of the block, the graph's count of edges once the state's edges are added.
     edge_ends: Vec<u32>,
 }
 
@@ -78,7 +79,8 @@ struct Successor {
 }
 
 impl Block {
-    /// Fills the block by firing all that is enabled in the next states that are not yet expanded.
+    /// Fills the block by firing each enabled transition of the next states that are not yet
+    /// expanded.
     #[inline(always)]
     fn fill(&mut self, graph: &Graph) -> Result<(), Overflow> {
         self.successors.clear();
@@ -103,7 +105,7 @@ impl Block {
     }
 }
 
-/// Appends a marking to some others, and gives the copy.
+/// Appends a copy of `marking` to `markings`, and gives the copy.
 #[inline(always)]
 fn append<'a>(markings: &'a mut Vec<u64>, marking: &[u64]) -> &'a mut [u64] {
     let start = markings.len();
@@ -176,9 +178,11 @@ impl Explorer {
         for (marking, successor) in markings.zip(&block.successors) {
             // For a few words, a loop is faster than the `memcmp` that `==` calls.
             let is_same = |known| self.graph.packed_marking(known).iter().eq(marking);
-            let unused = self.graph.states();
-            let state = self.table.find_or_insert(successor.hash, unused, is_same);
-            if state == unused {
+            let new_state = self.graph.states();
+            let state = self
+                .table
+                .find_or_insert(successor.hash, new_state, is_same);
+            if state == new_state {
                 self.graph.push_state(marking, successor.parent);
                 if self.beats_record(marking) {
                     self.raise_record(state);

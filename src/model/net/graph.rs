@@ -18,9 +18,9 @@ pub enum Ending {
     Limit,
 }
 
-/// Two states that show a net to be unbounded. The later is reached from the earlier, and has at
-/// least its tokens in every place and more in some. So the way between them can be repeated for
-/// ever.
+/// Two states that show a net to be unbounded. The later state is reached from the earlier one. It
+/// has at least as many tokens in every place, and more in some. So the firings between the two can
+/// be repeated for ever.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pump {
     pub earlier: usize,
@@ -74,7 +74,7 @@ impl Graph {
         self.parents.push(parent as u32);
     }
 
-    /// Drops all states but the first `states`. No edge may lead to those that go.
+    /// Drops all states but the first `states`. No edge may lead to a dropped state.
     pub(super) fn truncate(&mut self, states: usize) {
         self.markings.truncate(states * self.packing.words());
         self.parents.truncate(states);
@@ -85,7 +85,8 @@ impl Graph {
         self.targets.push(to as u32);
     }
 
-    /// Records the next states as expanded. `edge_ends` has the count of all edges after each.
+    /// Records the next states as expanded. `edge_ends` says where each state's edges end in
+    /// `targets`.
     pub(super) fn mark_expanded(&mut self, edge_ends: &[u32]) {
         self.edge_ends.extend_from_slice(edge_ends);
     }
@@ -107,7 +108,7 @@ impl Graph {
         self.targets.len()
     }
 
-    /// The memory that it takes, with what analysing it will.
+    /// The memory that the graph takes, plus the memory that its analysis will need.
     pub(super) fn bytes(&self) -> usize {
         // A state takes 8 bytes for its parent and the end of its edges, and the analysis adds
         // about 16.
@@ -125,7 +126,8 @@ impl Graph {
     #[inline(always)]
     pub(super) fn packed_marking(&self, state: usize) -> &[u64] {
         let words = self.packing.words();
-        &self.markings[state * words..][..words]
+        let start = state * words;
+        &self.markings[start..start + words]
     }
 
     /// The tokens in each place.
@@ -145,7 +147,7 @@ impl Graph {
         self.packing.is_enabled(marking, transition)
     }
 
-    /// The states that follow one that was expanded, in the order of their transitions.
+    /// The successors of an expanded state, in the order of their transitions.
     #[inline]
     pub(super) fn successors(&self, state: usize) -> &[u32] {
         let start = match state {

@@ -1,6 +1,8 @@
 //! Finds a state from which some transition can never fire again. All states of one strongly
 //! connected component have the same future, so this is worked out once for each component.
 
+use std::ops::Range;
+
 use super::bit_set;
 use super::components::{each_component, is_known_reversible};
 use super::graph::Graph;
@@ -54,17 +56,25 @@ impl<'g> Futures<'g> {
         }
     }
 
-    /// Works out the future of a component, after those of all that it leads to. Gives its first
-    /// dead transition, if it has one.
+    /// Where a state's set is in `by_state`.
+    #[inline(always)]
+    fn words_of(&self, state: u32) -> Range<usize> {
+        let words = self.all.len();
+        let start = state as usize * words;
+        start..start + words
+    }
+
+    /// Works out the future of a component, and gives its first dead transition, if it has one. The
+    /// components that it leads to must have been added before.
     fn add_component(&mut self, members: &[u32]) -> Option<DeadTransition> {
         let is_whole_graph = members.len() == self.graph.states();
         if is_whole_graph {
             return None;
         }
         self.gather_future(members);
-        let words = self.all.len();
         for &state in members {
-            self.by_state[state as usize * words..][..words].copy_from_slice(&self.current);
+            let words = self.words_of(state);
+            self.by_state[words].copy_from_slice(&self.current);
         }
         Some(DeadTransition {
             transition: bit_set::first_missing(&self.current, &self.all)?,
@@ -74,11 +84,10 @@ impl<'g> Futures<'g> {
 
     /// Sets `current` to the transitions that are enabled in a component, or can fire after it.
     fn gather_future(&mut self, members: &[u32]) {
-        let words = self.all.len();
         self.current.fill(0);
         for &state in members {
             for &next in self.graph.successors(state as usize) {
-                let future = &self.by_state[next as usize * words..][..words];
+                let future = &self.by_state[self.words_of(next)];
                 bit_set::insert_all(&mut self.current, future);
             }
             if self.current == self.all {

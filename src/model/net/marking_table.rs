@@ -1,7 +1,7 @@
 //! The hash table in which an exploration finds the markings that it has seen. It holds only
 //! their numbers, one word each, and probes linearly, so most look-ups touch one cache line.
 
-/// A power of two, as every later size is.
+/// The table's first size. It is a power of two, and stays one because the table grows by doubling.
 const INITIAL_SLOTS: usize = 1024;
 
 /// How many eighths of the slots may be taken. Linear probing slows sharply in a fuller table.
@@ -56,6 +56,7 @@ impl MarkingTable {
     /// enough of its hash to be moved to a larger table.
     #[inline(always)]
     fn first_slot(&self, hash: u64) -> usize {
+        // The length is a power of two, so its trailing zeros count the bits of an index.
         let index_bits = self.slots.len().trailing_zeros();
         (hash >> (u64::BITS - index_bits)) as usize
     }
@@ -98,6 +99,7 @@ impl MarkingTable {
         for hash in hashes {
             combined |= self.slots[self.first_slot(hash)];
         }
+        // This keeps the compiler from removing the reads, whose values are not needed.
         std::hint::black_box(combined);
     }
 

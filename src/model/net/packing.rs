@@ -19,7 +19,8 @@ struct Effect {
     gives: u64,
 }
 
-/// The word from which a transition takes the most. Most that are not enabled fail there.
+/// A test of only the word from which a transition takes the most. Most transitions that are not
+/// enabled fail this test, which spares testing their other words.
 #[derive(Clone, Copy, Default)]
 struct QuickTest {
     word: usize,
@@ -52,7 +53,8 @@ impl Packing {
     pub fn new(net: &Net, tokens: u32) -> Self {
         let largest = largest_count(net).max(tokens).max(1);
         let count_bits = largest.ilog2() + 1;
-        let needed_bits = (count_bits + 1).min(MAX_FIELD_BITS);
+        let spare_bits = 1;
+        let needed_bits = (count_bits + spare_bits).min(MAX_FIELD_BITS);
 
         let places = net.places.len();
         let words = places.div_ceil((WORD_BITS / needed_bits) as usize).max(1);
@@ -67,7 +69,8 @@ impl Packing {
             effects: Vec::new(),
             quick_tests: Vec::new(),
         };
-        packing.spare = packing.in_every_field(1 << (field_bits - 1));
+        let top_bit_of_field = 1 << (field_bits - 1);
+        packing.spare = packing.in_every_field(top_bit_of_field);
         for transition in &net.transitions {
             packing.add_transition(transition);
         }
@@ -103,7 +106,7 @@ impl Packing {
         self.effects.len()
     }
 
-    /// The most tokens that a field holds.
+    /// The most tokens that a field holds, which is all its bits set but the spare one.
     pub fn capacity(&self) -> u32 {
         (1 << (self.field_bits - 1)) - 1
     }
@@ -185,8 +188,8 @@ impl Packing {
         }
     }
 
-    /// A bit for each test that passes. This has no branch, since the processor cannot foresee
-    /// which of them do.
+    /// A bit for each test that passes. The first test has the lowest bit. The loop has no branch,
+    /// since the processor cannot predict which tests pass.
     #[inline(always)]
     fn run_quick_tests(&self, marking: &[u64], tests: &[QuickTest]) -> u64 {
         let mut passed = 0;

@@ -14,7 +14,7 @@ pub struct Place {
     pub ends_all: bool,
 }
 
-/// The arcs on one side of a transition: each a place, and how many tokens move.
+/// The arcs on one side of a transition: each a place's index and a weight, the tokens that move.
 pub type Arcs = Vec<(usize, u32)>;
 
 /// A transition.
@@ -59,7 +59,8 @@ impl Transition {
     }
 }
 
-/// A place has at most one arc on each side of a transition, so a second adds to its weight.
+/// A place has at most one arc on each side of a transition, so a second arc adds to the first's
+/// weight.
 fn add_arc(arcs: &mut Arcs, place: usize, weight: u32) {
     match arcs.iter_mut().find(|(known, _)| *known == place) {
         Some((_, total)) => *total = total.saturating_add(weight),

@@ -14,6 +14,9 @@ use crate::{Error, Result};
 /// grow in the widest field of a packed marking.
 const MAX_TOKENS: u32 = 2_u32.pow(28);
 
+/// The weight of an arc that has no inscription.
+const DEFAULT_WEIGHT: u32 = 1;
+
 /// The elements that only coloured nets have.
 const COLOURED_ELEMENTS: [&str; 3] = ["hlinscription", "hlinitialMarking", "declaration"];
 
@@ -107,7 +110,9 @@ impl<'a> Reader<'a> {
         }
         let source = self.node_named_by(arc, "source")?;
         let target = self.node_named_by(arc, "target")?;
-        let weight = self.count_in_child(arc, "inscription")?.unwrap_or(1);
+        let weight = self
+            .count_in_child(arc, "inscription")?
+            .unwrap_or(DEFAULT_WEIGHT);
         match (source, target) {
             (NetNode::Place(place), NetNode::Transition(transition)) => {
                 self.net.transitions[transition].add_input(place, weight);
@@ -140,7 +145,7 @@ impl<'a> Reader<'a> {
     fn node_named_by(&self, element: Node, attribute: &str) -> Result<NetNode> {
         let written = element.attribute(attribute);
         let ids = std::iter::successors(written, |id| self.references.get(id).copied());
-        // References may go round in a circle.
+        // References may go round in a circle, so no more are followed than there are.
         for id in ids.take(self.references.len() + 1) {
             if let Some(node) = self.nodes.get(id) {
                 return Ok(*node);

@@ -8,8 +8,9 @@ use super::graph::{Graph, Pump};
 /// How many of a state's ancestors are searched. Trying all pairs of them is quadratic.
 const MAX_ANCESTORS: usize = 400;
 
-/// Up to this many tokens, each record gets the search of all pairs. A counter that fills slowly
-/// sets very many records, so beyond this only the powers of two do.
+/// Below this many tokens, each new record makes the search try all pairs of ancestors. A counter
+/// that fills slowly sets very many records, so a larger record does so only if it is a power of
+/// two.
 const SMALL_RECORD: u32 = 64;
 
 /// There is one random walk for this many states, which keeps the walks a small part of the work.
@@ -25,6 +26,7 @@ pub(super) fn pump_before_record(graph: &Graph, record: usize) -> Option<Pump> {
     path.reverse();
 
     let tries_all_pairs = graph.max_tokens < SMALL_RECORD || graph.max_tokens.is_power_of_two();
+    // Unless all pairs are tried, the later state of each pair is the record, which ends the path.
     let first_tried = if tries_all_pairs { 1 } else { path.len() - 1 };
     for (position, &later) in path.iter().enumerate().skip(first_tried) {
         for &earlier in path[..position].iter().rev() {
@@ -36,12 +38,13 @@ pub(super) fn pump_before_record(graph: &Graph, record: usize) -> Option<Pump> {
     None
 }
 
-/// Looks for a pump on random walks, since a wide net may have its first one far deeper than a
+/// Looks for a pump on random walks, since a wide net may have its first pump far deeper than a
 /// breadth-first search gets. The walk that finds one stays in the graph, as its witness.
 pub(super) fn pump_on_random_walks(graph: &mut Graph) -> Option<Pump> {
     let known = graph.states();
     // The seed is fixed, so that a net always gets the same answer.
-    let mut random = Rng::with_seed(0);
+    let seed = 0;
+    let mut random = Rng::with_seed(seed);
     for _ in 0..known / STATES_PER_WALK {
         let start = random.usize(..known);
         if let Some(pump) = walk(graph, start, &mut random) {

@@ -35,7 +35,7 @@ pub struct Sequences<'m> {
     /// The paths that one dialogue can take.
     pub paths: Vec<DialoguePath>,
     /// The complete sequences: the index of each participant's path. Participants are alike, so
-    /// sequences that only swap them, or interleave them differently, are one.
+    /// sequences that only swap them, or interleave them differently, count as one.
     pub complete: Vec<Vec<usize>>,
 }
 

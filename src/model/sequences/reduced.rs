@@ -4,7 +4,7 @@
 use super::limit::MAX_SEQUENCES;
 use crate::model::protocol::{INITIAL_STATE, Protocol, Role};
 
-/// Rules of one role that follow each other with no trigger but the first's.
+/// Rules of one role that follow each other. Only the first rule may have a trigger.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reduced {
     /// Its name, such as `RTS-participant-2`.
@@ -39,7 +39,8 @@ pub(super) fn passes_through(role: &Role, state: usize) -> bool {
     leaving().next().is_some() && leaving().all(|rule| rule.trigger.is_none())
 }
 
-/// Follows the rules depth first. They go on the stack backwards, and so come off it in order.
+/// The rule indices of each reduced sequence of a role. The search is depth first. Rules go on the
+/// stack backwards, and so come off it in order.
 fn runs_of_rules(role: &Role) -> Vec<Vec<usize>> {
     let mut stack = Vec::new();
     for (index, rule) in role.rules.iter().enumerate().rev() {

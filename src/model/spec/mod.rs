@@ -121,9 +121,10 @@ impl Check<'_> {
     }
 }
 
-/// Says "key" where serde says "field", and answers its "unknown field `a`, expected one of `b`,
-/// `c`" with the likeliest of those.
+/// Rewords an error of serde's to say "key" in place of "field". For "unknown field `a`, expected
+/// one of `b`, `c`", it suggests the expected key that is closest to the unknown one.
 fn reword_serde_error(message: &str) -> String {
+    // Every second part lies between two backticks.
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     if message.starts_with("unknown field")
         && let Some((key, expected)) = quoted.split_first()

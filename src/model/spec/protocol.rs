@@ -99,7 +99,7 @@ fn build_role(
     Ok(role)
 }
 
-/// Whether a name can be that of a capture, as a role's must.
+/// Whether a name is valid for a capture. A role's name must be, since it is used as a capture.
 fn is_identifier(name: &str) -> bool {
     name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
@@ -137,7 +137,7 @@ fn build_protocol(table: &Table, roles: Vec<Role>) -> Result<Protocol, String> {
     })
 }
 
-/// Whether a role sends or receives every message. Only then does each belong to one dialogue.
+/// Whether a role sends or receives every message. Only then is each message in one dialogue.
 fn is_in_every_message(many: usize, roles: &[Role]) -> bool {
     roles.iter().enumerate().all(|(sender, role)| {
         sender == many || role.messages().all(|message| message.to == Some(many))

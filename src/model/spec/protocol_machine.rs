@@ -39,7 +39,9 @@ struct MessagePattern<'a> {
 }
 
 pub(super) fn compile(protocol: Protocol, zone: Zone) -> Result<Machine, String> {
-    let net = ProtocolNet::new(&protocol, 1);
+    // The machine follows one dialogue, which has one participant.
+    let participants = 1;
+    let net = ProtocolNet::new(&protocol, participants);
     let limits = Limits {
         states: MAX_STATES,
         ..Limits::default()
@@ -129,8 +131,8 @@ impl Compiler<'_> {
 
     /// Fills in the protocol's selector for one message.
     fn selector_text(&self, message: &MessagePattern) -> String {
-        // A role may itself be named `sender` or `receiver`. The sender waits behind this mark, so
-        // that one role's capture is not taken for the other's placeholder.
+        // A role may itself be named `sender` or `receiver`. So `{sender}` is first replaced by
+        // this mark, and one role's capture cannot be taken for the other's placeholder.
         const SENDER_MARK: &str = "\0";
 
         let receiver = match message.receiver {
@@ -180,7 +182,8 @@ impl Compiler<'_> {
                     Symbol::Timeout => state.timeout = Some(to),
                 }
             }
-            // A message with conditions is tried before the same one without.
+            // A message with conditions is tried before the same message without them. Its label
+            // has the conditions in brackets, and `false` sorts first.
             let has_conditions = |pattern| self.label_of(Symbol::Message(pattern)).contains('[');
             state
                 .transitions
@@ -202,7 +205,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// Puts any message between the roles in scope, so that one that no transition takes is a
+    /// Puts any message between the roles in scope, so that a message that no transition takes is a
     /// violation.
     fn add_catch_all_patterns(&mut self) -> Result<(), String> {
         for (sender, role) in self.protocol.roles.iter().enumerate() {

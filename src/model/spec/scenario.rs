@@ -79,10 +79,12 @@ pub(super) fn compile(spanned: &Spanned<Table>, context: &Context) -> Result<Mac
     Ok(machine)
 }
 
-/// Forbids a selector between the first step and the last, or with no steps in the whole run.
+/// Forbids a selector between the first step and the last. A scenario with no steps forbids it in
+/// the whole run.
 fn add_prohibition(machine: &mut Machine, text: &Text, context: &Context) -> Result<()> {
+    let step = None;
     let pattern = machine
-        .add_pattern(context.selector(text)?, None)
+        .add_pattern(context.selector(text)?, step)
         .map_err(|problem| context.error(text.span(), problem))?;
     if machine.is_prohibition() {
         machine.states[START].never.push(pattern);

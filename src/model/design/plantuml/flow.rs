@@ -2,7 +2,7 @@
 //! the flow: each node follows the one before it, and blocks branch, loop and join.
 
 use crate::ingest::MAX_DEPTH;
-use crate::model::design::activity::{ActivityDiagram, NodeKind};
+use crate::model::design::activity::{ActivityDiagram, NodeKind, UNNAMED};
 
 const NOT_OPEN: &str = "belongs to nothing that is open here";
 
@@ -42,7 +42,7 @@ struct Block {
     backward: Option<usize>,
 }
 
-/// The diagram so far. Each error is a predicate, to be put after the statement that caused it.
+/// The diagram so far. An error, such as "is in no loop", is worded to follow the quoted statement.
 pub(super) struct Flow {
     diagram: ActivityDiagram,
     /// The node that the next one follows, unless the flow has ended.
@@ -91,7 +91,7 @@ impl Flow {
         if self.blocks.len() >= MAX_DEPTH {
             return Err(format!("nested deeper than the limit of {MAX_DEPTH}"));
         }
-        let head = self.append("", kind.head_kind());
+        let head = self.append(UNNAMED, kind.head_kind());
         self.blocks.push(Block {
             kind,
             line,
@@ -103,7 +103,7 @@ impl Flow {
         Ok(())
     }
 
-    /// The innermost block, which must be of some kind.
+    /// The innermost block, which must be of the given kind.
     fn innermost(&mut self, kind: BlockKind) -> Result<&mut Block, String> {
         match self.blocks.last_mut() {
             Some(block) if block.kind == kind => Ok(block),
@@ -166,7 +166,7 @@ impl Flow {
             [] => {}
             [only] => self.last = Some(only),
             _ => {
-                let node = self.append("", meeting);
+                let node = self.append(UNNAMED, meeting);
                 for end in block.ends {
                     self.diagram.connect(end, node);
                 }
@@ -177,7 +177,7 @@ impl Flow {
 
     /// Adds the test at the end of a `repeat`, and the way from there back to its start.
     fn add_way_back(&mut self, block: &Block) {
-        let test = self.append("", NodeKind::Decision);
+        let test = self.append(UNNAMED, NodeKind::Decision);
         match block.backward {
             Some(action) => self.diagram.connect_path(&[test, action, block.head]),
             None => self.diagram.connect(test, block.head),

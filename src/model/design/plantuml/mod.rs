@@ -125,7 +125,8 @@ fn read_line<'a>(
     Ok(())
 }
 
-/// If a line starts a passage of several that is only for the picture, how the passage ends.
+/// If a line opens a passage that is only for the picture, such as a note of several lines, gives
+/// the text that closes the passage.
 fn passage_end(line: &str) -> Option<&'static str> {
     for (start, end) in [
         ("legend", "endlegend"),
@@ -159,6 +160,7 @@ fn action_name<'a>(
         label.push(' ');
         label.push_str(line.text);
     }
+    // In a label, `\n` breaks the line, `""` marks monospaced text, and `**` marks bold text.
     Ok(ENDING
         .replace(&label, "")
         .replace("\\n", " ")

@@ -36,6 +36,7 @@ pub fn maude(net: &Net) -> String {
         let takes = multiset(transition.takes.iter().copied());
         let gives = multiset(transition.gives.iter().copied());
         let name = comment(&transition.name);
+        // `M` stands for the rest of the marking, which the rule leaves as it is.
         text += &format!("  rl [t{index}] : {{{takes}M}} => {{{gives}M}} . {name}\n");
     }
     text + "endm\n\n" + SEARCH

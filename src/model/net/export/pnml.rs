@@ -1,5 +1,5 @@
-//! A net as PNML. Silent transitions and final markings are written as ProM writes them, and the
-//! places where a net may end in an extension of our own.
+//! A net as PNML. Silent transitions and final markings are written as ProM writes them. The
+//! places where a net may end are marked with an extension of our own.
 
 use quick_xml::escape::escape;
 
