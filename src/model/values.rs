@@ -22,7 +22,7 @@ const SAMPLE_MARGIN: f64 = 2.0;
 pub struct Value {
     /// The number of the variable.
     pub variable: usize,
-    /// Its classes.
+    /// The variable's classes.
     pub classes: Vec<Class>,
 }
 
@@ -36,7 +36,7 @@ impl Value {
 /// Values that a system should treat alike.
 #[derive(Clone, Debug)]
 pub struct Class {
-    /// How the spec writes it.
+    /// The class as the spec writes it.
     pub text: String,
     /// Whether its values are allowed.
     pub is_valid: bool,
@@ -107,7 +107,7 @@ impl Class {
         boundaries
     }
 
-    /// A value from its middle; the empty text if it is `absent`.
+    /// A value from the middle of the class. The class `absent` gives the empty text.
     pub fn sample(&self) -> String {
         match &self.domain {
             Domain::Absent => String::new(),
@@ -155,7 +155,7 @@ fn parse_interval(text: &str) -> Option<(f64, f64)> {
     Some((low, high))
 }
 
-/// A number well inside an interval, and a whole one if that is inside too.
+/// A number well inside an interval. It is rounded down, unless that would leave the interval.
 fn sample_number(low: f64, high: f64) -> f64 {
     let middle = (low + high) / 2.0;
     let sample = if middle.is_finite() {
@@ -182,7 +182,7 @@ fn sample_date(format: &str) -> String {
     text
 }
 
-/// Whether a value is missing, or is a word that logs write for that.
+/// Whether a value is missing, or is a word such as `null` that stands for a missing value.
 pub(super) fn is_absent(value: &str) -> bool {
     ABSENT_WORDS
         .iter()

@@ -18,7 +18,8 @@ pub(super) fn parse<'t>(file: &str, text: &'t str) -> Result<Document<'t>> {
     Document::parse(text.trim_end()).map_err(|error| Error::at(file, error.pos().row.into(), error))
 }
 
-/// Measures the depth with a streaming parser, because the one that builds the tree recurses.
+/// Measures the depth with a streaming parser, because the tree parser recurses, and deep XML would
+/// overflow its stack.
 fn is_too_deep(text: &str) -> bool {
     let mut reader = quick_xml::Reader::from_str(text);
     let mut depth: i64 = 0;

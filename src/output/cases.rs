@@ -15,7 +15,7 @@ pub const COLUMNS: [&str; 7] = [
     "reason",
 ];
 
-/// One of a scenario's cases, which has this number among them.
+/// The row of one case. `number` is the case's number within its scenario.
 pub fn row<'a>(machine: &'a Machine, number: usize, case: &'a Case) -> [Cell<'a>; 7] {
     let mut samples = Vec::new();
     let mut boundaries = Vec::new();

@@ -27,7 +27,8 @@ pub const SUSPECT_COLUMNS: [&str; 9] = [
 /// The last column, which has no name, marks the events with a special part in the chain.
 const CHAIN_COLUMNS: [&str; 6] = ["time", "agent", "level", "event", "source", ""];
 
-/// The widest that a table's column gets, so that the sources after an event stay aligned.
+/// An event's description is cut to the widest column that a table aligns, so that the `source`
+/// column after it stays straight.
 const EVENT_WIDTH: usize = 64;
 
 /// The suspects of each failed run, the likeliest first.

@@ -27,7 +27,7 @@ pub fn row(clock: &Clock) -> [Cell<'_>; 6] {
     ]
 }
 
-/// The flags that correct some clocks, quoted for a shell. `None` if no clock needs one.
+/// The flags that correct some clocks, quoted for a shell. `None` if no clock needs a shift.
 pub fn shift_flags(clocks: &[Clock]) -> Option<String> {
     let flags: Vec<String> = clocks
         .iter()

@@ -14,7 +14,7 @@ pub(super) fn write_cell(cell: &Cell, out: &mut Vec<u8>) {
     }
 }
 
-/// Whether a text can stand in a row as it is, which nearly all can.
+/// Whether a text needs no quotes and no escaping, which is true of nearly all texts.
 #[inline]
 fn is_plain(text: &str) -> bool {
     // With no branch and no early exit, this loop is compiled to vector instructions.
@@ -30,8 +30,8 @@ fn is_plain(text: &str) -> bool {
     !has_special_byte && !has_special_start && !text.ends_with(' ')
 }
 
-/// Whether a text needs a leading `'` so as not to be a formula. One that has some already gains
-/// another, so that the reader, which takes one off, gives back the text as it was.
+/// Whether a text needs a leading `'` so as not to be a formula. A text such as `'=1` gains a
+/// second `'`, because the CSV reader takes one off and must give back the original text.
 fn needs_apostrophe(text: &str) -> bool {
     let bare = text.trim_start_matches('\'');
     bare.starts_with(['=', '+', '-', '@']) && number::parse(text).is_none()

@@ -29,7 +29,7 @@ pub fn abandon(code: i32) -> ! {
     std::process::exit(code)
 }
 
-/// Removes a file or a folder, if there is one and it can.
+/// Removes a file or a folder. A missing path and any other failure are ignored.
 fn remove(path: &Path) {
     if fs::remove_file(path).is_err() {
         // This only tidies up, so what cannot be removed is left.
@@ -117,7 +117,8 @@ fn descriptor_named_by(path: &Path) -> Option<u32> {
     None
 }
 
-/// Goes on where a descriptor stands. Opening its file anew would write over what is there.
+/// Opens a descriptor so that writing continues after its earlier output. A plain open of its path
+/// would overwrite that output.
 fn open_descriptor(number: u32, path: &Path) -> io::Result<File> {
     const STDOUT: u32 = 1;
     const STDERR: u32 = 2;
@@ -129,7 +130,7 @@ fn open_descriptor(number: u32, path: &Path) -> io::Result<File> {
     }
 }
 
-/// A file that is being written. Unless it is finished, what stood at its path stays.
+/// A file that is being written. Any old file at its path stays until [`NewFile::finish`] is called.
 pub struct NewFile {
     file: File,
     path: PathBuf,
@@ -152,7 +153,7 @@ impl NewFile {
         if existing.permissions().readonly() {
             return Err(Error::io(path)(io::ErrorKind::PermissionDenied.into()));
         }
-        // A private file's successor is private from its first byte.
+        // The draft gets the old file's mode at once, so private data is never readable by others.
         Self::drafted(path, existing.permissions().mode())
     }
 

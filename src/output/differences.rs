@@ -28,10 +28,10 @@ pub const READABLE_COLUMNS: [&str; 10] = [
     "change", "agent", "action", "level", "what", "baseline", "value", "unit", "percent", "source",
 ];
 
-/// How many columns of an action a table for people shows.
+/// The width in characters to which a table for people cuts an action or a detail.
 const WIDTH_OF_ACTION: usize = 48;
 
-/// A difference for a program.
+/// The row of a difference in CSV or JSON Lines.
 pub fn row(difference: &Difference) -> [Cell<'_>; 13] {
     let Difference {
         change,
@@ -57,7 +57,7 @@ pub fn row(difference: &Difference) -> [Cell<'_>; 13] {
     ]
 }
 
-/// A difference for people.
+/// The row of a difference in a table for people.
 pub fn readable_row(difference: &Difference) -> [Cell<'_>; 10] {
     let Difference {
         change,

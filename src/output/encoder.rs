@@ -27,7 +27,7 @@ pub(super) struct Encoder {
 }
 
 impl Encoder {
-    /// The encoder of a form, if that is CSV or JSON Lines.
+    /// The encoder for CSV or JSON Lines. The other forms have none.
     pub fn new(form: Form, columns: &[&str]) -> Option<Self> {
         match form {
             Form::Csv => Some(Self::csv(columns)),
@@ -94,7 +94,7 @@ impl Encoder {
         self.blank_line.len()
     }
 
-    /// Whether it is CSV that is written.
+    /// Whether this encoder writes CSV.
     pub fn is_csv(&self) -> bool {
         self.syntax == Syntax::Csv
     }
@@ -119,7 +119,7 @@ impl Encoder {
     }
 }
 
-/// A row that is being written. The columns that it is not given are missing.
+/// A row that is being written. A column that gets no cell is written as missing.
 pub(super) struct Line<'e> {
     encoder: &'e Encoder,
     out: &'e mut Vec<u8>,
@@ -128,7 +128,7 @@ pub(super) struct Line<'e> {
 }
 
 impl Line<'_> {
-    /// Writes the cell of a column, which must come after those given before.
+    /// Writes the cell of a column. Columns must be given from left to right.
     #[inline]
     pub fn put(&mut self, column: usize, cell: &Cell) {
         let encoder = self.encoder;

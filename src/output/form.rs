@@ -30,7 +30,7 @@ pub struct Appearance {
 }
 
 impl Appearance {
-    /// The given style if the result has colours, and otherwise one that writes nothing.
+    /// The given style if the result has colours, and otherwise the plain style.
     pub(super) fn style(self, style: Style) -> Style {
         if self.colour { style } else { Style::new() }
     }

@@ -1,4 +1,5 @@
-//! The results of `mutate`: how many mutants each operator made and lost, and which survived.
+//! The results of `mutate`: how many mutants each operator made, how many were killed, and which
+//! survived.
 
 use std::io::{self, Write};
 

@@ -7,7 +7,7 @@ use crate::trace::text::{counted, listed};
 
 /// How many files that were passed over are named. The user may want to read them after all.
 const MAX_PASSED_OVER: usize = 8;
-/// How many files are named as examples of those that a remark is about.
+/// How many files are named beside a remark that applies to many files.
 const MAX_EXAMPLES: usize = 3;
 
 struct File<'t> {
@@ -18,7 +18,7 @@ struct File<'t> {
 /// The lines of all files that have one kind of flaw.
 struct Flaws {
     count: u64,
-    /// The first one's place, and what is wrong with it.
+    /// The file and line number of the first flawed line, and what is wrong with it.
     first: String,
 }
 

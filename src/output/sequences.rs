@@ -60,14 +60,14 @@ impl Row {
     }
 }
 
-/// The transitions, then the reduced sequences, then the complete ones.
+/// The rows of the transitions, then of the reduced sequences, then of the complete sequences.
 pub fn rows(sequences: &Sequences) -> impl Iterator<Item = [Cell<'static>; 8]> {
     let roles = &sequences.protocol().roles;
     let mut rows_of_roles = Vec::new();
     for role in roles {
-        for rule in 0..role.rules.len() {
-            let name = format!("T-{}-{}", role.name, rule + 1);
-            rows_of_roles.push(row_of_rules("transition", name, role, &[rule]));
+        for rule_index in 0..role.rules.len() {
+            let name = format!("T-{}-{}", role.name, rule_index + 1);
+            rows_of_roles.push(row_of_rules("transition", name, role, &[rule_index]));
         }
     }
     for reduced in &sequences.reduced {
@@ -169,8 +169,8 @@ fn first_trigger(role: &Role, rules: &[usize]) -> String {
 }
 
 fn state_after(role: &Role, rules: &[usize]) -> usize {
-    let last = rules[rules.len() - 1];
-    role.rules[last].to
+    let last_rule_index = rules[rules.len() - 1];
+    role.rules[last_rule_index].to
 }
 
 /// Writes each complete sequence as a conversation of one trace.

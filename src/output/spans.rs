@@ -70,7 +70,9 @@ pub fn stats_rows<'s>(spans: &'s Spans, by: &[Field]) -> Vec<Vec<Cell<'s>>> {
         }
     }
     if rows.is_empty() && by.is_empty() {
-        rows.push(Cell::of_stats(&Stats::of(Vec::new(), 0)).collect());
+        let durations = Vec::new();
+        let unfinished = 0;
+        rows.push(Cell::of_stats(&Stats::of(durations, unfinished)).collect());
     }
     rows
 }
@@ -91,7 +93,7 @@ pub const TREE_COLUMNS: [&str; 12] = [
     "file_line",
 ];
 
-/// A nested span for a program.
+/// The row of a nested span in CSV or JSON Lines.
 pub fn tree_row(node: &Node) -> [Cell<'_>; 12] {
     let event = &node.event;
     [

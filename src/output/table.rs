@@ -12,7 +12,7 @@ use crate::trace::{Level, number};
 
 /// How many rows decide the widths: many screens of them, but too few for the wait to show.
 const MEASURED_ROWS: usize = 2000;
-/// A longer cell pushes the rest of its own row to the right, and no other.
+/// The widest that a column gets. A longer cell pushes only the rest of its own row to the right.
 const MAX_WIDTH: usize = 64;
 /// The spaces between two columns.
 const GAP: usize = 2;

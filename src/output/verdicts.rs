@@ -62,7 +62,7 @@ impl<'w> VerdictWriter<'w> {
         }
     }
 
-    /// Parts two tables.
+    /// Writes the empty line that separates two tables.
     pub fn blank_line(&mut self) -> io::Result<()> {
         writeln!(self.out)
     }
@@ -119,15 +119,15 @@ impl<'w> VerdictWriter<'w> {
     }
 
     /// A row for each criterion of each check.
-    pub fn coverage(&mut self, coverage: &[Coverage]) -> io::Result<()> {
+    pub fn coverage(&mut self, coverages: &[Coverage]) -> io::Result<()> {
         let mut rows = Rows::new(self.out, self.form, self.appearance, &COVERAGE_COLUMNS);
-        for one in coverage {
+        for coverage in coverages {
             rows.push(&[
-                Cell::from(&one.check),
-                Cell::from(one.criterion.to_string()),
-                Cell::from(one.covered()),
-                Cell::from(one.items.len()),
-                Cell::from(missing_items(one, self.form)),
+                Cell::from(&coverage.check),
+                Cell::from(coverage.criterion.to_string()),
+                Cell::from(coverage.covered()),
+                Cell::from(coverage.items.len()),
+                Cell::from(missing_items(coverage, self.form)),
             ])?;
         }
         rows.flush()

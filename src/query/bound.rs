@@ -7,7 +7,7 @@ use crate::trace::quantity::Dimension;
 use crate::trace::time::{self, Zone};
 use crate::trace::{Level, number};
 
-/// A smaller number is a count or a code, and not the seconds since 1970.
+/// The least number that is read as a time since 1970. A smaller number is a count or a code.
 const LEAST_EPOCH: f64 = 1e8;
 
 /// What a value is compared with.
@@ -28,7 +28,8 @@ pub(super) struct Amount {
     pub dimension: Dimension,
     /// How many nanoseconds or bytes it is.
     pub base_units: f64,
-    /// What a bare number counts, if the field's name says so, as `took_ms` does.
+    /// The nanoseconds or bytes in one unit of a bare number, if the field's name gives a unit, as
+    /// `took_ms` does.
     pub bare_factor: Option<f64>,
 }
 

@@ -14,7 +14,8 @@ pub(super) type Continuation<'c, 'a> = &'c mut dyn FnMut(&mut Captures<'a>) -> b
 /// The slots of one selector's captures.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Slots {
-    /// The name of each slot. A guard such as `price>{limit}` keeps the event's price in an unnamed one.
+    /// The name of each slot. A guard such as `price>{limit}` keeps the event's price in a slot
+    /// with no name.
     names: Vec<Option<String>>,
 }
 
@@ -43,7 +44,7 @@ impl Slots {
         self.names[slot].as_deref()
     }
 
-    /// Each slot that has a name, and that name.
+    /// The index and the name of each named slot.
     pub fn named(&self) -> impl Iterator<Item = (usize, &str)> {
         let slots = self.names.iter().enumerate();
         slots.filter_map(|(slot, name)| name.as_deref().map(|name| (slot, name)))

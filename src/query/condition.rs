@@ -39,7 +39,7 @@ pub(super) enum Test {
 pub(super) struct Condition {
     pub field: Field,
     pub test: Test,
-    /// [`Field::is_level`], which is too slow to ask for each event.
+    /// The cached result of [`Field::is_level`], which is too slow to call for each event.
     pub is_level: bool,
 }
 
@@ -92,7 +92,7 @@ impl Test {
         Ok(Self::Compares(operator, bound))
     }
 
-    /// The one text that passes, if the test is `=` with plain text.
+    /// The text that a value must equal, if the test is `=` with plain text.
     pub fn required_text(&self) -> Option<&str> {
         match self {
             Self::Equals(Pattern::Text(text)) => Some(text),
@@ -123,7 +123,8 @@ impl Test {
     }
 }
 
-/// Before any other character a backslash is itself, so that a Windows path needs no doubling.
+/// Whether a backslash escapes this character. Other backslashes are plain text, so that a Windows
+/// path needs no doubling.
 fn is_escapable(character: char) -> bool {
     matches!(character, '*' | '{' | '}' | '\\' | '"' | '\'' | ' ')
 }
@@ -189,8 +190,8 @@ impl Condition {
         }
     }
 
-    /// Goes on with a search, with the event's value in the slot that this condition
-    /// [fills](Condition::fills_slot). Returns whether the search is over.
+    /// Puts the event's value in the slot that this condition [fills](Condition::fills_slot), and
+    /// calls `go_on`. Returns whether the search is over.
     #[inline]
     pub fn search<'a>(
         &self,

@@ -52,7 +52,7 @@ impl Counts {
         }
     }
 
-    /// Counts a combination of values some more times.
+    /// Adds `count` events to the group that has these values.
     #[inline(always)]
     pub fn add<S: AsRef<str>>(&mut self, values: &[S], count: u64) {
         let mut hasher = foldhash::fast::FixedState::default().build_hasher();
@@ -88,7 +88,7 @@ impl Counts {
         self
     }
 
-    /// The groups, the largest first, and equal ones by their values.
+    /// The values and count of each group, the largest count first. Ties are ordered by their values.
     pub fn sorted(&self) -> Vec<(&[Box<str>], u64)> {
         let mut groups: Vec<_> = self
             .groups

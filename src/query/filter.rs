@@ -22,7 +22,7 @@ impl Filter {
         self.keep.is_empty() && self.drop.is_empty() && !self.has_range()
     }
 
-    /// Whether an event passes. One with no time is in no range of times.
+    /// Whether an event passes. An event with no time fails any `--since` or `--until`.
     #[inline]
     pub fn passes(&self, event: &Event) -> bool {
         self.is_in_range(event.time)

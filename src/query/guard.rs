@@ -8,8 +8,8 @@ use super::operator::Operator;
 pub struct Guard {
     /// Where in the captures the event's own value is.
     pub slot: usize,
-    /// How that value must compare.
+    /// How the event's value must compare with the capture.
     pub operator: Operator,
-    /// The capture to compare it with.
+    /// The name of the capture that the event's value is compared with.
     pub name: String,
 }

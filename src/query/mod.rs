@@ -1,7 +1,7 @@
 //! The selector language, and what is made of the events that it picks: counts, spans, a summary,
 //! SQL. Nothing else in the library matches an event. This module uses only `trace`.
 //!
-//! A `selector` is a list of `term`s, each a `binding` key or a `condition`. Those two are made of
+//! A `selector` is a list of `term`s, each a `binding` key or a `condition`. Both are made of
 //! `pattern`s, which may `capture` a value.
 
 mod binding;

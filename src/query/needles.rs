@@ -49,7 +49,8 @@ impl Needle {
         }
     }
 
-    /// Whether it is a whole word, with a space at each end for any byte that is no letter or digit.
+    /// Whether the needle must be a whole word. Its text then has a space at each end, which stands
+    /// for any byte that is no letter or digit.
     pub fn is_word(&self) -> bool {
         self.text.starts_with(' ')
     }
@@ -60,14 +61,15 @@ impl Needle {
 pub struct LevelSpellings {
     /// Whether a single letter may stand for a level, beside its names.
     pub has_letters: bool,
-    /// Other texts, one of which stands in each record that has their level without naming it.
+    /// Texts that imply a level. A record that does not name its level contains a cue of that level.
     pub cues: &'static [(Level, &'static str)],
-    /// The lowest level for which this holds.
+    /// The lowest level that always shows in the raw text. Lower levels get no needles.
     pub least: Level,
 }
 
 impl LevelSpellings {
-    /// Needles of which one is in each record of some levels, if there are such.
+    /// Needles such that every record with one of these levels contains at least one needle.
+    /// `None` if the format cannot promise that.
     fn needles(self, levels: impl Iterator<Item = Level>) -> Option<Vec<Needle>> {
         let mut needles = Vec::new();
         for level in levels {
@@ -99,7 +101,7 @@ impl LevelSpellings {
 }
 
 impl Selector {
-    /// Sets of texts. A matching event's record contains one of each set, unless its agent is named
+    /// Sets of needles. A matching event's record has a needle of each set, unless its agent is named
     /// after its file. `spellings` is how the format shows levels, if it always does.
     pub fn needles(&self, spellings: Option<LevelSpellings>) -> Vec<Vec<Needle>> {
         let mut needles = NeedleSets {
@@ -180,8 +182,8 @@ fn searchable_parts(text: &str) -> impl Iterator<Item = &str> {
         .filter(|part| part.bytes().any(|byte| byte.is_ascii_alphabetic()))
 }
 
-/// Such a part of a key may be missing from the record: the key has the level's one name, whichever
-/// spelling the record has.
+/// Whether a part of a key may come from the level. Such a part makes no needle, because the key has
+/// the level's standard name, and the record may have another spelling.
 fn resembles_level(part: &str) -> bool {
     let upper_case = part.to_ascii_uppercase();
     let is_in_name = |level: &Level| level.name().contains(&upper_case);

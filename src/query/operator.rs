@@ -85,7 +85,7 @@ impl Operator {
         bound.order_of(value).is_some_and(|order| self.holds(order))
     }
 
-    /// The levels that compare so with one, the least serious first.
+    /// The levels for which `level OPERATOR wanted` holds, the least serious first.
     pub(super) fn levels(self, wanted: Level) -> impl Iterator<Item = Level> {
         Level::ALL
             .into_iter()
@@ -102,7 +102,10 @@ impl Operator {
         match self {
             Self::Equal => !left.is_empty() && left == right,
             Self::Unequal => left.is_empty() || left != right,
-            _ => self.holds_against(left, &Bound::parse(right, "", Zone::UTC)),
+            _ => {
+                let no_field_name = "";
+                self.holds_against(left, &Bound::parse(right, no_field_name, Zone::UTC))
+            }
         }
     }
 }

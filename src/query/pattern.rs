@@ -100,7 +100,7 @@ impl Pattern {
         }
     }
 
-    /// The pattern in upper case. With a text in upper case too, case does not count, as for levels.
+    /// The pattern in upper case. Matching it against upper-case text ignores case, as levels need.
     pub fn upper_case(&self) -> Self {
         match self {
             Self::Any => Self::Any,

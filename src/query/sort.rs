@@ -15,8 +15,8 @@ const LEAST_LONG_NUMBER: u64 = 1 << f64::MANTISSA_DIGITS;
 /// it, so that the cost of starting a sort is spread over many.
 const LEAST_EVENTS_PER_SORT: usize = 65_536;
 
-/// An order by one field. Each type goes by its value, in either direction: first levels and numbers,
-/// then durations, sizes, times and text, and missing values last.
+/// An order by one field. Values are sorted within their type. In both directions the types come in
+/// the same order: levels and numbers, durations, sizes, times, text, and missing values last.
 #[derive(Clone, Debug)]
 pub struct Sort {
     /// The field.
@@ -133,7 +133,7 @@ struct Place {
     row: u32,
 }
 
-/// The places of all events, by their numbers.
+/// The place of each event. An event's index in this list is its number.
 fn places_in(batches: &[Batch]) -> Vec<Place> {
     let mut places = Vec::new();
     for (index, events) in batches.iter().enumerate() {
@@ -155,7 +155,7 @@ fn gather(batches: &[Batch], places: &[Place], numbers: &[IdxSize]) -> Batch {
 }
 
 impl Sort {
-    /// The first `limit` events of a timeline in this order, in batches of `batch_size`. Equal ones
+    /// The first `limit` events of a timeline in this order, in batches of `batch_size`. Ties
     /// keep the timeline's order. Memory grows with the limit.
     pub fn apply(
         &self,
@@ -195,7 +195,7 @@ impl Sort {
         }))
     }
 
-    /// Numbers the events from 0, and gives the numbers in this order.
+    /// Numbers the events from 0, and returns those numbers in the sorted order of the events.
     fn sorted_numbers(&self, batches: &[Batch]) -> Result<Vec<IdxSize>> {
         let mut keys = KeyColumns::default();
         for batch in batches {

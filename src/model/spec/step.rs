@@ -102,7 +102,7 @@ pub(super) fn add(
     Ok(())
 }
 
-/// Makes sure that a pattern compares only with variables that have a value by then.
+/// Makes sure that a pattern compares only with the `bound` variables, which earlier steps capture.
 fn check_comparisons(machine: &Machine, pattern: usize, bound: Variables) -> Result<(), String> {
     for comparison in &machine.patterns[pattern].comparisons {
         if !variables::contains(bound, comparison.variable) {
@@ -121,7 +121,8 @@ fn add_states(machine: &mut Machine, patterns: &[usize], number: usize, within: 
     let bound_before = machine.states[first].bound;
     machine.states.truncate(first);
 
-    let full_subset: usize = (1 << patterns.len()) - 1;
+    let subset_count: usize = 1 << patterns.len();
+    let full_subset = subset_count - 1;
     for matched in 0..=full_subset {
         let mut state = State {
             name: format!("before step {number}"),
@@ -136,7 +137,8 @@ fn add_states(machine: &mut Machine, patterns: &[usize], number: usize, within: 
         }
         for (index, &pattern) in patterns.iter().enumerate() {
             let with_pattern = matched | (1 << index);
-            if with_pattern == matched {
+            let has_matched = with_pattern == matched;
+            if has_matched {
                 state.bound |= machine.patterns[pattern].variables();
             } else {
                 state.transitions.push(Transition {

@@ -12,9 +12,9 @@ use crate::trace::Field;
 #[serde(deny_unknown_fields)]
 pub(super) struct Table {
     name: String,
-    /// The field that holds it, unless a step captures it. The default is `msg.NAME`.
+    /// The field that holds the value, unless a step captures the value. The default is `msg.NAME`.
     from: Option<String>,
-    /// The step whose event has that field. The default is the first.
+    /// The number of the step whose event has the `from` field. The default is the first step.
     step: Option<usize>,
     valid: Vec<toml::Value>,
     #[serde(default)]
@@ -62,12 +62,12 @@ fn read_from_field(machine: &mut Machine, table: &Table, variable: usize) -> Res
     let field = Field::parse(&path).map_err(|error| error.to_string())?;
     let step = table.step.unwrap_or(1);
     let mut patterns = machine.patterns.iter();
-    let Some(pattern) = patterns.position(|pattern| pattern.step == Some(step)) else {
+    let Some(pattern_index) = patterns.position(|pattern| pattern.step == Some(step)) else {
         return Err(format!("there is no step {step}"));
     };
-    let fields = &mut machine.patterns[pattern].fields;
+    let fields = &mut machine.patterns[pattern_index].fields;
     fields.push(FieldVariable { field, variable });
-    bind_after(machine, pattern, variable);
+    bind_after(machine, pattern_index, variable);
     Ok(())
 }
 

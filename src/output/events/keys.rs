@@ -37,7 +37,8 @@ fn is_made_of_tags(own_key: &str, event: &Event) -> bool {
     has_action && !agent_type.is_empty() && own_key.starts_with(agent_type)
 }
 
-/// The message is left out if the key ends with its first word, as a key that holds it does.
+/// Appends a key and a message. If the key ends with the message's first word, the key is taken to
+/// hold the message already, and the message is left out.
 fn write_key_and_message(own_key: &str, message: &str, line: &mut String) {
     line.push_str(own_key);
     let first_word = message.split(' ').next().unwrap_or("");

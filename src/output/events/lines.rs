@@ -15,14 +15,15 @@ use crate::trace::time::Zone;
 use crate::trace::{Batch, Event, Field, Tag, key};
 use crate::{Result, threads};
 
-/// The usual events in a batch: enough that threads seldom wait for each other.
+/// The usual number of events in a batch: enough that threads seldom wait for each other.
 pub(super) const BATCH_ROWS: usize = 4096;
 
 /// The most bytes that one batch may spend on names, commas and missing values. Each thread holds
 /// the text of one batch, and this part of it grows with the columns, however few values there are.
 const MAX_BLANK_BYTES: usize = 4 * MIB;
 
-/// Up to this many columns, it is quicker to ask an event for each than to look its tags up by hash.
+/// Up to this many columns, asking an event for each column's value is quicker than finding the
+/// column of each of its tags in a hash table.
 const MAX_NARROW_COLUMNS: usize = 64;
 
 /// Writes the header, and a line for each event.
@@ -100,9 +101,9 @@ struct EventEncoder<'f> {
     fields: &'f [Field],
     encoder: Encoder,
     zone: Zone,
-    /// The column in which an event with no key of its own gets the one that is built from its tags.
+    /// The routing key's column, if an event with no key of its own gets a key built from its tags.
     built_key_column: Option<usize>,
-    /// Only a wide result has one.
+    /// `None` unless there are more than [`MAX_NARROW_COLUMNS`] columns.
     index: Option<ColumnIndex>,
 }
 
@@ -110,7 +111,9 @@ impl<'f> EventEncoder<'f> {
     fn new(fields: &'f [Field], encoder: Encoder, zone: Zone) -> Self {
         // CSV cannot tell an empty key from none, so there every event gets its key.
         let built_key_column = if encoder.is_csv() {
-            fields.iter().position(|it| it.tag == Tag::ROUTING_KEY)
+            fields
+                .iter()
+                .position(|field| field.tag == Tag::ROUTING_KEY)
         } else {
             None
         };

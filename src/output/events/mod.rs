@@ -29,7 +29,7 @@ pub fn rows_per_batch(form: Form) -> usize {
 /// Whether each row of a table ends with its event's `file:line`. No other form has that column.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SourceColumn {
-    /// It does.
+    /// Each row ends with a `source` column.
     Shown,
     /// A row has only the fields that were asked for.
     Hidden,

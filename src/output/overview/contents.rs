@@ -13,11 +13,11 @@ use crate::trace::text::listed;
 pub struct FileLine {
     /// Its name.
     pub name: String,
-    /// What it was taken to be, or why it was passed over.
+    /// The format that was recognised, or why the file was passed over.
     pub format: String,
     /// Which of its fields became which tags.
     pub fields: String,
-    /// Its events.
+    /// How many events the file has, and their first and last times.
     pub extent: Extent,
     /// How many of its lines could not be read.
     pub skipped: u64,
@@ -55,7 +55,7 @@ impl Overview {
         Ok(Self::new(trace, summary))
     }
 
-    /// The same, with the secrets that the events hold, which are found in the same pass.
+    /// Reads a trace as [`Overview::of`] does, and gathers the events' secrets in the same pass.
     pub fn with_secrets(trace: &Trace) -> Result<(Self, Secrets)> {
         let found = trace.fold(
             &request(),
@@ -74,7 +74,8 @@ impl Overview {
         for (index, report) in trace.reports().iter().enumerate() {
             // An agent counts even if its log is empty.
             if let Some(agent) = &report.agent {
-                summary.agents.add(&[agent], 0);
+                let event_count = 0;
+                summary.agents.add(&[agent], event_count);
             }
             files.push(FileLine {
                 name: trace.files()[index].clone(),

@@ -5,7 +5,7 @@ use crate::query::Counts;
 use crate::trace::text::{counted, listed, shorten};
 use crate::trace::time::{Period, Zone, format_duration};
 
-// How many of each are named. Each is about what fits on a line or two, given how long such names are.
+// The most names that each fact lists. Each limit is about what fits on a line or two.
 const MAX_RUNS: usize = 4;
 const MAX_AGENTS: usize = 8;
 const MAX_ACTIONS: usize = 6;
@@ -14,11 +14,11 @@ const MAX_TAGS: usize = 24;
 const MAX_PERIODS: usize = 6;
 const MAX_FILES_PER_PERIOD: usize = 3;
 
-/// An action may be the template of a long message, and its start is enough to know it by.
+/// An action may be the template of a long message, so names are cut to this width.
 const NAME_WIDTH: usize = 48;
 
 impl Overview {
-    /// The main facts for people, each after its name. Those with nothing to say are left out.
+    /// The main facts for people, as pairs of a name and a text. Facts with no text are left out.
     pub fn facts(&self, zone: Zone) -> Vec<(&'static str, String)> {
         let summary = &self.summary;
         let files = counted(summary.inputs.len(), "file");
@@ -83,13 +83,19 @@ fn total_and_commonest(counts: &Counts, most: usize) -> String {
 }
 
 fn commonest(groups: &[(&[Box<str>], u64)], most: usize) -> String {
+    // These counts are by a single field, so each group has one value.
     let names = groups
         .iter()
-        .map(|(values, count)| match values[0].as_ref() {
-            "" => format!("none ({count})"),
-            name => format!("{} ({count})", shorten(name, NAME_WIDTH)),
-        });
+        .map(|(values, count)| name_and_count(&values[0], *count));
     listed(names, most)
+}
+
+fn name_and_count(name: &str, count: u64) -> String {
+    if name.is_empty() {
+        format!("none ({count})")
+    } else {
+        format!("{} ({count})", shorten(name, NAME_WIDTH))
+    }
 }
 
 #[cfg(test)]

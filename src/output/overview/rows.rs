@@ -4,7 +4,7 @@ use super::contents::Overview;
 use crate::cell::Cell;
 use crate::query::Extent;
 
-/// One row. Only those of files have every part.
+/// One row of the table. Only the row of a file fills every field.
 #[derive(Default)]
 struct Row<'a> {
     section: &'a str,
@@ -49,7 +49,7 @@ impl Overview {
         "section", "name", "count", "skipped", "first", "last", "format", "fields",
     ];
 
-    /// Everything, as rows.
+    /// A row for each total, file, run, agent, action, level and tag.
     pub fn rows(&self) -> impl Iterator<Item = [Cell<'_>; 8]> {
         let summary = &self.summary;
         let all_events = Row {

@@ -13,9 +13,9 @@ const FILE_COLUMNS: [&str; 7] = [
 ];
 const ERROR_COLUMNS: [&str; 5] = ["time", "agent", "level", "source", "message"];
 
-/// With more files, the facts above them would scroll off the screen.
+/// The most files that are listed. With more, the facts above them would scroll off the screen.
 const MAX_FILES: usize = 20;
-/// Enough of an error to know it by. `query` shows all of it.
+/// An error's message is cut to this width. `query` shows the whole message.
 const MESSAGE_WIDTH: usize = 120;
 
 impl Overview {

@@ -28,7 +28,7 @@ pub(super) struct Columns {
 /// The events of a row group.
 pub(super) enum RowGroup {
     Table(DataFrame),
-    /// They have too many columns to be one table, and are written a few columns at a time.
+    /// Events with too many columns for one table. They are written a few columns at a time.
     Wide(Batch),
 }
 
@@ -50,16 +50,16 @@ impl Columns {
     }
 
     pub fn schema(&self) -> Result<SchemaRef> {
-        let no_events = self.table(&Batch::default(), 0, self.fields.len())?;
+        let no_events = self.whole_table(&Batch::default())?;
         Ok(no_events.schema().clone())
     }
 
-    /// The part of the work that any thread can do.
+    /// Makes a row group from a batch. This does not touch the file, so any thread can do it.
     pub fn prepare(&self, batch: Batch) -> Result<RowGroup> {
         if batch.len() * self.fields.len() > MOST_CELLS {
             return Ok(RowGroup::Wide(batch));
         }
-        Ok(RowGroup::Table(self.table(&batch, 0, self.fields.len())?))
+        Ok(RowGroup::Table(self.whole_table(&batch)?))
     }
 
     pub fn write(&self, group: RowGroup, file: &mut BatchedWriter<impl Write>) -> Result<()> {
@@ -70,7 +70,12 @@ impl Columns {
         Ok(())
     }
 
-    /// The table of `count` fields from `first` on, or of fewer at the end.
+    fn whole_table(&self, batch: &Batch) -> Result<DataFrame> {
+        let first_field = 0;
+        self.table(batch, first_field, self.fields.len())
+    }
+
+    /// A table of at most `count` fields, starting at the field with the index `first`.
     fn table(&self, batch: &Batch, first: usize, count: usize) -> Result<DataFrame> {
         let end = self.fields.len().min(first + count);
         let mut table = frame::of(batch, &self.fields[first..end])?;
@@ -81,6 +86,7 @@ impl Columns {
             let microseconds = DataType::Datetime(TimeUnit::Microseconds, Some(TimeZone::UTC));
             table.with_column(time.cast(&microseconds)?)?;
         }
+        // A partition's two extra columns follow the last field.
         if end == self.fields.len() {
             let mut times = Vec::new();
             let mut keys = Vec::new();
@@ -94,7 +100,7 @@ impl Columns {
         Ok(table)
     }
 
-    /// The encoded columns, each few of which are built only when the writer comes to them.
+    /// Encodes the columns a few at a time, and only when the writer asks for them.
     fn encode_lazily(&self, batch: Batch) -> RowGroupIterColumns<'static, PolarsError> {
         let columns = self.clone();
         let count = (MOST_CELLS / batch.len()).max(1);

@@ -16,7 +16,7 @@ use crate::trace::time::Zone;
 use crate::trace::{Batch, Field};
 use crate::{Error, Result, threads};
 
-/// Hive's name for a missing value, which here is that of events with no time.
+/// Hive's name for a missing value. It names the subfolder of events with no time.
 const NO_TIME: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// The stretch of time that one folder of a partitioned trace holds.
@@ -39,7 +39,8 @@ struct Placed {
 impl Partition {
     const ALL: [Self; 3] = [Self::Month, Self::Day, Self::Hour];
 
-    /// Writes events, in the timeline's order, as a folder. It may replace only one like itself.
+    /// Writes events, in the timeline's order, as a folder. An existing folder is replaced only if
+    /// it is empty or is an earlier partitioned result.
     pub fn write(self, events: Batches, fields: &[Field], zone: Zone, folder: &Path) -> Result<()> {
         self.require_free_names(fields)?;
         require_replaceable(folder)?;
@@ -85,10 +86,10 @@ impl Partition {
     fn require_free_names(self, fields: &[Field]) -> Result<()> {
         let reserved = [self.name(), KEY_COLUMN, TIME_COLUMN];
         for field in fields {
-            if reserved
+            let is_reserved = reserved
                 .iter()
-                .any(|own| field.name.eq_ignore_ascii_case(own))
-            {
+                .any(|name| field.name.eq_ignore_ascii_case(name));
+            if is_reserved {
                 return Err(Error::request(format!(
                     "the events have a tag `{0}`, which a partition needs for itself; rename it with --map NAME={0}",
                     field.name
@@ -106,7 +107,9 @@ impl Partition {
         while start < times.len() {
             let subfolder = self.subfolder(times[start], zone);
             let is_in_subfolder = |time: &Option<i64>| self.subfolder(*time, zone) == subfolder;
-            let end = start + times[start..].partition_point(is_in_subfolder).max(1);
+            // The events are in the order of time, so a binary search finds the subfolder's end.
+            let event_count = times[start..].partition_point(is_in_subfolder).max(1);
+            let end = start + event_count;
             let mut events = batch.empty_like();
             for row in start..end {
                 events.copy(batch, row);
@@ -133,11 +136,15 @@ fn require_replaceable(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Whether an entry could have been written by `--partition`.
 fn is_part_of_result(entry: &DirEntry) -> bool {
+    const FOLDER_DEPTH: usize = 0;
+    const SUBFOLDER_DEPTH: usize = 1;
+
     let name = entry.file_name().to_string_lossy();
     match entry.depth() {
-        0 => entry.path().is_dir(),
-        1 => {
+        FOLDER_DEPTH => entry.path().is_dir(),
+        SUBFOLDER_DEPTH => {
             let Some((key, _)) = name.split_once('=') else {
                 return false;
             };
@@ -168,10 +175,8 @@ struct OpenFile {
 impl FolderWriter<'_> {
     fn append(&mut self, groups: Vec<Placed>) -> Result<()> {
         for Placed { subfolder, group } in groups {
-            if self
-                .open
-                .as_ref()
-                .is_some_and(|open| open.subfolder != subfolder)
+            if let Some(open) = &self.open
+                && open.subfolder != subfolder
             {
                 self.close_file()?;
             }

@@ -17,7 +17,7 @@ const MAX_CAUSES: usize = 10;
 
 /// A chart as the page embeds it.
 pub(super) struct Figure {
-    /// The words that stand for it.
+    /// What the chart shows, in a few words.
     pub title: &'static str,
     /// Its SVG, in Base64.
     pub encoded: String,
@@ -75,7 +75,13 @@ pub(super) fn of_trace(
     figures.push(Figure::new("Events and errors over time", chart, masking)?);
 
     if overview.summary.spans > 0 {
-        let spans = spans::timed(trace, &DurationField::default(), &[], Detail::TimesOnly)?;
+        let group_by = [];
+        let spans = spans::timed(
+            trace,
+            &DurationField::default(),
+            &group_by,
+            Detail::TimesOnly,
+        )?;
         if !spans.list.is_empty() {
             let by_name = None;
             let chart = latency::over_time(&spans, &clocking, by_name)?;
@@ -88,8 +94,8 @@ pub(super) fn of_trace(
 /// The time axis of the charts, on which several runs are laid over each other.
 fn clocking_of(trace: &Trace, overview: &Overview) -> Result<Clocking> {
     let has_several_runs = overview.has_several_runs();
-    // The summary knows when the events are, which spares a pass, but not when each run is or
-    // when a span ends.
+    // The summary has the first and last time of all events, which spares a pass over the trace.
+    // It lacks the times of each run and the ends of spans, so those cases need the pass.
     if has_several_runs || overview.summary.spans > 0 {
         return Clocking::of(trace, has_several_runs);
     }

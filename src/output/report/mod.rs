@@ -30,11 +30,11 @@ pub struct Report<'a> {
     pub title: String,
     /// The trace, which is read again for the checks and the charts.
     pub trace: &'a Trace,
-    /// What is in it.
+    /// What is in the trace.
     pub overview: &'a Overview,
-    /// Why it failed.
+    /// The trace's failures and their causes.
     pub investigation: &'a Investigation,
-    /// A spec to check it against.
+    /// A spec to check the trace against.
     pub spec: Option<&'a Model>,
     /// The risk that a model sees in each run.
     pub risk: Option<&'a [Curve]>,
@@ -46,7 +46,7 @@ pub struct Report<'a> {
 pub struct Rendered {
     /// The page.
     pub html: String,
-    /// How many different values are masked in it.
+    /// How many different values are masked in the page.
     pub masked_values: usize,
 }
 

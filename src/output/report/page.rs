@@ -12,9 +12,9 @@ use crate::trace::Sighting;
 use crate::trace::text::{listed, shorten, visible};
 use crate::trace::time::Zone;
 
-/// How many events before a failure its timeline has. What led to it matters more than what followed.
+/// How many events the page lists before a failure. These matter more than the events after it.
 const EVENTS_BEFORE: usize = 250;
-/// How many events after a failure its timeline has.
+/// How many events the page lists after a failure.
 const EVENTS_AFTER: usize = 50;
 /// A longer text is cut, so that a few huge messages cannot make the page too large to share.
 const MAX_TEXT_WIDTH: usize = 2000;

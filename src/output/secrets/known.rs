@@ -23,13 +23,14 @@ impl Secrets {
             self.add_text(event.get(tag));
         }
         for (tag, value) in event.other_tags() {
-            let is_named = *self
+            let has_secret_name = *self
                 .secret_tags
                 .entry(*tag)
                 .or_insert_with(|| is_secret_name(&name_of(*tag)));
-            if is_named && may_be_secret(value) {
+            if has_secret_name && may_be_secret(value) {
                 // `Bearer abc` has its secret in the last word.
-                self.add_value(value.rsplit(' ').next().unwrap_or(value));
+                let last_word = value.rsplit(' ').next().unwrap_or(value);
+                self.add_value(last_word);
                 self.add_value(value);
             } else {
                 self.add_text(value);
@@ -76,7 +77,7 @@ impl Secrets {
 
     /// A known secret with this start, which is all that a shortened text shows of it.
     pub(super) fn starting_with(&self, start: &str) -> Option<&str> {
-        /// So few letters give nothing away, and start many other words.
+        /// A start of at most this many bytes gives nothing away, and many innocent words share it.
         const HARMLESS_LENGTH: usize = 3;
 
         if start.len() <= HARMLESS_LENGTH {

@@ -21,7 +21,7 @@ pub struct Masker {
     secrets: Secrets,
     /// The number in the placeholder of each value that has been masked.
     numbers: HashMap<String, usize>,
-    /// How many placeholders there are of each word.
+    /// How many placeholders there are of each kind, `secret` and `email`.
     counts: HashMap<&'static str, usize>,
 }
 
@@ -47,7 +47,8 @@ impl Masker {
             let value = text[place.clone()].to_owned();
             found.push(Occurrence { place, value });
         }
-        // Secrets that overlap get one placeholder: that of the first, and of those the longest.
+        // Secrets that overlap get one placeholder: that of the secret which starts first, or of
+        // the longest if several start together.
         found.sort_by_key(|secret| (secret.place.start, Reverse(secret.place.end)));
 
         let mut masked = String::with_capacity(text.len());

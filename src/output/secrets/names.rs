@@ -7,7 +7,8 @@ use regex::Regex;
 
 use super::words::{SHORTEST_BARE, compiled, without_closing};
 
-/// The ends of the names of values that are secret. `max_tokens` and `token_count` are not.
+/// A regex for the ending of a name whose value is secret, such as `db_password`. The names
+/// `max_tokens` and `token_count` have no such ending.
 const NAMES: &str = concat!(
     "(?:(?i:",
     "pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie|signature",
@@ -24,7 +25,7 @@ const NAMES: &str = concat!(
     "(?i:[-_.]?(?:[0-9]|confirm(?:ation)?|again|base|hash|value|plain))?",
 );
 
-/// One of these is in each of the [`NAMES`].
+/// Every name that [`NAMES`] matches contains one of these words.
 pub(super) const CUES: &[&str] = &[
     "pass",
     "pw",
@@ -43,8 +44,11 @@ pub(super) const CUES: &[&str] = &[
 static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     // Quotes may be escaped, where JSON stands inside JSON.
     let quote = r#"\\?["']"#;
+    // As in `user[password]=x` and `"token": x`. In a URL, `%5D` is `]` and `%3D` is `=`.
     let assigned = format!(r"(?:\]|%5[dD])?(?:{quote})?\]? ?(?:=>|->|:=|[:=]|%3[dD]) ?");
+    // As in `key="password" value="x"`.
     let beside_its_name = format!(r"{quote},? ?(?:{quote})?(?i:value)(?:{quote})? ?[:=] ?");
+    // As in `the password is x` and `["password", "x"]`.
     let in_a_sentence = format!(r"(?:{quote},)?[ \t]+(?:(?:is|was|to) +)?");
     compiled(&format!(
         r"{NAMES}(?:{assigned}|{beside_its_name}|(?<element>>)|(?<loose>{in_a_sentence}))"
@@ -58,7 +62,8 @@ static WRAPPING: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// In a list of values, what ends one that has no quotes.
+/// What ends an unquoted value: a space, a quote, a `<`, an escaped line break, the end of the
+/// text, or the start of the next pair, as in `&name=`.
 static END_OF_BARE: LazyLock<Regex> =
     LazyLock::new(|| compiled(r#"[,;&]?(?:[\s"'<]|\\[nr"]|$)|[,;&][\w.%\[\]-]+[=:]"#));
 
@@ -155,7 +160,7 @@ fn length_before_quote(text: &str, quote: &str) -> usize {
     text.len()
 }
 
-/// Whether a word is no word of a sentence, no count and no time.
+/// Whether a word mixes letters and digits as a generated secret does, unlike prose or a quantity.
 fn looks_random(word: &str) -> bool {
     /// A number may have a unit, as `1250ms` has.
     const MAX_UNIT_LETTERS: usize = 2;

@@ -9,10 +9,10 @@ use aho_corasick::AhoCorasick;
 use super::words::may_be_secret;
 use super::{names, shapes};
 
-/// The shortest secret that is known by letters and digits alone, which is an AWS key.
+/// The length of an AWS key, which is the shortest secret shape made of only letters and digits.
 const SHORTEST_KEY: usize = 20;
 
-/// Finds the cues of names, which are its first patterns, and those of shapes.
+/// Searches for all cue words at once. Its patterns are [`names::CUES`] and then [`shapes::CUES`].
 static CUE_SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder()
         .ascii_case_insensitive(true)
@@ -50,7 +50,8 @@ impl Cues {
             return cues;
         }
         for cue in CUE_SEARCH.find_overlapping_iter(text) {
-            if cue.pattern().as_usize() < names::CUES.len() {
+            let is_cue_of_name = cue.pattern().as_usize() < names::CUES.len();
+            if is_cue_of_name {
                 cues.has_name = true;
             } else {
                 cues.has_shape = true;

@@ -8,28 +8,40 @@ use regex::Regex;
 
 use super::words::{compiled, without_closing};
 
-/// Shapes that are secret wherever they stand. Where one has a group, that is the secret.
+/// Regexes for text that is secret wherever it stands. The secret is the group `secret` if the regex
+/// has one, and otherwise the whole match. `\x22` is a double quote.
 const SHAPES: &[&str] = &[
-    // In the address of a server or a database.
-    r"://[^\s/:@]*:([^\s/]+|[0-9]*[^\s0-9/@][^\s@]*)@[^\s@/]",
-    r"https?://([^\s/:@]{8,})@",
-    r"[A-Za-z0-9_]:([^\s@]+)@(?:tcp|unix)\(",
-    r"jdbc:oracle:[a-z]+:[^\s/@]+/([^\s@]+)@",
-    r"hooks\.slack\.com/services/([A-Za-z0-9/]+)",
-    // In a header or a command.
-    r"(?i-u:bearer|basic) +([A-Za-z0-9+/_.~-]*[0-9+/_.~-][A-Za-z0-9+/_.~-]*=*|[A-Za-z]{16,}=*|[A-Za-z]+=+)",
-    r"(?i-u:--(?:password|passwd|token|secret|api-key)|identified by) +['\x22]?([^\s'\x22]+)",
-    r" (?:-u|--user) +['\x22]?[^\s:]+:([^\s'\x22]+)",
-    r"(?:mysql|mariadb)[^\n]* -p['\x22]?([^\s'\x22]+)",
-    r"(?:(?:sshpass|login|mongo)[^\n]*? -p|redis-cli[^\n]*? -a) +['\x22]?([^\s'\x22]+)",
-    // By itself.
+    // scheme://user:SECRET@host
+    r"://[^\s/:@]*:(?<secret>[^\s/]+|[0-9]*[^\s0-9/@][^\s@]*)@[^\s@/]",
+    // https://SECRET@host
+    r"https?://(?<secret>[^\s/:@]{8,})@",
+    // user:SECRET@tcp(host), as Go's MySQL driver has it.
+    r"[A-Za-z0-9_]:(?<secret>[^\s@]+)@(?:tcp|unix)\(",
+    // jdbc:oracle:thin:user/SECRET@host
+    r"jdbc:oracle:[a-z]+:[^\s/@]+/(?<secret>[^\s@]+)@",
+    // The address of a Slack webhook.
+    r"hooks\.slack\.com/services/(?<secret>[A-Za-z0-9/]+)",
+    // Bearer SECRET, where the secret has a digit or a mark, or is long, or ends in `=`.
+    r"(?i-u:bearer|basic) +(?<secret>[A-Za-z0-9+/_.~-]*[0-9+/_.~-][A-Za-z0-9+/_.~-]*=*|[A-Za-z]{16,}=*|[A-Za-z]+=+)",
+    // --password SECRET, and SQL's IDENTIFIED BY 'SECRET'.
+    r"(?i-u:--(?:password|passwd|token|secret|api-key)|identified by) +['\x22]?(?<secret>[^\s'\x22]+)",
+    // curl -u user:SECRET
+    r" (?:-u|--user) +['\x22]?[^\s:]+:(?<secret>[^\s'\x22]+)",
+    // mysql -pSECRET
+    r"(?:mysql|mariadb)[^\n]* -p['\x22]?(?<secret>[^\s'\x22]+)",
+    // sshpass -p SECRET, and redis-cli -a SECRET.
+    r"(?:(?:sshpass|login|mongo)[^\n]*? -p|redis-cli[^\n]*? -a) +['\x22]?(?<secret>[^\s'\x22]+)",
+    // A JSON Web Token.
     r"eyJ[A-Za-z0-9_-]{6,}\.[A-Za-z0-9_-]{6,}\.[A-Za-z0-9_-]*",
-    r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:(.+?))(?:-----END|$)",
+    // A private key in PEM.
+    r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:(?<secret>.+?))(?:-----END|$)",
+    // An AWS access key.
     r"(?:AKIA|ASIA)[0-9A-Z]{16}",
+    // A token with the prefix of a well-known service, such as GitHub, Slack or Stripe.
     r"(?-u:\b)(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[srp]k_live_|[srp]k_test_|AIza|hf_|npm_|pypi-|ya29\.)[A-Za-z0-9_.-]{16,}",
 ];
 
-/// One of these is in each of the [`SHAPES`], and in each e-mail address.
+/// Every match of the [`SHAPES`], and every e-mail address, contains one of these texts.
 pub(super) const CUES: &[&str] = &[
     "@",
     "%40",
@@ -84,7 +96,7 @@ static EMAIL: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     for shape in SHAPED.iter().flat_map(|regex| regex.captures_iter(text)) {
-        let secret = shape.get(1).unwrap_or(shape.get_match());
+        let secret = shape.name("secret").unwrap_or(shape.get_match());
         let is_quoted = text[..secret.start()].ends_with(['"', '\'']);
         let value = if is_quoted {
             secret.as_str()

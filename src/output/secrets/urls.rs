@@ -9,12 +9,13 @@ use super::words::compiled;
 
 /// A text without the password of any URL in it, for a message to the user.
 pub fn without_url_passwords(text: &str) -> Cow<'_, str> {
-    /// The group is all before the password: the end of the scheme, and the user's name.
-    static PASSWORD: LazyLock<Regex> = LazyLock::new(|| compiled(r"([A-Za-z]://?[^\s/:@]*:)\S*@"));
+    /// The group `before` holds the end of the scheme and the user's name, which stay visible.
+    static PASSWORD: LazyLock<Regex> =
+        LazyLock::new(|| compiled(r"(?<before>[A-Za-z]://?[^\s/:@]*:)\S*@"));
 
     // Most texts have no `@`, and then the pattern need not even be compiled.
     if text.contains('@') {
-        PASSWORD.replace_all(text, "${1}***@")
+        PASSWORD.replace_all(text, "${before}***@")
     } else {
         text.into()
     }

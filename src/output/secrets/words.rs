@@ -2,7 +2,8 @@
 
 use regex::Regex;
 
-/// A shorter word is found in innocent text too, so it is a secret only where a name assigns it.
+/// The shortest secret that is masked with no name before it. Shorter words occur in innocent text
+/// too, so they are masked only in an assignment such as `pwd=abc`.
 pub(super) const SHORTEST_BARE: usize = 6;
 
 /// Words that stand after a secret's name in a sentence, or for a value that is not given.
@@ -40,12 +41,12 @@ pub(super) fn compiled(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
-/// Brackets and a full stop after a value are those of the sentence around it.
+/// Trims closing brackets and full stops from a value, since they belong to the sentence around it.
 pub(super) fn without_closing(value: &str) -> &str {
     value.trim_end_matches([')', ']', '}', '>', '.'])
 }
 
-/// Whether a value is worth masking: it is not masked yet, and is no word that stands for a missing one.
+/// Whether a value is worth masking: it is not masked yet, and is not one of the [`NO_SECRETS`].
 pub(super) fn may_be_secret(value: &str) -> bool {
     let unbracketed = value.trim_start_matches('[');
     let is_placeholder = unbracketed.starts_with("secret-") || unbracketed.starts_with("email-");

@@ -15,8 +15,12 @@ use crate::trace::{Event, Tag};
 
 /// The tags of the words before the level, whose case counts.
 const TAGS_BEFORE_LEVEL: [Tag; 3] = [Tag::AGENT_TYPE, Tag::AGENT, Tag::ACTION];
-/// Three words of fewer bytes than this stand whole in a key, which is cut at 255 bytes.
+/// A key is cut at 255 bytes. Its first three words escape the cut if each has fewer bytes than this.
 const SHORT_WORD: usize = 64;
+/// The index of a binding key's first segment.
+const FIRST_SEGMENT: usize = 0;
+/// The index of the first word of an event's key.
+const FIRST_WORD: usize = 0;
 
 impl Binding {
     /// Whether the event matches, if each capture may take any word.
@@ -27,11 +31,11 @@ impl Binding {
         }
         let mut buffer = WordBuffer::new();
         let key = self.key_of(event, zone, &mut buffer);
-        self.fits_from(&key, 0, 0)
+        self.fits_from(&key, FIRST_SEGMENT, FIRST_WORD)
     }
 
-    /// Most events differ from a plain word in one of their first tags, which shows without
-    /// building their key.
+    /// Whether an event's first tags already show that it cannot match. This rejects most events
+    /// without building their keys.
     #[inline]
     pub fn is_ruled_out(&self, event: &Event) -> bool {
         if event.own_key().is_some() {
@@ -83,7 +87,7 @@ impl Binding {
         earliest..latest + 1
     }
 
-    /// Whether the segments from one on fit the key after its first `taken` words.
+    /// Whether `first_segment` and the segments after it fit the key after its first `taken` words.
     #[inline]
     fn fits_from(&self, key: &EventKey, first_segment: usize, mut taken: usize) -> bool {
         for segment_index in first_segment..self.segments.len() {
@@ -97,8 +101,8 @@ impl Binding {
         true
     }
 
-    /// Goes on with a search with the captures of each match, the preferred first. Returns whether
-    /// the search is over.
+    /// Calls `go_on` with the captures of each way in which the event matches, starting with the
+    /// way that gives each `#` the fewest words. Returns whether `go_on` ended the search.
     pub fn search<'a>(
         &self,
         event: &Event<'a>,
@@ -110,10 +114,10 @@ impl Binding {
         let key = self.key_of(event, zone, &mut buffer);
         if self.tags_only {
             let words = self.leading_words();
-            return fits_at(words, &key, 0)
+            return fits_at(words, &key, FIRST_WORD)
                 && capture_words(words, key.words.list, captures, go_on);
         }
-        self.search_from(&key, 0, 0, captures, go_on)
+        self.search_from(&key, FIRST_SEGMENT, FIRST_WORD, captures, go_on)
     }
 
     /// Tries a segment at each place after the first `taken` words, and then the segments after it.
@@ -144,7 +148,7 @@ impl Binding {
             if capture_words(segment, key_words, captures, &mut search_rest) {
                 return true;
             }
-            // Another place gives other captures only to a segment that has some.
+            // A segment without captures would give the same result at any later place.
             if !has_capture(segment) {
                 return false;
             }
@@ -173,7 +177,8 @@ fn fits_at(segment: &[Word], key: &EventKey, start: usize) -> bool {
     words.all(|(offset, word)| word.fits(key, start + offset))
 }
 
-/// Goes on with a search with what a segment captures from the words that it fits.
+/// Fills a segment's captures from the words that it fits, and calls `go_on`. Returns whether the
+/// search is over.
 fn capture_words<'a>(
     segment: &[Word],
     key_words: &[&'a str],

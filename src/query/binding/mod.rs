@@ -57,8 +57,8 @@ impl Binding {
         words.filter(|word| word.pattern.is_capture()).count()
     }
 
-    /// How many segments with captures a search may have to try at several places. That is none
-    /// unless a capture stands between two `#`s, and then it is each one after the first `#`.
+    /// How many segments with captures a search may have to try at several places. If a capture
+    /// stands between two `#`s, every capturing segment after the first `#` counts. Otherwise none does.
     pub fn floating_captures(&self) -> usize {
         let [_, inner @ .., _] = self.segments.as_slice() else {
             return 0;
@@ -91,9 +91,9 @@ impl Binding {
         }
     }
 
-    /// Two keys for a broker, which knows none of our additions. The first has `*` for each glob and
-    /// capture, and serves an exchange that matches whole keys. The second also has it for each word
-    /// that may be the level, whose case must not count.
+    /// Two binding keys for a broker, which knows no globs or captures. The first key has `*` for
+    /// each glob and capture, and serves an exchange that matches whole keys. The second key also has
+    /// `*` for each word that may be the level, since a level matches in any case.
     pub fn broker_keys(&self) -> [String; 2] {
         let mut exact = Vec::new();
         let mut any_level = Vec::new();

@@ -8,9 +8,9 @@ use crate::trace::{Batch, Event, Level, Tag, TagNames};
 
 /// A repair is tried on every example, so this bounds the time that a hint takes.
 const MAX_EXAMPLES: usize = 5000;
-/// Warnings and errors have room beyond that, so that routine events never crowd them out.
+/// Warnings and errors are kept up to this higher limit, so that routine events never crowd them out.
 const MAX_WITH_WARNINGS: usize = 2 * MAX_EXAMPLES;
-/// The first events are all kept, so that a small trace is judged whole.
+/// This many events are kept even if they are alike, so that a small trace is judged whole.
 const ALWAYS_KEPT: usize = 1000;
 
 /// Events that agree in these tags are alike, and one stands for them all.

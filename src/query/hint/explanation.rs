@@ -41,7 +41,8 @@ pub(super) fn explain_range(events: &[Event]) -> String {
     }
 }
 
-/// Why a selector matches none of some events, or `None` if it matches one. There must be events.
+/// Why a selector matches none of some events, or `None` if it matches one. `events` must not be
+/// empty.
 pub(super) fn explain_selector(
     selector: &Selector,
     events: &[Event],
@@ -154,7 +155,8 @@ fn explain_missing_field(
     }
 }
 
-/// The value that was mistyped, or else a glob for the values that start with what was typed.
+/// The known value that is closest to what was typed, or else a glob for the values that start
+/// with the typed text.
 fn repair_value(wanted: &str, values: &BTreeSet<Cow<str>>) -> String {
     let nearest = closest(wanted, values.iter().map(Cow::as_ref));
     match nearest {

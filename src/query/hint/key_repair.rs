@@ -10,6 +10,8 @@ use crate::trace::text::closest;
 use crate::trace::time::Zone;
 use crate::trace::{Event, Level};
 
+/// The cost of keeping a word as it was typed.
+const UNCHANGED: usize = 0;
 /// The cost of the commonest mistakes: a `*` too few or too many, no `#` at the end, the wrong
 /// case, only the start of a word, or another spelling of the level.
 const SLIP: usize = 1;
@@ -23,7 +25,7 @@ const SHORTEST_PREFIX: usize = 2;
 /// A shorter word is one typo away from too many others.
 const SHORTEST_MISTYPED_WORD: usize = 4;
 
-/// The cheapest repair for any of the events. Of equally cheap ones, the first in alphabetical order.
+/// The cheapest repair for any of the events. A tie goes to the first in alphabetical order.
 pub(super) fn repair_key(typed_key: &str, events: &[Event], zone: Zone) -> Option<String> {
     let repairs = events.iter().filter_map(|event| {
         let mut buffer = WordBuffer::new();
@@ -68,8 +70,8 @@ impl Edits {
         }
     }
 
-    /// Keeps an edit, with a further cost and perhaps a further word, if it is then the cheapest
-    /// that covers this many words.
+    /// Extends an edit by `extra_cost` and by `word`, if given. The result is kept if it is the
+    /// cheapest edit that covers `covered` words of the event's key.
     fn offer(&mut self, covered: usize, edit: &Edit, extra_cost: usize, word: Option<&str>) {
         let cost = edit.cost + extra_cost;
         let known = &mut self.cheapest[covered];
@@ -107,12 +109,13 @@ impl Edits {
             };
             if typed == "#" {
                 for end in covered..=key.word_count() {
-                    next.offer(end, edit, 0, Some("#"));
+                    next.offer(end, edit, UNCHANGED, Some("#"));
                 }
                 continue;
             }
             if typed == "*" {
-                next.offer(covered, edit, SLIP, None);
+                let no_word = None;
+                next.offer(covered, edit, SLIP, no_word);
             }
             if covered < key.word_count()
                 && let Some(repair) = repair_word(typed, word, key, covered)
@@ -133,7 +136,7 @@ struct WordRepair {
 fn repair_word(typed: &str, word: &Word, key: &EventKey, index: usize) -> Option<WordRepair> {
     if word.fits(key, index) {
         return Some(WordRepair {
-            cost: 0,
+            cost: UNCHANGED,
             text: typed.to_owned(),
         });
     }
@@ -153,7 +156,7 @@ fn repair_word(typed: &str, word: &Word, key: &EventKey, index: usize) -> Option
     repair_prefix(typed, &actual).or_else(|| repair_typo(typed, &actual))
 }
 
-/// Repairs a word that is the actual one, or the start of it, ignoring case.
+/// Repairs a typed word that equals the event's word, or is the start of it, when case is ignored.
 fn repair_prefix(typed: &str, actual: &str) -> Option<WordRepair> {
     let typed_prefix = typed.trim_end_matches('*');
     let prefix = actual.get(..typed_prefix.len())?;

@@ -1,5 +1,5 @@
 //! `<`, `<=`, `>` and `>=` in SQL. The columns hold text, so a value is first read as the bound's
-//! type. One of another type becomes null, and is neither above nor below the bound.
+//! type. A value of another type becomes null, and is neither above nor below the bound.
 
 use super::dialect::Dialect;
 use crate::query::bound::{Amount, Bound};
@@ -44,7 +44,7 @@ pub(super) fn to_sql(dialect: Dialect, value: &str, operator: Operator, bound: &
     }
 }
 
-/// Whether a value is any spelling of a level that compares so with one.
+/// SQL that tests whether a value spells a level for which `level OPERATOR wanted` holds.
 pub(super) fn of_levels(
     dialect: Dialect,
     value: &str,
@@ -99,8 +99,8 @@ fn sum_of_units(dialect: Dialect, value: &str, dimension: Dimension) -> String {
     format!("CASE WHEN {is_amount} THEN {sign} * round({sum}) END")
 }
 
-/// A time in ISO 8601 as microseconds since 1970. One that names no zone is `zone_offset`
-/// microseconds ahead of UTC.
+/// A time in ISO 8601 as microseconds since 1970. A time that names no zone is taken to be
+/// `zone_offset` microseconds ahead of UTC.
 fn as_micros(dialect: Dialect, value: &str, zone_offset: i64) -> String {
     let has_shape = |shape: &str| dialect.regex_matches(value, &format!("^{shape}$"));
     let has_zone = has_shape(&format!("{ISO_DATE}{ISO_TIME}{ISO_ZONE}"));

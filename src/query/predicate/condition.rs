@@ -14,7 +14,9 @@ pub const TIME_COLUMN: &str = "time_ns";
 /// What follows the name of a pair in a message. Its value is in one of three groups: in double
 /// quotes, in single quotes, or bare.
 const AFTER_PAIR_NAME: &str = r#"["']?\s*[:=]\s*(?:"([^"]*)"|'([^']*)'|([^\s,;}]*))"#;
-/// What stands before that name, so that it is not the end of a longer word.
+/// The numbers of the three groups in [`AFTER_PAIR_NAME`].
+const VALUE_GROUPS: [usize; 3] = [1, 2, 3];
+/// What must stand before the name of a pair, so that the name is not the end of a longer word.
 const BEFORE_PAIR_NAME: &str = "(?:^|[^0-9A-Za-z_])";
 
 pub(super) fn to_sql(dialect: Dialect, condition: &Condition) -> String {
@@ -78,6 +80,6 @@ fn pair_value(dialect: Dialect, name: &str) -> String {
     let name = regex::literal(name);
     let pair = dialect.string(&format!("(?i){BEFORE_PAIR_NAME}{name}{AFTER_PAIR_NAME}"));
     // The groups that did not match are empty, so all three together are the value.
-    let groups = [1, 2, 3].map(|group| format!("regexp_extract(message, {pair}, {group})"));
+    let groups = VALUE_GROUPS.map(|group| format!("regexp_extract(message, {pair}, {group})"));
     format!("nullif({}, '')", groups.join(" || "))
 }

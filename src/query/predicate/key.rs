@@ -14,7 +14,7 @@ pub const KEY_COLUMN: &str = "match_key";
 
 const LEVEL_PREFIX: char = '\u{1}';
 
-// The parts of regexes for that column.
+// The parts of regexes that match the key column.
 const BEFORE_ORDINARY_WORD: &str = r"\.";
 const BEFORE_LEVEL_WORD: &str = r"\x01";
 const BEFORE_ANY_WORD: &str = r"[.\x01]";

@@ -78,7 +78,7 @@ impl Selector {
         vec!["#".into()]
     }
 
-    /// The levels that an event with no routing key of its own can have and match any of these.
+    /// The levels that an event with no routing key of its own can have and still match a selector.
     pub fn levels_of(selectors: &[Selector]) -> LevelSet {
         let levels = selectors.iter().map(Selector::levels);
         levels.reduce(LevelSet::or).unwrap_or(LevelSet::ALL)
@@ -89,8 +89,8 @@ impl Selector {
         levels.fold(LevelSet::ALL, LevelSet::and)
     }
 
-    /// Tags with the one value that a matching event has, if it has no routing key of its own and no
-    /// tag so long that its key is cut.
+    /// The tags whose values the selector fixes, each with that value. This holds for a matching event
+    /// that has no routing key of its own, and whose built key is not cut for length.
     pub fn fixed_values(&self) -> Vec<(Tag, &str)> {
         let mut values = Vec::new();
         for term in &self.terms {

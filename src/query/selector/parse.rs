@@ -16,7 +16,7 @@ use crate::{Error, Result};
 const MAX_LENGTH: usize = 4096;
 /// The most captures that may stand between `#`s, where each multiplies the ways to match.
 const MAX_FLOATING: usize = 3;
-/// How many columns of a selector an error repeats: enough to recognise it.
+/// The width to which an error message cuts a selector: enough to recognise it.
 const QUOTED_WIDTH: usize = 200;
 
 impl Selector {

@@ -31,7 +31,7 @@ impl Selector {
     }
 
     /// Calls `found` with the captures of each way in which an event matches, until it returns true.
-    /// Returns whether it did.
+    /// Returns whether `found` returned true.
     #[inline]
     pub fn search<'a>(
         &self,
@@ -54,7 +54,7 @@ impl Selector {
         self.search_terms(capturing_terms, event, &mut captures, &mut found)
     }
 
-    /// Tries each way in which the first term matches, and with its captures the other terms.
+    /// Tries each way in which the first term matches, and for each way searches the other terms.
     fn search_terms<'a>(
         &self,
         terms: &[Term],

@@ -6,13 +6,13 @@ use crate::trace::time::{self, HOUR, MILLISECOND};
 use crate::trace::{Event, Field, Tag, number};
 use crate::{Error, Result};
 
-/// A name that ends in a longer unit than this, such as `_day`, is more likely a date's.
+/// The longest unit that is accepted. A name that ends in `_day` is more likely to hold a date.
 const LONGEST_UNIT: i64 = HOUR;
 
 /// `TAG[:UNIT]`: where an event has its own duration.
 #[derive(Clone, Debug)]
 pub struct DurationField {
-    /// The field that holds it.
+    /// The field that holds the duration.
     pub field: Field,
     /// How many nanoseconds a bare number counts.
     unit: i64,
@@ -30,7 +30,7 @@ impl Default for DurationField {
 impl FromStr for DurationField {
     type Err = Error;
 
-    /// With no unit, the end of the name gives it (`elapsed_us`), and otherwise it is milliseconds.
+    /// Without `:UNIT`, the unit is the end of the name, as in `elapsed_us`, or else milliseconds.
     fn from_str(text: &str) -> Result<Self> {
         if let Some((name, ending)) = text.rsplit_once(':')
             && let Some(unit) = parse_unit(ending)

@@ -13,12 +13,12 @@ pub(super) enum Side {
 /// One end of a span.
 #[derive(Clone, Copy)]
 pub struct Endpoint<'a> {
-    /// Whether it is the start.
+    /// Whether this is the start of its span.
     pub is_start: bool,
     /// What pairs it with the other end: the run, and the captures that both ends share.
     pub key: TextList<'a>,
-    /// A value for each tag of `--by`, which is empty if the other end gives it. An end that gives
-    /// none of them has an empty list.
+    /// A value for each tag of `--by`. A value that comes from the other end is empty here. If all
+    /// values come from the start, the end's list is empty.
     pub(super) group: TextList<'a>,
     /// The captures to show with the span.
     pub(super) labels: TextList<'a>,
@@ -55,7 +55,7 @@ impl<'a> Endpoint<'a> {
     }
 }
 
-/// The ends of spans that an annotated event is.
+/// The starts and ends of spans that an event's annotation holds.
 pub fn endpoints<'a>(event: &Event<'a>) -> impl Iterator<Item = Endpoint<'a>> + use<'a> {
     let mut annotation = event.annotation;
     std::iter::from_fn(move || Endpoint::read(&mut annotation))

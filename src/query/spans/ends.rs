@@ -46,9 +46,9 @@ impl GroupSource {
     }
 }
 
-/// What goes into the endpoints of one end.
+/// Which captures and fields go into an [`Endpoint`], for one side of a span.
 #[derive(Clone, Debug, Default)]
-struct MarkLayout {
+struct EndpointLayout {
     /// The slots of the captures that both ends have, in the same order for both.
     key_slots: Vec<usize>,
     /// All tags of `--by`, or none for an end that gives none of them.
@@ -59,9 +59,9 @@ struct MarkLayout {
 /// Whether each span keeps the values of its captures. Only a list of spans shows them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SpanLabels {
-    /// It keeps them.
+    /// Each span keeps its captures.
     Kept,
-    /// It does not, which saves memory.
+    /// The captures are dropped, which saves memory.
     Dropped,
 }
 
@@ -70,8 +70,8 @@ pub enum SpanLabels {
 pub struct Ends {
     /// The selector of the start, and that of the end.
     pub selectors: [Selector; 2],
-    start: MarkLayout,
-    end: MarkLayout,
+    start: EndpointLayout,
+    end: EndpointLayout,
     /// The names of the start's captures, and then of those that only the end has.
     pub(super) label_names: Vec<String>,
 }
@@ -79,8 +79,8 @@ pub struct Ends {
 impl Ends {
     /// Spans from one selector to another. Each of `by` names a capture, or else a field of the start.
     pub fn new(from: Selector, to: Selector, by: &[Field], labels: SpanLabels) -> Self {
-        let mut start = MarkLayout::default();
-        let mut end = MarkLayout::default();
+        let mut start = EndpointLayout::default();
+        let mut end = EndpointLayout::default();
         let mut label_names = Vec::new();
         for (start_slot, name) in from.names() {
             label_names.push(name.to_owned());
@@ -142,14 +142,15 @@ impl Ends {
             Side::End => (to, &self.end),
         };
         selector.search(event, |captures| {
-            layout.write_mark(side, event, captures, annotation);
+            layout.write_endpoint(side, event, captures, annotation);
+            // The first way to match is enough, so the search is over.
             true
         });
     }
 }
 
-impl MarkLayout {
-    fn write_mark(
+impl EndpointLayout {
+    fn write_endpoint(
         &self,
         side: Side,
         event: &Event,
