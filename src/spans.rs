@@ -54,8 +54,9 @@ pub fn timed(
         .with([Tag::AGENT, Tag::ACTION])
         .with(duration.field.tags())
         .with(by.iter().flat_map(Field::tags));
-    let with_durations =
-        trace.annotated_timeline(&request, |event, _| !duration.field.value(event).is_empty())?;
+    let with_durations = trace.annotated_timeline(&request, |event, _annotation| {
+        !duration.field.value(event).is_empty()
+    })?;
     let mut spans = Spans::timed();
     with_durations.each(|event| spans.add_timed(event, duration, by))?;
     Ok(spans)

@@ -27,16 +27,18 @@ pub fn run<T: Send>(threads: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
     })
 }
 
-/// The items that are left, and where the thread that takes the next one will get the consumer from.
+/// The work that the threads of [`map_in_order`] share.
 struct Queue<I, C> {
+    /// The items that no thread has taken yet.
     items: I,
+    /// The channel on which the thread that takes the next item will receive the consumer.
     turn: Receiver<C>,
 }
 
 /// Transforms items on all cores and consumes the results in the items' order, until either fails.
 ///
 /// The consumer itself is handed from each item's thread to the next. A thread that fails or panics
-/// drops its end of that channel, so the others stop and do not wait for it.
+/// drops its channel to the next thread, so the others stop and do not wait for it.
 pub fn map_in_order<T, U, E: Send>(
     items: impl Iterator<Item = Result<T, E>> + Send,
     transform: impl Fn(T) -> Result<U, E> + Sync,
@@ -59,10 +61,12 @@ pub fn map_in_order<T, U, E: Send>(
         let own_turn = std::mem::replace(&mut queue.turn, next_turn);
         drop(queue);
         let result = item.and_then(&transform);
+        // The consumer arrives once the results of all earlier items have been consumed.
         let Ok(mut consume) = own_turn.recv() else {
             return Ok(());
         };
-        consume(result?)?;
+        let transformed = result?;
+        consume(transformed)?;
         // This fails only if the next thread has stopped, and its error is the one to report.
         _ = to_next.send(consume);
     };

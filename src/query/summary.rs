@@ -27,7 +27,7 @@ impl Extent {
         }
     }
 
-    /// Takes in more events.
+    /// Widens the extent by the events of another extent.
     #[inline]
     pub fn add(&mut self, other: Extent) {
         self.events += other.events;
@@ -60,7 +60,7 @@ pub struct Summary {
     pub levels: Counts,
     /// Events by run, where they belong to one.
     pub runs: Counts,
-    /// Events by the other tags that they have.
+    /// For each tag that is not standard, how many events have it.
     pub tags: HashMap<Tag, u64>,
     /// How many events have a duration.
     pub spans: u64,
@@ -82,9 +82,10 @@ impl Summary {
             .entry(event.input())
             .or_default()
             .add(Extent::of(event));
-        self.agents.add(&[event.get(Tag::AGENT)], 1);
-        self.kinds.add(&[event.action_or_template()], 1);
-        self.levels.add(&[event.get(Tag::LEVEL)], 1);
+        let occurrences = 1;
+        self.agents.add(&[event.get(Tag::AGENT)], occurrences);
+        self.kinds.add(&[event.action_or_template()], occurrences);
+        self.levels.add(&[event.get(Tag::LEVEL)], occurrences);
         for (tag, _) in event.other_tags() {
             *self.tags.entry(*tag).or_default() += 1;
         }
@@ -92,9 +93,9 @@ impl Summary {
             self.spans += 1;
         }
         if !event.get(Tag::RUN).is_empty() {
-            self.runs.add(&[event.get(Tag::RUN)], 1);
+            self.runs.add(&[event.get(Tag::RUN)], occurrences);
         }
-        if event.level() >= Some(Level::Error) {
+        if event.level().is_some_and(|level| level >= Level::Error) {
             self.add_error(event);
         }
     }

@@ -28,7 +28,7 @@ pub(super) fn split_terms(selector: &str) -> Result<Vec<&str>, String> {
     Ok(terms)
 }
 
-/// A term ends at a space, unless it is a quoted key or its value is quoted.
+/// The length of a text's first term, which ends at a space unless its key or its value is quoted.
 fn first_term_length(text: &str) -> Result<usize, String> {
     let value = match split_condition(text) {
         Some(condition) => condition.test.trim_start_matches(OPERATOR_CHARACTERS),
@@ -44,7 +44,8 @@ fn first_term_length(text: &str) -> Result<usize, String> {
 
 /// The length of a value with both its quotes. Only a quote before a space or the end closes it.
 fn quoted_length(text: &str, quote: char) -> Result<usize, String> {
-    for (index, character) in unescaped_characters(text).skip(1) {
+    let after_opening_quote = unescaped_characters(text).skip(1);
+    for (index, character) in after_opening_quote {
         let end = index + character.len_utf8();
         let ends_term = text[end..].chars().next().is_none_or(char::is_whitespace);
         if character == quote && ends_term {
@@ -125,7 +126,7 @@ pub(super) fn unquote(text: &str) -> &str {
     text
 }
 
-/// The name in a leading `{name}`, and the text after that.
+/// The name in a leading `{name}`, and the text after the closing brace.
 pub(super) fn strip_capture(text: &str) -> Option<(&str, &str)> {
     let (name, rest) = text.strip_prefix('{')?.split_once('}')?;
     let is_identifier = name.starts_with(|c: char| c.is_alphabetic() || c == '_')

@@ -14,7 +14,8 @@ pub(super) enum Term {
 }
 
 impl Term {
-    /// A term that starts with a field's name and an operator is a condition. Any other is a key.
+    /// A term that starts with a field's name and an operator is a condition. Any other term is
+    /// a binding key.
     pub fn parse(text: &str, zone: Zone, slots: &mut Slots) -> Result<Self, String> {
         match split_condition(text) {
             Some(condition) => Ok(Self::Condition(Condition::parse(&condition, zone, slots)?)),

@@ -80,7 +80,9 @@ impl Selector {
             // With a `0` appended the value differs, both as a text and as a whole number.
             return Some(format!("{captured}0"));
         }
-        let bound = Bound::parse(&captured, "", self.zone);
+        // A field's name only gives the unit of bare numbers, and the value written here has its own.
+        let no_field_name = "";
+        let bound = Bound::parse(&captured, no_field_name, self.zone);
         Some(value_against(guard.operator, &bound))
     }
 }
@@ -93,8 +95,8 @@ fn format_pair(name: &str, value: &str) -> String {
     }
 }
 
-/// A value that stands to a bound as `<`, `<=`, `>` or `>=` asks: the bound itself if that will
-/// do, and otherwise one step from it.
+/// A value that passes a comparison with a bound: the bound itself for `<=` and `>=`, and one step
+/// below or above it for `<` and `>`.
 fn value_against(operator: Operator, bound: &Bound) -> String {
     let step: i8 = match operator {
         Operator::Less => -1,
@@ -117,6 +119,7 @@ fn value_against(operator: Operator, bound: &Bound) -> String {
             time::rfc3339(instant.saturating_add(shift))
         }
         Bound::Text(_) if step < 0 => LEAST_TEXT.into(),
+        // A text sorts after its own prefix, so any added letter makes it greater.
         Bound::Text(text) => format!("{text}x"),
     }
 }

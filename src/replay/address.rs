@@ -21,7 +21,7 @@ pub struct Address {
 
 impl Address {
     /// Reads an `amqp://` or `amqps://` URL. `BACKTRAIL_AMQP_USER` and `BACKTRAIL_AMQP_PASSWORD`
-    /// give the credentials that it leaves out.
+    /// give the credentials that the URL leaves out.
     pub fn parse(url: &str, exchange: &str) -> Result<Self> {
         let credentials = credentials_in(url)?;
         let mut uri: AMQPUri = url.parse().map_err(|_| unreadable_url())?;
@@ -50,7 +50,7 @@ impl Address {
     }
 
     /// Turns what the client library reports into an error that names the broker. `verb` goes
-    /// before that name, as in "cannot use".
+    /// before the broker's name, as in "cannot use".
     pub(super) fn failure(&self, verb: &str, cause: impl Display) -> Error {
         let user = &self.uri.authority.userinfo;
         let mut cause = cause.to_string();
@@ -69,14 +69,14 @@ impl Display for Address {
     }
 }
 
-/// The `USER:PASSWORD` of a URL, if it has that. Refuses a URL in which the host is unclear.
+/// The `USER:PASSWORD` of a URL, if it has one. Refuses a URL in which the host is unclear.
 fn credentials_in(url: &str) -> Result<Option<&str>> {
     let (_scheme, rest) = url.split_once("://").ok_or_else(unreadable_url)?;
     let (credentials, host_and_path) = match rest.rsplit_once('@') {
         Some((credentials, after)) => (Some(credentials), after),
         None => (None, rest),
     };
-    // With such a character, part of the password would be taken for the host, and then be shown.
+    // With a `/`, `?` or `#` in it, part of a password would be taken for the host and be shown.
     let needs_encoding = credentials.is_some_and(|given| given.contains(['/', '?', '#']));
     let lacks_host = host_and_path.is_empty() || host_and_path.starts_with(['/', ':', '?']);
     if needs_encoding || lacks_host {

@@ -12,10 +12,10 @@ use tokio::runtime::{Builder, Runtime};
 use super::address::Address;
 use crate::{Error, Result};
 
-/// How long a broker may take to let us in.
+/// How long a broker may take to accept a connection.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// How long it may take to let us go. Nothing depends on its answer.
+/// How long a broker may take to confirm that a connection is closed. Nothing depends on its answer.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// AMQP's reply code for a connection that is closed on purpose.
@@ -72,7 +72,7 @@ impl BrokerConnection {
 
 impl Drop for BrokerConnection {
     fn drop(&mut self) {
-        // All that matters has been confirmed by now; this only spares the broker's log a warning.
+        // No message depends on a clean close. It only keeps a warning out of the broker's log.
         let closing = self.connection.close(REPLY_SUCCESS, "done".into());
         _ = self.block_on_for(CLOSE_TIMEOUT, closing);
     }
@@ -87,8 +87,8 @@ async fn connect(address: &Address) -> lapin::Result<(Connection, Channel)> {
     let properties = ConnectionProperties::default().with_connection_name("backtrail".into());
     let connection = Connection::connect_uri(address.uri.clone(), properties).await?;
 
-    // An exchange that exists is used as it is. Asking for one that does not closes the channel,
-    // so it is created through another.
+    // An existing exchange is used as it is. Asking for a missing exchange makes the broker close
+    // the channel, so the exchange is then created through a second channel.
     let only_if_it_exists = ExchangeDeclareOptions {
         passive: true,
         ..ExchangeDeclareOptions::default()

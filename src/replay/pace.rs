@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
-/// How many times faster than recorded a replay runs. At `max` that is infinite.
+/// How many times faster than recorded a replay runs. For `max`, the factor is infinite.
 #[derive(Clone, Copy, Debug)]
 pub struct Speed {
     factor: f64,
@@ -24,8 +24,8 @@ impl FromStr for Speed {
     }
 }
 
-/// A schedule. Each event is due at an offset from the first, so that being late for one does not
-/// move the next.
+/// A schedule. Each event is due at an offset from the first event, so one late event does not
+/// delay the events after it.
 pub struct Pace {
     speed: Speed,
     max_gap: Option<i64>,
@@ -59,8 +59,8 @@ impl Pace {
         due.checked_sub(start.elapsed())
     }
 
-    /// Moves on to the next event, and gives its offset. One with no time is due with the one
-    /// before.
+    /// Moves on to the next event, and gives its offset. An event with no time is due together
+    /// with the event before it.
     fn advance(&mut self, time: Option<i64>) -> Duration {
         if let Some(time) = time {
             if let Some(last_time) = self.last_time {

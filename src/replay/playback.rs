@@ -17,7 +17,7 @@ const BUFFER_BYTES: usize = 64 * KIB;
 pub struct Playback {
     /// The events.
     pub timeline: Timeline,
-    /// When each is due.
+    /// When each event is due.
     pub pace: Pace,
     /// How many of the first events are left out.
     pub skip: u64,
@@ -35,7 +35,7 @@ impl Playback {
         publisher.finish()
     }
 
-    /// Writes the events as the lines that `format_line` appends to an empty text.
+    /// Writes a line for each event. `format_line` is given an empty text and fills it with the line.
     pub fn write_lines(
         self,
         out: &mut dyn Write,

@@ -18,7 +18,7 @@ use crate::{Error, Result};
 /// The most messages that may wait for their confirms, which bounds the memory that they hold.
 const MAX_UNCONFIRMED: usize = 4096;
 
-/// How many messages that are due go to the socket together. Each such turn wakes another thread.
+/// The most messages that go to the socket together. They are grouped since each flush wakes a thread.
 const MAX_UNSENT: usize = 512;
 
 /// How often a pause looks whether the broker is still there.
@@ -37,7 +37,7 @@ pub struct Publisher {
 }
 
 impl Publisher {
-    /// Connects. `zone` is that of the times in routing keys.
+    /// Connects to a broker. The times in routing keys are written in `zone`.
     pub fn open(address: Address, zone: Zone) -> Result<Self> {
         let connection = BrokerConnection::open(address)?;
         let options = ConfirmSelectOptions::default();
@@ -61,7 +61,7 @@ impl Publisher {
     /// Sends an event, at the latest with the next pause. Its confirm comes later.
     pub fn send(&mut self, event: &Event) -> Result<()> {
         if self.unconfirmed.len() >= MAX_UNCONFIRMED {
-            // The other half keeps the broker busy meanwhile.
+            // Only half of the confirms are awaited, so that the broker still has messages to work on.
             self.await_confirms(MAX_UNCONFIRMED / 2)?;
         }
         self.unsent.push(self.publication_of(event));
@@ -117,10 +117,11 @@ impl Publisher {
     /// Waits until everything is confirmed.
     pub fn finish(&mut self) -> Result<()> {
         self.flush();
-        self.await_confirms(0)
+        let remaining = 0;
+        self.await_confirms(remaining)
     }
 
-    /// Waits for the oldest confirms, until only `remaining` messages have none.
+    /// Waits for the oldest confirms, until only `remaining` messages are unconfirmed.
     fn await_confirms(&mut self, remaining: usize) -> Result<()> {
         let count = self.unconfirmed.len().saturating_sub(remaining);
         for publication in self.unconfirmed.drain(..count) {
@@ -136,8 +137,8 @@ impl Publisher {
     }
 }
 
-/// A recorded message keeps its body, even an empty one. Any other event's is its whole dotted
-/// line.
+/// The body of an event's message. A recorded message keeps its own body, even an empty one. The
+/// body of any other event is its whole dotted line.
 fn body_of(event: &Event, zone: Zone) -> Vec<u8> {
     let encoded = event.get(Tag::BODY_BASE64);
     if !encoded.is_empty() {

@@ -33,7 +33,7 @@ const EVERYTHING: &str = "#";
 /// A queue that is bound to an exchange, and goes away with its connection.
 pub struct Recorder {
     consumer: Consumer,
-    /// How the recording would be read offline, if that can drop a message.
+    /// The options whose filter selects the messages to write; `None` if the filter keeps them all.
     selection: Option<Options>,
     connection: BrokerConnection,
 }
@@ -43,7 +43,7 @@ pub struct Recorder {
 struct Received {
     lines: Vec<Vec<u8>>,
     last_tag: Option<DeliveryTag>,
-    /// What ended the subscription after them, if anything did.
+    /// The error that ended the subscription after these messages, if there was one.
     failure: Option<Error>,
 }
 
@@ -89,7 +89,7 @@ impl Recorder {
         Ok(lines.len())
     }
 
-    /// Waits a moment for one message, and then takes those that are there already.
+    /// Waits a moment for one message, and then takes any others that have already arrived.
     fn receive(&mut self, most: usize) -> Received {
         let mut received = Received::default();
         let mut ready = self.connection.block_on_for(WAIT, self.consumer.next());
@@ -140,9 +140,10 @@ async fn subscribe(
         auto_delete: true,
         ..QueueDeclareOptions::default()
     };
-    // For an empty name, of the queue here and of the consumer below, the broker makes one up.
+    // The broker makes up a name for a queue or a consumer that is given an empty one.
+    let no_name = "";
     let queue = channel
-        .queue_declare("".into(), private, no_arguments())
+        .queue_declare(no_name.into(), private, no_arguments())
         .await?;
     for key in keys {
         let queue = queue.name().clone();
@@ -156,7 +157,12 @@ async fn subscribe(
         .await?;
     let options = BasicConsumeOptions::default();
     channel
-        .basic_consume(queue.name().clone(), "".into(), options, no_arguments())
+        .basic_consume(
+            queue.name().clone(),
+            no_name.into(),
+            options,
+            no_arguments(),
+        )
         .await
 }
 
@@ -169,8 +175,9 @@ fn select(lines: Vec<Vec<u8>>, options: &Options) -> Result<Vec<Vec<u8>>> {
     let mut file = tempfile::NamedTempFile::new()?;
     file.write_all(&lines.concat())?;
     let trace = Trace::open(&[file.path().into()], options.clone())?;
+    let no_tags = Request::default();
     let kept_numbers = trace.fold(
-        &Request::tags([]),
+        &no_tags,
         |numbers: &mut Vec<u64>, event| numbers.push(event.file_line),
         |numbers, more| [numbers, more].concat(),
     )?;

@@ -74,6 +74,7 @@ pub fn open_recording(path: &Path) -> Result<File> {
 fn starts_as_recording(file: &File) -> io::Result<bool> {
     let mut start = Vec::new();
     file.take(LINE_START.len() as u64).read_to_end(&mut start)?;
+    // A recording that was cut short may hold only the first few bytes of `LINE_START`.
     Ok(LINE_START.starts_with(&start))
 }
 

@@ -13,6 +13,7 @@ pub(super) fn flagged_timeline(trace: &Trace, request: Request) -> Result<Timeli
     let request = request.with_transient(filter.tags()).unfiltered();
     trace.annotated_timeline(&request, |event, annotation| {
         annotation.flag(filter.passes(event));
+        // Every event is kept, since any may be the context of a match.
         true
     })
 }
@@ -31,8 +32,11 @@ pub(super) fn around_matches(
         after_left: 0,
     };
     timeline
-        .map(move |batch| Ok(window.pick(batch?)))
-        .filter(|picked| !picked.as_ref().is_ok_and(Batch::is_empty))
+        .map(move |read| read.map(|batch| window.pick(batch)))
+        .filter(|picked| match picked {
+            Ok(batch) => !batch.is_empty(),
+            Err(_) => true,
+        })
 }
 
 /// An event that is shown if a match follows soon enough, which may be in a later batch.

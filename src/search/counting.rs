@@ -7,8 +7,9 @@ use crate::trace::Field;
 
 /// How many events there are.
 pub fn count(trace: &Trace) -> Result<u64> {
+    let no_tags = Request::default();
     trace.fold(
-        &Request::tags([]),
+        &no_tags,
         |count: &mut u64, _| *count += 1,
         |left, right| left + right,
     )

@@ -56,7 +56,7 @@ impl<'s> Matches<'s> {
         })
     }
 
-    /// The events as they were read, which says what tags they have.
+    /// The timeline as it was read, from which a caller can learn what tags the events have.
     pub fn timeline(&self) -> &Timeline {
         &self.timeline
     }
@@ -67,7 +67,10 @@ impl<'s> Matches<'s> {
         let mut timeline = self.timeline.in_batches_of(rows);
         let batches: Batches = match self.arrangement {
             Arrangement::Timeline => Box::new(timeline),
-            Arrangement::Sorted(sort) => Box::new(sort.apply(&mut timeline, limit, rows)?.map(Ok)),
+            Arrangement::Sorted(sort) => {
+                let sorted = sort.apply(&mut timeline, limit, rows)?;
+                Box::new(sorted.map(Ok))
+            }
             Arrangement::WithContext(events) => {
                 Box::new(context::around_matches(timeline, events, limit))
             }

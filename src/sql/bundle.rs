@@ -13,18 +13,20 @@ use crate::trace::{AnnotationWriter, Batch, Field, Tag, TextList};
 
 /// Some neighbouring columns, packed into one.
 pub(super) struct Bundle {
-    /// The name of that column, which no statement can spell by accident.
+    /// The name of the packed column. Its control characters keep a statement from naming it by accident.
     pub name: String,
-    /// The columns that it stands for.
+    /// The columns that the bundle stands for.
     pub fields: Vec<Field>,
     types: Vec<ColumnType>,
+    /// For each column's tag, the column's index in `fields`.
     place_of_tag: HashMap<Tag, usize>,
-    /// The different sets of values, each as a list in which a column's place comes before its value.
+    /// The distinct sets of values that events have. Each is a packed [`TextList`] that alternates
+    /// between a column's place and that column's value.
     contents: Interner,
 }
 
 impl Bundle {
-    /// `number` tells it from the other bundles of one table.
+    /// A bundle of some columns. `number` gives it a name that no other bundle of the table has.
     pub fn new(number: usize, fields: &[Field]) -> Self {
         Self {
             name: format!("\u{1}bundle {number}\u{1}"),
@@ -60,7 +62,7 @@ impl Bundle {
         Column::new(self.name.as_str().into(), numbers)
     }
 
-    /// Adds the values that one cell of the bundle's column stands for to a row.
+    /// Expands one cell of the bundle's column, and appends the values that it stands for to `row`.
     pub fn unpack<'b>(&'b self, cell: &AnyValue, row: &mut Vec<AnyValue<'b>>) {
         let start = row.len();
         row.resize(start + self.fields.len(), AnyValue::Null);

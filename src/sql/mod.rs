@@ -13,9 +13,9 @@ use crate::{Error, Result};
 use bundle::Bundle;
 use statement::Needs;
 
-/// Fewer columns cost too little to be worth a [`Bundle`].
+/// A stretch of fewer columns than this takes too little memory to be worth a [`Bundle`].
 const LEAST_COLUMNS_OF_BUNDLE: usize = 16;
-/// A table with no more columns has no bundles, so that `ORDER BY 20` means the twentieth.
+/// A table of at most this many columns gets no bundles, so `ORDER BY 20` means its twentieth column.
 const MOST_PLAIN_COLUMNS: usize = 100;
 
 /// The result of a statement.
@@ -98,7 +98,8 @@ fn bundled_frame(
     };
     let mut whole = frame_of(&Batch::default())?;
     for batch in timeline {
-        whole.vstack_mut_owned(frame_of(&batch?)?)?;
+        let part = frame_of(&batch?)?;
+        whole.vstack_mut_owned(part)?;
     }
     Ok(whole)
 }
@@ -125,7 +126,7 @@ impl Answer {
                 names.push(column.name().to_string());
                 continue;
             };
-            // A join adds an ending to the names of one side.
+            // A join adds a suffix to the column names of one side, and `replace` keeps that suffix.
             let bundle = &self.bundles[*index];
             for field in &bundle.fields {
                 names.push(column.name().replace(&bundle.name, &field.name));

@@ -18,7 +18,8 @@ pub(super) struct Needs {
 }
 
 impl Needs {
-    /// A statement that cannot be read needs nothing. Running it says what is wrong.
+    /// Finds what a statement needs. If it cannot be tokenized it needs nothing, and the error is
+    /// reported when it runs.
     pub fn of(statement: &str) -> Self {
         let mut tokens = Tokenizer::new(&GenericDialect, statement)
             .tokenize()
@@ -54,7 +55,7 @@ impl Needs {
     }
 }
 
-/// Whether a `*` after this token means all columns. Any other multiplies, or is that of `count(*)`.
+/// Whether a `*` after this token means all columns. Any other `*` multiplies, or is in `count(*)`.
 /// A closing bracket counts, since it may end `DISTINCT ON (agent)`.
 fn precedes_wildcard(token: &Token) -> bool {
     let keywords = [Keyword::SELECT, Keyword::DISTINCT, Keyword::ALL];

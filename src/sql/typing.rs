@@ -1,15 +1,15 @@
-//! The types of columns. A tag whose values are all numbers is a numeric column, but for the names
-//! and texts among the standard tags.
+//! The types of columns. A tag whose values are all numbers is a numeric column. The standard
+//! tags that hold names and texts, such as `agent` and `message`, always stay text.
 
 use polars::prelude::{AnyValue, DataFrame, DataType};
 
 use crate::Result;
 use crate::trace::{Tag, number};
 
-/// What a column's values are. Each type can hold those of the ones before it.
+/// What a column's values are. Each type can also hold the values of the types listed before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum ColumnType {
-    /// It has none so far.
+    /// The column has no values so far.
     #[default]
     Empty,
     Whole,
@@ -26,7 +26,8 @@ impl ColumnType {
         self.max(Self::of(text))
     }
 
-    /// `007` is an id, and so are `1e5` and a number that does not fit in 64 bits.
+    /// The narrowest type that holds a value. `007`, `1e5` and whole numbers that do not fit in 64 bits
+    /// are likely ids, so they are text.
     fn of(text: &str) -> Self {
         let has_leading_zero = text.starts_with('0') && text != "0" && !text.starts_with("0.");
         if has_leading_zero || text.contains(['e', 'E', '+']) || number::parse(text).is_none() {
@@ -59,11 +60,9 @@ pub(super) fn cast_numbers(events: &mut DataFrame) -> Result<()> {
         }
         let column = events.column(&name)?;
         let Ok(texts) = column.str() else { continue };
-        let numeric_type = match texts
-            .iter()
-            .flatten()
-            .fold(ColumnType::Empty, ColumnType::with)
-        {
+        let values = texts.iter().flatten();
+        let column_type = values.fold(ColumnType::Empty, ColumnType::with);
+        let numeric_type = match column_type {
             ColumnType::Whole => DataType::Int64,
             ColumnType::Real => DataType::Float64,
             ColumnType::Empty | ColumnType::Text => continue,

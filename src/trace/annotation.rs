@@ -43,7 +43,7 @@ impl AnnotationWriter {
         self.packed.push_str(text);
     }
 
-    /// Makes a list of the texts that were just added, of which there may be none.
+    /// Ends a list, which holds the texts that were just added and may be empty.
     #[inline]
     pub fn end_list(&mut self) {
         self.number(END_OF_LIST);
@@ -58,7 +58,7 @@ impl AnnotationWriter {
         self.end_list();
     }
 
-    /// What was added, which must be texts alone, as a list.
+    /// Everything that was added, as a list. Only texts may have been added.
     #[inline]
     pub fn as_list(&self) -> TextList<'_> {
         TextList::from_key(&self.packed)
@@ -70,7 +70,7 @@ impl AnnotationWriter {
         self.packed.is_empty()
     }
 
-    /// Starts again.
+    /// Empties the writer for the next event.
     #[inline]
     pub fn clear(&mut self) {
         self.packed.clear();
@@ -167,7 +167,7 @@ pub struct TextList<'a> {
 }
 
 impl<'a> TextList<'a> {
-    /// The list that gave this [key](TextList::as_key). Two keys in a row are the key of both lists' texts.
+    /// The list that gave this [key](TextList::as_key). Joining two keys joins their lists.
     #[inline]
     pub fn from_key(key: &'a str) -> Self {
         Self { packed: key }

@@ -21,10 +21,12 @@ pub struct Event<'a> {
 }
 
 impl<'a> Event<'a> {
-    /// The value of `routing_key` for a source's own key that is empty, which is not the same as none.
+    /// The value of `routing_key` when the source gave an empty key. The empty text cannot serve,
+    /// since it means that the source gave no key.
     pub const EMPTY_KEY: &'static str = "\0";
 
-    /// `order` is the input's index above this many bits of position, which suffice for a terabyte.
+    /// The low bits of `order` that hold the position in the input; they suffice for a terabyte.
+    /// The bits above them hold the input's index.
     const POSITION_BITS: u32 = 40;
 
     /// The `order` of an event at some position within the input file of this index.
@@ -50,7 +52,7 @@ impl<'a> Event<'a> {
         self
     }
 
-    /// Gives a tag a value in the place of any that it has.
+    /// Gives a tag a value, and drops any value that the tag had.
     pub fn replace(&mut self, tag: Tag, value: &'a str) {
         self.others.retain(|(other, _)| *other != tag);
         self.set(tag, value);

@@ -24,7 +24,7 @@ impl Field {
             return Err(Error::request("a tag's name is empty"));
         }
         let mut tag = Tag::named(name);
-        // The time is not kept as text under the name that its source gave it.
+        // A source's `timestamp` or `ts` is not kept as a tag of its own, so such a name means `time`.
         if tag.alias_of() == Some(Tag::TIME) {
             tag = Tag::TIME;
         }

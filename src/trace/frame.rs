@@ -13,7 +13,7 @@ enum Builder {
     Time(MutablePrimitiveArray<i64>),
     FileLine(MutablePrimitiveArray<i64>),
     Duration(MutablePrimitiveArray<f64>),
-    /// An empty key is a value, unlike any other empty text.
+    /// An empty routing key stays an empty text, whereas `Text` turns an empty text into a null.
     RoutingKey(MutableBinaryViewArray<str>),
     Text(MutableBinaryViewArray<str>),
 }
@@ -86,7 +86,8 @@ pub fn of(batch: &Batch, fields: &[Field]) -> Result<DataFrame> {
     Ok(DataFrame::new(batch.len(), columns)?)
 }
 
-/// The columns of a whole trace: the standard ones, with `others` before those that name the source.
+/// The columns of a whole trace: the standard columns, with `others` put before `run`, `file` and
+/// `file_line`.
 pub fn all_columns(others: &[Tag], names: &TagNames) -> Vec<Field> {
     let mut tags = vec![Tag::TIME];
     tags.extend(Tag::KEY_WORDS);

@@ -1,7 +1,7 @@
 //! What an id is: a word that tells one thing from others of its sort, unlike a count, a size or a
-//! version. Fields, roles, kinds and links all take their idea of one from here.
+//! version. Fields, roles, kinds and links all take their idea of an id from here.
 
-/// This many digits in a word are no part of a name that a person chose, as those of `sha256` are.
+/// A word with at least this many digits holds a serial number. Names such as `sha256` have fewer.
 const LEAST_DIGITS_OF_SERIAL: usize = 4;
 /// A shorter word of the letters `a` to `f` and digits may be a name, as `e2e` is.
 const SHORTEST_HASH: usize = 6;
@@ -26,7 +26,7 @@ pub fn is_id(word: &str) -> bool {
 }
 
 /// Whether a run of letters and digits was made by a program: a number, a hash or a serial.
-/// `step2` and `oauth2` were not.
+/// Names such as `step2` and `oauth2` do not count.
 pub fn is_generated(part: &str) -> bool {
     let digits = digits_in(part);
     if digits == 0 {
@@ -58,6 +58,7 @@ fn digits_in(word: &str) -> usize {
     word.bytes().filter(u8::is_ascii_digit).count()
 }
 
+/// Whether a word starts with the shape of `2026-01-02`. Only the dashes are checked.
 fn starts_with_date(word: &str) -> bool {
     matches!(word.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _, ..])
 }

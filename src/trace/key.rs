@@ -23,13 +23,13 @@ const LAST_YEAR: u32 = 2262;
 static NUMBERS: LazyLock<Vec<String>> =
     LazyLock::new(|| (0..=LAST_YEAR).map(|number| number.to_string()).collect());
 
-/// Where the list of a key's words is put together, unless the event has it as it stands.
+/// Room for the list of a key's words, for when the list cannot be borrowed from the event.
 pub type WordBuffer<'a> = SmallVec<[&'a str; 20]>;
 
 /// The words of a routing key, without their text being copied.
 #[derive(Clone, Copy, Debug)]
 pub struct Words<'w, 'a> {
-    /// The words. Those that come from tags are the tags' own values, not yet [escaped](Words::escaped).
+    /// The words. A word from a tag is the tag's own value, not yet [escaped](Words::escaped).
     pub list: &'w [&'a str],
     /// Whether the key is built from the event's tags, and is not its source's own.
     pub is_built: bool,
@@ -38,7 +38,7 @@ pub struct Words<'w, 'a> {
 /// What a [separator](is_separator) in a tag's value becomes in a key.
 pub const SEPARATOR_ESCAPE: char = '_';
 
-/// Whether a character would end a word or a key, so that a tag's value cannot bring it into one.
+/// Whether a character would end a word or a key, and so must be escaped in a tag's value.
 #[inline]
 pub fn is_separator(character: char) -> bool {
     matches!(character, '.' | ' ' | '\n' | '\r' | '\t')
@@ -64,8 +64,8 @@ impl<'w, 'a> Words<'w, 'a> {
         Self::built(buffer)
     }
 
-    /// As [`Words::of`], but a built key may stop after the words that come from tags. That spares
-    /// a caller that looks no further the work of splitting the time into its parts.
+    /// The routing key of an event, for a caller that needs only the words that come from tags. A
+    /// built key may stop after those words, which spares the work of splitting the time into parts.
     #[inline]
     pub fn of_tags(event: &'w Event<'a>, zone: Zone, buffer: &'w mut WordBuffer<'a>) -> Self {
         let tag_words = event.key_words();
@@ -142,7 +142,7 @@ fn words_of_time(time: TimeParts) -> [&'static str; TIME_WORDS] {
     numbers.map(|number| NUMBERS[number as usize].as_str())
 }
 
-/// A key ends at the message's first space.
+/// The part of a message that goes into a key: up to its first space, and about [`MAX_BYTES`] at most.
 fn first_word(message: &str) -> &str {
     let first_space = message
         .bytes()

@@ -1,5 +1,5 @@
-//! Levels, in every spelling that loggers use. Numbers are on their producer's scale, which the
-//! reader's vocabulary knows.
+//! Levels, in every spelling that loggers use. Numeric levels are not read here: each logger has
+//! its own scale for them, which the reader's vocabulary knows.
 
 /// How serious an event is. A level that is none of these is kept as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -73,7 +73,7 @@ impl Level {
     /// Reads any spelling, also one that is padded to a column's width.
     #[inline]
     pub fn parse(text: &str) -> Option<Level> {
-        // Nearly every event has one of these spellings, which spare it the search of all.
+        // Nearly every event has one of these spellings, so they are tried before the full search.
         match text {
             "INFO" | "info" => Some(Self::Info),
             "DEBUG" | "debug" => Some(Self::Debug),
@@ -111,6 +111,7 @@ impl Level {
 
     /// The level that an HTTP status amounts to, if the text is one.
     pub fn of_status(status: &str) -> Option<Level> {
+        // The patterns are the statuses 5xx, 4xx, and 1xx to 3xx.
         match status.as_bytes() {
             [b'5', b'0'..=b'9', b'0'..=b'9'] => Some(Self::Error),
             [b'4', b'0'..=b'9', b'0'..=b'9'] => Some(Self::Warning),
@@ -146,7 +147,7 @@ impl LevelSet {
         }
     }
 
-    /// The levels that pass a test, and "missing or unknown", which no test of the six can rule out.
+    /// The levels that pass a test. "Missing or unknown" is always included, since it cannot be tested.
     pub fn of(test: impl Fn(Level) -> bool) -> Self {
         let mut bits = Self::UNKNOWN_BIT;
         for level in Level::ALL {

@@ -48,7 +48,7 @@ fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
-/// The value in the text that follows a name, or `None` if no `:` or `=` makes the name a pair's.
+/// The value in the text that follows a name, or `None` if no `:` or `=` follows the name.
 #[inline]
 fn value_after_name(after_name: &str) -> Option<&str> {
     let after_quote = after_name.strip_prefix(QUOTES).unwrap_or(after_name);
@@ -59,14 +59,15 @@ fn value_after_name(after_name: &str) -> Option<&str> {
     }
 
     let word = leading_word(rest);
-    // In `user= host=a` and `user: host: a`, the next pair is not the value of an empty one.
+    // In `user= host=a` and `user: host: a`, `user` is empty, and `host` starts the next pair.
     let follows_space = rest.len() < after_separator.len();
-    let is_next_pair = follows_space
-        && (word.ends_with(':') || (after_name.starts_with('=') && word.contains('=')));
-    if is_next_pair {
+    let looks_like_pair =
+        || word.ends_with(':') || (after_name.starts_with('=') && word.contains('='));
+    if follows_space && looks_like_pair() {
         return Some("");
     }
-    // In `{"id": 7}` the brace closes the object around the pair, but in `ids={7}` it is the value's.
+    // In `{"id": 7}` the brace closes the object around the pair, but in `ids={7}` it is part of
+    // the value.
     if word.contains('{') {
         Some(word)
     } else {

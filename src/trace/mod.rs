@@ -1,5 +1,5 @@
-//! What an event is: its tags, level, time and routing key, and the two ways to hold many of them.
-//! This module uses no other part of the library.
+//! What an event is: its tags, level, time and routing key, and the two ways to hold many events,
+//! as a batch and as a polars frame. This module uses no other part of the library.
 
 mod annotation;
 mod batch;

@@ -20,7 +20,9 @@ pub fn parse(text: &str) -> Option<f64> {
 
 /// Orders two numbers, or gives `None` if either is text. Long ids keep all their digits.
 pub fn compare(left: &str, right: &str) -> Option<Ordering> {
-    let as_floats = parse(left)?.partial_cmp(&parse(right)?)?;
+    let left_value = parse(left)?;
+    let right_value = parse(right)?;
+    let as_floats = left_value.partial_cmp(&right_value)?;
     if as_floats.is_eq() && left.len() > FLOAT_DIGITS {
         return Some(compare_long(left, right));
     }
@@ -84,7 +86,7 @@ fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// The `share` quantile of sorted values, interpolated linearly.
+/// A quantile of sorted values, interpolated linearly. A `share` of 0.5 gives the median.
 pub fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
     let last_index = sorted.len().checked_sub(1)?;
     let rank = share * last_index as f64;

@@ -18,7 +18,8 @@ impl Rank {
         order: u64::MAX,
     };
 
-    /// The rank of an event with this time and `order`. One with no time comes after all that have one.
+    /// The rank of an event with this time and `order`. An event with no time ranks after all
+    /// events that have a time.
     #[inline]
     pub fn new(time: Option<i64>, order: u64) -> Self {
         Self {

@@ -12,7 +12,7 @@ pub struct Sighting {
     pub agent: String,
     /// Its action, or its template.
     pub action: String,
-    /// Whether it has no action of its own.
+    /// Whether `action` holds the template, because the event has no action of its own.
     pub is_templated: bool,
     /// Its level.
     pub level: String,
@@ -20,7 +20,7 @@ pub struct Sighting {
     pub message: String,
     /// The file that holds it.
     pub file: String,
-    /// Its line there.
+    /// Its line in that file.
     pub file_line: u64,
 }
 
@@ -42,7 +42,8 @@ impl Sighting {
         }
     }
 
-    /// What happened, in the log's words: the action and the message, but no template beside its message.
+    /// What happened, in the log's words: the action and the message. A template is left out if
+    /// there is a message, since it would only repeat the message.
     pub fn description(&self) -> String {
         if self.message.is_empty() {
             self.action.clone()

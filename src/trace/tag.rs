@@ -67,7 +67,7 @@ known_tags! {
     38 LLM_AGENT "llm_agent",
 }
 
-/// Other names of the standard tags, folded. Where a record has several, the first one wins.
+/// Other names of the standard tags, folded. If a record has several, the first listed wins.
 const ALIASES: &[(Tag, &[&str])] = &[
     (
         Tag::TIME,
@@ -144,8 +144,8 @@ pub fn fold_name(name: &str) -> String {
 }
 
 impl Tag {
-    /// How many tags have a slot of their own in an event: the standard ones, but for the two that
-    /// are numbers, `time` and `file_line`.
+    /// How many tags have a slot of their own in an event: all standard tags except `time` and
+    /// `file_line`, which an event keeps as numbers.
     pub(super) const SLOTS: usize = 14;
 
     /// The tags of a dotted key's first eight words, in order.
@@ -183,7 +183,8 @@ impl Tag {
         if let Some(tag) = Self::with_own_name(&folded) {
             return tag;
         }
-        Tag(folded_fingerprint(&folded) | (hash(name) & SPELLING_BITS))
+        let spelling = hash(name) & SPELLING_BITS;
+        Tag(folded_fingerprint(&folded) | spelling)
     }
 
     /// The standard tag that a folded name stands for.
@@ -225,7 +226,7 @@ impl Tag {
         None
     }
 
-    /// The standard tag that this one is another name for, or else this one.
+    /// The standard tag that this tag is an alias of, or the tag itself if it is no alias.
     pub fn resolve_alias(self) -> Tag {
         self.alias_of().unwrap_or(self)
     }
@@ -244,17 +245,17 @@ impl Tag {
         }
     }
 
-    /// The name of a tag that the reader itself gives. It is empty for any other: ask the trace's `TagNames`.
+    /// The name of a built-in tag. It is empty for any other tag, whose name is in the trace's `TagNames`.
     pub fn built_in_name(self) -> &'static str {
         KNOWN.get(self.index()).copied().unwrap_or("")
     }
 
-    /// The tags that the reader itself gives.
+    /// The built-in tags.
     pub fn known() -> impl Iterator<Item = Tag> {
         (0..KNOWN.len()).map(Self::from_index)
     }
 
-    /// Whether the reader itself gives this tag, to events of some formats.
+    /// Whether this is a built-in tag, which the reader itself gives to the events of some formats.
     #[inline]
     pub fn is_known(self) -> bool {
         self.0 < KNOWN.len() as u64
@@ -293,6 +294,7 @@ fn hash(name: &str) -> u64 {
     foldhash::quality::FixedState::default().hash_one(name)
 }
 
+/// The fingerprint of a folded name, with the bits for the exact spelling left at zero.
 fn folded_fingerprint(folded: &str) -> u64 {
     FINGERPRINT_BIT | (hash(folded) & !SPELLING_BITS)
 }

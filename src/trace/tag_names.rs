@@ -22,12 +22,12 @@ impl TagNames {
         }
     }
 
-    /// Whether a tag is the trace's own. Another name that a user typed for a standard tag is not.
+    /// Whether a tag is built in or has a name here. An alias that only a user typed has no name here.
     pub fn contains(&self, tag: Tag) -> bool {
         tag.is_known() || self.names.contains_key(&tag)
     }
 
-    /// Whether a tag is named already, or may still be.
+    /// Whether a tag has a name already, or [`TagNames::LIMIT`] leaves room for one more.
     pub fn has_room_for(&self, tag: Tag) -> bool {
         self.contains(tag) || self.names.len() < Self::LIMIT
     }

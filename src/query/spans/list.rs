@@ -20,9 +20,9 @@ pub struct Span {
     pub run: u32,
     /// The number of its group in [`Spans::groups`].
     pub group: u32,
-    /// The number of its start's file in [`Spans::files`].
+    /// The number, in [`Spans::files`], of the file that holds its start event.
     pub file: u32,
-    /// The line of its start.
+    /// The line of its start event in that file.
     pub file_line: u64,
     /// Where its labels are in `Spans::labels`.
     labels: Range<usize>,
@@ -52,12 +52,12 @@ pub struct Spans {
     pub stray_ends: u64,
     /// How many events were left out for having no time, or no duration that could be read.
     pub unusable: u64,
-    /// The labels of all spans, each span's as the key of a [`TextList`].
+    /// The labels of all spans in one buffer. Each span's part is a packed [`TextList`].
     labels: String,
 }
 
 impl Spans {
-    /// No spans yet, with labels of these names.
+    /// An empty list for spans whose labels have these names.
     pub(super) fn new(label_names: Vec<String>) -> Self {
         Self {
             label_names,
@@ -65,7 +65,7 @@ impl Spans {
         }
     }
 
-    /// No spans yet, labelled as [`Spans::add_timed`] labels them.
+    /// An empty list for [`Spans::add_timed`], which labels each span with its agent and action.
     pub fn timed() -> Self {
         Self::new(vec!["agent".into(), "action".into()])
     }
@@ -116,7 +116,7 @@ impl Spans {
         self.list.len() - 1
     }
 
-    /// Finishes a span. `group` and `labels` are those that only its end knows, and may be empty.
+    /// Finishes a span. `group` and `labels` hold the values that come from its end event, if any.
     #[inline]
     pub(super) fn close(&mut self, index: usize, end: i64, group: TextList, labels: TextList) {
         let span = &mut self.list[index];
@@ -129,7 +129,7 @@ impl Spans {
             span.group = self.groups.id(whole_group.as_list());
         }
         if !labels.is_empty() {
-            // A span's labels must lie together, so those of its start are copied to the end.
+            // A span's labels must lie together, so the start's labels are copied to the buffer's end.
             let labels_start = self.labels.len();
             self.labels.extend_from_within(span.labels.clone());
             self.labels.push_str(labels.as_key());
@@ -137,7 +137,7 @@ impl Spans {
         }
     }
 
-    /// The first and the last start.
+    /// The period from the first span's start to the last span's start.
     pub fn starts(&self) -> Option<Period> {
         let first = self.list.first()?.start?;
         // Spans with no time come last.
@@ -146,7 +146,7 @@ impl Spans {
     }
 
     /// The values of a span's labels, in the order of [`Spans::label_names`]. An unfinished span
-    /// has empty ones for those of its end.
+    /// has an empty value for each label that its end event would have given.
     pub fn labels(&self, span: &Span) -> impl Iterator<Item = &str> {
         let labels = TextList::from_key(&self.labels[span.labels.clone()]);
         let padded = labels.texts().chain(std::iter::repeat(""));
@@ -154,7 +154,7 @@ impl Spans {
     }
 }
 
-/// The number of a name. A right guess spares the look-up.
+/// The number of a name. `guess` is tried first, which spares the look-up if it is right.
 #[inline]
 fn intern(names: &mut Interner, name: &str, guess: Option<u32>) -> u32 {
     match guess {

@@ -4,7 +4,7 @@
 //! - A span is identified by its run, its `trace_id` and its `span_id`.
 //! - A log line with a `span_id` lies in that span.
 //! - Spans that share an id lie one in the other, as the two sides of a call do in Zipkin. The
-//!   server's is the inner one, or else the later. Children belong to the innermost.
+//!   server's span is the inner one, or else the later span is. Children belong to the innermost.
 //! - A detached child, which its parent did not wait for, covers none of the parent's time.
 
 use std::hash::BuildHasher;
@@ -12,7 +12,8 @@ use std::ops::Range;
 
 use crate::trace::{Event, Tag};
 
-/// What an event with a span's id is. Of several with one id, children belong to the last in this order.
+/// The kinds of event that carry a span's id. If several events have the same id, its children
+/// belong to the event whose role comes last in this list.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Role {
     /// An event with no duration.
@@ -66,12 +67,13 @@ pub struct SpanIds {
     own: Vec<Mention>,
     /// The id of a span's parent, or of a log line's span.
     enclosing: Vec<Mention>,
+    /// The rows that have a duration for which no parent waited.
     detached: Vec<u32>,
 }
 
-/// By row, the span that an event lies in.
+/// How the events of a timeline nest.
 pub struct Parents {
-    /// The row of that span, if the trace has it.
+    /// For each event's row, the row of the span that it lies in, if the trace has that span.
     pub rows: Vec<Option<u32>>,
     /// In order, the rows that have a duration for which no parent waited.
     pub detached: Vec<u32>,
@@ -106,7 +108,7 @@ impl SpanIds {
     pub(super) fn add_timed(&mut self, row: u32, run: u32, event: &Event) {
         let id = event.get(Tag::SPAN_ID);
         let role = Role::of_timed(event);
-        // Such a line reports its span's time again, and is no work that the span waited for.
+        // A timed line reports its span's time again, so it is not work that the span waited for.
         let repeats_its_span = role == Role::TimedLine && !id.is_empty();
         if repeats_its_span || is_detached(event) {
             self.detached.push(row);
@@ -139,12 +141,12 @@ impl SpanIds {
         self.detached.extend(other.detached);
     }
 
-    /// Links the events, of which there are `row_count` with or without ids.
+    /// Finds the parent of each event. `row_count` counts all events, even those with no id.
     pub fn parents(mut self, row_count: u32) -> Parents {
         self.own
             .sort_unstable_by_key(|span| (span.hash, span.role, span.row));
 
-        // The searches below then go through memory in order.
+        // With the children sorted by hash, the searches below go through `own` in order.
         self.enclosing.sort_unstable_by_key(|child| child.hash);
 
         let mut rows = vec![None; row_count as usize];
@@ -157,6 +159,7 @@ impl SpanIds {
                 rows[child.row as usize] = Some(parent.row);
             }
         }
+        // Spans that share an id are neighbours after the sort, and each lies in the one before it.
         for pair in self.own.windows(2) {
             let outer = pair[0];
             let inner = pair[1];
@@ -193,7 +196,7 @@ pub struct CoveredTime {
 }
 
 impl CoveredTime {
-    /// What no children cover.
+    /// The covered time before any child is added.
     pub const NONE: Self = Self {
         nanos: 0,
         counted_until: i64::MIN,

@@ -27,9 +27,9 @@ type OwnedKey = SmallVec<[u8; 32]>;
 
 /// The spans of one key that wait for an end, as indices in the list of spans.
 struct OpenSpans {
-    /// The one that the next end finishes.
+    /// The span that the next end finishes.
     next: usize,
-    /// Those behind it. There are seldom any, and an empty queue needs no allocation.
+    /// The spans that wait behind `next`. There are seldom any, and an empty queue allocates nothing.
     queue: VecDeque<usize>,
 }
 
@@ -89,7 +89,8 @@ impl Pairer {
         }
     }
 
-    /// Nothing says in which order such events happened, so one is chosen for each key.
+    /// Takes events that share their time but come from several inputs. Their true order is unknown,
+    /// so an order is chosen for each key.
     fn add_instant_of_several_inputs(&mut self, batch: &Batch, rows: Range<usize>) {
         let events: Vec<Event> = rows.map(|row| batch.event(row)).collect();
         let mut event_endpoints = Vec::new();
@@ -119,9 +120,9 @@ impl Pairer {
         }
     }
 
-    /// The index of the input whose endpoint goes next: an end if it finishes a span, and otherwise a
-    /// start. Then the input with more endpoints left wins, and then the endpoints' content decides,
-    /// so that the order of the files does not.
+    /// The index of the input whose endpoint goes next. An end is preferred if a span of this key is
+    /// open, and otherwise a start. A tie goes to the input with more endpoints left, and then by the
+    /// endpoints' content, so that the result does not depend on the order of the files.
     fn choose_input(&self, inputs: &[&[EventEndpoint]], key: &[u8]) -> usize {
         let wants_start = !self.open.contains_key(key);
         let best = (0..inputs.len()).min_by_key(|&index| {

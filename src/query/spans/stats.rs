@@ -9,11 +9,11 @@ use crate::trace::time::{self, MILLISECOND};
 /// The figures of a group of spans, in milliseconds.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stats {
-    /// How many finished.
+    /// How many spans finished.
     pub count: u64,
-    /// How many did not.
+    /// How many spans never finished.
     pub unfinished: u64,
-    /// How long they took, if any finished.
+    /// How long the finished spans took; `None` if there are none.
     pub figures: Option<Figures>,
 }
 

@@ -22,9 +22,9 @@ pub struct Node {
     pub depth: usize,
     /// Its duration in nanoseconds.
     pub nanos: i64,
-    /// The part of that which no child that it waits for covers.
+    /// Its self time: its duration, less the time in which it waited for a child.
     pub own_nanos: i64,
-    /// The part of that during which the trace waited for this span alone; `None` off the critical path.
+    /// How long the trace waited for this span and none of its children; `None` off the critical path.
     pub critical_nanos: Option<i64>,
 }
 
@@ -105,16 +105,28 @@ impl Forest {
     }
 }
 
-/// Gives each span with no id a parent: the innermost such span of its trace that encloses it.
+/// Identifies a trace, whose id holds only within its run.
+#[derive(PartialEq, Eq, Hash)]
+struct TraceKey<'s> {
+    run: u32,
+    trace: &'s str,
+}
+
+/// Gives each span with no id a parent: the innermost span of its trace that encloses it in time
+/// and has no id either.
 fn nest_by_time(spans: &[TimedEvent], by_start: &[usize], parents: &mut [Option<u32>]) {
-    // For each run and trace, the spans that may enclose the next, the outermost first.
-    let mut stacks: HashMap<(u32, &str), Vec<usize>> = HashMap::new();
+    // For each trace, the spans that may enclose its next span, the outermost first.
+    let mut stacks: HashMap<TraceKey, Vec<usize>> = HashMap::new();
     for &index in by_start {
         let span = &spans[index];
         if span.has_id {
             continue;
         }
-        let stack = stacks.entry((span.run, &span.trace)).or_default();
+        let key = TraceKey {
+            run: span.run,
+            trace: &span.trace,
+        };
+        let stack = stacks.entry(key).or_default();
         while let Some(&outer) = stack.last() {
             if spans[outer].times.end >= span.times.end {
                 parents[index] = Some(outer as u32);
@@ -131,6 +143,7 @@ struct Walk {
     spans: Vec<TimedEvent>,
     /// Each span's children, in the order of their starts.
     children: Vec<Vec<usize>>,
+    /// The spans that no parent waited for, in the order of their indices.
     detached: Vec<u32>,
     is_visited: Vec<bool>,
     nodes: Vec<Node>,
@@ -216,8 +229,8 @@ impl Walk {
         for child in children {
             let times = &self.spans[child].times;
             let overlaps = times.start < cursor && times.end > awaited.start;
-            // The last child may outlast its parent. An earlier one must have ended before the
-            // next on the path started, or the two ran side by side.
+            // The last child may outlast its parent. An earlier child is on the path only if it
+            // ended before the next child on the path started; otherwise the two ran side by side.
             let is_last = awaited_until.is_empty();
             if overlaps && (is_last || times.end <= cursor) {
                 own_nanos += (cursor - times.end).max(0);

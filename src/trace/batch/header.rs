@@ -39,7 +39,11 @@ impl ValueHeader {
     pub fn read(words: &mut std::slice::Iter<u32>) -> Option<Self> {
         let packed = *words.next()?;
         let tag = match packed >> LENGTH_BITS {
-            FINGERPRINT_FOLLOWS => Tag::from_halves([*words.next()?, *words.next()?]),
+            FINGERPRINT_FOLLOWS => {
+                let first_half = *words.next()?;
+                let second_half = *words.next()?;
+                Tag::from_halves([first_half, second_half])
+            }
             index => Tag::from_index(index as usize),
         };
         let length = match packed & LENGTH_MASK {

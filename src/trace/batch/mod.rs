@@ -1,5 +1,5 @@
 //! Many events, packed row by row into three buffers. This is the form in which events are sorted,
-//! spilled and merged: moving one is two copies, whatever tags it has.
+//! spilled and merged: moving an event copies just two slices, whatever tags it has.
 
 mod header;
 mod spill;
@@ -64,7 +64,7 @@ impl BufferRange {
     }
 }
 
-/// Events that own their text. One batch holds less than 4 GB of it.
+/// Events that own their text. One batch holds less than 4 GB of text.
 #[derive(Clone, Default)]
 pub struct Batch {
     rows: Vec<Row>,
@@ -204,9 +204,9 @@ impl Batch {
         Rank { time, order }
     }
 
-    /// Calls `visit` with each stretch of a timeline's events that share their time. The last one may
-    /// go on in the next batch, so it waits in `tail`, where the caller finds it at the end. An
-    /// event with no time is a stretch of its own.
+    /// Calls `visit` with each stretch of a timeline's events that share their time. The last stretch
+    /// may go on in the next batch, so it is kept in `tail`, which the caller must visit itself after
+    /// the last batch. An event with no time is a stretch of its own.
     #[inline]
     pub fn instants(&self, tail: &mut Batch, mut visit: impl FnMut(&Batch, Range<usize>)) {
         tail.files = self.files.clone();
@@ -272,6 +272,8 @@ impl Batch {
     }
 }
 
+/// Whether a batch must store a value.
+///
 /// A missing value is not stored, and neither is the name of the event's input file, which
 /// [`Batch::load`] supplies. Readers borrow that name, so comparing addresses is enough to
 /// recognise it.

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Batch, Row};
 
-/// The lengths of the buffers that follow it. The text comes last, and takes the rest.
+/// The start of a saved batch: the lengths of its first two buffers. The text takes the remaining bytes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Lengths {

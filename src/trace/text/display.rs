@@ -5,6 +5,9 @@ use std::borrow::Cow;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+/// Room for a short escape or two, so that most texts need only one allocation.
+const ROOM_FOR_ESCAPES: usize = 8;
+
 /// Text on one line, in which control characters and those that reorder text show as escapes.
 pub fn visible(text: &str) -> Cow<'_, str> {
     // Nearly all text is printable ASCII, which shows without decoding any character.
@@ -12,7 +15,7 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     if is_printable_ascii || !text.contains(needs_escape) {
         return text.into();
     }
-    let mut shown = String::with_capacity(text.len() + 8);
+    let mut shown = String::with_capacity(text.len() + ROOM_FOR_ESCAPES);
     for character in text.chars() {
         if character == '\t' {
             shown.push(' ');
@@ -26,6 +29,7 @@ pub fn visible(text: &str) -> Cow<'_, str> {
 }
 
 fn needs_escape(character: char) -> bool {
+    // These are Unicode's bidirectional embeddings, overrides and isolates.
     let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let is_illegal_in_xml = matches!(character, '\u{fffe}' | '\u{ffff}');
     character.is_control() || reorders_text || is_illegal_in_xml
@@ -43,6 +47,7 @@ pub fn shorten(text: &str, width: usize) -> Cow<'_, str> {
     let mut columns = 0;
     for character in line.chars() {
         columns += character.width().unwrap_or(1);
+        // The last column is kept for the `…`.
         if columns >= width {
             break;
         }

@@ -1,8 +1,8 @@
 //! Finds the word that a user most likely meant, for the "did you mean" of errors and hints.
 
-/// A candidate whose length differs by more is not worth the cost of an edit distance.
+/// A candidate whose length differs from the word's by more than this is not worth an edit distance.
 const MAX_LENGTH_DIFFERENCE: usize = 4;
-/// Any word may have one typo, and a longer word one more for each this many bytes.
+/// Any word may have one typo. Each time its length grows by this many bytes, it may have one more.
 const BYTES_PER_EXTRA_TYPO: usize = 5;
 
 /// The candidate that a mistyped word most likely meant. Case does not count, and of equally near

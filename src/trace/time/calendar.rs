@@ -15,20 +15,20 @@ const MAX_DAYS_BEFORE_ANCHOR: Days = Days::new(182);
 
 /// A time of day that goes back further than this has passed midnight.
 const MAX_STEP_BACK: i64 = DAY / 2;
-/// One that goes forward further than this is a late line from the last minutes of the day before.
+/// A time of day that goes forward further than this is a late line from the end of the day before.
 const MAX_STEP_FORWARD: i64 = DAY - 10 * MINUTE;
 
 /// A time near a stamp, as the clocks of the stamp's zone show it.
 #[derive(Clone, Copy)]
 pub(super) enum Reference {
-    /// The time of the stamp before it.
+    /// The time of the previous stamp.
     Previous(NaiveDateTime),
     /// An estimate, for the first stamp of a file.
     Anchor(NaiveDateTime),
 }
 
 impl Reference {
-    /// The date with this month and day in the year that follows on best.
+    /// The first date with this month and day that is not too long before the reference time.
     pub fn date_in_nearest_year(self, month: u32, day: u32) -> Option<NaiveDate> {
         let earliest = match self {
             Self::Previous(time) => time.date() - MAX_DAYS_BEFORE_PREVIOUS,
@@ -48,11 +48,13 @@ impl Reference {
         None
     }
 
-    /// The date on which a time of day, in nanoseconds since midnight, follows on best.
+    /// The date for a time of day, given in nanoseconds since midnight. It is the reference's date,
+    /// unless midnight lies between the previous stamp and this one.
     pub fn date_of_time_of_day(self, nanos: i64) -> Option<NaiveDate> {
         let (Self::Previous(time) | Self::Anchor(time)) = self;
         let date = time.date();
-        let step = midnight(date) + nanos - time.and_utc().timestamp_nanos_opt()?;
+        let reference_nanos = time.and_utc().timestamp_nanos_opt()?;
+        let step = midnight(date) + nanos - reference_nanos;
         match self {
             Self::Previous(_) if step < -MAX_STEP_BACK => date.succ_opt(),
             Self::Previous(_) if step > MAX_STEP_FORWARD => date.pred_opt(),

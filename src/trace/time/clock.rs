@@ -16,14 +16,14 @@ use super::units::{MINUTE, SECOND, now};
 use super::zone::Zone;
 
 /// The numbers that a spreadsheet gives the days from 1982 to 2064. As seconds since 1970 they
-/// would all be on 1 January 1970, so they cannot be mistaken for those.
+/// would all be on 1 January 1970, so they are unlikely to be meant as seconds.
 const SPREADSHEET_DAYS: Range<i64> = 30_000..60_000;
 
 /// Lines may be this far out of order. In an hour that repeats, a longer step back means that the
 /// clocks were set back.
 const MAX_DISORDER: i64 = MINUTE;
 
-/// The orders of a date that fits several, the likeliest first.
+/// The orders to choose from when a date fits more than one, the likeliest first.
 const PREFERRED_ORDERS: [DateOrder; 3] = [
     DateOrder::YearFirst,
     DateOrder::MonthFirst,
@@ -87,7 +87,8 @@ impl Clock {
             .or_else(|| self.read_uncached(text))
     }
 
-    /// The same for a time that is not the next in the file's order, such as a span's end.
+    /// Reads a time that is out of the file's order, such as a span's end. The next stamp is still
+    /// completed from the stamp before this one.
     pub fn read_aside(&mut self, text: &str) -> Option<i64> {
         let previous = self.previous;
         let time = self.read(text);
@@ -116,7 +117,8 @@ impl Clock {
         }
     }
 
-    /// One folder may mix formats, so a stated one shuts out only dates whose order is in doubt.
+    /// Reads a stamp in any known format. This is tried even under `--time-format`, since one folder
+    /// may mix formats, but then a date whose order is in doubt is refused.
     fn parse_in_any_format(&mut self, text: &str) -> Option<Stamp> {
         let stamp = Stamp::parse(text)?;
         if self.format.is_some() && matches!(stamp.day(), Some(Day::Unordered(..))) {
@@ -171,7 +173,8 @@ impl Clock {
         }
     }
 
-    /// Of the several meanings of a zone's name, the one that the clock's zone has counts.
+    /// The instant of a wall time whose zone has an ambiguous name, such as `CST`. The clock's zone
+    /// decides, and a doubt is recorded if its offset is none of the name's meanings.
     fn in_ambiguous_zone(&mut self, wall: i64, name: AmbiguousName) -> i64 {
         let own_offset = self.zone.offset_at(wall);
         if name.may_mean(own_offset) {
@@ -235,7 +238,10 @@ impl Clock {
     fn reference(&self) -> Reference {
         match self.previous {
             Some(previous) => Reference::Previous(self.zone.wall(previous)),
-            None => Reference::Anchor(self.zone.wall(self.anchor.unwrap_or_else(now))),
+            None => {
+                let anchor = self.anchor.unwrap_or_else(now);
+                Reference::Anchor(self.zone.wall(anchor))
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 
 /// The whole years whose instants fit in 64 bits of nanoseconds.
 pub const YEARS: RangeInclusive<u32> = 1678..=2261;
-/// The years in which a log may have been written. Other digits are more likely no year at all.
+/// The years in which a log may have been written. A number outside them is likely no year.
 pub(super) const LIKELY_YEARS: RangeInclusive<u32> = 1970..=2099;
 
 /// The date of a stamp, as far as its text settles it.
@@ -128,12 +128,12 @@ impl DateOrders {
         self.bits.count_ones()
     }
 
-    /// The first of some orders that is in the set.
+    /// The first of `orders` that the set contains.
     pub(super) fn first_of(self, orders: [DateOrder; 3]) -> Option<DateOrder> {
         orders.into_iter().find(|order| self.contains(*order))
     }
 
-    /// Those of the orders in which three numbers are a day of the calendar.
+    /// The orders of this set in which the three numbers make a valid date.
     pub(super) fn fitting(self, numbers: [u32; 3]) -> Self {
         let mut fitting = Self::NONE;
         for order in DateOrder::ALL {

@@ -6,17 +6,17 @@ use super::date::{DateOrder, DateOrders};
 /// What the stamps seen so far left open.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Doubts {
-    /// Some had no year.
+    /// Some stamps had no year.
     pub yearless: bool,
-    /// Some had no date at all.
+    /// Some stamps had no date at all.
     pub dateless: bool,
-    /// Some had no zone.
+    /// Some stamps had no zone.
     pub zoneless: bool,
-    /// Some were numbers that a spreadsheet would mean as days.
+    /// Some stamps were numbers that a spreadsheet would mean as days.
     pub may_be_spreadsheet_days: bool,
-    /// The name of a zone that some had, which has several meanings, none of them the clock's zone.
+    /// An ambiguous zone name in some stamp, such as `CST`, that the clock's zone did not settle.
     pub zone_name: Option<&'static str>,
-    /// The date orders that fit all of them, if any needed one.
+    /// The date orders that fit all stamps so far; `None` if no stamp left its order open.
     orders: Option<DateOrders>,
 }
 
@@ -36,7 +36,8 @@ impl Doubts {
         self.orders.is_some_and(|orders| orders.count() > 1)
     }
 
-    /// The order to read dates in, if any needs one. The error gives the two that fit equally.
+    /// The order to read dates in, if any date needs one. The error holds two orders that fit
+    /// equally well.
     pub fn date_order(&self) -> Result<Option<DateOrder>, [DateOrder; 2]> {
         let Some(orders) = self.orders else {
             return Ok(None);
@@ -51,7 +52,7 @@ impl Doubts {
         }
     }
 
-    /// Takes in the orders that fit one more date, and gives those that fit the earlier dates too.
+    /// Takes the orders that fit one more date, and returns the orders that fit all dates so far.
     /// A date that contradicts the earlier ones rules nothing out.
     pub(super) fn narrow_orders(&mut self, fitting: DateOrders) -> DateOrders {
         let remaining = self.orders.unwrap_or(DateOrders::ALL).intersection(fitting);

@@ -39,7 +39,8 @@ pub fn format_duration(nanos: i64) -> String {
 }
 
 /// The size and the name of the unit in which a duration is shown. A unit above the second is used
-/// only for at least two of it, because `90 s` is easier to read than `1.5 min`.
+/// only when the duration is at least twice that unit, because `90 s` is easier to read than
+/// `1.5 min`.
 fn unit_for(nanos: i64) -> (i64, &'static str) {
     let magnitude = nanos.saturating_abs();
     if magnitude >= 2 * DAY {

@@ -12,7 +12,7 @@ const SECONDS_LIMIT: u64 = 10_000_000_000;
 const MILLISECONDS_LIMIT: u64 = SECONDS_LIMIT * 1000;
 const MICROSECONDS_LIMIT: u64 = MILLISECONDS_LIMIT * 1000;
 
-/// The counts that have at most 19 digits, as one of nanoseconds does.
+/// The counts that have at most 19 digits, as a count of nanoseconds does.
 const POSSIBLE_COUNTS: Range<f64> = 0.0..1e19;
 /// Ten digits and a decimal point give a date to the second. With fewer, as in `1.77E+12`, a
 /// spreadsheet has rounded the time away.
@@ -20,7 +20,7 @@ const MIN_MANTISSA_LENGTH: usize = 11;
 /// A count below this is no date, but a time since the program started, and needs fewer digits.
 const SMALLEST_DATE: f64 = 1e8;
 
-/// The instant that a whole text counts. Without a `unit`, the size of the count decides it.
+/// Reads a whole text as a count since 1970. Without a `unit`, the count's size decides the unit.
 pub(super) fn parse(text: &str, unit: Option<i64>) -> Option<i64> {
     parse_decimal(text, unit).or_else(|| parse_with_exponent(text, unit))
 }

@@ -1,5 +1,5 @@
 //! Reads a time that stands alone, such as the value of a flag. No other times are around it to
-//! settle its year or the order of its day and month, so it must do that itself.
+//! settle its year or the order of its day and month, so its own text must settle them.
 
 use super::clock::Clock;
 use super::zone::Zone;

@@ -65,7 +65,7 @@ impl MinuteCache {
     }
 }
 
-/// `SS` or `SS.fraction` at the start of a text as nanoseconds, and what follows.
+/// Reads `SS` or `SS.fraction` at the start of a text. Returns the nanoseconds and the rest of the text.
 #[inline]
 fn split_seconds(text: &[u8]) -> Option<(i64, &[u8])> {
     let (&[tens, ones], rest) = text.split_first_chunk::<2>()?;
@@ -76,7 +76,7 @@ fn split_seconds(text: &[u8]) -> Option<(i64, &[u8])> {
     let mut nanos = i64::from(seconds) * SECOND;
     let fraction = match rest {
         [b'.' | b',', fraction @ ..] => fraction,
-        // Milliseconds after a colon may not be padded, and are left to the full parser.
+        // Milliseconds after a colon may lack their leading zeros, so the full parser reads them.
         [b':', ..] => return None,
         _ => return Some((nanos, rest)),
     };

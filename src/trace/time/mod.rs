@@ -1,4 +1,4 @@
-//! Times and durations, both as nanoseconds: how logs write them, and how we do.
+//! Times and durations, both as nanoseconds: how logs write them, and how this program does.
 //!
 //! A text is parsed to a [`Stamp`], which holds only what the text says. A [`Clock`] adds the rest,
 //! such as the year and the zone, and gives an instant.

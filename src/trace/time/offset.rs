@@ -5,9 +5,9 @@ use chrono_tz::Tz;
 
 use super::units::MINUTE;
 
-/// No name in the two lists below is longer.
+/// The length of the longest name in [`NAMES`] and [`AMBIGUOUS_NAMES`].
 const LONGEST_NAME: usize = 4;
-/// No zone is further from UTC.
+/// No zone is more than this many hours from UTC.
 const MAX_HOURS: i32 = 14;
 /// Every zone is a whole number of quarter hours from UTC.
 const MINUTE_STEP: i32 = 15;
@@ -155,10 +155,12 @@ fn scan_numeric(text: &[u8]) -> Option<(i32, usize)> {
     let mut hours = digits;
     let mut minutes: &[u8] = b"";
     match digits.len() {
+        // Hours and minutes together, as in `-0330`.
         4 => {
             hours = &digits[..2];
             minutes = &digits[2..];
         }
+        // Hours, perhaps with minutes after a colon, as in `+2` and `+02:00`.
         1 | 2 => {
             if let Some(after_colon) = minutes_after_colon(&text[length..]) {
                 minutes = after_colon;

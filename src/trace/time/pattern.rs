@@ -1,4 +1,4 @@
-//! `--time-format`: the format of times as the user states it, for those that cannot be recognised
+//! `--time-format`: the format of times as the user states it, for times that cannot be recognised
 //! or that would be misread.
 
 use std::str::FromStr;
@@ -9,7 +9,7 @@ use chrono::{Datelike, Timelike};
 use super::date::{Day, full_year};
 use super::offset::Offset;
 use super::stamp::Stamp;
-use super::units::{DAY, MICROSECOND, MILLISECOND, SECOND};
+use super::units::{DAY, MICROSECOND, MILLISECOND, NANOSECOND, SECOND};
 use crate::{Error, Result};
 
 /// A spreadsheet's number for 1 January 1970.
@@ -25,7 +25,7 @@ const MAX_SUFFIX_LENGTH: usize = 24;
 pub enum TimeFormat {
     /// A strftime pattern.
     Pattern(Vec<Item<'static>>),
-    /// A count since 1970, of this many nanoseconds each.
+    /// A count since 1970, in a unit of this many nanoseconds.
     Epoch(i64),
     /// A spreadsheet's count of days since the end of 1899.
     Spreadsheet,
@@ -39,7 +39,7 @@ impl FromStr for TimeFormat {
             "s" => Ok(Self::Epoch(SECOND)),
             "ms" => Ok(Self::Epoch(MILLISECOND)),
             "us" => Ok(Self::Epoch(MICROSECOND)),
-            "ns" => Ok(Self::Epoch(1)),
+            "ns" => Ok(Self::Epoch(NANOSECOND)),
             "excel" => Ok(Self::Spreadsheet),
             _ => parse_pattern(text),
         }
@@ -105,7 +105,7 @@ fn parse_spreadsheet_days(number: &str) -> Option<Stamp> {
 struct TimeOfDay {
     nanos: i64,
     offset: Option<Offset>,
-    /// How many bytes it takes of the text that the pattern left.
+    /// How many bytes were read for it beyond the text that the pattern matched.
     length: usize,
 }
 
@@ -120,7 +120,8 @@ fn scan_pattern(items: &[Item<'static>], text: &str) -> Option<(Stamp, usize)> {
     }
 
     let day = parsed_day(&parsed)?;
-    let time = if parsed.hour_mod_12().is_some() {
+    let pattern_has_hour = parsed.hour_mod_12().is_some();
+    let time = if pattern_has_hour {
         parsed_time(&parsed, rest)?
     } else {
         time_after_date(&parsed, rest)
@@ -173,7 +174,8 @@ fn parsed_time(parsed: &Parsed, rest: &str) -> Option<TimeOfDay> {
     Some(time)
 }
 
-/// Scans what may follow the seconds of a time, by putting midnight in front of it.
+/// Scans the fraction and the zone that may follow the seconds of a time. Midnight is put in front
+/// of the text, so that the scanner for whole times can read it.
 fn scan_fraction_and_zone(text: &str) -> Option<TimeOfDay> {
     const MIDNIGHT: &str = "0:00:00";
     if !text.starts_with(['.', ',', 'Z', '+', '-']) {

@@ -27,7 +27,8 @@ pub enum Stamp {
 }
 
 impl Stamp {
-    /// The time of day, with its date if it has one, at the start of a text; and its length.
+    /// Reads a time of day, with its date if it has one, at the start of a text. Returns the stamp
+    /// and its length in bytes.
     pub fn scan(text: &str) -> Option<(Stamp, usize)> {
         let mut cursor = Cursor::new(text);
         let stamp = match cursor.attempt(scan_date_and_time) {
@@ -47,9 +48,10 @@ impl Stamp {
             }
             return None;
         }
+        let unit_by_size = None;
         parse_date_alone(text)
             .or_else(|| parse_packed(text))
-            .or_else(|| Self::epoch(text, None))
+            .or_else(|| Self::epoch(text, unit_by_size))
     }
 
     /// A count since 1970. Without a `unit`, its size says whether it counts s, ms, µs or ns.
@@ -101,7 +103,7 @@ fn scan_time_and_zone(cursor: &mut Cursor, mut day: Day) -> Option<Stamp> {
 fn repeats_zone(text: &str) -> bool {
     // Java adds the zone's name in brackets, and JavaScript in parentheses.
     let is_name = text.starts_with(['[', '(']) && text.ends_with([']', ')']);
-    // Go prints the offset in the place of a name, for a zone that has none.
+    // Go prints the offset a second time, in the place of a name, for a zone that has no name.
     let is_offset = text.starts_with(['+', '-']) && Offset::scan(text.as_bytes()).is_some();
     is_name || is_offset
 }

@@ -1,5 +1,5 @@
-//! Time zones, as `--zone` names them. A zone says what a time means that names none, and how
-//! times are shown to people.
+//! Time zones, as `--zone` names them. The zone applies to times that name no zone of their own,
+//! and to the times that are shown to people.
 
 use std::fmt;
 use std::str::FromStr;
@@ -97,11 +97,12 @@ impl Zone {
         let instant_at = |seconds: i32| wall - i64::from(seconds) * SECOND;
         match offsets {
             MappedLocalTime::Single(seconds) => Instants::single(instant_at(seconds)),
+            // The offset is subtracted, so the larger offset gives the earlier instant.
             MappedLocalTime::Ambiguous(one, other) => Instants {
                 earlier: instant_at(one.max(other)),
                 later: instant_at(one.min(other)),
             },
-            // An hour that is skipped is read as if the clocks had not been set.
+            // A time in an hour that the clocks skip is read with the offset of the day before.
             MappedLocalTime::None => Instants::single(wall - self.offset_at(wall - DAY)),
         }
     }
@@ -131,6 +132,7 @@ impl Zone {
         const LENGTH: usize = "2017-01-27 09:08:42.468".len();
         let mut text = rfc3339(time.saturating_add(self.offset_at(time)));
         text.truncate(LENGTH);
+        // A space takes the place of the `T` after the date.
         text.replace_range(DATE_LENGTH..=DATE_LENGTH, " ");
         text
     }

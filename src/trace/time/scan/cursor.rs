@@ -71,7 +71,7 @@ impl<'a> Cursor<'a> {
         Some(result)
     }
 
-    /// Passes what `step` reads, but only if it returns true.
+    /// Runs `step`, and moves past what it read only if it returns true.
     pub fn skip_if(&mut self, step: impl FnOnce(&mut Self) -> bool) {
         let mut ahead = *self;
         if step(&mut ahead) {
@@ -79,7 +79,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Passes the next byte and gives it, if it is one of these.
+    /// Moves past the next byte and returns it, if it is in `any_of`.
     pub fn eat(&mut self, any_of: &[u8]) -> Option<u8> {
         let byte = self.peek();
         if !any_of.contains(&byte) {
@@ -89,7 +89,7 @@ impl<'a> Cursor<'a> {
         Some(byte)
     }
 
-    /// Passes a text, in any case, and says whether it came next.
+    /// Moves past `text` if it comes next, in upper or lower case, and says whether it did.
     pub fn eat_text(&mut self, text: &str) -> bool {
         let next = self.text.get(self.position..self.position + text.len());
         let is_next = next.is_some_and(|next| next.eq_ignore_ascii_case(text.as_bytes()));
@@ -99,7 +99,7 @@ impl<'a> Cursor<'a> {
         is_next
     }
 
-    /// Passes any spaces, and says whether there were some.
+    /// Moves past any spaces, and says whether there were some.
     pub fn eat_spaces(&mut self) -> bool {
         let start = self.position;
         while self.peek() == b' ' {
@@ -108,7 +108,7 @@ impl<'a> Cursor<'a> {
         self.position > start
     }
 
-    /// Passes a run of letters, which may be empty, and gives it.
+    /// Moves past a run of letters, which may be empty, and returns it.
     pub fn letters(&mut self) -> &'a [u8] {
         let start = self.position;
         while self.peek().is_ascii_alphabetic() {
@@ -117,7 +117,7 @@ impl<'a> Cursor<'a> {
         &self.text[start..self.position]
     }
 
-    /// Passes a run of digits, and gives it unless it is empty or too long for a number.
+    /// Moves past a run of digits, and returns it unless it is empty or too long for a number.
     pub fn digits(&mut self) -> Option<Digits> {
         let start = self.position;
         let mut value = 0u64;

@@ -32,7 +32,7 @@ const SHORTEST_ABBREVIATION: usize = 3;
 
 /// What may stand between a date and its time of day, where a log has them as two fields.
 const FIELD_MARKS: &[u8] = b"\t|;:,[]()<>";
-/// Such marks count within this many bytes of the date, which is enough for `] | [`.
+/// Field marks are skipped only within this many bytes after the date, which is enough for `] | [`.
 const FIELD_MARKS_REACH: usize = 4;
 
 /// A date whose numbers are in range.
@@ -48,7 +48,7 @@ pub fn date(cursor: &mut Cursor) -> Option<Day> {
     if day.is_possible() { Some(day) } else { None }
 }
 
-/// Passes what stands between a date and its time of day, and says whether anything does.
+/// Moves past what stands between a date and its time of day, and says whether anything does.
 pub fn skip_gap_after_date(cursor: &mut Cursor) -> bool {
     let start = cursor.position();
     cursor.eat(b"Tt-_@");
@@ -56,6 +56,7 @@ pub fn skip_gap_after_date(cursor: &mut Cursor) -> bool {
         cursor.eat_spaces();
     }
     cursor.eat_spaces();
+    // A word or a sign may join the two, as in `24 Mar at 10:15:07` and `24 Mar - 10:15:07`.
     cursor.skip_if(|ahead| {
         let is_connector = ahead.letters() == b"at" || ahead.eat(b"-@|").is_some();
         is_connector && ahead.eat_spaces()
@@ -81,7 +82,7 @@ fn skip_weekday(cursor: &mut Cursor) {
     }
 }
 
-/// Passes the next word if it is one of some names or abbreviates one, and gives that name's
+/// Moves past the next word if it is one of `names` or abbreviates one, and returns that name's
 /// number, from 1.
 fn name_among(cursor: &mut Cursor, names: &[&str]) -> Option<u32> {
     let mut ahead = *cursor;
@@ -225,7 +226,8 @@ fn separated_numbers(cursor: &mut Cursor, first: Digits, separator: u8) -> Optio
     } else {
         DateOrders::YEAR_LAST
     };
-    // A year has two digits or four.
+    // The digit counts of the first and the third number show which may be the year, since a year
+    // has two digits or four.
     let orders = match (first.count, third.count) {
         (4, 1 | 2) => {
             return Some(Day::Full {

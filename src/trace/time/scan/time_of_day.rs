@@ -31,7 +31,7 @@ const MERIDIEMS_BEFORE: &[(&str, Meridiem)] = &[
     ("오후", Meridiem::Pm),
 ];
 
-/// Java puts this before `AM` and `PM`.
+/// Java puts this narrow no-break space before `AM` and `PM`.
 const NARROW_SPACE: &str = "\u{202f}";
 
 /// The numbers of a time of day, as they are written.
@@ -42,7 +42,7 @@ struct ClockTime {
 }
 
 impl ClockTime {
-    /// The time in `101507`.
+    /// Reads six digits such as `101507` as hour, minute and second.
     fn packed(digits: Digits) -> Self {
         let [hour, minute, second] = digits.split_packed();
         Self {
@@ -69,9 +69,11 @@ pub fn time_of_day(cursor: &mut Cursor, day: Day) -> Option<i64> {
     let meridiem = meridiem_before(cursor);
     let first = cursor.digits()?;
     let mut time = match first.count {
-        // An hour alone, then `HHMMSS`, then `HHMMSSmmm`.
+        // The first digits are the hour alone.
         1 | 2 => after_hour(cursor, first.value as u32, day)?,
+        // `HHMMSS`.
         6 if day.has_year() => ClockTime::packed(first),
+        // `HHMMSSmmm`.
         9 if day.has_year() => return packed_with_milliseconds(first),
         _ => return None,
     };
@@ -109,7 +111,7 @@ fn after_hour(cursor: &mut Cursor, hour: u32, day: Day) -> Option<ClockTime> {
     })
 }
 
-/// The time in `101507250`.
+/// Reads nine digits such as `101507250` as a time with milliseconds, in nanoseconds since midnight.
 fn packed_with_milliseconds(digits: Digits) -> Option<i64> {
     let milliseconds = (digits.value % 1000) as i64;
     let time = ClockTime::packed(Digits {
@@ -140,7 +142,7 @@ fn unpadded_milliseconds(cursor: &mut Cursor) -> Option<i64> {
 }
 
 fn meridiem_before(cursor: &mut Cursor) -> Option<Meridiem> {
-    // Nearly every time fails this test, and is spared the search.
+    // None of these names is ASCII, so nearly every time is spared the search.
     if cursor.peek().is_ascii() {
         return None;
     }
@@ -156,7 +158,7 @@ fn meridiem_after(cursor: &mut Cursor) -> Option<Meridiem> {
         return None;
     }
     let meridiem = eat_meridiem(cursor, MERIDIEMS_AFTER)?;
-    // `amqp`, `pm:` and `am_proc` start the rest of the line.
+    // In `amqp`, `pm:` and `am_proc`, the letters start the message and are no part of the time.
     let word_goes_on = cursor.peek().is_ascii_alphabetic() || matches!(cursor.peek(), b':' | b'_');
     if word_goes_on { None } else { Some(meridiem) }
 }

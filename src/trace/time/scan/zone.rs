@@ -41,7 +41,7 @@ fn may_start_message(text: &[u8], length: usize) -> bool {
     }
 }
 
-/// Passes Go's ` m=+0.25`.
+/// Moves past the reading of Go's monotonic clock, such as ` m=+0.25`.
 fn monotonic_clock(cursor: &mut Cursor) -> Option<()> {
     cursor.eat(b" ")?;
     cursor.eat(b"m")?;
