@@ -144,7 +144,8 @@ fn link_of(reference: &Value) -> String {
 }
 
 fn is_exception(log: &Value) -> bool {
-    items(&log["fields"]).any(|field| field["key"] == "exception.type")
+    items(&log["fields"])
+        .any(|field| field["key"] == "exception.type" || field["key"] == "exception.message")
 }
 
 fn parse_log(log: &Value) -> SpanEvent {
@@ -175,6 +176,14 @@ mod tests {
                 {"refType": "CHILD_OF", "traceID": "t1", "spanID": "a"}],
  "logs": [{"fields": [{"key": "event", "value": "error"}, {"key": "message", "value": "no money"}]}]}
 ]}]}"#;
+
+    #[test]
+    fn an_exception_with_no_type_is_in_the_message_whichever_tags_are_asked_for() {
+        let export = r#"{"data": [{"spans": [{"traceID": "t1", "spanID": "a", "operationName": "buy",
+"process": {"serviceName": "shop"}, "startTime": 1714557600000000, "duration": 1500,
+"logs": [{"fields": [{"key": "exception.message", "value": "sold out"}]}]}]}]}"#;
+        assert_eq!(read(export, "message").rows, ["sold out"]);
+    }
 
     #[test]
     fn a_span_has_its_service_its_times_and_its_failure() {
