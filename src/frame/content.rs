@@ -12,7 +12,7 @@ const LONGEST_ID: usize = 128;
 const MOST_NUMBERS_IN_MESSAGE: usize = 8;
 
 /// Tags that say where or how an event was logged, and not what it is about.
-const CIRCUMSTANCES: [Tag; 13] = [
+const CIRCUMSTANCES: [Tag; 12] = [
     Tag::CONTEXT,
     Tag::PROTOCOL,
     Tag::HOST,
@@ -22,7 +22,6 @@ const CIRCUMSTANCES: [Tag; 13] = [
     Tag::NAMESPACE,
     Tag::SERVICE,
     Tag::LLM_AGENT,
-    Tag::STATUS,
     Tag::SPAN_ID,
     Tag::PARENT_ID,
     Tag::PARENT_LINK,
@@ -45,6 +44,8 @@ pub(super) enum Value<'a> {
     Agent(u32),
     Id(&'a str),
     Number(f64),
+    /// A duration.
+    Milliseconds(f64),
 }
 
 /// Calls `visit` with each value of an event. `agent_named` gives the number of an agent's name.
@@ -81,7 +82,7 @@ pub(super) fn each_value<'a>(
         let Some(value) = value else {
             continue;
         };
-        if matches!(value, Value::Number(_)) {
+        if matches!(value, Value::Number(_) | Value::Milliseconds(_)) {
             number_count += 1;
             if number_count > MOST_NUMBERS_IN_MESSAGE {
                 continue;
@@ -102,8 +103,8 @@ fn value_of_tag<'a>(tag: Tag, name: &str, text: &'a str, time: Option<i64>) -> O
     }
     match amount(text) {
         // A timestamp is neither an id nor an amount to measure.
-        Some(number) if time.is_some_and(|time| is_time_near(number, time)) => None,
-        Some(number) => Some(Value::Number(number)),
+        Some(Value::Number(number)) if time.is_some_and(|time| is_time_near(number, time)) => None,
+        Some(amount) => Some(amount),
         None if is_id(text) => Some(Value::Id(text)),
         None => None,
     }
@@ -117,27 +118,27 @@ fn value_of_word(word: Word<'_>) -> Option<Value<'_>> {
     if word.is_in_compound {
         return None;
     }
-    let number = amount(word.text)?;
-    Some(if names_ids(word.label) {
-        Value::Id(word.text)
-    } else {
-        Value::Number(number)
-    })
+    let bare_amount = amount(word.text)?;
+    if names_ids(word.label) {
+        return Some(Value::Id(word.text));
+    }
+    Some(duration(word.text_with_unit).unwrap_or(bare_amount))
 }
 
-/// A plain number, a duration in milliseconds, or a size in bytes.
-fn amount(text: &str) -> Option<f64> {
+/// A plain number, a duration, or a size in bytes.
+fn amount(text: &str) -> Option<Value<'static>> {
     if !text.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
         return None;
     }
-    let milliseconds = || {
-        Dimension::Duration
-            .parse(text)
-            .map(|nanos| nanos / MILLISECOND as f64)
-    };
-    number::parse(text)
-        .or_else(milliseconds)
-        .or_else(|| Dimension::Size.parse(text))
+    if let Some(number) = number::parse(text) {
+        return Some(Value::Number(number));
+    }
+    duration(text).or_else(|| Dimension::Size.parse(text).map(Value::Number))
+}
+
+fn duration(text: &str) -> Option<Value<'static>> {
+    let nanos = Dimension::Duration.parse(text)?;
+    Some(Value::Milliseconds(nanos / MILLISECOND as f64))
 }
 
 /// Whether a number is a Unix timestamp, in any unit, within a day of `time`. Near 1970 any small
@@ -174,7 +175,7 @@ mod tests {
         let wanted = [
             (Place::After(""), Value::Agent(3)),
             (Place::After("baked"), Value::Id("loaf7")),
-            (Place::After("in"), Value::Number(1500.0)),
+            (Place::After("in"), Value::Milliseconds(1500.0)),
             (Place::Pair("heat"), Value::Number(220.0)),
             (Place::Pair("job_id"), Value::Id("4")),
         ];

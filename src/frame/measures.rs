@@ -247,6 +247,10 @@ fn usual_successions(frame: &Frame) -> HashSet<Succession> {
     }
     let mut usual = HashSet::new();
     for (succession, count) in counts {
+        // The time between two events of one kind says only what their rate says.
+        if succession.before == succession.after {
+            continue;
+        }
         let chances = events_of_kind[succession.before as usize];
         if f64::from(count) >= LEAST_SHARE_OF_SUCCESSOR * f64::from(chances) {
             usual.insert(succession);

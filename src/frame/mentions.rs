@@ -170,7 +170,7 @@ impl Page {
                     });
                     self.id_hashes.push(hash_in_run(run, id));
                 }
-                Value::Number(_) => {}
+                Value::Number(_) | Value::Milliseconds(_) => {}
             },
         );
     }

@@ -269,7 +269,7 @@ impl Frame {
             |_, value| match value {
                 Value::Agent(agent) => names.push((self.agents.name(agent), Some(agent))),
                 Value::Id(id) => names.push((id, None)),
-                Value::Number(_) => {}
+                Value::Number(_) | Value::Milliseconds(_) => {}
             },
         );
         names

@@ -15,6 +15,8 @@ pub struct Number {
     pub label: u32,
     /// A duration is in milliseconds, and a size in bytes.
     pub value: f64,
+    /// Whether the log gave it a unit of time.
+    pub is_duration: bool,
 }
 
 /// The numbers of some events.
@@ -81,13 +83,21 @@ impl Frame {
                 &self.tag_names,
                 agent_named,
                 |place, value| {
-                    let Value::Number(value) = value else { return };
+                    let is_duration = matches!(value, Value::Milliseconds(_));
+                    let (Value::Number(value) | Value::Milliseconds(value)) = value else {
+                        return;
+                    };
                     let label = match place {
                         Place::Tag(tag) => self.tag_names.name(tag),
                         Place::Pair(word) | Place::After(word) => word,
                     };
                     let label = numbers.labels.id(label);
-                    numbers.list.push(Number { row, label, value });
+                    numbers.list.push(Number {
+                        row,
+                        label,
+                        value,
+                        is_duration,
+                    });
                 },
             );
         }

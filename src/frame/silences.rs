@@ -1,4 +1,4 @@
-//! The samples of [`Measure::Silence`]: one for each agent and form in each run.
+//! The samples of [`Measure::Silence`]: one for each role and form in each run.
 
 use hashbrown::HashMap;
 
@@ -101,7 +101,20 @@ pub(super) fn samples(frame: &Frame, is_run_drawn: &[bool]) -> Vec<Sample> {
             value: millis(silence.longest),
         });
     }
-    samples.sort_unstable_by_key(|sample| sample.row);
+    longest_of_each_role(frame, samples)
+}
+
+/// One silent agent must show, however many others of its role go on.
+fn longest_of_each_role(frame: &Frame, mut samples: Vec<Sample>) -> Vec<Sample> {
+    let role_in_run = |sample: &Sample| (sample.measure, frame.run(sample.row));
+    samples.sort_unstable_by(|a, b| {
+        let longest_first = b.value.total_cmp(&a.value);
+        role_in_run(a)
+            .cmp(&role_in_run(b))
+            .then(longest_first)
+            .then(a.row.cmp(&b.row))
+    });
+    samples.dedup_by_key(|sample| role_in_run(sample));
     samples
 }
 

@@ -73,12 +73,20 @@ impl<'f> Waiting<'f> {
         Some(&self.children[place.get() as usize - 1])
     }
 
-    /// The only child that a span waited for, if that child belongs to another agent.
+    /// The only child that a span waited for, if that child belongs to another agent and the span is
+    /// only the call to it. The span with which an agent takes up a request also holds its own work.
     fn callee(&self, span: Row) -> Option<Row> {
+        let frame = self.frame;
         let children = self.children(span)?;
-        let is_call =
-            children.count == 1 && self.frame.agent(children.first) != self.frame.agent(span);
-        if is_call { Some(children.first) } else { None }
+        let parent = frame.linked_from(span, Link::Parent)?;
+        let is_within_agent = frame.agent(parent) == frame.agent(span);
+        let has_one_remote_child =
+            children.count == 1 && frame.agent(children.first) != frame.agent(span);
+        if is_within_agent && has_one_remote_child {
+            Some(children.first)
+        } else {
+            None
+        }
     }
 
     /// The nanoseconds of a span that none of its children covers. A span that is only a call to

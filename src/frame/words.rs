@@ -8,6 +8,8 @@ const BYTES_READ: usize = 1024;
 pub struct Word<'a> {
     /// The word, without a full stop.
     pub text: &'a str,
+    /// The word with the letters that follow it after one space, which may be its unit.
+    pub text_with_unit: &'a str,
     /// The last word before it that has no digit, which says what it is.
     pub label: &'a str,
     /// Whether the two stand as `label: word` or `label=word`.
@@ -54,7 +56,17 @@ impl<'a> Iterator for Words<'a> {
         let follows_number = matches!(bytes[..start], [.., b'0'..=b'9', b':' | b'/']);
         let leads_number = matches!(bytes[end..], [b':' | b'/', b'0'..=b'9', ..]);
         let after_label = &bytes[self.label_end..start];
+        let unit_length = match &bytes[end..] {
+            [b' ', rest @ ..] => {
+                1 + rest
+                    .iter()
+                    .take_while(|byte| byte.is_ascii_alphabetic())
+                    .count()
+            }
+            _ => 0,
+        };
         let word = Word {
+            text_with_unit: &self.message[start..end + unit_length],
             text: self.message[start..end].trim_end_matches('.'),
             label: self.label,
             is_assigned: matches!(after_label, b":" | b"=" | b": " | b"= "),

@@ -1,7 +1,7 @@
 //! The rows of `diff`.
 
 use crate::cell::Cell;
-use crate::diagnose::changes::{Change, Departure, Unit};
+use crate::diagnose::changes::{Change, Departure, Tail, Unit};
 use crate::diagnose::diff::Difference;
 use crate::frame::Measure;
 use crate::trace::text::shorten;
@@ -71,7 +71,9 @@ pub fn readable_row(difference: &Difference) -> [Cell<'_>; 10] {
         role.into(),
         shorten(action, WIDTH_OF_ACTION).into_owned().into(),
         (&evidence.level).into(),
-        what_is_measured(change.measure, &shorten(detail, WIDTH_OF_ACTION)).into(),
+        (what_is_measured(change.measure, &shorten(detail, WIDTH_OF_ACTION))
+            + tail_note(change.tail))
+        .into(),
         Cell::rounded(change.values.usual),
         Cell::rounded(change.values.found),
         unit_name(change.unit).into(),
@@ -117,6 +119,14 @@ fn what_is_measured(measure: Measure, detail: &str) -> String {
         Measure::Number { .. } => detail.to_owned(),
         Measure::Silence { .. } => "longest silence".to_owned(),
         Measure::Restarts { .. } => "times it started again".to_owned(),
+    }
+}
+
+fn tail_note(tail: Option<Tail>) -> &'static str {
+    match tail {
+        Some(Tail::Low) => " (p5)",
+        Some(Tail::High) => " (p95)",
+        None => "",
     }
 }
 

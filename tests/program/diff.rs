@@ -191,7 +191,81 @@ fn two_logs_of_different_names_are_of_one_program() {
     scratch.write("before.log", log(40));
     let found = scratch.table(
         "diff after.log --baseline before.log",
-        "change,baseline,value",
+        "change,baseline,value,unit",
     );
-    assert_eq!(found, "value,40,900");
+    assert_eq!(found, "value,40,900,ms");
+}
+
+#[test]
+fn one_silent_pod_shows_beside_one_that_goes_on() {
+    let pods = |silent: std::ops::Range<u64>| {
+        let mut table = String::from("time,agent,action\n");
+        for second in 0..600 {
+            let time = START_MS + second * 1000;
+            writeln!(table, "{time},oven-1,beat").unwrap();
+            if !silent.contains(&second) {
+                writeln!(table, "{time},oven-2,beat").unwrap();
+            }
+        }
+        table
+    };
+    assert_eq!(
+        diff(&pods(301..360), &pods(0..0), "change,agent,value"),
+        "silence,oven,60000"
+    );
+}
+
+/// A service that starts, waits for its first order, and takes 400 orders at random times.
+fn orders(seed: u64, first_wait: u64, pods: u64, failing_percent: u64) -> String {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut table = String::from("time,agent,action,status\n");
+    writeln!(table, "{START_MS},shop-0,listening,").unwrap();
+    let mut time = START_MS + first_wait;
+    for _ in 0..400 {
+        let pod = random.u64(0..pods);
+        let status = if random.u64(0..100) < failing_percent {
+            500
+        } else {
+            200
+        };
+        writeln!(table, "{time},shop-{pod},ordered,").unwrap();
+        writeln!(table, "{},shop-{pod},answered,{status}", time + 20).unwrap();
+        let gap_at_random = -1000.0 * (1.0 - random.f64()).ln();
+        time += 21 + gap_at_random as u64;
+    }
+    table
+}
+
+#[test]
+fn idle_time_is_no_latency() {
+    let usual = orders(1, 100, 1, 0);
+    assert_eq!(diff(&orders(2, 5000, 1, 0), &usual, "change,action"), "");
+    assert_eq!(diff(&orders(3, 100, 2, 0), &usual, "change,action"), "");
+}
+
+#[test]
+fn a_status_that_turns_to_500_is_a_change() {
+    let found = diff(
+        &orders(2, 100, 1, 30),
+        &orders(1, 100, 1, 0),
+        "detail,baseline,value",
+    );
+    assert_eq!(found, "status,200,500");
+}
+
+#[test]
+fn work_before_a_services_only_call_is_its_own() {
+    let spans = |work: u64| {
+        let mut table = String::from("time,agent,action,trace_id,span_id,parent_id,duration_ms\n");
+        for request in 0..50 {
+            let start = START_MS + request * 1000;
+            writeln!(table, "{start},pay,charge,t{request},a,,{}", work + 5).unwrap();
+            writeln!(table, "{},db,SELECT,t{request},b,a,5", start + work).unwrap();
+        }
+        table
+    };
+    assert_eq!(
+        diff(&spans(60), &spans(20), "measure,agent,value"),
+        "own_time,pay,60"
+    );
 }

@@ -3,7 +3,10 @@
 
 use hashbrown::HashSet;
 
-use super::{Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, Unit, surprise};
+use super::{
+    Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, MOST_OF_KIND_IN_JOB, Unit,
+    surprise,
+};
 use crate::frame::usual::{Count, Counts, Reference, Sides, Spread, Window};
 use crate::frame::{Form, Frame, Measure};
 use crate::trace::Level;
@@ -158,6 +161,7 @@ impl Judge<'_> {
             unit: Unit::Percent,
             surprise: by_chance.min(surprise::of_ratio_by_drift(effect)),
             effect,
+            tail: None,
             place_in_subject: 1,
             evidence: evidence(sides),
         })
@@ -183,12 +187,15 @@ impl Judge<'_> {
 
         let per_request = events_per_request(sides);
         let by_chance = surprise::of_count(events.map(|count| count / per_request), exposure);
-        // The variation among runs is the best guide where it is known. A rate must also be
-        // surprising as a mere count of events.
-        let surprise = match (self.among_runs(sides, is_by_time), is_by_time) {
-            (Some(among_runs), false) => among_runs,
-            (Some(among_runs), true) => among_runs.min(by_chance),
-            (None, _) => by_chance,
+        // A job's counts are the same in each run, so any change is news. The counts of traffic vary,
+        // and must also be surprising as mere counts of events.
+        let usual_runs = Spread::of_sums(self.runs.usual, events.usual, sides.usual.squares);
+        let is_traffic = is_by_time
+            || (usual_runs.variance > 0.0 && usual_runs.mean > MOST_OF_KIND_IN_JOB as f64);
+        let surprise = match self.among_runs(sides, is_by_time) {
+            Some(among_runs) if is_traffic => among_runs.min(by_chance),
+            Some(among_runs) => among_runs,
+            None => by_chance,
         };
         Change {
             measure: Measure::Rate { kind },
@@ -201,6 +208,7 @@ impl Judge<'_> {
             },
             surprise: surprise.min(surprise::of_ratio_by_drift(effect)),
             effect,
+            tail: None,
             place_in_subject: 1,
             evidence: evidence(sides),
         }

@@ -19,6 +19,9 @@ use crate::trace::text::Interner;
 const LEAST_SURPRISE: f64 = 10.0;
 /// The least change that is reported, as a share of what is usual.
 const LEAST_CHANGE: f64 = 0.1;
+/// A kind that occurs more often than this in a run is traffic, even if it names no requests.
+const MOST_OF_KIND_IN_JOB: usize = 10;
+
 /// This many runs in the reference show how much runs differ among themselves.
 pub const ENOUGH_RUNS: usize = 3;
 
@@ -33,6 +36,8 @@ pub struct Change {
     pub values: Sides<f64>,
     /// The unit of the values.
     pub unit: Unit,
+    /// The tail that the values are taken from, if the change is mostly there and not in the median.
+    pub tail: Option<Tail>,
     /// How unlikely the change is by chance, in nats.
     pub surprise: f64,
     /// The factor by which the measure grew or shrank, as a logarithm.
@@ -67,6 +72,15 @@ pub enum Unit {
     Milliseconds,
     /// Whatever unit a number in the log has.
     Own,
+}
+
+/// One end of a distribution.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tail {
+    /// The 5th percentile.
+    Low,
+    /// The 95th percentile.
+    High,
 }
 
 impl Change {
@@ -115,6 +129,10 @@ pub fn changes(frame: &Frame, reference: &Reference) -> Result<Changes> {
         *count += 1;
         change.place_in_subject = *count;
     }
+    // A role that falls silent does so in its spans and in its lines alike.
+    changes.retain(|change| {
+        change.place_in_subject == 1 || !matches!(change.measure, Measure::Silence { .. })
+    });
     // The place in its subject is part of a change's size, so the order has changed.
     sort_largest_first(frame, &mut changes);
     Ok(Changes {

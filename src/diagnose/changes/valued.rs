@@ -2,12 +2,15 @@
 
 use hashbrown::HashMap;
 
-use super::{Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, Unit, surprise};
+use super::{
+    Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, MOST_OF_KIND_IN_JOB, Tail, Unit,
+    surprise,
+};
 use crate::Result;
 use crate::frame::usual::{
     self, Counts, Distribution, Distributions, Reference, Selection, Sides, Spread,
 };
-use crate::frame::{Form, Frame, Measure, Row};
+use crate::frame::{Form, Frame, Measure, Numbers, Row};
 use crate::trace::time::MILLISECOND;
 
 /// In an estimate of variance, the guess from a [`Noise`] weighs as much as this many observed values.
@@ -17,6 +20,8 @@ const PRIOR_WEIGHT: f64 = 3.0;
 const LEAST_REQUESTS_OF_TRAFFIC: u32 = 10;
 /// A run with more events is traffic too, even if it names no requests.
 const MOST_EVENTS_OF_JOB: usize = 10_000;
+/// Between arrivals at random, the 95th percentile of the gaps is over four times their median.
+const LEAST_SPREAD_OF_IDLING: f64 = 3.0;
 /// The longest silence grows with the window by chance, so it must be three times the usual.
 const LEAST_CHANGE_OF_SILENCE: f64 = 2.0;
 /// An agent that is usually silent for a larger share of a run comes and goes, and is not missed.
@@ -33,6 +38,7 @@ pub(super) fn changes(
     let judge = Judge {
         frame,
         counts,
+        numbers: &selection.numbers,
         usual_runs: reference.run_counts().usual,
         high_readings: usual::high_readings(frame, reference, &selection.numbers)?,
     };
@@ -48,6 +54,7 @@ pub(super) fn changes(
 struct Judge<'c> {
     frame: &'c Frame,
     counts: &'c Counts,
+    numbers: &'c Numbers,
     usual_runs: usize,
     /// For the label of each metric, a high reading in the reference.
     high_readings: HashMap<u32, f64>,
@@ -67,9 +74,13 @@ impl Judge<'_> {
         } else {
             sides.found.lowest_row
         };
+        if self.is_idle_time(distributions, evidence) {
+            return None;
+        }
         let noise = self.noise(distributions.measure, evidence);
         let surprise = surprise(sides, noise);
-        let values = telling_values(distributions, has_risen);
+        let tail = telling_tail(distributions, has_risen);
+        let values = values_at(distributions, tail);
         let difference = if has_risen {
             values.found - values.usual
         } else {
@@ -88,7 +99,8 @@ impl Judge<'_> {
             measure: distributions.measure,
             departure: Departure::Shifted,
             values,
-            unit: unit_of(distributions.measure),
+            unit: self.unit(distributions.measure, evidence),
+            tail,
             surprise,
             effect: effect(&self.on_scale_of_peers(distributions), values),
             place_in_subject: 1,
@@ -96,9 +108,39 @@ impl Judge<'_> {
         })
     }
 
+    fn unit(&self, measure: Measure, evidence: Row) -> Unit {
+        match measure {
+            Measure::Number { label, .. } => {
+                let numbers = self.numbers.of_row(evidence);
+                let is_duration = numbers
+                    .iter()
+                    .any(|number| number.label == label && number.is_duration);
+                if is_duration {
+                    Unit::Milliseconds
+                } else {
+                    Unit::Own
+                }
+            }
+            Measure::Repeats { .. } | Measure::Restarts { .. } => Unit::Events,
+            _ => Unit::Milliseconds,
+        }
+    }
+
+    /// Whether a delay is a service's wait for its next job, which no id links to the last one. Such a
+    /// wait varies widely, and follows the traffic, not the service's speed.
+    fn is_idle_time(&self, distributions: &Distributions, evidence: Row) -> bool {
+        let usual = &distributions.sides.usual;
+        let varies_widely =
+            usual.high_tail > LEAST_SPREAD_OF_IDLING * usual.median + distributions.floor;
+        matches!(distributions.measure, Measure::Delay { .. })
+            && self.frame.request(evidence).is_none()
+            && self.is_traffic(evidence)
+            && varies_widely
+    }
+
     fn noise(&self, measure: Measure, evidence: Row) -> Noise {
         match measure {
-            Measure::Silence { .. } => Noise::OF_JOB,
+            Measure::Silence { .. } => Noise::OF_SILENCE,
             Measure::Restarts { .. } => Noise::OF_RESTARTS,
             Measure::Repeats { .. } => Noise::OF_REPEATS,
             _ if self.is_traffic(evidence) => Noise::OF_TRAFFIC,
@@ -112,7 +154,10 @@ impl Judge<'_> {
         let is_one_of_many_requests =
             frame.request(row).is_some() && frame.request_count() >= LEAST_REQUESTS_OF_TRAFFIC;
         let events_per_run = frame.row_count() as usize / frame.runs().len();
+        let of_kind = self.counts.events_of_kind[frame.kind(row) as usize];
+        let of_kind_per_run = (of_kind.usual + of_kind.found) as usize / frame.runs().len();
         is_one_of_many_requests
+            || of_kind_per_run > MOST_OF_KIND_IN_JOB
             || events_per_run > MOST_EVENTS_OF_JOB
             || frame.form(row) == Form::Metric
     }
@@ -135,14 +180,6 @@ impl Judge<'_> {
     }
 }
 
-fn unit_of(measure: Measure) -> Unit {
-    match measure {
-        Measure::Number { .. } => Unit::Own,
-        Measure::Repeats { .. } | Measure::Restarts { .. } => Unit::Events,
-        _ => Unit::Milliseconds,
-    }
-}
-
 /// How a measure's values are taken to vary, before any is seen.
 #[derive(Clone, Copy)]
 struct Noise {
@@ -157,6 +194,11 @@ struct Noise {
 const LEAST_SURPRISE_WITH_HEAVY_TAIL: f64 = 14.0;
 
 impl Noise {
+    /// The longest of many gaps varies less than one gap does.
+    const OF_SILENCE: Self = Self {
+        deviation: 0.25,
+        has_heavy_tail: false,
+    };
     const OF_JOB: Self = Self {
         deviation: 0.35,
         has_heavy_tail: false,
@@ -187,18 +229,24 @@ impl Noise {
 
 /// The values to report: the medians, or the tails if they show the change much better. The median
 /// shows a change that is everywhere. The tail shows a change in a few agents, or in a part of the time.
-fn telling_values(distributions: &Distributions, has_risen: bool) -> Sides<f64> {
-    let medians = distributions.sides.map(|side| side.median);
-    let tails = distributions.sides.map(|side| {
-        if has_risen {
-            side.high_tail
-        } else {
-            side.low_tail
-        }
-    });
-    let is_in_tail =
-        effect(distributions, tails) > LEAST_TAIL_FACTOR * effect(distributions, medians);
-    if is_in_tail { tails } else { medians }
+fn telling_tail(distributions: &Distributions, has_risen: bool) -> Option<Tail> {
+    let tail = if has_risen { Tail::High } else { Tail::Low };
+    let in_median = effect(distributions, values_at(distributions, None));
+    let in_tail = effect(distributions, values_at(distributions, Some(tail)));
+    if in_tail > LEAST_TAIL_FACTOR * in_median {
+        Some(tail)
+    } else {
+        None
+    }
+}
+
+/// Both sides' values in a tail, or their medians if no tail is given.
+fn values_at(distributions: &Distributions, tail: Option<Tail>) -> Sides<f64> {
+    distributions.sides.map(|side| match tail {
+        Some(Tail::Low) => side.low_tail,
+        Some(Tail::High) => side.high_tail,
+        None => side.median,
+    })
 }
 
 fn effect(distributions: &Distributions, values: Sides<f64>) -> f64 {
