@@ -31,7 +31,7 @@ pub fn paired(trace: &Trace, ends: &Ends, pairing: Pairing, detail: Detail) -> R
     let request = detail
         .request()
         .only_for(&ends.selectors)
-        .with_transient(ends.fields().flat_map(Field::tags));
+        .with_unstored_tags(ends.fields().flat_map(Field::tags));
     let timeline = trace.annotated_timeline(&request, |event, annotation| {
         ends.annotate(event, annotation)
     })?;

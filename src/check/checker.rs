@@ -60,7 +60,7 @@ impl<'m> Checker<'m> {
             Some(time) => self.expire(event.run, time),
             None => self.outcomes.record_untimed(matches),
         }
-        if !self.outcomes.groups.screen(event.run, &matches[0]) {
+        if !self.outcomes.groups.should_check(event.run, &matches[0]) {
             return;
         }
         // All effects are decided before any is applied, so that the event sees the instances as they were.
@@ -69,11 +69,16 @@ impl<'m> Checker<'m> {
 
         let had_effect = self.apply_effects(&concerned, event, matches);
         match start {
-            Some(Effect::Step { transition, by }) => {
+            Some(Effect::Step {
+                transition,
+                match_index,
+            }) => {
                 let slot = self.instances.open(event.run, event.time);
-                self.step(slot, transition, event, &matches[by]);
+                self.step(slot, transition, event, &matches[match_index]);
             }
-            Some(Effect::Forbidden { by }) => self.outcomes.fail_run(event, &matches[by]),
+            Some(Effect::Forbidden { match_index }) => {
+                self.outcomes.fail_run(event, &matches[match_index])
+            }
             None if self.is_strict() && !had_effect => self.reject(&concerned, event, &matches[0]),
             None => {}
         }
@@ -144,8 +149,8 @@ impl<'m> Checker<'m> {
         };
         let effect = situation.effect(matches, &self.outcomes.groups)?;
         if self.is_strict()
-            && let Effect::Step { by, .. } = effect
-            && !self.may_start_strict_instance(run, &matches[by])
+            && let Effect::Step { match_index, .. } = effect
+            && !self.may_start_strict_instance(run, &matches[match_index])
         {
             return None;
         }
@@ -171,13 +176,16 @@ impl<'m> Checker<'m> {
         for Concerned { id, effect } in concerned {
             let is_used_up = self.machine.exclusive && has_stepped;
             match *effect {
-                Some(Effect::Forbidden { by }) => {
-                    let pattern = matches[by].pattern;
+                Some(Effect::Forbidden { match_index }) => {
+                    let pattern = matches[match_index].pattern;
                     self.fail(id.slot, FailureKind::Forbidden { pattern }, Some(event));
                     has_failed = true;
                 }
-                Some(Effect::Step { transition, by }) if !is_used_up => {
-                    self.step(id.slot, transition, event, &matches[by]);
+                Some(Effect::Step {
+                    transition,
+                    match_index,
+                }) if !is_used_up => {
+                    self.step(id.slot, transition, event, &matches[match_index]);
                     has_stepped = true;
                 }
                 _ => {}
@@ -205,7 +213,7 @@ impl<'m> Checker<'m> {
         let from = instance.state;
         let transition = &machine.states[from].transitions[transition_index];
 
-        let unchanged = without(machine.states[from].bound, transition.fresh);
+        let unchanged = without(machine.states[from].bound, transition.rebound);
         for (variable, value) in found.captures(machine) {
             if !contains(unchanged, variable) {
                 value.clone_into(&mut instance.values[variable]);
@@ -220,7 +228,9 @@ impl<'m> Checker<'m> {
 
         instance.remember(event);
         if machine.dialogue.is_some() {
-            instance.word.push(Symbol::Message(found.pattern));
+            instance
+                .dialogue_so_far
+                .push(Symbol::Message(found.pattern));
         }
         if !transition.keeps_clock {
             instance.waiting_since = event.time;
@@ -283,7 +293,7 @@ impl<'m> Checker<'m> {
         let instance = &mut self.instances[slot];
         instance.state = next_state;
         instance.waiting_since = None;
-        instance.word.push(Symbol::Timeout);
+        instance.dialogue_so_far.push(Symbol::Timeout);
         self.enter_state(slot);
     }
 
@@ -337,8 +347,8 @@ mod tests {
             let events = [event(0, "ann", "ask"), event(second, "ann", "answer")];
             counts(&verdict(ANSWERED, &events))
         };
-        assert_eq!(answered_at(2), [1, 0, 0]);
-        assert_eq!(answered_at(3), [0, 1, 0]);
+        assert_eq!(answered_at(2), "1 passed");
+        assert_eq!(answered_at(3), "1 failed");
     }
 
     #[test]
@@ -348,10 +358,10 @@ mod tests {
             event(1, "ann", "ask"),
             event(2, "ann", "answer"),
         ];
-        assert_eq!(counts(&verdict(ANSWERED, &events)), [2, 0, 0]);
+        assert_eq!(counts(&verdict(ANSWERED, &events)), "2 passed");
 
         let exclusive = verdict(&format!("{ANSWERED}\nexclusive = true"), &events);
-        assert_eq!(counts(&exclusive), [1, 1, 0]);
+        assert_eq!(counts(&exclusive), "1 passed, 1 failed");
         assert_eq!(exclusive.violations[0].events[0].time, events[1].time);
     }
 
@@ -365,7 +375,7 @@ mod tests {
             let events = [event(0, "ann", "ask"), event(second, "bob", "sleep")];
             counts(&verdict_with(ANSWERED, &events, partial))
         };
-        assert_eq!(ending_at(2), [0, 0, 1]);
-        assert_eq!(ending_at(3), [0, 1, 0]);
+        assert_eq!(ending_at(2), "1 open");
+        assert_eq!(ending_at(3), "1 failed");
     }
 }

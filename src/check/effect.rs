@@ -7,13 +7,16 @@ use crate::model::variables::{self, contains};
 use crate::model::{Machine, State, Transition, Variables};
 use crate::trace::text::same;
 
-/// What an event does to an instance. `by` is the index of the event's match that does it.
+/// What an event does to an instance. `match_index` says which of the event's matches does it.
 #[derive(Clone, Copy)]
 pub(super) enum Effect {
     /// The instance takes the transition of this index in its state.
-    Step { transition: usize, by: usize },
+    Step {
+        transition: usize,
+        match_index: usize,
+    },
     /// The instance fails, since its state forbids the event.
-    Forbidden { by: usize },
+    Forbidden { match_index: usize },
 }
 
 /// The parts of an instance that decide what an event does to it. The instance may be yet to start.
@@ -31,18 +34,18 @@ impl Situation<'_> {
     #[inline]
     pub fn effect(&self, matches: &[Match], groups: &Groups) -> Option<Effect> {
         if !self.state.never.is_empty()
-            && let Some(by) = matches.iter().position(|found| self.forbids(found))
+            && let Some(match_index) = matches.iter().position(|found| self.forbids(found))
         {
-            return Some(Effect::Forbidden { by });
+            return Some(Effect::Forbidden { match_index });
         }
         for (index, transition) in self.state.transitions.iter().enumerate() {
-            for (by, found) in matches.iter().enumerate() {
+            for (match_index, found) in matches.iter().enumerate() {
                 if self.allows(transition, found)
                     && groups.is_below_limit(self.run, transition, found)
                 {
                     return Some(Effect::Step {
                         transition: index,
-                        by,
+                        match_index,
                     });
                 }
             }
@@ -60,7 +63,7 @@ impl Situation<'_> {
     #[inline]
     fn allows(&self, transition: &Transition, found: &Match) -> bool {
         found.pattern == transition.pattern
-            && self.captures_agree(found, transition.fresh)
+            && self.captures_agree(found, transition.rebound)
             && self.comparisons_hold(found)
             && self.keeps_values_distinct(found)
     }
@@ -74,12 +77,12 @@ impl Situation<'_> {
         }
     }
 
-    /// Whether a match captures the values that the instance has. `fresh` variables may differ.
+    /// Whether a match captures the values that the instance has. `rebound` variables may differ.
     #[inline]
-    fn captures_agree(&self, found: &Match, fresh: Variables) -> bool {
+    fn captures_agree(&self, found: &Match, rebound: Variables) -> bool {
         found.captures(self.machine).all(|(variable, captured)| {
             let known = self.value(variable);
-            known.is_empty() || contains(fresh, variable) || same(known, captured)
+            known.is_empty() || contains(rebound, variable) || same(known, captured)
         })
     }
 
@@ -135,8 +138,8 @@ mod tests {
             ];
             counts(&verdict(spec, &events))
         };
-        assert_eq!(used_by("ann"), [1, 0, 0]);
-        assert_eq!(used_by("bob"), [0, 1, 0]);
+        assert_eq!(used_by("ann"), "1 passed");
+        assert_eq!(used_by("bob"), "1 failed");
     }
 
     #[test]
@@ -150,7 +153,7 @@ mod tests {
             let events = [event(0, "ann", "write"), event(1, reviewer, "review")];
             counts(&verdict(spec, &events))
         };
-        assert_eq!(reviewed_by("bob"), [1, 0, 0]);
-        assert_eq!(reviewed_by("ann"), [0, 1, 0]);
+        assert_eq!(reviewed_by("bob"), "1 passed");
+        assert_eq!(reviewed_by("ann"), "1 failed");
     }
 }

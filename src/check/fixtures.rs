@@ -43,9 +43,12 @@ pub fn event<'a>(second: i64, agent: &'a str, action: &'a str) -> Event<'a> {
 /// A message, from the words `action sender receiver conversation`.
 pub fn message(second: i64, words: &str) -> Event<'_> {
     let words: Vec<&str> = words.split(' ').collect();
-    event(second, words[1], words[0])
-        .with(Tag::RECEIVER, words[2])
-        .with(Tag::named("conversation"), words[3])
+    let [action, sender, receiver, conversation] = words[..] else {
+        panic!("a message has four words");
+    };
+    event(second, sender, action)
+        .with(Tag::RECEIVER, receiver)
+        .with(Tag::named("conversation"), conversation)
 }
 
 /// The verdict of a spec's first check on a complete trace.
@@ -62,7 +65,18 @@ pub fn verdict_with(toml: &str, events: &[Event], settings: Settings) -> Verdict
     monitor.finish().remove(0)
 }
 
-/// How many instances passed, failed and stayed open.
-pub fn counts(verdict: &Verdict) -> [u64; 3] {
-    [verdict.passed, verdict.failed, verdict.open]
+/// How many instances passed, failed and stayed open, as in `2 passed, 1 open`. A count of zero is
+/// left out.
+pub fn counts(verdict: &Verdict) -> String {
+    let mut parts = Vec::new();
+    for (count, outcome) in [
+        (verdict.passed, "passed"),
+        (verdict.failed, "failed"),
+        (verdict.open, "open"),
+    ] {
+        if count > 0 {
+            parts.push(format!("{count} {outcome}"));
+        }
+    }
+    parts.join(", ")
 }

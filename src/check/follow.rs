@@ -241,7 +241,7 @@ mod tests {
         ];
         receive(&events, &mut buffer, &mut monitor);
         assert_eq!(buffer.late_events, 1);
-        assert_eq!(counts(&monitor.finish()[0]), [1, 0, 0]);
+        assert_eq!(counts(&monitor.finish()[0]), "1 passed");
     }
 
     #[test]

@@ -71,7 +71,7 @@ impl<'m> Groups<'m> {
     /// An event that names another protocol marks its group as foreign, unless the group has
     /// already started an instance of this machine.
     #[inline]
-    pub fn screen(&mut self, run: u32, found: &Match) -> bool {
+    pub fn should_check(&mut self, run: u32, found: &Match) -> bool {
         let Some(key) = self.key_of_match(run, found) else {
             return true;
         };
@@ -169,7 +169,7 @@ mod tests {
             message(5, "ask buyer bob unanswered"),
         ];
         let verdict = verdict(QUOTE, &events);
-        assert_eq!(counts(&verdict), [1, 1, 0]);
+        assert_eq!(counts(&verdict), "1 passed, 1 failed");
         assert_eq!(verdict.violations.len(), 1);
     }
 
@@ -182,7 +182,7 @@ mod tests {
             message(3, "price ann buyer own"),
         ];
         let verdict = verdict(QUOTE, &events);
-        assert_eq!(counts(&verdict), [1, 0, 0]);
+        assert_eq!(counts(&verdict), "1 passed");
         assert_eq!(verdict.passed_over, 1);
     }
 }

@@ -45,7 +45,7 @@ pub(super) struct Instance {
     pub deadline: Option<i64>,
     pub events: Vec<EventRef>,
     /// In a protocol, the messages and timeouts so far.
-    pub word: Vec<Symbol>,
+    pub dialogue_so_far: Vec<Symbol>,
     is_open: bool,
     /// Its number among all instances, in the order of their starts.
     serial: u64,
@@ -168,7 +168,7 @@ impl<'m> Instances<'m> {
             value.clear();
         }
         instance.events.clear();
-        instance.word.clear();
+        instance.dialogue_so_far.clear();
         slot
     }
 

@@ -52,10 +52,11 @@ impl Lookup {
 #[cfg(test)]
 mod tests {
     use super::Lookup;
+    use crate::model::variables::only;
 
     #[test]
     fn a_hash_depends_on_the_run_and_the_chosen_values_alone() {
-        let first_and_third = Lookup::for_pattern(1, 0b101);
+        let first_and_third = Lookup::for_pattern(1, only(0) | only(2));
         let hash =
             |run, values: &[(usize, &str)]| first_and_third.hash(run, values.iter().copied());
         let plain = hash(0, &[(0, "a"), (2, "b")]);

@@ -156,7 +156,7 @@ impl<'s> Matcher<'s> {
             }
         }
         Request::tags(EventRef::SHOWN_TAGS)
-            .with_transient(read)
+            .with_unstored_tags(read)
             .in_runs()
     }
 

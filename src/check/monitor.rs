@@ -271,7 +271,7 @@ mod tests {
         assert!(monitor.take_violations().is_empty());
 
         let verdict = monitor.finish().remove(0);
-        assert_eq!(counts(&verdict), [0, 2, 0]);
+        assert_eq!(counts(&verdict), "2 failed");
         assert_eq!(verdict.violations.len(), 1);
         assert_eq!(verdict.violations[0].instance(), "who=bob");
     }
@@ -299,7 +299,7 @@ mod tests {
         let spec = spec(ANSWERED);
         let mut monitor = Monitor::new(&spec, Settings::default());
         monitor.push_batch(&batch);
-        assert_eq!(counts(&monitor.finish()[0]), [1, 0, 0]);
+        assert_eq!(counts(&monitor.finish()[0]), "1 passed");
     }
 
     #[test]

@@ -208,7 +208,7 @@ mod tests {
     #[test]
     fn a_run_fits_across_a_silent_transition() {
         let verdict = replay(&chain(&["pay", "", "ship"]), &["pay", "ship"]);
-        assert_eq!(counts(&verdict), [1, 0, 0]);
+        assert_eq!(counts(&verdict), "1 passed");
         assert_eq!(Vec::from_iter(verdict.seen.fired), [0, 2]);
     }
 
@@ -232,7 +232,7 @@ mod tests {
     #[test]
     fn a_transition_named_with_its_lifecycle_is_known_even_where_it_cannot_fire() {
         let net = chain(&["pay+complete", "ship+complete"]);
-        assert_eq!(counts(&replay(&net, &["pay", "ship"])), [1, 0, 0]);
+        assert_eq!(counts(&replay(&net, &["pay", "ship"])), "1 passed");
         assert_eq!(
             sentence(&net, &["ship"]),
             "pay+complete, but `ship` came, which cannot fire there"

@@ -134,7 +134,7 @@ impl<'m> Outcomes<'m> {
     #[inline]
     pub fn pass(&mut self, instance: &Instance) {
         match self.groups.of_values(instance.run, &instance.values) {
-            Some(group) => group.words.push(instance.word.clone()),
+            Some(group) => group.words.push(instance.dialogue_so_far.clone()),
             None => self.verdict.passed += 1,
         }
     }
@@ -239,7 +239,7 @@ mod tests {
             max_violations: 2,
         };
         let verdict = verdict_with(ANSWERED, &events, settings);
-        assert_eq!(counts(&verdict), [0, 3, 0]);
+        assert_eq!(counts(&verdict), "3 failed");
         assert_eq!(verdict.violations.len(), 2);
     }
 
@@ -251,7 +251,7 @@ mod tests {
             event(1, "bob", "crash").with(Tag::RUN, "bad"),
             event(2, "ann", "work").with(Tag::RUN, "good"),
         ];
-        assert_eq!(counts(&verdict(spec, &events)), [1, 1, 0]);
+        assert_eq!(counts(&verdict(spec, &events)), "1 passed, 1 failed");
     }
 
     #[test]
@@ -261,7 +261,7 @@ mod tests {
             event.time = None;
         }
         let verdict = verdict(ANSWERED, &events);
-        assert_eq!(counts(&verdict), [1, 0, 0]);
+        assert_eq!(counts(&verdict), "1 passed");
         assert!(verdict.has_unchecked_deadlines);
     }
 }

@@ -118,7 +118,7 @@ impl<'q, 'a> FileQueues<'q, 'a> {
             let is_better = if must_wait == best_must_wait {
                 self.compare_content(file, best).is_lt()
             } else {
-                best_must_wait
+                !must_wait
             };
             if is_better {
                 best = file;
@@ -209,9 +209,9 @@ mod tests {
     #[test]
     fn steps_in_different_files_are_put_in_order_and_those_of_one_file_are_not() {
         let events = [event(0, "ann", "answer"), event(0, "ann", "ask")];
-        assert_eq!(counts(&verdict(ANSWERED, &events)), [0, 1, 0]);
+        assert_eq!(counts(&verdict(ANSWERED, &events)), "1 failed");
         let events = in_separate_files(events);
-        assert_eq!(counts(&verdict(ANSWERED, &events)), [1, 0, 0]);
+        assert_eq!(counts(&verdict(ANSWERED, &events)), "1 passed");
     }
 
     #[test]
@@ -221,7 +221,7 @@ mod tests {
             event(1, "ann", "quit"),
             event(1, "ann", "answer"),
         ]);
-        assert_eq!(counts(&verdict(ANSWERED, &events)), [1, 0, 0]);
+        assert_eq!(counts(&verdict(ANSWERED, &events)), "1 passed");
     }
 
     #[test]
@@ -231,7 +231,7 @@ mod tests {
             event(0, "ann", "quit"),
             event(1, "ann", "answer"),
         ]);
-        assert_eq!(counts(&verdict(ANSWERED, &events)), [1, 0, 0]);
+        assert_eq!(counts(&verdict(ANSWERED, &events)), "1 passed");
     }
 
     #[test]
@@ -240,6 +240,6 @@ mod tests {
             message(0, "price ann buyer one"),
             message(0, "ask buyer ann one"),
         ]);
-        assert_eq!(counts(&verdict(QUOTE, &events)), [1, 0, 0]);
+        assert_eq!(counts(&verdict(QUOTE, &events)), "1 passed");
     }
 }

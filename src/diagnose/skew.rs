@@ -83,7 +83,7 @@ impl Skew {
                 {
                     let (file, queue) = (
                         files.id(event.get(Tag::FILE)) as usize,
-                        waiting.entry_ref(endpoint.key.as_key()).or_default(),
+                        waiting.entry_ref(endpoint.key.packed()).or_default(),
                     );
                     let Some((_, other_file, other_time)) =
                         queue.pop_front_if(|(is_start, ..)| *is_start != endpoint.is_start)

@@ -76,14 +76,15 @@ impl Links {
                 agents: take_row(&mut agents, row),
                 ids: take_row(&mut ids, row),
             };
-            // A reading of metrics is no step of its agent.
+            // A reading of metrics is not something that its agent did, so it gets no links.
             if frame.form(row) == Form::Metric {
                 message.push(None);
                 blame.push(None);
                 step.push(None);
                 continue;
             }
-            // Within a span, the spans say what follows what.
+            // An event inside a span is already linked to its parent, so it gets no `message` or
+            // `step` link.
             let is_in_span = parent.get(row as usize).is_some();
             let is_error = frame.level(row) >= Some(Level::Error);
             message.push(if is_in_span {

@@ -35,7 +35,7 @@ impl Frame {
         traces.extend(baselines);
         Trace::share_templates(&traces)?;
         let request = Request::everything()
-            .with_transient(selectors.iter().flat_map(|selector| selector.tags()));
+            .with_unstored_tags(selectors.iter().flat_map(|selector| selector.tags()));
         let mut parts = vec![Part::read(trace, request)?];
         for baseline in baselines {
             parts.push(Part::read(baseline, Request::everything())?);

@@ -351,11 +351,14 @@ pub(crate) mod sample {
                 .split_whitespace()
                 .map(|word| word.replace('~', " "))
                 .collect();
+            let [millis, agent, action, pairs @ ..] = &words[..] else {
+                panic!("too few words in `{line}`");
+            };
             let mut event = Event::default()
-                .with(Tag::AGENT, &words[1])
-                .with(Tag::ACTION, &words[2]);
-            event.time = Some(words[0].parse::<i64>().unwrap() * MILLISECOND);
-            for pair in &words[3..] {
+                .with(Tag::AGENT, agent)
+                .with(Tag::ACTION, action);
+            event.time = Some(millis.parse::<i64>().unwrap() * MILLISECOND);
+            for pair in pairs {
                 let (name, value) = pair.split_once('=').unwrap();
                 tag_names.insert(Tag::named(name), name);
                 event.set(Tag::named(name), value);

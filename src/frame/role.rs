@@ -21,7 +21,8 @@ pub fn role_of(agent: &str) -> String {
     if role.is_empty() {
         return agent.to_owned();
     }
-    // If a whole part of the name told the instance, digits in the other parts belong to the role.
+    // If a part of the name was dropped above, that part identified the instance, and any digits
+    // that remain belong to the role.
     if role.len() < agent.len() {
         role.to_owned()
     } else {

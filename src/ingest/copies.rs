@@ -2,7 +2,7 @@
 //! each event came from, and an event that is also read from there is left out of the saved trace.
 //!
 //! A name alone proves nothing, since a log may have been rotated or rewritten. So the line must
-//! still hold an event of the same time, or with no time, of the same message.
+//! still hold an event with the same time. If the event has no time, its message must be the same.
 
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
@@ -107,7 +107,7 @@ fn fingerprint(file_line: u64, time: Option<i64>, message: &str) -> u64 {
 fn read_fingerprints(trace: &Trace, index: usize) -> Result<HashSet<u64>> {
     let request = Request::tags([Tag::MESSAGE])
         .unfiltered()
-        .nested_for_input(index)
+        .side_pass_over_input(index)
         .with_copies();
     let add = |fingerprints: &mut Vec<u64>, event: &Event| {
         let message = event.get(Tag::MESSAGE);

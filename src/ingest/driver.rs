@@ -24,7 +24,7 @@ pub(super) fn scan<S: Send>(
     visit: &(impl Fn(&mut S, &Event) -> Result<()> + Sync),
 ) -> Result<Vec<S>> {
     let trace = plan.trace;
-    if !plan.is_nested {
+    if !plan.is_side_pass {
         trace.progress.restart();
     }
     let thread_count = if trace.is_small() || trace.options.live {
@@ -42,7 +42,7 @@ pub(super) fn scan<S: Send>(
         Ok(state)
     };
     let states = states_or_first_error(threads::run(thread_count, work))?;
-    if !plan.is_nested {
+    if !plan.is_side_pass {
         let reports = pass.reports.into_inner().expect("no holder panics");
         require_a_trace(trace.files(), &reports)?;
         if plan.sample_bytes.is_none() {

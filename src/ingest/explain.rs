@@ -11,7 +11,7 @@ impl Trace {
     pub fn explain_no_match(&self) -> Vec<String> {
         let filter = &self.options.filter;
         let request = Request::everything()
-            .with_transient(filter.tags())
+            .with_unstored_tags(filter.tags())
             .unfiltered();
         match self.examples(request) {
             Some(examples) => examples.explain(filter, &self.tag_names()),
@@ -25,7 +25,7 @@ impl Trace {
             keep: selectors.to_vec(),
             ..Filter::default()
         };
-        let request = Request::everything().with_transient(filter.tags());
+        let request = Request::everything().with_unstored_tags(filter.tags());
         match self.examples(request) {
             Some(examples) => examples.explain_selectors(selectors, &self.tag_names()),
             None => Vec::new(),

@@ -143,7 +143,7 @@ impl LlmAgents {
         let request = Request::tags(Self::LOOKUP_TAGS)
             .with([Tag::PARENT_ID, Tag::LLM_AGENT, Tag::DURATION])
             .unfiltered()
-            .nested_for_input(index);
+            .side_pass_over_input(index);
         let parts = trace.scan(&request, Vec::new, |records, event| {
             if let Some(record) = SpanRecord::of(event) {
                 records.push(record);

@@ -40,7 +40,7 @@ impl Trace {
 
     /// Whether an input has events, all of which are saved copies of events of other inputs.
     fn has_only_copies(&self, index: usize) -> bool {
-        let request = Request::default().unfiltered().nested_for_input(index);
+        let request = Request::default().unfiltered().side_pass_over_input(index);
         let own_events = self.count_events(&request);
         if own_events != Some(0) {
             return false;

@@ -84,7 +84,8 @@ impl Prefilter {
         }
         self.search.find(text, |at| {
             if self.is_before_unusual_line(text, at) || self.has_needle_at(text, at) {
-                // The byte at `at` may be the line break before the record.
+                // The byte at `at` may be the line break before the record, so the hit is the next
+                // byte, which is always in the record.
                 hits.push(at + 1);
             }
         });
@@ -120,7 +121,7 @@ impl NeedleChooser<'_> {
         for selector in selectors {
             needles.extend(self.rarest_needles(selector)?);
         }
-        // An escape may hide any needle.
+        // A record may spell a needle with escapes, so every record with an escape is a hit.
         if let Some(escape) = self.format.escape() {
             needles.push(Needle {
                 text: escape.into(),
@@ -235,12 +236,14 @@ mod tests {
     #[test]
     fn a_word_is_found_in_any_case_and_at_the_end_of_the_text() {
         let prefilter = Prefilter::new(&[needle(" error ", true)], &[], None);
-        assert_eq!(prefilter.hits(b"a [ERROR] terrors, error"), [0, 4, 20]);
+        let expected = [0, "a [E".len(), "a [ERROR] terrors, e".len()];
+        assert_eq!(prefilter.hits(b"a [ERROR] terrors, error"), expected);
     }
 
     #[test]
     fn a_line_that_starts_unusually_is_a_hit() {
         let prefilter = Prefilter::new(&[needle("cfp", false)], &[], Some(b'0'..=b'9'));
-        assert_eq!(prefilter.hits(b"1 CFP\npanic\n2 cfp\n"), [0, 6, 15]);
+        let expected = [0, "1 CFP\n".len(), "1 CFP\npanic\n2 c".len()];
+        assert_eq!(prefilter.hits(b"1 CFP\npanic\n2 cfp\n"), expected);
     }
 }

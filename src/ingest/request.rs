@@ -31,7 +31,7 @@ pub struct Request {
     /// The tags that a timeline keeps.
     kept_tags: Vec<Tag>,
     /// Tags that are needed only while reading.
-    transient_tags: Vec<Tag>,
+    unstored_tags: Vec<Tag>,
     /// Unless this is empty, the caller has no use for an event that matches none of these
     /// selectors.
     selectors: Vec<Selector>,
@@ -43,7 +43,7 @@ pub struct Request {
     notes_field_names: bool,
     keeps_copies: bool,
     /// The one input to read, while another pass is under way.
-    nested_input: Option<usize>,
+    side_pass_input: Option<usize>,
     pub(super) limit: Option<usize>,
     pub(super) memory: Option<usize>,
 }
@@ -86,26 +86,26 @@ impl Request {
     }
 
     /// These tags as well, but only while reading: a timeline need not keep them.
-    pub fn with_transient(mut self, tags: impl IntoIterator<Item = Tag>) -> Self {
-        self.transient_tags.extend(tags);
+    pub fn with_unstored_tags(mut self, tags: impl IntoIterator<Item = Tag>) -> Self {
+        self.unstored_tags.extend(tags);
         self
     }
 
     /// The caller matches these selectors, and has no use for an event that matches none.
     pub fn only_for(mut self, selectors: &[Selector]) -> Self {
         self.selectors = selectors.to_vec();
-        self.with_transient(selectors.iter().flat_map(Selector::tags))
+        self.with_unstored_tags(selectors.iter().flat_map(Selector::tags))
     }
 
     /// Every event has an action or a template: those with no action get a template.
     pub fn with_kinds(self) -> Self {
-        self.with_transient_kinds().with([Tag::ACTION])
+        self.with_unstored_kinds().with([Tag::ACTION])
     }
 
     /// Every event has an action or a template while it is read, but a timeline need not keep them.
-    pub fn with_transient_kinds(mut self) -> Self {
+    pub fn with_unstored_kinds(mut self) -> Self {
         self.wants_kinds = true;
-        self.with_transient([Tag::ACTION])
+        self.with_unstored_tags([Tag::ACTION])
     }
 
     /// Events that belong to no run are left out.
@@ -156,9 +156,10 @@ impl Request {
         self
     }
 
-    /// Only one input is read, in the service of another pass. The trace keeps no report of it.
-    pub(super) fn nested_for_input(mut self, index: usize) -> Self {
-        self.nested_input = Some(index);
+    /// Makes this a side pass, which reads one input to look something up for another pass. The
+    /// trace keeps no report of it.
+    pub(super) fn side_pass_over_input(mut self, index: usize) -> Self {
+        self.side_pass_input = Some(index);
         self
     }
 
@@ -175,7 +176,7 @@ impl Request {
     /// The tags that the caller, the filter and the flags name.
     fn named_tags(&self, filter: &Filter, options: &Options) -> Vec<Tag> {
         let mut tags = self.kept_tags.clone();
-        tags.extend(&self.transient_tags);
+        tags.extend(&self.unstored_tags);
         tags.extend(filter.tags());
         if let RunBy::Field(field) = &options.run_by {
             tags.extend(field.tags());
@@ -206,7 +207,7 @@ pub(super) struct Plan<'t> {
     /// The indices of the inputs to read.
     pub inputs: Range<usize>,
     /// Whether it serves another pass, which is under way.
-    pub is_nested: bool,
+    pub is_side_pass: bool,
     pub wants_every_tag: bool,
     pub is_lossless: bool,
     pub notes_field_names: bool,
@@ -240,7 +241,7 @@ impl<'t> Plan<'t> {
         let mut plan = Self {
             filter,
             inputs: 0..trace.inputs.len(),
-            is_nested: false,
+            is_side_pass: false,
             wants_every_tag: request.wants_every_tag,
             is_lossless: request.is_lossless,
             notes_field_names: request.notes_field_names,
@@ -251,15 +252,16 @@ impl<'t> Plan<'t> {
         };
         plan.wants_templates = plan.named_tags.contains(&Tag::TEMPLATE);
         plan.resolve_aliases();
-        if let Some(index) = request.nested_input {
+        if let Some(index) = request.side_pass_input {
             plan.inputs = index..index + 1;
-            plan.is_nested = true;
+            plan.is_side_pass = true;
         }
         if request.is_sampled {
             let share = SAMPLE_BYTES / trace.inputs.len() as u64;
             plan.sample_bytes = Some(share.max(MIN_SAMPLE_BYTES_PER_FILE));
         }
-        // In a small trace there is nothing to gain, and every line that cannot be read is counted.
+        // A small trace is parsed whole: skipping would save little, and would leave unreadable
+        // lines uncounted.
         let parses_everything = trace.options.strict || request.is_thorough || trace.is_small();
         if !parses_everything {
             plan.skip_unless_any_matches(&filter.keep);
@@ -279,7 +281,7 @@ impl<'t> Plan<'t> {
             trace,
             filter: &NO_FILTER,
             inputs: 0..0,
-            is_nested: true,
+            is_side_pass: true,
             wants_every_tag: false,
             is_lossless: false,
             notes_field_names: false,
@@ -329,7 +331,7 @@ mod tests {
     fn a_timeline_keeps_templates_only_if_it_keeps_kinds() {
         let with_kinds = Request::default().with_kinds();
         assert_eq!(with_kinds.timeline_tags(), [Tag::ACTION, Tag::TEMPLATE]);
-        let kinds_while_reading = Request::tags([Tag::AGENT]).with_transient_kinds();
+        let kinds_while_reading = Request::tags([Tag::AGENT]).with_unstored_kinds();
         assert_eq!(kinds_while_reading.timeline_tags(), [Tag::AGENT]);
     }
 }

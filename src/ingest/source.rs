@@ -95,7 +95,7 @@ fn report_unread(input: &Input, reason: Unread, report: &mut FileReport) -> Resu
 
 fn find_llm_agents(plan: &Plan, index: usize, start: &TextStart) -> Result<()> {
     let trace = plan.trace;
-    if plan.is_nested || trace.options.live || !plan.wants(Tag::AGENT) {
+    if plan.is_side_pass || trace.options.live || !plan.wants(Tag::AGENT) {
         return Ok(());
     }
     let head = &start.open_input.head;

@@ -47,7 +47,7 @@ fn no_new_errors(steps: &Steps) -> String {
         steps
             .list
             .iter()
-            .filter_map(|step| step.exception.as_deref()),
+            .filter_map(|step| step.error_exclusion.as_deref()),
     );
     format!(
         "[[scenario]]\nname = \"no new errors\"\nnever = [{}]\n",

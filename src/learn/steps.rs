@@ -16,7 +16,7 @@ pub(super) struct Step {
     /// What it is called in a scenario's name.
     pub name: String,
     /// For an error, the condition that excludes this step's events from "no new errors".
-    pub exception: Option<String>,
+    pub error_exclusion: Option<String>,
 }
 
 /// The steps of a frame, and the fields that link them.
@@ -87,7 +87,7 @@ impl Step {
             terms.push(format!("level={}", level.name().to_lowercase()));
         }
         let is_error = kind.level >= Some(Level::Error);
-        let exception = if is_error {
+        let error_exclusion = if is_error {
             Some(format!("{tag}!{operator}{value}"))
         } else {
             None
@@ -97,7 +97,7 @@ impl Step {
             name: format!("{role} {}", shorten(action, WIDTH_OF_NAME))
                 .trim()
                 .to_owned(),
-            exception,
+            error_exclusion,
         }
     }
 }

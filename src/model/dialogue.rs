@@ -37,6 +37,7 @@ pub struct Dialogue {
 #[derive(Clone, Debug)]
 struct Edge {
     to: usize,
+    /// The move of a role that the transition stands for, if any.
     meaning: Option<Move>,
     /// What an observer sees of it, if anything.
     symbol: Option<Symbol>,

@@ -56,8 +56,19 @@ struct Term {
 #[derive(Clone, Debug)]
 enum Operand {
     Variable(usize),
-    /// A number or a text. The keyword `absent` is the empty text.
+    /// A number, or a text that is not empty.
     Constant(String),
+    /// The keyword `absent`, or an empty quoted text.
+    Absent,
+}
+
+/// What one side of a comparison evaluates to.
+enum Value {
+    Present(String),
+    /// An operand is absent.
+    Absent,
+    /// The side does arithmetic on a text.
+    Invalid,
 }
 
 impl Guard {
@@ -98,25 +109,23 @@ impl Guard {
 }
 
 impl Comparison {
-    /// Whether the comparison holds. It is `None` if a side has no value, unless the comparison
-    /// tests for that with the keyword `absent`.
+    /// Whether the comparison holds. It is `None` if a side is absent, unless the comparison tests
+    /// for that with the keyword `absent`.
     fn holds(&self, values: &[String]) -> Option<bool> {
-        let Some(left) = self.left.evaluate(values) else {
-            return Some(false);
-        };
-        let Some(right) = self.right.evaluate(values) else {
-            return Some(false);
-        };
-        if self.left.is_absent_keyword() || self.right.is_absent_keyword() {
-            let left_is_present = !left.is_empty();
-            let right_is_present = !right.is_empty();
-            // Only presence is compared, so two absent sides are equal.
-            return Some(self.operator.holds(left_is_present.cmp(&right_is_present)));
+        let tests_presence = self.left.is_absent_keyword() || self.right.is_absent_keyword();
+        match (self.left.evaluate(values), self.right.evaluate(values)) {
+            (Value::Invalid, _) | (_, Value::Invalid) => Some(false),
+            (left, right) if tests_presence => {
+                let left_is_present = matches!(left, Value::Present(_));
+                let right_is_present = matches!(right, Value::Present(_));
+                // Only presence is compared, so two absent sides are equal.
+                Some(self.operator.holds(left_is_present.cmp(&right_is_present)))
+            }
+            (Value::Present(left), Value::Present(right)) => {
+                Some(compare(&left, self.operator, &right))
+            }
+            (Value::Absent, _) | (_, Value::Absent) => None,
         }
-        if left.is_empty() || right.is_empty() {
-            return None;
-        }
-        Some(compare(&left, self.operator, &right))
     }
 }
 
@@ -132,19 +141,23 @@ fn compare(left: &str, operator: Operator, right: &str) -> bool {
 }
 
 impl Sum {
-    /// Its value, which is empty if an operand is absent; `None` if it does arithmetic on a text.
-    fn evaluate(&self, values: &[String]) -> Option<String> {
+    fn evaluate(&self, values: &[String]) -> Value {
         if let Some(operand) = self.lone_operand() {
-            return Some(operand.text(values).to_owned());
+            return match operand.text(values) {
+                Some(text) => Value::Present(text.to_owned()),
+                None => Value::Absent,
+            };
         }
         let mut operands = self.terms.iter().flat_map(|term| &term.factors);
-        if operands.any(|operand| operand.text(values).is_empty()) {
-            return Some(String::new());
+        if operands.any(|operand| operand.text(values).is_none()) {
+            return Value::Absent;
         }
         let products = self.terms.iter().map(|term| term.evaluate(values));
-        let total = products.sum::<Option<f64>>()?;
+        let Some(total) = products.sum::<Option<f64>>() else {
+            return Value::Invalid;
+        };
         let rounded = (total * ROUNDING_SCALE).round() / ROUNDING_SCALE;
-        Some(rounded.to_string())
+        Value::Present(rounded.to_string())
     }
 
     /// Its one operand, if it does no arithmetic.
@@ -157,7 +170,7 @@ impl Sum {
 
     fn is_absent_keyword(&self) -> bool {
         let first = &self.terms[0].factors[0];
-        matches!(first, Operand::Constant(text) if text.is_empty())
+        matches!(first, Operand::Absent)
     }
 }
 
@@ -165,19 +178,20 @@ impl Term {
     fn evaluate(&self, values: &[String]) -> Option<f64> {
         let mut product = if self.is_negative { -1.0 } else { 1.0 };
         for factor in &self.factors {
-            product *= number::parse(factor.text(values))?;
+            product *= number::parse(factor.text(values)?)?;
         }
         Some(product)
     }
 }
 
 impl Operand {
-    /// Its value, which is empty if it is absent.
-    fn text<'a>(&'a self, values: &'a [String]) -> &'a str {
+    /// Its value, unless it is absent.
+    fn text<'a>(&'a self, values: &'a [String]) -> Option<&'a str> {
         match self {
-            Self::Variable(variable) if is_absent(&values[*variable]) => "",
-            Self::Variable(variable) => &values[*variable],
-            Self::Constant(text) => text,
+            Self::Variable(variable) if is_absent(&values[*variable]) => None,
+            Self::Variable(variable) => Some(&values[*variable]),
+            Self::Constant(text) => Some(text),
+            Self::Absent => None,
         }
     }
 }
@@ -245,8 +259,8 @@ impl Parser<'_> {
                 self.used |= variables::only(variable);
                 return Ok(Operand::Variable(variable));
             }
-            if let Some(text) = constant(token) {
-                return Ok(Operand::Constant(text.into()));
+            if let Some(operand) = constant(token) {
+                return Ok(operand);
             }
         }
         Err(format!(
@@ -257,15 +271,18 @@ impl Parser<'_> {
     }
 }
 
-/// The value of a token that is `absent`, a quoted text or a number.
-fn constant(token: &str) -> Option<&str> {
+/// The operand for a token that is `absent`, a quoted text or a number.
+fn constant(token: &str) -> Option<Operand> {
     let is_quoted = token.len() > 1 && token.starts_with(['\'', '"']);
     if token == "absent" {
-        Some("")
+        Some(Operand::Absent)
     } else if is_quoted {
-        Some(&token[1..token.len() - 1])
+        match &token[1..token.len() - 1] {
+            "" => Some(Operand::Absent),
+            text => Some(Operand::Constant(text.into())),
+        }
     } else if number::parse(token).is_some() {
-        Some(token)
+        Some(Operand::Constant(token.into()))
     } else {
         None
     }
@@ -273,7 +290,7 @@ fn constant(token: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
-    use super::Guard;
+    use super::{Guard, variables};
 
     const NAMES: [Option<&str>; 3] = [Some("before"), Some("after"), Some("date")];
 
@@ -300,7 +317,9 @@ mod tests {
     #[test]
     fn a_guard_knows_the_variables_that_it_reads() {
         let guard = Guard::parse("{before} > 1 => date != absent", &NAMES).unwrap();
-        assert_eq!(guard.variables, 0b101);
+        let before = variables::only(0);
+        let date = variables::only(2);
+        assert_eq!(guard.variables, before | date);
     }
 
     #[test]

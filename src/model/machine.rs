@@ -90,7 +90,7 @@ pub struct Transition {
     /// The state that it leads to.
     pub to: usize,
     /// The variables that it sets anew, and does not compare.
-    pub fresh: Variables,
+    pub rebound: Variables,
     /// A variable that takes another's value after the step.
     pub copy: Option<VariableCopy>,
     /// Whether the deadline of the state before it still stands.

@@ -25,7 +25,7 @@ pub(super) struct Move {
     /// The index of the rule in that role.
     pub rule: usize,
     /// Whether the rule starts with this action.
-    pub is_first: bool,
+    pub starts_rule: bool,
     /// Which of the rule's messages it sends, if it sends one.
     pub send: Option<usize>,
 }
@@ -206,15 +206,15 @@ impl<'p> Builder<'p> {
         let actions = self.actions_of(role, rule, sender);
         for (position, RuleAction { name, send }) in actions.into_iter().enumerate() {
             let action = self.diagram.add(name, NodeKind::Action);
-            let is_first = position == 0;
+            let starts_rule = position == 0;
             let meaning = Move {
                 role: role_index,
                 rule: rule_index,
-                is_first,
+                starts_rule,
                 send,
             };
             self.moves.insert(action, meaning);
-            if is_first && let Some(limit) = rule.at_most() {
+            if starts_rule && let Some(limit) = rule.at_most() {
                 let budget = self.budget_node(role, rule, limit);
                 self.diagram.connect(budget, action);
             }

@@ -10,6 +10,8 @@ use super::form::Form;
 use super::{csv, jsonl};
 use crate::cell::Cell;
 
+const QUOTED_EMPTY_TEXT: &str = "\"\"";
+
 #[derive(Clone, Copy, PartialEq)]
 enum Syntax {
     Csv,
@@ -37,8 +39,13 @@ impl Encoder {
     }
 
     pub fn csv(columns: &[&str]) -> Self {
-        // An empty line would be no row, so a column that stands alone is never left empty.
-        let missing = if columns.len() == 1 { r#""""# } else { "" };
+        // CSV readers skip an empty line, so with only one column a missing value is written as an
+        // empty text in quotes.
+        let missing = if columns.len() == 1 {
+            QUOTED_EMPTY_TEXT
+        } else {
+            ""
+        };
         let mut encoder = Self::empty(Syntax::Csv);
         for index in 0..columns.len() {
             if index > 0 {

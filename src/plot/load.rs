@@ -36,7 +36,7 @@ impl Population {
             .collect();
         let noted = trace.annotated_timeline(
             &Request::tags([])
-                .with_transient([Tag::AGENT])
+                .with_unstored_tags([Tag::AGENT])
                 .in_runs()
                 .only_for(selectors),
             |event, annotation| {
@@ -65,7 +65,7 @@ impl Population {
         noted.each(|event| {
             let mut annotation = event.annotation;
             let is_arrival = annotation.flag();
-            let agent = annotation.list().as_key();
+            let agent = annotation.list().packed();
             let agents = live.entry_ref(event.run()).or_default();
             if is_arrival {
                 agents.insert(agent.into());

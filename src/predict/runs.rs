@@ -84,11 +84,12 @@ impl Runs {
         let marks = [hidden, failures.and_then(Failures::target)];
         let request = Request::tags([Tag::AGENT, Tag::FILE, Tag::DURATION])
             .in_runs()
-            .with_transient_kinds()
-            .with_transient([Tag::AGENT_TYPE, Tag::LEVEL, Tag::RESOURCE, Tag::CLASS]);
+            .with_unstored_kinds()
+            .with_unstored_tags([Tag::AGENT_TYPE, Tag::LEVEL, Tag::RESOURCE, Tag::CLASS]);
         let by_file = trace.options().run_by == RunBy::File;
         let timeline = trace.annotated_timeline(
-            &request.with_transient(marks.iter().flatten().flat_map(|selector| selector.tags())),
+            &request
+                .with_unstored_tags(marks.iter().flatten().flat_map(|selector| selector.tags())),
             |event, note| {
                 for selector in marks {
                     note.flag(selector.is_some_and(|selector| selector.matches(event)));
@@ -104,7 +105,7 @@ impl Runs {
         timeline.each(|event| {
             let (run, sort) = (
                 names.id(event.run()) as usize,
-                notes.id(event.annotation.as_key()),
+                notes.id(event.annotation.packed()),
             );
             runs.list.extend((run == runs.list.len()).then(|| Run {
                 name: event.run().into(),

@@ -10,7 +10,7 @@ use crate::trace::Batch;
 /// Every event of a trace, annotated with a flag that says whether it passes the trace's filter.
 pub(super) fn flagged_timeline(trace: &Trace, request: Request) -> Result<Timeline> {
     let filter = &trace.options().filter;
-    let request = request.with_transient(filter.tags()).unfiltered();
+    let request = request.with_unstored_tags(filter.tags()).unfiltered();
     trace.annotated_timeline(&request, |event, annotation| {
         annotation.flag(filter.passes(event));
         // Every event is kept, since any may be the context of a match.

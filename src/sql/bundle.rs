@@ -57,7 +57,7 @@ impl Bundle {
                 content.text(itoa::Buffer::new().format(place));
                 content.text(value);
             }
-            numbers.push(self.contents.id(content.as_list().as_key()));
+            numbers.push(self.contents.id(content.as_list().packed()));
         });
         Column::new(self.name.as_str().into(), numbers)
     }
@@ -70,7 +70,7 @@ impl Bundle {
         let Some(number) = cell.extract::<u32>() else {
             return;
         };
-        let mut texts = TextList::from_key(self.contents.name(number)).texts();
+        let mut texts = TextList::from_packed(self.contents.name(number)).texts();
         while let (Some(place), Some(value)) = (texts.next(), texts.next()) {
             let place: usize = place.parse().expect("`pack` wrote a number");
             row[start + place] = self.types[place].value(value);

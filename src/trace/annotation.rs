@@ -61,7 +61,7 @@ impl AnnotationWriter {
     /// Everything that was added, as a list. Only texts may have been added.
     #[inline]
     pub fn as_list(&self) -> TextList<'_> {
-        TextList::from_key(&self.packed)
+        TextList::from_packed(&self.packed)
     }
 
     /// Whether nothing has been added.
@@ -95,9 +95,9 @@ impl<'a> AnnotationReader<'a> {
         Self { rest: packed }
     }
 
-    /// What is left to read, as a text that is equal only for equal annotations.
+    /// What is left to read, in its packed form, which is equal only for equal annotations.
     #[inline]
-    pub fn as_key(&self) -> &'a str {
+    pub fn packed(&self) -> &'a str {
         self.rest
     }
 
@@ -156,7 +156,7 @@ impl<'a> AnnotationReader<'a> {
         while self.next_in_list().is_some() {
             length = start.len() - self.rest.len();
         }
-        TextList::from_key(&start[..length])
+        TextList::from_packed(&start[..length])
     }
 }
 
@@ -167,15 +167,16 @@ pub struct TextList<'a> {
 }
 
 impl<'a> TextList<'a> {
-    /// The list that gave this [key](TextList::as_key). Joining two keys joins their lists.
+    /// The list with this [packed form](TextList::packed). Joining two packed forms joins their
+    /// lists.
     #[inline]
-    pub fn from_key(key: &'a str) -> Self {
-        Self { packed: key }
+    pub fn from_packed(packed: &'a str) -> Self {
+        Self { packed }
     }
 
-    /// A text that is equal only for equal lists, for use in a table.
+    /// The list as one text. It is equal only for equal lists, so it can be the key of a table.
     #[inline]
-    pub fn as_key(self) -> &'a str {
+    pub fn packed(self) -> &'a str {
         self.packed
     }
 

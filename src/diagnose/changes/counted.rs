@@ -78,7 +78,7 @@ struct Judge<'c> {
 
 impl Judge<'_> {
     fn is_news(&self, change: &Change, sides: &Sides<Count>) -> bool {
-        // How often metrics are read is a setting of whatever reads them.
+        // More or fewer readings of a metric only show that its collector's interval has changed.
         if self.frame.form(change.evidence) == Form::Metric
             && change.departure == Departure::Shifted
         {

@@ -115,7 +115,7 @@ pub fn changes(frame: &Frame, reference: &Reference) -> Result<Changes> {
         *count += 1;
         change.place_in_subject = *count;
     }
-    // The place in its subject is part of a change's size, so the order has changed.
+    // The sort order depends on `place_in_subject`, which has only now been set, so sort again.
     sort_largest_first(frame, &mut changes);
     Ok(Changes {
         list: changes,

@@ -118,8 +118,9 @@ pub fn counts(frame: &Frame, reference: &Reference) -> Result<Counts> {
         let mut sides = Sides::<Count>::default();
         for of_run in of_measure.chunk_by(|a, b| a.run == b.run) {
             let run = of_run[0].run;
+            let is_usual = reference.has_run(run);
             sides
-                .side(reference.has_run(run))
+                .side(is_usual)
                 .add_run(of_run, extents[run as usize][form].nanos());
         }
         let requests = &mut counts.requests_of_kind[frame.kind(of_measure[0].first_row) as usize];

@@ -1,5 +1,7 @@
 //! The events and runs that are measured. Where there are very many, a sample gives as sharp a
 //! distribution as all of them would. The sample is drawn by hash, so it is the same each time.
+//!
+//! Each side is sampled on its own: the reference (`usual`), and the events outside it (`found`).
 
 use super::{Reference, Sides};
 use crate::Result;
@@ -29,13 +31,13 @@ impl Selection {
         events_of_kind: &[Sides<u32>],
     ) -> Result<Self> {
         let is_row_drawn = |row: Row| {
-            let mut events = events_of_kind[frame.kind(row) as usize];
+            let events = events_of_kind[frame.kind(row) as usize];
             if events.usual == 0 || events.found == 0 {
                 return false;
             }
-            let one_in = events
-                .side(reference.has(frame, row))
-                .div_ceil(MOST_EVENTS_OF_KIND);
+            let is_usual = reference.has(frame, row);
+            let events_on_side = if is_usual { events.usual } else { events.found };
+            let one_in = events_on_side.div_ceil(MOST_EVENTS_OF_KIND);
             // A request has all of its events of a kind drawn, or none.
             is_drawn(frame.request(row).unwrap_or(row), one_in as usize)
         };
@@ -44,10 +46,12 @@ impl Selection {
             .collect();
         rows.sort_unstable_by_key(|row| (frame.kind(*row), *row));
 
-        let mut runs = reference.run_counts();
+        let runs = reference.run_counts();
         let mut is_run_drawn = Vec::new();
         for run in 0..frame.runs().len() as u32 {
-            let one_in = runs.side(reference.has_run(run)).div_ceil(MOST_RUNS);
+            let is_usual = reference.has_run(run);
+            let runs_on_side = if is_usual { runs.usual } else { runs.found };
+            let one_in = runs_on_side.div_ceil(MOST_RUNS);
             is_run_drawn.push(is_drawn(run, one_in));
         }
         Ok(Self {

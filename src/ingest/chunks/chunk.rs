@@ -65,7 +65,7 @@ impl Chunk<'_> {
             return [self.preceding_lines, self.records].concat();
         }
         let latest_start = self.records.len().saturating_sub(LAST_LINES_BYTES);
-        let start = lines::whole_length(&self.records[..latest_start]);
+        let start = lines::end_of_whole_lines(&self.records[..latest_start]);
         let last_lines = &self.records[start..];
         if last_lines.len() > MAX_LAST_LINES_BYTES {
             return Vec::new();

@@ -86,7 +86,8 @@ impl<'c> NeighbourTimes<'c> {
         clock: &mut Clock,
         records: &mut Vec<TimedRecord>,
     ) {
-        // The record that borrows a time is shifted itself, so the shift is taken off here.
+        // A record that borrows one of these times gets the input's shift added later. The shift is
+        // subtracted here so that it does not apply twice.
         let shift = self.trace.inputs[self.index].shift;
         let mut note_time = |event: &Event| {
             if let Some(time) = event.time {

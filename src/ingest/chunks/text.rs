@@ -199,7 +199,8 @@ impl ChunkedText {
             }
         }
         let problem = match self.schedule {
-            // A clock that goes on in order may still be told the order of day and month by a later date.
+            // When chunks are read in order, a later date may still settle whether the day or the
+            // month comes first, so only the zone is checked here.
             Schedule::InOrder => ambiguous_times::zone_problem(out.clock),
             Schedule::Parallel { .. } => ambiguous_times::zone_or_date_problem(out.clock),
         };

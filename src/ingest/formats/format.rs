@@ -31,7 +31,7 @@ pub(in crate::ingest) trait Format: Fork + Send + Sync {
     /// Where a chunk may end: the length of the longest start of `bytes` that is sure to hold only
     /// whole records.
     fn chunk_end(&self, bytes: &[u8]) -> usize {
-        lines::whole_length(bytes)
+        lines::end_of_whole_lines(bytes)
     }
 
     /// The stretches of whole records around the positions at which a search found its words. Only

@@ -36,20 +36,20 @@ pub(super) fn before<'a>(text: &'a str, rest: &str) -> &'a str {
     &text[..text.len() - rest.len()]
 }
 
-/// The length of the whole lines at the start of `bytes`.
-pub(in crate::ingest) fn whole_length(bytes: &[u8]) -> usize {
+/// The position after the last line break in `bytes`, or 0 if there is none.
+pub(in crate::ingest) fn end_of_whole_lines(bytes: &[u8]) -> usize {
     memrchr(b'\n', bytes).map_or(0, |line_break| line_break + 1)
 }
 
 /// A text without its last line, if that has no line break.
 pub(super) fn whole(text: &str) -> &str {
-    &text[..whole_length(text.as_bytes())]
+    &text[..end_of_whole_lines(text.as_bytes())]
 }
 
 /// Where the line that holds a position starts.
 #[inline]
 pub(super) fn start(text: &str, position: usize) -> usize {
-    whole_length(&text.as_bytes()[..position])
+    end_of_whole_lines(&text.as_bytes()[..position])
 }
 
 /// Where the line that holds a position ends, before its line break.
@@ -218,7 +218,7 @@ pub(in crate::ingest) fn cut_records(
     bytes: &[u8],
     starts_record: impl Fn(&str, &str) -> bool,
 ) -> usize {
-    let mut place = line_before(bytes, whole_length(bytes));
+    let mut place = line_before(bytes, end_of_whole_lines(bytes));
     let mut line = readable(&bytes[place.clone()]);
     while place.start > 0 {
         let previous_place = line_before(bytes, place.start);
@@ -235,7 +235,7 @@ pub(in crate::ingest) fn cut_records(
 /// The place of the line before the one that starts at a position, without its line break.
 pub(super) fn line_before(bytes: &[u8], line_start: usize) -> Range<usize> {
     let line_break = line_start.saturating_sub(1);
-    whole_length(&bytes[..line_break])..line_break
+    end_of_whole_lines(&bytes[..line_break])..line_break
 }
 
 #[cfg(test)]

@@ -147,7 +147,13 @@ impl Format for Logfmt {
             let end = lines::end(text, start);
             let line = lines::without_cr(&text[start..end]);
             if !split(line, out.arena, &mut pairs) {
-                start = strays::read_strays(text, start, Keep::Marked, is_logfmt_line, out);
+                start = strays::read_strays(
+                    text,
+                    start,
+                    Keep::WithTimeLevelOrCrash,
+                    is_logfmt_line,
+                    out,
+                );
                 continue;
             }
             if self.bindings.fill(&pairs, out) {

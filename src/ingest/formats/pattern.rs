@@ -127,7 +127,7 @@ impl Format for RegexReader {
                 out.line += lines::count_breaks(lines::before(block, strays));
                 loose::read(strays, Keep::All, out);
             } else {
-                loose::read(block, Keep::Marked, out);
+                loose::read(block, Keep::WithTimeLevelOrCrash, out);
             }
             unread = from_next_match;
         }

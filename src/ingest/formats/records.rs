@@ -45,7 +45,7 @@ fn read_gap<'a>(gap: &'a str, filler: &[char], out: &mut Emitter<'a, '_>) {
         let start = lines::start(gap, content_start);
         let end = lines::end(gap, content_end);
         out.line += lines::count_breaks(&gap[..start]);
-        loose::read(&gap[start..end], Keep::Marked, out);
+        loose::read(&gap[start..end], Keep::WithTimeLevelOrCrash, out);
     }
     out.line = first_line + lines::count_breaks(gap);
 }

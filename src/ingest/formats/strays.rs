@@ -67,10 +67,10 @@ pub(super) fn own_lines_around(
 /// Where a chunk may end. Strays after the last record may be a crash that goes on, so they wait
 /// for the next chunk, unless they have times of their own.
 pub(super) fn cut_own_lines(bytes: &[u8], is_own: impl Fn(&str) -> bool) -> usize {
-    let whole_length = lines::whole_length(bytes);
-    let last_line = readable(&bytes[lines::line_before(bytes, whole_length)]);
+    let end_of_whole_lines = lines::end_of_whole_lines(bytes);
+    let last_line = readable(&bytes[lines::line_before(bytes, end_of_whole_lines)]);
     if is_own(last_line.trim_ascii_end()) {
-        return whole_length;
+        return end_of_whole_lines;
     }
     lines::cut_records(bytes, |before, line| {
         is_own(before) || times::has_time(line)

@@ -29,7 +29,8 @@ pub(super) fn rows_that_can_match(
     if search.is_outside_time_range(plan) {
         return Ok(Some(search.no_rows()));
     }
-    // A routing key may give any tag, and an LLM agent's name stands in another row.
+    // In these two cases a tag's column cannot rule a row out: the tag may come from the row's
+    // routing key, or be an LLM agent's name that comes from another row.
     let has_keys = table.saved.routing_key.is_some() || table.binding.has_key();
     let has_llm_agents = plan.trace.llm_agents.known_in(table.index).is_some();
     if has_keys || has_llm_agents {

@@ -146,7 +146,7 @@ impl Table {
         let guesses =
             guess_roles(&file, &columns, &trace.options).map_err(unreadable(file_name))?;
         let names = field_names(&columns, &partitions);
-        if !plan.is_nested && plan.wants(Tag::AGENT) {
+        if !plan.is_side_pass && plan.wants(Tag::AGENT) {
             let header = names.join(" ");
             let llm_agents = &trace.llm_agents;
             llm_agents.find_if_named_in(trace, index, header.as_bytes())?;

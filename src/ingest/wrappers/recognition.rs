@@ -65,7 +65,7 @@ fn candidates(stated_format: Option<FormatName>, lines: &[&str]) -> Vec<Wrapper>
         times::in_words(line, line_start, &TimeSyntax::Dated, header_words.clone())
     });
     let syslog = Wrapper::Syslog {
-        time_word: first_time.map_or(0, |time| time.word),
+        time_word: first_time.map_or(0, |time| time.words_before),
     };
     let containers = &CONTAINER_WRAPPERS[..];
     match stated_format {
@@ -85,7 +85,7 @@ struct Evidence<'e, 'a> {
 impl Evidence<'_, '_> {
     fn is_convincing(&self, wrapper: Wrapper) -> bool {
         match wrapper {
-            // Nothing else looks like their frames.
+            // These wrappers' frames look like no other log, so they need no further evidence.
             Wrapper::Docker | Wrapper::Cri | Wrapper::Kubectl => true,
             Wrapper::Compose => self.shows_compose(),
             Wrapper::Stern | Wrapper::SternWithNamespace => self.shows_stern(),

@@ -190,22 +190,27 @@ mod tests {
         let context = frame.context.join(" ");
         let level = frame.level.map_or("", Level::name);
         let source = frame.source;
-        [
-            frame.time,
-            source.host,
-            source.name,
-            &context,
-            level,
-            frame.text,
-        ]
-        .join("|")
+        let mut parts = Vec::new();
+        for (name, value) in [
+            ("time", frame.time),
+            ("host", source.host),
+            ("name", source.name),
+            ("context", context.as_str()),
+            ("level", level),
+            ("text", frame.text),
+        ] {
+            if !value.is_empty() {
+                parts.push(format!("{name}=[{value}]"));
+            }
+        }
+        parts.join(" ")
     }
 
     #[test]
     fn rfc_5424_has_a_dash_for_what_is_missing() {
         assert_eq!(
             parts("54 <27>1 2024-05-01T10:00:00Z north shop - ID7 - sold out"),
-            "2024-05-01T10:00:00Z|north|shop|ID7|ERROR|sold out"
+            "time=[2024-05-01T10:00:00Z] host=[north] name=[shop] context=[ID7] level=[ERROR] text=[sold out]"
         );
     }
 
@@ -213,26 +218,32 @@ mod tests {
     fn a_traditional_header_may_lack_its_parts() {
         assert_eq!(
             parts("May  1 10:00:00 north sshd[42]: one#012two"),
-            "May  1 10:00:00|north|sshd|42||one\ntwo"
+            "time=[May  1 10:00:00] host=[north] name=[sshd] context=[42] text=[one\ntwo]"
         );
         assert_eq!(
             parts("May  1 10:00:00 north it said one thing: no"),
-            "May  1 10:00:00|north||||it said one thing: no"
+            "time=[May  1 10:00:00] host=[north] text=[it said one thing: no]"
         );
-        assert_eq!(parts("sshd[42]:"), "||sshd|42||");
-        assert_eq!(parts("<4>low on disk"), "||||WARNING|low on disk");
+        assert_eq!(parts("sshd[42]:"), "name=[sshd] context=[42]");
+        assert_eq!(
+            parts("<4>low on disk"),
+            "level=[WARNING] text=[low on disk]"
+        );
     }
 
     #[test]
     fn a_tag_may_name_a_level_or_a_platforms_process() {
         assert_eq!(
             parts("May  1 10:00:00 north kernel[0] <Error>: full"),
-            "May  1 10:00:00|north|kernel|0|ERROR|full"
+            "time=[May  1 10:00:00] host=[north] name=[kernel] context=[0] level=[ERROR] text=[full]"
         );
         assert_eq!(
             parts("May  1 10:00:00 north daemon.err dnsmasq[7]: full"),
-            "May  1 10:00:00|north|dnsmasq|7|ERROR|full"
+            "time=[May  1 10:00:00] host=[north] name=[dnsmasq] context=[7] level=[ERROR] text=[full]"
         );
-        assert_eq!(parts("app[web.1]: up"), "||web.1|app||up");
+        assert_eq!(
+            parts("app[web.1]: up"),
+            "name=[web.1] context=[app] text=[up]"
+        );
     }
 }

@@ -10,8 +10,8 @@ use super::petri::{Net, NetNode, Place, Transition};
 use crate::model::xml;
 use crate::{Error, Result};
 
-/// The most tokens in a place at the start, and the largest weight of an arc. It leaves room to
-/// grow in the widest field of a packed marking.
+/// The most tokens in a place at the start, and the largest weight of an arc. The analysis
+/// keeps a place's tokens in at most 31 bits, so this leaves room for transitions to add more.
 const MAX_TOKENS: u32 = 2_u32.pow(28);
 
 /// The weight of an arc that has no inscription.
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
             };
             tokens[place] = count;
         }
-        // A marking with no tokens names no end.
+        // A final marking with no tokens is ignored, as if the file had given none.
         if tokens.iter().any(|count| *count > 0) {
             self.net.finals.push(tokens);
         }

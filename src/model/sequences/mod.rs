@@ -83,7 +83,7 @@ impl<'m> Sequences<'m> {
         let mut unfinished_by_role = vec![Vec::new(); roles.len()];
         let mut found = Vec::new();
         for step in self.dialogue.moves_explaining(word) {
-            if !step.is_first {
+            if !step.starts_rule {
                 continue;
             }
             let role = &roles[step.role];
@@ -299,6 +299,7 @@ mod tests {
 
     #[test]
     fn a_message_named_free_is_not_taken_for_a_free_slot() {
+        // The net of a protocol calls the place for an empty message slot `free`.
         let machine = protocol_opened_by("free");
         let sequences = Sequences::of(&machine, 1, 1).unwrap().unwrap();
         assert_eq!(sequences.complete, [[0], [1]]);

@@ -154,7 +154,7 @@ fn at_site(patterns: &Patterns) -> State {
     let mut transitions = Vec::new();
     if let Some(departs) = patterns.departs {
         transitions.push(Transition {
-            fresh: variables::only(DESTINATION),
+            rebound: variables::only(DESTINATION),
             ..Transition::new(departs, MOVING)
         });
     }

@@ -4,7 +4,7 @@
 //! net are grouped by what has been sent so far, and each group is a state. This is the subset
 //! construction, with receipts as the silent steps.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::model::dialogue::{Dialogue, Markings, Symbol};
 use crate::model::machine::{
@@ -58,6 +58,7 @@ pub(super) fn compile(protocol: Protocol, zone: Zone) -> Result<Machine, String>
         zone,
         machine: Machine::default(),
         at_most: HashMap::new(),
+        patterns_with_conditions: HashSet::new(),
     };
     let mut symbols = Vec::new();
     for meaning in &net.moves {
@@ -84,6 +85,7 @@ struct Compiler<'p> {
     machine: Machine,
     /// How often a message may be sent in one conversation, by its pattern.
     at_most: HashMap<usize, usize>,
+    patterns_with_conditions: HashSet<usize>,
 }
 
 impl Compiler<'_> {
@@ -120,6 +122,9 @@ impl Compiler<'_> {
         self.read_field(pattern, &self.protocol.deadline_tag, DEADLINE_VARIABLE)?;
         self.read_field(pattern, "protocol", PROTOCOL_VARIABLE)?;
 
+        if message.conditions.is_some() {
+            self.patterns_with_conditions.insert(pattern);
+        }
         let name = message.name;
         let sender = self.capture_of(message.sender);
         self.machine.patterns[pattern].label = match message.conditions {
@@ -182,9 +187,9 @@ impl Compiler<'_> {
                     Symbol::Timeout => state.timeout = Some(to),
                 }
             }
-            // A message with conditions is tried before the same message without them. Its label
-            // has the conditions in brackets, and `false` sorts first.
-            let has_conditions = |pattern| self.label_of(Symbol::Message(pattern)).contains('[');
+            // A message with conditions is tried before the same message without them. `false`
+            // sorts first.
+            let has_conditions = |pattern: usize| self.patterns_with_conditions.contains(&pattern);
             state
                 .transitions
                 .sort_by_key(|transition| !has_conditions(transition.pattern));

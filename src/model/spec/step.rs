@@ -13,7 +13,7 @@ use crate::model::machine::{Machine, State, Transition};
 use crate::model::variables::{self, Variables};
 
 /// The most selectors that may match in any order, since each subset of them is a state.
-const MAX_UNORDERED: usize = 10;
+const MAX_UNORDERED_STEPS: usize = 10;
 
 /// A step as it is written: a selector alone, or a table.
 pub(super) struct Step(Table);
@@ -68,8 +68,10 @@ impl Table {
         if is_first && selectors.len() > 1 {
             return Err("the first step starts an instance, so it cannot be `any_order`".into());
         }
-        if selectors.len() > MAX_UNORDERED {
-            return Err(format!("more than {MAX_UNORDERED} steps in any order"));
+        if selectors.len() > MAX_UNORDERED_STEPS {
+            return Err(format!(
+                "more than {MAX_UNORDERED_STEPS} steps in any order"
+            ));
         }
         if is_first && self.within.is_some() {
             return Err("the first step has no step before it to be `within`".into());

@@ -32,7 +32,7 @@ pub fn readable_columns(tags: &[Tag], names: &TagNames) -> Vec<Field> {
     if has(Tag::MESSAGE) {
         chosen.push(Tag::MESSAGE);
     } else if !has(Tag::DURATION) {
-        // Where no message says what happened, the source's own tags must.
+        // With no message to show, the source's own tags are shown to say what happened.
         let own_tags = tags.iter().filter(|tag| is_own_tag(**tag, names));
         chosen.extend(own_tags.take(MAX_OWN_TAGS));
     }

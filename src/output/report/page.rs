@@ -19,7 +19,7 @@ const EVENTS_AFTER: usize = 50;
 /// A longer text is cut, so that a few huge messages cannot make the page too large to share.
 const MAX_TEXT_WIDTH: usize = 2000;
 /// How many of the things that a trace did not cover are named, so that a row stays short.
-const MAX_UNCOVERED: usize = 20;
+const MAX_UNCOVERED_LISTED: usize = 20;
 
 /// An event near the end of a cause's chain.
 struct NearbyEvent {
@@ -64,7 +64,7 @@ impl Page<'_> {
     }
 
     fn missing(&self, coverage: &Coverage) -> String {
-        self.text(&listed(coverage.missing(), MAX_UNCOVERED))
+        self.text(&listed(coverage.missing(), MAX_UNCOVERED_LISTED))
     }
 
     /// The events around the end of a cause's chain.

@@ -5,7 +5,7 @@ use std::ops::Bound;
 
 use super::names::is_secret_name;
 use super::recognition::find;
-use super::words::{SHORTEST_BARE, may_be_secret};
+use super::words::{SHORTEST_UNLABELLED_SECRET, may_be_secret};
 use crate::trace::{Event, Tag};
 
 /// The secrets of a trace.
@@ -45,7 +45,7 @@ impl Secrets {
     }
 
     fn add_value(&mut self, value: &str) {
-        if value.len() >= SHORTEST_BARE && !self.values.contains(value) {
+        if value.len() >= SHORTEST_UNLABELLED_SECRET && !self.values.contains(value) {
             self.values.insert(value.to_owned());
         }
     }

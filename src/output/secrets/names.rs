@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::words::{SHORTEST_BARE, compiled, without_closing};
+use super::words::{SHORTEST_UNLABELLED_SECRET, compiled, without_closing};
 
 /// A regex for the ending of a name whose value is secret, such as `db_password`. The names
 /// `max_tokens` and `token_count` have no such ending.
@@ -115,7 +115,8 @@ struct Value {
 
 impl Value {
     fn at(text: &str, after_name: usize) -> Self {
-        const QUOTES: [&str; 3] = [r#"""#, "'", r#"\""#];
+        /// A double quote, a single quote, and a double quote that a backslash escapes.
+        const QUOTES: [&str; 3] = ["\"", "'", "\\\""];
 
         let start = after_name + wrapping_length(&text[after_name..]);
         let rest = &text[start..];
@@ -168,5 +169,8 @@ fn looks_random(word: &str) -> bool {
     let has_digit = word.contains(|c: char| c.is_ascii_digit());
     let letters = word.chars().filter(|c| c.is_alphabetic()).count();
     let is_assignment = word.trim_end_matches('=').contains('=');
-    word.len() >= SHORTEST_BARE && has_digit && letters > MAX_UNIT_LETTERS && !is_assignment
+    word.len() >= SHORTEST_UNLABELLED_SECRET
+        && has_digit
+        && letters > MAX_UNIT_LETTERS
+        && !is_assignment
 }

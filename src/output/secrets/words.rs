@@ -4,7 +4,7 @@ use regex::Regex;
 
 /// The shortest secret that is masked with no name before it. Shorter words occur in innocent text
 /// too, so they are masked only in an assignment such as `pwd=abc`.
-pub(super) const SHORTEST_BARE: usize = 6;
+pub(super) const SHORTEST_UNLABELLED_SECRET: usize = 6;
 
 /// Words that stand after a secret's name in a sentence, or for a value that is not given.
 const NO_SECRETS: &[&str] = &[

@@ -56,7 +56,7 @@ impl Examples {
         for tag in SIGNATURE_TAGS {
             self.signature.push_str(event.get(tag));
         }
-        // Asking for the id adds a signature that is new.
+        // `id` adds the signature if it is new, so the count grows only for a new signature.
         let count_before = self.signatures.count();
         self.signatures.id(&self.signature);
         self.signatures.count() > count_before

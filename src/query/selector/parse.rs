@@ -15,7 +15,7 @@ use crate::{Error, Result};
 /// The longest selector, in bytes. A search recurses for each capture, so this bounds its depth.
 const MAX_LENGTH: usize = 4096;
 /// The most captures that may stand between `#`s, where each multiplies the ways to match.
-const MAX_FLOATING: usize = 3;
+const MAX_FLOATING_CAPTURES: usize = 3;
 /// The width to which an error message cuts a selector: enough to recognise it.
 const QUOTED_WIDTH: usize = 200;
 
@@ -125,9 +125,9 @@ fn parse_terms(text: &str, zone: Zone, slots: &mut Slots) -> Result<Vec<Term>, S
 fn check_floating_captures(terms: &[Term]) -> Result<(), String> {
     let keys = terms.iter().filter_map(Term::as_key);
     let floating: usize = keys.map(Binding::floating_captures).sum();
-    if floating > MAX_FLOATING {
+    if floating > MAX_FLOATING_CAPTURES {
         return Err(format!(
-            "more than {MAX_FLOATING} captures stand between `#`s"
+            "more than {MAX_FLOATING_CAPTURES} captures stand between `#`s"
         ));
     }
     Ok(())

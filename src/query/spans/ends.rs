@@ -195,12 +195,20 @@ mod tests {
         let joined = |list: TextList| list.texts().collect::<Vec<_>>().join(",");
         let mut lines = Vec::new();
         for endpoint in endpoints(&event) {
-            let lists = [endpoint.key, endpoint.group, endpoint.labels].map(joined);
-            lines.push(format!("{} {}", endpoint.is_start, lists.join(" ")));
+            let side = if endpoint.is_start { "start" } else { "end" };
+            let key = joined(endpoint.key);
+            let group = joined(endpoint.group);
+            let labels = joined(endpoint.labels);
+            lines.push(format!(
+                "{side}: key=[{key}] group=[{group}] labels=[{labels}]"
+            ));
         }
         assert_eq!(
             lines,
-            ["false r1,oven ok, ok", "true r1,oven ,h1 oven,bake"]
+            [
+                "end: key=[r1,oven] group=[ok,] labels=[ok]",
+                "start: key=[r1,oven] group=[,h1] labels=[oven,bake]"
+            ]
         );
     }
 }

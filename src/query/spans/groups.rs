@@ -14,7 +14,7 @@ pub struct Groups {
 impl Groups {
     /// The number of the group with these values, which is the next one if the group is new.
     pub(super) fn id(&mut self, values: TextList) -> u32 {
-        let id = self.keys.id(values.as_key());
+        let id = self.keys.id(values.packed());
         let is_new = id as usize == self.names.len();
         if is_new {
             let values: Vec<&str> = values.texts().collect();
@@ -25,7 +25,7 @@ impl Groups {
 
     #[inline]
     pub(super) fn has_values(&self, id: u32, values: TextList) -> bool {
-        same(self.keys.name(id), values.as_key())
+        same(self.keys.name(id), values.packed())
     }
 
     pub(super) fn count(&self) -> usize {
@@ -34,7 +34,7 @@ impl Groups {
 
     /// A group's values, in the order of the tags.
     pub fn values(&self, id: u32) -> impl Iterator<Item = &str> {
-        TextList::from_key(self.keys.name(id)).texts()
+        TextList::from_packed(self.keys.name(id)).texts()
     }
 
     /// A group's values as one text.

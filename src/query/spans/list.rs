@@ -103,7 +103,7 @@ impl Spans {
         };
 
         let labels_start = self.labels.len();
-        self.labels.push_str(labels.as_key());
+        self.labels.push_str(labels.packed());
         self.list.push(Span {
             start: event.time,
             nanos: None,
@@ -132,7 +132,7 @@ impl Spans {
             // A span's labels must lie together, so the start's labels are copied to the buffer's end.
             let labels_start = self.labels.len();
             self.labels.extend_from_within(span.labels.clone());
-            self.labels.push_str(labels.as_key());
+            self.labels.push_str(labels.packed());
             span.labels = labels_start..self.labels.len();
         }
     }
@@ -148,7 +148,7 @@ impl Spans {
     /// The values of a span's labels, in the order of [`Spans::label_names`]. An unfinished span
     /// has an empty value for each label that its end event would have given.
     pub fn labels(&self, span: &Span) -> impl Iterator<Item = &str> {
-        let labels = TextList::from_key(&self.labels[span.labels.clone()]);
+        let labels = TextList::from_packed(&self.labels[span.labels.clone()]);
         let padded = labels.texts().chain(std::iter::repeat(""));
         padded.take(self.label_names.len())
     }

@@ -110,7 +110,7 @@ impl Pairer {
         let mut inputs: SmallVec<[&[EventEndpoint]; 4]> = same_key
             .chunk_by(|a, b| a.event.input() == b.event.input())
             .collect();
-        let key = same_key[0].endpoint.key.as_key().as_bytes();
+        let key = same_key[0].endpoint.key.packed().as_bytes();
         while !inputs.is_empty() {
             let chosen = self.choose_input(&inputs, key);
             let remaining = inputs[chosen];
@@ -150,7 +150,7 @@ impl Pairer {
     #[inline]
     fn start_span(&mut self, event: &Event, endpoint: Endpoint) {
         let index = self.spans.open(event, endpoint.group, endpoint.labels);
-        let key = endpoint.key.as_key().as_bytes();
+        let key = endpoint.key.packed().as_bytes();
         let Some(open) = self.open.get_mut(key) else {
             let open = OpenSpans {
                 next: index,
@@ -167,7 +167,7 @@ impl Pairer {
 
     #[inline]
     fn end_span(&mut self, time: i64, endpoint: Endpoint) {
-        let key = endpoint.key.as_key().as_bytes();
+        let key = endpoint.key.packed().as_bytes();
         let Some((owned_key, mut open)) = self.open.remove_entry(key) else {
             self.spans.stray_ends += 1;
             return;

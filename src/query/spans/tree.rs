@@ -257,12 +257,15 @@ mod tests {
         let mut forest = Forest::default();
         for line in lines.lines() {
             let words: Vec<&str> = line.split_whitespace().collect();
+            let [start, nanos, action, ref pairs @ ..] = words[..] else {
+                panic!("too few words in `{line}`");
+            };
             let mut event = Event::default()
-                .with(Tag::DURATION, words[1])
-                .with(Tag::ACTION, words[2]);
-            event.time = words[0].parse().ok();
-            for word in &words[3..] {
-                let (name, value) = word.split_once('=').unwrap();
+                .with(Tag::DURATION, nanos)
+                .with(Tag::ACTION, action);
+            event.time = start.parse().ok();
+            for pair in pairs {
+                let (name, value) = pair.split_once('=').unwrap();
                 event.set(Tag::named(name), value);
             }
             forest.add(&event, &duration);

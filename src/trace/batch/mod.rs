@@ -117,7 +117,7 @@ impl Batch {
             }
         });
         if !annotation.is_empty() {
-            self.text.push_str(annotation.as_key());
+            self.text.push_str(annotation.packed());
         }
         self.rows.push(Row {
             time: event.time.unwrap_or(NO_TIME),

@@ -204,7 +204,8 @@ impl Clock {
             Day::Unordered(numbers, allowed) => self.order_of(numbers, allowed)?.date(numbers),
             Day::Yearless { month, day } => self.in_nearest_year(month, day),
             Day::Pair(first, second) => {
-                let order = self.order_of([first, second, LEAP_YEAR], DateOrders::YEAR_LAST)?;
+                let order =
+                    self.order_of([first, second, LEAP_YEAR], DateOrders::DAY_OR_MONTH_FIRST)?;
                 if order == DateOrder::DayFirst {
                     self.in_nearest_year(second, first)
                 } else {

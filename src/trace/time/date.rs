@@ -99,8 +99,9 @@ pub struct DateOrders {
 
 impl DateOrders {
     pub(super) const NONE: Self = Self { bits: 0 };
-    pub(super) const YEAR_LAST: Self = Self::only(DateOrder::DayFirst).with(DateOrder::MonthFirst);
-    pub(super) const ALL: Self = Self::YEAR_LAST.with(DateOrder::YearFirst);
+    pub(super) const DAY_OR_MONTH_FIRST: Self =
+        Self::only(DateOrder::DayFirst).with(DateOrder::MonthFirst);
+    pub(super) const ALL: Self = Self::DAY_OR_MONTH_FIRST.with(DateOrder::YearFirst);
 
     pub(super) const fn only(order: DateOrder) -> Self {
         Self {
@@ -151,8 +152,8 @@ mod tests {
 
     #[test]
     fn a_number_above_twelve_is_no_month() {
-        let fitting = |numbers| DateOrders::YEAR_LAST.fitting(numbers);
-        assert_eq!(fitting([3, 4, 2026]), DateOrders::YEAR_LAST);
+        let fitting = |numbers| DateOrders::DAY_OR_MONTH_FIRST.fitting(numbers);
+        assert_eq!(fitting([3, 4, 2026]), DateOrders::DAY_OR_MONTH_FIRST);
         assert_eq!(
             fitting([13, 4, 2026]),
             DateOrders::only(DateOrder::DayFirst)

@@ -42,7 +42,7 @@ impl Doubts {
         let Some(orders) = self.orders else {
             return Ok(None);
         };
-        if orders != DateOrders::YEAR_LAST {
+        if orders != DateOrders::DAY_OR_MONTH_FIRST {
             Ok(orders.first_of(DateOrder::ALL))
         } else if self.yearless {
             // Loggers that leave out the year, such as Android's, put the month first.
@@ -72,7 +72,7 @@ mod tests {
         let mut doubts = Doubts::default();
         assert_eq!(doubts.date_order(), Ok(None));
 
-        doubts.narrow_orders(DateOrders::YEAR_LAST);
+        doubts.narrow_orders(DateOrders::DAY_OR_MONTH_FIRST);
         assert!(doubts.order_is_open());
         assert!(!doubts.is_date_certain());
 

@@ -12,6 +12,8 @@ const SECONDS_LIMIT: u64 = 10_000_000_000;
 const MILLISECONDS_LIMIT: u64 = SECONDS_LIMIT * 1000;
 const MICROSECONDS_LIMIT: u64 = MILLISECONDS_LIMIT * 1000;
 
+const BILLION: i128 = 1_000_000_000;
+
 /// The counts that have at most 19 digits, as a count of nanoseconds does.
 const POSSIBLE_COUNTS: Range<f64> = 0.0..1e19;
 /// Ten digits and a decimal point give a date to the second. With fewer, as in `1.77E+12`, a
@@ -38,7 +40,7 @@ fn parse_decimal(text: &str, unit: Option<i64>) -> Option<i64> {
 
     let unit = unit.unwrap_or(unit_by_size(whole));
     let whole_nanos = i64::try_from(whole).ok()?.checked_mul(unit)?;
-    let fraction_nanos = i128::from(billionths) * i128::from(unit) / i128::from(SECOND);
+    let fraction_nanos = i128::from(billionths) * i128::from(unit) / BILLION;
     whole_nanos.checked_add(fraction_nanos as i64)
 }
 

@@ -90,6 +90,8 @@ fn parse_spreadsheet_days(number: &str) -> Option<Stamp> {
     }
     // A double holds the time of day to about a microsecond, so it is rounded to milliseconds.
     let milliseconds = (days - SPREADSHEET_EPOCH) * (DAY / MILLISECOND) as f64;
+    // The whole count is given as a time after the midnight of 1 January 1970, so `nanos` may span
+    // many days.
     Some(Stamp::Wall {
         day: Day::Full {
             year: 1970,

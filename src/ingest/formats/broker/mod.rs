@@ -100,7 +100,7 @@ impl Format for Recording {
                 // Only the next record shows where a body ends.
                 plugin_text::next_record(rest).map(FoundRecord::unfinished)
             }),
-            Syntax::Json(JsonTool::Backtrail) => lines::whole_length(bytes),
+            Syntax::Json(JsonTool::Backtrail) => lines::end_of_whole_lines(bytes),
             Syntax::Json(_) => records::cut_after_records(bytes, scan::next_object),
         }
     }

@@ -295,7 +295,7 @@ impl Format for Csv {
         let mut unquoted_start = 0;
         let end_of_text = bytes.len()..bytes.len();
         for quoted in self.dialect.quoted_fields(bytes).chain([end_of_text]) {
-            let whole_lines = lines::whole_length(&bytes[unquoted_start..quoted.start]);
+            let whole_lines = lines::end_of_whole_lines(&bytes[unquoted_start..quoted.start]);
             if whole_lines > 0 {
                 cut = unquoted_start + whole_lines;
             }

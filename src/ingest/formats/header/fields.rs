@@ -45,10 +45,22 @@ impl<'a> Header<'a> {
         line[self.end..].trim_ascii()
     }
 
-    /// The level, logger, context and message, in one text that a test can compare.
+    /// The level, logger, context and message, in one text that a test can compare. Empty parts
+    /// are left out.
     #[cfg(test)]
     pub(super) fn describe(&self, line: &'a str) -> String {
         let context = self.context.join(",");
-        [self.level, self.logger, &context, self.message(line)].join("|")
+        let mut parts = Vec::new();
+        for (name, value) in [
+            ("level", self.level),
+            ("logger", self.logger),
+            ("context", context.as_str()),
+            ("message", self.message(line)),
+        ] {
+            if !value.is_empty() {
+                parts.push(format!("{name}=[{value}]"));
+            }
+        }
+        parts.join(" ")
     }
 }

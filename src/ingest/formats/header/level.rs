@@ -87,9 +87,9 @@ fn level_in_usual_place<'a>(token: Token<'a>, style: &Style) -> Option<&'a str> 
     if let Some(level) = token.level(forms) {
         return Some(level);
     }
-    let level = tokens::dialect_level(token.text)?;
+    let level = tokens::everyday_level(token.text)?;
     let is_set_off = token.shape != Shape::Word || tokens::is_in_capitals(token.text);
-    let counts = style.has_dialect_levels || (is_set_off && !style.is_measuring);
+    let counts = style.has_everyday_levels || (is_set_off && !style.is_measuring);
     if counts { Some(level.name()) } else { None }
 }
 
@@ -206,26 +206,32 @@ mod tests {
 
     #[test]
     fn out_of_its_place_a_level_must_be_marked() {
-        assert_eq!(read("error disk full"), "error|||disk full");
+        assert_eq!(read("error disk full"), "level=[error] message=[disk full]");
         assert_eq!(
             read("[main] 12 ERROR disk full"),
-            "ERROR||main,12|disk full"
+            "level=[ERROR] context=[main,12] message=[disk full]"
         );
         assert_eq!(
             read("[main] error rates are low"),
-            "|||[main] error rates are low"
+            "message=[[main] error rates are low]"
         );
     }
 
     #[test]
     fn a_level_may_share_its_token() {
-        assert_eq!(read("WARNING:root:disk full"), "WARNING|root||disk full");
-        assert_eq!(read("[core:error] disk full"), "error||core|disk full");
+        assert_eq!(
+            read("WARNING:root:disk full"),
+            "level=[WARNING] logger=[root] message=[disk full]"
+        );
+        assert_eq!(
+            read("[core:error] disk full"),
+            "level=[error] context=[core] message=[disk full]"
+        );
     }
 
     #[test]
     fn a_custom_level_is_no_acronym() {
-        assert_eq!(read("AUDIT signed in"), "AUDIT|||signed in");
-        assert_eq!(read("TLS is off"), "|||TLS is off");
+        assert_eq!(read("AUDIT signed in"), "level=[AUDIT] message=[signed in]");
+        assert_eq!(read("TLS is off"), "message=[TLS is off]");
     }
 }

@@ -118,7 +118,10 @@ pub(super) fn read_logger<'a>(header: &mut Header<'a>, line: &'a str, style: &St
     if line[header.end..].starts_with([']', '>']) {
         header.end += 1;
     }
-    let has_fields_before_time = header.time.as_ref().is_some_and(|time| time.word > 0);
+    let has_fields_before_time = header
+        .time
+        .as_ref()
+        .is_some_and(|time| time.words_before > 0);
     if header.logger.is_empty() && !has_fields_before_time {
         take_logger_from_context(header);
     }
@@ -234,24 +237,33 @@ mod tests {
 
     #[test]
     fn the_style_says_which_names_are_loggers() {
-        assert_eq!(read("db: ready", Loggers::Any), "|db||ready");
-        assert_eq!(read("db: ready", Loggers::Unmistakable), "|||db: ready");
+        assert_eq!(
+            read("db: ready", Loggers::Any),
+            "logger=[db] message=[ready]"
+        );
+        assert_eq!(
+            read("db: ready", Loggers::Unmistakable),
+            "message=[db: ready]"
+        );
         assert_eq!(
             read("app.Db ready", Loggers::Unmistakable),
-            "|app.Db||ready"
+            "logger=[app.Db] message=[ready]"
         );
-        assert_eq!(read("app.Db ready", Loggers::None), "|||app.Db ready");
+        assert_eq!(
+            read("app.Db ready", Loggers::None),
+            "message=[app.Db ready]"
+        );
     }
 
     #[test]
     fn a_number_is_a_field_only_if_the_header_goes_on() {
         assert_eq!(
             read("12 --- [main] a.B : ready", Loggers::Any),
-            "|a.B|12,main|ready"
+            "logger=[a.B] context=[12,main] message=[ready]"
         );
         assert_eq!(
             read("12 jobs are left", Loggers::Any),
-            "|||12 jobs are left"
+            "message=[12 jobs are left]"
         );
     }
 
@@ -259,11 +271,11 @@ mod tests {
     fn spans_and_requests_are_context() {
         assert_eq!(
             read("job{id=7}: app::db: ready", Loggers::Any),
-            "|app::db|job{id=7}|ready"
+            "logger=[app::db] context=[job{id=7}] message=[ready]"
         );
         assert_eq!(
             read("nova.api [req-1 ann] ready", Loggers::Any),
-            "|nova.api|req-1 ann|ready"
+            "logger=[nova.api] context=[req-1 ann] message=[ready]"
         );
     }
 
@@ -271,7 +283,7 @@ mod tests {
     fn a_qualified_name_in_brackets_is_the_logger() {
         assert_eq!(
             read("[main] [a.b.C] ready", Loggers::None),
-            "|a.b.C|main|ready"
+            "logger=[a.b.C] context=[main] message=[ready]"
         );
     }
 }

@@ -40,9 +40,9 @@ impl<'a> Header<'a> {
 fn header_with_time(line: &str, indent: usize) -> Option<Header<'_>> {
     let time = times::in_words(line, indent, &TimeSyntax::Dated, 0..=MAX_WORDS_BEFORE_TIME)
         .or_else(|| times::in_words(line, indent, &TimeSyntax::TimeOfDay, FIRST_WORD))
-        .or_else(|| times::impossible(line))?;
+        .or_else(|| times::time_shaped_text(line))?;
     let starts_as_data = line.starts_with(['"', '\'', '{', '(']);
-    let is_at_start = time.word == 0 && indent == 0 && !starts_as_data;
+    let is_at_start = time.words_before == 0 && indent == 0 && !starts_as_data;
     let is_in_brackets = line[..time.place.start].ends_with(" [");
     let header = header_around_time(time, line, &STANDALONE);
     // Further in, a time with no level is more likely a value that the line mentions.
@@ -93,21 +93,24 @@ mod tests {
 
     #[test]
     fn a_time_further_in_needs_a_level_or_brackets() {
-        assert_eq!(read("10:15:07 ready").unwrap(), "|||ready");
+        assert_eq!(read("10:15:07 ready").unwrap(), "message=[ready]");
         assert_eq!(
             read("web 2026-03-24 10:15:07 INFO ready").unwrap(),
-            "INFO||web|ready"
+            "level=[INFO] context=[web] message=[ready]"
         );
         assert_eq!(
             read("web [2026-03-24 10:15:07] ready").unwrap(),
-            "||web|ready"
+            "context=[web] message=[ready]"
         );
         assert_eq!(read("expires 2026-03-24 10:15:07"), None);
     }
 
     #[test]
     fn an_indented_line_has_a_header_only_if_it_is_a_failure() {
-        assert_eq!(read("    ERROR no disk").unwrap(), "ERROR|||no disk");
+        assert_eq!(
+            read("    ERROR no disk").unwrap(),
+            "level=[ERROR] message=[no disk]"
+        );
         assert_eq!(read("    INFO ready"), None);
         assert_eq!(read("    ERROR = LEVELS.error"), None);
         assert_eq!(read("    ERROR: 0"), None);

@@ -76,7 +76,7 @@ pub(in crate::ingest) struct Style {
     /// Whether levels are single letters.
     pub has_letter_levels: bool,
     /// Whether the level's place may hold an everyday word that is no level elsewhere, like `Note`.
-    pub has_dialect_levels: bool,
+    pub has_everyday_levels: bool,
     pub loggers: Loggers,
     /// Whether a plain word with a colon after it may be a logger, and not the start of a message.
     pub has_label_loggers: bool,
@@ -99,7 +99,7 @@ impl Style {
             level_reach: 0,
             usual_level: None,
             has_letter_levels: false,
-            has_dialect_levels: false,
+            has_everyday_levels: false,
             loggers: Loggers::None,
             has_label_loggers: true,
             has_requests: false,

@@ -43,7 +43,7 @@ impl<'a> Header<'a> {
 /// The header of a line whose time has been found.
 pub(super) fn header_around_time<'a>(time: FoundTime, line: &'a str, style: &Style) -> Header<'a> {
     let prefix = &line[..time.place.start];
-    let has_words_before_time = time.word > 0;
+    let has_words_before_time = time.words_before > 0;
     if has_words_before_time && is_prose(prefix) {
         let level = header_with_marked_level(line).map_or("", |header| header.level);
         return Header {
@@ -138,7 +138,10 @@ mod tests {
             "web1 info 2026-03-24 10:15:07 ready",
             TimePlace::Words(1..=3),
         );
-        assert_eq!(header.unwrap(), "info||web1|ready");
+        assert_eq!(
+            header.unwrap(),
+            "level=[info] context=[web1] message=[ready]"
+        );
     }
 
     #[test]
@@ -146,7 +149,7 @@ mod tests {
         let line = "Started at 2026-03-24 10:15:07 by cron";
         assert_eq!(
             read(line, TimePlace::Words(1..=3)).unwrap(),
-            format!("|||{line}")
+            format!("message=[{line}]")
         );
     }
 
@@ -155,7 +158,7 @@ mod tests {
         let line = "no error yet [WARN] due=2026-03-24T10:15:07";
         assert_eq!(
             read(line, TimePlace::Anywhere).unwrap(),
-            format!("WARN|||{line}")
+            format!("level=[WARN] message=[{line}]")
         );
     }
 

@@ -26,7 +26,7 @@ pub(in crate::ingest) struct FoundTime {
     pub stamp: Option<Stamp>,
     pub place: Range<usize>,
     /// How many words of the line are before the time.
-    pub word: usize,
+    pub words_before: usize,
 }
 
 /// Whether a line starts with a time.
@@ -53,7 +53,7 @@ pub(in crate::ingest) fn in_words(
                 return Some(FoundTime {
                     stamp: Some(stamp),
                     place: start..start + length,
-                    word,
+                    words_before: word,
                 });
             }
         }
@@ -102,7 +102,7 @@ pub(super) fn anywhere(line: &str, time_syntax: &TimeSyntax) -> Option<FoundTime
             return Some(FoundTime {
                 stamp: Some(stamp),
                 place: start..start + length,
-                word: 0,
+                words_before: 0,
             });
         }
     }
@@ -156,7 +156,7 @@ fn skip_number(text: &str) -> &str {
 
 /// Finds text at the start of a line that only looks like an ISO time, such as
 /// `0001-01-01 00:00:00`. It is meant for a line in which no real time was found.
-pub(super) fn impossible(line: &str) -> Option<FoundTime> {
+pub(super) fn time_shaped_text(line: &str) -> Option<FoundTime> {
     const SHAPE: &[u8] = b"0000-00-00 00:00:00";
     let start = prefix_length(line.as_bytes());
     let (candidate, rest) = line.as_bytes()[start..].split_at_checked(SHAPE.len())?;
@@ -176,7 +176,7 @@ pub(super) fn impossible(line: &str) -> Option<FoundTime> {
     Some(FoundTime {
         stamp: None,
         place: start..start + SHAPE.len() + suffix_length,
-        word: 0,
+        words_before: 0,
     })
 }
 
@@ -190,7 +190,7 @@ mod tests {
         assert!(in_words(line, 0, &TimeSyntax::Dated, 0..=0).is_none());
 
         let time = in_words(line, 0, &TimeSyntax::Dated, 0..=2).unwrap();
-        assert_eq!(time.word, 1);
+        assert_eq!(time.words_before, 1);
         assert_eq!(&line[time.place], "2026-03-24 10:15:07");
     }
 
@@ -204,7 +204,7 @@ mod tests {
     #[test]
     fn an_impossible_time_has_a_place_and_no_stamp() {
         let line = "[0001-01-01T00:00:00.000Z] ready";
-        let time = impossible(line).unwrap();
+        let time = time_shaped_text(line).unwrap();
         assert_eq!(time.stamp, None);
         assert_eq!(&line[time.place], "0001-01-01T00:00:00.000Z");
     }

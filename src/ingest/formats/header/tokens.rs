@@ -138,7 +138,7 @@ pub(in crate::ingest) fn is_in_capitals(text: &str) -> bool {
 }
 
 /// The level that some programs mean by an everyday word. It counts only in the level's own place.
-pub(in crate::ingest) fn dialect_level(text: &str) -> Option<Level> {
+pub(in crate::ingest) fn everyday_level(text: &str) -> Option<Level> {
     match text {
         "LOG" | "Log" | "Note" | "System" | "Default" | "SUCCESS" | "CONFIG" => Some(Level::Info),
         "Fault" => Some(Level::Fatal),

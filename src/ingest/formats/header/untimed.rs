@@ -156,13 +156,19 @@ mod tests {
     fn fields_are_parted_from_the_message() {
         assert_eq!(
             read("[main] ERROR a.B - no disk").unwrap(),
-            "ERROR|a.B|main|no disk"
+            "level=[ERROR] logger=[a.B] context=[main] message=[no disk]"
         );
-        assert_eq!(read("E/Camera(12): no lens").unwrap(), "E|Camera||no lens");
-        assert_eq!(read("warn: App.Disk[0]").unwrap(), "warn|App.Disk[0]||");
+        assert_eq!(
+            read("E/Camera(12): no lens").unwrap(),
+            "level=[E] logger=[Camera] message=[no lens]"
+        );
+        assert_eq!(
+            read("warn: App.Disk[0]").unwrap(),
+            "level=[warn] logger=[App.Disk[0]]"
+        );
         assert_eq!(
             read("::error file=a.c::no type").unwrap(),
-            "error|||no type"
+            "level=[error] message=[no type]"
         );
     }
 
@@ -175,7 +181,10 @@ mod tests {
             ("a.py:3: UserWarning: slow", "WARNING"),
             ("Error 1045: denied", "ERROR"),
         ] {
-            assert_eq!(read(line).unwrap(), format!("{level}|||{line}"));
+            assert_eq!(
+                read(line).unwrap(),
+                format!("level=[{level}] message=[{line}]")
+            );
         }
     }
 

@@ -61,7 +61,7 @@ impl JsonLines {
         let end = lines::end(text, start);
         let line = &text[start..end];
         if !is_json_line(line) {
-            return strays::read_strays(text, start, Keep::Marked, is_json_line, out);
+            return strays::read_strays(text, start, Keep::WithTimeLevelOrCrash, is_json_line, out);
         }
         read_objects(line, &mut self.bindings, Some(&mut self.shapes), out);
         if end < text.len() {

@@ -94,7 +94,8 @@ pub(in crate::ingest) fn read_without_level<'a>(
     header: &Header<'a>,
     out: &mut Emitter<'a, '_>,
 ) {
-    // What was taken for fields of the header may be those of the request.
+    // The header's parser may have taken parts of an HTTP request for its own fields, so the search
+    // for a request starts right after the time.
     let start = header.time_place().end.min(header.end);
     let after_time = line[start..].trim_start_matches([']', ' ']);
     if let Some(request) = HttpRequest::find(after_time) {

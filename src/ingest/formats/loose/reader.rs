@@ -16,7 +16,7 @@ use crate::trace::{Level, Tag};
 pub(in crate::ingest) enum Keep {
     All,
     /// Lines with a time, a level or a crash's opening.
-    Marked,
+    WithTimeLevelOrCrash,
     /// Crashes and errors that a search finds, by one of [`ERROR_CUES`] or by their level's name.
     Errors,
 }
@@ -25,7 +25,7 @@ impl Keep {
     fn includes(self, opening: Option<&Opening>, line: &str) -> bool {
         match self {
             Self::All => true,
-            Self::Marked => opening.is_some(),
+            Self::WithTimeLevelOrCrash => opening.is_some(),
             Self::Errors => opening.is_some_and(|opening| is_searchable_error(opening, line)),
         }
     }

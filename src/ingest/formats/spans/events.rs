@@ -42,7 +42,7 @@ impl SpanEvent {
     /// The event's text, if OpenTracing's conventions mark the event as an error.
     fn logged_error(&self) -> Option<String> {
         let error = match self.get("error.object").or_else(|| self.get("error")) {
-            // A flag says nothing of what went wrong.
+            // `error=true` or `error=false` is no description of an error.
             Some("true" | "false") => None,
             description => description,
         };

@@ -107,7 +107,7 @@ pub(super) fn record_of(tags: impl IntoIterator<Item = (Tag, String)>) -> OwnedR
 pub(in crate::ingest) fn plain_id(id: &str) -> &str {
     let id = id.strip_prefix("0x").unwrap_or(id);
     let is_placeholder = NO_ID.iter().any(|word| word.eq_ignore_ascii_case(id));
-    // A single `0` is a real id where spans are counted from there.
+    // A single `0` is kept, since some tracers number their spans from 0.
     let is_all_zeros = id.len() > 1 && id.bytes().all(|byte| byte == b'0');
     if is_placeholder || is_all_zeros {
         ""

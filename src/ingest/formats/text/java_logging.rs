@@ -30,7 +30,7 @@ impl<'a> SecondLine<'a> {
     /// Sets the level, the class and the method. `source` is what follows the first line's time.
     pub fn set_tags(&self, source: &'a str, event: &mut Event<'a>) {
         let (class, method) = source.split_once(' ').unwrap_or((source, ""));
-        let level = match tokens::dialect_level(self.level) {
+        let level = match tokens::everyday_level(self.level) {
             Some(level) => level.name(),
             None => self.level,
         };

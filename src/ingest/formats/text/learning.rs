@@ -26,7 +26,8 @@ const MIN_PERCENT_WITH_REQUESTS: usize = 10;
 enum LevelNotation {
     Names,
     Letters,
-    Dialect,
+    /// Words such as `Note` and `System`, which some programs use as levels.
+    EverydayWords,
 }
 
 /// Completes a style of which only the time is known.
@@ -38,7 +39,7 @@ pub(super) fn learn(mut style: Style, sample: &Sample) -> Style {
     style.has_two_lines = records.have_two_lines(&style);
     if !style.has_two_lines {
         records.learn_level_place(&mut style);
-        style.has_dialect_levels = records.have_dialect_levels(&style);
+        style.has_everyday_levels = records.have_everyday_levels(&style);
         records.learn_loggers(&mut style);
     }
     style
@@ -99,7 +100,7 @@ impl<'a> Records<'a> {
         for notation in [
             LevelNotation::Names,
             LevelNotation::Letters,
-            LevelNotation::Dialect,
+            LevelNotation::EverydayWords,
         ] {
             if let Some(found) = self.measure_levels(style, notation) {
                 style.level_reach = found.reach;
@@ -115,7 +116,7 @@ impl<'a> Records<'a> {
         let lenient = Style {
             level_reach: MAX_HEADER_FIELDS,
             has_letter_levels: notation == LevelNotation::Letters,
-            has_dialect_levels: notation == LevelNotation::Dialect,
+            has_everyday_levels: notation == LevelNotation::EverydayWords,
             is_measuring: true,
             ..style.clone()
         };
@@ -161,12 +162,12 @@ impl<'a> Records<'a> {
 
     /// Whether words such as `Note` give a level to at least two records. A single such word could
     /// be an accident.
-    fn have_dialect_levels(&self, style: &Style) -> bool {
-        let with_dialect = Style {
-            has_dialect_levels: true,
+    fn have_everyday_levels(&self, style: &Style) -> bool {
+        let with_everyday_words = Style {
+            has_everyday_levels: true,
             ..style.clone()
         };
-        self.count_levels(&with_dialect) > self.count_levels(style) + 1
+        self.count_levels(&with_everyday_words) > self.count_levels(style) + 1
     }
 
     fn count_levels(&self, style: &Style) -> usize {

@@ -75,7 +75,7 @@ impl TextLog {
         out: &mut Emitter<'a, '_>,
     ) {
         let mut strays = tail.text;
-        let mut keep = Keep::Marked;
+        let mut keep = Keep::WithTimeLevelOrCrash;
         if let Some(record) = pending {
             out.line = record.line_number;
             strays = self.emit(record, tail, out);

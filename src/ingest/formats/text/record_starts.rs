@@ -24,7 +24,7 @@ struct Candidate {
 
 /// Where one line has its time.
 struct TimePosition {
-    word: usize,
+    words_before: usize,
     indent: usize,
     byte_after: Option<u8>,
 }
@@ -96,8 +96,8 @@ fn candidate_in_words(sample: &Sample, time_syntax: &TimeSyntax) -> Option<Candi
         .non_blank_lines()
         .filter_map(|line| time_position(line, time_syntax))
         .collect();
-    let usual = commonest(positions.iter().map(|position| position.word));
-    positions.retain(|position| position.word == usual.index);
+    let usual = commonest(positions.iter().map(|position| position.words_before));
+    positions.retain(|position| position.words_before == usual.index);
     let least_indent = positions.iter().map(|position| position.indent).min()?;
 
     // A time after the second word, in only one of several lines, is there by chance.
@@ -132,7 +132,7 @@ fn time_position(line: &str, time_syntax: &TimeSyntax) -> Option<TimePosition> {
     let indent = lines::indent_length(line);
     let time = times::in_words(line, indent, time_syntax, 0..=MAX_HEADER_FIELDS)?;
     Some(TimePosition {
-        word: time.word,
+        words_before: time.words_before,
         indent,
         byte_after: line.as_bytes().get(time.place.end).copied(),
     })

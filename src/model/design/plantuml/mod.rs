@@ -13,7 +13,7 @@ use crate::{Error, Result};
 use flow::{BlockKind, Flow};
 
 /// How much of a line an error quotes.
-const MAX_QUOTED: usize = 60;
+const MAX_QUOTED_WIDTH: usize = 60;
 
 /// How many bytes at the end of a label are searched for its ending. Searching all of it after
 /// each line would take quadratic time.
@@ -80,7 +80,7 @@ pub fn read(file: &str, text: &str) -> Result<ActivityDiagram> {
     let mut lines = diagram_lines(text);
     while let Some(line) = lines.next() {
         if let Err(problem) = read_line(&mut flow, line, &mut lines) {
-            let quoted = shorten(line.text, MAX_QUOTED);
+            let quoted = shorten(line.text, MAX_QUOTED_WIDTH);
             let problem = format!("`{quoted}` {problem}");
             return Err(Error::at(file, line.number, problem));
         }

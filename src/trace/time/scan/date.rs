@@ -224,7 +224,7 @@ fn separated_numbers(cursor: &mut Cursor, first: Digits, separator: u8) -> Optio
     let year_last = if separator == b'.' && second <= 12 {
         DateOrders::only(DateOrder::DayFirst)
     } else {
-        DateOrders::YEAR_LAST
+        DateOrders::DAY_OR_MONTH_FIRST
     };
     // The digit counts of the first and the third number show which may be the year, since a year
     // has two digits or four.
@@ -294,7 +294,7 @@ mod tests {
         );
         assert_eq!(
             scanned("3/4/26"),
-            Some(Day::Unordered([3, 4, 26], DateOrders::YEAR_LAST))
+            Some(Day::Unordered([3, 4, 26], DateOrders::DAY_OR_MONTH_FIRST))
         );
         assert_eq!(
             scanned("03/04/26"),
