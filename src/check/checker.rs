@@ -174,7 +174,7 @@ impl<'m> Checker<'m> {
         let mut has_stepped = false;
         let mut has_failed = false;
         for Concerned { id, effect } in concerned {
-            let is_used_up = self.machine.exclusive && has_stepped;
+            let is_event_consumed = self.machine.exclusive && has_stepped;
             match *effect {
                 Some(Effect::Forbidden { match_index }) => {
                     let pattern = matches[match_index].pattern;
@@ -184,7 +184,7 @@ impl<'m> Checker<'m> {
                 Some(Effect::Step {
                     transition,
                     match_index,
-                }) if !is_used_up => {
+                }) if !is_event_consumed => {
                     self.step(id.slot, transition, event, &matches[match_index]);
                     has_stepped = true;
                 }
@@ -273,8 +273,8 @@ impl<'m> Checker<'m> {
     pub fn expire(&mut self, run: u32, now: i64) {
         while let Some(Deadline { time, instance: id }) = self.deadlines.pop_passed(run, now) {
             let instance = &self.instances[id.slot];
-            let still_stands = self.instances.is_open(id) && instance.deadline == Some(time);
-            if !still_stands {
+            let is_current_deadline = self.instances.is_open(id) && instance.deadline == Some(time);
+            if !is_current_deadline {
                 continue;
             }
             match self.machine.states[instance.state].timeout {

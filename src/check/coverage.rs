@@ -192,10 +192,10 @@ type Explanation = BTreeSet<RuleId>;
 /// A trace does not show when a message was received, so a rule counts as covered if it can explain
 /// a dialogue of a conversation that passed.
 fn explanations(sequences: &Sequences, seen: &Seen) -> Vec<Explanation> {
-    let words: BTreeSet<_> = seen.conversations.keys().flatten().collect();
-    words
+    let dialogues: BTreeSet<_> = seen.conversations.keys().flatten().collect();
+    dialogues
         .into_iter()
-        .map(|word| sequences.dialogue.rules_explaining(word))
+        .map(|symbols| sequences.dialogue.rules_explaining(symbols))
         .collect()
 }
 
@@ -235,14 +235,14 @@ fn reduced_sequences(sequences: &Sequences, explanations: &[Explanation]) -> Vec
 fn complete_sequences(sequences: &Sequences, seen: &Seen) -> Vec<Item> {
     let mut items = Vec::new();
     for (number, paths) in (1..).zip(&sequences.complete) {
-        let mut words: Vec<_> = paths
+        let mut dialogues: Vec<_> = paths
             .iter()
             .map(|path| sequences.paths[*path].word.clone())
             .collect();
-        words.sort();
+        dialogues.sort();
         items.push(Item {
             name: format!("CTS{number}"),
-            is_covered: seen.conversations.contains_key(&words),
+            is_covered: seen.conversations.contains_key(&dialogues),
         });
     }
     items
@@ -274,8 +274,8 @@ mod tests {
     #[test]
     fn complete_sequences_have_as_many_participants_as_the_trace_unless_told() {
         let events = [
-            message(0, "ask buyer ann one"),
-            message(1, "price ann buyer one"),
+            message(0, "buyer -> ann: ask in one"),
+            message(1, "ann -> buyer: price in one"),
         ];
         assert_eq!(
             summary(QUOTE, &events, None),

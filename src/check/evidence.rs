@@ -183,8 +183,8 @@ impl FailedInstance<'_> {
         }
         let next_step = self.state.transitions.first()?;
         let selector = &self.machine.patterns[next_step.pattern].selector;
-        let awaited_tags = selector.witness(&|name| self.value_of(name));
-        let (_, agent) = awaited_tags
+        let tags_of_matching_event = selector.witness(&|name| self.value_of(name));
+        let (_, agent) = tags_of_matching_event
             .into_iter()
             .find(|(tag, _)| *tag == Tag::AGENT)?;
         if agent.is_empty() {
@@ -238,7 +238,7 @@ mod tests {
 
     #[test]
     fn a_message_outside_any_dialogue_is_stray() {
-        let violation = violation(QUOTE, &[message(0, "price ann shop one")]);
+        let violation = violation(QUOTE, &[message(0, "ann -> shop: price in one")]);
         assert_eq!(violation.problem, Problem::Stray);
     }
 

@@ -40,12 +40,11 @@ pub fn event<'a>(second: i64, agent: &'a str, action: &'a str) -> Event<'a> {
     event
 }
 
-/// A message, from the words `action sender receiver conversation`.
-pub fn message(second: i64, words: &str) -> Event<'_> {
-    let words: Vec<&str> = words.split(' ').collect();
-    let [action, sender, receiver, conversation] = words[..] else {
-        panic!("a message has four words");
-    };
+/// A message, written as `sender -> receiver: action in conversation`.
+pub fn message(second: i64, text: &str) -> Event<'_> {
+    let (sender, rest) = text.split_once(" -> ").unwrap();
+    let (receiver, rest) = rest.split_once(": ").unwrap();
+    let (action, conversation) = rest.split_once(" in ").unwrap();
     event(second, sender, action)
         .with(Tag::RECEIVER, receiver)
         .with(Tag::named("conversation"), conversation)

@@ -81,8 +81,9 @@ pub fn follow(
             report(violation)?;
         }
         let earlier = reported.iter().filter(|one| one.check == verdict.name);
-        // Splicing into the empty range at the start puts the earlier violations first.
-        verdict.violations.splice(..0, earlier.cloned());
+        let mut violations: Vec<Violation> = earlier.cloned().collect();
+        violations.append(&mut verdict.violations);
+        verdict.violations = violations;
     }
     Ok(Followed {
         verdicts,

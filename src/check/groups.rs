@@ -19,8 +19,8 @@ pub(super) struct Group {
     pub is_open: bool,
     /// Whether it names another protocol, and so is passed over.
     pub is_foreign: bool,
-    /// For each of its instances that passed, the word: the sequence of messages and timeouts.
-    pub words: Vec<Vec<Symbol>>,
+    /// For each of its instances that passed, the sequence of messages and timeouts.
+    pub dialogues: Vec<Vec<Symbol>>,
     /// The variables in which its instances must agree, with their values.
     shared_values: Vec<(usize, String)>,
     /// The pattern of each step that it took by a transition with an `at_most`.
@@ -90,11 +90,11 @@ impl<'m> Groups<'m> {
 
     fn names_another_protocol(&self, found: &Match) -> bool {
         let scope = self.machine.scope.as_ref();
-        let Some(own) = scope.and_then(|scope| scope.own.as_ref()) else {
+        let Some(own_protocol) = scope.and_then(|scope| scope.own.as_ref()) else {
             return false;
         };
-        let named = found.value(self.machine, own.variable);
-        !named.is_empty() && !named.eq_ignore_ascii_case(&own.name)
+        let named = found.value(self.machine, own_protocol.variable);
+        !named.is_empty() && !named.eq_ignore_ascii_case(&own_protocol.name)
     }
 
     /// Whether a match's group may take a transition once more.
@@ -161,12 +161,12 @@ mod tests {
     #[test]
     fn the_dialogues_of_a_conversation_share_one_verdict() {
         let events = [
-            message(0, "ask buyer ann good"),
-            message(1, "ask buyer bob good"),
-            message(2, "price ann buyer good"),
-            message(3, "price bob buyer good"),
-            message(4, "ask buyer ann unanswered"),
-            message(5, "ask buyer bob unanswered"),
+            message(0, "buyer -> ann: ask in good"),
+            message(1, "buyer -> bob: ask in good"),
+            message(2, "ann -> buyer: price in good"),
+            message(3, "bob -> buyer: price in good"),
+            message(4, "buyer -> ann: ask in unanswered"),
+            message(5, "buyer -> bob: ask in unanswered"),
         ];
         let verdict = verdict(QUOTE, &events);
         assert_eq!(counts(&verdict), "1 passed, 1 failed");
@@ -176,10 +176,10 @@ mod tests {
     #[test]
     fn a_conversation_of_another_protocol_is_passed_over() {
         let events = [
-            message(0, "price ann buyer other"),
-            message(1, "ask buyer ann other").with(Tag::PROTOCOL, "auction"),
-            message(2, "ask buyer ann own").with(Tag::PROTOCOL, "QUOTE"),
-            message(3, "price ann buyer own"),
+            message(0, "ann -> buyer: price in other"),
+            message(1, "buyer -> ann: ask in other").with(Tag::PROTOCOL, "auction"),
+            message(2, "buyer -> ann: ask in own").with(Tag::PROTOCOL, "QUOTE"),
+            message(3, "ann -> buyer: price in own"),
         ];
         let verdict = verdict(QUOTE, &events);
         assert_eq!(counts(&verdict), "1 passed");

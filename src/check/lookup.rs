@@ -56,12 +56,17 @@ mod tests {
 
     #[test]
     fn a_hash_depends_on_the_run_and_the_chosen_values_alone() {
-        let first_and_third = Lookup::for_pattern(1, only(0) | only(2));
-        let hash =
-            |run, values: &[(usize, &str)]| first_and_third.hash(run, values.iter().copied());
-        let plain = hash(0, &[(0, "a"), (2, "b")]);
-        assert_eq!(plain, hash(0, &[(2, "b"), (1, "other"), (0, "a")]));
-        assert_ne!(plain, hash(0, &[(0, "b"), (2, "a")]));
-        assert_ne!(plain, hash(1, &[(0, "a"), (2, "b")]));
+        let pattern = 1;
+        let (first, ignored, third) = (0, 1, 2);
+        let lookup = Lookup::for_pattern(pattern, only(first) | only(third));
+        let hash = |run, values: &[(usize, &str)]| lookup.hash(run, values.iter().copied());
+        let (run, other_run) = (0, 1);
+        let plain = hash(run, &[(first, "a"), (third, "b")]);
+        assert_eq!(
+            plain,
+            hash(run, &[(third, "b"), (ignored, "other"), (first, "a")])
+        );
+        assert_ne!(plain, hash(run, &[(first, "b"), (third, "a")]));
+        assert_ne!(plain, hash(other_run, &[(first, "a"), (third, "b")]));
     }
 }

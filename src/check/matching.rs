@@ -165,8 +165,8 @@ impl<'s> Matcher<'s> {
     pub fn annotate(&self, event: &Event, annotation: &mut AnnotationWriter) -> bool {
         for shared in &self.shared_selectors {
             shared.selector.search(event, |captures| {
-                for own in &shared.patterns {
-                    own.write_match(event, |slot| &captures[slot], annotation);
+                for pattern in &shared.patterns {
+                    pattern.write_match(event, |slot| &captures[slot], annotation);
                 }
                 // The search goes on, since an event can match one selector in several ways.
                 false
@@ -205,7 +205,7 @@ mod tests {
     use super::*;
     use crate::check::fixtures::{event, spec};
 
-    const SHARING: &str = "
+    const SPEC_WITH_SHARED_SELECTOR: &str = "
         [[scenario]]
         name = 'first'
         steps = ['action=ask agent={who}', 'agent=ann']
@@ -216,7 +216,7 @@ mod tests {
 
     #[test]
     fn matches_are_read_back_by_machine_with_their_values() {
-        let spec = spec(SHARING);
+        let spec = spec(SPEC_WITH_SHARED_SELECTOR);
         let matcher = Matcher::new(&spec);
         assert_eq!(matcher.selectors().len(), 2);
 
@@ -226,17 +226,28 @@ mod tests {
         read_matches(annotation.reader(), &mut matches);
         let read: Vec<_> = matches
             .iter()
-            .map(|found| (found.machine, found.pattern, found.values.to_vec()))
+            .map(|found| {
+                format!(
+                    "machine {}, pattern {}: [{}]",
+                    found.machine,
+                    found.pattern,
+                    found.values.join(", ")
+                )
+            })
             .collect();
         assert_eq!(
             read,
-            [(0, 0, vec!["ann"]), (0, 1, vec![]), (1, 0, vec!["ann"])]
+            [
+                "machine 0, pattern 0: [ann]",
+                "machine 0, pattern 1: []",
+                "machine 1, pattern 0: [ann]"
+            ]
         );
     }
 
     #[test]
     fn an_event_that_matches_nothing_has_no_annotation() {
-        let spec = spec(SHARING);
+        let spec = spec(SPEC_WITH_SHARED_SELECTOR);
         let mut annotation = AnnotationWriter::default();
         assert!(!Matcher::new(&spec).annotate(&event(0, "bob", "sleep"), &mut annotation));
         assert!(annotation.is_empty());

@@ -174,7 +174,10 @@ mod tests {
     use crate::check::fixtures::{counts, event};
     use crate::model::net::{Place, Transition};
 
-    /// A net whose one token goes through these transitions in turn. A transition with no name is silent.
+    /// The name of a silent transition.
+    const SILENT: &str = "";
+
+    /// A net whose one token goes through these transitions in turn.
     fn chain(names: &[&str]) -> Net {
         let mut net = Net {
             places: vec![Place::default(); names.len() + 1],
@@ -184,7 +187,7 @@ mod tests {
         for (place, name) in names.iter().enumerate() {
             net.transitions.push(Transition {
                 name: name.to_string(),
-                is_silent: name.is_empty(),
+                is_silent: *name == SILENT,
                 takes: vec![(place, 1)],
                 gives: vec![(place + 1, 1)],
             });
@@ -207,14 +210,21 @@ mod tests {
 
     #[test]
     fn a_run_fits_across_a_silent_transition() {
-        let verdict = replay(&chain(&["pay", "", "ship"]), &["pay", "ship"]);
+        let net = chain(&["pay", SILENT, "ship"]);
+        let verdict = replay(&net, &["pay", "ship"]);
         assert_eq!(counts(&verdict), "1 passed");
-        assert_eq!(Vec::from_iter(verdict.seen.fired), [0, 2]);
+        let fired: Vec<&str> = verdict
+            .seen
+            .fired
+            .iter()
+            .map(|index| net.transitions[*index].name.as_str())
+            .collect();
+        assert_eq!(fired, ["pay", "ship"]);
     }
 
     #[test]
     fn a_run_that_does_not_fit_says_what_could_have_fired() {
-        let net = chain(&["pay", "", "ship"]);
+        let net = chain(&["pay", SILENT, "ship"]);
         assert_eq!(
             sentence(&net, &["pay"]),
             "ship, but the run ended before the final marking"

@@ -35,7 +35,7 @@ impl<'m> Outcomes<'m> {
             verdict: Verdict {
                 name: machine.name.clone(),
                 expects_some: machine.expects_some,
-                seen: Seen::nothing_of(machine),
+                seen: Seen::with_zero_counts(machine),
                 ..Verdict::default()
             },
             failures: Vec::new(),
@@ -134,7 +134,7 @@ impl<'m> Outcomes<'m> {
     #[inline]
     pub fn pass(&mut self, instance: &Instance) {
         match self.groups.of_values(instance.run, &instance.values) {
-            Some(group) => group.words.push(instance.dialogue_so_far.clone()),
+            Some(group) => group.dialogues.push(instance.dialogue_so_far.clone()),
             None => self.verdict.passed += 1,
         }
     }
@@ -182,8 +182,8 @@ impl<'m> Outcomes<'m> {
 
     /// Fails a run for an event that no run may have. A run fails once.
     pub fn fail_run(&mut self, event: &EventRef, found: &Match) {
-        let is_first = self.failed_runs.insert(event.run);
-        if is_first {
+        let is_first_failure = self.failed_runs.insert(event.run);
+        if is_first_failure {
             let pattern = found.pattern;
             self.fail_without_instance(FailureKind::Forbidden { pattern }, event, found);
         }
@@ -217,8 +217,9 @@ impl<'m> Outcomes<'m> {
                 verdict.open += 1;
             } else {
                 verdict.passed += 1;
-                group.words.sort();
-                *verdict.seen.conversations.entry(group.words).or_default() += 1;
+                group.dialogues.sort();
+                let conversations = &mut verdict.seen.conversations;
+                *conversations.entry(group.dialogues).or_default() += 1;
             }
         }
         (verdict, failures.into_iter().flatten().collect())

@@ -237,8 +237,8 @@ mod tests {
     #[test]
     fn a_message_waits_until_its_protocol_allows_it() {
         let events = in_separate_files([
-            message(0, "price ann buyer one"),
-            message(0, "ask buyer ann one"),
+            message(0, "ann -> buyer: price in one"),
+            message(0, "buyer -> ann: ask in one"),
         ]);
         assert_eq!(counts(&verdict(QUOTE, &events)), "1 passed");
     }

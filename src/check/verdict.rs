@@ -14,8 +14,8 @@ pub struct Seen {
     pub transitions: Vec<Vec<u64>>,
     /// For each value, how often it was in each class.
     pub classes: Vec<Vec<u64>>,
-    /// How often each kind of conversation passed. The key is the sorted words of the conversation's
-    /// dialogues, where a word is one dialogue's sequence of messages and timeouts.
+    /// How often each kind of conversation passed. The key is the conversation's dialogues, sorted,
+    /// each as its sequence of messages and timeouts.
     pub conversations: BTreeMap<Vec<Vec<Symbol>>, u64>,
     /// The transitions of a net that the fitting runs can have fired.
     pub fired: BTreeSet<usize>,
@@ -23,7 +23,7 @@ pub struct Seen {
 
 impl Seen {
     /// A count of zero for each of a machine's transitions and classes.
-    pub(super) fn nothing_of(machine: &Machine) -> Self {
+    pub(super) fn with_zero_counts(machine: &Machine) -> Self {
         let mut seen = Self::default();
         for state in &machine.states {
             seen.transitions.push(vec![0; state.transitions.len()]);

@@ -121,10 +121,10 @@ impl Check {
     }
 
     fn settings(&self) -> Settings {
-        let shows_violations = self.output.form() == Form::Table || self.junit.is_some();
+        let lists_some_violations = self.output.form() == Form::Table || self.junit.is_some();
         let max_violations = if self.violations || self.follow {
             usize::MAX
-        } else if shows_violations {
+        } else if lists_some_violations {
             junit::MAX_LISTED_VIOLATIONS
         } else {
             0

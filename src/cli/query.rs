@@ -197,8 +197,8 @@ impl Query {
         if let Some(sort) = &self.sort
             && !fields.iter().any(|field| field.tag == sort.field.tag)
         {
-            let after_time_column = 1;
-            fields.insert(after_time_column, sort.field.clone());
+            let index_after_time_column = 1;
+            fields.insert(index_after_time_column, sort.field.clone());
         }
         fields
     }

@@ -153,7 +153,12 @@ impl Spans {
         self.output.stream(reading.zone, &list.columns(), |rows| {
             for span in &found.list {
                 let is_unfinished = span.nanos.is_none();
-                if is_unfinished == self.unfinished {
+                let is_wanted = if self.unfinished {
+                    is_unfinished
+                } else {
+                    !is_unfinished
+                };
+                if is_wanted {
                     rows.push(&list.row(span))?;
                     shown += 1;
                 }

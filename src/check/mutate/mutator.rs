@@ -256,6 +256,9 @@ mod tests {
     use crate::check::fixtures::event;
     use crate::trace::time::SECOND;
 
+    const WAIT_INDEX: usize = 0;
+    const ASK_INDEX: usize = 1;
+
     fn mutator() -> Mutator<'static> {
         let matcher = None;
         let site = Tag::RESOURCE;
@@ -275,9 +278,8 @@ mod tests {
     /// The events, as `second:action`, after an operator's first change to the event `ask`.
     fn mutated(operator: Operator) -> String {
         let mutator = mutator();
-        let ask_index = 1;
-        let changes = mutator.changes(operator, ask_index);
-        let mutant = mutator.apply(&changes[0], ask_index);
+        let changes = mutator.changes(operator, ASK_INDEX);
+        let mutant = mutator.apply(&changes[0], ASK_INDEX);
         let mut events = Vec::new();
         mutant.each(|event| {
             events.push(format!(
@@ -312,14 +314,17 @@ mod tests {
     #[test]
     fn values_receivers_and_sites_are_replaced_where_they_stand() {
         assert_eq!(
-            edited(Operator::WrongValue, 1, Tag::MESSAGE),
+            edited(Operator::WrongValue, ASK_INDEX, Tag::MESSAGE),
             ["to=bob for price: 8 now"]
         );
         assert_eq!(
-            edited(Operator::WrongReceiver, 1, Tag::MESSAGE),
+            edited(Operator::WrongReceiver, ASK_INDEX, Tag::MESSAGE),
             ["to=cat for price: 7 now"]
         );
-        assert_eq!(edited(Operator::WrongSite, 0, Tag::RESOURCE), ["elsewhere"]);
-        assert!(edited(Operator::WrongSite, 1, Tag::RESOURCE).is_empty());
+        assert_eq!(
+            edited(Operator::WrongSite, WAIT_INDEX, Tag::RESOURCE),
+            ["elsewhere"]
+        );
+        assert!(edited(Operator::WrongSite, ASK_INDEX, Tag::RESOURCE).is_empty());
     }
 }

@@ -4,7 +4,7 @@
 use hashbrown::HashSet;
 
 use super::{
-    Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, MOST_OF_KIND_IN_JOB, Unit,
+    Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, MAX_EVENTS_OF_KIND_IN_JOB, Unit,
     surprise,
 };
 use crate::frame::usual::{Count, Counts, Reference, Sides, Spread, Window};
@@ -32,12 +32,12 @@ pub(super) fn changes(frame: &Frame, reference: &Reference, counts: &Counts) -> 
     let mut changes = Vec::new();
     for (measure, sides) in &counts.measures {
         let change = match *measure {
-            Measure::Step { operation, kind } => judge.step(operation, kind, sides),
-            Measure::Rate { kind } => Some(judge.rate(kind, sides)),
+            Measure::Step { operation, kind } => judge.change_of_step(operation, kind, sides),
+            Measure::Rate { kind } => Some(judge.change_of_rate(kind, sides)),
             _ => None,
         };
         if let Some(change) = change
-            && judge.is_news(&change, sides)
+            && judge.is_worth_reporting(&change, sides)
         {
             changes.push(change);
         }
@@ -80,7 +80,7 @@ struct Judge<'c> {
 }
 
 impl Judge<'_> {
-    fn is_news(&self, change: &Change, sides: &Sides<Count>) -> bool {
+    fn is_worth_reporting(&self, change: &Change, sides: &Sides<Count>) -> bool {
         // More or fewer readings of a metric only show that its collector's interval has changed.
         if self.frame.form(change.evidence) == Form::Metric
             && change.departure == Departure::Shifted
@@ -99,13 +99,18 @@ impl Judge<'_> {
         // things in each run.
         let is_in_requests = sides.usual.requests + sides.found.requests > 0;
         let is_sampled = is_in_requests && self.novelty.is_usual_in_requests;
+        if is_sampled {
+            return false;
+        }
         let is_same_job = change.unit != Unit::EventsPerMinute;
         match change.departure {
-            _ if is_sampled => false,
             Departure::New => {
-                self.is_serious(change) || (is_same_job && !self.novelty.is_usual_in_runs)
+                self.is_warning_or_worse(change) || (is_same_job && !self.novelty.is_usual_in_runs)
             }
-            Departure::Missing => is_same_job && f64::from(sides.usual.runs) == self.runs.usual,
+            Departure::Missing => {
+                let is_in_every_usual_run = f64::from(sides.usual.runs) == self.runs.usual;
+                is_same_job && is_in_every_usual_run
+            }
             Departure::Shifted => false,
         }
     }
@@ -113,17 +118,19 @@ impl Judge<'_> {
     fn least_surprise(&self, change: &Change) -> f64 {
         let has_risen = change.values.found > change.values.usual;
         match change.measure {
-            Measure::Step { .. } if has_risen && self.is_serious(change) => LEAST_SURPRISE_OF_ERROR,
+            Measure::Step { .. } if has_risen && self.is_warning_or_worse(change) => {
+                LEAST_SURPRISE_OF_ERROR
+            }
             Measure::Step { .. } => LEAST_SURPRISE_OF_STEP,
             _ => LEAST_SURPRISE,
         }
     }
 
-    fn is_serious(&self, change: &Change) -> bool {
+    fn is_warning_or_worse(&self, change: &Change) -> bool {
         self.frame.level(change.evidence) >= Some(Level::Warning)
     }
 
-    fn step(&self, operation: u32, kind: u32, sides: &Sides<Count>) -> Option<Change> {
+    fn change_of_step(&self, operation: u32, kind: u32, sides: &Sides<Count>) -> Option<Change> {
         let spans = self.counts.events_of_kind[operation as usize].map(|count| f64::from(*count));
         // If the operation itself is new or missing, changes of its steps add no information.
         if spans.usual == 0.0 || spans.found == 0.0 {
@@ -141,19 +148,19 @@ impl Judge<'_> {
         };
         // The spans of one request are not independent, so each request counts as one trial.
         let requests = self.counts.requests_of_kind[operation as usize];
-        let chances = if requests.usual > 0 && requests.found > 0 {
+        let trials = if requests.usual > 0 && requests.found > 0 {
             requests.map(|count| f64::from(*count))
         } else {
             spans
         };
-        let chances_taken = Sides {
-            usual: shares.usual * chances.usual,
-            found: shares.found * chances.found,
+        let trials_with_step = Sides {
+            usual: shares.usual * trials.usual,
+            found: shares.found * trials.found,
         };
         let found_odds = odds(cases.found, spans.found);
         let usual_odds = odds(shares.usual * spans.found, spans.found);
         let effect = (found_odds / usual_odds).ln().abs();
-        let by_chance = surprise::of_share(chances_taken, chances);
+        let by_chance = surprise::of_share(trials_with_step, trials);
         Some(Change {
             measure: Measure::Step { operation, kind },
             departure: departure(sides),
@@ -167,7 +174,7 @@ impl Judge<'_> {
         })
     }
 
-    fn rate(&self, kind: u32, sides: &Sides<Count>) -> Change {
+    fn change_of_rate(&self, kind: u32, sides: &Sides<Count>) -> Change {
         let windows = self.counts.windows[self.frame.form(evidence(sides))];
         let is_by_time = self.differ_in_length(windows);
         let exposure = if is_by_time {
@@ -191,8 +198,8 @@ impl Judge<'_> {
         // and must also be surprising as mere counts of events.
         let usual_runs = Spread::of_sums(self.runs.usual, events.usual, sides.usual.squares);
         let is_traffic = is_by_time
-            || (usual_runs.variance > 0.0 && usual_runs.mean > MOST_OF_KIND_IN_JOB as f64);
-        let surprise = match self.among_runs(sides, is_by_time) {
+            || (usual_runs.variance > 0.0 && usual_runs.mean > MAX_EVENTS_OF_KIND_IN_JOB as f64);
+        let surprise = match self.surprise_among_runs(sides, is_by_time) {
             Some(among_runs) if is_traffic => among_runs.min(by_chance),
             Some(among_runs) => among_runs,
             None => by_chance,
@@ -237,7 +244,7 @@ impl Judge<'_> {
     }
 
     /// The surprise of a kind's count or rate, judged by how the reference's runs differ among themselves.
-    fn among_runs(&self, sides: &Sides<Count>, is_by_time: bool) -> Option<f64> {
+    fn surprise_among_runs(&self, sides: &Sides<Count>, is_by_time: bool) -> Option<f64> {
         if self.runs.usual < ENOUGH_RUNS as f64 || sides.usual.runs == 0 {
             return None;
         }

@@ -20,7 +20,7 @@ const LEAST_SURPRISE: f64 = 10.0;
 /// The least change that is reported, as a share of what is usual.
 const LEAST_CHANGE: f64 = 0.1;
 /// A kind that occurs more often than this in a run is traffic, even if it names no requests.
-const MOST_OF_KIND_IN_JOB: usize = 10;
+const MAX_EVENTS_OF_KIND_IN_JOB: usize = 10;
 
 /// This many runs in the reference show how much runs differ among themselves.
 pub const ENOUGH_RUNS: usize = 3;

@@ -6,10 +6,10 @@ use crate::frame::usual::{Sides, Spread};
 
 /// The prior count of a kind of event, so that a kind which never occurred is unlikely and not
 /// impossible. It is small, since most of what programs do is certain.
-const DOUBT: f64 = 0.05;
+const PRIOR_EVENT_COUNT: f64 = 0.05;
 /// The prior count of spans with a step, and of spans without it. Which steps are taken depends on
 /// the request, so this is Jeffreys' prior, which assumes nothing.
-const DOUBT_OF_SHARE: f64 = 0.5;
+const PRIOR_SPAN_COUNT: f64 = 0.5;
 /// However much is measured, two windows of one system differ by about this share.
 const DRIFT: f64 = 0.02;
 
@@ -31,10 +31,14 @@ pub(super) fn of_ratio_by_drift(logarithm: f64) -> f64 {
 }
 
 /// The surprise of a ratio whose variance is estimated from few values, some of which may be outliers.
-/// It uses Student's t-distribution, with `freedom` degrees of freedom.
-pub(super) fn of_ratio_with_heavy_tail(logarithm: f64, variance: f64, freedom: f64) -> f64 {
+/// It uses Student's t-distribution, with the given degrees of freedom.
+pub(super) fn of_ratio_with_heavy_tail(
+    logarithm: f64,
+    variance: f64,
+    degrees_of_freedom: f64,
+) -> f64 {
     let squared_deviations = 2.0 * of_ratio(logarithm, variance);
-    (freedom + 1.0) / 2.0 * (squared_deviations / freedom).ln_1p()
+    (degrees_of_freedom + 1.0) / 2.0 * (squared_deviations / degrees_of_freedom).ln_1p()
 }
 
 /// The variance of the difference between two sides' means over runs, judged by the reference's runs.
@@ -50,7 +54,7 @@ pub(super) fn variance_among_runs(runs: Sides<Spread>) -> f64 {
 /// which each side was counted.
 pub(super) fn of_count(counts: Sides<f64>, windows: Sides<f64>) -> f64 {
     // The count that the reference predicts has a negative binomial distribution.
-    let shape = counts.usual + DOUBT;
+    let shape = counts.usual + PRIOR_EVENT_COUNT;
     let share_of_time = windows.found / (windows.found + windows.usual);
     let log_likelihood =
         |count: f64| lgamma(count + shape) - lgamma(count + 1.0) + count * share_of_time.ln();
@@ -61,11 +65,12 @@ pub(super) fn of_count(counts: Sides<f64>, windows: Sides<f64>) -> f64 {
 /// The surprise of a number of cases out of a number of chances.
 pub(super) fn of_share(cases: Sides<f64>, chances: Sides<f64>) -> f64 {
     // The count that the reference predicts has a beta-binomial distribution.
-    let with = cases.usual + DOUBT_OF_SHARE;
-    let without = chances.usual - cases.usual + DOUBT_OF_SHARE;
+    let prior_cases = cases.usual + PRIOR_SPAN_COUNT;
+    let prior_others = chances.usual - cases.usual + PRIOR_SPAN_COUNT;
     let log_likelihood = |count: f64| {
         let others = chances.found - count;
-        lgamma(count + with) - lgamma(count + 1.0) + lgamma(others + without) - lgamma(others + 1.0)
+        lgamma(count + prior_cases) - lgamma(count + 1.0) + lgamma(others + prior_others)
+            - lgamma(others + 1.0)
     };
     let expected = chances.found * cases.usual / chances.usual;
     (log_likelihood(expected) - log_likelihood(cases.found)).max(0.0)

@@ -3,8 +3,8 @@
 use hashbrown::HashMap;
 
 use super::{
-    Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, MOST_OF_KIND_IN_JOB, Tail, Unit,
-    surprise,
+    Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, MAX_EVENTS_OF_KIND_IN_JOB, Tail,
+    Unit, surprise,
 };
 use crate::Result;
 use crate::frame::usual::{
@@ -65,7 +65,7 @@ impl Judge<'_> {
         let sides = &distributions.sides;
         let has_risen = sides.found.occasions.mean > sides.usual.occasions.mean;
         if let Measure::Silence { form, .. } = distributions.measure
-            && !(has_risen && self.is_usually_heard(form, &sides.usual))
+            && !(has_risen && self.is_rarely_silent(form, &sides.usual))
         {
             return None;
         }
@@ -79,7 +79,7 @@ impl Judge<'_> {
         }
         let noise = self.noise(distributions.measure, evidence);
         let surprise = surprise(sides, noise);
-        let tail = telling_tail(distributions, has_risen);
+        let tail = tail_to_report(distributions, has_risen);
         let values = values_at(distributions, tail);
         let difference = if has_risen {
             values.found - values.usual
@@ -157,12 +157,12 @@ impl Judge<'_> {
         let of_kind = self.counts.events_of_kind[frame.kind(row) as usize];
         let of_kind_per_run = (of_kind.usual + of_kind.found) as usize / frame.runs().len();
         is_one_of_many_requests
-            || of_kind_per_run > MOST_OF_KIND_IN_JOB
+            || of_kind_per_run > MAX_EVENTS_OF_KIND_IN_JOB
             || events_per_run > MOST_EVENTS_OF_JOB
             || frame.form(row) == Form::Metric
     }
 
-    fn is_usually_heard(&self, form: Form, silences: &Distribution) -> bool {
+    fn is_rarely_silent(&self, form: Form, silences: &Distribution) -> bool {
         let nanos_of_run = self.counts.windows[form].usual.nanos / self.usual_runs as f64;
         silences.median * (MILLISECOND as f64) < MOST_USUAL_SILENCE * nanos_of_run
     }
@@ -227,9 +227,9 @@ impl Noise {
     }
 }
 
-/// The values to report: the medians, or the tails if they show the change much better. The median
+/// The tail to report, if it shows the change much better than the median does. The median
 /// shows a change that is everywhere. The tail shows a change in a few agents, or in a part of the time.
-fn telling_tail(distributions: &Distributions, has_risen: bool) -> Option<Tail> {
+fn tail_to_report(distributions: &Distributions, has_risen: bool) -> Option<Tail> {
     let tail = if has_risen { Tail::High } else { Tail::Low };
     let in_median = effect(distributions, values_at(distributions, None));
     let in_tail = effect(distributions, values_at(distributions, Some(tail)));
