@@ -37,10 +37,8 @@ fn mask_ids(action: &str) -> Cow<'_, str> {
         masked.push_str(&piece[word.len()..]);
     }
     // An action that is only a number, such as the code of an event, is no id.
-    if masked == VARIABLE
-        && action.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        && action.len() < SHORTEST_BARE_ID
-    {
+    let is_one_word = || action.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    if masked == VARIABLE && is_one_word() && action.len() < SHORTEST_BARE_ID {
         return action.into();
     }
     masked.into()

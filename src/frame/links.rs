@@ -140,7 +140,7 @@ pub(super) struct Actor {
 
 impl Actor {
     /// Another agent in the same run.
-    fn other(self, agent: u32) -> Self {
+    fn with_agent(self, agent: u32) -> Self {
         Self { agent, ..self }
     }
 }
@@ -233,7 +233,7 @@ impl<'f> Latest<'f> {
         };
         let mut answered = None;
         for other in event.other_agents() {
-            let other_actor = event.actor.other(other.value);
+            let other_actor = event.actor.with_agent(other.value);
             let is_receiver = other.field.is_some() && other.field == self.receiver_field;
             if is_receiver {
                 let destination = Destination {
@@ -277,10 +277,11 @@ impl<'f> Latest<'f> {
         let agent = event.actor.agent;
         if let Some(request) = event.request {
             let key = AgentInRequest { agent, request };
-            let previous = self.by_agent_and_request.insert(key, event.row);
-            return previous;
+            let previous_in_request = self.by_agent_and_request.insert(key, event.row);
+            return previous_in_request;
         }
         let is_earlier = |row: &Row| *row < event.row;
+        // The ids that occur more than once have the lowest numbers.
         let is_shared = |id: &&Mention| id.value < self.frame.mentions.shared_ids;
         let mut before = None;
         for id in event.ids.iter().filter(is_shared) {
@@ -304,7 +305,9 @@ impl<'f> Latest<'f> {
 
     fn blame(&self, error: &CurrentEvent) -> Option<Row> {
         let named = error.other_agents().next()?;
-        self.by_actor.get(&error.actor.other(named.value)).copied()
+        self.by_actor
+            .get(&error.actor.with_agent(named.value))
+            .copied()
     }
 }
 
@@ -314,6 +317,7 @@ mod tests {
     use crate::frame::Row;
     use crate::frame::sample::frame;
 
+    /// Each link, as the row that it comes from and the row that it leads to.
     fn links(events: &str, link: Link) -> Vec<(Row, Row)> {
         let frame = frame(events);
         (0..frame.row_count())

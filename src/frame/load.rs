@@ -169,7 +169,8 @@ impl Loader {
     #[inline]
     fn add_event(&mut self, event: &Event) {
         let run = self.earlier_runs + self.run_names.id(event.run());
-        if run as usize == self.runs.len() {
+        let is_new_run = run as usize == self.runs.len();
+        if is_new_run {
             self.runs.push(Run {
                 name: event.run().to_owned(),
                 is_baseline: self.is_baseline,
@@ -300,12 +301,16 @@ mod tests {
              3 api-2 GET~/tasks/8f3a91 level=ERROR
              4 web GET~/tasks/17",
         );
-        assert_eq!([0, 1, 2, 3].map(|row| frame.kind(row)), [0, 0, 1, 2]);
+        let [api_info, api_error, web_info] = [0, 1, 2];
+        let kinds = [0, 1, 2, 3].map(|row| frame.kind(row));
+        assert_eq!(kinds, [api_info, api_info, api_error, web_info]);
         assert_eq!(
             frame.actions().name(frame.kinds()[0].action),
             "GET /tasks/<*>"
         );
-        assert_eq!(frame.table().unwrap().shape(), (4, 10));
+        let table = frame.table().unwrap();
+        assert_eq!(table.height(), 4);
+        assert_eq!(table.width(), 10);
     }
 
     #[test]

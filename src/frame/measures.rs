@@ -278,9 +278,23 @@ mod tests {
     #[test]
     fn an_event_has_its_delay_and_its_numbers() {
         let found = samples("0 oven start\n 40 oven done heat=220", &[1]);
+        let [start, done] = [0, 1];
+        let heat = 0;
         let wanted = [
-            (Measure::Delay { before: 0, kind: 1 }, 40.0),
-            (Measure::Number { kind: 1, label: 0 }, 220.0),
+            (
+                Measure::Delay {
+                    before: start,
+                    kind: done,
+                },
+                40.0,
+            ),
+            (
+                Measure::Number {
+                    kind: done,
+                    label: heat,
+                },
+                220.0,
+            ),
         ];
         assert_eq!(found, wanted);
     }
@@ -290,15 +304,11 @@ mod tests {
         let events = "0 shop serve duration_ms=9 span_id=a
                       1 shop retry span_id=a
                       2 shop retry span_id=a";
-        assert_eq!(
-            samples(events, &[1, 2]),
-            [(
-                Measure::Repeats {
-                    operation: 0,
-                    kind: 1
-                },
-                2.0
-            )]
-        );
+        let [serve, retry] = [0, 1];
+        let repeats = Measure::Repeats {
+            operation: serve,
+            kind: retry,
+        };
+        assert_eq!(samples(events, &[1, 2]), [(repeats, 2.0)]);
     }
 }

@@ -259,12 +259,13 @@ mod tests {
             .iter()
             .map(|id| (id.row, id.value, field(id.field)))
             .collect();
+        let [loaf7, tray9] = [0, 1];
         assert_eq!(
             ids,
             [
-                (0, 0, Some("msg.item")),
-                (1, 0, Some("resource")),
-                (1, 1, None)
+                (0, loaf7, Some("msg.item")),
+                (1, loaf7, Some("resource")),
+                (1, tray9, None)
             ]
         );
         assert_eq!(mentions.shared_ids, 1);
@@ -273,6 +274,7 @@ mod tests {
             .iter()
             .map(|agent| (agent.row, agent.value, agent.field))
             .collect();
-        assert_eq!(agents, [(0, frame.agent(1), None)]);
+        let oven = frame.agent(1);
+        assert_eq!(agents, [(0, oven, None)]);
     }
 }

@@ -61,11 +61,22 @@ pub(super) fn number(hashes: &[u64], mut assign: impl FnMut(usize, u32)) -> Numb
 mod tests {
     #[test]
     fn hashes_that_recur_get_the_lowest_numbers() {
-        let mut numbers = [9; 5];
-        let numbered = super::number(&[5, u64::MAX, 3, u64::MAX, 3], |index, number| {
-            numbers[index] = number
-        });
-        assert_eq!(numbers, [2, 1, 0, 1, 0]);
-        assert_eq!((numbered.shared, numbered.all), (2, 3));
+        let [single, high_pair, low_pair] = [5, u64::MAX, 3];
+        let hashes = [single, high_pair, low_pair, high_pair, low_pair];
+        let mut numbers = [u32::MAX; 5];
+        let numbered = super::number(&hashes, |index, number| numbers[index] = number);
+        let [of_low_pair, of_high_pair, of_single] = [0, 1, 2];
+        assert_eq!(
+            numbers,
+            [
+                of_single,
+                of_high_pair,
+                of_low_pair,
+                of_high_pair,
+                of_low_pair
+            ]
+        );
+        assert_eq!(numbered.shared, 2);
+        assert_eq!(numbered.all, 3);
     }
 }

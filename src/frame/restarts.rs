@@ -12,24 +12,24 @@ use super::{Form, Frame, Measure, Row, Sample};
 use crate::trace::Level;
 
 /// This many lines are an agent's opening.
-const OPENING: usize = 3;
+const OPENING_LINES: usize = 3;
 /// One round of a loop seldom has this many lines.
-const LONG_LIFE: u32 = 100;
+const LINES_IN_LONG_LIFE: u32 = 100;
 
 /// The lines of one agent in one run, so far.
 #[derive(Default)]
 struct Log {
     lines: u32,
     /// The kinds of its first lines.
-    opening: [u32; OPENING],
+    opening: [u32; OPENING_LINES],
     /// Its last lines, the latest last: as many as an opening has, and the one before them.
-    latest: [Row; OPENING + 1],
+    latest: [Row; OPENING_LINES + 1],
     /// How many lines it had when the opening was last complete.
     lines_at_opening: u32,
     /// How often the opening came again after a break.
     restarts: u32,
     /// How often its first line came, the very first time included.
-    first_lines: u32,
+    first_line_count: u32,
     /// The first line after the last restart, or else the very first.
     evidence: Row,
 }
@@ -43,14 +43,14 @@ impl Log {
             *kind = frame.kind(row);
         }
         if frame.kind(row) == self.opening[0] {
-            self.first_lines += 1;
+            self.first_line_count += 1;
         }
         self.lines += 1;
         self.latest.rotate_left(1);
-        self.latest[OPENING] = row;
+        self.latest[OPENING_LINES] = row;
 
         let [before, last_lines @ ..] = self.latest;
-        let is_past_opening = self.lines as usize >= 2 * OPENING;
+        let is_past_opening = self.lines as usize >= 2 * OPENING_LINES;
         if !is_past_opening || last_lines.map(|line| frame.kind(line)) != self.opening {
             return;
         }
@@ -58,7 +58,7 @@ impl Log {
         self.lines_at_opening = self.lines;
         let first_line = last_lines[0];
         let follows_error = frame.level(before) >= Some(Level::Error);
-        if frame.starts_file(first_line) || follows_error || life >= LONG_LIFE {
+        if frame.starts_file(first_line) || follows_error || life >= LINES_IN_LONG_LIFE {
             self.restarts += 1;
             self.evidence = first_line;
         }
@@ -68,8 +68,12 @@ impl Log {
     /// part of its ordinary work, and shows no restart.
     fn restarts(&self) -> u32 {
         let lives = self.restarts + 1;
-        let is_ordinary_line = self.first_lines > lives;
-        if is_ordinary_line { 0 } else { self.restarts }
+        let is_first_line_ordinary = self.first_line_count > lives;
+        if is_first_line_ordinary {
+            0
+        } else {
+            self.restarts
+        }
     }
 }
 
@@ -126,33 +130,52 @@ pub(super) fn samples(frame: &Frame, is_run_drawn: &[bool]) -> Vec<Sample> {
 mod tests {
     use crate::frame::sample::frame;
 
-    fn restarts(actions: &str) -> (f64, u32) {
+    #[derive(Debug, PartialEq)]
+    struct Restarts {
+        count: f64,
+        evidence_row: u32,
+    }
+
+    fn restarts(actions: &str) -> Restarts {
         let mut lines = String::new();
         for action in actions.split(' ') {
             let level = if action == "crash" { "ERROR" } else { "INFO" };
             lines += &format!("1 oven {action} level={level}\n");
         }
-        let sample = super::samples(&frame(&lines), &[true])[0];
-        (sample.value, sample.row)
+        let is_run_drawn = [true];
+        let sample = super::samples(&frame(&lines), &is_run_drawn)[0];
+        Restarts {
+            count: sample.value,
+            evidence_row: sample.row,
+        }
     }
 
     #[test]
     fn an_opening_after_an_error_is_a_restart() {
         assert_eq!(
             restarts("boot load listen bake crash boot load listen bake"),
-            (1.0, 5)
+            Restarts {
+                count: 1.0,
+                evidence_row: 5
+            }
         );
     }
 
     #[test]
     fn an_opening_after_a_long_life_is_a_restart() {
         let life = format!("boot load listen{}", " bake".repeat(100));
-        assert_eq!(restarts(&format!("{life} {life}")), (1.0, 103));
+        assert_eq!(
+            restarts(&format!("{life} {life}")),
+            Restarts {
+                count: 1.0,
+                evidence_row: 103
+            }
+        );
     }
 
     #[test]
     fn a_loop_is_no_restart_even_if_a_round_fails() {
-        let (count, _) = restarts("poll fetch bake poll fetch bake crash poll fetch bake");
-        assert_eq!(count, 0.0);
+        let found = restarts("poll fetch bake poll fetch bake crash poll fetch bake");
+        assert_eq!(found.count, 0.0);
     }
 }

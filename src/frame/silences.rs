@@ -125,10 +125,12 @@ mod tests {
     #[test]
     fn a_silence_may_start_or_end_with_the_run() {
         let frame = frame("0 oven beat\n 10 oven beat\n 70 shop beat\n 90 shop beat");
-        let silences: Vec<_> = super::samples(&frame, &[true])
+        let is_run_drawn = [true];
+        let silences: Vec<_> = super::samples(&frame, &is_run_drawn)
             .iter()
             .map(|sample| (sample.row, sample.value))
             .collect();
-        assert_eq!(silences, [(1, 80.0), (2, 70.0)]);
+        let [last_of_oven, first_of_shop] = [1, 2];
+        assert_eq!(silences, [(last_of_oven, 80.0), (first_of_shop, 70.0)]);
     }
 }

@@ -57,7 +57,8 @@ impl<'f> Waiting<'f> {
 
     fn children_mut(&mut self, parent: Row, child: Row) -> &mut Children {
         let place = self.places[parent as usize].get_or_insert_with(|| {
-            let place = NonZeroU32::MIN.saturating_add(self.children.len() as u32);
+            let first_place = NonZeroU32::MIN;
+            let place = first_place.saturating_add(self.children.len() as u32);
             self.children.push(Children {
                 covered: CoveredTime::NONE,
                 first: child,
@@ -130,11 +131,12 @@ mod tests {
              30 mail send duration_ms=900 span_id=e parent_id=a span_kind=consumer",
         );
         let waiting = Waiting::of(&frame);
-        let own_times =
-            [0, 1, 2, 3].map(|row| waiting.own_time(row).map(|nanos| nanos / MILLISECOND));
+        let [serve, query, call, bake, send] = [0, 1, 2, 3, 4];
+        let own_times = [serve, query, call, bake]
+            .map(|row| waiting.own_time(row).map(|nanos| nanos / MILLISECOND));
         assert_eq!(own_times, [Some(40), Some(30), None, Some(35)]);
-        assert_eq!(waiting.wait(3), Some((2, 15 * MILLISECOND)));
-        assert_eq!(waiting.wait(4), None);
+        assert_eq!(waiting.wait(bake), Some((call, 15 * MILLISECOND)));
+        assert_eq!(waiting.wait(send), None);
     }
 
     #[test]

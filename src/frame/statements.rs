@@ -14,18 +14,18 @@ const LEAST_VARIANTS: usize = 3;
 /// The share of the shorter of two templates that must be a common start, for them to be variants.
 /// The same source line is not enough, since a logging function may give its own line to unrelated
 /// messages.
-const LEAST_COMMON_START: f64 = 0.6;
+const LEAST_SHARE_OF_COMMON_START: f64 = 0.6;
 /// A common start of this many bytes is enough, however long the templates are.
-const LONG_COMMON_START: f64 = 50.0;
+const LONG_COMMON_START_BYTES: f64 = 50.0;
 
 /// Which statements logged which templates.
 #[derive(Default)]
 pub(super) struct Statements {
-    uses: HashSet<Use>,
+    uses: HashSet<TemplateUse>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Use {
+struct TemplateUse {
     action: u32,
     /// A hash of the class and the line.
     statement: u64,
@@ -47,7 +47,7 @@ impl Statements {
         let line = event.get(Tag::LINE);
         if event.get(Tag::ACTION).is_empty() && !class.is_empty() && !line.is_empty() {
             let statement = fixed_hash((class, line));
-            self.uses.insert(Use { action, statement });
+            self.uses.insert(TemplateUse { action, statement });
         }
     }
 
@@ -70,7 +70,7 @@ impl Statements {
     }
 
     fn variants(self, actions: &Interner) -> Vec<Variants<'_>> {
-        let mut uses: Vec<Use> = self.uses.into_iter().collect();
+        let mut uses: Vec<TemplateUse> = self.uses.into_iter().collect();
         // Templates that start alike are then neighbours.
         uses.sort_unstable_by_key(|one| actions.name(one.action));
         let mut all: Vec<Variants> = Vec::new();
@@ -106,7 +106,7 @@ fn long_common_start<'a>(first: &'a str, other: &str) -> Option<&'a str> {
     // Drops the part of a word, or the `<` of a `<*>`, at which the two templates diverge.
     let whole_words = same.trim_end_matches(|last: char| last.is_alphanumeric() || last == '<');
     let shorter = first.len().min(other.len());
-    let least = (LEAST_COMMON_START * shorter as f64).min(LONG_COMMON_START);
+    let least = (LEAST_SHARE_OF_COMMON_START * shorter as f64).min(LONG_COMMON_START_BYTES);
     if (whole_words.len() as f64) < least {
         return None;
     }

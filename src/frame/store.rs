@@ -13,7 +13,7 @@ use crate::trace::{Batch, Event};
 use crate::{Error, Result};
 
 /// How many bytes of events stay in memory, so that a small trace needs no file.
-const IN_MEMORY: usize = 4 * MIB;
+const MOST_BYTES_IN_MEMORY: usize = 4 * MIB;
 
 /// Batches of events, in the order of their rows.
 #[derive(Default)]
@@ -37,7 +37,7 @@ impl Store {
     pub fn push(&mut self, batch: Batch) -> Result<()> {
         let first_row = self.rows;
         self.rows += batch.len() as Row;
-        if self.bytes_in_memory < IN_MEMORY {
+        if self.bytes_in_memory < MOST_BYTES_IN_MEMORY {
             self.bytes_in_memory += batch.bytes();
             self.pages.push(Page {
                 first_row,
@@ -56,9 +56,9 @@ impl Store {
     }
 
     fn write(&mut self, batch: &Batch) -> io::Result<Range<u64>> {
-        let file = match &mut self.file {
+        let file = match &self.file {
             Some(file) => file,
-            none => none.insert(tempfile::tempfile()?),
+            None => self.file.insert(tempfile::tempfile()?),
         };
         self.buffer.clear();
         batch.save(&mut self.buffer)?;

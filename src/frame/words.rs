@@ -90,8 +90,11 @@ mod tests {
         let words: Vec<_> = words_of("sold book: b7 for 12 at 10:15.").collect();
         let texts: Vec<_> = words.iter().map(|word| word.text).collect();
         assert_eq!(texts, ["sold", "book", "b7", "for", "12", "at", "10", "15"]);
-        assert!(words[2].label == "book" && words[2].is_assigned);
-        assert!(words[4].label == "for" && !words[4].is_assigned && !words[4].is_in_compound);
-        assert!(words[6].is_in_compound && words[7].is_in_compound);
+        let word = |text: &str| *words.iter().find(|word| word.text == text).unwrap();
+        assert_eq!(word("b7").label, "book");
+        assert!(word("b7").is_assigned);
+        assert_eq!(word("12").label, "for");
+        assert!(!word("12").is_assigned && !word("12").is_in_compound);
+        assert!(word("10").is_in_compound && word("15").is_in_compound);
     }
 }

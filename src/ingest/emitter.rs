@@ -82,8 +82,9 @@ impl<'a, 's> Emitter<'a, 's> {
         } else {
             None
         };
-        let request_derives = !plan.aliases.is_empty() || plan.wants_templates || plan.wants_kinds;
-        let flags_derive =
+        let request_needs_derived_tags =
+            !plan.aliases.is_empty() || plan.wants_templates || plan.wants_kinds;
+        let flags_need_derived_tags =
             options.run_by != RunBy::Source || !options.maps.is_empty() || input.shift != 0;
         let start_of_input = 0;
         Self {
@@ -104,7 +105,9 @@ impl<'a, 's> Emitter<'a, 's> {
             index,
             input,
             llm_agents,
-            has_derived_tags: request_derives || flags_derive || llm_agents.is_some(),
+            has_derived_tags: request_needs_derived_tags
+                || flags_need_derived_tags
+                || llm_agents.is_some(),
             shape: String::new(),
             sink,
         }
@@ -269,7 +272,9 @@ impl<'a, 's> Emitter<'a, 's> {
         let mut is_wanted = true;
         if self.has_derived_tags {
             self.add_derived_tags();
-            is_wanted = !(self.plan.is_only_for_runs && self.is_in_no_run());
+            if self.plan.is_only_for_runs && self.is_in_no_run() {
+                is_wanted = false;
+            }
         }
         if is_wanted && self.failure.is_none() && self.plan.filter.passes(&self.event) {
             let outcome = (self.sink)(&self.event);

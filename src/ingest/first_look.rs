@@ -163,10 +163,10 @@ impl TextStart {
     pub fn probe_times(&mut self, trace: &Trace, index: usize) -> Result<()> {
         let body_length = self.body().len();
         let mut probe = self.read_first_records(SHORT_PROBE_BYTES, trace, index);
-        if !self.is_satisfied_by(&probe) && body_length > SHORT_PROBE_BYTES {
+        if !self.has_probed_enough(&probe) && body_length > SHORT_PROBE_BYTES {
             probe = self.read_first_records(LONG_PROBE_BYTES, trace, index);
         }
-        if self.is_satisfied_by(&probe) {
+        if self.has_probed_enough(&probe) {
             return Ok(());
         }
         let input = &trace.inputs[index];
@@ -185,7 +185,7 @@ impl TextStart {
     }
 
     /// Whether a time has been read, or else there are events that have none at all.
-    fn is_satisfied_by(&self, probe: &Probe) -> bool {
+    fn has_probed_enough(&self, probe: &Probe) -> bool {
         let has_timeless_events = probe.event_count > 0 && probe.report.bad_times.count == 0;
         self.first_time.is_some() || has_timeless_events
     }

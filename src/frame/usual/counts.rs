@@ -119,11 +119,11 @@ pub fn counts(frame: &Frame, reference: &Reference) -> Result<Counts> {
         for of_run in of_measure.chunk_by(|a, b| a.run == b.run) {
             let run = of_run[0].run;
             let is_usual = reference.has_run(run);
-            sides
-                .side(is_usual)
-                .add_run(of_run, extents[run as usize][form].nanos());
+            let nanos = extents[run as usize][form].nanos();
+            sides.side(is_usual).add_run(of_run, nanos);
         }
-        let requests = &mut counts.requests_of_kind[frame.kind(of_measure[0].first_row) as usize];
+        let kind = frame.kind(of_measure[0].first_row);
+        let requests = &mut counts.requests_of_kind[kind as usize];
         requests.usual += sides.usual.requests;
         requests.found += sides.found.requests;
         counts.measures.push((measure, sides));

@@ -39,7 +39,8 @@ impl Selection {
             let events_on_side = if is_usual { events.usual } else { events.found };
             let one_in = events_on_side.div_ceil(MOST_EVENTS_OF_KIND);
             // A request has all of its events of a kind drawn, or none.
-            is_drawn(frame.request(row).unwrap_or(row), one_in as usize)
+            let request_or_row = frame.request(row).unwrap_or(row);
+            is_drawn(request_or_row, one_in as usize)
         };
         let mut rows: Vec<Row> = (0..frame.row_count())
             .filter(|row| is_row_drawn(*row))

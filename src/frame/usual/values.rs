@@ -112,7 +112,8 @@ fn distributions(
     let mut measure_column = Vec::with_capacity(samples.len());
     for sample in samples {
         let number = *numbers.entry(sample.measure).or_insert(all.len());
-        if number == all.len() {
+        let is_new_measure = number == all.len();
+        if is_new_measure {
             all.push(Distributions {
                 measure: sample.measure,
                 floor: f64::MIN_POSITIVE,
@@ -124,9 +125,10 @@ fn distributions(
         measure_column.push(number as u32);
     }
     let table = table_of(frame, reference, samples, &measure_column, &all)?.lazy();
-    read_values(&by_side(table.clone()).collect()?, &mut all)?;
-    read_occasions(&by_side_over_runs(table).collect()?, &mut all)?;
-    all.retain(|one| one.sides.usual.runs.count > 0.0 && one.sides.found.runs.count > 0.0);
+    read_values(&values_by_side(table.clone()).collect()?, &mut all)?;
+    read_occasions(&occasions_by_side(table).collect()?, &mut all)?;
+    let has_values = |side: &Distribution| side.runs.count > 0.0;
+    all.retain(|measured| has_values(&measured.sides.usual) && has_values(&measured.sides.found));
     Ok(all)
 }
 
@@ -180,7 +182,7 @@ fn side_keys() -> [Expr; 2] {
     [col("measure"), col("is_usual")]
 }
 
-fn by_side(samples: LazyFrame) -> LazyFrame {
+fn values_by_side(samples: LazyFrame) -> LazyFrame {
     let value = || col("value");
     samples.group_by(side_keys()).agg([
         value().median().alias("median"),
@@ -195,7 +197,7 @@ fn by_side(samples: LazyFrame) -> LazyFrame {
     ])
 }
 
-fn by_side_over_runs(samples: LazyFrame) -> LazyFrame {
+fn occasions_by_side(samples: LazyFrame) -> LazyFrame {
     let scaled = || col("scaled");
     let occasions = samples
         .group_by_stable([col("measure"), col("occasion")])

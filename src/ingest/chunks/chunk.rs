@@ -91,7 +91,9 @@ mod tests {
 
     #[test]
     fn the_next_chunk_starts_where_the_whole_records_end() {
-        let handover = chunk(b"one\ntwo\n").handover(2, b"thr", 100);
+        let line_breaks = 2;
+        let max_record = 100;
+        let handover = chunk(b"one\ntwo\n").handover(line_breaks, b"thr", max_record);
         assert_eq!(handover.last_lines, b"zero\none\ntwo\n");
         assert_eq!(handover.partial_record, b"thr");
         assert_eq!(handover.line, 4);

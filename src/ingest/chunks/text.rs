@@ -154,7 +154,8 @@ impl ChunkedText {
     ) -> Result<(&'b [u8], &'b [u8]), String> {
         let format = &self.prototype.format;
         let max_record = format.max_record_size();
-        if bytes.len() > max_record && format.chunk_end(&bytes[..=max_record]) == 0 {
+        let has_whole_record = |start: &[u8]| format.chunk_end(start) > 0;
+        if bytes.len() > max_record && !has_whole_record(&bytes[..=max_record]) {
             return Err(formats::too_long(max_record));
         }
         if is_end_of_text {

@@ -17,7 +17,7 @@ const MAX_UNPACKED_GIGABYTES: u64 = 32;
 /// The most files that they may hold, since each one takes memory.
 const MAX_MEMBERS: usize = 1_000_000;
 /// How many bytes are copied at a time.
-const BLOCK: usize = 256 * KIB;
+const BLOCK_BYTES: usize = 256 * KIB;
 
 /// One file of an archive.
 pub(in crate::ingest) struct Member {
@@ -164,7 +164,7 @@ impl Unpacker {
             Some(file) => file.clone(),
             None => self.file.insert(Arc::new(tempfile::tempfile()?)).clone(),
         };
-        self.block.resize(BLOCK, 0);
+        self.block.resize(BLOCK_BYTES, 0);
         let start = self.file_length;
         loop {
             let is_live = false;
@@ -269,9 +269,9 @@ mod tests {
 
     #[test]
     fn an_archive_that_stops_short_keeps_the_start_of_its_last_member() {
-        const HEADER: usize = 512;
+        const TAR_HEADER_BYTES: usize = 512;
         let mut archive = tar_of(&[("a.log", "one two")]);
-        archive.truncate(HEADER + 3);
+        archive.truncate(TAR_HEADER_BYTES + "one".len());
         let members = unpack(archive);
         assert_eq!(text_of(&members[0]), "one");
         assert!(members[0].is_cut);

@@ -6,7 +6,7 @@ use std::io::{self, BufReader, Read};
 use crate::size::KIB;
 
 /// How many compressed bytes are read at a time: enough that the calls to the system cost little.
-const BUFFER: usize = 64 * KIB;
+const BUFFER_BYTES: usize = 64 * KIB;
 
 pub(super) type Reader = Box<dyn Read + Send>;
 
@@ -45,7 +45,7 @@ impl Compression {
 
     /// A reader of all the members that follow each other in the compressed data.
     pub fn decoder(self, compressed: Reader) -> io::Result<Reader> {
-        let compressed = BufReader::with_capacity(BUFFER, compressed);
+        let compressed = BufReader::with_capacity(BUFFER_BYTES, compressed);
         Ok(match self {
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(compressed)),
             Self::Zstd => Box::new(zstd::Decoder::with_buffer(compressed)?),

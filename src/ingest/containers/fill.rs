@@ -57,17 +57,19 @@ mod tests {
 
     #[test]
     fn only_a_buffer_with_room_left_shows_the_end() {
-        assert!(!fill_from_two_reads(4, false).is_last);
+        let is_live = false;
+        assert!(!fill_from_two_reads(4, is_live).is_last);
         let wanted = Filled {
             count: 4,
             is_last: true,
             is_cut: false,
         };
-        assert_eq!(fill_from_two_reads(5, false), wanted);
+        assert_eq!(fill_from_two_reads(5, is_live), wanted);
     }
 
     #[test]
     fn a_live_input_is_not_waited_for() {
-        assert_eq!(fill_from_two_reads(5, true).count, 2);
+        let is_live = true;
+        assert_eq!(fill_from_two_reads(5, is_live).count, "ab".len());
     }
 }

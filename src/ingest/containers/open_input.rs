@@ -14,7 +14,7 @@ use crate::ingest::{Options, Progress};
 use crate::size::KIB;
 
 /// How much of a file is read before anything is decided about it.
-const FIRST_LOOK: usize = 64 * KIB;
+const FIRST_LOOK_BYTES: usize = 64 * KIB;
 /// A file that was compressed more often than this is no log.
 const MAX_COMPRESSIONS: usize = 3;
 
@@ -128,7 +128,7 @@ impl OpenInput {
             rest,
             is_live,
         };
-        input.extend_head(FIRST_LOOK)?;
+        input.extend_head(FIRST_LOOK_BYTES)?;
         while let Some(compression) = Compression::of(&input.head) {
             if input.layers.len() == MAX_COMPRESSIONS {
                 return Err(io::Error::other(format!(
@@ -147,7 +147,7 @@ impl OpenInput {
         self.stored = None;
         self.is_whole = false;
         self.layers.push(layer);
-        self.extend_head(FIRST_LOOK)
+        self.extend_head(FIRST_LOOK_BYTES)
     }
 
     /// Reads until the head has `size` bytes. A live stream is read only until it has delivered some.
@@ -237,7 +237,8 @@ mod tests {
 
     #[test]
     fn compression_and_encoding_are_undone_in_turn() {
-        let input = open(gzip(b"\xff\xfeu\0p\0")).unwrap();
+        let up_in_utf16 = b"\xff\xfeu\0p\0";
+        let input = open(gzip(up_in_utf16)).unwrap();
         assert_eq!(input.head, b"up");
         assert_eq!(input.layers, ["gzip", "UTF-16LE"]);
         assert!(input.is_whole && !input.is_cut);

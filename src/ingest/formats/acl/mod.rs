@@ -98,7 +98,8 @@ fn as_rfc3339<'a>(deadline: &str, out: &Emitter<'a, '_>) -> Option<&'a str> {
 /// The name in an `(agent-identifier :name ...)`, or the bare name that older platforms give in its place.
 fn agent_name(identifier: &str) -> &str {
     let mut from_name = items(identifier).skip_while(|item| !item.eq_ignore_ascii_case(":name"));
-    let name = from_name.nth(1).unwrap_or(identifier);
+    let _keyword = from_name.next();
+    let name = from_name.next().unwrap_or(identifier);
     name.trim_matches('"')
 }
 

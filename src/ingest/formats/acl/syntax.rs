@@ -32,7 +32,7 @@ const PERFORMATIVES: [&str; 22] = [
     "subscribe",
 ];
 /// More letters than any performative has, so a longer word need not be read to its end.
-const MAX_PERFORMATIVE: usize = 20;
+const MAX_PERFORMATIVE_LENGTH: usize = 20;
 
 /// The starts of the names of the parameters that may follow a message's content.
 const PARAMETERS_AFTER_CONTENT: [&str; 8] = [
@@ -54,7 +54,7 @@ pub(super) fn performative(bytes: &[u8]) -> Option<&'static str> {
     let inside = bytes.strip_prefix(b"(")?.trim_ascii_start();
     let length = inside
         .iter()
-        .take(MAX_PERFORMATIVE)
+        .take(MAX_PERFORMATIVE_LENGTH)
         .take_while(|byte| byte.is_ascii_alphabetic() || matches!(byte, b'-' | b'_'))
         .count();
     let (word, rest) = inside.split_at(length);

@@ -96,7 +96,10 @@ impl<'a> JsonRecord<'a> {
             message.exchange = self.text("Headers.exchange_name");
             message.routing_key = self.first_routing_key("Headers.routing_keys")?;
         } else if self.text("Redelivered") == "true" {
-            message.stage = Stage::Delivered { queue: "" };
+            let unknown_queue = "";
+            message.stage = Stage::Delivered {
+                queue: unknown_queue,
+            };
         }
         Some(message)
     }

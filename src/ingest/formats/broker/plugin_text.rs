@@ -16,7 +16,7 @@ const RULE: &str =
 /// What stands between a title's time and `published` or `received`.
 const TITLE_MARK: &str = ": Message ";
 /// How many bytes hold a title's time and its mark, with room to spare.
-const TITLE_REACH: usize = 64;
+const MAX_TITLE_BYTES: usize = 64;
 const ROUTING_KEYS: &str = "\nRouting keys:";
 
 pub(super) fn is_plugin_text(text: &str) -> bool {
@@ -38,7 +38,7 @@ fn starts_record(bytes: &[u8], rule: usize) -> bool {
         return false;
     }
     let below = bytes[rule + RULE.len()..].trim_ascii_start();
-    let title = &below[..below.len().min(TITLE_REACH)];
+    let title = &below[..below.len().min(MAX_TITLE_BYTES)];
     memmem::find(title, TITLE_MARK.as_bytes()).is_some()
 }
 

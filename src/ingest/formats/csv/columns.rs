@@ -15,7 +15,7 @@ use crate::trace::Tag;
 pub(super) struct Columns {
     pub names: Vec<String>,
     /// The column of the message, if its spaces count. In a padded table they do not.
-    untrimmed: Option<usize>,
+    untrimmed_column: Option<usize>,
     /// Each column's notation. The list is empty if all are plain.
     notations: Vec<Notation>,
 }
@@ -40,7 +40,7 @@ impl Columns {
         if notations.iter().all(|each| *each == Notation::Plain) {
             notations.clear();
         }
-        let untrimmed = if header.dialect.is_padded {
+        let untrimmed_column = if header.dialect.is_padded {
             None
         } else {
             let message = Some(Role::Tag(Tag::MESSAGE));
@@ -48,7 +48,7 @@ impl Columns {
         };
         Self {
             names: header.names.iter().map(|name| tidy_name(name)).collect(),
-            untrimmed,
+            untrimmed_column,
             notations,
         }
     }
@@ -84,7 +84,7 @@ impl Columns {
     fn tidy<'a>(&self, raw: &'a str, cell: Cell, column: usize, arena: &'a Bump) -> &'a str {
         let text = if cell.is_quoted {
             unescape(raw, arena)
-        } else if Some(column) == self.untrimmed {
+        } else if Some(column) == self.untrimmed_column {
             lines::without_cr(raw)
         } else {
             raw.trim_ascii()

@@ -54,7 +54,8 @@ impl<'a> Header<'a> {
         for dialect in Dialect::possible_in(text) {
             let rows = dialect.first_rows(text, SAMPLE_ROWS);
             for index in 0..rows.len().min(TITLE_ROWS) {
-                if index >= DATED_TITLE_ROWS && Stamp::scan(rows[index - 1].text).is_some() {
+                let starts_with_time = |row: &Row| Stamp::scan(row.text).is_some();
+                if index >= DATED_TITLE_ROWS && starts_with_time(&rows[index - 1]) {
                     break;
                 }
                 if let Some(header) = Self::at(index, &rows, dialect, sample) {

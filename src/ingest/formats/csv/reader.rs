@@ -201,11 +201,13 @@ impl Csv {
         let mut fits = true;
         if cell_count < column_count {
             if split.inner_breaks == 0 && loose::is_crash(row) {
-                return loose::read(lines::without_cr(row), Keep::Errors, out);
+                loose::read(lines::without_cr(row), Keep::Errors, out);
+                return;
             }
             self.cells[cell_count..].fill(Cell::default());
             // With no line break after it, a short row may have been cut off.
-            fits = split.end < text.len() && self.are_enough_cells(cell_count, binding);
+            let has_line_break = split.end < text.len();
+            fits = has_line_break && self.are_enough_cells(cell_count, binding);
         } else if cell_count > column_count {
             fits = self.are_extra_cells_empty(row);
         }

@@ -89,8 +89,8 @@ fn level_in_usual_place<'a>(token: Token<'a>, style: &Style) -> Option<&'a str> 
     }
     let level = tokens::everyday_level(token.text)?;
     let is_set_off = token.shape != Shape::Word || tokens::is_in_capitals(token.text);
-    let counts = style.has_everyday_levels || (is_set_off && !style.is_measuring);
-    if counts { Some(level.name()) } else { None }
+    let is_level = style.has_everyday_levels || (is_set_off && !style.is_measuring);
+    if is_level { Some(level.name()) } else { None }
 }
 
 /// Whether an unknown word in the level's place is a level that the program has defined, such as
