@@ -107,7 +107,7 @@ impl Layout {
         let Some(KeyLine { words, .. }) = self.split(keys::without_prompt(line)) else {
             return false;
         };
-        let has_bad_time = self.time.give_a_time() && self.time.stamp(&words).is_none();
+        let has_bad_time = self.time.are_enough_for_a_time() && self.time.stamp(&words).is_none();
         !has_bad_time && !words[0].contains([',', '{'])
     }
 }
@@ -139,7 +139,7 @@ impl TimeWords {
     }
 
     /// Whether there are a month and a day, or an hour.
-    fn give_a_time(&self) -> bool {
+    fn are_enough_for_a_time(&self) -> bool {
         let has_date = self.month.is_some() && self.day.is_some();
         has_date || self.hour.is_some()
     }
@@ -226,7 +226,7 @@ impl LayoutReader {
         if !self.bindings.fill(&record, out) {
             return;
         }
-        if self.layout.time.give_a_time() {
+        if self.layout.time.are_enough_for_a_time() {
             out.set_stamp(self.layout.time.stamp(&words), key);
         }
         out.event.set_default(Tag::MESSAGE, text_after);

@@ -81,7 +81,10 @@ mod tests {
 
     #[test]
     fn a_chunk_ends_after_the_last_whole_record() {
-        assert_eq!(cut_after_records(b"(a) (b\nc) (d", find_parentheses), 9);
+        assert_eq!(
+            cut_after_records(b"(a) (b\nc) (d", find_parentheses),
+            "(a) (b\nc)".len()
+        );
         assert_eq!(cut_after_records(b"(a", find_parentheses), 0);
     }
 }

@@ -86,7 +86,7 @@ fn ends_in_class_name(name: &str) -> bool {
 
 /// Reads the logger and the fields around it, from the end of the header so far.
 pub(super) fn read_logger<'a>(header: &mut Header<'a>, line: &'a str, style: &Style) {
-    let had_logger = !header.logger.is_empty();
+    let had_logger_at_start = !header.logger.is_empty();
     let mut kept_fields = header.context.len();
     let mut next = tokens::at_with_separator(line, header.end, style.separator);
     for _ in 0..MAX_HEADER_FIELDS {
@@ -99,7 +99,7 @@ pub(super) fn read_logger<'a>(header: &mut Header<'a>, line: &'a str, style: &St
         };
         let step = if header.logger.is_empty() {
             read_before_logger(header, &candidate, style)
-        } else if token.shape == Shape::Bracket && !had_logger {
+        } else if token.shape == Shape::Bracket && !had_logger_at_start {
             read_request(header, &candidate)
         } else {
             read_after_logger(header, &candidate)

@@ -10,7 +10,7 @@ use super::fields::Header;
 /// A UUID or a trace's id has this many hexadecimal digits.
 const MIN_HEX_ID_LENGTH: usize = 32;
 /// How many words of a field are searched. An id is the first, or follows the name of the service.
-const WORDS_OF_FIELD: usize = 2;
+const SEARCHED_WORDS_PER_FIELD: usize = 2;
 
 /// Matches `request_id=…` and its like, or a word that starts with `req-`. Group 1 holds the value
 /// of the pair, and group 2 the word. They have no names, which would cost a look-up for each line.
@@ -30,7 +30,7 @@ pub(super) fn find<'a>(line: &'a str, header: &Header<'a>) -> &'a str {
 fn id_in_field(field: &str) -> Option<&str> {
     field
         .split([' ', ','])
-        .take(WORDS_OF_FIELD)
+        .take(SEARCHED_WORDS_PER_FIELD)
         .find(|word| looks_like_request_id(word))
 }
 

@@ -13,7 +13,7 @@ use crate::trace::Level;
 
 /// A level may be aligned to the right, as `  INFO` is under `NOTICE`. What is indented further
 /// belongs to the line before.
-const MAX_ALIGNMENT: usize = 2;
+const MAX_INDENT_OF_ALIGNED_LEVEL: usize = 2;
 /// The time may follow a level, a host and a program.
 const MAX_WORDS_BEFORE_TIME: usize = 3;
 
@@ -21,7 +21,7 @@ impl<'a> Header<'a> {
     /// The header of a line that has a time or a level of its own.
     pub fn standalone(line: &'a str) -> Option<Self> {
         let indent = line.len() - line.trim_start_matches(' ').len();
-        if indent > MAX_ALIGNMENT || line[indent..].starts_with('\t') {
+        if indent > MAX_INDENT_OF_ALIGNED_LEVEL || line[indent..].starts_with('\t') {
             return indented_failure(line);
         }
         if let Some(header) = header_with_time(line, indent) {

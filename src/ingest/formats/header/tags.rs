@@ -72,7 +72,7 @@ fn split_line_number(logger: &str) -> Option<(&str, &str)> {
 mod tests {
     use super::*;
 
-    fn place(logger: &str) -> [&str; 3] {
+    fn class_method_and_line(logger: &str) -> [&str; 3] {
         let mut event = Event::default();
         set_logger(logger, &mut event);
         [Tag::CLASS, Tag::METHOD, Tag::LINE].map(|tag| event.get(tag))
@@ -80,10 +80,10 @@ mod tests {
 
     #[test]
     fn a_logger_may_name_a_place_in_the_code() {
-        assert_eq!(place("main.go:12"), ["main.go", "", "12"]);
-        assert_eq!(place("shop:pay:12"), ["shop", "pay", "12"]);
-        assert_eq!(place("app::db#12"), ["app::db", "", "12"]);
-        assert_eq!(place("App.Disk[14]"), ["App.Disk", "", ""]);
-        assert_eq!(place("http2"), ["http2", "", ""]);
+        assert_eq!(class_method_and_line("main.go:12"), ["main.go", "", "12"]);
+        assert_eq!(class_method_and_line("shop:pay:12"), ["shop", "pay", "12"]);
+        assert_eq!(class_method_and_line("app::db#12"), ["app::db", "", "12"]);
+        assert_eq!(class_method_and_line("App.Disk[14]"), ["App.Disk", "", ""]);
+        assert_eq!(class_method_and_line("http2"), ["http2", "", ""]);
     }
 }

@@ -34,17 +34,17 @@ pub(super) fn header_with_marked_level(line: &str) -> Option<Header<'_>> {
     if starts_with_error_code(line) {
         return Some(Header::with_level_alone(Level::Error.name()));
     }
-    let mut passed = SmallVec::<[Token; LEVEL_REACH]>::new();
+    let mut tokens_before = SmallVec::<[Token; LEVEL_REACH]>::new();
     let mut position = 0;
-    while passed.len() < LEVEL_REACH {
+    while tokens_before.len() < LEVEL_REACH {
         let token = tokens::at(line, position)?;
-        if let Some(header) = header_with_level_in(token, &passed, line) {
+        if let Some(header) = header_with_level_in(token, &tokens_before, line) {
             return Some(header);
         }
-        if is_python_warning(token) && are_fields(&passed) {
+        if is_python_warning(token) && are_fields(&tokens_before) {
             return Some(Header::with_level_alone(Level::Warning.name()));
         }
-        passed.push(token);
+        tokens_before.push(token);
         position = token.end;
     }
     None
@@ -66,21 +66,21 @@ fn header_with_level_in<'a>(
     let level = token.level(forms)?;
     let is_marked = token.marks_level(level);
     let is_label = token.shape == Shape::Label && token.text == level;
-    let whole_line = Header::with_level_alone(level);
+    let header_with_level_alone = Header::with_level_alone(level);
 
     if !are_fields(before) {
         // One word may come first, as in `npm WARN …` and `Build Error: …`.
         let is_title = is_label && level.starts_with(|c: char| c.is_ascii_uppercase());
         let is_level = before.len() == 1 && (is_marked || is_title);
         if is_level {
-            return Some(whole_line);
+            return Some(header_with_level_alone);
         }
         return None;
     }
     if is_marked {
         // In `nginx: [emerg] …` the label says who speaks, which the message should keep.
         if before.iter().any(|field| field.shape == Shape::Label) {
-            return Some(whole_line);
+            return Some(header_with_level_alone);
         }
         return Some(header_around_level(line, token, level, before));
     }
@@ -94,7 +94,7 @@ fn header_with_level_in<'a>(
             return Some(header);
         }
     }
-    Some(whole_line)
+    Some(header_with_level_alone)
 }
 
 fn header_around_level<'a>(

@@ -45,8 +45,8 @@ pub(in crate::ingest) fn recognise(sample: &Sample) -> Option<Fit> {
     for array in arrays.take(MAX_ARRAYS) {
         let (before, items) = sample.text.split_at(array.items_start);
         // What comes before the array may already be a record, with the array as one field.
-        let closed_early = [before, "]}"].concat();
-        if is_event(&closed_early, sample) {
+        let object_with_empty_array = [before, "]}"].concat();
+        if is_event(&object_with_empty_array, sample) {
             return None;
         }
         let records = first_records(items, &arena);
@@ -154,12 +154,16 @@ mod tests {
 
     #[test]
     fn only_a_keyed_array_of_objects_may_hold_records() {
+        let bracket = r#"{"hits" : "#.len();
         let wanted = ArrayMember {
             key: "hits",
-            items_start: 11,
+            items_start: bracket + 1,
         };
-        assert_eq!(array_member_at(r#"{"hits" : [{"a":1}]}"#, 10), Some(wanted));
-        assert_eq!(array_member_at(r#"{"hits" : [1, 2]}"#, 10), None);
+        assert_eq!(
+            array_member_at(r#"{"hits" : [{"a":1}]}"#, bracket),
+            Some(wanted)
+        );
+        assert_eq!(array_member_at(r#"{"hits" : [1, 2]}"#, bracket), None);
     }
 
     #[test]

@@ -12,9 +12,9 @@ use crate::ingest::vocabulary::Record;
 /// How deep objects and arrays may nest.
 pub const MAX_DEPTH: usize = 128;
 /// An object's name is copied for each member below it, so only this many bytes of it are kept.
-const MAX_PREFIX: usize = 512;
+const MAX_PREFIX_BYTES: usize = 512;
 /// How many bytes of a string are searched in one step.
-const BLOCK: usize = 16;
+const BLOCK_BYTES: usize = 16;
 
 /// Where a value lies in its text: inside its quotes, if it is a string.
 #[derive(Clone, Copy, Default)]
@@ -91,7 +91,7 @@ pub fn string(bytes: &[u8], start: usize) -> Option<Value> {
     let mut has_escapes = false;
     loop {
         let rest = bytes.get(at..)?;
-        at += match rest.first_chunk::<BLOCK>() {
+        at += match rest.first_chunk::<BLOCK_BYTES>() {
             Some(block) => simd::before_string_end(block),
             None => rest
                 .iter()
@@ -200,7 +200,7 @@ impl<'a> Scanner<'a, '_> {
                 _ => return Err(ScanError::Malformed),
             };
             if !prefix.is_empty() {
-                let prefix = &prefix[..prefix.floor_char_boundary(MAX_PREFIX)];
+                let prefix = &prefix[..prefix.floor_char_boundary(MAX_PREFIX_BYTES)];
                 name = self.arena.alloc_str(&[prefix, name].join("."));
             }
             if self.next_byte()? != b':' {
@@ -353,15 +353,22 @@ mod tests {
 
     #[test]
     fn an_object_that_is_cut_short_ends_before_the_next() {
+        let object = r#"{"a": "}"}"#;
+        let start = ", ".len();
         assert_eq!(
             next_object(br#", {"a": "}"} {}"#),
-            Some(FoundRecord::whole(2..12))
+            Some(FoundRecord::whole(start..start + object.len()))
         );
+        let cut_short = "{\"a\": \"b\n";
         assert_eq!(
             next_object(b"{\"a\": \"b\n{\"c\": 1}"),
-            Some(FoundRecord::unfinished(0..9))
+            Some(FoundRecord::unfinished(0..cut_short.len()))
         );
-        assert_eq!(next_object(b"{\"a\":\n{}}"), Some(FoundRecord::whole(0..9)));
+        let nested = b"{\"a\":\n{}}";
+        assert_eq!(
+            next_object(nested),
+            Some(FoundRecord::whole(0..nested.len()))
+        );
         assert_eq!(next_object(b"[]"), None);
     }
 }

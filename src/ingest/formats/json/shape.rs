@@ -14,7 +14,7 @@ const MISSES_FOR_EACH_SHAPE: usize = 32;
 /// A line with this many members is data whose names seldom repeat, and gets no shape.
 const TOO_MANY_MEMBERS: usize = 256;
 /// How many bytes one comparison covers.
-const BLOCK: usize = size_of::<u128>();
+const BLOCK_BYTES: usize = size_of::<u128>();
 
 /// Text that every line of a shape has at some place, such as `,"level":"`.
 struct Literal {
@@ -27,10 +27,10 @@ struct Literal {
 
 impl Literal {
     fn new(text: &[u8]) -> Self {
-        let length = text.len().min(BLOCK);
-        let mut first_block = [0; BLOCK];
+        let length = text.len().min(BLOCK_BYTES);
+        let mut first_block = [0; BLOCK_BYTES];
         first_block[..length].copy_from_slice(&text[..length]);
-        let mut mask = [0; BLOCK];
+        let mut mask = [0; BLOCK_BYTES];
         mask[..length].fill(0xff);
         Self {
             text: text.into(),
@@ -41,8 +41,8 @@ impl Literal {
 
     #[inline(always)]
     fn is_prefix_of(&self, bytes: &[u8]) -> bool {
-        match bytes.first_chunk::<BLOCK>() {
-            Some(block) if self.text.len() <= BLOCK => {
+        match bytes.first_chunk::<BLOCK_BYTES>() {
+            Some(block) if self.text.len() <= BLOCK_BYTES => {
                 u128::from_le_bytes(*block) & self.mask == self.first_block
             }
             _ => bytes.starts_with(&self.text),

@@ -107,13 +107,13 @@ impl<'a> DottedLine<'a, '_> {
 /// shifts out those before the text.
 #[inline(always)]
 fn pack(bytes: &[u8], place: Range<usize>) -> Option<u128> {
-    const LOADED: usize = size_of::<u128>();
+    const LOADED_BYTES: usize = size_of::<u128>();
     let length = place.end - place.start;
-    if !(1..=LOADED).contains(&length) {
+    if !(1..=LOADED_BYTES).contains(&length) {
         return None;
     }
     let loaded = u128::from_le_bytes(*bytes[..place.end].last_chunk()?);
-    let bits_before = 8 * (LOADED - length);
+    let bits_before = 8 * (LOADED_BYTES - length);
     Some(loaded >> bits_before)
 }
 
@@ -121,18 +121,18 @@ fn pack(bytes: &[u8], place: Range<usize>) -> Option<u128> {
 /// clears those before the digits, and works on all four at once.
 #[inline(always)]
 fn short_number(bytes: &[u8], place: Range<usize>) -> Option<i64> {
-    const LOADED: usize = size_of::<u32>();
-    const ZERO_DIGITS: u32 = u32::from_le_bytes([b'0'; LOADED]);
-    const TOP_BITS: u32 = u32::from_le_bytes([0x80; LOADED]);
+    const LOADED_BYTES: usize = size_of::<u32>();
+    const ZERO_DIGITS: u32 = u32::from_le_bytes([b'0'; LOADED_BYTES]);
+    const TOP_BITS: u32 = u32::from_le_bytes([0x80; LOADED_BYTES]);
     /// Adding this sets the top bit of each byte that is 10 or more.
-    const TEN_TO_TOP_BIT: u32 = u32::from_le_bytes([0x80 - 10; LOADED]);
+    const TEN_TO_TOP_BIT: u32 = u32::from_le_bytes([0x80 - 10; LOADED_BYTES]);
 
     let length = place.end - place.start;
-    if !(1..LOADED).contains(&length) {
+    if !(1..LOADED_BYTES).contains(&length) {
         return None;
     }
     let loaded = u32::from_le_bytes(*bytes[..place.end].last_chunk()?);
-    let bits_before = 8 * (LOADED - length);
+    let bits_before = 8 * (LOADED_BYTES - length);
     // An exclusive or with `0` turns a digit into its value, and any other byte into 10 or more.
     let digits = (loaded ^ ZERO_DIGITS) & (u32::MAX << bits_before);
     // A byte of 10 or more gets its top bit from the addition, or has it already.
@@ -152,7 +152,7 @@ mod tests {
     fn a_short_number_has_one_to_three_digits() {
         let number = |word: &str| {
             let text = format!("999.{word}");
-            short_number(text.as_bytes(), 4..text.len())
+            short_number(text.as_bytes(), "999.".len()..text.len())
         };
         assert_eq!(number("7"), Some(7));
         assert_eq!(number("09"), Some(9));
@@ -164,9 +164,15 @@ mod tests {
 
     #[test]
     fn packing_ignores_what_stands_before_the_text() {
-        let bytes = b"any long start.ab.other start.ab";
-        assert_eq!(pack(bytes, 15..17), Some(0x6261));
-        assert_eq!(pack(bytes, 30..32), Some(0x6261));
-        assert_eq!(pack(bytes, 15..32), None);
+        let text = "any long start.ab.other start.ab";
+        let bytes = text.as_bytes();
+        let first = text.find("ab").unwrap();
+        let last = text.rfind("ab").unwrap();
+        let packed_ab = u128::from(u16::from_le_bytes(*b"ab"));
+        assert_eq!(pack(bytes, first..first + "ab".len()), Some(packed_ab));
+        assert_eq!(pack(bytes, last..last + "ab".len()), Some(packed_ab));
+
+        let too_long = first..text.len();
+        assert_eq!(pack(bytes, too_long), None);
     }
 }

@@ -14,7 +14,7 @@ pub(super) const LAST_SECOND: u32 = 60;
 /// What the publisher prints before each key.
 const PROMPT: &str = "[x] Sent '";
 /// The time words of a key that has no time.
-const NO_TIME: &str = ".......";
+const EMPTY_TIME_WORDS: &str = ".......";
 /// The year is the longest of the time words.
 const MAX_DIGITS: usize = 4;
 
@@ -34,7 +34,7 @@ impl<'a> Key<'a> {
         if !is_agent_type(first_word) {
             return None;
         }
-        if let Some(message) = after_tags.strip_prefix(NO_TIME)
+        if let Some(message) = after_tags.strip_prefix(EMPTY_TIME_WORDS)
             && look_like_key(&tag_words)
         {
             return Some(Self {
@@ -199,7 +199,7 @@ mod tests {
                     month: 5,
                     day: 1,
                 },
-                nanos: 62 * SECOND + 30 * MILLISECOND,
+                nanos: MINUTE + 2 * SECOND + 30 * MILLISECOND,
                 offset: None,
             }),
             message: "At 1.5 each.",

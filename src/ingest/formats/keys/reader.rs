@@ -58,11 +58,11 @@ impl<'d> LineDelimiters<'d> {
                 rest = others;
             }
         }
-        let other_dots = rest.iter().take_while(|at| is_dot(**at)).count();
+        let dots_before_line_end = rest.iter().take_while(|at| is_dot(**at)).count();
         Self {
             dots,
-            end: rest[other_dots] as usize,
-            following: &rest[other_dots + 1..],
+            end: rest[dots_before_line_end] as usize,
+            following: &rest[dots_before_line_end + 1..],
         }
     }
 }
@@ -140,7 +140,8 @@ impl Format for Keys {
                 start = end + 1;
                 delimiters = following;
             } else {
-                start = read_other_output(chunk, stretch.start + start, out) - stretch.start;
+                let end_in_chunk = read_other_output(chunk, stretch.start + start, out);
+                start = end_in_chunk - stretch.start;
                 let passed = delimiters.partition_point(|at| (*at as usize) < start);
                 delimiters = &delimiters[passed..];
             }

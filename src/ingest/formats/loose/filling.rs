@@ -108,11 +108,11 @@ pub(in crate::ingest) fn read_without_level<'a>(
 }
 
 /// Makes a text the event's message, and reads it as a log line of its own, if it is one. What that
-/// line says wins over what the event has, but for the event's time and the tags in `fixed`. Gives
-/// the line's own time.
+/// line says wins over what the event has, but for the event's time and the tags in `fixed_tags`.
+/// Gives the line's own time.
 pub(in crate::ingest) fn read_inner<'a>(
     text: &'a str,
-    fixed: &[Tag],
+    fixed_tags: &[Tag],
     out: &mut Emitter<'a, '_>,
 ) -> Option<i64> {
     let text = text.trim_end_matches(['\r', '\n']);
@@ -146,15 +146,15 @@ pub(in crate::ingest) fn read_inner<'a>(
     }
 
     let inner_time = out.event.time;
-    merge_outer(&mut out.event, &outer, fixed);
+    merge_outer(&mut out.event, &outer, fixed_tags);
     out.is_mapped |= outer_is_mapped;
     inner_time
 }
 
 /// Adds to the event of an inner line what the record around that line says.
-fn merge_outer<'a>(inner: &mut Event<'a>, outer: &Event<'a>, fixed: &[Tag]) {
+fn merge_outer<'a>(inner: &mut Event<'a>, outer: &Event<'a>, fixed_tags: &[Tag]) {
     for (tag, value) in outer.tags() {
-        if fixed.contains(&tag) && tag != Tag::MESSAGE {
+        if fixed_tags.contains(&tag) && tag != Tag::MESSAGE {
             inner.replace(tag, value);
         } else {
             inner.set_default(tag, value);

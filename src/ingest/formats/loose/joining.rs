@@ -299,7 +299,7 @@ mod tests {
     use crate::ingest::formats::test_log::TestLog;
 
     /// Where the events start in a log with a record of some level, and a traceback after it.
-    fn events_around_traceback(level: &str, function: &str) -> Vec<u64> {
+    fn first_lines_of_events(level: &str, function: &str) -> Vec<u64> {
         let log = TestLog::read(&[
             &format!("2026-03-24 10:15:07 {level} paying"),
             "Traceback (most recent call last):",
@@ -312,14 +312,14 @@ mod tests {
 
     #[test]
     fn a_traceback_belongs_to_a_record_that_may_have_logged_it() {
-        assert_eq!(events_around_traceback("ERROR", "<module>"), [1]);
-        assert_eq!(events_around_traceback("WARNING", "pay"), [1]);
+        assert_eq!(first_lines_of_events("ERROR", "<module>"), [1]);
+        assert_eq!(first_lines_of_events("WARNING", "pay"), [1]);
     }
 
     #[test]
     fn any_other_traceback_is_an_event() {
-        assert_eq!(events_around_traceback("WARNING", "<module>"), [1, 2]);
-        assert_eq!(events_around_traceback("INFO", "pay"), [1, 2]);
+        assert_eq!(first_lines_of_events("WARNING", "<module>"), [1, 2]);
+        assert_eq!(first_lines_of_events("INFO", "pay"), [1, 2]);
     }
 
     #[test]

@@ -33,9 +33,10 @@ impl Keep {
 
 fn is_searchable_error(opening: &Opening, line: &str) -> bool {
     match opening {
-        // `rror` matches both `Error` and `error`.
         Opening::Crash(_) => {
-            line.contains("rror") || ERROR_CUES.iter().any(|(_, cue)| line.contains(cue))
+            // This matches both `Error` and `error`.
+            let mentions_error = line.contains("rror");
+            mentions_error || ERROR_CUES.iter().any(|(_, cue)| line.contains(cue))
         }
         Opening::Header(header) => {
             let is_single_letter = header.level.len() <= 1;

@@ -31,7 +31,7 @@ pub(in crate::ingest) fn recognise(
     head: &[u8],
     is_whole: bool,
     trace: &Trace,
-    index: usize,
+    input_index: usize,
 ) -> Result<Recognised, Unread> {
     unread::require_text(head)?;
     let mut text = readable(head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head));
@@ -42,7 +42,7 @@ pub(in crate::ingest) fn recognise(
         return Err(Unread::Empty);
     }
 
-    let fit = fit_of_input(&Sample::new(&text, is_whole, trace, index))?;
+    let fit = fit_of_input(&Sample::new(&text, is_whole, trace, input_index))?;
 
     // The text may have lost colour codes and bad bytes, but it has the same lines as the head.
     let lines_above = lines::count_breaks(&text.as_bytes()[..fit.start]);
@@ -154,11 +154,11 @@ mod tests {
 
     #[test]
     fn the_first_line_starts_after_a_byte_order_mark() {
-        let head = "\u{feff}a\nb".as_bytes();
-        assert_eq!(
-            [0, 1, 2].map(|lines_above| start_of_line(head, lines_above)),
-            [3, 5, 6]
-        );
+        let head = "\u{feff}a\nb";
+        let text_below = |lines_above| &head[start_of_line(head.as_bytes(), lines_above)..];
+        assert_eq!(text_below(0), "a\nb");
+        assert_eq!(text_below(1), "b");
+        assert_eq!(text_below(2), "");
     }
 
     #[test]

@@ -107,7 +107,14 @@ mod tests {
             events_with_time: 2,
             events_with_level: 1,
         };
-        assert_eq!(trial.score(2.5), 0.75 * (2.5 + 1.0 + 0.5));
+        let points_per_line = 2.5;
+        let explained_share = 0.75;
+        let share_with_time = 1.0;
+        let share_with_level = 0.5;
+        assert_eq!(
+            trial.score(points_per_line),
+            explained_share * (points_per_line + share_with_time + share_with_level)
+        );
         assert!(!trial.is_complete());
     }
 }

@@ -85,7 +85,10 @@ impl<'a> Activity<'a> {
                     event.attributes.insert(name.into(), value.into());
                 }
             }
-            LINKS if indent == ITEM_INDENT => self.links.push(line.trim_ascii().replace(' ', ":")),
+            LINKS if indent == ITEM_INDENT => {
+                let trace_and_span_ids = line.trim_ascii();
+                self.links.push(trace_and_span_ids.replace(' ', ":"));
+            }
             EVENTS | LINKS => {}
             heading => {
                 let first_word = heading.split(' ').next().unwrap_or(heading);

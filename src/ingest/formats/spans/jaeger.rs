@@ -66,6 +66,7 @@ fn parse_document(text: &str, events_tag: EventsTag) -> serde_json::Result<Vec<P
     let document: Document = serde_json::from_str(text)?;
     let listed_traces = document.data.iter().flatten();
     let mut records = Vec::new();
+    // The document itself may be a single trace.
     for trace in listed_traces.chain([&document]) {
         for raw in trace.spans.iter().flatten() {
             let json = serde_json::from_str(raw.get())?;

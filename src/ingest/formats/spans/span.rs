@@ -10,7 +10,7 @@ const KINDS: [&str; 5] = ["internal", "server", "client", "producer", "consumer"
 /// The number that OTLP gives the first of the kinds.
 pub(in crate::ingest) const OTLP_FIRST_KIND: usize = 1;
 /// What programs write in the place of an id that a span does not have.
-const NO_ID: [&str; 6] = ["root", "null", "none", "nan", "-", "-1"];
+const ID_PLACEHOLDERS: [&str; 6] = ["root", "null", "none", "nan", "-", "-1"];
 
 /// Whether the caller needs the tag `span_events`, which takes time to write.
 #[derive(Clone, Copy, PartialEq)]
@@ -106,7 +106,9 @@ pub(super) fn record_of(tags: impl IntoIterator<Item = (Tag, String)>) -> OwnedR
 /// An id without `0x`. The ways to write that there is none, such as all zeros, become empty.
 pub(in crate::ingest) fn plain_id(id: &str) -> &str {
     let id = id.strip_prefix("0x").unwrap_or(id);
-    let is_placeholder = NO_ID.iter().any(|word| word.eq_ignore_ascii_case(id));
+    let is_placeholder = ID_PLACEHOLDERS
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(id));
     // A single `0` is kept, since some tracers number their spans from 0.
     let is_all_zeros = id.len() > 1 && id.bytes().all(|byte| byte == b'0');
     if is_placeholder || is_all_zeros {
@@ -149,7 +151,8 @@ mod tests {
     fn a_kind_is_a_name_or_a_number() {
         assert_eq!(kind_name("SpanKind.CLIENT", OTLP_FIRST_KIND), "client");
         assert_eq!(kind_name("2", OTLP_FIRST_KIND), "server");
-        assert_eq!(kind_name("2", 0), "client");
+        let counted_from_zero = 0;
+        assert_eq!(kind_name("2", counted_from_zero), "client");
         assert_eq!(kind_name("0", OTLP_FIRST_KIND), "");
     }
 }

@@ -12,6 +12,8 @@ use crate::ingest::formats::header::{
 const MAX_SHALLOW_LEVEL_INDEX: usize = 1;
 /// A deep level may be a word of the message, so this many lines must have it in the same place.
 const MIN_LINES_FOR_DEEP_LEVEL: usize = 3;
+/// A single word such as `Note` in the level's place could be an accident.
+const MIN_LINES_FOR_EVERYDAY_LEVELS: usize = 2;
 
 /// The share of records, in percent, that must have a logger if most loggers are qualified names.
 const MIN_PERCENT_WITH_QUALIFIED_LOGGERS: usize = 50;
@@ -82,7 +84,7 @@ impl<'a> Records<'a> {
     }
 
     /// Whether this many records are at least half of all.
-    fn is_most(&self, count: usize) -> bool {
+    fn is_at_least_half(&self, count: usize) -> bool {
         count > 0 && count * 2 >= self.starts.len()
     }
 
@@ -93,7 +95,7 @@ impl<'a> Records<'a> {
                 count += 1;
             }
         }
-        self.is_most(count)
+        self.is_at_least_half(count)
     }
 
     fn learn_level_place(&self, style: &mut Style) {
@@ -132,10 +134,10 @@ impl<'a> Records<'a> {
         }
 
         let usual = commonest(places.iter().map(|place| place.index));
-        let most_share_a_place = self.is_most(usual.count);
+        let most_share_a_place = self.is_at_least_half(usual.count);
         let is_proven =
             usual.index <= MAX_SHALLOW_LEVEL_INDEX || usual.count >= MIN_LINES_FOR_DEEP_LEVEL;
-        let most_are_in_capitals = self.is_most(indexes_in_capitals.len());
+        let most_are_in_capitals = self.is_at_least_half(indexes_in_capitals.len());
         let has_levels = if most_share_a_place {
             is_proven || most_are_in_capitals
         } else {
@@ -160,14 +162,14 @@ impl<'a> Records<'a> {
         })
     }
 
-    /// Whether words such as `Note` give a level to at least two records. A single such word could
-    /// be an accident.
+    /// Whether words such as `Note` give a level to enough records.
     fn have_everyday_levels(&self, style: &Style) -> bool {
         let with_everyday_words = Style {
             has_everyday_levels: true,
             ..style.clone()
         };
-        self.count_levels(&with_everyday_words) > self.count_levels(style) + 1
+        self.count_levels(&with_everyday_words)
+            >= self.count_levels(style) + MIN_LINES_FOR_EVERYDAY_LEVELS
     }
 
     fn count_levels(&self, style: &Style) -> usize {
@@ -180,7 +182,7 @@ impl<'a> Records<'a> {
             ..style.clone()
         });
         let with_logger = count(&headers, |header| !header.logger.is_empty());
-        let min_percent = if self.is_most(count(&headers, has_compound_logger)) {
+        let min_percent = if self.is_at_least_half(count(&headers, has_compound_logger)) {
             MIN_PERCENT_WITH_QUALIFIED_LOGGERS
         } else {
             MIN_PERCENT_WITH_SIMPLE_LOGGERS
@@ -207,7 +209,7 @@ impl<'a> Records<'a> {
         });
         let has_simple_logger =
             |header: &Header| !header.logger.is_empty() && !header.logger.contains('.');
-        self.is_most(count(&headers, has_simple_logger))
+        self.is_at_least_half(count(&headers, has_simple_logger))
     }
 }
 

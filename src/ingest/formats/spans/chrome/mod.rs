@@ -76,7 +76,9 @@ impl<'a> Names<'a> {
 
 /// Slices have no ids, so this makes an id of the file's number and the event's, counted from 1.
 fn span_id<'a>(index: usize, out: &Emitter<'a, '_>) -> &'a str {
-    out.alloc_str(&format!("{}-{}", out.index + 1, index + 1))
+    let file_number = out.index + 1;
+    let event_number = index + 1;
+    out.alloc_str(&format!("{file_number}-{event_number}"))
 }
 
 fn record_of<'a>(

@@ -10,7 +10,7 @@ use crate::trace::{Tag, number, time};
 
 /// The keys of a metric's points, one for each type. Python's console exporter calls them all
 /// `data`.
-const TYPES: &[&str] = &[
+const METRIC_TYPE_KEYS: &[&str] = &[
     "gauge",
     "sum",
     "histogram",
@@ -20,11 +20,11 @@ const TYPES: &[&str] = &[
     "data",
 ];
 /// The keys under which a point may hold a single number.
-const SINGLE_NUMBER: &[&str] = &["asDouble", "asInt", "as_double", "as_int", "value"];
+const SINGLE_NUMBER_KEYS: &[&str] = &["asDouble", "asInt", "as_double", "as_int", "value"];
 
 /// The records of one metric's points.
 pub(super) fn records(metric: &Value, source: &Source) -> Vec<OwnedRecord> {
-    let data = member(metric, TYPES);
+    let data = member(metric, METRIC_TYPE_KEYS);
     let points = member(data, &["dataPoints", "data_points"]);
     items(points)
         .map(|point| record(point, metric, source))
@@ -53,7 +53,7 @@ fn record(point: &Value, metric: &Value, source: &Source) -> OwnedRecord {
 
 /// A point's number. For a histogram or a summary, this is the mean.
 fn value_of(point: &Value) -> String {
-    let single = member(point, SINGLE_NUMBER);
+    let single = member(point, SINGLE_NUMBER_KEYS);
     if !single.is_null() {
         return text_of(single);
     }
