@@ -107,7 +107,7 @@ impl Labels {
         None
     }
 
-    fn error_for_other_runs<'r>(&self, runs: impl Iterator<Item = &'r str>) -> Error {
+    fn no_label_fits_error<'r>(&self, runs: impl Iterator<Item = &'r str>) -> Error {
         let mut labelled: Vec<&String> = self.by_run.keys().collect();
         labelled.sort();
         let problem = format!(
@@ -176,7 +176,7 @@ impl Failures {
         let criterion = match self {
             Self::Target(target) => format!("the target `{target}`"),
             Self::Labels(labels) if labelled == 0 => {
-                return Err(labels.error_for_other_runs(runs.map(|(name, _)| name)));
+                return Err(labels.no_label_fits_error(runs.map(|(name, _)| name)));
             }
             Self::Labels(labels) => format!("the labels in {}", labels.file),
         };

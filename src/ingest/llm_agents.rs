@@ -51,7 +51,8 @@ impl LlmAgentsByInput {
 
     /// Finds the agents of an export of spans, which is searched to its end for their attributes.
     pub fn find_in_export(&self, trace: &Trace, index: usize, head: &[u8]) -> Result<()> {
-        if self.inputs[index].get().is_some() {
+        let is_already_searched = self.inputs[index].get().is_some();
+        if is_already_searched {
             return Ok(());
         }
         let input = &trace.inputs[index];
@@ -186,11 +187,11 @@ pub(super) fn set_llm_agent<'a>(event: &mut Event<'a>, agent: &'a str) {
 
 /// Hands each named agent down to the spans below, until one of them names its own.
 fn inherited_agents(spans: &HashMap<String, Span>) -> AgentsBySpan {
-    let mut unnamed_children: HashMap<&str, Vec<&str>> = HashMap::new();
+    let mut children_without_agent: HashMap<&str, Vec<&str>> = HashMap::new();
     let mut pending = Vec::new();
     for (id, span) in spans {
         if span.agent.is_empty() {
-            let siblings = unnamed_children.entry(&span.parent_id).or_default();
+            let siblings = children_without_agent.entry(&span.parent_id).or_default();
             siblings.push(id);
         } else {
             pending.push((id.as_str(), span.agent.as_str()));
@@ -199,7 +200,7 @@ fn inherited_agents(spans: &HashMap<String, Span>) -> AgentsBySpan {
     let mut agents = HashMap::new();
     while let Some((id, agent)) = pending.pop() {
         agents.insert(id.to_owned(), agent.to_owned());
-        for child in unnamed_children.remove(id).unwrap_or_default() {
+        for child in children_without_agent.remove(id).unwrap_or_default() {
             pending.push((child, agent));
         }
     }

@@ -124,7 +124,7 @@ impl FromStr for RunBy {
 /// `GLOB=DURATION`: a correction to the clock of some files.
 #[derive(Clone, Debug)]
 pub struct Shift {
-    glob: GlobMatcher,
+    matcher: GlobMatcher,
     /// What is added to their times.
     pub nanos: i64,
 }
@@ -133,7 +133,7 @@ impl Shift {
     /// Whether the glob matches a path, or its last components.
     pub fn covers(&self, path: &str) -> bool {
         let mut tail = path;
-        while !self.glob.is_match(tail) {
+        while !self.matcher.is_match(tail) {
             match tail.split_once('/') {
                 Some((_folder, rest)) => tail = rest,
                 None => return false,
@@ -144,7 +144,8 @@ impl Shift {
 
     /// The glob as it was typed.
     pub fn glob(&self) -> &str {
-        self.glob.glob().glob()
+        let pattern: &Glob = self.matcher.glob();
+        pattern.glob()
     }
 }
 
@@ -156,7 +157,7 @@ impl FromStr for Shift {
             .rsplit_once('=')
             .ok_or_else(|| Error::request("write GLOB=DURATION, such as 'seller*.log=-2s'"))?;
         Ok(Self {
-            glob: Glob::new(glob).map_err(Error::request)?.compile_matcher(),
+            matcher: Glob::new(glob).map_err(Error::request)?.compile_matcher(),
             nanos: time::parse_duration(duration)?,
         })
     }

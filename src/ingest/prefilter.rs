@@ -177,7 +177,8 @@ impl AnchoredNeedle {
         let offsets = 0..trigram_count;
         let rarest = offsets.min_by_key(|&offset| {
             let trigram = trigram_at(text, offset);
-            (count_in(sample, trigram), trigram.contains(&b' '))
+            let has_space = trigram.contains(&b' ');
+            (count_in(sample, trigram), has_space)
         });
         Self {
             text: text.to_vec(),
@@ -207,7 +208,8 @@ impl AnchoredNeedle {
         if rest.len() + 1 < self.text.len() {
             return false;
         }
-        let mut pairs = self.text.iter().zip(rest.iter().chain(b" "));
+        let rest_then_space = rest.iter().chain(b" ");
+        let mut pairs = self.text.iter().zip(rest_then_space);
         pairs.all(|(wanted, found)| folded(*wanted) == folded(*found))
     }
 }
@@ -226,23 +228,27 @@ fn count_in(text: &[u8], trigram: Trigram) -> usize {
 mod tests {
     use super::*;
 
-    fn needle(text: &str, any_case: bool) -> Needle {
-        Needle {
-            text: text.into(),
-            any_case,
-        }
-    }
+    const NO_SAMPLE: &[u8] = &[];
 
     #[test]
     fn a_word_is_found_in_any_case_and_at_the_end_of_the_text() {
-        let prefilter = Prefilter::new(&[needle(" error ", true)], &[], None);
+        let word = Needle {
+            text: " error ".into(),
+            any_case: true,
+        };
+        let prefilter = Prefilter::new(&[word], NO_SAMPLE, None);
         let expected = [0, "a [E".len(), "a [ERROR] terrors, e".len()];
         assert_eq!(prefilter.hits(b"a [ERROR] terrors, error"), expected);
     }
 
     #[test]
     fn a_line_that_starts_unusually_is_a_hit() {
-        let prefilter = Prefilter::new(&[needle("cfp", false)], &[], Some(b'0'..=b'9'));
+        let needle = Needle {
+            text: "cfp".into(),
+            any_case: false,
+        };
+        let usual_line_start = Some(b'0'..=b'9');
+        let prefilter = Prefilter::new(&[needle], NO_SAMPLE, usual_line_start);
         let expected = [0, "1 CFP\n".len(), "1 CFP\npanic\n2 c".len()];
         assert_eq!(prefilter.hits(b"1 CFP\npanic\n2 cfp\n"), expected);
     }

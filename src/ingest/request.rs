@@ -39,7 +39,7 @@ pub struct Request {
     is_only_for_runs: bool,
     is_unfiltered: bool,
     is_sampled: bool,
-    is_thorough: bool,
+    parses_every_record: bool,
     notes_field_names: bool,
     keeps_copies: bool,
     /// The one input to read, while another pass is under way.
@@ -128,7 +128,7 @@ impl Request {
 
     /// Every record is parsed, also those that cannot match, so that all unreadable lines are counted.
     pub fn thorough(mut self) -> Self {
-        self.is_thorough = true;
+        self.parses_every_record = true;
         self
     }
 
@@ -262,7 +262,8 @@ impl<'t> Plan<'t> {
         }
         // A small trace is parsed whole: skipping would save little, and would leave unreadable
         // lines uncounted.
-        let parses_everything = trace.options.strict || request.is_thorough || trace.is_small();
+        let parses_everything =
+            trace.options.strict || request.parses_every_record || trace.is_small();
         if !parses_everything {
             plan.skip_unless_any_matches(&filter.keep);
             plan.skip_unless_any_matches(&request.selectors);

@@ -24,7 +24,7 @@ pub(super) struct Sorter {
     /// How many events the timeline needs, if not all.
     limit: Option<usize>,
     /// An empty batch with the file names, from which all others are made.
-    empty: Batch,
+    empty_batch: Batch,
     /// How many bytes of sorted batches may stay in memory.
     memory: usize,
     /// The size of all sorted batches so far.
@@ -39,7 +39,7 @@ impl Sorter {
             keeps_every_tag: request.wants_every_tag,
             kept_tags: request.timeline_tags(),
             limit: request.limit,
-            empty: Batch::new(file_names),
+            empty_batch: Batch::new(file_names),
             memory: memory.min(request.memory.unwrap_or(usize::MAX)),
             sorted_bytes: AtomicUsize::new(0),
             spill_file: SpillFile::default(),
@@ -50,7 +50,7 @@ impl Sorter {
     pub fn new_buffer(&self) -> SortBuffer<'_> {
         SortBuffer {
             sorter: self,
-            unsorted: self.empty.empty_like(),
+            unsorted: self.empty_batch.empty_like(),
             sorted: Vec::new(),
             annotation: AnnotationWriter::default(),
             event_count: 0,
@@ -77,7 +77,7 @@ impl Sorter {
             event_count = event_count.min(limit as u64);
         }
         let spill_reader = self.spill_file.reader();
-        let empty = self.empty.empty_like();
+        let empty = self.empty_batch.empty_like();
         Timeline::new(batches, spill_reader, empty, tags, tag_names, event_count)
     }
 
@@ -183,7 +183,7 @@ mod tests {
             let mut event = Event::default();
             event.order = order;
             event.time = Some(order as i64 * 7 % 1000);
-            buffer.add(&event, &|_, _| true).unwrap();
+            buffer.add(&event, &|_event, _annotation| true).unwrap();
         }
         let timeline = sorter.finish(vec![buffer], TagNames::default());
         let mut times = Vec::new();
@@ -193,15 +193,18 @@ mod tests {
         times
     }
 
+    /// Too few bytes for the events, so that they do not fit in one batch.
+    const LITTLE_MEMORY: usize = 2000;
+
     #[test]
     fn spilled_events_come_back_in_order() {
         let expected: Vec<i64> = (0..1000).collect();
-        assert_eq!(sorted_times(&Request::default(), 2000), expected);
+        assert_eq!(sorted_times(&Request::default(), LITTLE_MEMORY), expected);
     }
 
     #[test]
     fn a_limit_keeps_the_earliest_events() {
         let request = Request::default().limit(Some(3));
-        assert_eq!(sorted_times(&request, 2000), [0, 1, 2]);
+        assert_eq!(sorted_times(&request, LITTLE_MEMORY), [0, 1, 2]);
     }
 }

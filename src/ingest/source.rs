@@ -89,8 +89,8 @@ fn report_unread(input: &Input, reason: Unread, report: &mut FileReport) -> Resu
     } else {
         format!("not a trace: {reason}")
     };
-    let line = 1;
-    Err(Error::at(&input.name, line, problem))
+    let first_line = 1;
+    Err(Error::at(&input.name, first_line, problem))
 }
 
 fn find_llm_agents(plan: &Plan, index: usize, start: &TextStart) -> Result<()> {

@@ -36,7 +36,7 @@ pub struct Timeline {
     cursors: BinaryHeap<Reverse<Cursor>>,
     spill_reader: Option<SpillReader>,
     /// An empty batch with the file names, from which the merged batches are made.
-    empty: Batch,
+    empty_batch: Batch,
     tags: Vec<Tag>,
     tag_names: TagNames,
     events_left: u64,
@@ -47,7 +47,7 @@ impl Timeline {
     pub(super) fn new(
         batches: Vec<SortedBatch>,
         spill_reader: Option<SpillReader>,
-        empty: Batch,
+        empty_batch: Batch,
         tags: Vec<Tag>,
         tag_names: TagNames,
         event_count: u64,
@@ -64,7 +64,7 @@ impl Timeline {
             batches,
             cursors,
             spill_reader,
-            empty,
+            empty_batch,
             tags,
             tag_names,
             events_left: event_count,
@@ -108,7 +108,7 @@ impl Timeline {
 
     /// The whole timeline as one polars frame with these columns.
     pub fn into_frame(self, fields: &[Field]) -> Result<DataFrame> {
-        let mut whole = frame::of(&self.empty, fields)?;
+        let mut whole = frame::of(&self.empty_batch, fields)?;
         let append = |part: DataFrame| {
             whole.vstack_mut_owned(part)?;
             Ok(())
@@ -122,7 +122,7 @@ impl Timeline {
     }
 
     fn merge_next_batch(&mut self) -> io::Result<Batch> {
-        let mut merged = self.empty.empty_like();
+        let mut merged = self.empty_batch.empty_like();
         let rows = self.batch_rows.min(self.events_left as usize);
         while merged.len() < rows && merged.bytes() < MAX_BATCH_BYTES {
             // The heap is put in order again when `earliest` is dropped.
@@ -144,7 +144,7 @@ impl Timeline {
                     cursor.row = 0;
                 } else {
                     // The batch is used up, so its memory is freed.
-                    batch.loaded = self.empty.empty_like();
+                    batch.loaded = self.empty_batch.empty_like();
                     PeekMut::pop(earliest);
                     continue;
                 }

@@ -24,8 +24,9 @@ impl Trace {
         flag: &str,
         fields: impl IntoIterator<Item = &'f Field>,
     ) -> Result<()> {
+        let is_always_there = |tag: Tag| tag.is_known() || tag.alias_of().is_some();
         let mut fields: Vec<&Field> = fields.into_iter().collect();
-        fields.retain(|field| !field.tag.is_known() && field.tag.alias_of().is_none());
+        fields.retain(|field| !is_always_there(field.tag));
         let standard_tags = Tag::known().filter(|tag| tag.is_standard());
         let standard_names: Vec<&str> = standard_tags.map(Tag::built_in_name).collect();
         self.require(flag, fields, &standard_names)
@@ -44,7 +45,8 @@ impl Trace {
             return Ok(());
         };
         let names = self.names_in_use()?;
-        if names.is_empty() {
+        let trace_is_empty = names.is_empty();
+        if trace_is_empty {
             return Ok(());
         }
         let mut candidates: Vec<&str> = names.iter().map(String::as_str).collect();

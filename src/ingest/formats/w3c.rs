@@ -118,7 +118,8 @@ mod tests {
 
     #[test]
     fn values_between_spaces_or_tabs() {
-        assert_eq!(split_row(r#"a  "b c" - "d"#), ["a", "b c", "", "\"d"]);
+        let ends_in_open_quote = "a  \"b c\" - \"d";
+        assert_eq!(split_row(ends_in_open_quote), ["a", "b c", "", "\"d"]);
         assert_eq!(split_row("a b\t-\t"), ["a b", "", ""]);
     }
 

@@ -25,7 +25,7 @@ const CASE_END: &str = "</trace>";
 #[derive(Clone)]
 struct Xes {
     bindings: BindingCache,
-    cases_by_name: HashMap<String, usize>,
+    case_count_by_name: HashMap<String, usize>,
     case_count: usize,
 }
 
@@ -38,7 +38,7 @@ pub(super) fn recognise(sample: &Sample) -> Option<Fit> {
     }
     let xes = Xes {
         bindings: BindingCache::verbatim(),
-        cases_by_name: HashMap::new(),
+        case_count_by_name: HashMap::new(),
         case_count: 0,
     };
     Some(Fit::new(xes, Confidence::Certain))
@@ -127,10 +127,10 @@ impl Xes {
             Some(name) => name.to_owned(),
             None => format!("trace {}", self.case_count),
         };
-        let namesakes = self.cases_by_name.entry_ref(&run).or_insert(0);
-        *namesakes += 1;
-        if *namesakes > 1 {
-            run = format!("{run} ({namesakes})");
+        let cases_with_name = self.case_count_by_name.entry_ref(&run).or_insert(0);
+        *cases_with_name += 1;
+        if *cases_with_name > 1 {
+            run = format!("{run} ({cases_with_name})");
         }
         let files = out.plan.trace.files();
         let mut xes_files = files.iter().filter(|file| file.contains(".xes"));
@@ -148,7 +148,7 @@ impl Xes {
         for event in case.events {
             let mut record = event.attributes;
             record.extend(&case.attributes);
-            rename_rivals_of_standard(&mut record, out);
+            rename_clashing_attributes(&mut record, out);
             out.line = event.line;
             self.bindings.emit(&record, out);
         }
@@ -157,20 +157,20 @@ impl Xes {
 }
 
 /// Renames each attribute that would outrank a standard one, such as `time` beside `time:timestamp`.
-fn rename_rivals_of_standard<'a>(record: &mut Record<'a>, out: &Emitter<'a, '_>) {
+fn rename_clashing_attributes<'a>(record: &mut Record<'a>, out: &Emitter<'a, '_>) {
     for (standard, tag) in STANDARD_ATTRIBUTES {
         if !record.iter().any(|(key, _)| *key == standard) {
             continue;
         }
         for (key, _) in record.iter_mut() {
-            if is_rival_for(tag, key) {
+            if is_name_of_tag(tag, key) {
                 *key = out.alloc_str(&format!("source_{key}"));
             }
         }
     }
 }
 
-fn is_rival_for(tag: Tag, key: &str) -> bool {
+fn is_name_of_tag(tag: Tag, key: &str) -> bool {
     // Nearly all keys have a prefix such as `concept:`, and no such key is the name of a standard
     // tag.
     !key.contains(':') && Tag::standard(&fold_name(key)).is_some_and(|standard| standard.tag == tag)

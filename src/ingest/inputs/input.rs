@@ -40,7 +40,7 @@ enum Location {
     /// A part of a temporary file: a saved pipe, or a member of an archive.
     Saved(Region),
     /// The input cannot be read.
-    Nowhere,
+    Unreadable,
 }
 
 /// What tells one file of the system from all others, under whatever name.
@@ -125,7 +125,7 @@ impl Input {
     pub(super) fn unreadable(name: String, reason: String) -> Self {
         Self {
             reason_to_pass_over: Some(reason),
-            ..Self::new(name, Location::Nowhere)
+            ..Self::new(name, Location::Unreadable)
         }
     }
 
@@ -212,7 +212,7 @@ impl Input {
                 }
                 Ok(StoredBytes::Reader(Box::new(start)))
             }
-            Location::Nowhere => Ok(StoredBytes::Reader(Box::new(io::empty()))),
+            Location::Unreadable => Ok(StoredBytes::Reader(Box::new(io::empty()))),
         }
     }
 

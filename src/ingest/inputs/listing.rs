@@ -20,11 +20,7 @@ pub(in crate::ingest) fn list(paths: &[PathBuf], options: &Options) -> Result<Ve
     for path in paths {
         inputs.extend(inputs_at(path, options)?);
     }
-    let mut seen = HashSet::new();
-    inputs.retain(|input| match input.file_id {
-        Some(id) => seen.insert(id),
-        None => true,
-    });
+    remove_repeated_files(&mut inputs);
     if !options.live {
         inputs = archives::unpack_all(inputs)?;
     }
@@ -33,6 +29,14 @@ pub(in crate::ingest) fn list(paths: &[PathBuf], options: &Options) -> Result<Ve
     }
     runs::name_runs(&mut inputs, &options.run_by);
     Ok(inputs)
+}
+
+fn remove_repeated_files(inputs: &mut Vec<Input>) {
+    let mut seen = HashSet::new();
+    inputs.retain(|input| match input.file_id {
+        Some(id) => seen.insert(id),
+        None => true,
+    });
 }
 
 fn inputs_at(path: &Path, options: &Options) -> Result<Vec<Input>> {

@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 /// Endings of files that are no logs, though many of them quote log lines or are archives inside.
-const NOT_LOGS: &[&str] = &[
+const NOT_LOG_ENDINGS: &[&str] = &[
     "md",
     "rst",
     "html",
@@ -35,7 +35,7 @@ const NOT_LOGS: &[&str] = &[
     "pptx",
     "odt",
 ];
-const SPREADSHEETS: &[&str] = &["xlsx", "xls", "ods"];
+const SPREADSHEET_ENDINGS: &[&str] = &["xlsx", "xls", "ods"];
 /// The stems of documents, and of what Spark leaves beside its Parquet files.
 const NOT_LOG_STEMS: &[&str] = &[
     "readme",
@@ -82,12 +82,12 @@ fn endings(path: &str) -> impl Iterator<Item = &str> {
 /// Why a file in a folder is not read, if its name says so.
 pub(super) fn reason_to_pass_over(path: &str) -> Option<&'static str> {
     let ending = endings(path).last().unwrap_or("");
-    if is_among(ending, SPREADSHEETS) {
+    if is_among(ending, SPREADSHEET_ENDINGS) {
         return Some("a spreadsheet; save it as CSV");
     }
     let stem = before_first_dot(file_name(path)).to_ascii_lowercase();
     let is_marker = NOT_LOG_PREFIXES.iter().any(|start| stem.starts_with(start));
-    if is_marker || is_among(&stem, NOT_LOG_STEMS) || is_among(ending, NOT_LOGS) {
+    if is_marker || is_among(&stem, NOT_LOG_STEMS) || is_among(ending, NOT_LOG_ENDINGS) {
         return Some("not a log");
     }
     None

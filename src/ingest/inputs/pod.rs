@@ -34,7 +34,7 @@ impl Pod {
         let absolute = std::path::absolute(path).ok()?;
         let mut folders = absolute.to_str()?.rsplit('/').skip(1);
         let container = folders.next()?;
-        let [namespace, name, uid] = three_parts(folders.next()?)?;
+        let [namespace, name, uid] = three_parts_between_underscores(folders.next()?)?;
         if !uid.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-') {
             return None;
         }
@@ -44,7 +44,7 @@ impl Pod {
     /// The link to the log is `POD_NAMESPACE_CONTAINER-ID.log`.
     fn of_link(stem: &str) -> Option<Self> {
         let (names, id) = stem.rsplit_once('-')?;
-        let [name, namespace, container] = three_parts(names)?;
+        let [name, namespace, container] = three_parts_between_underscores(names)?;
         if !is_container_id(id) {
             return None;
         }
@@ -52,7 +52,7 @@ impl Pod {
     }
 }
 
-fn three_parts(text: &str) -> Option<[&str; 3]> {
+fn three_parts_between_underscores(text: &str) -> Option<[&str; 3]> {
     let parts: Vec<&str> = text.split('_').collect();
     parts.try_into().ok()
 }

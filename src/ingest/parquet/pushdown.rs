@@ -142,6 +142,7 @@ impl RowSearch<'_> {
             return Ok(None);
         };
         let texts = self.table.file.texts(Rows::all(self.group), fixed.column)?;
+        // Polars compares every row with the one value, and gives a bit for each.
         let is_equal = texts.tot_eq_kernel_broadcast(fixed.value);
         let Some(is_present) = Array::validity(&texts) else {
             return Ok(Some(is_equal));

@@ -59,12 +59,12 @@ impl ParquetReader {
             return Ok(Some(FileReport::default()));
         }
         let decoded = DecodedRows::decode(table, Rows { group, mask }).map_err(damaged)?;
-        let lines = self.lines(group_index, mask);
+        let lines = self.line_numbers(group_index, mask);
         Ok(Some(decoded.emit(plan, &lines, sink)?))
     }
 
     /// The line numbers of a group's rows that are in the mask. The file's first row is line 1.
-    fn lines(&self, group_index: usize, mask: Option<&Bitmap>) -> Vec<u64> {
+    fn line_numbers(&self, group_index: usize, mask: Option<&Bitmap>) -> Vec<u64> {
         let groups = self.table.file.row_groups();
         let earlier_groups = groups[..group_index].iter();
         let earlier_rows: usize = earlier_groups.map(|group| group.num_rows()).sum();

@@ -85,7 +85,8 @@ impl<'t> DecodedRows<'t> {
     #[inline(always)]
     fn value(&self, row: usize, field: usize) -> &str {
         let Some(column) = self.texts.get(field) else {
-            return &self.table.partitions[field - self.texts.len()].value;
+            let partition_index = field - self.texts.len();
+            return &self.table.partitions[partition_index].value;
         };
         let Some(texts) = column else {
             return "";
@@ -123,7 +124,7 @@ impl<'t> DecodedRows<'t> {
         let saved_line = self.file_lines.as_ref().and_then(|lines| lines.get(row));
         let file_line = saved_line.map_or(out.line, |line| line as u64);
         if let Some(file) = saved_file
-            && let Some(message_field) = self.table.message_for_copies
+            && let Some(message_field) = self.table.message_field_for_finding_copies
             && out.is_copy(file, file_line, self.value(row, message_field))
         {
             out.event.clear();
@@ -145,7 +146,7 @@ fn text_fields(table: &Table) -> Vec<usize> {
     {
         fields.remove(place);
     }
-    if let Some(field) = table.message_for_copies {
+    if let Some(field) = table.message_field_for_finding_copies {
         fields.push(field);
     }
     fields

@@ -34,7 +34,7 @@ pub(super) struct Table {
     pub saved: SavedColumns,
     pub binding: Binding,
     /// The message's field, if it is needed to tell a copy from an event of its own.
-    pub message_for_copies: Option<usize>,
+    pub message_field_for_finding_copies: Option<usize>,
 }
 
 /// The columns of our own files that do not go through the binding.
@@ -49,7 +49,7 @@ pub(super) struct SavedColumns {
 impl SavedColumns {
     fn take_from(columns: &mut Vec<Column>) -> Self {
         // The key is made from the tags again, so its column is not read.
-        take_column(columns, KEY_COLUMN);
+        _ = take_column(columns, KEY_COLUMN);
         Self {
             exact_time: take_column(columns, TIME_COLUMN),
             file: take_column(columns, Tag::FILE.built_in_name()),
@@ -115,7 +115,7 @@ impl Table {
         if saved.routing_key.is_some() {
             binding.level = None;
         }
-        let message_for_copies = if plan.drops_copies && saved.file.is_some() {
+        let message_field_for_finding_copies = if plan.drops_copies && saved.file.is_some() {
             let message = Tag::MESSAGE.built_in_name();
             names.iter().position(|name| *name == message)
         } else {
@@ -128,7 +128,7 @@ impl Table {
             partitions,
             saved,
             binding,
-            message_for_copies,
+            message_field_for_finding_copies,
         })
     }
 
@@ -159,7 +159,7 @@ impl Table {
             partitions,
             saved: SavedColumns::default(),
             binding,
-            message_for_copies: None,
+            message_field_for_finding_copies: None,
         })
     }
 

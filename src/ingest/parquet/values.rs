@@ -72,7 +72,8 @@ fn text_if_in_range(array: &dyn Array, row: usize, column: &Column) -> Option<St
         ArrowDataType::Timestamp(unit, _) => wall_time(count, *unit)?,
         ArrowDataType::Time32(unit) | ArrowDataType::Time64(unit) => {
             // A time of day is formatted as a time on 1 January 1970, and the date is then cut off.
-            wall_time(count, *unit)?.split_off("YYYY-MM-DDT".len())
+            let mut date_and_time = wall_time(count, *unit)?;
+            date_and_time.split_off("YYYY-MM-DDT".len())
         }
         ArrowDataType::Date32 => date(count)?,
         ArrowDataType::Date64 => date(count.div_euclid(DAY / MILLISECOND))?,
@@ -252,7 +253,10 @@ mod tests {
     fn bytes_are_shown_as_what_they_stand_for() {
         assert_eq!(text_of_bytes(b"a b", BinaryKind::Plain), "a b");
         assert_eq!(text_of_bytes(b"a\0", BinaryKind::Plain), "6100");
-        let one_day_and_5_ms = [0, 0, 0, 0, 1, 0, 0, 0, 5, 0, 0, 0];
+        let months = 0_u32.to_le_bytes();
+        let days = 1_u32.to_le_bytes();
+        let millis = 5_u32.to_le_bytes();
+        let one_day_and_5_ms = [months, days, millis].concat();
         let interval = text_of_bytes(&one_day_and_5_ms, BinaryKind::Interval);
         assert_eq!(interval, "86400005ms");
         let uuid = text_of_bytes(&[0xab; 16], BinaryKind::Uuid);

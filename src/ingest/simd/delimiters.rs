@@ -84,10 +84,12 @@ mod tests {
     fn positions_agree_with_a_plain_search() {
         let text = String::from_utf8(random_text()).unwrap();
         let mut buffer = Vec::new();
-        let count = positions(&text, *b"\n\n\n", &mut buffer);
+        let only_line_breaks = [b'\n'; 3];
+        let count = positions(&text, only_line_breaks, &mut buffer);
         let expected: Vec<u32> = text.match_indices('\n').map(|(at, _)| at as u32).collect();
-        assert_eq!(buffer[..count - 1], expected);
-        assert_eq!(buffer[count - 1], 40_001);
+        let (last, found) = buffer[..count].split_last().unwrap();
+        assert_eq!(found, expected);
+        assert_eq!(*last as usize, text.len());
     }
 
     #[test]

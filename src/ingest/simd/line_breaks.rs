@@ -80,10 +80,10 @@ mod tests {
     #[test]
     fn line_breaks_agree_with_a_plain_search() {
         let text = random_text();
-        let expected: Vec<usize> = memchr::memchr_iter(b'\n', &text).collect();
+        let break_positions: Vec<usize> = memchr::memchr_iter(b'\n', &text).collect();
         let mut line_breaks = LineBreaks::default();
         line_breaks.index(&text);
-        assert_eq!(line_breaks.before(expected[1000]), 1000);
+        assert_eq!(line_breaks.before(break_positions[1000]), 1000);
         assert!(line_breaks.is_plain_ascii);
     }
 

@@ -7,7 +7,7 @@ pub const VARIABLE: &str = "<*>";
 /// A shape has at most this many words, so that a set of places fits in 64 bits.
 pub(super) const MAX_WORDS: usize = 64;
 /// Only this many bytes of a message count, so that a large payload does not slow the masking.
-const MAX_BYTES: usize = 2048;
+const MAX_MESSAGE_BYTES: usize = 2048;
 /// A shorter part that looks like a hash or a host may well be a word, such as `decade` or `a.k.a`.
 const MIN_HASH_OR_HOST_LENGTH: usize = 8;
 
@@ -20,7 +20,7 @@ const UNITS: [&str; 9] = ["B", "KB", "MB", "GB", "KiB", "MiB", "GiB", "ms", "sec
 /// Writes the shape of a message's first line. Values that follow each other become one variable.
 pub fn mask(message: &str, shape: &mut String) {
     shape.clear();
-    let message = &message[..message.floor_char_boundary(MAX_BYTES)];
+    let message = &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)];
     let line = message.trim_start().lines().next().unwrap_or("");
     let mut word_count = 0;
     let mut follows_value = false;
@@ -135,7 +135,8 @@ fn is_value(part: &str) -> bool {
     if part.bytes().any(|b| b.is_ascii_digit()) {
         return true;
     }
-    if part.len() == "Mon".len() {
+    let may_be_day_or_month = part.len() == "Mon".len();
+    if may_be_day_or_month {
         return DAYS_AND_MONTHS.contains(&part);
     }
     part.len() >= MIN_HASH_OR_HOST_LENGTH && (is_hexadecimal(part) || is_host(part))

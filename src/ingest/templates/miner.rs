@@ -24,7 +24,7 @@ const MIN_PUNCTUATED_WORDS: usize = 3;
 const MIN_PLAIN_WORDS: usize = 4;
 /// In a word such as `user=<*>`, the name before the `=` is nearly always part of what a message
 /// says.
-const MIN_PAIRS: usize = 8;
+const MIN_KEY_VALUE_WORDS: usize = 8;
 /// Messages that share a single word need not have anything to do with each other.
 const MIN_WORDS_BESIDE_ONE_FIXED_WORD: usize = 8;
 /// A plain first word is nearly always part of what a message says.
@@ -161,21 +161,21 @@ impl Context<'_, '_> {
     /// Whether the place is a variable, given the different words that stand in it.
     fn holds_variable(&self, values: &[&str]) -> bool {
         let other_words = self.before.iter().chain(self.after);
-        let fixed_count = other_words.filter(|word| **word != VARIABLE).count();
-        if values.len() < 2 || fixed_count == 0 {
+        let fixed_word_count = other_words.filter(|word| **word != VARIABLE).count();
+        if values.len() < 2 || fixed_word_count == 0 {
             return false;
         }
         // If one of these messages has a masked value here, the others have a value here too.
-        if fixed_count > 1 && values.contains(&VARIABLE) {
+        if fixed_word_count > 1 && values.contains(&VARIABLE) {
             return true;
         }
-        let has_pair = values.iter().any(|word| word.contains('='));
+        let has_key_value_word = values.iter().any(|word| word.contains('='));
         let has_plain_word = values.iter().any(|word| is_plain_word(word));
-        let needed = if has_pair {
-            MIN_PAIRS
+        let needed = if has_key_value_word {
+            MIN_KEY_VALUE_WORDS
         } else if has_plain_word && self.before.is_empty() {
             MIN_PLAIN_FIRST_WORDS
-        } else if fixed_count == 1 {
+        } else if fixed_word_count == 1 {
             MIN_WORDS_BESIDE_ONE_FIXED_WORD
         } else if has_plain_word {
             MIN_PLAIN_WORDS

@@ -24,6 +24,12 @@ pub(super) enum Authority {
     Guess,
 }
 
+impl Authority {
+    pub fn outranks(self, other: Self) -> bool {
+        self < other
+    }
+}
+
 /// That a field has a role, and on whose word.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Claim {
@@ -70,7 +76,8 @@ impl Claim {
 
     /// Whether the name is the first choice of the user, a producer or the standard tags.
     pub fn is_by_own_name(self) -> bool {
-        self.authority <= Authority::Standard && self.rank == 0
+        let is_best_name = self.rank == 0;
+        self.authority.outranks(Authority::General) && is_best_name
     }
 }
 

@@ -83,7 +83,7 @@ impl Claims {
         self.add_durations();
         self.is_span = match &self.producer {
             Some(producer) => producer.is_spans,
-            None => self.are_of_a_span(),
+            None => self.look_like_span(),
         };
         if !self.is_span {
             self.by_field = without_span_names;
@@ -100,7 +100,7 @@ impl Claims {
     fn add_names(&mut self, roles: &RoleTable, authority: Authority) {
         for (name, claim) in self.folded_names.iter().zip(&mut self.by_field) {
             if let Some(RankedRole { role, rank }) = roles.get(name)
-                && claim.is_none_or(|claim| authority < claim.authority)
+                && claim.is_none_or(|claim| authority.outranks(claim.authority))
             {
                 *claim = Some(Claim {
                     role,
@@ -122,13 +122,13 @@ impl Claims {
 
     /// A span has ids and a duration. A line that was logged in a span may have both too, but such
     /// a line has a message, and neither a parent nor a start.
-    fn are_of_a_span(&self) -> bool {
+    fn look_like_span(&self) -> bool {
         let has_duration =
             self.has(Role::End) || self.has(Role::Duration) || self.has_tag(Tag::DURATION);
         let has_parent = self.has_tag(Tag::PARENT_ID);
         // A name such as `id` is a span's only beside a parent or a trace.
         let has_span_id = match self.winning_claim(Role::Tag(Tag::SPAN_ID)) {
-            Some(claim) => claim.authority < Authority::Contextual || has_parent,
+            Some(claim) => claim.authority.outranks(Authority::Contextual) || has_parent,
             None => false,
         };
         let has_ids = has_span_id || self.has_tag(Tag::TRACE_ID);
@@ -272,8 +272,11 @@ mod tests {
             maps: vec!["agent=box".parse().unwrap()],
             ..Options::default()
         };
-        let claims = claims_of(&["service", "agent", "box"], &options);
-        assert_eq!(claims.claimants(Role::Tag(Tag::AGENT)), [2, 1, 0]);
+        let names = ["service", "agent", "box"];
+        let claims = claims_of(&names, &options);
+        let fields = claims.claimants(Role::Tag(Tag::AGENT));
+        let strongest_first: Vec<&str> = fields.iter().map(|&field| names[field]).collect();
+        assert_eq!(strongest_first, ["box", "agent", "service"]);
         assert_eq!(claims.mapped_tags(), [Tag::AGENT]);
     }
 

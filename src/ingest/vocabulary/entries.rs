@@ -60,10 +60,10 @@ impl Vocabulary {
     fn with_entries(&self, text: &str) -> Result<Self, String> {
         let file: EntryFile =
             toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
-        let is_first_file = self.producers.is_empty();
+        let is_built_in_file = self.producers.is_empty();
         let general = match file.general {
             None => self.general.clone(),
-            Some(entry) if is_first_file => Arc::new(GeneralNames::of(entry)?),
+            Some(entry) if is_built_in_file => Arc::new(GeneralNames::of(entry)?),
             Some(_) => return Err("only [[producer]] and [[scale]] entries can be added".into()),
         };
         let scales = self.scales.preceded_by(file.scales);

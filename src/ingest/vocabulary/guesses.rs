@@ -12,7 +12,7 @@ use crate::trace::time::{Day, Stamp};
 pub(in crate::ingest) type Record<'a> = Vec<(&'a str, &'a str)>;
 
 /// A count since 1970 below this, in nanoseconds, is before 1988, and so more likely something else.
-const EARLIEST_EPOCH: i64 = 2_i64.pow(59);
+const MIN_NANOS_SINCE_1970: i64 = 2_i64.pow(59);
 /// Names under which a large number is a time, beside those with `time` in them.
 const EPOCH_NAMES: [&str; 5] = ["t", "ts", "at", "created", "epoch"];
 /// A shorter value that could be a level, such as `E`, is more likely a grade or a code.
@@ -55,7 +55,7 @@ fn holds_time(name: &str, value: &str) -> bool {
             let has_full_date = matches!(day, Day::Full { .. } | Day::Unordered(..));
             has_full_date && value.contains(':')
         }
-        Some(Stamp::Epoch(nanos)) => nanos > EARLIEST_EPOCH && is_named_like_time(name),
+        Some(Stamp::Epoch(nanos)) => nanos > MIN_NANOS_SINCE_1970 && is_named_like_time(name),
         _ => false,
     }
 }

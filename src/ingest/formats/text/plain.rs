@@ -7,7 +7,7 @@ use crate::ingest::formats::loose::{self, Crash, Keep};
 use crate::ingest::formats::{Confidence, Fit, Format, Sample, lines};
 
 /// A text is a log if at least one line in this many has a level, a time or a crash.
-const LINES_PER_MARKED_LINE: usize = 3;
+const LINES_PER_LOG_LINE: usize = 3;
 
 #[derive(Clone)]
 struct PlainLog {
@@ -38,9 +38,9 @@ pub(super) fn looks_like_log(sample: &Sample) -> bool {
     if sample.non_blank_lines().any(is_sure_crash) {
         return true;
     }
-    let is_marked = |line: &&str| Header::of_first_word(line).is_some() || loose::is_marked(line);
-    let marked = sample.unindented().filter(is_marked).count();
-    marked > 0 && marked * LINES_PER_MARKED_LINE >= sample.unindented().count()
+    let is_log_line = |line: &&str| Header::of_first_word(line).is_some() || loose::is_marked(line);
+    let log_lines = sample.unindented().filter(is_log_line).count();
+    log_lines > 0 && log_lines * LINES_PER_LOG_LINE >= sample.unindented().count()
 }
 
 impl Format for PlainLog {

@@ -55,6 +55,10 @@ impl TextLog {
         }
     }
 
+    fn lines_name_their_level(&self) -> bool {
+        self.usual_start.is_some()
+    }
+
     fn starts_record(&self, before: &str, line: &str) -> bool {
         let Some(line) = ParsedLine::parse(line, &self.style) else {
             return false;
@@ -75,17 +79,17 @@ impl TextLog {
         out: &mut Emitter<'a, '_>,
     ) {
         let mut strays = tail.text;
-        let mut keep = Keep::WithTimeLevelOrCrash;
+        let mut strays_to_keep = Keep::WithTimeLevelOrCrash;
         if let Some(record) = pending {
             out.line = record.line_number;
             strays = self.emit(record, tail, out);
-            keep = Keep::All;
+            strays_to_keep = Keep::All;
         }
         if !tail.text.is_empty() {
-            let taken = lines::before(tail.text, strays);
-            out.unmatched_lines += lines::count_non_blank(taken) as u64;
-            out.line = tail.first_line_number + lines::count_breaks(taken);
-            loose::read(strays, keep, out);
+            let continuation = lines::before(tail.text, strays);
+            out.unmatched_lines += lines::count_non_blank(continuation) as u64;
+            out.line = tail.first_line_number + lines::count_breaks(continuation);
+            loose::read(strays, strays_to_keep, out);
         }
     }
 
@@ -115,9 +119,8 @@ impl TextLog {
         }
         out.event.set(Tag::MESSAGE, message);
 
-        // With a `usual_start`, the search for levels relies on each line naming its level, so none
-        // may be inferred.
-        if out.event.get(Tag::LEVEL).is_empty() && self.usual_start.is_none() {
+        // Where lines name their level, the search for levels relies on that, so none may be inferred.
+        if out.event.get(Tag::LEVEL).is_empty() && !self.lines_name_their_level() {
             loose::read_without_level(line, header, out);
         } else {
             access::raise_level_of_failed_request(message, &mut out.event);
@@ -225,8 +228,7 @@ impl Format for TextLog {
     }
 
     fn level_spellings(&self) -> Option<LevelSpellings> {
-        let lines_name_their_level = self.usual_start.is_some();
-        if !lines_name_their_level {
+        if !self.lines_name_their_level() {
             return None;
         }
         Some(LevelSpellings {

@@ -32,13 +32,13 @@ struct TimePosition {
 /// How the records of a sample start, if enough of its lines have a time.
 pub(super) fn find(sample: &Sample) -> Option<Style> {
     let time_syntaxes = time_syntaxes_by_preference(sample);
-    let Some(style) = best_in_words(sample, &time_syntaxes) else {
-        return first_anywhere(sample, &time_syntaxes);
+    let Some(style) = best_style_with_time_at_word_start(sample, &time_syntaxes) else {
+        return first_style_with_time_anywhere(sample, &time_syntaxes);
     };
     // A time of day inside a line may be a value, or the end of a date that starts inside a word.
     let is_doubtful =
         matches!(style.time_syntax, TimeSyntax::TimeOfDay) && !style.starts_with_time();
-    if is_doubtful && let Some(dated) = first_anywhere(sample, &time_syntaxes) {
+    if is_doubtful && let Some(dated) = first_style_with_time_anywhere(sample, &time_syntaxes) {
         return Some(dated);
     }
     Some(style)
@@ -55,10 +55,13 @@ fn time_syntaxes_by_preference(sample: &Sample) -> Vec<TimeSyntax> {
 
 /// The best style in which the time starts a word. A preferred way of writing times wins if it
 /// finds at least half as many records as any other.
-fn best_in_words(sample: &Sample, time_syntaxes: &[TimeSyntax]) -> Option<Style> {
+fn best_style_with_time_at_word_start(
+    sample: &Sample,
+    time_syntaxes: &[TimeSyntax],
+) -> Option<Style> {
     let mut candidates = Vec::new();
     for time_syntax in time_syntaxes {
-        if let Some(candidate) = candidate_in_words(sample, time_syntax)
+        if let Some(candidate) = candidate_with_time_at_word_start(sample, time_syntax)
             && has_enough_records(&candidate, sample)
         {
             candidates.push(candidate);
@@ -91,26 +94,29 @@ fn has_enough_records(candidate: &Candidate, sample: &Sample) -> bool {
 }
 
 /// The style that expects the time in the word where most lines have it.
-fn candidate_in_words(sample: &Sample, time_syntax: &TimeSyntax) -> Option<Candidate> {
+fn candidate_with_time_at_word_start(
+    sample: &Sample,
+    time_syntax: &TimeSyntax,
+) -> Option<Candidate> {
     let mut positions: Vec<TimePosition> = sample
         .non_blank_lines()
         .filter_map(|line| time_position(line, time_syntax))
         .collect();
-    let usual = commonest(positions.iter().map(|position| position.words_before));
-    positions.retain(|position| position.words_before == usual.index);
+    let usual_word = commonest(positions.iter().map(|position| position.words_before));
+    positions.retain(|position| position.words_before == usual_word.index);
     let least_indent = positions.iter().map(|position| position.indent).min()?;
 
     // A time after the second word, in only one of several lines, is there by chance.
-    if usual.index > 1 && usual.count == 1 && sample.non_blank_lines().count() > 1 {
+    if usual_word.index > 1 && usual_word.count == 1 && sample.non_blank_lines().count() > 1 {
         return None;
     }
 
     let mut style = Style::timed(
         time_syntax.clone(),
-        TimePlace::Words(words_around(usual.index)),
+        TimePlace::Words(words_around(usual_word.index)),
     );
     style.max_indent = least_indent;
-    if usual.index > 0 {
+    if usual_word.index > 0 {
         // A level before the time may be aligned to the right.
         style.max_indent += 1;
     }
@@ -124,7 +130,7 @@ fn candidate_in_words(sample: &Sample, time_syntax: &TimeSyntax) -> Option<Candi
     }
     Some(Candidate {
         style,
-        record_count: usual.count,
+        record_count: usual_word.count,
     })
 }
 
@@ -152,7 +158,7 @@ fn words_around(usual_word: usize) -> RangeInclusive<usize> {
 
 /// The first style in which two thirds of the lines have a time somewhere. A time of day without a
 /// date does not count, since other values often look like one.
-fn first_anywhere(sample: &Sample, time_syntaxes: &[TimeSyntax]) -> Option<Style> {
+fn first_style_with_time_anywhere(sample: &Sample, time_syntaxes: &[TimeSyntax]) -> Option<Style> {
     let line_count = sample.unindented().count();
     for time_syntax in time_syntaxes {
         if matches!(time_syntax, TimeSyntax::TimeOfDay) {

@@ -19,7 +19,7 @@ pub(super) struct LevelNumbers {
     /// number.
     other_level_fields: Vec<usize>,
     producers_scale: Option<Arc<Scale>>,
-    shown_scales: Vec<ShownScale>,
+    conditional_scales: Vec<ConditionalScale>,
     /// Whether a number on no known scale gets a remark. A verbatim record keeps its number without
     /// one.
     remarks_on_unknown_scale: bool,
@@ -27,7 +27,7 @@ pub(super) struct LevelNumbers {
 
 /// A scale, and what shows that a record's number is on it.
 #[derive(Debug)]
-struct ShownScale {
+struct ConditionalScale {
     scale: Arc<Scale>,
     condition: BoundCondition,
 }
@@ -41,15 +41,15 @@ impl LevelNumbers {
         Self {
             other_level_fields,
             producers_scale,
-            shown_scales: shown_scales(claims, options),
+            conditional_scales: conditional_scales(claims, options),
             remarks_on_unknown_scale: !claims.is_verbatim,
         }
     }
 
     /// The fields that may show a scale.
     pub fn fields(&self) -> impl Iterator<Item = usize> {
-        let scales = self.shown_scales.iter();
-        scales.flat_map(|shown| shown.condition.fields())
+        let scales = self.conditional_scales.iter();
+        scales.flat_map(|candidate| candidate.condition.fields())
     }
 
     /// Replaces the event's level by its name, if it is a number.
@@ -76,9 +76,9 @@ impl LevelNumbers {
         if let Some(scale) = &self.producers_scale {
             return Some(scale);
         }
-        for shown in &self.shown_scales {
-            if shown.condition.holds(value) {
-                return Some(&shown.scale);
+        for candidate in &self.conditional_scales {
+            if candidate.condition.holds(value) {
+                return Some(&candidate.scale);
             }
         }
         options.levels.as_deref()
@@ -87,10 +87,10 @@ impl LevelNumbers {
 
 /// Whether records with these names may show which scale their levels are on.
 pub(super) fn may_show_scale(claims: &Claims, options: &Options) -> bool {
-    !shown_scales(claims, options).is_empty()
+    !conditional_scales(claims, options).is_empty()
 }
 
-fn shown_scales(claims: &Claims, options: &Options) -> Vec<ShownScale> {
+fn conditional_scales(claims: &Claims, options: &Options) -> Vec<ConditionalScale> {
     if claims.is_verbatim || claims.are_all_own_names() || !claims.has_tag(Tag::LEVEL) {
         return Vec::new();
     }
@@ -99,7 +99,7 @@ fn shown_scales(claims: &Claims, options: &Options) -> Vec<ShownScale> {
         let condition = scale.shown_by.bind(&claims.folded_names);
         if condition.can_hold() {
             let scale = scale.clone();
-            scales.push(ShownScale { scale, condition });
+            scales.push(ConditionalScale { scale, condition });
         }
     }
     scales

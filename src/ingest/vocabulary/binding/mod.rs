@@ -91,7 +91,7 @@ impl Binding {
             inference: inference.map(Box::new),
             has_key: claims.has_tag(Tag::ROUTING_KEY),
             is_mapped: !claims.mapped_tags().is_empty(),
-            is_of_a_log: are_of_a_log(names, &claims, &time_fields),
+            is_of_a_log: look_like_log_record(names, &claims, &time_fields),
             time_fields,
             tag_fields,
         })
@@ -228,7 +228,7 @@ fn key_value_lists(names: &[&str], claims: &Claims) -> Vec<usize> {
     fields
 }
 
-fn are_of_a_log(names: &[&str], claims: &Claims, time_fields: &TimeFields) -> bool {
+fn look_like_log_record(names: &[&str], claims: &Claims, time_fields: &TimeFields) -> bool {
     let mut level_hints = claims.fields_hinting(Hint::Level);
     let has_nested_level = level_hints.any(|field| names[field].contains('.'));
     let has_level = claims.has_tag(Tag::LEVEL) || has_nested_level;

@@ -9,7 +9,7 @@ use crate::ingest::vocabulary::naming::Naming;
 use crate::trace::ids::has_serial;
 use crate::trace::{Tag, fold_name};
 
-const IDS_LEFT_OUT: &str =
+const IDS_LEFT_OUT_REMARK: &str =
     "fields that are named by ids are left out; --columns or a selector still finds each";
 
 /// Gives tags to the fields of one list of names, in their order.
@@ -48,7 +48,7 @@ impl<'n> OwnTags<'n> {
         if !is_named_by_id && let Ok(tag) = plan.trace.add_tag(&name) {
             return Ok(Some(tag));
         }
-        out.report.remark(IDS_LEFT_OUT);
+        out.report.remark(IDS_LEFT_OUT_REMARK);
         Ok(None)
     }
 
@@ -86,7 +86,8 @@ impl<'n> OwnTags<'n> {
 
 /// Whether a name is a standard tag's own name, and not just one of its aliases.
 fn is_name_of_standard_tag(name: &str) -> bool {
-    Tag::standard(&fold_name(name)).is_some_and(|standard| standard.rank == 0)
+    let rank_of_own_name = 0;
+    Tag::standard(&fold_name(name)).is_some_and(|standard| standard.rank == rank_of_own_name)
 }
 
 /// Whether a part of a name is data, as where an object's keys are the ids of users or orders.

@@ -40,17 +40,20 @@ impl TagFields {
 
     pub fn fields(&self) -> impl Iterator<Item = usize> {
         let all = self.primary.iter().chain(&self.fallbacks);
-        all.map(|known| known.field)
+        all.map(|tag_field| tag_field.field)
     }
 
     pub fn field_of(&self, tag: Tag) -> Option<usize> {
-        let known = self.primary.iter().find(|known| known.tag == tag)?;
-        Some(known.field)
+        let tag_field = self.primary.iter().find(|tag_field| tag_field.tag == tag)?;
+        Some(tag_field.field)
     }
 
     pub fn fallbacks_of(&self, tag: Tag) -> Vec<usize> {
-        let of_tag = self.fallbacks.iter().filter(|known| known.tag == tag);
-        of_tag.map(|known| known.field).collect()
+        let of_tag = self
+            .fallbacks
+            .iter()
+            .filter(|tag_field| tag_field.tag == tag);
+        of_tag.map(|tag_field| tag_field.field).collect()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::trace::quantity::Dimension;
 use crate::trace::time::{self, Day, MILLISECOND, SECOND, Stamp};
 use crate::trace::{Tag, number};
 
-const UNIT_ASSUMED: &str = "its durations name no unit, and are read as milliseconds; \
+const UNIT_ASSUMED_REMARK: &str = "its durations name no unit, and are read as milliseconds; \
     --duration FIELD:UNIT says otherwise";
 
 /// Where a record's duration comes from.
@@ -28,15 +28,15 @@ pub(super) struct DurationFields {
 }
 
 impl DurationFields {
-    /// Gives `None` if there is nothing to work out. `time` is the field of the record's time.
-    pub fn of(names: &[&str], claims: &Claims, time: Option<usize>) -> Option<Self> {
+    /// Gives `None` if there is nothing to work out. `time_field` holds the record's time.
+    pub fn of(names: &[&str], claims: &Claims, time_field: Option<usize>) -> Option<Self> {
         let producer = producer_naming_duration(claims);
         if claims.has_tag(Tag::DURATION) && producer.is_none() {
             return None;
         }
         let mut fields = Self {
-            start_field: time,
-            end_field: end_field(claims, time),
+            start_field: time_field,
+            end_field: end_field(claims, time_field),
             duration_field: claims.winner(Role::Duration),
             unit: None,
             only_if: None,
@@ -114,7 +114,7 @@ impl DurationFields {
         let unit = match self.known_unit(value) {
             Some(unit) => unit,
             None => {
-                out.report.remark(UNIT_ASSUMED);
+                out.report.remark(UNIT_ASSUMED_REMARK);
                 MILLISECOND as f64
             }
         };
@@ -141,9 +141,9 @@ fn producer_naming_duration(claims: &Claims) -> Option<&Producer> {
 
 /// The field of a record's end, if the record's time is its start. In any other record, a field
 /// named `end` may have nothing to do with the time.
-fn end_field(claims: &Claims, time: Option<usize>) -> Option<usize> {
-    let time = time?;
-    let starts_at_time = claims.is_span || claims.winner(Role::Start) == Some(time);
+fn end_field(claims: &Claims, time_field: Option<usize>) -> Option<usize> {
+    let time_field = time_field?;
+    let starts_at_time = claims.is_span || claims.winner(Role::Start) == Some(time_field);
     if !starts_at_time {
         return None;
     }

@@ -11,7 +11,7 @@ use crate::ingest::vocabulary::general::Hint;
 use crate::trace::{Level, Tag, number};
 
 /// The values by which an error field says that there was none.
-const NO_ERROR: [&str; 12] = [
+const NO_ERROR_VALUES: [&str; 12] = [
     "", "-", "null", "nil", "<nil>", "none", "false", "no", "ok", "n/a", "{}", "[]",
 ];
 
@@ -108,7 +108,8 @@ impl LevelEvidence {
                 continue;
             }
             level = Some(Level::Error);
-            if !error.eq_ignore_ascii_case("true") {
+            let is_only_a_flag = error.eq_ignore_ascii_case("true");
+            if !is_only_a_flag {
                 loose::add_error(error, out);
             }
         }
@@ -133,7 +134,9 @@ impl LevelEvidence {
 /// Whether the value of an error field says that there was no error. A number is no error either,
 /// since it may be a count, a code or a measure.
 fn is_no_error(value: &str) -> bool {
-    let says_none = NO_ERROR.iter().any(|word| word.eq_ignore_ascii_case(value));
+    let says_none = NO_ERROR_VALUES
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(value));
     says_none || number::parse(value).is_some()
 }
 

@@ -50,12 +50,12 @@ impl Inference {
         Tag::SPAN_EVENTS,
     ];
 
-    /// What can be worked out from records with these names, if anything can. `time` is the time's field.
-    pub fn of(names: &[&str], claims: &Claims, time: Option<usize>) -> Option<Self> {
+    /// What can be worked out from records with these names, if anything can.
+    pub fn of(names: &[&str], claims: &Claims, time_field: Option<usize>) -> Option<Self> {
         let mut inference = if claims.is_verbatim {
             Self::default()
         } else {
-            Self::from_vocabulary(names, claims, time)
+            Self::from_vocabulary(names, claims, time_field)
         };
         inference.llm_agent = LlmAgentFields::of(claims);
         let has_work =
@@ -63,7 +63,7 @@ impl Inference {
         if has_work { Some(inference) } else { None }
     }
 
-    fn from_vocabulary(names: &[&str], claims: &Claims, time: Option<usize>) -> Self {
+    fn from_vocabulary(names: &[&str], claims: &Claims, time_field: Option<usize>) -> Self {
         let ignore_if = match &claims.producer {
             Some(producer) => producer.ignore_if.bind(&claims.folded_names),
             None => BoundCondition::default(),
@@ -73,7 +73,7 @@ impl Inference {
             is_span: claims.is_span,
             ignore_if,
             nanos_field: claims.winner(Role::Nanos),
-            duration: DurationFields::of(names, claims, time),
+            duration: DurationFields::of(names, claims, time_field),
             inner_line_field: inner_line_field(claims),
             mapped_tags: claims.mapped_tags(),
             level: LevelEvidence::of(claims),
@@ -194,8 +194,9 @@ fn producers_stamp(producer: &Producer, text: &str) -> Option<Stamp> {
     };
     if producer.is_utc
         && let Stamp::Wall { offset, .. } = &mut stamp
+        && offset.is_none()
     {
-        offset.get_or_insert(Offset::UTC);
+        *offset = Some(Offset::UTC);
     }
     Some(stamp)
 }

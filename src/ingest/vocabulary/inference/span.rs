@@ -21,13 +21,14 @@ pub(super) fn is_error_status(status: &str) -> bool {
 /// Gives a span's kind its standard name, and drops empty lists of events and links. If the span
 /// failed, the exception among its events is added to its message.
 pub(super) fn complete(producer: Option<&Producer>, out: &mut Emitter) {
-    let first_kind = producer
+    let number_of_first_kind = producer
         .and_then(|producer| producer.first_span_kind)
         .unwrap_or(spans::OTLP_FIRST_KIND);
-    let kind = spans::kind_name(out.event.get(Tag::SPAN_KIND), first_kind);
+    let kind = spans::kind_name(out.event.get(Tag::SPAN_KIND), number_of_first_kind);
     out.event.replace(Tag::SPAN_KIND, kind);
     for tag in [Tag::SPAN_EVENTS, Tag::SPAN_LINKS] {
-        if out.event.get(tag) == "[]" {
+        let is_empty_list = out.event.get(tag) == "[]";
+        if is_empty_list {
             out.event.replace(tag, "");
         }
     }
