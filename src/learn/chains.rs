@@ -38,14 +38,15 @@ pub(super) fn of(rules: Vec<Rule>) -> Vec<Vec<Rule>> {
 /// last step to a new step. If several rules do, the one with the shortest delay is chosen.
 fn continuation(chain: &[Rule], rules: &[Rule], is_taken: &[bool]) -> Option<usize> {
     let last = chain.last()?;
+    // The rules in `start..end` are those that begin with the chain's last step.
     let start = rules.partition_point(|rule| rule.first.step < last.then.step);
     let end = rules.partition_point(|rule| rule.first.step <= last.then.step);
-    let goes_on = |index: &usize| {
+    let continues_chain = |index: &usize| {
         let next = &rules[*index];
         let is_loop = chain.iter().any(|rule| rule.first.step == next.then.step);
         !is_taken[*index] && next.cases == last.cases && !is_loop
     };
     (start..end)
-        .filter(goes_on)
+        .filter(continues_chain)
         .min_by_key(|index| rules[*index].median())
 }

@@ -6,9 +6,9 @@ use super::steps::Steps;
 use crate::frame::{Frame, Row};
 
 /// How often a step must have followed another.
-const LEAST_CASES: usize = 3;
+const MIN_CASES: usize = 3;
 /// How many later mentions of the same thing are looked at.
-const HORIZON: usize = 64;
+const MAX_LATER_MENTIONS: usize = 64;
 /// The most rules that start at one [`End`]. Later steps are implied by these, or are far off.
 const MOST_FOLLOWERS: usize = 16;
 
@@ -29,7 +29,7 @@ pub(super) struct Rule {
     /// How soon it follows, if the events have times.
     pub delay: Option<Delay>,
     /// How many events have the value that links them, on average.
-    crowd: usize,
+    mention_count: usize,
 }
 
 /// The time from a rule's first step to its second, in nanoseconds.
@@ -60,7 +60,7 @@ struct Case<'m> {
     first: &'m Mention,
     later: &'m [Mention],
     /// How many mentions the thing has in all.
-    crowd: usize,
+    mention_count: usize,
 }
 
 impl<'m> Case<'m> {
@@ -71,7 +71,7 @@ impl<'m> Case<'m> {
         let in_later_events = self
             .later
             .iter()
-            .take(HORIZON)
+            .take(MAX_LATER_MENTIONS)
             .filter(move |later| later.row != first.row);
         let until_next_round = in_later_events.take_while(move |later| later.end != first.end);
         until_next_round.filter(move |later| later.end.step != first.end.step)
@@ -81,20 +81,20 @@ impl<'m> Case<'m> {
 pub(super) fn of(frame: &Frame, steps: &Steps) -> Vec<Rule> {
     let mentions = mentions(frame, steps);
     let mut cases = Vec::with_capacity(mentions.len());
-    for of_thing in mentions.chunk_by(|a, b| a.thing == b.thing) {
-        for (index, first) in of_thing.iter().enumerate() {
+    for mentions_of_thing in mentions.chunk_by(|a, b| a.thing == b.thing) {
+        for (index, first) in mentions_of_thing.iter().enumerate() {
             cases.push(Case {
                 first,
-                later: &of_thing[index + 1..],
-                crowd: of_thing.len(),
+                later: &mentions_of_thing[index + 1..],
+                mention_count: mentions_of_thing.len(),
             });
         }
     }
     cases.sort_by_key(|case| case.first.end);
     let mut rules = Vec::new();
-    for of_end in cases.chunk_by(|a, b| a.first.end == b.first.end) {
-        if of_end.len() >= LEAST_CASES {
-            rules.extend(rules_from(frame, of_end));
+    for cases_of_end in cases.chunk_by(|a, b| a.first.end == b.first.end) {
+        if cases_of_end.len() >= MIN_CASES {
+            rules.extend(rules_from(frame, cases_of_end));
         }
     }
     // If several rules link the same two steps, the one whose value the fewest events share is
@@ -103,7 +103,7 @@ pub(super) fn of(frame: &Frame, steps: &Steps) -> Vec<Rule> {
         (
             rule.first.step,
             rule.then.step,
-            rule.crowd,
+            rule.mention_count,
             rule.first,
             rule.then,
         )
@@ -159,16 +159,16 @@ fn rules_from(frame: &Frame, cases: &[Case]) -> Vec<Rule> {
             candidates.push(follower.end);
         }
     }
-    let crowd = cases.iter().map(|case| case.crowd).sum::<usize>() / cases.len();
+    let mention_count = cases.iter().map(|case| case.mention_count).sum::<usize>() / cases.len();
     candidates
         .into_iter()
-        .filter_map(|then| rule_to(then, frame, cases, crowd))
+        .filter_map(|then| rule_to(then, frame, cases, mention_count))
         .take(MOST_FOLLOWERS)
         .collect()
 }
 
 /// The rule that leads to the end `then`, if that end follows in every case.
-fn rule_to(then: End, frame: &Frame, cases: &[Case], crowd: usize) -> Option<Rule> {
+fn rule_to(then: End, frame: &Frame, cases: &[Case], mention_count: usize) -> Option<Rule> {
     let mut delays = Vec::new();
     for case in cases {
         let follower = case.followers().find(|follower| follower.end == then)?;
@@ -188,7 +188,7 @@ fn rule_to(then: End, frame: &Frame, cases: &[Case], crowd: usize) -> Option<Rul
         then,
         cases: cases.len(),
         delay,
-        crowd,
+        mention_count,
     })
 }
 
@@ -210,13 +210,13 @@ fn without_implied(rules: &[Rule]) -> Vec<Rule> {
     let mut kept = Vec::new();
     for from_one_step in rules.chunk_by(|a, b| a.first.step == b.first.step) {
         for rule in from_one_step {
-            let leads_there = |other: &Rule| {
+            let implies_rule = |other: &Rule| {
                 let is_earlier = other.median() <= rule.median();
                 is_earlier
                     && follows(other.then.step, rule.then.step)
                     && !follows(rule.then.step, other.then.step)
             };
-            if !from_one_step.iter().any(leads_there) {
+            if !from_one_step.iter().any(implies_rule) {
                 kept.push(*rule);
             }
         }

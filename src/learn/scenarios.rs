@@ -81,24 +81,24 @@ fn scenario(name: &str, chain: &[Rule], steps: &Steps) -> String {
 /// For each step of a chain, the captures that tie it to its neighbours.
 fn captures(chain: &[Rule], steps: &Steps) -> Vec<Vec<Capture>> {
     let mut captures: Vec<Vec<Capture>> = vec![Vec::new(); chain.len() + 1];
-    for (place, rule) in chain.iter().enumerate() {
-        let known = captures[place]
+    for (position, rule) in chain.iter().enumerate() {
+        let known = captures[position]
             .iter()
             .find(|capture| capture.field == rule.first.field);
         let name = match known {
             Some(capture) => capture.name.clone(),
             None => {
-                let word = word_for(steps.fields.name(rule.first.field));
-                let step_number = place + 1;
+                let word = capture_name_for(steps.fields.name(rule.first.field));
+                let step_number = position + 1;
                 let name = format!("{word}{step_number}");
-                captures[place].push(Capture {
+                captures[position].push(Capture {
                     field: rule.first.field,
                     name: name.clone(),
                 });
                 name
             }
         };
-        captures[place + 1].push(Capture {
+        captures[position + 1].push(Capture {
             field: rule.then.field,
             name,
         });
@@ -107,7 +107,7 @@ fn captures(chain: &[Rule], steps: &Steps) -> Vec<Vec<Capture>> {
 }
 
 /// The word that names a field's capture: `msg.client` gives `client`.
-fn word_for(field: &str) -> String {
+fn capture_name_for(field: &str) -> String {
     let last_part = field.rsplit('.').next().unwrap_or(field);
     last_part.replace(|character: char| !character.is_alphabetic(), "_")
 }

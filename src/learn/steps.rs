@@ -23,7 +23,7 @@ pub(super) struct Step {
 pub(super) struct Steps {
     pub list: Vec<Step>,
     /// The number of each kind's step.
-    numbers: Vec<u32>,
+    step_of_kind: Vec<u32>,
     /// The frame's fields, and then `agent`.
     pub fields: Interner,
     pub agent_field: u32,
@@ -35,31 +35,33 @@ impl Steps {
         let agent_field = fields.id(Tag::AGENT.built_in_name());
         let mut steps = Self {
             list: Vec::new(),
-            numbers: Vec::new(),
+            step_of_kind: Vec::new(),
             fields,
             agent_field,
         };
         // Kinds are numbered in the order of their first events.
         let mut first_rows = Vec::new();
         for row in 0..frame.row_count() {
-            if frame.kind(row) as usize == first_rows.len() {
+            let is_new_kind = frame.kind(row) as usize == first_rows.len();
+            if is_new_kind {
                 first_rows.push(row);
             }
         }
         let mut selectors = Interner::default();
         frame.each_event(&first_rows, |row, event| {
-            let step = Step::like(frame, row, event);
+            let step = Step::selecting_kind_of(frame, row, event);
             let number = selectors.id(&step.selector);
-            if number as usize == steps.list.len() {
+            let is_new_selector = number as usize == steps.list.len();
+            if is_new_selector {
                 steps.list.push(step);
             }
-            steps.numbers.push(number);
+            steps.step_of_kind.push(number);
         })?;
         Ok(steps)
     }
 
     pub fn of_row(&self, frame: &Frame, row: Row) -> u32 {
-        self.numbers[frame.kind(row) as usize]
+        self.step_of_kind[frame.kind(row) as usize]
     }
 
     pub fn get(&self, step: u32) -> &Step {
@@ -69,14 +71,15 @@ impl Steps {
 
 impl Step {
     /// The step that selects the events of the same kind as `event`, which is at `row`.
-    fn like(frame: &Frame, row: Row, event: &Event) -> Self {
+    fn selecting_kind_of(frame: &Frame, row: Row, event: &Event) -> Self {
         let kind = frame.kinds()[frame.kind(row) as usize];
         let role = frame.roles().name(kind.role);
         let action = frame.actions().name(kind.action);
         // A template depends on the trace that it was mined from, so the spec gets it as a regex.
-        let (tag, operator, value) = match event.get(Tag::ACTION) {
-            "" => (Tag::MESSAGE.built_in_name(), "~", regex_of(action)),
-            _ => (Tag::ACTION.built_in_name(), "=", glob_of(action)),
+        let (tag, operator, value) = if event.get(Tag::ACTION).is_empty() {
+            (Tag::MESSAGE.built_in_name(), "~", regex_of(action))
+        } else {
+            (Tag::ACTION.built_in_name(), "=", glob_of(action))
         };
         let mut terms = Vec::new();
         if let Some(condition) = agent_condition(event, role) {
@@ -105,13 +108,16 @@ impl Step {
 /// The condition that selects the agents of an event's role, if a selector can express it.
 fn agent_condition(event: &Event, role: &str) -> Option<String> {
     let agent = event.get(Tag::AGENT);
-    match event.get(Tag::AGENT_TYPE) {
-        "" if role == agent => Some(format!("agent={}", quoted(&escaped(agent)))),
-        "" if agent.starts_with(role) => {
-            Some(format!("agent={}", quoted(&format!("{}*", escaped(role)))))
-        }
-        "" => None,
-        agent_type => Some(format!("agent_type={}", quoted(&escaped(agent_type)))),
+    let agent_type = event.get(Tag::AGENT_TYPE);
+    if !agent_type.is_empty() {
+        Some(format!("agent_type={}", quoted(&escaped(agent_type))))
+    } else if role == agent {
+        Some(format!("agent={}", quoted(&escaped(agent))))
+    } else if agent.starts_with(role) {
+        let glob = format!("{}*", escaped(role));
+        Some(format!("agent={}", quoted(&glob)))
+    } else {
+        None
     }
 }
 

@@ -251,8 +251,14 @@ mod tests {
 
     #[test]
     fn the_last_choice_changes_fastest() {
-        assert_eq!(nth_combination(1, &[2, 3]), [0, 1]);
-        assert_eq!(nth_combination(5, &[2, 3]), [1, 2]);
+        let letters = ["a", "b"];
+        let digits = ["1", "2", "3"];
+        let nth = |number| {
+            let choices = nth_combination(number, &[letters.len(), digits.len()]);
+            format!("{}{}", letters[choices[0]], digits[choices[1]])
+        };
+        assert_eq!(nth(1), "a2");
+        assert_eq!(nth(5), "b3");
     }
 
     #[test]

@@ -38,7 +38,7 @@ pub struct Dialogue {
 struct Edge {
     to: usize,
     /// The move of a role that the transition stands for, if any.
-    meaning: Option<Move>,
+    rule_move: Option<Move>,
     /// What an observer sees of it, if anything.
     symbol: Option<Symbol>,
 }
@@ -61,7 +61,7 @@ const START: Position = Position {
 struct Step {
     from: Position,
     to: Position,
-    meaning: Option<Move>,
+    rule_move: Option<Move>,
 }
 
 impl Dialogue {
@@ -81,7 +81,7 @@ impl Dialogue {
         for marking in 0..graph.states() {
             let edges = graph.edges(marking).map(|edge| Edge {
                 to: edge.to,
-                meaning: net.moves[edge.transition],
+                rule_move: net.moves[edge.transition],
                 symbol: symbols[edge.transition],
             });
             dialogue.edges.push(edges.collect());
@@ -173,10 +173,10 @@ impl Dialogue {
         steps
             .iter()
             .filter(|step| can_end.contains(&step.to))
-            .filter_map(|step| step.meaning)
-            .map(|meaning| RuleId {
-                role: meaning.role,
-                rule: meaning.rule,
+            .filter_map(|step| step.rule_move)
+            .map(|rule_move| RuleId {
+                role: rule_move.role,
+                rule: rule_move.rule,
             })
             .collect()
     }
@@ -210,7 +210,11 @@ impl Dialogue {
             // An observer sees nothing of a receipt, so this order tries receipts before sends.
             steps.sort_by_key(|step| step.to.shown);
             for step in steps {
-                if step.to != START && reached_by.try_insert(step.to, step).is_ok() {
+                if step.to == START {
+                    continue;
+                }
+                let is_new_position = reached_by.try_insert(step.to, step).is_ok();
+                if is_new_position {
                     queue.push_back(step.to);
                 }
             }
@@ -231,7 +235,7 @@ impl Dialogue {
             steps.push(Step {
                 from,
                 to: Position { marking, shown },
-                meaning: edge.meaning,
+                rule_move: edge.rule_move,
             });
         }
         steps
@@ -246,8 +250,8 @@ impl Dialogue {
 fn moves_leading_to(mut position: Position, reached_by: &HashMap<Position, Step>) -> Vec<Move> {
     let mut moves = Vec::new();
     while let Some(step) = reached_by.get(&position) {
-        if let Some(meaning) = step.meaning {
-            moves.push(meaning);
+        if let Some(rule_move) = step.rule_move {
+            moves.push(rule_move);
         }
         position = step.from;
     }

@@ -15,7 +15,7 @@ use crate::trace::text::listed;
 const ROUNDING_SCALE: f64 = 1e9;
 
 /// The most names that an error lists.
-const MAX_LISTED: usize = 12;
+const MAX_LISTED_NAMES: usize = 12;
 
 /// A quoted text, a name or number, the arrow, a comparison operator, or any other character.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -266,7 +266,7 @@ impl Parser<'_> {
         Err(format!(
             "`{}` is no number, quoted text or captured name; the names are {}",
             tokens.join(" "),
-            listed(self.names.iter().flatten(), MAX_LISTED)
+            listed(self.names.iter().flatten(), MAX_LISTED_NAMES)
         ))
     }
 }

@@ -38,14 +38,14 @@ impl ProtocolNet {
             diagram: ActivityDiagram::named(&protocol.name),
             moves: HashMap::new(),
             budgets: HashMap::new(),
-            suffix: String::new(),
+            dialogue_suffix: String::new(),
             slots: HashMap::new(),
             receipts: Vec::new(),
         };
         let dialogues = protocol.dialogue_count(participants);
         for number in 1..=dialogues {
             if dialogues > 1 {
-                builder.suffix = number.to_string();
+                builder.dialogue_suffix = number.to_string();
             }
             builder.add_dialogue();
         }
@@ -118,7 +118,7 @@ struct Builder<'p> {
     budgets: HashMap<String, usize>,
 
     /// What follows the names of roles in the dialogue that is being added.
-    suffix: String,
+    dialogue_suffix: String,
     /// The nodes of the queues in the dialogue that is being added.
     slots: HashMap<SlotContent<'p>, usize>,
     /// The receipts of that dialogue. They are joined to the queues once all roles have been added.
@@ -159,7 +159,12 @@ impl<'p> Builder<'p> {
     }
 
     fn add_state(&mut self, role: &Role, state: usize) -> StateNodes {
-        let name = format!("{}{}.{}", role.name, self.suffix, role.state_name(state));
+        let name = format!(
+            "{}{}.{}",
+            role.name,
+            self.dialogue_suffix,
+            role.state_name(state)
+        );
         let tokens = if state == INITIAL_STATE { 1 } else { 0 };
         let is_at_rest = role.states[state].is_final;
         if role.states[state].activities.is_empty() {
@@ -207,18 +212,18 @@ impl<'p> Builder<'p> {
         for (position, RuleAction { name, send }) in actions.into_iter().enumerate() {
             let action = self.diagram.add(name, NodeKind::Action);
             let starts_rule = position == 0;
-            let meaning = Move {
+            let rule_move = Move {
                 role: role_index,
                 rule: rule_index,
                 starts_rule,
                 send,
             };
-            self.moves.insert(action, meaning);
+            self.moves.insert(action, rule_move);
             if starts_rule && let Some(limit) = rule.at_most() {
                 let budget = self.budget_node(role, rule, limit);
                 self.diagram.connect(budget, action);
             }
-            self.connect_to_queue(action, meaning, sender);
+            self.connect_to_queue(action, rule_move, sender);
             self.diagram.connect(previous, action);
             previous = action;
         }
@@ -227,7 +232,7 @@ impl<'p> Builder<'p> {
 
     /// The actions of a rule, of which there is at least one.
     fn actions_of(&self, role: &Role, rule: &Rule, sender: Option<usize>) -> Vec<RuleAction> {
-        let who = format!("{}{}", role.name, self.suffix);
+        let who = format!("{}{}", role.name, self.dialogue_suffix);
         let opening = match (&rule.trigger, &rule.guard) {
             (Some(trigger), _) if sender.is_some() => Some(format!("{who} gets {trigger}")),
             (Some(trigger), _) => Some(format!("{who}: {trigger}")),
@@ -260,16 +265,16 @@ impl<'p> Builder<'p> {
     }
 
     /// Joins an action to the queue that it sends to or receives from, if it does either.
-    fn connect_to_queue(&mut self, action: usize, meaning: Move, trigger_sender: Option<usize>) {
-        let rule = &self.protocol.roles[meaning.role].rules[meaning.rule];
-        if let Some(send) = meaning.send {
+    fn connect_to_queue(&mut self, action: usize, rule_move: Move, trigger_sender: Option<usize>) {
+        let rule = &self.protocol.roles[rule_move.role].rules[rule_move.rule];
+        if let Some(send) = rule_move.send {
             let message = &rule.sends[send];
             if let Some(receiver) = message.to {
-                let sender = meaning.role;
+                let sender = rule_move.role;
                 self.connect_send(action, Queue { sender, receiver }, &message.name);
             }
         } else if let (Some(sender), Some(message)) = (trigger_sender, &rule.trigger) {
-            let receiver = meaning.role;
+            let receiver = rule_move.role;
             self.receipts.push(Receipt {
                 action,
                 queue: Queue { sender, receiver },
@@ -328,7 +333,7 @@ impl<'p> Builder<'p> {
         }
         let sender = &self.protocol.roles[content.queue.sender].name;
         let receiver = &self.protocol.roles[content.queue.receiver].name;
-        let mut slot = format!("{sender}>{receiver}{}", self.suffix);
+        let mut slot = format!("{sender}>{receiver}{}", self.dialogue_suffix);
         if self.protocol.capacity > 1 {
             slot += &format!("#{}", content.position + 1);
         }

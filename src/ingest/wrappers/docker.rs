@@ -10,7 +10,7 @@ use crate::size::KIB;
 use crate::trace::Level;
 
 /// Docker splits a line that has more bytes.
-const LONGEST_PART: usize = 16 * KIB;
+const MAX_PART_BYTES: usize = 16 * KIB;
 
 /// `{"log": "text\n", "stream": "stdout", "time": "TIME"}`. A log shipper's record has these fields
 /// and others. It gives no frame, so that it is read as JSON and keeps its other fields.
@@ -35,7 +35,7 @@ pub(super) fn json_file<'a>(line: &'a str, arena: &'a Bump) -> Option<Frame<'a>>
     }
     let log = log?;
     frame.text = log.trim_end_matches(['\n', '\r']);
-    frame.is_partial = !log.ends_with('\n') && log.len() >= LONGEST_PART;
+    frame.is_partial = !log.ends_with('\n') && log.len() >= MAX_PART_BYTES;
     Some(frame)
 }
 

@@ -6,7 +6,7 @@ use super::timestamp::{after_prefix, split_time};
 use crate::trace::Level;
 
 /// How many random characters a controller puts at the end of a pod's name.
-const RANDOM_SUFFIX: usize = 5;
+const RANDOM_SUFFIX_LENGTH: usize = 5;
 /// How stern's own lines start, when a container starts and when it stops.
 pub(super) const STERN_STARTED: &str = "+ ";
 const STERN_STOPPED: &str = "- ";
@@ -116,7 +116,8 @@ pub(super) fn is_generated_name(pod: &str) -> bool {
     let Some((_, suffix)) = pod.rsplit_once('-') else {
         return false;
     };
-    let is_random = suffix.len() == RANDOM_SUFFIX && !suffix.contains(['a', 'e', 'i', 'o', 'u']);
+    let is_random =
+        suffix.len() == RANDOM_SUFFIX_LENGTH && !suffix.contains(['a', 'e', 'i', 'o', 'u']);
     is_random || suffix.parse::<u32>().is_ok()
 }
 
@@ -124,6 +125,9 @@ pub(super) fn is_generated_name(pod: &str) -> bool {
 mod tests {
     use super::*;
 
+    const ABSENT: &str = "";
+
+    /// The namespace, pod, container and text of a frame.
     fn names_and_text(frame: Option<Frame<'_>>) -> [&str; 4] {
         let Frame { source, text, .. } = frame.unwrap();
         [source.namespace, source.pod, source.container, text]
@@ -138,7 +142,7 @@ mod tests {
 
     #[test]
     fn a_prefix_names_the_pod_and_the_container() {
-        let wanted = ["", "web-0", "app", "is up"];
+        let wanted = [ABSENT, "web-0", "app", "is up"];
         assert_eq!(names_and_text(kubectl("[pod/web-0/app] is up")), wanted);
         assert_eq!(names_and_text(stern("web-0 app is up")), wanted);
         assert_eq!(
@@ -152,9 +156,12 @@ mod tests {
     fn sterns_notices_have_no_text() {
         assert_eq!(
             names_and_text(stern("+ web-0 › app")),
-            ["", "web-0", "app", ""]
+            [ABSENT, "web-0", "app", ABSENT]
         );
-        assert_eq!(names_and_text(stern("- web-0")), ["", "web-0", "", ""]);
+        assert_eq!(
+            names_and_text(stern("- web-0")),
+            [ABSENT, "web-0", ABSENT, ABSENT]
+        );
     }
 
     #[test]

@@ -21,7 +21,7 @@ const MAX_LINES_FOR_EACH_FRAME: usize = 3;
 const MIN_STERN_PERCENT: usize = 90;
 /// The share of timed lines that must hold a record of their own, to show that the time is a wrapper's.
 const MIN_NESTED_PERCENT: usize = 10;
-const SHORTEST_TIME_WITH_OFFSET: usize = "2024-05-01T10:00:00+0200".len();
+const MIN_LENGTH_OF_TIME_WITH_OFFSET: usize = "2024-05-01T10:00:00+0200".len();
 
 /// The wrappers that name a container, in the order in which they are tried.
 const CONTAINER_WRAPPERS: [Wrapper; 6] = [
@@ -107,8 +107,8 @@ impl Evidence<'_, '_> {
             return true;
         }
         let first = &self.frames[0];
-        let is_table = first.text.contains(" | ") && !holds_log(first);
-        !is_table && self.frames.iter().any(holds_log)
+        let is_table = first.text.contains(" | ") && !looks_like_log_line(first);
+        !is_table && self.frames.iter().any(looks_like_log_line)
     }
 
     fn shows_stern(&self) -> bool {
@@ -121,7 +121,7 @@ impl Evidence<'_, '_> {
         }
         reaches_percent(self.frames.len(), self.lines.len(), MIN_STERN_PERCENT)
             && self.most_frames(has_likely_pod)
-            && self.frames.iter().any(holds_log)
+            && self.frames.iter().any(looks_like_log_line)
     }
 
     fn shows_timestamped(&self) -> bool {
@@ -138,10 +138,10 @@ impl Evidence<'_, '_> {
     }
 
     fn shows_syslog(&self) -> bool {
-        let is_tag_alone = |frame: &Frame| {
+        let has_tag_but_no_time = |frame: &Frame| {
             has_syslog_tag(frame) && !frame.context.is_empty() && frame.time.is_empty()
         };
-        if self.frames.len() == self.lines.len() && self.frames.iter().all(is_tag_alone) {
+        if self.frames.len() == self.lines.len() && self.frames.iter().all(has_tag_but_no_time) {
             return true;
         }
         let have_priorities = self.lines.iter().all(|line| starts_like_priority(line));
@@ -151,8 +151,8 @@ impl Evidence<'_, '_> {
         if self.most_frames(|frame| frame.level.is_some() && !frame.time.is_empty()) {
             return true;
         }
-        let is_proof = |frame: &Frame| has_syslog_tag(frame) && is_plainly_syslog(frame);
-        self.most_frames(has_syslog_tag) && self.frames.iter().any(is_proof)
+        let proves_syslog = |frame: &Frame| has_syslog_tag(frame) && is_plainly_syslog(frame);
+        self.most_frames(has_syslog_tag) && self.frames.iter().any(proves_syslog)
     }
 }
 
@@ -166,7 +166,7 @@ fn holds_own_record(frame: &Frame) -> bool {
 }
 
 /// Whether a frame shows any sign of being a line of a log.
-fn holds_log(frame: &Frame) -> bool {
+fn looks_like_log_line(frame: &Frame) -> bool {
     !frame.time.is_empty() || holds_own_record(frame) || loose::is_marked(frame.text)
 }
 
@@ -227,7 +227,7 @@ fn is_month_name_without_year(time: &str) -> bool {
 
 /// Whether a time is like `2024-05-01T10:00:00+02:00`.
 fn is_iso_with_offset(time: &str) -> bool {
-    time.len() >= SHORTEST_TIME_WITH_OFFSET
+    time.len() >= MIN_LENGTH_OF_TIME_WITH_OFFSET
         && time.as_bytes()[DATE_END] == b'T'
         && !time.ends_with('Z')
 }

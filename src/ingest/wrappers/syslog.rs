@@ -53,7 +53,8 @@ pub(super) fn open<'a>(line: &'a str, time_word: usize, arena: &'a Bump) -> Opti
         None => traditional(line, time_word)?,
     };
     // rsyslog writes a tab and a line break as their octal codes.
-    if frame.text.contains("#01") {
+    let may_have_octal_codes = frame.text.contains("#01");
+    if may_have_octal_codes {
         frame.text = arena.alloc_str(&frame.text.replace("#011", "\t").replace("#012", "\n"));
     }
     Some(frame)
@@ -183,7 +184,7 @@ fn program_and_process(tag: &str) -> (&str, &str) {
 mod tests {
     use super::*;
 
-    /// The time, host, program, context, level and text of a line.
+    /// Each part of a line that is not empty, with its name.
     fn parts(line: &str) -> String {
         let arena = Bump::new();
         let frame = open(line, 0, &arena).unwrap();

@@ -5,15 +5,15 @@ use super::frame::{Frame, Source, split_word};
 use crate::trace::time::Stamp;
 
 /// Container runtimes write nine digits of the second, and GitHub's and Azure's runners seven. Few loggers write so many.
-const RUNTIME_DIGITS: usize = 7;
-const SHORTEST_TIME: usize = "2024-05-01T10:00:00Z".len();
+const MIN_RUNTIME_FRACTION_DIGITS: usize = 7;
+const MIN_TIME_LENGTH: usize = "2024-05-01T10:00:00Z".len();
 const YEAR_END: usize = "2024".len();
 pub(super) const DATE_END: usize = "2024-05-01".len();
 
 /// Whether a word has the shape of a time in RFC 3339. Testing the shape is quicker than parsing.
 fn looks_like_rfc_3339(word: &str) -> bool {
     let bytes = word.as_bytes();
-    if bytes.len() < SHORTEST_TIME {
+    if bytes.len() < MIN_TIME_LENGTH {
         return false;
     }
     let has_date = bytes[YEAR_END] == b'-' && bytes[DATE_END] == b'T';
@@ -38,7 +38,7 @@ pub(super) fn has_runtime_precision(time: &str) -> bool {
     let Some((_, fraction)) = time.split_once('.') else {
         return false;
     };
-    fraction.bytes().take_while(u8::is_ascii_digit).count() >= RUNTIME_DIGITS
+    fraction.bytes().take_while(u8::is_ascii_digit).count() >= MIN_RUNTIME_FRACTION_DIGITS
 }
 
 /// The frame of a line that starts with a runtime's time.

@@ -143,7 +143,7 @@ pub struct Translation {
 impl Translation {
     fn add_place(&mut self, node: &Node) -> usize {
         let name = match node.name.as_str() {
-            "" => format!("p{}", self.net.places.len() + 1),
+            UNNAMED => format!("p{}", self.net.places.len() + 1),
             name => name.to_owned(),
         };
         self.net.add_place(Place {
@@ -156,7 +156,7 @@ impl Translation {
 
     fn add_transition(&mut self, node: &Node, origin: Option<usize>) -> usize {
         let name = match node.name.as_str() {
-            "" => format!("t{}", self.net.transitions.len() + 1),
+            UNNAMED => format!("t{}", self.net.transitions.len() + 1),
             name => name.to_owned(),
         };
         self.origins.push(origin);
@@ -211,7 +211,8 @@ mod tests {
         let places: Vec<&str> = net.places.iter().map(|place| &*place.name).collect();
         assert_eq!(places, ["start", "again", "p3"]);
         assert_eq!(net.initial(), [1, 0, 0]);
-        assert_eq!(origins, [Some(2), Some(3), None]);
+        let [_start, _again, pay, ship] = path;
+        assert_eq!(origins, [Some(pay), Some(ship), None]);
         assert_eq!(net.transitions[2].name, "t3");
         assert!(net.transitions[2].is_silent);
     }

@@ -199,7 +199,12 @@ mod tests {
         let net = diagram.to_net();
         // Only `pay` has nothing before it, and so gets a start.
         assert_eq!(net.initial(), [1, 0]);
-        assert_eq!(net.transitions[0].takes, [(0, 1)]);
-        assert_eq!(net.transitions[1].takes, [(1, 1)]);
+        let start = 0;
+        let between_actions = 1;
+        let weight = 1;
+        let pay = &net.transitions[0];
+        let ship = &net.transitions[1];
+        assert_eq!(pay.takes, [(start, weight)]);
+        assert_eq!(ship.takes, [(between_actions, weight)]);
     }
 }

@@ -7,7 +7,7 @@ use super::graph::{Graph, INITIAL};
 /// The most sweeps that try to show a graph reversible, before the general search takes over.
 const MAX_SWEEPS: usize = 60;
 
-// Two special values of a state's `low`. No state has either as its number.
+// Two special values of a state's `low_link`. No state has either as its number.
 const UNSEEN: u32 = 0;
 const IN_FINISHED_COMPONENT: u32 = u32::MAX;
 
@@ -51,36 +51,36 @@ struct Visit {
 /// This is Pearce's form of Tarjan's algorithm, with one number for each state and no recursion.
 pub(super) fn each_component(graph: &Graph, mut visit: impl FnMut(&[u32])) {
     // For each state, the lowest number of an unfinished state that it is known to lead to.
-    let mut low = vec![UNSEEN; graph.states()];
+    let mut low_link = vec![UNSEEN; graph.states()];
     // The states that the search has left, and whose components are not yet finished.
     let mut waiting: Vec<u32> = Vec::new();
-    let mut reached = 1;
-    low[INITIAL] = reached;
+    let mut reached_count = 1;
+    low_link[INITIAL] = reached_count;
     let mut path = vec![Visit {
         state: INITIAL as u32,
-        number: reached,
+        number: reached_count,
         followed: 0,
     }];
 
     while let Some(current) = path.last_mut() {
-        if let Some(next) = follow_to_unseen(graph, current, &mut low) {
-            reached += 1;
-            low[next as usize] = reached;
+        if let Some(next) = follow_to_unseen(graph, current, &mut low_link) {
+            reached_count += 1;
+            low_link[next as usize] = reached_count;
             path.push(Visit {
                 state: next,
-                number: reached,
+                number: reached_count,
                 followed: 0,
             });
             continue;
         }
         waiting.push(current.state);
-        let is_first_of_component = low[current.state as usize] == current.number;
+        let is_first_of_component = low_link[current.state as usize] == current.number;
         if is_first_of_component {
-            let is_member = |state: &&u32| low[**state as usize] >= current.number;
+            let is_member = |state: &&u32| low_link[**state as usize] >= current.number;
             let size = waiting.iter().rev().take_while(is_member).count();
             let start = waiting.len() - size;
             for &member in &waiting[start..] {
-                low[member as usize] = IN_FINISHED_COMPONENT;
+                low_link[member as usize] = IN_FINISHED_COMPONENT;
             }
             visit(&waiting[start..]);
             waiting.truncate(start);
@@ -90,15 +90,16 @@ pub(super) fn each_component(graph: &Graph, mut visit: impl FnMut(&[u32])) {
 }
 
 /// Follows a state's remaining edges until one leads to an unseen state, and gives that state. The
-/// last edge does not count as followed, so its target's `low` is read when the search comes back.
+/// last edge does not count as followed, so its target's `low_link` is read when the search comes
+/// back.
 #[inline]
-fn follow_to_unseen(graph: &Graph, visit: &mut Visit, low: &mut [u32]) -> Option<u32> {
+fn follow_to_unseen(graph: &Graph, visit: &mut Visit, low_link: &mut [u32]) -> Option<u32> {
     let state = visit.state as usize;
     for &next in &graph.successors(state)[visit.followed as usize..] {
-        if low[next as usize] == UNSEEN {
+        if low_link[next as usize] == UNSEEN {
             return Some(next);
         }
-        low[state] = low[state].min(low[next as usize]);
+        low_link[state] = low_link[state].min(low_link[next as usize]);
         visit.followed += 1;
     }
     None

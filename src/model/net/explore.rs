@@ -13,7 +13,7 @@ const BLOCK_STATES: usize = 32;
 
 /// The most states or edges. Their numbers are `u32`s. The limit is half of that range, since it is
 /// only tested between blocks, and a block may add many.
-const MAX_COUNT: usize = 2_usize.pow(31);
+const MAX_STATES_OR_EDGES: usize = 2_usize.pow(31);
 
 /// The states after which random walks are first tried. A smaller graph is done in a moment.
 const STATES_BEFORE_WALKS: usize = 262_144;
@@ -122,7 +122,7 @@ struct Explorer {
     graph: Graph,
     table: MarkingTable,
     /// The graph's `max_tokens` in every field, to test a whole word against the record at once.
-    record: u64,
+    packed_record: u64,
 }
 
 impl Explorer {
@@ -133,20 +133,20 @@ impl Explorer {
         table.find_or_insert(hash(graph.packed_marking(INITIAL)), INITIAL, is_same);
         Self {
             table,
-            record: graph.packing.in_every_field(graph.max_tokens),
+            packed_record: graph.packing.in_every_field(graph.max_tokens),
             graph,
         }
     }
 
     fn run(&mut self, limits: Limits) -> Result<Ending, Overflow> {
         let mut block = Block::default();
-        let mut next_walks = STATES_BEFORE_WALKS;
+        let mut states_at_next_walks = STATES_BEFORE_WALKS;
         while self.graph.expanded() < self.graph.states() {
             if self.is_past(limits) {
                 return Ok(Ending::Limit);
             }
-            if self.graph.states() > next_walks {
-                next_walks *= GROWTH_BETWEEN_WALKS;
+            if self.graph.states() > states_at_next_walks {
+                states_at_next_walks *= GROWTH_BETWEEN_WALKS;
                 if let Some(pump) = unbounded::pump_on_random_walks(&mut self.graph) {
                     return Ok(Ending::Unbounded(pump));
                 }
@@ -162,7 +162,7 @@ impl Explorer {
     fn is_past(&self, limits: Limits) -> bool {
         let states = self.graph.states();
         let bytes = self.graph.bytes() + self.table.bytes();
-        let is_too_many_to_number = states.max(self.graph.edge_count()) > MAX_COUNT;
+        let is_too_many_to_number = states.max(self.graph.edge_count()) > MAX_STATES_OR_EDGES;
         states > limits.states || bytes > limits.bytes || is_too_many_to_number
     }
 
@@ -200,14 +200,14 @@ impl Explorer {
     /// Whether a marking has more tokens in some place than any place has had.
     #[inline(always)]
     fn beats_record(&self, marking: &[u64]) -> bool {
-        let is_within_record = |word: &u64| self.graph.packing.covers(self.record, *word);
+        let is_within_record = |word: &u64| self.graph.packing.covers(self.packed_record, *word);
         !marking.iter().all(is_within_record)
     }
 
     fn raise_record(&mut self, state: usize) {
         let max_tokens = self.graph.marking(state).into_iter().max().unwrap_or(0);
         self.graph.max_tokens = max_tokens;
-        self.record = self.graph.packing.in_every_field(max_tokens);
+        self.packed_record = self.graph.packing.in_every_field(max_tokens);
     }
 }
 
@@ -239,8 +239,11 @@ mod tests {
         assert_eq!(graph.ending, Ending::Complete);
         assert_eq!(graph.states(), 2);
         assert_eq!(graph.max_tokens, 2);
-        assert_eq!(graph.marking(1)[..3], [0, 2, 0]);
-        assert_eq!(graph.path(1), [0]);
+        let after_firing = 1;
+        let tokens_in_first_places = &graph.marking(after_firing)[..3];
+        assert_eq!(tokens_in_first_places, [0, 2, 0]);
+        let only_transition = 0;
+        assert_eq!(graph.path(after_firing), [only_transition]);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use crate::trace::text::{closest, listed};
 use crate::{Error, Result};
 
 /// The most places that an error lists.
-const MAX_LISTED: usize = 12;
+const MAX_LISTED_PLACES: usize = 12;
 
 /// Conditions that a marking must all meet.
 pub struct Goal {
@@ -68,7 +68,7 @@ fn find_place(name: &str, net: &Net) -> Result<usize> {
     }
     let advice = match closest(name, names()) {
         Some(near) => format!("did you mean `{near}`?"),
-        None => format!("the places are {}", listed(names(), MAX_LISTED)),
+        None => format!("the places are {}", listed(names(), MAX_LISTED_PLACES)),
     };
     let problem = format!("no place is named `{name}`; {advice}");
     Err(Error::request(problem))

@@ -187,7 +187,9 @@ impl Graph {
         let mut path = Vec::new();
         while let Some(parent) = self.parent(state) {
             let mut transitions = 0..self.packing.transition_count();
-            if let Some(fired) = transitions.find(|fired| self.leads(parent, *fired, state)) {
+            if let Some(fired) =
+                transitions.find(|fired| self.firing_leads_to(parent, *fired, state))
+            {
                 path.push(fired);
             }
             state = parent;
@@ -197,7 +199,7 @@ impl Graph {
     }
 
     /// Whether firing a transition in one state leads to another.
-    fn leads(&self, from: usize, transition: usize, to: usize) -> bool {
+    fn firing_leads_to(&self, from: usize, transition: usize, to: usize) -> bool {
         if !self.is_enabled(from, transition) {
             return false;
         }

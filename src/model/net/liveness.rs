@@ -36,7 +36,7 @@ pub(super) fn first_dead_transition(graph: &Graph) -> Option<DeadTransition> {
 struct Futures<'g> {
     graph: &'g Graph,
     /// The set of all transitions.
-    all: Vec<u64>,
+    all_transitions: Vec<u64>,
     /// The set of each state, one after the other. It is empty until the state's component is
     /// added.
     by_state: Vec<u64>,
@@ -47,19 +47,19 @@ struct Futures<'g> {
 impl<'g> Futures<'g> {
     fn new(graph: &'g Graph) -> Self {
         let transitions = graph.packing.transition_count();
-        let all = bit_set::full(transitions);
+        let all_transitions = bit_set::full(transitions);
         Self {
             graph,
-            by_state: vec![0; graph.states() * all.len()],
+            by_state: vec![0; graph.states() * all_transitions.len()],
             current: bit_set::empty(transitions),
-            all,
+            all_transitions,
         }
     }
 
     /// Where a state's set is in `by_state`.
     #[inline(always)]
     fn words_of(&self, state: u32) -> Range<usize> {
-        let words = self.all.len();
+        let words = self.all_transitions.len();
         let start = state as usize * words;
         start..start + words
     }
@@ -77,7 +77,7 @@ impl<'g> Futures<'g> {
             self.by_state[words].copy_from_slice(&self.current);
         }
         Some(DeadTransition {
-            transition: bit_set::first_missing(&self.current, &self.all)?,
+            transition: bit_set::first_missing(&self.current, &self.all_transitions)?,
             state: *members.iter().min()? as usize,
         })
     }
@@ -90,7 +90,7 @@ impl<'g> Futures<'g> {
                 let future = &self.by_state[self.words_of(next)];
                 bit_set::insert_all(&mut self.current, future);
             }
-            if self.current == self.all {
+            if self.current == self.all_transitions {
                 return;
             }
             self.graph.each_enabled(state as usize, |transition| {

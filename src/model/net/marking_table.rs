@@ -8,8 +8,8 @@ const INITIAL_SLOTS: usize = 1024;
 const MAX_LOAD_EIGHTHS: usize = 5;
 
 // A slot that is taken has the upper half of a hash, and below it the marking's number plus one.
-const FREE: u64 = 0;
-const HASH_HALF: u64 = 0xffff_ffff_0000_0000;
+const FREE_SLOT: u64 = 0;
+const HASH_MASK: u64 = 0xffff_ffff_0000_0000;
 
 // Odd numbers with well-mixed bits.
 const HASH_SEED: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -30,12 +30,12 @@ pub(super) fn hash(marking: &[u64]) -> u64 {
 
 #[inline(always)]
 fn make_entry(hash: u64, state: usize) -> u64 {
-    (hash & HASH_HALF) | (state as u64 + 1)
+    (hash & HASH_MASK) | (state as u64 + 1)
 }
 
 #[inline(always)]
 fn state_of(entry: u64) -> usize {
-    (entry & !HASH_HALF) as usize - 1
+    (entry & !HASH_MASK) as usize - 1
 }
 
 pub(super) struct MarkingTable {
@@ -44,7 +44,7 @@ pub(super) struct MarkingTable {
 
 impl MarkingTable {
     pub fn new() -> Self {
-        let slots = vec![FREE; INITIAL_SLOTS];
+        let slots = vec![FREE_SLOT; INITIAL_SLOTS];
         Self { slots }
     }
 
@@ -79,11 +79,11 @@ impl MarkingTable {
         let mut slot = self.first_slot(hash);
         loop {
             let entry = self.slots[slot];
-            if entry == FREE {
+            if entry == FREE_SLOT {
                 self.slots[slot] = make_entry(hash, new_state);
                 return new_state;
             }
-            let has_same_hash = (entry & HASH_HALF) == (hash & HASH_HALF);
+            let has_same_hash = (entry & HASH_MASK) == (hash & HASH_MASK);
             if has_same_hash && is_same(state_of(entry)) {
                 return state_of(entry);
             }
@@ -111,13 +111,13 @@ impl MarkingTable {
     }
 
     fn double(&mut self) {
-        let larger = vec![FREE; self.slots.len() * 2];
+        let larger = vec![FREE_SLOT; self.slots.len() * 2];
         for entry in std::mem::replace(&mut self.slots, larger) {
-            if entry == FREE {
+            if entry == FREE_SLOT {
                 continue;
             }
             let mut slot = self.first_slot(entry);
-            while self.slots[slot] != FREE {
+            while self.slots[slot] != FREE_SLOT {
                 slot = self.next_slot(slot);
             }
             self.slots[slot] = entry;

@@ -41,7 +41,7 @@ pub(super) struct Packing {
     /// The words of one marking.
     words: usize,
     /// The spare bits of a word.
-    spare: u64,
+    spare_mask: u64,
     /// For each transition, its effects on the words that it changes.
     effects: Vec<Vec<Effect>>,
     quick_tests: Vec<QuickTest>,
@@ -57,7 +57,8 @@ impl Packing {
         let needed_bits = (count_bits + spare_bits).min(MAX_FIELD_BITS);
 
         let places = net.places.len();
-        let words = places.div_ceil((WORD_BITS / needed_bits) as usize).max(1);
+        let most_fields_per_word = (WORD_BITS / needed_bits) as usize;
+        let words = places.div_ceil(most_fields_per_word).max(1);
         let fields_per_word = places.div_ceil(words).max(1) as u32;
         let field_bits = (WORD_BITS / fields_per_word).clamp(needed_bits, MAX_FIELD_BITS);
 
@@ -65,12 +66,12 @@ impl Packing {
             field_bits,
             places,
             words,
-            spare: 0,
+            spare_mask: 0,
             effects: Vec::new(),
             quick_tests: Vec::new(),
         };
         let top_bit_of_field = 1 << (field_bits - 1);
-        packing.spare = packing.in_every_field(top_bit_of_field);
+        packing.spare_mask = packing.in_every_field(top_bit_of_field);
         for transition in &net.transitions {
             packing.add_transition(transition);
         }
@@ -86,10 +87,10 @@ impl Packing {
                 effects.push(Effect { word, takes, gives });
             }
         }
-        let hardest = effects
+        let takes_most = effects
             .iter()
             .max_by_key(|effect| effect.takes.count_ones());
-        self.quick_tests.push(match hardest {
+        self.quick_tests.push(match takes_most {
             Some(&Effect { word, takes, .. }) => QuickTest { word, takes },
             None => QuickTest::default(),
         });
@@ -160,8 +161,8 @@ impl Packing {
     /// borrow its spare bit in the subtraction.
     #[inline(always)]
     pub fn covers(&self, word: u64, other: u64) -> bool {
-        let difference = (word | self.spare) - other;
-        difference & self.spare == self.spare
+        let difference = (word | self.spare_mask) - other;
+        difference & self.spare_mask == self.spare_mask
     }
 
     #[inline(always)]
@@ -207,7 +208,7 @@ impl Packing {
         for effect in &self.effects[transition] {
             let word = &mut marking[effect.word];
             *word = *word - effect.takes + effect.gives;
-            overflow |= *word & self.spare;
+            overflow |= *word & self.spare_mask;
         }
         overflow == 0
     }

@@ -271,7 +271,9 @@ mod tests {
              <page><referencePlace id='r' ref='p'/><transition id='t'/>\
              <arc source='r' target='t'><inscription><value>Default,2</value></inscription></arc>\
              </page>");
-        assert_eq!(net.unwrap().transitions[0].takes, [(0, 2)]);
+        let place = 0;
+        let weight = 2;
+        assert_eq!(net.unwrap().transitions[0].takes, [(place, weight)]);
     }
 
     #[test]

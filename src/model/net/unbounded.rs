@@ -11,7 +11,7 @@ const MAX_ANCESTORS: usize = 400;
 /// Below this many tokens, each new record makes the search try all pairs of ancestors. A counter
 /// that fills slowly sets very many records, so a larger record does so only if it is a power of
 /// two.
-const SMALL_RECORD: u32 = 64;
+const SMALL_RECORD_TOKENS: u32 = 64;
 
 /// There is one random walk for this many states, which keeps the walks a small part of the work.
 const STATES_PER_WALK: usize = 2048;
@@ -25,7 +25,8 @@ pub(super) fn pump_before_record(graph: &Graph, record: usize) -> Option<Pump> {
     let mut path: Vec<usize> = graph.ancestors(record).take(MAX_ANCESTORS).collect();
     path.reverse();
 
-    let tries_all_pairs = graph.max_tokens < SMALL_RECORD || graph.max_tokens.is_power_of_two();
+    let tries_all_pairs =
+        graph.max_tokens < SMALL_RECORD_TOKENS || graph.max_tokens.is_power_of_two();
     // Unless all pairs are tried, the later state of each pair is the record, which ends the path.
     let first_tried = if tries_all_pairs { 1 } else { path.len() - 1 };
     for (position, &later) in path.iter().enumerate().skip(first_tried) {
@@ -41,16 +42,16 @@ pub(super) fn pump_before_record(graph: &Graph, record: usize) -> Option<Pump> {
 /// Looks for a pump on random walks, since a wide net may have its first pump far deeper than a
 /// breadth-first search gets. The walk that finds one stays in the graph, as its witness.
 pub(super) fn pump_on_random_walks(graph: &mut Graph) -> Option<Pump> {
-    let known = graph.states();
+    let known_states = graph.states();
     // The seed is fixed, so that a net always gets the same answer.
     let seed = 0;
     let mut random = Rng::with_seed(seed);
-    for _ in 0..known / STATES_PER_WALK {
-        let start = random.usize(..known);
+    for _ in 0..known_states / STATES_PER_WALK {
+        let start = random.usize(..known_states);
         if let Some(pump) = walk(graph, start, &mut random) {
             return Some(pump);
         }
-        graph.truncate(known);
+        graph.truncate(known_states);
     }
     None
 }

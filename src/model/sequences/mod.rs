@@ -162,6 +162,7 @@ impl<'m> Sequences<'m> {
             return TIMEOUT;
         };
         let label = &self.machine.patterns[pattern].label;
+        // `protocol_machine` labels a message's pattern `NAME from SENDER`.
         match label.split_once(" from ") {
             Some((name, _sender)) => name,
             None => label,
@@ -228,11 +229,11 @@ impl<'m> Sequences<'m> {
     /// The tags of an event that matches a message's pattern. Each agent is named after its role.
     fn tags_of(&self, message: &SentMessage, conversation: &str) -> Vec<(Tag, String)> {
         let protocol = self.protocol();
-        let many = protocol.many.map(|role| protocol.roles[role].name.as_str());
+        let many_role_name = protocol.many.map(|role| protocol.roles[role].name.as_str());
         let value_of = |capture: &str| {
             if capture == CONVERSATION {
                 conversation.to_owned()
-            } else if Some(capture) == many {
+            } else if Some(capture) == many_role_name {
                 format!("{capture}{}", message.participant)
             } else {
                 capture.to_owned()
@@ -250,6 +251,10 @@ mod tests {
     use super::*;
     use crate::model::Spec;
     use crate::trace::time::Zone;
+
+    // The indices of the two paths of the protocol below, by the server's answer.
+    const YES_PATH: usize = 0;
+    const NO_PATH: usize = 1;
 
     /// A protocol in which a client sends one message, and each server answers it in one of two
     /// ways.
@@ -279,30 +284,48 @@ mod tests {
         spec.machines.remove(0)
     }
 
+    fn sequences_of(machine: &Machine, participants: usize) -> Sequences<'_> {
+        let loops = 1;
+        Sequences::of(machine, participants, loops)
+            .unwrap()
+            .unwrap()
+    }
+
     #[test]
     fn a_role_that_does_not_wait_stays_in_one_reduced_sequence() {
         let machine = protocol_opened_by("ask");
-        let sequences = Sequences::of(&machine, 1, 1).unwrap().unwrap();
-        let of_server = sequences.reduced.iter().filter(|reduced| reduced.role == 1);
+        let participants = 1;
+        let sequences = sequences_of(&machine, participants);
+        let server = 1;
+        let of_server = sequences
+            .reduced
+            .iter()
+            .filter(|reduced| reduced.role == server);
         let rules: Vec<&[usize]> = of_server.map(|reduced| &reduced.rules[..]).collect();
-        assert_eq!(rules, [[0, 1], [0, 2]]);
+        let [gets_ask, sends_yes, sends_no] = [0, 1, 2];
+        assert_eq!(rules, [[gets_ask, sends_yes], [gets_ask, sends_no]]);
     }
 
     #[test]
     fn complete_sequences_keep_limits_and_ignore_swaps() {
         let machine = protocol_opened_by("ask");
-        let sequences = Sequences::of(&machine, 2, 1).unwrap().unwrap();
-        assert_eq!(sequences.describe_path(0), "ask, yes");
-        assert_eq!(sequences.describe_path(1), "ask, no");
-        assert_eq!(sequences.complete, [[0, 1], [1, 1]]);
+        let participants = 2;
+        let sequences = sequences_of(&machine, participants);
+        assert_eq!(sequences.describe_path(YES_PATH), "ask, yes");
+        assert_eq!(sequences.describe_path(NO_PATH), "ask, no");
+        assert_eq!(
+            sequences.complete,
+            [[YES_PATH, NO_PATH], [NO_PATH, NO_PATH]]
+        );
     }
 
     #[test]
     fn a_message_named_free_is_not_taken_for_a_free_slot() {
         // The net of a protocol calls the place for an empty message slot `free`.
         let machine = protocol_opened_by("free");
-        let sequences = Sequences::of(&machine, 1, 1).unwrap().unwrap();
-        assert_eq!(sequences.complete, [[0], [1]]);
-        assert_eq!(sequences.describe_path(0), "free, yes");
+        let participants = 1;
+        let sequences = sequences_of(&machine, participants);
+        assert_eq!(sequences.complete, [[YES_PATH], [NO_PATH]]);
+        assert_eq!(sequences.describe_path(YES_PATH), "free, yes");
     }
 }

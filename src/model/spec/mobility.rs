@@ -140,10 +140,10 @@ fn expect_at_destination(arrival: &mut Pattern) {
 }
 
 fn not_created(patterns: &Patterns) -> State {
-    let births = [patterns.created, patterns.cloned].into_iter().flatten();
+    let creations = [patterns.created, patterns.cloned].into_iter().flatten();
     State {
         name: "not created".into(),
-        transitions: births
+        transitions: creations
             .map(|pattern| Transition::new(pattern, AT_SITE))
             .collect(),
         ..State::default()

@@ -25,7 +25,7 @@ use context::Context;
 const VERSION: u32 = 1;
 
 /// The most names that an error lists.
-const MAX_LISTED: usize = 12;
+const MAX_LISTED_NAMES: usize = 12;
 
 /// A spec that needs no file.
 pub struct BuiltInSpec {
@@ -131,7 +131,7 @@ fn reword_serde_error(message: &str) -> String {
     {
         let advice = match closest(key, expected.iter().copied()) {
             Some(near) => format!("did you mean `{near}`?"),
-            None => format!("the keys here are {}", listed(expected, MAX_LISTED)),
+            None => format!("the keys here are {}", listed(expected, MAX_LISTED_NAMES)),
         };
         return format!("unknown key `{key}`; {advice}");
     }
@@ -176,7 +176,7 @@ impl Spec {
             let known = machines.map(|machine| format!("`{}`", machine.name));
             return Err(Error::request(format!(
                 "no check is named `{unknown}`; there are: {}",
-                listed(known, MAX_LISTED)
+                listed(known, MAX_LISTED_NAMES)
             )));
         }
         if !names.is_empty() {

@@ -61,9 +61,9 @@ pub(super) fn compile(protocol: Protocol, zone: Zone) -> Result<Machine, String>
         patterns_with_conditions: HashSet::new(),
     };
     let mut symbols = Vec::new();
-    for meaning in &net.moves {
-        symbols.push(match meaning {
-            Some(meaning) => compiler.symbol_of(*meaning)?,
+    for rule_move in &net.moves {
+        symbols.push(match rule_move {
+            Some(rule_move) => compiler.symbol_of(*rule_move)?,
             None => None,
         });
     }
@@ -90,12 +90,12 @@ struct Compiler<'p> {
 
 impl Compiler<'_> {
     /// What an observer sees of a move, if anything. A message that is new gets its pattern.
-    fn symbol_of(&mut self, meaning: Move) -> Result<Option<Symbol>, String> {
-        let rule = &self.protocol.roles[meaning.role].rules[meaning.rule];
-        let symbol = if let Some(send) = meaning.send {
+    fn symbol_of(&mut self, rule_move: Move) -> Result<Option<Symbol>, String> {
+        let rule = &self.protocol.roles[rule_move.role].rules[rule_move.rule];
+        let symbol = if let Some(send) = rule_move.send {
             let pattern = self.find_or_add_pattern(&MessagePattern {
                 name: &rule.sends[send].name,
-                sender: meaning.role,
+                sender: rule_move.role,
                 receiver: rule.sends[send].to,
                 conditions: rule.conditions(),
             })?;

@@ -110,7 +110,8 @@ mod tests {
             "b -> c: y [cheap] / pay",
         ];
         assert_eq!(rules, expected);
-        assert_eq!(role.rules[0].sends[0].to, Some(1));
+        let seller = 1;
+        assert_eq!(role.rules[0].sends[0].to, Some(seller));
     }
 
     #[test]
@@ -118,7 +119,9 @@ mod tests {
         let roles = ["buyer", "seller", "bank"];
         let role = buyer_with("a -> b: / pay to bank, note to diary", &roles).unwrap();
         let receivers: Vec<_> = role.messages().map(|message| message.to).collect();
-        assert_eq!(receivers, [Some(2), None]);
+        let bank = Some(2);
+        let outside_protocol = None;
+        assert_eq!(receivers, [bank, outside_protocol]);
 
         let problem = buyer_with("a -> b: / pay", &roles).unwrap_err();
         assert_eq!(problem, "say who gets it: `pay to ROLE`");

@@ -144,15 +144,25 @@ mod tests {
             "#,
         );
         let states = &machine.states;
-        let targets = |state: &State| state.transitions.iter().map(|way| way.to).collect();
-        let targets: Vec<Vec<usize>> = states.iter().map(targets).collect();
-        assert_eq!(targets, [vec![1], vec![2, 3], vec![4], vec![4], vec![]]);
+        assert_eq!(states.len(), 5);
+        let [opened, after_a, after_b, done] = [1, 2, 3, 4];
+        let targets_of = |state: usize| -> Vec<usize> {
+            let transitions = states[state].transitions.iter();
+            transitions.map(|transition| transition.to).collect()
+        };
+        assert_eq!(targets_of(START), [opened]);
+        assert_eq!(targets_of(opened), [after_a, after_b]);
+        assert_eq!(targets_of(after_a), [done]);
+        assert_eq!(targets_of(after_b), [done]);
+        assert!(targets_of(done).is_empty());
 
-        let deadlines: Vec<_> = states.iter().map(|state| state.within).collect();
-        let limit = Some(2 * SECOND);
-        assert_eq!(deadlines, [None, limit, limit, limit, None]);
-
-        let prohibitions: Vec<_> = states.iter().map(|state| state.never.len()).collect();
-        assert_eq!(prohibitions, [0, 1, 1, 1, 0]);
+        for state in [opened, after_a, after_b] {
+            assert_eq!(states[state].within, Some(2 * SECOND));
+            assert_eq!(states[state].never.len(), 1);
+        }
+        for state in [START, done] {
+            assert_eq!(states[state].within, None);
+            assert!(states[state].never.is_empty());
+        }
     }
 }

@@ -223,6 +223,7 @@ fn read_statement(flow: &mut Flow, statement: &str, line: u64) -> Result<(), Str
 /// a label in parentheses.
 fn keyword_of(statement: &str) -> &str {
     match statement.split_once('(') {
+        // Nothing comes before the parenthesis, so the statement starts with a label.
         Some(("", rest)) if rest.contains(")elseif") => "elseif",
         Some(("", rest)) if rest.ends_with(")else") => "else",
         Some((keyword, _)) => keyword,
