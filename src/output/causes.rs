@@ -34,7 +34,8 @@ const EVENT_WIDTH: usize = 64;
 /// The suspects of each failed run, the likeliest first.
 pub fn suspect_rows(diagnosis: &Diagnosis) -> impl Iterator<Item = [Cell<'_>; 9]> {
     diagnosis.runs.iter().flat_map(|(run, suspects)| {
-        let ranked = suspects.iter().zip(1..);
+        let ranks = 1..;
+        let ranked = suspects.iter().zip(ranks);
         ranked.map(|(suspect, rank)| suspect_row(run, rank, suspect))
     })
 }

@@ -32,12 +32,18 @@ pub fn shift_flags(clocks: &[Clock]) -> Option<String> {
     let flags: Vec<String> = clocks
         .iter()
         .filter_map(shift_value)
-        .map(|value| format!("--shift '{}'", value.replace('\'', r"'\''")))
+        .map(|value| format!("--shift {}", quoted_for_shell(&value)))
         .collect();
     if flags.is_empty() {
         return None;
     }
     Some(flags.join(" "))
+}
+
+/// A text in single quotes. For a quote inside it, the quoting ends and starts again.
+fn quoted_for_shell(text: &str) -> String {
+    let escaped = text.replace('\'', r"'\''");
+    format!("'{escaped}'")
 }
 
 /// The value of the `--shift` that corrects a clock, if it needs one.

@@ -33,8 +33,8 @@ fn is_plain(text: &str) -> bool {
 /// Whether a text needs a leading `'` so as not to be a formula. A text such as `'=1` gains a
 /// second `'`, because the CSV reader takes one off and must give back the original text.
 fn needs_apostrophe(text: &str) -> bool {
-    let bare = text.trim_start_matches('\'');
-    bare.starts_with(['=', '+', '-', '@']) && number::parse(text).is_none()
+    let after_apostrophes = text.trim_start_matches('\'');
+    after_apostrophes.starts_with(['=', '+', '-', '@']) && number::parse(text).is_none()
 }
 
 #[cold]
@@ -43,7 +43,7 @@ fn write_escaped(text: &str, out: &mut Vec<u8>) {
     const SPARE_BYTES: usize = 16;
 
     let prefix = if needs_apostrophe(text) { "'" } else { "" };
-    let guarded = [prefix, text].concat();
+    let cell_text = [prefix, text].concat();
     // A spreadsheet that splits at `;` or a tab must not find a formula after one.
     let has_other_separator = text.contains([';', '\t']);
     let has_outer_space = text.trim() != text;
@@ -53,11 +53,11 @@ fn write_escaped(text: &str, out: &mut Vec<u8>) {
         QuoteStyle::Necessary
     };
     let mut writer = WriterBuilder::new()
-        .buffer_capacity(guarded.len() + SPARE_BYTES)
+        .buffer_capacity(cell_text.len() + SPARE_BYTES)
         .quote_style(style)
         .from_writer(&mut *out);
     writer
-        .write_record([guarded])
+        .write_record([cell_text])
         .expect("a Vec takes any bytes");
     drop(writer);
     // The cell was written as a whole record, whose newline is not wanted.

@@ -66,14 +66,14 @@ pub fn readable_row(difference: &Difference) -> [Cell<'_>; 10] {
         detail,
         evidence,
     } = difference;
+    let short_detail = shorten(detail, WIDTH_OF_ACTION);
+    let what = what_is_measured(change.measure, &short_detail) + percentile_note(change.tail);
     [
         change_name(change).into(),
         role.into(),
         shorten(action, WIDTH_OF_ACTION).into_owned().into(),
         (&evidence.level).into(),
-        (what_is_measured(change.measure, &shorten(detail, WIDTH_OF_ACTION))
-            + tail_note(change.tail))
-        .into(),
+        what.into(),
         Cell::rounded(change.values.usual),
         Cell::rounded(change.values.found),
         unit_name(change.unit).into(),
@@ -122,7 +122,7 @@ fn what_is_measured(measure: Measure, detail: &str) -> String {
     }
 }
 
-fn tail_note(tail: Option<Tail>) -> &'static str {
+fn percentile_note(tail: Option<Tail>) -> &'static str {
     match tail {
         Some(Tail::Low) => " (p5)",
         Some(Tail::High) => " (p95)",

@@ -57,15 +57,21 @@ fn write_firing_sequence(witness: &Witness, net: &Net, rows: &mut Rows) -> io::R
     if witness.path.is_empty() {
         rows.remark("  at the start")?;
     } else {
-        rows.remark(&format!("  after: {}", names(&witness.path, net)))?;
+        rows.remark(&format!(
+            "  after: {}",
+            transition_names(&witness.path, net)
+        ))?;
     }
     if !witness.repeated.is_empty() {
-        rows.remark(&format!("  repeat: {}", names(&witness.repeated, net)))?;
+        rows.remark(&format!(
+            "  repeat: {}",
+            transition_names(&witness.repeated, net)
+        ))?;
     }
     Ok(())
 }
 
-fn names(transitions: &[usize], net: &Net) -> String {
+fn transition_names(transitions: &[usize], net: &Net) -> String {
     let names: Vec<&str> = transitions
         .iter()
         .map(|index| net.transitions[*index].name.as_str())

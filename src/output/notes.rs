@@ -6,9 +6,9 @@ use crate::ingest::{FileReport, Flaw, FlawedLines, RunBy, Trace};
 use crate::trace::text::{counted, listed};
 
 /// How many files that were passed over are named. The user may want to read them after all.
-const MAX_PASSED_OVER: usize = 8;
+const MAX_PASSED_OVER_FILES: usize = 8;
 /// How many files are named beside a remark that applies to many files.
-const MAX_EXAMPLES: usize = 3;
+const MAX_FILES_PER_REMARK: usize = 3;
 
 struct File<'t> {
     name: &'t str,
@@ -29,17 +29,17 @@ pub fn on_reading(trace: &Trace) -> Vec<String> {
     for (name, report) in trace.files().iter().zip(&reports) {
         files.push(File { name, report });
     }
-    on_files(&files, &trace.options().run_by)
+    notes_on_files(&files, &trace.options().run_by)
 }
 
-fn on_files(files: &[File], run_by: &RunBy) -> Vec<String> {
-    let on_problems = [
+fn notes_on_files(files: &[File], run_by: &RunBy) -> Vec<String> {
+    let problem_notes = [
         passed_over(files),
         skipped_lines(files),
         bad_times(files),
         bad_encoding(files),
     ];
-    let mut notes: Vec<String> = on_problems.into_iter().flatten().collect();
+    let mut notes: Vec<String> = problem_notes.into_iter().flatten().collect();
     notes.extend(remarks(files));
     if let Some(note) = events_in_no_run(files, run_by) {
         notes.push(note);
@@ -57,7 +57,10 @@ fn passed_over(files: &[File]) -> Option<String> {
     if names.is_empty() {
         return None;
     }
-    Some(format!("passed over {}", listed(names, MAX_PASSED_OVER)))
+    Some(format!(
+        "passed over {}",
+        listed(names, MAX_PASSED_OVER_FILES)
+    ))
 }
 
 fn skipped_lines(files: &[File]) -> Option<String> {
@@ -100,7 +103,7 @@ fn bad_encoding(files: &[File]) -> Option<String> {
 
 /// Each remark once, with the files that it is about.
 fn remarks(files: &[File]) -> Vec<String> {
-    const ON_COPIES: &str = "its copies of the other files' events are not counted again";
+    const REMARK_ON_COPIES: &str = "its copies of the other files' events are not counted again";
 
     let mut names_by_remark: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for file in files {
@@ -108,13 +111,13 @@ fn remarks(files: &[File]) -> Vec<String> {
             names_by_remark.entry(remark).or_default().push(file.name);
         }
         if file.report.copies > 0 {
-            let names = names_by_remark.entry(ON_COPIES).or_default();
+            let names = names_by_remark.entry(REMARK_ON_COPIES).or_default();
             names.push(file.name);
         }
     }
     names_by_remark
         .into_iter()
-        .map(|(remark, names)| format!("{}: {remark}", listed(names, MAX_EXAMPLES)))
+        .map(|(remark, names)| format!("{}: {remark}", listed(names, MAX_FILES_PER_REMARK)))
         .collect()
 }
 
@@ -156,7 +159,7 @@ mod tests {
         let report = &report;
         let files = ["a.log", "b.log"].map(|name| File { name, report });
         assert_eq!(
-            on_files(&files, &RunBy::Dir),
+            notes_on_files(&files, &RunBy::Dir),
             [
                 "skipped 4 lines that could not be read; the first is a.log:7: no time",
                 "a.log, b.log: the year is a guess"
@@ -170,6 +173,6 @@ mod tests {
             name: "a.log",
             report: &FileReport::default(),
         };
-        assert!(on_files(&[file], &RunBy::Dir).is_empty());
+        assert!(notes_on_files(&[file], &RunBy::Dir).is_empty());
     }
 }

@@ -14,8 +14,10 @@ pub struct SpanList<'s> {
 impl<'s> SpanList<'s> {
     /// Chooses the columns for some spans.
     pub fn new(spans: &'s Spans) -> Self {
-        // Input that is not cut into runs is the one run `all`.
-        let has_runs = spans.runs.names().any(|run| run != "all");
+        /// The one run of input that is not cut into runs.
+        const ONLY_RUN: &str = "all";
+
+        let has_runs = spans.runs.names().any(|run| run != ONLY_RUN);
         let has_run_label = spans.label_names.iter().any(|name| name == "run");
         Self {
             spans,
@@ -37,9 +39,9 @@ impl<'s> SpanList<'s> {
     /// The row of one of the spans.
     pub fn row(&self, span: &'s Span) -> Vec<Cell<'s>> {
         /// `start`, `end`, `ms`, `run`, `file` and `file_line`.
-        const AFTER_LABELS: usize = 6;
+        const COLUMNS_AFTER_LABELS: usize = 6;
 
-        let mut cells = Vec::with_capacity(self.spans.label_names.len() + AFTER_LABELS);
+        let mut cells = Vec::with_capacity(self.spans.label_names.len() + COLUMNS_AFTER_LABELS);
         cells.extend(self.spans.labels(span).map(Cell::from));
         cells.push(Cell::time(span.start));
         cells.push(Cell::time(span.end()));
@@ -54,14 +56,14 @@ impl<'s> SpanList<'s> {
 }
 
 /// The columns of [`stats_rows`].
-pub fn stats_columns(by: &[Field]) -> Vec<&str> {
-    let group_names = by.iter().map(|field| field.name.as_str());
+pub fn stats_columns(group_by: &[Field]) -> Vec<&str> {
+    let group_names = group_by.iter().map(|field| field.name.as_str());
     group_names.chain(Stats::COLUMNS).collect()
 }
 
 /// The figures of each group that has any span. With no grouping there is always one row, so that
 /// a script finds a count of 0.
-pub fn stats_rows<'s>(spans: &'s Spans, by: &[Field]) -> Vec<Vec<Cell<'s>>> {
+pub fn stats_rows<'s>(spans: &'s Spans, group_by: &[Field]) -> Vec<Vec<Cell<'s>>> {
     let mut rows = Vec::new();
     for (values, stats) in spans.stats() {
         if stats.count + stats.unfinished > 0 {
@@ -69,7 +71,7 @@ pub fn stats_rows<'s>(spans: &'s Spans, by: &[Field]) -> Vec<Vec<Cell<'s>>> {
             rows.push(group.chain(Cell::of_stats(&stats)).collect());
         }
     }
-    if rows.is_empty() && by.is_empty() {
+    if rows.is_empty() && group_by.is_empty() {
         let durations = Vec::new();
         let unfinished = 0;
         rows.push(Cell::of_stats(&Stats::of(durations, unfinished)).collect());
@@ -171,7 +173,9 @@ mod tests {
     #[test]
     fn no_spans_have_a_count_of_zero_but_no_groups() {
         let spans = Spans::timed();
-        assert_eq!(stats_rows(&spans, &[])[0][0], Cell::Whole(0));
+        let rows = stats_rows(&spans, &[]);
+        let count = &rows[0][0];
+        assert_eq!(*count, Cell::Whole(0));
         assert!(stats_rows(&spans, &[Tag::AGENT.into()]).is_empty());
     }
 }

@@ -17,7 +17,7 @@ const MAX_WIDTH: usize = 64;
 /// The spaces between two columns.
 const GAP: usize = 2;
 /// Numbers are shown to three decimals, which would make zero of anything smaller than this.
-const SMALLEST_ROUNDED: f64 = 0.001;
+const SMALLEST_ROUNDED_NUMBER: f64 = 0.001;
 
 struct Row {
     cells: Vec<String>,
@@ -80,7 +80,8 @@ impl Table {
         };
         for row in &waiting {
             for (column, text) in self.columns.iter_mut().zip(&row.cells) {
-                column.width = column.width.max(width_of(text).min(MAX_WIDTH));
+                let cell_width = width_of(text).min(MAX_WIDTH);
+                column.width = column.width.max(cell_width);
             }
         }
         for row in &waiting {
@@ -116,7 +117,7 @@ impl Table {
                 first
             }
             Cell::Whole(value) => value.to_string(),
-            Cell::Real(value) if value.abs() < SMALLEST_ROUNDED => value.to_string(),
+            Cell::Real(value) if value.abs() < SMALLEST_ROUNDED_NUMBER => value.to_string(),
             Cell::Real(value) => number::canonical(&format!("{value:.3}")).into(),
             Cell::Flag(value) => value.to_string(),
             Cell::Time(time) => self.appearance.zone.format(*time),
@@ -227,9 +228,12 @@ mod tests {
             colour: true,
             ..Appearance::default()
         };
+        let bold = "\x1b[1m";
+        let red = "\x1b[31m";
+        let reset = "\x1b[0m";
         assert_eq!(
             written(appearance, &["level"], &[vec!["ERROR".into()]]),
-            "\x1b[1mlevel\x1b[0m\n\x1b[31mERROR\x1b[0m\n"
+            format!("{bold}level{reset}\n{red}ERROR{reset}\n")
         );
     }
 }

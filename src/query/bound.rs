@@ -8,7 +8,7 @@ use crate::trace::time::{self, Zone};
 use crate::trace::{Level, number};
 
 /// The least number that is read as a time since 1970. A smaller number is a count or a code.
-const LEAST_EPOCH: f64 = 1e8;
+const LEAST_EPOCH_NUMBER: f64 = 1e8;
 
 /// What a value is compared with.
 #[derive(Clone, Debug)]
@@ -90,7 +90,7 @@ impl Bound {
 }
 
 fn instant_of(value: &str, zone: Zone) -> Option<i64> {
-    if number::parse(value).is_some_and(|number| number < LEAST_EPOCH) {
+    if number::parse(value).is_some_and(|number| number < LEAST_EPOCH_NUMBER) {
         return None;
     }
     time::instant(value, zone)

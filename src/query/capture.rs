@@ -65,7 +65,8 @@ pub(super) fn with_capture<'a>(
     value: Cow<'a, str>,
     go_on: impl FnOnce(&mut Captures<'a>) -> bool,
 ) -> bool {
-    if !captures[slot].is_empty() {
+    let is_filled = !captures[slot].is_empty();
+    if is_filled {
         return captures[slot] == value && go_on(captures);
     }
     captures[slot] = value;

@@ -51,7 +51,8 @@ impl Test {
         };
         let value = unquote(value);
         if operator != Operator::Equal
-            && let Some((name, "")) = strip_capture(value)
+            && let Some((name, after_capture)) = strip_capture(value)
+            && after_capture.is_empty()
         {
             return Ok(Self::Guard(Guard {
                 slot: slots.add_unnamed(),

@@ -114,10 +114,18 @@ mod tests {
         second.add(&["z", "z"], 2);
 
         let merged = first.merge(second);
-        let mut lines = Vec::new();
+        let mut groups = Vec::new();
         for (values, count) in merged.sorted() {
-            lines.push(format!("{} {count}", values.join("/")));
+            let values: Vec<&str> = values.iter().map(Box::as_ref).collect();
+            groups.push((values, count));
         }
-        assert_eq!(lines, ["z/z 3", "b/c 2", "bc/ 2"]);
+        assert_eq!(
+            groups,
+            [
+                (vec!["z", "z"], 3),
+                (vec!["b", "c"], 2),
+                (vec!["bc", ""], 2)
+            ]
+        );
     }
 }

@@ -15,7 +15,7 @@ use crate::trace::{Level, Tag};
 const SHORTEST_NEEDLE: usize = 3;
 
 /// Tags whose values need not stand in a record as they are.
-const DERIVED: [Tag; 7] = [
+const DERIVED_TAGS: [Tag; 7] = [
     Tag::TIME,
     Tag::TEMPLATE,
     Tag::RUN,
@@ -81,7 +81,8 @@ impl LevelSpellings {
                 if let Some(start) = spelling.get(..SHORTEST_NEEDLE) {
                     needles.push(Needle::in_any_case(start));
                 } else if self.has_letters {
-                    needles.push(Needle::in_any_case(&format!(" {spelling} ")));
+                    let whole_word = format!(" {spelling} ");
+                    needles.push(Needle::in_any_case(&whole_word));
                 }
             }
             for (cued_level, cue) in self.cues {
@@ -152,7 +153,7 @@ impl NeedleSets {
             self.require_one_of(operator.levels(wanted));
             return;
         }
-        if condition.is_level || DERIVED.contains(&condition.field.tag) {
+        if condition.is_level || DERIVED_TAGS.contains(&condition.field.tag) {
             return;
         }
         for text in required_texts(&condition.test) {

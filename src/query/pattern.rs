@@ -124,6 +124,7 @@ impl Pattern {
     /// The plain texts that every match contains, in order. A gap stands between each two.
     pub fn pieces(&self) -> Vec<&str> {
         match self {
+            // A lone `*` is one gap, with no text before or after it.
             Self::Any => vec!["", ""],
             Self::Text(text) => vec![text],
             Self::Glob(pieces) => pieces.iter().map(String::as_str).collect(),

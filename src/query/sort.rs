@@ -60,7 +60,8 @@ impl<'a> Key<'a> {
         if field.is_level()
             && let Some(level) = Level::parse(&value)
         {
-            key.number = Some(f64::from(level as u8));
+            let rank = level as u8;
+            key.number = Some(f64::from(rank));
         } else if let Some(number) = number::parse(&value)
             && !field.is_level()
         {
@@ -163,14 +164,14 @@ impl Sort {
         limit: usize,
         batch_size: usize,
     ) -> Result<impl Iterator<Item = Batch> + use<>> {
-        let most_events = limit.saturating_mul(2).max(LEAST_EVENTS_PER_SORT);
+        let max_events_held = limit.saturating_mul(2).max(LEAST_EVENTS_PER_SORT);
         let mut batches = Vec::new();
         let mut event_count = 0;
         for batch in timeline {
             let batch = batch?;
             event_count += batch.len();
             batches.push(batch);
-            if event_count > most_events {
+            if event_count > max_events_held {
                 batches = self.first_events(batches, limit, batch_size)?.collect();
                 event_count = limit;
             }
@@ -233,7 +234,9 @@ mod tests {
             let order: Sort = order.parse().unwrap();
             let mut timeline = std::iter::once(Ok(batch.clone()));
             let mut messages = Vec::new();
-            for part in order.apply(&mut timeline, 6, 4).unwrap() {
+            let limit = 6;
+            let batch_size = 4;
+            for part in order.apply(&mut timeline, limit, batch_size).unwrap() {
                 part.each(|event| messages.push(event.get(Tag::MESSAGE).to_owned()));
             }
             messages.join(" ")

@@ -64,8 +64,8 @@ impl Table {
             (None, false) => &self.any_order[..],
             _ => return Err("a step has either `match` or `any_order`".into()),
         };
-        let is_first = number == 1;
-        if is_first && selectors.len() > 1 {
+        let is_first_step = number == 1;
+        if is_first_step && selectors.len() > 1 {
             return Err("the first step starts an instance, so it cannot be `any_order`".into());
         }
         if selectors.len() > MAX_UNORDERED_STEPS {
@@ -73,7 +73,7 @@ impl Table {
                 "more than {MAX_UNORDERED_STEPS} steps in any order"
             ));
         }
-        if is_first && self.within.is_some() {
+        if is_first_step && self.within.is_some() {
             return Err("the first step has no step before it to be `within`".into());
         }
         Ok(selectors)
@@ -89,13 +89,14 @@ pub(super) fn add(
 ) -> Result<()> {
     let Step(table) = step.get_ref();
     let error = |problem: String| context.error(step.span(), problem);
-    let bound = machine.states[machine.states.len() - 1].bound;
+    let last_state = &machine.states[machine.states.len() - 1];
+    let bound_variables = last_state.bound;
 
     let mut patterns = Vec::new();
     for text in table.selectors(number).map_err(error)? {
         let selector = context.selector(&Text::new(step.span(), text.clone()))?;
         let pattern = machine.add_pattern(selector, Some(number)).map_err(error)?;
-        check_comparisons(machine, pattern, bound).map_err(error)?;
+        check_comparisons(machine, pattern, bound_variables).map_err(error)?;
         machine.patterns[pattern].label = format!("step {number}: {text}");
         patterns.push(pattern);
     }
@@ -138,14 +139,15 @@ fn add_states(machine: &mut Machine, patterns: &[usize], number: usize, within: 
             state.within = within;
         }
         for (index, &pattern) in patterns.iter().enumerate() {
-            let with_pattern = matched | (1 << index);
-            let has_matched = with_pattern == matched;
+            let pattern_bit = 1 << index;
+            let has_matched = matched & pattern_bit != 0;
             if has_matched {
                 state.bound |= machine.patterns[pattern].variables();
             } else {
+                let next_subset = matched | pattern_bit;
                 state.transitions.push(Transition {
-                    keeps_clock: with_pattern != full_subset,
-                    ..Transition::new(pattern, first + with_pattern)
+                    keeps_clock: next_subset != full_subset,
+                    ..Transition::new(pattern, first + next_subset)
                 });
             }
         }

@@ -54,7 +54,8 @@ fn escape_line_breaks(text: &mut String, start: usize) {
         return;
     }
     let tail = text.split_off(start);
-    text.push_str(&tail.replace('\n', "\\n").replace('\r', "\\r"));
+    let escaped = tail.replace('\n', r"\n").replace('\r', r"\r");
+    text.push_str(&escaped);
 }
 
 #[cfg(test)]

@@ -239,8 +239,12 @@ mod tests {
         names.extend(["msg.price", "key1", "message"].map(String::from));
 
         let writes = writes_of(batch, &names, Encoder::csv);
-        let wanted = format!(",first{}last,7,first,price=7\n", ",".repeat(98));
-        assert_eq!(writes[1], wanted.as_bytes());
+        let mut numbered_cells = [""; 100];
+        numbered_cells[1] = "first";
+        numbered_cells[99] = "last";
+        let wanted = format!("{},7,first,price=7\n", numbered_cells.join(","));
+        let after_header = &writes[1];
+        assert_eq!(after_header, wanted.as_bytes());
     }
 
     #[test]
@@ -268,6 +272,7 @@ mod tests {
         batch.push(&Event::default(), [(Tag::AGENT, "buyer")].into_iter());
         let names = ["routing_key".to_owned()];
         let csv = writes_of(batch.clone(), &names, Encoder::csv).concat();
+        // The agent is the second word of the key, and all other words are empty.
         assert_eq!(csv, b"routing_key\n.buyer..............\n");
         let json = writes_of(batch, &names, Encoder::jsonl).concat();
         assert_eq!(json, b"{\"routing_key\":null}\n");

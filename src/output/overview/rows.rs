@@ -78,7 +78,9 @@ impl Overview {
         ];
         for (section, counts) in sections {
             for (values, count) in counts.sorted() {
-                rows.push(Row::of_count(section, &values[0], count));
+                // These counts are by a single field, so each group has one value.
+                let name = &values[0];
+                rows.push(Row::of_count(section, name, count));
             }
         }
         for (name, count) in self.tag_counts() {

@@ -15,7 +15,7 @@ use crate::trace::time::Zone;
 use crate::trace::{Batch, Field, Tag, frame};
 
 /// The most cells that are held at a time. Until it is written each takes 16 bytes, even if it is empty.
-const MOST_CELLS: usize = 4 * 1024 * 1024;
+const MAX_CELLS: usize = 4 * 1024 * 1024;
 
 /// The columns of a file.
 #[derive(Clone)]
@@ -56,7 +56,7 @@ impl Columns {
 
     /// Makes a row group from a batch. This does not touch the file, so any thread can do it.
     pub fn prepare(&self, batch: Batch) -> Result<RowGroup> {
-        if batch.len() * self.fields.len() > MOST_CELLS {
+        if batch.len() * self.fields.len() > MAX_CELLS {
             return Ok(RowGroup::Wide(batch));
         }
         Ok(RowGroup::Table(self.whole_table(&batch)?))
@@ -103,10 +103,10 @@ impl Columns {
     /// Encodes the columns a few at a time, and only when the writer asks for them.
     fn encode_lazily(&self, batch: Batch) -> RowGroupIterColumns<'static, PolarsError> {
         let columns = self.clone();
-        let count = (MOST_CELLS / batch.len()).max(1);
-        let firsts = (0..self.fields.len()).step_by(count);
-        DynIter::new(firsts.flat_map(move |first| {
-            let table = columns.table(&batch, first, count);
+        let fields_per_table = (MAX_CELLS / batch.len()).max(1);
+        let first_fields = (0..self.fields.len()).step_by(fields_per_table);
+        DynIter::new(first_fields.flat_map(move |first_field| {
+            let table = columns.table(&batch, first_field, fields_per_table);
             let table = table.map_err(|error| PolarsError::ComputeError(error.to_string().into()));
             match table.and_then(|table| encode(&table)) {
                 Ok(encoded) => encoded,

@@ -12,7 +12,7 @@ use crate::ingest::parquet::{VERSION, VERSION_KEY};
 use crate::size::KIB;
 
 /// This many bytes are written at a time. Finishing a file flushes them.
-const BUFFER: usize = 256 * KIB;
+const BUFFER_BYTES: usize = 256 * KIB;
 
 /// Starts a file, which says which version of the format it has.
 pub(super) fn start<W: Write>(
@@ -20,7 +20,7 @@ pub(super) fn start<W: Write>(
     schema: &Schema,
 ) -> PolarsResult<BatchedWriter<BufWriter<W>>> {
     let version = (VERSION_KEY.to_owned(), VERSION.to_string());
-    ParquetWriter::new(BufWriter::with_capacity(BUFFER, out))
+    ParquetWriter::new(BufWriter::with_capacity(BUFFER_BYTES, out))
         .with_compression(ParquetCompression::Snappy)
         .with_key_value_metadata(Some(KeyValueMetadata::from_static(vec![version])))
         .batched(schema)

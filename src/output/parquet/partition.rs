@@ -31,7 +31,7 @@ pub enum Partition {
 }
 
 /// Events that belong in one subfolder.
-struct Placed {
+struct PlacedGroup {
     subfolder: String,
     group: RowGroup,
 }
@@ -42,7 +42,7 @@ impl Partition {
     /// Writes events, in the timeline's order, as a folder. An existing folder is replaced only if
     /// it is empty or is an earlier partitioned result.
     pub fn write(self, events: Batches, fields: &[Field], zone: Zone, folder: &Path) -> Result<()> {
-        self.require_free_names(fields)?;
+        self.require_no_reserved_names(fields)?;
         require_replaceable(folder)?;
         let (draft, ()) = Draft::new(folder, |path| fs::create_dir(path))?;
         let columns = Columns::of_partition(fields, zone);
@@ -50,7 +50,7 @@ impl Partition {
             columns: &columns,
             draft: &draft.path,
             destination: folder,
-            open: None,
+            open_file: None,
             file_count: 0,
         };
         threads::map_in_order(
@@ -79,11 +79,12 @@ impl Partition {
             Self::Day => "2026-03-04".len(),
             Self::Hour => "2026-03-04 10".len(),
         };
-        let value = zone.format(time)[..length].replace(' ', "T");
+        let full_time = zone.format(time);
+        let value = full_time[..length].replace(' ', "T");
         format!("{}={value}", self.name())
     }
 
-    fn require_free_names(self, fields: &[Field]) -> Result<()> {
+    fn require_no_reserved_names(self, fields: &[Field]) -> Result<()> {
         let reserved = [self.name(), KEY_COLUMN, TIME_COLUMN];
         for field in fields {
             let is_reserved = reserved
@@ -99,7 +100,7 @@ impl Partition {
         Ok(())
     }
 
-    fn row_groups(self, batch: &Batch, columns: &Columns, zone: Zone) -> Result<Vec<Placed>> {
+    fn row_groups(self, batch: &Batch, columns: &Columns, zone: Zone) -> Result<Vec<PlacedGroup>> {
         let mut times = Vec::new();
         batch.each(|event| times.push(event.time));
         let mut groups = Vec::new();
@@ -114,7 +115,7 @@ impl Partition {
             for row in start..end {
                 events.copy(batch, row);
             }
-            groups.push(Placed {
+            groups.push(PlacedGroup {
                 subfolder,
                 group: columns.prepare(events)?,
             });
@@ -163,7 +164,7 @@ struct FolderWriter<'p> {
     draft: &'p Path,
     /// The folder that errors name.
     destination: &'p Path,
-    open: Option<OpenFile>,
+    open_file: Option<OpenFile>,
     file_count: usize,
 }
 
@@ -173,19 +174,19 @@ struct OpenFile {
 }
 
 impl FolderWriter<'_> {
-    fn append(&mut self, groups: Vec<Placed>) -> Result<()> {
-        for Placed { subfolder, group } in groups {
-            if let Some(open) = &self.open
+    fn append(&mut self, groups: Vec<PlacedGroup>) -> Result<()> {
+        for PlacedGroup { subfolder, group } in groups {
+            if let Some(open) = &self.open_file
                 && open.subfolder != subfolder
             {
                 self.close_file()?;
             }
-            let mut open = match self.open.take() {
+            let mut open = match self.open_file.take() {
                 Some(open) => open,
                 None => self.create_file(subfolder)?,
             };
             self.columns.write(group, &mut open.writer)?;
-            self.open = Some(open);
+            self.open_file = Some(open);
         }
         Ok(())
     }
@@ -204,7 +205,7 @@ impl FolderWriter<'_> {
     }
 
     fn close_file(&mut self) -> Result<()> {
-        if let Some(open) = self.open.take() {
+        if let Some(open) = self.open_file.take() {
             open.writer.finish()?;
         }
         Ok(())

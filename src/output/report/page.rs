@@ -69,8 +69,8 @@ impl Page<'_> {
 
     /// The events around the end of a cause's chain.
     fn around(&self, cause: &Cause) -> Vec<NearbyEvent> {
-        let chain: Vec<u32> = cause.chain.iter().map(|step| step.place).collect();
-        let Some(&last) = chain.iter().max() else {
+        let chain_places: Vec<u32> = cause.chain.iter().map(|step| step.place).collect();
+        let Some(&last) = chain_places.iter().max() else {
             return Vec::new();
         };
         let nearby = self.history.around(last, EVENTS_BEFORE, EVENTS_AFTER);
@@ -78,7 +78,7 @@ impl Page<'_> {
             .into_iter()
             .map(|(place, event)| NearbyEvent {
                 event,
-                is_in_chain: chain.contains(&place),
+                is_in_chain: chain_places.contains(&place),
             })
             .collect()
     }

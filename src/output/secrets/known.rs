@@ -13,7 +13,7 @@ use crate::trace::{Event, Tag};
 pub struct Secrets {
     values: BTreeSet<String>,
     /// Whether each tag's name is that of a secret.
-    secret_tags: HashMap<Tag, bool>,
+    has_secret_name_by_tag: HashMap<Tag, bool>,
 }
 
 impl Secrets {
@@ -24,7 +24,7 @@ impl Secrets {
         }
         for (tag, value) in event.other_tags() {
             let has_secret_name = *self
-                .secret_tags
+                .has_secret_name_by_tag
                 .entry(*tag)
                 .or_insert_with(|| is_secret_name(&name_of(*tag)));
             if has_secret_name && may_be_secret(value) {

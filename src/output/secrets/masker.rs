@@ -52,15 +52,15 @@ impl Masker {
         found.sort_by_key(|secret| (secret.place.start, Reverse(secret.place.end)));
 
         let mut masked = String::with_capacity(text.len());
-        let mut reached = 0;
+        let mut done_until = 0;
         for Occurrence { place, value } in found {
-            if place.start >= reached {
-                masked.push_str(&text[reached..place.start]);
+            if place.start >= done_until {
+                masked.push_str(&text[done_until..place.start]);
                 masked.push_str(&self.placeholder(value));
             }
-            reached = reached.max(place.end);
+            done_until = done_until.max(place.end);
         }
-        masked.push_str(&text[reached..]);
+        masked.push_str(&text[done_until..]);
         masked
     }
 
@@ -98,13 +98,13 @@ impl Masker {
     }
 
     fn placeholder(&mut self, value: String) -> String {
-        let word = if is_email(&value) { "email" } else { "secret" };
-        let count = self.counts.entry(word).or_default();
+        let kind = if is_email(&value) { "email" } else { "secret" };
+        let count = self.counts.entry(kind).or_default();
         let number = self.numbers.entry(value).or_insert_with(|| {
             *count += 1;
             *count
         });
-        format!("[{word}-{number}]")
+        format!("[{kind}-{number}]")
     }
 }
 
@@ -113,11 +113,15 @@ mod tests {
     use super::*;
     use crate::trace::{Event, Tag};
 
-    fn masked(known_from: &str, text: &str) -> String {
+    fn masked(text: &str) -> String {
+        Masker::new(Secrets::default()).mask(text)
+    }
+
+    fn masked_after(earlier_message: &str, text: &str) -> String {
+        let event = Event::default().with(Tag::MESSAGE, earlier_message);
+        let no_tag_name = |_| String::new();
         let mut secrets = Secrets::default();
-        secrets.add(&Event::default().with(Tag::MESSAGE, known_from), |_| {
-            String::new()
-        });
+        secrets.add(&event, no_tag_name);
         Masker::new(secrets).mask(text)
     }
 
@@ -150,8 +154,8 @@ mod tests {
                 "[email-1], [email-2], [email-1]",
             ),
         ] {
-            assert_eq!(masked("", text), wanted);
-            assert_eq!(masked("", wanted), wanted, "what is masked stays as it is");
+            assert_eq!(masked(text), wanted);
+            assert_eq!(masked(wanted), wanted, "what is masked stays as it is");
         }
     }
 
@@ -163,14 +167,14 @@ mod tests {
             "http://host:8080/a@b",
             "basic training",
         ] {
-            assert_eq!(masked("", text), text);
+            assert_eq!(masked(text), text);
         }
     }
 
     #[test]
     fn a_known_secret_is_masked_bare_and_cut_short() {
         assert_eq!(
-            masked("password=swordfish", "tried swordfish, then sword…sh"),
+            masked_after("password=swordfish", "tried swordfish, then sword…sh"),
             "tried [secret-1], then [secret-1]"
         );
     }

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::words::{SHORTEST_UNLABELLED_SECRET, compiled, without_closing};
+use super::words::{SHORTEST_UNLABELLED_SECRET, compiled, without_closing_punctuation};
 
 /// A regex for the ending of a name whose value is secret, such as `db_password`. The names
 /// `max_tokens` and `token_count` have no such ending.
-const NAMES: &str = concat!(
+const SECRET_NAME_ENDING: &str = concat!(
     "(?:(?i:",
     "pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie|signature",
     // `key` alone is too common, so it counts only after a word that says what it opens.
@@ -25,7 +25,7 @@ const NAMES: &str = concat!(
     "(?i:[-_.]?(?:[0-9]|confirm(?:ation)?|again|base|hash|value|plain))?",
 );
 
-/// Every name that [`NAMES`] matches contains one of these words.
+/// Every name that [`SECRET_NAME_ENDING`] matches contains one of these words.
 pub(super) const CUES: &[&str] = &[
     "pass",
     "pw",
@@ -40,8 +40,8 @@ pub(super) const CUES: &[&str] = &[
 ];
 
 /// A secret's name, and all that stands between it and its value. The group `element` matches
-/// after an XML tag, and `loose` where no sign assigns the value.
-static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+/// after an XML tag, and `unassigned` where no sign assigns the value.
+static NAME_BEFORE_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     // Quotes may be escaped, where JSON stands inside JSON.
     let quote = r#"\\?["']"#;
     // As in `user[password]=x` and `"token": x`. In a URL, `%5D` is `]` and `%3D` is `=`.
@@ -51,12 +51,12 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     // As in `the password is x` and `["password", "x"]`.
     let in_a_sentence = format!(r"(?:{quote},)?[ \t]+(?:(?:is|was|to) +)?");
     compiled(&format!(
-        r"{NAMES}(?:{assigned}|{beside_its_name}|(?<element>>)|(?<loose>{in_a_sentence}))"
+        r"{SECRET_NAME_ENDING}(?:{assigned}|{beside_its_name}|(?<element>>)|(?<unassigned>{in_a_sentence}))"
     ))
 });
 
 /// What a language or a header puts before a value, as in `Some("x")`, `b'x'`, `['x']` and `Bearer x`.
-static WRAPPING: LazyLock<Regex> = LazyLock::new(|| {
+static VALUE_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
     compiled(
         r#"^(?:[A-Z][A-Za-z]*\(|\[)*(?:[bu]["']|(?i:bearer|basic|token|digest|api-?key|negotiate|ntlm) +)?"#,
     )
@@ -64,19 +64,20 @@ static WRAPPING: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What ends an unquoted value: a space, a quote, a `<`, an escaped line break, the end of the
 /// text, or the start of the next pair, as in `&name=`.
-static END_OF_BARE: LazyLock<Regex> =
+static END_OF_UNQUOTED_VALUE: LazyLock<Regex> =
     LazyLock::new(|| compiled(r#"[,;&]?(?:[\s"'<]|\\[nr"]|$)|[,;&][\w.%\[\]-]+[=:]"#));
 
 /// Whether a tag of this name holds a secret.
 pub(super) fn is_secret_name(name: &str) -> bool {
-    static ENDING: LazyLock<Regex> = LazyLock::new(|| compiled(&format!(r"{NAMES}\]?$")));
-    ENDING.is_match(name)
+    static AT_END_OF_NAME: LazyLock<Regex> =
+        LazyLock::new(|| compiled(&format!(r"{SECRET_NAME_ENDING}\]?$")));
+    AT_END_OF_NAME.is_match(name)
 }
 
 /// Where the values of the secret names in a text are.
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
-    for name in NAMED.captures_iter(text) {
+    for name in NAME_BEFORE_VALUE.captures_iter(text) {
         let start = name.get_match().end();
         let is_inside_last_value = found.last().is_some_and(|last| start < last.end);
         if is_inside_last_value {
@@ -89,7 +90,7 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
             continue;
         }
         let value = Value::at(text, start);
-        let is_assigned = name.name("loose").is_none();
+        let is_assigned = name.name("unassigned").is_none();
         if is_assigned || value.is_quoted || looks_random(&text[value.place.clone()]) {
             found.push(value.place);
         }
@@ -118,7 +119,7 @@ impl Value {
         /// A double quote, a single quote, and a double quote that a backslash escapes.
         const QUOTES: [&str; 3] = ["\"", "'", "\\\""];
 
-        let start = after_name + wrapping_length(&text[after_name..]);
+        let start = after_name + value_prefix_length(&text[after_name..]);
         let rest = &text[start..];
         for quote in QUOTES {
             if let Some(quoted) = rest.strip_prefix(quote) {
@@ -129,21 +130,21 @@ impl Value {
                 };
             }
         }
-        let bare = match END_OF_BARE.find(rest) {
+        let unquoted = match END_OF_UNQUOTED_VALUE.find(rest) {
             Some(end) => &rest[..end.start()],
             None => rest,
         };
         Self {
-            place: start..start + without_closing(bare).len(),
+            place: start..start + without_closing_punctuation(unquoted).len(),
             is_quoted: false,
         }
     }
 }
 
-/// The length of the [`WRAPPING`] at the start of a text, without the quote that opens the value.
-fn wrapping_length(text: &str) -> usize {
-    match WRAPPING.find(text) {
-        Some(wrapping) => wrapping.as_str().trim_end_matches(['"', '\'']).len(),
+/// The length of the [`VALUE_PREFIX`] at the start of a text, without the quote that opens the value.
+fn value_prefix_length(text: &str) -> usize {
+    match VALUE_PREFIX.find(text) {
+        Some(prefix) => prefix.as_str().trim_end_matches(['"', '\'']).len(),
         None => 0,
     }
 }

@@ -10,7 +10,7 @@ use super::words::may_be_secret;
 use super::{names, shapes};
 
 /// The length of an AWS key, which is the shortest secret shape made of only letters and digits.
-const SHORTEST_KEY: usize = 20;
+const AWS_KEY_LENGTH: usize = 20;
 
 /// Searches for all cue words at once. Its patterns are [`names::CUES`] and then [`shapes::CUES`].
 static CUE_SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -45,7 +45,7 @@ impl Cues {
     fn of(text: &str) -> Self {
         let mut cues = Self::default();
         let is_short_word =
-            text.len() < SHORTEST_KEY && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+            text.len() < AWS_KEY_LENGTH && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
         if is_short_word || !CUE_SEARCH.is_match(text) {
             return cues;
         }
@@ -74,33 +74,33 @@ mod tests {
     #[test]
     fn a_value_is_found_whole_wherever_its_name_stands() {
         for text in [
-            "Authorization: ApiKey V",
-            "password=Some(\"V\")",
-            "password=b'V'",
-            "a password=V&b=2",
-            "Password=V;Server=db",
-            "(pwd=V), again",
-            "user[password]=V",
-            "user%5Bpassword%5D=V",
-            "SECRET_KEY_BASE=V",
-            "password_confirmation=V",
-            "MAPS_KEY=V",
-            "/a?key=V&x=1",
-            "<password>V</password>",
-            "<add key=\"password\" value=\"V\"/>",
-            "{\"name\":\"DB_PASSWORD\",\"value\":\"V\"}",
-            "[\"password\", \"V\"]",
-            "ALTER USER bo WITH PASSWORD 'V'",
-            "the password is V.",
-            "token -> V",
-            "bo:V@tcp(db:3306)/x",
-            "jdbc:oracle:thin:bo/V@db",
-            "https://V@git.example/x",
-            "mysql -uroot -pV",
-            "redis-cli -h db -a V",
+            "Authorization: ApiKey VALUE",
+            "password=Some(\"VALUE\")",
+            "password=b'VALUE'",
+            "a password=VALUE&b=2",
+            "Password=VALUE;Server=db",
+            "(pwd=VALUE), again",
+            "user[password]=VALUE",
+            "user%5Bpassword%5D=VALUE",
+            "SECRET_KEY_BASE=VALUE",
+            "password_confirmation=VALUE",
+            "MAPS_KEY=VALUE",
+            "/a?key=VALUE&x=1",
+            "<password>VALUE</password>",
+            "<add key=\"password\" value=\"VALUE\"/>",
+            "{\"name\":\"DB_PASSWORD\",\"value\":\"VALUE\"}",
+            "[\"password\", \"VALUE\"]",
+            "ALTER USER bo WITH PASSWORD 'VALUE'",
+            "the password is VALUE.",
+            "token -> VALUE",
+            "bo:VALUE@tcp(db:3306)/x",
+            "jdbc:oracle:thin:bo/VALUE@db",
+            "https://VALUE@git.example/x",
+            "mysql -uroot -pVALUE",
+            "redis-cli -h db -a VALUE",
         ] {
             assert_eq!(
-                found(&text.replace('V', "Kx7mw20pq")),
+                found(&text.replace("VALUE", "Kx7mw20pq")),
                 ["Kx7mw20pq"],
                 "{text}"
             );

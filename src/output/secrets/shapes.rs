@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::words::{compiled, without_closing};
+use super::words::{compiled, without_closing_punctuation};
 
 /// Regexes for text that is secret wherever it stands. The secret is the group `secret` if the regex
 /// has one, and otherwise the whole match. `\x22` is a double quote.
@@ -84,7 +84,7 @@ pub(super) const CUES: &[&str] = &[
     "hooks.",
 ];
 
-static SHAPED: LazyLock<Vec<Regex>> =
+static SHAPE_REGEXES: LazyLock<Vec<Regex>> =
     LazyLock::new(|| SHAPES.iter().map(|shape| compiled(shape)).collect());
 
 /// An e-mail address, whose `@` may be escaped as in a URL or in JSON.
@@ -95,13 +95,16 @@ static EMAIL: LazyLock<Regex> = LazyLock::new(|| {
 /// Where the values with the shape of a secret are in a text.
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    for shape in SHAPED.iter().flat_map(|regex| regex.captures_iter(text)) {
+    for shape in SHAPE_REGEXES
+        .iter()
+        .flat_map(|regex| regex.captures_iter(text))
+    {
         let secret = shape.name("secret").unwrap_or(shape.get_match());
         let is_quoted = text[..secret.start()].ends_with(['"', '\'']);
         let value = if is_quoted {
             secret.as_str()
         } else {
-            without_closing(secret.as_str())
+            without_closing_punctuation(secret.as_str())
         };
         found.push(secret.start()..secret.start() + value.len());
     }

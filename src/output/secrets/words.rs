@@ -7,7 +7,7 @@ use regex::Regex;
 pub(super) const SHORTEST_UNLABELLED_SECRET: usize = 6;
 
 /// Words that stand after a secret's name in a sentence, or for a value that is not given.
-const NO_SECRETS: &[&str] = &[
+const HARMLESS_WORDS: &[&str] = &[
     "true",
     "false",
     "null",
@@ -42,11 +42,11 @@ pub(super) fn compiled(pattern: &str) -> Regex {
 }
 
 /// Trims closing brackets and full stops from a value, since they belong to the sentence around it.
-pub(super) fn without_closing(value: &str) -> &str {
+pub(super) fn without_closing_punctuation(value: &str) -> &str {
     value.trim_end_matches([')', ']', '}', '>', '.'])
 }
 
-/// Whether a value is worth masking: it is not masked yet, and is not one of the [`NO_SECRETS`].
+/// Whether a value is worth masking: it is not masked yet, and is not one of the [`HARMLESS_WORDS`].
 pub(super) fn may_be_secret(value: &str) -> bool {
     let unbracketed = value.trim_start_matches('[');
     let is_placeholder = unbracketed.starts_with("secret-") || unbracketed.starts_with("email-");
@@ -54,7 +54,7 @@ pub(super) fn may_be_secret(value: &str) -> bool {
     if is_placeholder || is_starred_out {
         return false;
     }
-    !NO_SECRETS
+    !HARMLESS_WORDS
         .iter()
         .any(|word| word.eq_ignore_ascii_case(value))
 }

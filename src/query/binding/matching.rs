@@ -16,7 +16,7 @@ use crate::trace::{Event, Tag};
 /// The tags of the words before the level, whose case counts.
 const TAGS_BEFORE_LEVEL: [Tag; 3] = [Tag::AGENT_TYPE, Tag::AGENT, Tag::ACTION];
 /// A key is cut at 255 bytes. Its first three words escape the cut if each has fewer bytes than this.
-const SHORT_WORD: usize = 64;
+const SHORT_WORD_BYTES: usize = 64;
 /// The index of a binding key's first segment.
 const FIRST_SEGMENT: usize = 0;
 /// The index of the first word of an event's key.
@@ -46,7 +46,7 @@ impl Binding {
                 // A key is cut at a limit, so long tags before this one could shorten its word
                 // until it fits.
                 let bytes_before = event.get(Tag::AGENT_TYPE).len() + event.get(Tag::AGENT).len();
-                return bytes_before < 2 * SHORT_WORD;
+                return bytes_before < 2 * SHORT_WORD_BYTES;
             }
         }
         false
@@ -60,7 +60,7 @@ impl Binding {
         zone: Zone,
         buffer: &'w mut WordBuffer<'a>,
     ) -> EventKey<'w, 'a> {
-        let words = if self.tags_only {
+        let words = if self.is_decided_by_tags {
             Words::of_tags(event, zone, buffer)
         } else {
             Words::of(event, zone, buffer)
@@ -68,35 +68,40 @@ impl Binding {
         EventKey::new(event, words)
     }
 
-    /// The words of the key at which a segment may start, if the first `taken` words are taken.
+    /// The words of the key at which a segment may start, after its first `words_taken` words.
     #[inline]
-    fn possible_starts(&self, key: &EventKey, segment_index: usize, taken: usize) -> Range<usize> {
+    fn possible_starts(
+        &self,
+        key: &EventKey,
+        segment_index: usize,
+        words_taken: usize,
+    ) -> Range<usize> {
         let length = self.segments[segment_index].len();
-        let Some(last_with_room) = key.word_count().checked_sub(length) else {
+        let Some(last_start_with_room) = key.word_count().checked_sub(length) else {
             return 0..0;
         };
         // No `#` follows the last segment, so it ends the key. Likewise the first one starts it.
         let is_first = segment_index == 0;
         let is_last = segment_index + 1 == self.segments.len();
         let earliest = if is_last {
-            last_with_room.max(taken)
+            last_start_with_room.max(words_taken)
         } else {
-            taken
+            words_taken
         };
-        let latest = if is_first { 0 } else { last_with_room };
+        let latest = if is_first { 0 } else { last_start_with_room };
         earliest..latest + 1
     }
 
-    /// Whether `first_segment` and the segments after it fit the key after its first `taken` words.
+    /// Whether `first_segment` and the segments after it fit the key after its first `words_taken` words.
     #[inline]
-    fn fits_from(&self, key: &EventKey, first_segment: usize, mut taken: usize) -> bool {
+    fn fits_from(&self, key: &EventKey, first_segment: usize, mut words_taken: usize) -> bool {
         for segment_index in first_segment..self.segments.len() {
             let segment = &self.segments[segment_index];
-            let mut starts = self.possible_starts(key, segment_index, taken);
+            let mut starts = self.possible_starts(key, segment_index, words_taken);
             let Some(start) = starts.find(|start| fits_at(segment, key, *start)) else {
                 return false;
             };
-            taken = start + segment.len();
+            words_taken = start + segment.len();
         }
         true
     }
@@ -112,7 +117,7 @@ impl Binding {
     ) -> bool {
         let mut buffer = WordBuffer::new();
         let key = self.key_of(event, zone, &mut buffer);
-        if self.tags_only {
+        if self.is_decided_by_tags {
             let words = self.leading_words();
             return fits_at(words, &key, FIRST_WORD)
                 && capture_words(words, key.words.list, captures, go_on);
@@ -120,19 +125,19 @@ impl Binding {
         self.search_from(&key, FIRST_SEGMENT, FIRST_WORD, captures, go_on)
     }
 
-    /// Tries a segment at each place after the first `taken` words, and then the segments after it.
+    /// Tries a segment at each place after the first `words_taken` words, and then the segments after it.
     fn search_from<'a>(
         &self,
         key: &EventKey<'_, 'a>,
         segment_index: usize,
-        taken: usize,
+        words_taken: usize,
         captures: &mut Captures<'a>,
         go_on: Continuation<'_, 'a>,
     ) -> bool {
         let Some(segment) = self.segments.get(segment_index) else {
             return go_on(captures);
         };
-        for start in self.possible_starts(key, segment_index, taken) {
+        for start in self.possible_starts(key, segment_index, words_taken) {
             if !fits_at(segment, key, start) {
                 continue;
             }
@@ -162,7 +167,7 @@ impl Binding {
 fn surely_differs(word: &Word, value: &str) -> bool {
     match &word.pattern {
         Pattern::Text(text) if !word.needs_escaped_text => {
-            !same(value, text) && text.len() < SHORT_WORD && value.len() < SHORT_WORD
+            !same(value, text) && text.len() < SHORT_WORD_BYTES && value.len() < SHORT_WORD_BYTES
         }
         _ => false,
     }

@@ -20,7 +20,7 @@ pub(super) struct Binding {
     /// The words between the `#`s. There is at least one segment, and any may be empty.
     pub segments: Vec<Vec<Word>>,
     /// Whether the words that come from tags decide the match alone, because only `#` follows them.
-    tags_only: bool,
+    is_decided_by_tags: bool,
 }
 
 impl Binding {
@@ -34,10 +34,10 @@ impl Binding {
             segments.push(segment);
         }
         let only_hashes_follow = segments.len() > 1 && segments[1..].iter().all(Vec::is_empty);
-        let tags_only = only_hashes_follow && segments[0].len() <= Tag::KEY_WORDS.len();
+        let is_decided_by_tags = only_hashes_follow && segments[0].len() <= Tag::KEY_WORDS.len();
         Ok(Self {
             segments,
-            tags_only,
+            is_decided_by_tags,
         })
     }
 
@@ -49,7 +49,8 @@ impl Binding {
 
     /// Whether a word of a segment may come to stand at the level word of a built key.
     pub fn may_be_level(segment_index: usize, word_index: usize) -> bool {
-        segment_index > 0 || word_index == LEVEL_WORD
+        let follows_hash = segment_index > 0;
+        follows_hash || word_index == LEVEL_WORD
     }
 
     pub fn capture_count(&self) -> usize {
@@ -74,7 +75,7 @@ impl Binding {
     pub fn tags(&self) -> Vec<Tag> {
         // A tag counts even under a `*`, since its length can push a later word out of the key.
         let mut tags = Tag::KEY_WORDS.to_vec();
-        if self.tags_only {
+        if self.is_decided_by_tags {
             tags.truncate(self.leading_words().len());
         } else {
             tags.push(Tag::MESSAGE);

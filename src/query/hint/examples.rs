@@ -9,9 +9,9 @@ use crate::trace::{Batch, Event, Level, Tag, TagNames};
 /// A repair is tried on every example, so this bounds the time that a hint takes.
 const MAX_EXAMPLES: usize = 5000;
 /// Warnings and errors are kept up to this higher limit, so that routine events never crowd them out.
-const MAX_WITH_WARNINGS: usize = 2 * MAX_EXAMPLES;
+const MAX_EXAMPLES_WITH_WARNINGS: usize = 2 * MAX_EXAMPLES;
 /// This many events are kept even if they are alike, so that a small trace is judged whole.
-const ALWAYS_KEPT: usize = 1000;
+const EVENTS_ALWAYS_KEPT: usize = 1000;
 
 /// Events that agree in these tags are alike, and one stands for them all.
 const SIGNATURE_TAGS: [Tag; 6] = [
@@ -37,7 +37,7 @@ impl Examples {
     /// Keeps an event unless one like it has been kept.
     pub fn add(&mut self, event: &Event) {
         let limit = if event.level() >= Some(Level::Warning) {
-            MAX_WITH_WARNINGS
+            MAX_EXAMPLES_WITH_WARNINGS
         } else {
             MAX_EXAMPLES
         };
@@ -45,7 +45,7 @@ impl Examples {
             return;
         }
         let is_new = self.record_signature(event);
-        if is_new || self.events.len() < ALWAYS_KEPT {
+        if is_new || self.events.len() < EVENTS_ALWAYS_KEPT {
             self.events.push(event, event.tags());
         }
     }

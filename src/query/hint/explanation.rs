@@ -52,7 +52,7 @@ pub(super) fn explain_selector(
         return None;
     }
     let zone = selector.zone;
-    let works =
+    let matches_some_event =
         |text: &str| Selector::parse(text, zone).is_ok_and(|parsed| matches_any(&parsed, events));
 
     let text = selector.to_string();
@@ -60,7 +60,7 @@ pub(super) fn explain_selector(
     if terms.is_empty() {
         return Some("the empty selector is the key with no words; `#` matches every event".into());
     }
-    let Some(failing_index) = terms.iter().position(|term| !works(term)) else {
+    let Some(failing_index) = terms.iter().position(|term| !matches_some_event(term)) else {
         return Some(format!(
             "each term of `{text}` matches some event, but none matches them all"
         ));
@@ -71,7 +71,7 @@ pub(super) fn explain_selector(
     if let Some(repair) = &repair {
         terms[failing_index] = repair;
         let repaired = terms.join(" ");
-        if works(&repaired) {
+        if matches_some_event(&repaired) {
             return Some(format!(
                 "`{text}` matches nothing; did you mean `{repaired}`?"
             ));

@@ -11,12 +11,12 @@ use crate::trace::time::Zone;
 use crate::trace::{Event, Level};
 
 /// The cost of keeping a word as it was typed.
-const UNCHANGED: usize = 0;
+const NO_COST: usize = 0;
 /// The cost of the commonest mistakes: a `*` too few or too many, no `#` at the end, the wrong
 /// case, only the start of a word, or another spelling of the level.
-const SLIP: usize = 1;
+const SLIP_COST: usize = 1;
 /// The cost of an edit that changes more of the meaning: another word, or a `#` within the key.
-const GUESS: usize = 3;
+const GUESS_COST: usize = 3;
 /// A repair that costs more than this is another key, and not what the user meant.
 const MAX_COST: usize = 6;
 
@@ -42,11 +42,11 @@ fn cheapest_edit(typed_key: &str, key: &EventKey) -> Option<Edit> {
     // Before any word is typed, the empty edit covers no words, at no cost.
     edits.cheapest[0] = Some(Edit::default());
     for typed in split_words(typed_key) {
-        edits.insert_wildcards(GUESS);
+        edits.insert_wildcards(GUESS_COST);
         let word = Word::parse(typed, &mut Slots::default()).ok()?;
         edits = edits.followed_by(typed, &word, key);
     }
-    edits.insert_wildcards(SLIP);
+    edits.insert_wildcards(SLIP_COST);
     edits.cheapest[key.word_count()].take()
 }
 
@@ -93,7 +93,7 @@ impl Edits {
             let Some(edit) = self.cheapest[covered].clone() else {
                 continue;
             };
-            self.offer(covered + 1, &edit, SLIP, Some("*"));
+            self.offer(covered + 1, &edit, SLIP_COST, Some("*"));
             for end in covered + 1..=word_count {
                 self.offer(end, &edit, hash_cost, Some("#"));
             }
@@ -109,13 +109,13 @@ impl Edits {
             };
             if typed == "#" {
                 for end in covered..=key.word_count() {
-                    next.offer(end, edit, UNCHANGED, Some("#"));
+                    next.offer(end, edit, NO_COST, Some("#"));
                 }
                 continue;
             }
             if typed == "*" {
                 let no_word = None;
-                next.offer(covered, edit, SLIP, no_word);
+                next.offer(covered, edit, SLIP_COST, no_word);
             }
             if covered < key.word_count()
                 && let Some(repair) = repair_word(typed, word, key, covered)
@@ -136,7 +136,7 @@ struct WordRepair {
 fn repair_word(typed: &str, word: &Word, key: &EventKey, index: usize) -> Option<WordRepair> {
     if word.fits(key, index) {
         return Some(WordRepair {
-            cost: UNCHANGED,
+            cost: NO_COST,
             text: typed.to_owned(),
         });
     }
@@ -149,7 +149,7 @@ fn repair_word(typed: &str, word: &Word, key: &EventKey, index: usize) -> Option
             return None;
         }
         return Some(WordRepair {
-            cost: SLIP,
+            cost: SLIP_COST,
             text: actual.to_lowercase(),
         });
     }
@@ -165,13 +165,13 @@ fn repair_prefix(typed: &str, actual: &str) -> Option<WordRepair> {
     }
     if prefix.len() == actual.len() {
         return Some(WordRepair {
-            cost: SLIP,
+            cost: SLIP_COST,
             text: actual.to_owned(),
         });
     }
-    let cost_of_case = if prefix == typed_prefix { 0 } else { SLIP };
+    let cost_of_case = if prefix == typed_prefix { 0 } else { SLIP_COST };
     Some(WordRepair {
-        cost: SLIP + cost_of_case,
+        cost: SLIP_COST + cost_of_case,
         text: format!("{prefix}*"),
     })
 }
@@ -181,7 +181,7 @@ fn repair_typo(typed: &str, actual: &str) -> Option<WordRepair> {
         return None;
     }
     Some(WordRepair {
-        cost: GUESS,
+        cost: GUESS_COST,
         text: closest(typed, [actual])?.to_owned(),
     })
 }

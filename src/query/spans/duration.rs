@@ -53,7 +53,8 @@ fn parse_unit(name: &str) -> Option<i64> {
     if name.starts_with(|c: char| c.is_ascii_digit()) {
         return None;
     }
-    let nanos = time::parse_duration(&format!("1{name}")).ok()?;
+    let one_unit = format!("1{name}");
+    let nanos = time::parse_duration(&one_unit).ok()?;
     if nanos <= LONGEST_UNIT {
         Some(nanos)
     } else {

@@ -174,6 +174,12 @@ mod tests {
     use crate::trace::TextList;
     use crate::trace::time::Zone;
 
+    const FROM_OTHER_END: &str = "";
+
+    fn texts(list: TextList<'_>) -> Vec<&str> {
+        list.texts().collect()
+    }
+
     #[test]
     fn an_event_that_is_both_ends_has_the_end_first() {
         let from = Selector::parse("agent={a} action={x}", Zone::UTC).unwrap();
@@ -192,23 +198,19 @@ mod tests {
         assert!(ends.annotate(&event, &mut annotation));
         event.annotation = annotation.reader();
 
-        let joined = |list: TextList| list.texts().collect::<Vec<_>>().join(",");
-        let mut lines = Vec::new();
-        for endpoint in endpoints(&event) {
-            let side = if endpoint.is_start { "start" } else { "end" };
-            let key = joined(endpoint.key);
-            let group = joined(endpoint.group);
-            let labels = joined(endpoint.labels);
-            lines.push(format!(
-                "{side}: key=[{key}] group=[{group}] labels=[{labels}]"
-            ));
-        }
-        assert_eq!(
-            lines,
-            [
-                "end: key=[r1,oven] group=[ok,] labels=[ok]",
-                "start: key=[r1,oven] group=[,h1] labels=[oven,bake]"
-            ]
-        );
+        let found: Vec<Endpoint> = endpoints(&event).collect();
+        let [end, start] = found[..] else {
+            panic!("the event has two endpoints");
+        };
+
+        assert!(!end.is_start);
+        assert_eq!(texts(end.key), ["r1", "oven"]);
+        assert_eq!(texts(end.group), ["ok", FROM_OTHER_END]);
+        assert_eq!(texts(end.labels), ["ok"]);
+
+        assert!(start.is_start);
+        assert_eq!(texts(start.key), ["r1", "oven"]);
+        assert_eq!(texts(start.group), [FROM_OTHER_END, "h1"]);
+        assert_eq!(texts(start.labels), ["oven", "bake"]);
     }
 }
