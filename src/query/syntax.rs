@@ -94,7 +94,7 @@ pub(super) fn split_condition(term: &str) -> Option<ConditionText<'_>> {
 
 /// Whether a term is nothing but an operator, as the middle one of `level >= error` is.
 pub(super) fn is_lone_operator(term: &str) -> bool {
-    term == "~" || matches!(Operator::strip(term), Some((_, "")))
+    term == "~" || Operator::strip(term).is_some_and(|(_, value)| value.is_empty())
 }
 
 /// The words of a binding key as they were typed. The empty key has none.

@@ -11,7 +11,7 @@ use super::term::Term;
 use crate::trace::{Level, Tag, number, time};
 
 /// The first printable character, and so a text that comes before nearly any other.
-const LEAST_TEXT: &str = "!";
+const FIRST_SORTING_TEXT: &str = "!";
 
 /// Gives the value of a capture, by its name.
 type CaptureValues<'v> = &'v dyn Fn(&str) -> String;
@@ -118,7 +118,7 @@ fn value_against(operator: Operator, bound: &Bound) -> String {
             let shift = i64::from(step) * time::SECOND;
             time::rfc3339(instant.saturating_add(shift))
         }
-        Bound::Text(_) if step < 0 => LEAST_TEXT.into(),
+        Bound::Text(_) if step < 0 => FIRST_SORTING_TEXT.into(),
         // A text sorts after its own prefix, so any added letter makes it greater.
         Bound::Text(text) => format!("{text}x"),
     }

@@ -89,8 +89,11 @@ mod tests {
     #[test]
     fn gaps_are_scaled_and_then_capped() {
         let mut pace = Pace::new(Speed { factor: 10.0 }, Some(50));
-        let offsets = [Some(1000), Some(1200), None, Some(9000), Some(9010)]
-            .map(|time| pace.advance(time).as_nanos());
-        assert_eq!(offsets, [0, 20, 20, 70, 71]);
+        let mut offset_of = |time| pace.advance(time).as_nanos();
+        assert_eq!(offset_of(Some(1000)), 0);
+        assert_eq!(offset_of(Some(1200)), 20, "a tenth of the gap");
+        assert_eq!(offset_of(None), 20, "due with the event before");
+        assert_eq!(offset_of(Some(9000)), 70, "the gap is capped at 50");
+        assert_eq!(offset_of(Some(9010)), 71);
     }
 }

@@ -25,7 +25,7 @@ const MAX_BATCH: u16 = 2048;
 const PREFETCH: u16 = 2 * MAX_BATCH;
 
 /// How long one call waits for a message. Between calls, the caller can notice that it should stop.
-const WAIT: Duration = Duration::from_millis(50);
+const MESSAGE_TIMEOUT: Duration = Duration::from_millis(50);
 
 /// The selector, and the binding key, that match every message.
 const EVERYTHING: &str = "#";
@@ -92,7 +92,9 @@ impl Recorder {
     /// Waits a moment for one message, and then takes any others that have already arrived.
     fn receive(&mut self, most: usize) -> Received {
         let mut received = Received::default();
-        let mut ready = self.connection.block_on_for(WAIT, self.consumer.next());
+        let mut ready = self
+            .connection
+            .block_on_for(MESSAGE_TIMEOUT, self.consumer.next());
         while let Some(item) = ready {
             match item {
                 Some(Ok(delivery)) => {
@@ -184,8 +186,8 @@ fn select(lines: Vec<Vec<u8>>, options: &Options) -> Result<Vec<Vec<u8>>> {
     let kept_numbers: HashSet<u64> = kept_numbers.into_iter().collect();
 
     let mut kept = Vec::new();
-    for (line, number) in lines.into_iter().zip(1..) {
-        if kept_numbers.contains(&number) {
+    for (line_number, line) in (1..).zip(lines) {
+        if kept_numbers.contains(&line_number) {
             kept.push(line);
         }
     }

@@ -29,7 +29,7 @@ pub(super) fn around_matches(
         context,
         matches_left: limit,
         before: VecDeque::new(),
-        after_left: 0,
+        following_left: 0,
     };
     timeline
         .map(move |read| read.map(|batch| window.pick(batch)))
@@ -51,7 +51,7 @@ struct Window {
     /// The latest events that have not been shown; at most `context`.
     before: VecDeque<HeldEvent>,
     /// How many more events are shown because they follow a match.
-    after_left: usize,
+    following_left: usize,
 }
 
 impl Window {
@@ -66,10 +66,10 @@ impl Window {
                 }
                 picked.copy(&batch, row);
                 self.matches_left -= 1;
-                self.after_left = self.context;
-            } else if self.after_left > 0 {
+                self.following_left = self.context;
+            } else if self.following_left > 0 {
                 picked.copy(&batch, row);
-                self.after_left -= 1;
+                self.following_left -= 1;
             } else {
                 let batch = Arc::clone(&batch);
                 self.before.push_back(HeldEvent { batch, row });

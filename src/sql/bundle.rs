@@ -28,11 +28,15 @@ pub(super) struct Bundle {
 impl Bundle {
     /// A bundle of some columns. `number` gives it a name that no other bundle of the table has.
     pub fn new(number: usize, fields: &[Field]) -> Self {
+        let mut place_of_tag = HashMap::with_capacity(fields.len());
+        for (place, field) in fields.iter().enumerate() {
+            place_of_tag.insert(field.tag, place);
+        }
         Self {
             name: format!("\u{1}bundle {number}\u{1}"),
             fields: fields.to_vec(),
             types: vec![ColumnType::Empty; fields.len()],
-            place_of_tag: fields.iter().map(|field| field.tag).zip(0..).collect(),
+            place_of_tag,
             contents: Interner::default(),
         }
     }
@@ -53,7 +57,7 @@ impl Bundle {
             values.dedup_by_key(|(place, _)| *place);
             content.clear();
             for &(place, value) in &values {
-                self.types[place] = self.types[place].with(value);
+                self.types[place] = self.types[place].widened_for(value);
                 content.text(itoa::Buffer::new().format(place));
                 content.text(value);
             }

@@ -35,7 +35,8 @@ pub fn run(statement: &str, trace: &Trace) -> Result<Answer> {
     } else {
         Request::default()
     };
-    let timeline = trace.timeline(&request.with(needs.named.iter().flat_map(Field::tags)))?;
+    let named_tags = needs.named.iter().flat_map(Field::tags);
+    let timeline = trace.timeline(&request.with(named_tags))?;
 
     let mut fields = if needs_all {
         timeline.columns()
@@ -46,7 +47,8 @@ pub fn run(statement: &str, trace: &Trace) -> Result<Answer> {
         let exists = field.tag.is_standard()
             || field.pair().is_some()
             || timeline.tags().contains(&field.tag);
-        if exists && !fields.iter().any(|known| known.name == field.name) {
+        let is_listed = |field: &Field| fields.iter().any(|listed| listed.name == field.name);
+        if exists && !is_listed(field) {
             fields.push(field.clone());
         }
     }

@@ -19,7 +19,7 @@ pub(super) enum ColumnType {
 
 impl ColumnType {
     /// The type that a column has with one more value.
-    pub fn with(self, text: &str) -> Self {
+    pub fn widened_for(self, text: &str) -> Self {
         if self == Self::Text {
             return self;
         }
@@ -55,13 +55,14 @@ impl ColumnType {
 pub(super) fn cast_numbers(events: &mut DataFrame) -> Result<()> {
     for name in events.get_column_names_owned() {
         let tag = Tag::named(&name);
-        if tag.is_standard() && tag != Tag::LINE {
+        let keeps_its_type = tag.is_standard() && tag != Tag::LINE;
+        if keeps_its_type {
             continue;
         }
         let column = events.column(&name)?;
         let Ok(texts) = column.str() else { continue };
         let values = texts.iter().flatten();
-        let column_type = values.fold(ColumnType::Empty, ColumnType::with);
+        let column_type = values.fold(ColumnType::Empty, ColumnType::widened_for);
         let numeric_type = match column_type {
             ColumnType::Whole => DataType::Int64,
             ColumnType::Real => DataType::Float64,
@@ -80,7 +81,7 @@ mod tests {
         texts
             .iter()
             .copied()
-            .fold(ColumnType::Empty, ColumnType::with)
+            .fold(ColumnType::Empty, ColumnType::widened_for)
     }
 
     #[test]

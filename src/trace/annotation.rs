@@ -8,7 +8,7 @@
 const BITS_PER_BYTE: u32 = 6;
 const VALUE_BITS: u8 = (1 << BITS_PER_BYTE) - 1;
 /// Set in every byte of a number but its last.
-const CONTINUES: u8 = 1 << BITS_PER_BYTE;
+const CONTINUATION_BIT: u8 = 1 << BITS_PER_BYTE;
 /// A text starts with its length plus one, which leaves zero to end a list.
 const END_OF_LIST: usize = 0;
 
@@ -24,7 +24,7 @@ impl AnnotationWriter {
     pub fn number(&mut self, mut number: usize) {
         while number > usize::from(VALUE_BITS) {
             let lowest = number as u8 & VALUE_BITS;
-            self.packed.push(char::from(lowest | CONTINUES));
+            self.packed.push(char::from(lowest | CONTINUATION_BIT));
             number >>= BITS_PER_BYTE;
         }
         self.packed.push(char::from(number as u8 & VALUE_BITS));
@@ -116,7 +116,7 @@ impl<'a> AnnotationReader<'a> {
             let bits = usize::from(byte & VALUE_BITS);
             number |= bits << (bytes_read * BITS_PER_BYTE);
             bytes_read += 1;
-            if byte & CONTINUES == 0 {
+            if byte & CONTINUATION_BIT == 0 {
                 break;
             }
         }

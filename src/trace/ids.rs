@@ -4,11 +4,11 @@
 /// A word with at least this many digits holds a serial number. Names such as `sha256` have fewer.
 const LEAST_DIGITS_OF_SERIAL: usize = 4;
 /// A shorter word of the letters `a` to `f` and digits may be a name, as `e2e` is.
-const SHORTEST_HASH: usize = 6;
+const MIN_HASH_LENGTH: usize = 6;
 /// A shorter number is a count or a size.
-const SHORTEST_NUMERIC_ID: usize = 8;
+const MIN_NUMERIC_ID_LENGTH: usize = 8;
 /// A shorter word with a dot in it is a version or a file, as `v1.2` and `a1.py` are.
-const SHORTEST_DOTTED_ID: usize = 12;
+const MIN_DOTTED_ID_LENGTH: usize = 12;
 
 /// Whether a word tells one thing from others: `book7`, `req-8f3a`, or a long number.
 pub fn is_id(word: &str) -> bool {
@@ -16,10 +16,12 @@ pub fn is_id(word: &str) -> bool {
         return false;
     }
     if word.starts_with(|first: char| first.is_ascii_digit()) {
-        return word.len() >= SHORTEST_NUMERIC_ID && !word.contains('.') && !starts_with_date(word);
+        return word.len() >= MIN_NUMERIC_ID_LENGTH
+            && !word.contains('.')
+            && !starts_with_date(word);
     }
     let is_version = word.len() == 2 && word.starts_with('v');
-    let is_short_and_dotted = word.len() < SHORTEST_DOTTED_ID && word.contains('.');
+    let is_short_and_dotted = word.len() < MIN_DOTTED_ID_LENGTH && word.contains('.');
     word.starts_with(|first: char| first.is_ascii_alphabetic())
         && !is_version
         && !is_short_and_dotted
@@ -32,8 +34,10 @@ pub fn is_generated(part: &str) -> bool {
     if digits == 0 {
         return false;
     }
-    let is_hash = part.len() >= SHORTEST_HASH && part.bytes().all(|byte| byte.is_ascii_hexdigit());
-    digits == part.len() || has_serial(part) || is_hash
+    let is_hash =
+        part.len() >= MIN_HASH_LENGTH && part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_number = digits == part.len();
+    is_number || has_serial(part) || is_hash
 }
 
 /// Whether a word has more digits than a name that a person chose.
@@ -79,10 +83,11 @@ mod tests {
 
     #[test]
     fn a_name_with_a_digit_is_not_generated() {
-        assert_eq!(["17", "8f3a91", "T10045"].map(is_generated), [true; 3]);
-        assert_eq!(
-            ["step2", "sha256", "e2e", "facade"].map(is_generated),
-            [false; 4]
-        );
+        for part in ["17", "8f3a91", "T10045"] {
+            assert!(is_generated(part), "{part}");
+        }
+        for part in ["step2", "sha256", "e2e", "facade"] {
+            assert!(!is_generated(part), "{part}");
+        }
     }
 }

@@ -20,7 +20,7 @@ const TIME_WORDS: usize = 7;
 const LAST_YEAR: u32 = 2262;
 
 /// Every part of a time as text, so that a key can borrow its time words.
-static NUMBERS: LazyLock<Vec<String>> =
+static NUMBER_TEXTS: LazyLock<Vec<String>> =
     LazyLock::new(|| (0..=LAST_YEAR).map(|number| number.to_string()).collect());
 
 /// Room for the list of a key's words, for when the list cannot be borrowed from the event.
@@ -139,7 +139,7 @@ fn words_of_time(time: TimeParts) -> [&'static str; TIME_WORDS] {
         time.second,
         time.millisecond,
     ];
-    numbers.map(|number| NUMBERS[number as usize].as_str())
+    numbers.map(|number| NUMBER_TEXTS[number as usize].as_str())
 }
 
 /// The part of a message that goes into a key: up to its first space, and about [`MAX_BYTES`] at most.
@@ -205,8 +205,9 @@ mod tests {
         );
         let long = "é".repeat(200);
         event.set(Tag::MESSAGE, &long);
-        assert_eq!(routing_key(&event, Zone::UTC).len(), 255);
+        assert_eq!(routing_key(&event, Zone::UTC).len(), MAX_BYTES);
+        // With this agent, the limit falls between the two bytes of an `é`.
         event.set(Tag::AGENT, "ab");
-        assert_eq!(routing_key(&event, Zone::UTC).len(), 254);
+        assert_eq!(routing_key(&event, Zone::UTC).len(), MAX_BYTES - 1);
     }
 }

@@ -18,7 +18,7 @@ pub enum Level {
     Fatal,
 }
 
-const LONGEST_SPELLING: usize = "informational".len();
+const MAX_SPELLING_LENGTH: usize = "informational".len();
 
 impl Level {
     /// All levels, the least serious first.
@@ -85,7 +85,8 @@ impl Level {
     }
 
     fn parse_rare(text: &str) -> Option<Level> {
-        if text.len() > LONGEST_SPELLING || !text.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        if text.len() > MAX_SPELLING_LENGTH || !text.starts_with(|c: char| c.is_ascii_alphabetic())
+        {
             return None;
         }
         Self::ALL.into_iter().find(|level| level.has_spelling(text))

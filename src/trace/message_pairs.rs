@@ -64,7 +64,8 @@ fn value_after_name(after_name: &str) -> Option<&str> {
     let looks_like_pair =
         || word.ends_with(':') || (after_name.starts_with('=') && word.contains('='));
     if follows_space && looks_like_pair() {
-        return Some("");
+        let empty_value = "";
+        return Some(empty_value);
     }
     // In `{"id": 7}` the brace closes the object around the pair, but in `ids={7}` it is part of
     // the value.

@@ -65,6 +65,7 @@ pub fn canonical(text: &str) -> &str {
     if !text.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
         return text;
     }
+    // A number with no point is read as if it ended in `.0`.
     let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
     let unsigned_whole = whole.strip_prefix('-').unwrap_or(whole);
     if !is_digits(unsigned_whole) || !is_digits(fraction) {

@@ -15,13 +15,13 @@ const SPELLING_BITS: u64 = (1 << 23) - 1;
 /// Every fingerprint has this bit, so that none is the number of a built-in tag.
 const FINGERPRINT_BIT: u64 = 1 << 63;
 
-/// Declares a constant for each built-in tag, and `KNOWN`, their names in the order of their numbers.
+/// Declares a constant for each built-in tag, and `BUILT_IN_NAMES`, their names in the order of their numbers.
 macro_rules! known_tags {
     ($($index:literal $constant:ident $name:literal,)*) => {
         impl Tag {
             $(#[doc = concat!("The tag `", $name, "`.")] pub const $constant: Tag = Tag($index);)*
         }
-        const KNOWN: &[&str] = &[$($name),*];
+        const BUILT_IN_NAMES: &[&str] = &[$($name),*];
     };
 }
 
@@ -176,7 +176,7 @@ impl Tag {
 
     /// The tag of this name. The standard names may be spelled in any case, with or without `_`.
     pub fn named(name: &str) -> Tag {
-        if let Some(index) = KNOWN.iter().position(|known| *known == name) {
+        if let Some(index) = BUILT_IN_NAMES.iter().position(|known| *known == name) {
             return Self::from_index(index);
         }
         let folded = fold_name(name);
@@ -217,7 +217,7 @@ impl Tag {
         if self.is_standard() {
             return None;
         }
-        let own = self.folded();
+        let own = self.fingerprint_of_folded_name();
         for (tag, aliases) in ALIASES {
             if aliases.iter().any(|alias| folded_fingerprint(alias) == own) {
                 return Some(*tag);
@@ -233,11 +233,10 @@ impl Tag {
 
     /// Whether two tags' names are the same but for case, `_`, `-` and spaces.
     pub fn is_named_like(self, other: Tag) -> bool {
-        self.folded() == other.folded()
+        self.fingerprint_of_folded_name() == other.fingerprint_of_folded_name()
     }
 
-    /// The fingerprint of the tag's folded name.
-    fn folded(self) -> u64 {
+    fn fingerprint_of_folded_name(self) -> u64 {
         if self.is_known() {
             folded_fingerprint(&fold_name(self.built_in_name()))
         } else {
@@ -247,18 +246,18 @@ impl Tag {
 
     /// The name of a built-in tag. It is empty for any other tag, whose name is in the trace's `TagNames`.
     pub fn built_in_name(self) -> &'static str {
-        KNOWN.get(self.index()).copied().unwrap_or("")
+        BUILT_IN_NAMES.get(self.index()).copied().unwrap_or("")
     }
 
     /// The built-in tags.
     pub fn known() -> impl Iterator<Item = Tag> {
-        (0..KNOWN.len()).map(Self::from_index)
+        (0..BUILT_IN_NAMES.len()).map(Self::from_index)
     }
 
     /// Whether this is a built-in tag, which the reader itself gives to the events of some formats.
     #[inline]
     pub fn is_known(self) -> bool {
-        self.0 < KNOWN.len() as u64
+        self.0 < BUILT_IN_NAMES.len() as u64
     }
 
     /// Whether every trace has this column, unlike a tag such as `device`.

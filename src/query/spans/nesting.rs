@@ -242,6 +242,17 @@ mod tests {
         ids.parents(row_count)
     }
 
+    /// Describes each row that has a parent.
+    fn nestings(parents: &Parents) -> Vec<String> {
+        let mut nestings = Vec::new();
+        for (row, parent) in parents.rows.iter().enumerate() {
+            if let Some(parent) = parent {
+                nestings.push(format!("row {row} in row {parent}"));
+            }
+        }
+        nestings
+    }
+
     #[test]
     fn an_id_holds_within_its_trace_and_its_run() {
         let parents = link(
@@ -252,7 +263,7 @@ mod tests {
              trace_id=t span_id=b
              duration_ms=1 trace_id=t span_id=e parent_id=e",
         );
-        assert_eq!(parents.rows, [None, Some(0), None, None, Some(1), None]);
+        assert_eq!(nestings(&parents), ["row 1 in row 0", "row 4 in row 1"]);
     }
 
     #[test]
@@ -263,7 +274,10 @@ mod tests {
              duration_ms=1 span_id=b parent_id=a span_kind=server
              duration_ms=2 span_id=b parent_id=a span_kind=client",
         );
-        assert_eq!(parents.rows, [None, Some(0), Some(3), Some(1)]);
+        assert_eq!(
+            nestings(&parents),
+            ["row 1 in row 0", "row 2 in row 3", "row 3 in row 1"]
+        );
     }
 
     #[test]
@@ -276,7 +290,10 @@ mod tests {
              duration_ms=1 span_id=d parent_id=c
              span_id=c",
         );
-        assert_eq!(parents.rows, [None, Some(0), Some(0), None, Some(3), None]);
+        assert_eq!(
+            nestings(&parents),
+            ["row 1 in row 0", "row 2 in row 0", "row 4 in row 3"]
+        );
         assert_eq!(parents.detached, [1, 3]);
     }
 

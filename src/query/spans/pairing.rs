@@ -127,10 +127,10 @@ impl Pairer {
         let wants_start = !self.open.contains_key(key);
         let best = (0..inputs.len()).min_by_key(|&index| {
             let endpoint = inputs[index][0].endpoint;
-            let is_wrong_end = endpoint.is_start != wants_start;
+            let is_unwanted = endpoint.is_start != wants_start;
             let most_left_first = Reverse(inputs[index].len());
             (
-                is_wrong_end,
+                is_unwanted,
                 most_left_first,
                 endpoint.group,
                 endpoint.labels,

@@ -250,23 +250,19 @@ impl Walk {
 mod tests {
     use super::*;
 
-    /// Each span is a line of its start, its duration, its action and `tag=value` words. Each node
-    /// is its depth, its action, its own time and its critical time.
+    /// Describes the nodes of some spans, one on a line, that are written as `tag=value` words.
     fn tree(lines: &str) -> Vec<String> {
         let duration: DurationField = "duration_ms:ns".parse().unwrap();
         let mut forest = Forest::default();
         for line in lines.lines() {
-            let words: Vec<&str> = line.split_whitespace().collect();
-            let [start, nanos, action, ref pairs @ ..] = words[..] else {
-                panic!("too few words in `{line}`");
-            };
-            let mut event = Event::default()
-                .with(Tag::DURATION, nanos)
-                .with(Tag::ACTION, action);
-            event.time = start.parse().ok();
-            for pair in pairs {
-                let (name, value) = pair.split_once('=').unwrap();
-                event.set(Tag::named(name), value);
+            let mut event = Event::default();
+            for word in line.split_whitespace() {
+                let (name, value) = word.split_once('=').unwrap();
+                match name {
+                    "start" => event.time = value.parse().ok(),
+                    "duration" => event.set(Tag::DURATION, value),
+                    _ => event.set(Tag::named(name), value),
+                }
             }
             forest.add(&event, &duration);
         }
@@ -276,41 +272,49 @@ mod tests {
     fn describe(node: &Node) -> String {
         let critical = match node.critical_nanos {
             Some(nanos) => nanos.to_string(),
-            None => "-".into(),
+            None => "none".into(),
         };
         let action = &node.event.action;
-        format!("{} {action} {} {critical}", node.depth, node.own_nanos)
+        format!(
+            "{action}: depth {}, own {}, critical {critical}",
+            node.depth, node.own_nanos
+        )
     }
 
     #[test]
     fn without_ids_spans_nest_by_time_and_the_last_to_end_is_critical() {
         let nodes = tree(
-            "0 20 mix
-             0 100 sell
-             30 30 wash
-             40 50 bake",
+            "start=0 duration=20 action=mix
+             start=0 duration=100 action=sell
+             start=30 duration=30 action=wash
+             start=40 duration=50 action=bake",
         );
         assert_eq!(
             nodes,
-            ["0 sell 20 30", "1 mix 20 20", "1 wash 30 -", "1 bake 50 50"]
+            [
+                "sell: depth 0, own 20, critical 30",
+                "mix: depth 1, own 20, critical 20",
+                "wash: depth 1, own 30, critical none",
+                "bake: depth 1, own 50, critical 50"
+            ]
         );
     }
 
     #[test]
     fn the_server_side_of_a_call_lies_in_the_client_side() {
         let nodes = tree(
-            "0 100 sell span_id=a
-             10 80 call span_id=b parent_id=a
-             20 60 serve span_id=b parent_id=a
-             30 10 read span_id=c parent_id=b",
+            "start=0 duration=100 action=sell span_id=a
+             start=10 duration=80 action=call span_id=b parent_id=a
+             start=20 duration=60 action=serve span_id=b parent_id=a
+             start=30 duration=10 action=read span_id=c parent_id=b",
         );
         assert_eq!(
             nodes,
             [
-                "0 sell 20 20",
-                "1 call 20 20",
-                "2 serve 50 50",
-                "3 read 10 10"
+                "sell: depth 0, own 20, critical 20",
+                "call: depth 1, own 20, critical 20",
+                "serve: depth 2, own 50, critical 50",
+                "read: depth 3, own 10, critical 10"
             ]
         );
     }
@@ -318,9 +322,15 @@ mod tests {
     #[test]
     fn a_loop_of_parents_loses_no_span() {
         let nodes = tree(
-            "0 10 hen span_id=a parent_id=b
-             2 4 egg span_id=b parent_id=a",
+            "start=0 duration=10 action=hen span_id=a parent_id=b
+             start=2 duration=4 action=egg span_id=b parent_id=a",
         );
-        assert_eq!(nodes, ["0 hen 6 6", "1 egg 0 0"]);
+        assert_eq!(
+            nodes,
+            [
+                "hen: depth 0, own 6, critical 6",
+                "egg: depth 1, own 0, critical 0"
+            ]
+        );
     }
 }

@@ -309,10 +309,12 @@ mod tests {
         let mut instants = Vec::new();
         for batch in [first, second] {
             batch.instants(&mut tail, |events, rows| {
-                instants.push((events.event(rows.start).time, rows.len()));
+                let times: Vec<_> = rows.map(|row| events.event(row).time).collect();
+                instants.push(times);
             });
         }
-        assert_eq!(instants, [(Some(1), 2), (Some(2), 3), (None, 1)]);
+        let expected = [vec![Some(1); 2], vec![Some(2); 3], vec![None]];
+        assert_eq!(instants, expected);
         assert_eq!(tail.len(), 1);
     }
 

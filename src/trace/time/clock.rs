@@ -267,7 +267,7 @@ mod tests {
         clock.rewind();
         texts
             .iter()
-            .map(|text| clock.read(text).map(rfc3339).unwrap_or_default())
+            .map(|text| clock.read(text).map(rfc3339).expect(text))
             .collect()
     }
 
@@ -319,7 +319,10 @@ mod tests {
             "1.77E+12",
             "2026-03-24 10:15:07 and more",
         ];
-        assert_eq!(read_all("UTC", &texts), [""; 6]);
+        let mut clock = Clock::new(Zone::UTC, None);
+        for text in texts {
+            assert_eq!(clock.read(text), None, "{text}");
+        }
     }
 
     #[test]
@@ -334,8 +337,13 @@ mod tests {
             ],
         );
         assert_eq!(
-            times.iter().map(|time| &time[11..19]).collect::<Vec<_>>(),
-            ["00:50:00", "00:49:59", "01:10:00", "01:55:00"]
+            times,
+            [
+                "2026-10-25T00:50:00.000Z",
+                "2026-10-25T00:49:59.000Z",
+                "2026-10-25T01:10:00.000Z",
+                "2026-10-25T01:55:00.000Z"
+            ]
         );
     }
 
@@ -351,8 +359,13 @@ mod tests {
             ],
         );
         assert_eq!(
-            times.iter().map(|time| &time[..10]).collect::<Vec<_>>(),
-            ["2026-12-31", "2027-01-01", "2026-12-31", "2027-01-01"]
+            times,
+            [
+                "2026-12-31T23:59:58.000Z",
+                "2027-01-01T00:00:01.000Z",
+                "2026-12-31T23:59:59.000Z",
+                "2027-01-01T00:00:02.000Z"
+            ]
         );
     }
 }

@@ -20,7 +20,7 @@ const POSSIBLE_COUNTS: Range<f64> = 0.0..1e19;
 /// spreadsheet has rounded the time away.
 const MIN_MANTISSA_LENGTH: usize = 11;
 /// A count below this is no date, but a time since the program started, and needs fewer digits.
-const SMALLEST_DATE: f64 = 1e8;
+const MIN_COUNT_OF_DATE: f64 = 1e8;
 
 /// Reads a whole text as a count since 1970. Without a `unit`, the count's size decides the unit.
 pub(super) fn parse(text: &str, unit: Option<i64>) -> Option<i64> {
@@ -48,7 +48,7 @@ fn parse_decimal(text: &str, unit: Option<i64>) -> Option<i64> {
 fn parse_with_exponent(text: &str, unit: Option<i64>) -> Option<i64> {
     let (mantissa, _) = text.split_once(['e', 'E'])?;
     let count = number::parse(text)?;
-    let is_rounded = mantissa.len() < MIN_MANTISSA_LENGTH && count >= SMALLEST_DATE;
+    let is_rounded = mantissa.len() < MIN_MANTISSA_LENGTH && count >= MIN_COUNT_OF_DATE;
     if is_rounded || !POSSIBLE_COUNTS.contains(&count) {
         return None;
     }

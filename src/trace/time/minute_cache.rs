@@ -102,11 +102,12 @@ mod tests {
     #[test]
     fn only_the_seconds_may_differ() {
         let mut cache = MinuteCache::default();
-        cache.insert(b"2026-03-24T10:15:07Z", 607 * SECOND);
+        let minute_start = 600 * SECOND;
+        cache.insert(b"2026-03-24T10:15:07Z", minute_start + 7 * SECOND);
 
         assert_eq!(
             cache.get(b"2026-03-24T10:15:59,5Z"),
-            Some(659 * SECOND + SECOND / 2)
+            Some(minute_start + 59 * SECOND + SECOND / 2)
         );
         assert_eq!(cache.get(b"2026-03-24T10:16:07Z"), None);
         assert_eq!(cache.get(b"2026-03-24T10:15:07+01:00"), None);

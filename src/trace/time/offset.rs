@@ -6,7 +6,7 @@ use chrono_tz::Tz;
 use super::units::MINUTE;
 
 /// The length of the longest name in [`NAMES`] and [`AMBIGUOUS_NAMES`].
-const LONGEST_NAME: usize = 4;
+const MAX_NAME_LENGTH: usize = 4;
 /// No zone is more than this many hours from UTC.
 const MAX_HOURS: i32 = 14;
 /// Every zone is a whole number of quarter hours from UTC.
@@ -120,7 +120,7 @@ impl Offset {
             return Some(named);
         }
         let word_goes_on = matches!(rest.first(), Some(b'_' | b'0'..=b'9'));
-        if name.len() > LONGEST_NAME || word_goes_on {
+        if name.len() > MAX_NAME_LENGTH || word_goes_on {
             return None;
         }
         if let Some((_, minutes)) = NAMES.iter().find(|(known, _)| known.as_bytes() == name) {

@@ -108,7 +108,7 @@ struct TimeOfDay {
     nanos: i64,
     offset: Option<Offset>,
     /// How many bytes were read for it beyond the text that the pattern matched.
-    length: usize,
+    extra_length: usize,
 }
 
 fn scan_pattern(items: &[Item<'static>], text: &str) -> Option<(Stamp, usize)> {
@@ -133,7 +133,7 @@ fn scan_pattern(items: &[Item<'static>], text: &str) -> Option<(Stamp, usize)> {
         nanos: time.nanos,
         offset: time.offset,
     };
-    Some((stamp, matched_length + time.length))
+    Some((stamp, matched_length + time.extra_length))
 }
 
 fn parsed_day(parsed: &Parsed) -> Option<Day> {
@@ -166,12 +166,12 @@ fn parsed_time(parsed: &Parsed, rest: &str) -> Option<TimeOfDay> {
     let mut time = TimeOfDay {
         nanos: seconds * SECOND + i64::from(matched.nanosecond()),
         offset: parsed.offset().map(Offset::Seconds),
-        length: 0,
+        extra_length: 0,
     };
     if let Some(suffix) = scan_fraction_and_zone(rest) {
         time.nanos += suffix.nanos;
         time.offset = time.offset.or(suffix.offset);
-        time.length = suffix.length;
+        time.extra_length = suffix.extra_length;
     }
     Some(time)
 }
@@ -185,7 +185,7 @@ fn scan_fraction_and_zone(text: &str) -> Option<TimeOfDay> {
     }
     let suffix = &text[..text.floor_char_boundary(MAX_SUFFIX_LENGTH)];
     let mut time = scan_time_of_day(&format!("{MIDNIGHT}{suffix}"))?;
-    time.length -= MIDNIGHT.len();
+    time.extra_length -= MIDNIGHT.len();
     Some(time)
 }
 
@@ -195,13 +195,13 @@ fn time_after_date(parsed: &Parsed, rest: &str) -> TimeOfDay {
     let trimmed = rest.trim_start();
     match scan_time_of_day(trimmed) {
         Some(mut time) => {
-            time.length += rest.len() - trimmed.len();
+            time.extra_length += rest.len() - trimmed.len();
             time
         }
         None => TimeOfDay {
             nanos: 0,
             offset: parsed.offset().map(Offset::Seconds),
-            length: 0,
+            extra_length: 0,
         },
     }
 }
@@ -216,7 +216,7 @@ fn scan_time_of_day(text: &str) -> Option<TimeOfDay> {
         } => Some(TimeOfDay {
             nanos,
             offset,
-            length,
+            extra_length: length,
         }),
         _ => None,
     }

@@ -2,11 +2,21 @@
 //! The digits are placed by hand: chrono's formatter would take a third of the time of writing a
 //! timeline.
 
+use std::ops::Range;
+
 use chrono::{DateTime, Datelike, Timelike};
 
 use super::units::{MICROSECOND, MILLISECOND, SECOND};
 
 const TEMPLATE: [u8; 29] = *b"0000-00-00T00:00:00.000000000";
+
+// Where each part of a time stands in the template.
+const YEAR_DIGITS: Range<usize> = 0..4;
+const MONTH_DIGITS: Range<usize> = 5..7;
+const DAY_DIGITS: Range<usize> = 8..10;
+const HOUR_DIGITS: Range<usize> = 11..13;
+const MINUTE_DIGITS: Range<usize> = 14..16;
+const SECOND_DIGITS: Range<usize> = 17..19;
 const FRACTION_START: usize = "0000-00-00T00:00:00.".len();
 
 /// A time as RFC 3339 in UTC.
@@ -22,12 +32,12 @@ pub fn write_rfc3339(time: i64, out: &mut Vec<u8>) {
     let nanos = time.rem_euclid(SECOND);
 
     let mut text = TEMPLATE;
-    write_digits(utc.year() as u32, &mut text[0..4]);
-    write_digits(utc.month(), &mut text[5..7]);
-    write_digits(utc.day(), &mut text[8..10]);
-    write_digits(utc.hour(), &mut text[11..13]);
-    write_digits(utc.minute(), &mut text[14..16]);
-    write_digits(utc.second(), &mut text[17..19]);
+    write_digits(utc.year() as u32, &mut text[YEAR_DIGITS]);
+    write_digits(utc.month(), &mut text[MONTH_DIGITS]);
+    write_digits(utc.day(), &mut text[DAY_DIGITS]);
+    write_digits(utc.hour(), &mut text[HOUR_DIGITS]);
+    write_digits(utc.minute(), &mut text[MINUTE_DIGITS]);
+    write_digits(utc.second(), &mut text[SECOND_DIGITS]);
     write_digits(nanos as u32, &mut text[FRACTION_START..]);
 
     let fraction_digits = if nanos % MILLISECOND == 0 {

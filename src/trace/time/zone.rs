@@ -154,7 +154,8 @@ impl FromStr for Zone {
             return Ok(Self::Local);
         }
         let fixed = fixed_offset(name);
-        if fixed == Some(0) {
+        let is_utc = fixed == Some(0);
+        if is_utc {
             return Ok(Self::UTC);
         }
         // `CET` is both an offset and a zone of the database, which knows its summer time.

@@ -28,7 +28,7 @@ const WEEKDAYS: [&str; 7] = [
     "sunday",
 ];
 /// With fewer letters, `Ma` and `Ju` would each be two months.
-const SHORTEST_ABBREVIATION: usize = 3;
+const MIN_ABBREVIATION_LENGTH: usize = 3;
 
 /// What may stand between a date and its time of day, where a log has them as two fields.
 const FIELD_MARKS: &[u8] = b"\t|;:,[]()<>";
@@ -76,7 +76,7 @@ pub fn year_after_time(cursor: &mut Cursor) -> Option<u32> {
 }
 
 fn skip_weekday(cursor: &mut Cursor) {
-    if name_among(cursor, &WEEKDAYS).is_some() {
+    if eat_name_among(cursor, &WEEKDAYS).is_some() {
         cursor.eat(b",");
         cursor.eat_spaces();
     }
@@ -84,10 +84,10 @@ fn skip_weekday(cursor: &mut Cursor) {
 
 /// Moves past the next word if it is one of `names` or abbreviates one, and returns that name's
 /// number, from 1.
-fn name_among(cursor: &mut Cursor, names: &[&str]) -> Option<u32> {
+fn eat_name_among(cursor: &mut Cursor, names: &[&str]) -> Option<u32> {
     let mut ahead = *cursor;
     let word = ahead.letters();
-    if word.len() < SHORTEST_ABBREVIATION {
+    if word.len() < MIN_ABBREVIATION_LENGTH {
         return None;
     }
     let index = names.iter().position(|name| abbreviates(word, name))?;
@@ -112,7 +112,7 @@ fn four_digit_year(cursor: &mut Cursor) -> Option<u32> {
 
 /// `Jan 2nd, 2027` or `Jan  2`.
 fn month_name_first(cursor: &mut Cursor) -> Option<Day> {
-    let month = name_among(cursor, &MONTHS)?;
+    let month = eat_name_among(cursor, &MONTHS)?;
     cursor.eat(b".-/");
     cursor.eat_spaces();
     let day = cursor.short_number()?;
@@ -151,7 +151,7 @@ fn after_first_number(cursor: &mut Cursor, first: Digits) -> Option<Day> {
         // German has a space after the dot: `24. Mar 2026`.
         cursor.skip_if(|ahead| ahead.eat_spaces() && ahead.peek().is_ascii_alphabetic());
     }
-    if let Some(month) = name_among(cursor, &MONTHS) {
+    if let Some(month) = eat_name_among(cursor, &MONTHS) {
         return Some(after_month_name(cursor, first, month));
     }
     if separator != b' ' {

@@ -70,7 +70,7 @@ pub fn time_of_day(cursor: &mut Cursor, day: Day) -> Option<i64> {
     let first = cursor.digits()?;
     let mut time = match first.count {
         // The first digits are the hour alone.
-        1 | 2 => after_hour(cursor, first.value as u32, day)?,
+        1 | 2 => scan_after_hour(cursor, first.value as u32, day)?,
         // `HHMMSS`.
         6 if day.has_year() => ClockTime::packed(first),
         // `HHMMSSmmm`.
@@ -92,7 +92,7 @@ pub fn time_of_day(cursor: &mut Cursor, day: Day) -> Option<i64> {
     Some(time.nanos()? + fraction)
 }
 
-fn after_hour(cursor: &mut Cursor, hour: u32, day: Day) -> Option<ClockTime> {
+fn scan_after_hour(cursor: &mut Cursor, hour: u32, day: Day) -> Option<ClockTime> {
     let separators: &[u8] = if day.has_year() { b":.-" } else { b":" };
     let separator = cursor.eat(separators)?;
     let minute = cursor.short_number()?;

@@ -20,7 +20,7 @@ pub fn zone(cursor: &mut Cursor) -> Option<Offset> {
     cursor.skip_if(|ahead| {
         ahead.eat_spaces() && ahead.peek().is_ascii_uppercase() && zone(ahead).is_some()
     });
-    cursor.attempt(monotonic_clock);
+    cursor.attempt(skip_monotonic_clock);
     Some(offset)
 }
 
@@ -42,7 +42,7 @@ fn may_start_message(text: &[u8], length: usize) -> bool {
 }
 
 /// Moves past the reading of Go's monotonic clock, such as ` m=+0.25`.
-fn monotonic_clock(cursor: &mut Cursor) -> Option<()> {
+fn skip_monotonic_clock(cursor: &mut Cursor) -> Option<()> {
     cursor.eat(b" ")?;
     cursor.eat(b"m")?;
     cursor.eat(b"=")?;
