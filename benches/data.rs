@@ -54,13 +54,11 @@ fn write_event(
         mix(purchase + 1) % 1000,
     );
     let message = format!("{other} price: {}", 5 + mix(purchase + 2) % 95);
-    let (day, hour, minute, second, milli) = (
-        1 + ms / 86_400_000,
-        ms / 3_600_000 % 24,
-        ms / 60_000 % 60,
-        ms / 1000 % 60,
-        ms % 1000,
-    );
+    let day = 1 + ms / 86_400_000;
+    let hour = ms / 3_600_000 % 24;
+    let minute = ms / 60_000 % 60;
+    let second = ms / 1000 % 60;
+    let milli = ms % 1000;
     let time = format!("2026-03-{day:02}T{hour:02}:{minute:02}:{second:02}.{milli:03}Z");
     match form {
         "keys" => writeln!(

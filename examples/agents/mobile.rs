@@ -42,11 +42,9 @@ impl World {
         first: (&'static str, &str, &str),
         body: Body,
     ) -> Arc<Self> {
-        let (fault, silent, platform) = (
-            fault.map(Into::into),
-            silent.map(Into::into),
-            Platform::new(folder, None),
-        );
+        let fault = fault.map(Into::into);
+        let silent = silent.map(Into::into);
+        let platform = Platform::new(folder, None);
         let world = Arc::new(Self {
             silent,
             faults: Mutex::default(),
@@ -82,11 +80,10 @@ impl World {
     ) {
         let fault = self.fault(name, "life", &["RMRM", "RPRM", "MFCA", "ROCM", "ACON"]);
         let is_changed = !init.is_empty() && self.fault(name, "life", &["MICA"]).is_some();
-        let (world, site, init) = (
-            self.clone(),
-            site.to_owned(),
-            if is_changed { "other" } else { init }.to_owned(),
-        );
+        let world = self.clone();
+        let site = site.to_owned();
+        let init = if is_changed { "other" } else { init };
+        let init = init.to_owned();
         let thread = self.platform.start((kind, "Aglet"), name, move |agent| {
             let mut aglet = Aglet {
                 agent,
@@ -221,10 +218,9 @@ impl Aglet<'_> {
         } else {
             agents.len()
         };
-        agents
-            .iter()
-            .take(reached)
-            .for_each(|to| self.send(to, verb, parameter));
+        for to in agents.iter().take(reached) {
+            self.send(to, verb, parameter);
+        }
     }
 
     /// Waits for a message of some kind, for a timeout if one is given.

@@ -116,11 +116,9 @@ impl Platform {
 impl Agent {
     #[track_caller]
     pub fn log(&mut self, level: Level, action: &str, resource: &str, message: &str) {
-        let (line, mut event, mut text) = (
-            Location::caller().line().to_string(),
-            Event::default(),
-            String::new(),
-        );
+        let line = Location::caller().line().to_string();
+        let mut event = Event::default();
+        let mut text = String::new();
         event.time = Some(time::now());
         let words = [
             self.kind,
@@ -141,10 +139,9 @@ impl Agent {
         self.file
             .write_all((text + "\n").as_bytes())
             .expect("the log can be written");
-        self.platform
-            .listener
-            .iter()
-            .for_each(|listen| listen(&event));
+        if let Some(listen) = &self.platform.listener {
+            listen(&event);
+        }
     }
 
     #[track_caller]

@@ -72,9 +72,9 @@ impl Client {
     fn choose(&self, agent: &mut Agent, book: &str, sellers: &[String]) -> Option<String> {
         agent.method = "buyBook";
         agent.info("askPrice", book, &format!("sellers: {}", sellers.len()));
-        sellers
-            .iter()
-            .for_each(|seller| agent.send(seller, "askPrice", &[book]));
+        for seller in sellers {
+            agent.send(seller, "askPrice", &[book]);
+        }
         let mut offers = Vec::new();
         while let Some(answer) = (offers.len() < sellers.len())
             .then(|| agent.receive(&["price"], self.patience / 2))

@@ -118,12 +118,11 @@ impl Market {
                     client.live(agent)
                 })
         };
-        errands
-            .into_iter()
-            .map(start)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|client| _ = client.join());
+        // All clients start before any is waited for.
+        let clients: Vec<_> = errands.into_iter().map(start).collect();
+        for client in clients {
+            _ = client.join();
+        }
     }
 
     fn close(self) -> Ending {

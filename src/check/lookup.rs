@@ -57,10 +57,13 @@ mod tests {
     #[test]
     fn a_hash_depends_on_the_run_and_the_chosen_values_alone() {
         let pattern = 1;
-        let (first, ignored, third) = (0, 1, 2);
+        let first = 0;
+        let ignored = 1;
+        let third = 2;
         let lookup = Lookup::for_pattern(pattern, only(first) | only(third));
         let hash = |run, values: &[(usize, &str)]| lookup.hash(run, values.iter().copied());
-        let (run, other_run) = (0, 1);
+        let run = 0;
+        let other_run = 1;
         let plain = hash(run, &[(first, "a"), (third, "b")]);
         assert_eq!(
             plain,

@@ -119,15 +119,14 @@ impl History {
 
     /// Takes every run that is no baseline for a failed one whose log does not show the failure.
     pub fn assume_failed(&mut self) {
-        self.runs
-            .iter_mut()
-            .filter(|run| !run.is_baseline)
-            .for_each(|run| {
+        for run in &mut self.runs {
+            if !run.is_baseline {
                 run.label = Some(Label {
                     failed: true,
                     failed_at: None,
-                })
-            });
+                });
+            }
+        }
     }
 
     #[inline(always)]

@@ -62,12 +62,10 @@ impl Skew {
     /// Pairs the first cause with the first effect of the same captures, the second with the second,
     /// and so on, whatever their times say.
     pub fn of(trace: &Trace, pairs: &[Ends]) -> Result<Self> {
-        let (mut files, mut delays, mut counts, mut reversed) = (
-            Interner::default(),
-            Delays::new(),
-            HashMap::<usize, u64>::new(),
-            0,
-        );
+        let mut files = Interner::default();
+        let mut delays = Delays::new();
+        let mut counts = HashMap::<usize, u64>::new();
+        let mut reversed = 0;
         trace.make_rewindable()?;
         for ends in pairs {
             let mut waiting: HashMap<String, VecDeque<(bool, usize, i64)>> = HashMap::new();
@@ -101,10 +99,11 @@ impl Skew {
                             .entry(edge)
                             .and_modify(|least| *least = delay.min(*least))
                             .or_insert(delay);
-                        [file, other_file]
-                            .into_iter()
-                            .for_each(|file| *counts.entry(file).or_default() += 1);
-                        reversed += u64::from(delay < 0);
+                        *counts.entry(file).or_default() += 1;
+                        *counts.entry(other_file).or_default() += 1;
+                        if delay < 0 {
+                            reversed += 1;
+                        }
                     }
                 }
             })?;
