@@ -11,9 +11,11 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from pathlib import Path
 
 from halves import split_requests
+from incidents import Score, is_put_aside, join_spans, services
 
 BACKTRAIL, EXAMPLES, DATA = (Path(argument).resolve() for argument in sys.argv[1:4])
 SCRATCH = tempfile.TemporaryDirectory()
@@ -171,6 +173,65 @@ def changes() -> None:
     expect("diff: nothing between random halves of a baseline >= 0.95", statistics.mean(quiet) >= 0.95, measured)
 
 
+def diagnose_case(folder: Path, case: Row) -> list[Row]:
+    baseline = ["--baseline", folder / case["baseline"]] if case["baseline"] else []
+    return rows("diagnose", folder / case["case"], *baseline)
+
+
+def causes() -> None:
+    """`diagnose` names the faulty service of an incident, and is sure only where it is right."""
+    for name, least in {"tickets": 21, "delays": 34, "cluster": 55}.items():
+        folder = unpack(f"incidents/{name}")
+        whole = Score()
+        put_aside = Score()
+        seconds = []
+        for index, case in enumerate(table(folder / "causes.csv")):
+            start = time.monotonic()
+            found = diagnose_case(folder, case)
+            seconds.append(time.monotonic() - start)
+            whole.add(found, set(case["services"].split()))
+            if is_put_aside(index):
+                put_aside.add(found, set(case["services"].split()))
+        expect(f"diagnose: {name}, the first cause >= {least}", whole.right >= least, f"{whole}; put aside {put_aside}")
+        expect(f"diagnose: {name}, nine in ten strong answers are right", whole.strong_right >= 0.9 * whole.strong)
+        expect(f"diagnose: {name}, half of the right answers are strong", 2 * whole.strong_right >= whole.right)
+        if name == "tickets":
+            expect("diagnose: an incident takes under a second", max(seconds) < 1, f"at most {max(seconds):.2f} s")
+
+
+def is_calm(*arguments: object) -> bool:
+    return all(cause["confidence"] == "weak" for cause in rows("diagnose", *arguments))
+
+
+def calm() -> None:
+    """`diagnose` has no cause above `weak` where there is no fault."""
+    tickets = unpack("incidents/tickets")
+    halves = []
+    for name in sorted({case["baseline"] for case in table(tickets / "causes.csv")}):
+        baseline = tickets / name
+        expect(f"diagnose: {name} alone is calm", is_calm(baseline))
+        by_request = ["--run-by", "trace_id", "--baseline", baseline / "spans.csv"]
+        expect(f"diagnose: {name} is calm request by request", is_calm(baseline / "spans.csv", *by_request))
+        for seed in range(200, 250):
+            first, second = split_requests(baseline, seed, WORK / "halves")
+            halves.append(is_calm(first, "--baseline", second))
+    expect("diagnose: random halves of a baseline are calm", all(halves), f"{sum(halves)} of {len(halves)}")
+
+
+def onsets() -> None:
+    """With no baseline, `diagnose` finds when a slowdown began, and whose it is."""
+    tickets = unpack("incidents/tickets")
+    found = []
+    for case in table(tickets / "causes.csv"):
+        if case["fault"] in ("network_delay", "cpu_contention"):
+            onset = join_spans(tickets / case["baseline"], tickets / case["case"], WORK / "joined/spans.csv")
+            causes = rows("diagnose", "joined")
+            is_named = services(causes)[:1] == [case["services"]]
+            found.append(is_named and abs(datetime.fromisoformat(causes[0]["onset"]).timestamp() - onset) <= 20)
+    measured = f"{sum(found)} of {len(found)}"
+    expect("diagnose: the service, and the onset within 20 s >= 0.8", statistics.mean(found) >= 0.8, measured)
+
+
 def evaluation(train: Sequence[object], test: Sequence[object], seed: int) -> dict[tuple[str, str], Row]:
     start = time.monotonic()
     rows("train", *train, "--model", "accept.model", "--seed", seed)
@@ -202,12 +263,21 @@ def both_parts() -> list[object]:
     return ["--run-by", "dir", "--labels", "both.csv"]
 
 
+def subsystems() -> None:
+    data, flags = unpack("openstack"), both_parts()
+    first = [row for row in rows("diagnose", data / "train", data / "test", *flags) if row["rank"] == "1"]
+    blamed = {row["run"]: row["agent"] for row in first}
+    is_right = {
+        part: [blamed[row["run"]].startswith(row["subsystem"]) for row in table(data / f"{part}-causes.csv")]
+        for part in ("train", "test")
+    }
+    both = is_right["train"] + is_right["test"]
+    measured = f"{sum(both)} of {len(both)}; in the test part {sum(is_right['test'])} of {len(is_right['test'])}"
+    expect("OpenStack: the first cause's subsystem >= 0.95", statistics.mean(both) >= 0.95, measured)
+
+
 def openstack() -> None:
     data, flags = unpack("openstack"), both_parts()
-    causes = {row["run"]: row["subsystem"] for part in ("train", "test") for row in table(data / f"{part}-causes.csv")}
-    first = [row for row in rows("diagnose", data / "train", data / "test", *flags) if row["rank"] == "1"]
-    share = statistics.mean(row["agent"].startswith(causes[row["run"]]) for row in first)
-    expect("OpenStack: the first suspect's subsystem >= 0.92", share >= 0.92, f"{share:.3f} of {len(first)} runs")
     expect_f1("OpenStack verdict", 0.98, [data / "train", *flags], [data / "test", *flags])
 
 
@@ -308,7 +378,7 @@ def market() -> None:
 
 
 CHECKS: list[Callable[[], None]] = [paper, topics, loghub, counts, designs, nets, maude, engines, market]
-for check in [*CHECKS, incidents, changes, hdfs, openstack, early]:
+for check in [*CHECKS, incidents, changes, causes, calm, onsets, hdfs, subsystems, openstack, early]:
     if check.__name__ in sys.argv[4:] or not sys.argv[4:]:
         check()
 sys.exit(f"missed: {'; '.join(missed)}" if missed else 0)

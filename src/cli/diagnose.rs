@@ -10,7 +10,7 @@ use super::{
     FailureFlags, NO_OTHER_INPUTS, NO_TRACES, OpenTrace, Outcome, OutputFlags, TraceFlags, console,
     require_not_input,
 };
-use crate::diagnose::{Fallback, Investigation};
+use crate::diagnose::{Authority, Investigation};
 use crate::ingest::{Failures, Trace};
 use crate::output::{Form, causes};
 use crate::trace::text::counted;
@@ -43,14 +43,23 @@ impl DiagnosisFlags {
         }
 
         let failures = self.failures.resolve(trace, FailureFlags::DEFAULT_TARGET)?;
-        let fallback = if self.failures.is_given() {
-            Fallback::Nothing
+        let authority = if self.failures.is_given() {
+            Authority::User
         } else {
-            Fallback::CompareWithBaselines
+            Authority::Default
         };
-        let investigation = Investigation::of(trace, &baselines, &failures, fallback)?;
-        console::note(investigation.describe_failures());
+        let investigation = Investigation::of(trace, &baselines, &failures, authority)?;
+        if let Some(sentence) = investigation.describe_failures() {
+            console::note(sentence);
+        }
         if investigation.diagnosis.causes.is_empty() {
+            let errors = investigation.error_count();
+            if errors > 0 {
+                let errors = counted(errors, "error");
+                console::note(format_args!(
+                    "the trace has {errors}, but passing runs have the like"
+                ));
+            }
             self.hint_at_no_cause(trace, &failures);
         }
         Ok(investigation)
@@ -61,25 +70,24 @@ impl DiagnosisFlags {
             && let Some(target) = failures.target()
         {
             trace.hint_at_unmatched(std::slice::from_ref(target));
-        } else {
-            console::hint(
-                "--target says what a failure is; for one that logs no error, give --labels or --baseline",
-            );
+        } else if !self.failures.is_given() {
+            console::hint("--target or --labels says what a failure is, if it is not an error");
         }
     }
 }
 
-/// Name the cause of each failure, with the chain of events that led to it
+/// Say what is wrong, since when, who is to blame, why, and how sure that is
 #[derive(Args, Debug)]
 #[command(after_help = "Examples:
   backtrail diagnose logs/
+  backtrail diagnose today/ --baseline yesterday/
   backtrail diagnose logs/ --target 'CLIENT.*.*.error.#' --baseline good-runs/
   backtrail diagnose runs/ --run-by dir --labels labels.csv --format csv")]
 pub struct Diagnose {
     #[command(flatten)]
     flags: DiagnosisFlags,
     /// How many causes to describe
-    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(long, value_name = "N", default_value_t = 3)]
     top: usize,
     #[command(flatten)]
     traces: TraceFlags,
@@ -97,13 +105,13 @@ impl Diagnose {
         if self.output.form() == Form::Table {
             self.describe_causes(&investigation)?;
         } else {
-            let rows = causes::suspect_rows(&investigation.diagnosis);
+            let rows = causes::rows(&investigation.diagnosis);
             self.output
-                .rows(self.traces.reading.zone, &causes::SUSPECT_COLUMNS, rows)?;
+                .rows(self.traces.reading.zone, &causes::COLUMNS, rows)?;
         }
         if investigation.needs_baseline() {
             console::hint(
-                "there is no passing run to compare with; --baseline would show what is missing or slow",
+                "a --baseline from a healthy time would show what is new, missing or slow",
             );
         }
         let has_cause = !investigation.diagnosis.causes.is_empty();
@@ -117,7 +125,7 @@ impl Diagnose {
         let (shown, hidden) = all.split_at(self.top.min(all.len()));
         self.output
             .write(self.traces.reading.zone, |out, appearance| {
-                causes::describe(shown, &investigation.history, appearance, out)?;
+                causes::describe(&investigation.diagnosis, shown, appearance, out)?;
                 Ok(())
             })?;
         if !hidden.is_empty() {

@@ -1,326 +1,228 @@
-//! From the suspects of each failure to the causes of a trace: failures with one cause count once.
+//! From the ranked cases of one incident to causes that a person can read.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::mem::discriminant;
 
 use hashbrown::HashMap;
 
-use super::history::History;
-use super::suspects::{Candidate, Evidence, Failure, Inquiry, WEAK};
-use crate::threads;
+use super::chain;
+use super::diagnosis::{Cause, Onset, Reason, Step};
+use super::explanation::{Explanation, Sighted};
+use super::findings::{Basis, Evidence, Finding};
+use super::ranking::{Case, Confidence};
+use super::scope::Scope;
+use super::symptoms;
+use super::wording::Wording;
+use crate::Result;
+use crate::frame::{Link, Row};
 use crate::trace::Sighting;
-use crate::trace::text::{counted, listed};
 
-/// The most suspects that are named for a run.
-const NAMED: usize = 10;
-/// The most failures of one run that are looked into; more are spread evenly and stand for the rest.
-const LOOKED_INTO: usize = 20_000;
+/// The most reasons that are given for a cause.
+const MOST_REASONS: usize = 3;
+/// A finding with less than this share of the surprise of its case's best is not worth telling.
+const SHARE_WORTH_TELLING: f64 = 0.25;
+/// One with less than this share may have begun earlier by chance, and does not date its case.
+const SHARE_THAT_DATES: f64 = 0.6;
+/// How many signs of a finding show which of a role's agents are involved.
+const SIGNS_COUNTED: usize = 200;
 
-/// Something that may have caused a failure.
-#[derive(Clone, Debug)]
-pub struct Suspect {
-    /// The event that shows it, with the agent that is to blame.
-    pub event: Sighting,
-    /// Why it is a suspect, in a sentence.
-    pub reason: String,
-    /// Whether little speaks for it.
-    pub is_weak: bool,
+/// Puts the cases of one incident into words.
+pub(super) struct Narrator<'i> {
+    pub scope: &'i Scope,
+    pub wording: &'i Wording<'i>,
+    pub explanation: &'i Explanation<'i>,
 }
 
-/// One event on the way from a cause to a failure.
-#[derive(Clone, Debug)]
-pub struct Step {
-    /// Its place in the history.
-    pub place: u32,
-    /// The event.
-    pub event: Sighting,
-    /// Its part in the story, if it has a special one.
-    pub role: String,
-}
-
-/// The first suspect of some failures.
-#[derive(Clone, Debug)]
-pub struct Cause {
-    /// The suspect, as it shows in the best explained of the failures.
-    pub suspect: Suspect,
-    /// The events from there to that failure.
-    pub chain: Vec<Step>,
-    /// The next suspects of that failure.
-    pub others: Vec<Suspect>,
-    /// How many failures it explains.
-    pub failures: usize,
-    /// The runs of those failures; the first is the chain's.
-    pub runs: Vec<String>,
-    /// The agents that it has been, which have one role.
-    pub agents: Vec<String>,
-}
-
-/// The causes of a trace's failures.
-#[derive(Default)]
-pub struct Diagnosis {
-    /// The causes, those of the most failures first.
-    pub causes: Vec<Cause>,
-    /// Each failed run's name and its suspects, the likeliest first.
-    pub runs: Vec<(String, Vec<Suspect>)>,
-    /// How many passing runs there were to compare with.
-    pub passing_runs: usize,
-}
-
-/// A failure, how many it stands for, and its suspects.
-struct Case {
-    failure: Failure,
-    weight: usize,
-    suspects: Vec<Candidate>,
-}
-
-fn failures(history: &History) -> Vec<(Failure, usize)> {
-    let mut all = Vec::new();
-    for (run, number) in history
-        .runs
-        .iter()
-        .zip(0..)
-        .filter(|(run, _)| run.has_failed())
-    {
-        let shown: Vec<u32> = run
-            .events
-            .iter()
-            .copied()
-            .filter(|at| history.node(*at).is_target)
-            .collect();
-        let alike = shown.chunks(shown.len().div_ceil(LOOKED_INTO).max(1));
-        all.extend(alike.map(|some| {
-            (
-                Failure {
-                    run: number,
-                    event: Some(some[0]),
-                    time: history.node(some[0]).end(),
-                },
-                some.len(),
-            )
-        }));
-        let unshown = Failure {
-            run: number,
-            event: None,
-            time: run
-                .label
-                .and_then(|label| label.failed_at)
-                .unwrap_or(i64::MAX),
-        };
-        all.extend(shown.is_empty().then_some((unshown, 1)));
-    }
-    all
-}
-
-impl Inquiry<'_> {
-    fn suspect(&self, candidate: &Candidate, failure: Failure) -> Suspect {
-        let mut event = self.history.sighting(candidate.event);
-        if let Evidence::Missing(follower) = &candidate.evidence
-            && self.history.node(candidate.event).agent != candidate.agent
-        {
-            event.agent = self.history.frame.agents().name(candidate.agent).into();
-            event.action = self.history.action(follower.kind).into();
+impl Narrator<'_> {
+    pub fn cause(&self, case: &Case) -> Result<Cause> {
+        let frame = &self.scope.frame;
+        let findings = &self.explanation.findings;
+        let outermost = chain::outermost(self.scope, self.explanation, case);
+        let signs = chain::signs_back_from(self.explanation, outermost);
+        let links = chain::through(self.scope, self.wording, findings, &signs);
+        let rows: Vec<Row> = links.iter().map(|link| link.row).collect();
+        let mut chain = Vec::new();
+        for (link, event) in links.into_iter().zip(frame.sightings(&rows)?) {
+            chain.push(Step {
+                place: link.row,
+                event,
+                duration: frame.duration(link.row),
+                remark: link.remark,
+            });
         }
-        let is_weak = candidate.strength < WEAK;
-        Suspect {
+        let told = self.worth_telling(case, self.explanation.root_of(outermost));
+        let mut reasons = Vec::new();
+        for &place in &told {
+            reasons.push(self.reason(place, &signs)?);
+        }
+        Ok(Cause {
+            agents: self.agents(case, told[0]),
+            confidence: case.confidence,
+            onset: self.onset(case).map(|onset| onset.time),
+            reasons,
+            chain,
+            runs: Vec::new(),
+        })
+    }
+
+    /// What the cases do to requests, or else the first one's outermost effect.
+    pub fn symptom(&self, cases: &[Case]) -> Result<String> {
+        let is_sure = |case: &&Case| case.confidence > Confidence::Weak;
+        let sure = cases[..1].iter().chain(cases[1..].iter().filter(is_sure));
+        let mut findings: Vec<&Finding> = sure.flat_map(|case| self.telling(case)).collect();
+        let outermost = chain::outermost(self.scope, self.explanation, &cases[0]);
+        findings.push(&self.explanation.findings[outermost]);
+        match symptoms::of_requests(self.scope, self.wording, &findings) {
+            Some(sentence) => Ok(sentence),
+            None => Ok(self.reason(outermost, &[])?.text),
+        }
+    }
+
+    /// When a case began: the middle one of the onsets of its best findings, since any one of them may seem
+    /// to begin early by chance. A metric is read too seldom to say, if anything else does.
+    pub fn onset(&self, case: &Case) -> Option<Onset> {
+        let frame = &self.scope.frame;
+        let is_dated = |finding: &&Finding| {
+            finding.evidence != Evidence::Absence
+                && finding
+                    .first_row()
+                    .and_then(|row| frame.time(row))
+                    .is_some()
+        };
+        let all = case
+            .findings
+            .iter()
+            .map(|place| &self.explanation.findings[*place]);
+        let mut dated: Vec<&Finding> = all.filter(is_dated).collect();
+        // Among equals, the most surprising stays first.
+        let vagueness = |finding: &Finding| {
+            let is_number = matches!(finding.evidence, Evidence::Number { .. });
+            (
+                is_number,
+                finding.suspect != case.role,
+                finding.departure.is_doubtful,
+            )
+        };
+        dated.sort_by_key(|finding| vagueness(finding));
+        let best = *dated.first()?;
+        dated.retain(|finding| {
+            vagueness(finding) == vagueness(best)
+                && finding.surprise() >= SHARE_THAT_DATES * best.surprise()
+        });
+        dated.sort_by_key(|finding| finding.first_row());
+        let middle = dated[(dated.len() - 1) / 2];
+        let row = middle.first_row()?;
+        Some(Onset {
+            time: frame.time(row)?,
+            is_known: middle.departure.basis == Basis::Before || !self.scope.is_near_start(row),
+        })
+    }
+
+    fn telling(&self, case: &Case) -> impl Iterator<Item = &Finding> {
+        let findings = &self.explanation.findings;
+        let least = SHARE_WORTH_TELLING * findings[case.findings[0]].surprise();
+        let all = case.findings.iter().map(move |place| &findings[*place]);
+        all.filter(move |finding| finding.surprise() >= least)
+    }
+
+    /// The findings to give as reasons: those at the suspect before their effects, and one of each sort
+    /// before a second of any.
+    fn worth_telling(&self, case: &Case, root_of_chain: usize) -> Vec<usize> {
+        let findings = &self.explanation.findings;
+        let least = SHARE_WORTH_TELLING * findings[case.findings[0]].surprise();
+        let mut places = case.findings.clone();
+        places.retain(|place| *place == root_of_chain || findings[*place].surprise() >= least);
+        let mut told_of_sort = HashMap::new();
+        let mut keys = HashMap::new();
+        for &place in &places {
+            let finding = &findings[place];
+            let is_effect = finding.suspect != case.role;
+            let told = told_of_sort
+                .entry((discriminant(&finding.evidence), is_effect))
+                .or_insert(0);
+            *told += 1;
+            let is_number = matches!(finding.evidence, Evidence::Number { .. });
+            let is_explained = self.explanation.explained_by[place].is_some();
+            keys.insert(place, (*told, is_effect, is_number, is_explained));
+        }
+        places.sort_by_key(|place| (*place != root_of_chain, keys[place]));
+        // A role's effects are in the chain and the symptom, and one number stands for the others.
+        places.retain(|place| {
+            let (told, is_effect, is_number, _) = keys[place];
+            *place == root_of_chain || !(is_effect || is_number && told > 1)
+        });
+        places.truncate(MOST_REASONS);
+        places
+    }
+
+    /// A finding's sentence, with its sign among `preferred` or else its first.
+    fn reason(&self, place: usize, preferred: &[Sighted]) -> Result<Reason> {
+        let frame = &self.scope.frame;
+        let finding = &self.explanation.findings[place];
+        let in_chain = preferred.iter().find(|sighted| sighted.finding == place);
+        let row = in_chain
+            .map(|sighted| sighted.sign.row)
+            .or(finding.first_row());
+        let mut event = frame.sightings(row.as_slice())?.pop().unwrap_or_default();
+        if let Evidence::EmptyLog { file } = finding.evidence {
+            let file = &frame.files()[file as usize];
+            let agent = file.agent_if_empty.map(|agent| frame.agents().name(agent));
+            event = Sighting {
+                agent: agent.unwrap_or_default().to_owned(),
+                file: file.name.clone(),
+                ..Sighting::default()
+            };
+        }
+        Ok(Reason {
+            text: self.wording.sentence(finding, &event),
             event,
-            reason: self.reason(candidate, failure) + if is_weak { " (weak evidence)" } else { "" },
-            is_weak,
-        }
+        })
     }
 
-    /// What suspects have in common if they are the same thing: an error is itself, too.
-    fn identity(&self, candidate: &Candidate) -> (u32, bool) {
-        (
-            self.subject(candidate),
-            matches!(candidate.evidence, Evidence::Missing(_)),
-        )
-    }
-
-    fn of_run(&self, cases: &[Case]) -> Vec<Suspect> {
-        let mut best: HashMap<_, (f64, &Candidate, Failure)> = HashMap::new();
-        for case in cases {
-            for (place, candidate) in case.suspects.iter().enumerate().take(NAMED) {
-                // A failure's first suspect comes before any other failure's second.
-                let score = candidate.score * if place == 0 { 2.0 } else { 1.0 };
-                let kept = best
-                    .entry((candidate.agent, self.identity(candidate)))
-                    .or_insert((score, candidate, case.failure));
-                *kept = if score > kept.0 {
-                    (score, candidate, case.failure)
-                } else {
-                    *kept
-                };
-            }
-        }
-        let mut ranked: Vec<_> = best.into_values().collect();
-        ranked.sort_by(|a, b| {
-            b.0.total_cmp(&a.0)
-                .then((a.1.event, self.subject(a.1)).cmp(&(b.1.event, self.subject(b.1))))
-        });
-        ranked
-            .into_iter()
-            .take(NAMED)
-            .map(|(_, candidate, failure)| self.suspect(candidate, failure))
-            .collect()
-    }
-
-    fn cause(&self, cases: &[&Case]) -> Cause {
-        let history = self.history;
-        let best = cases
-            .iter()
-            .copied()
-            .reduce(|best, case| {
-                if case.suspects[0].score > best.suspects[0].score {
-                    case
-                } else {
-                    best
-                }
-            })
-            .unwrap_or(cases[0]);
-        let (first, failure) = (&best.suspects[0], best.failure);
-        let walk = failure
-            .event
-            .map(|event| self.walk(event, failure.time))
-            .unwrap_or_default();
-        let runs: BTreeSet<(bool, u32)> = cases
-            .iter()
-            .map(|case| (case.failure.run != failure.run, case.failure.run))
-            .collect();
-        let agents: BTreeSet<(bool, u32)> = cases
-            .iter()
-            .map(|case| {
-                (
-                    case.suspects[0].agent != first.agent,
-                    case.suspects[0].agent,
-                )
-            })
-            .collect();
-        let is_worth_naming = |other: &&Candidate| {
-            other.score > first.score * 0.4 && !matches!(other.evidence, Evidence::Itself)
-        };
-        Cause {
-            suspect: self.suspect(first, failure),
-            chain: self.chain(first, failure, &walk, &best.suspects),
-            others: best.suspects[1..]
+    /// The agents of a case's role that a finding's events are by, lie in or name, the most involved
+    /// first. If there are none, the role stands for them.
+    fn agents(&self, case: &Case, finding: usize) -> Vec<String> {
+        let frame = &self.scope.frame;
+        let has_role = |agent: &u32| frame.role_of_agent(*agent) == case.role;
+        let finding = &self.explanation.findings[finding];
+        let mut counts: HashMap<u32, usize> = HashMap::new();
+        for sign in finding.sample(SIGNS_COUNTED) {
+            let caller = frame
+                .linked_from(sign.row, Link::Parent)
+                .map(|span| frame.agent(span));
+            let named = frame
+                .mentions()
+                .agents_of(sign.row)
                 .iter()
-                .filter(is_worth_naming)
-                .take(2)
-                .map(|other| self.suspect(other, failure))
-                .collect(),
-            failures: cases.iter().map(|case| case.weight).sum(),
-            runs: runs
+                .map(|mention| mention.value);
+            let mut involved = [frame.agent(sign.row)]
                 .into_iter()
-                .map(|(_, run)| history.runs[run as usize].name.clone())
-                .collect(),
-            agents: agents
-                .into_iter()
-                .map(|(_, agent)| history.frame.agents().name(agent).into())
-                .collect(),
-        }
-    }
-}
-
-impl Cause {
-    /// Who is to blame for how many failures, and in which runs if the history has several.
-    pub fn heading(&self, history: &History) -> String {
-        let runs = history.labels().nth(1).map(|_| {
-            format!(
-                " in {}: {}",
-                counted(self.runs.len(), "run"),
-                listed(&self.runs, 3)
-            )
-        });
-        format!(
-            "{} ({}{})",
-            listed(&self.agents, 3),
-            counted(self.failures, "failure"),
-            runs.unwrap_or_default()
-        )
-    }
-}
-
-impl Diagnosis {
-    /// Finds the causes of every failure in a history.
-    pub fn of(history: &History) -> Self {
-        let failures = failures(history);
-        if failures.is_empty() {
-            return Self::default();
-        }
-        let (inquiry, mut cases) = (Inquiry::new(history), Vec::new());
-        let look_into = |(failure, weight): &(Failure, usize)| Case {
-            failure: *failure,
-            weight: *weight,
-            suspects: inquiry.suspects(*failure),
-        };
-        let parts = failures.chunks(64).map(Ok::<_, std::convert::Infallible>);
-        let Ok(()) = threads::map_in_order(
-            parts,
-            |part| Ok(part.iter().map(look_into).collect::<Vec<_>>()),
-            |part| {
-                cases.extend(part);
-                Ok(())
-            },
-        );
-        // A failure that is the first suspect of another has the same cause as that one has.
-        let first_suspects: HashMap<u32, Candidate> = cases
-            .iter()
-            .filter_map(|case| Some((case.failure.event?, case.suspects[0].clone())))
-            .collect();
-        for case in &mut cases {
-            for _ in 0..8 {
-                let top = &case.suspects[0];
-                let deeper = first_suspects.get(&top.event).filter(|deeper| {
-                    let is_evidence = deeper.strength >= WEAK
-                        || !matches!(deeper.evidence, Evidence::Itself | Evidence::LastContact);
-                    matches!(top.evidence, Evidence::Unusual)
-                        && deeper.event != top.event
-                        && is_evidence
-                });
-                let Some(deeper) = deeper else { break };
-                case.suspects.insert(0, Candidate::outranking(deeper, top));
+                .chain(caller)
+                .chain(named);
+            if let Some(agent) = involved.find(has_role) {
+                *counts.entry(agent).or_default() += 1;
             }
         }
-        let blamed: hashbrown::HashSet<u32> = cases
+        if let Evidence::EmptyLog { file } = finding.evidence {
+            counts.extend(
+                frame.files()[file as usize]
+                    .agent_if_empty
+                    .map(|agent| (agent, 1)),
+            );
+        }
+        let mut agents: Vec<u32> = counts.keys().copied().collect();
+        agents.sort_by_key(|agent| (Reverse(counts[agent]), *agent));
+        if agents.is_empty() {
+            agents = (0..frame.agents().count() as u32)
+                .filter(has_role)
+                .collect();
+            if agents.len() != 1 {
+                return vec![self.wording.role(case.role).to_owned()];
+            }
+        }
+        agents
             .iter()
-            .map(|case| &case.suspects[0])
-            .filter(|top| matches!(top.evidence, Evidence::Unusual))
-            .map(|top| top.event)
-            .collect();
-        let mut groups: HashMap<_, Vec<&Case>> = HashMap::new();
-        for case in &cases {
-            let own = case
-                .failure
-                .event
-                .filter(|event| blamed.contains(event))
-                .map(|event| (history.node(event).kind, false));
-            groups
-                .entry(own.unwrap_or_else(|| inquiry.identity(&case.suspects[0])))
-                .or_default()
-                .push(case);
-        }
-        let mut causes: Vec<Cause> = groups.values().map(|cases| inquiry.cause(cases)).collect();
-        causes.sort_by_key(|cause| {
-            (
-                cause.suspect.is_weak,
-                std::cmp::Reverse(cause.failures),
-                cause.chain[0].place,
-                cause.suspect.reason.clone(),
-            )
-        });
-        let of_run = |cases: &[Case]| {
-            (
-                history.runs[cases[0].failure.run as usize].name.clone(),
-                inquiry.of_run(cases),
-            )
-        };
-        let mut runs: Vec<_> = cases
-            .chunk_by(|a, b| a.failure.run == b.failure.run)
-            .map(of_run)
-            .collect();
-        runs.sort_by(|a, b| crate::trace::number::order(&a.0, &b.0));
-        Self {
-            causes,
-            runs,
-            passing_runs: inquiry.habits.passing_runs,
-        }
+            .map(|agent| frame.agents().name(*agent).to_owned())
+            .collect()
     }
 }

@@ -1,23 +1,35 @@
 //! Why a run failed, how it differs from others, and whether its clocks can be trusted.
-//! This module uses `trace`, `query` and `ingest`, and needs no spec and no model.
+//! This module uses `trace`, `query`, `ingest` and `frame`, and needs no spec and no model.
 //!
-//! A [`History`] holds the events and what links them. `habits` learns from the passing runs and
-//! stretches what usually follows what. `suspects` walks back from each failure and compares the events
-//! on the way with those habits. `blame` ranks the suspects, and `causes` groups failures by their cause.
+//! An [`Investigation`] goes through these steps, which `docs/diagnosis.md` describes:
+//!
+//! | module | what it decides |
+//! |---|---|
+//! | `scope` | which runs are incidents, and which show what is usual |
+//! | `findings` | what departs from the usual, since when, and how surprising that is |
+//! | `explanation` | which findings explain which others |
+//! | `score`, `ranking` | who explains the most, and how sure that is |
+//! | `causes`, `symptoms`, `chain`, `wording` | how to say so |
 
 pub mod baseline;
-mod blame;
 mod causes;
+mod chain;
 pub mod changes;
+mod diagnosis;
 pub mod diff;
-mod habits;
-mod history;
+mod explanation;
+mod findings;
 mod investigation;
-mod links;
+mod quotes;
+mod ranking;
+mod scope;
+mod score;
 pub mod skew;
-mod suspects;
+mod surprise;
+mod symptoms;
 mod wording;
 
-pub use causes::{Cause, Diagnosis, Step, Suspect};
-pub use history::History;
-pub use investigation::{Fallback, Investigation};
+pub use diagnosis::{Cause, Diagnosis, Incident, Onset, Reason, Step};
+pub use investigation::Investigation;
+pub use ranking::Confidence;
+pub use scope::Authority;

@@ -1,209 +1,261 @@
-//! A suspect's reason in one sentence, and the chain of events from it to the failure.
+//! A finding in one sentence: what was found, beside what is usual.
 
-use super::causes::Step;
-use super::history::At;
-use super::suspects::{Candidate, Evidence, Failure, Inquiry, Walk};
-use crate::trace::Level;
-use crate::trace::text::{counted, shorten};
-use crate::trace::time::format_duration;
+use super::findings::{Basis, Departure, Evidence, Finding, Share, role_of_kind};
+use super::quotes::quoted;
+use crate::frame::{Form, Frame};
+use crate::trace::text::{Interner, counted, shorten};
+use crate::trace::time::{MILLISECOND, format_duration};
+use crate::trace::{Level, Sighting, number};
 
-impl Inquiry<'_> {
-    fn action(&self, kind: u32) -> String {
-        format!("`{}`", shorten(self.history.action(kind), 70))
-    }
+/// The most columns of an action that a sentence quotes, and of a message.
+const WIDTH_OF_ACTION: usize = 72;
+const WIDTH_OF_MESSAGE: usize = 180;
 
-    /// A value that two events share, other than the first one's own agent.
-    fn shared(&self, first: At, second: At) -> Option<String> {
-        let in_second = self.history.names(second);
-        let mut shared = self.history.names(first);
-        shared.retain(|name| in_second.contains(name) && name.0 != self.history.agent_name(first));
-        let has_digit = |name: &str| name.contains(|c: char| c.is_ascii_digit());
-        let (name, _) = shared
-            .into_iter()
-            .min_by_key(|(name, agent)| (agent.is_none(), !has_digit(name)))?;
-        Some(shorten(&name, 44).into())
-    }
+/// The names that sentences need.
+pub(super) struct Wording<'f> {
+    pub frame: &'f Frame,
+    /// The labels of [`Evidence::Number`].
+    pub labels: &'f Interner,
+}
 
-    /// The suspect's last event before this one that had to do with the failing agent.
-    fn bridge(&self, candidate: &Candidate, failure: At) -> Option<At> {
-        let (history, links) = (self.history, &self.history.links);
-        let (own, failing) = (
-            links.values_of(candidate.event)[0],
-            links.values_of(failure)[0],
-        );
-        let earlier = links.split(own, candidate.event).0.iter().rev().take(24);
-        let mut own_events = [&candidate.event]
-            .into_iter()
-            .chain(earlier)
-            .filter(|at| history.node(**at).agent == candidate.agent);
-        let has_id = |at: &&At| {
-            links.links_of(**at).any(|value| {
-                links.value(value).share < 0.3
-                    && value != own
-                    && links.values_of(failure).contains(&value)
-            })
-        };
-        own_events
-            .clone()
-            .find(|at| links.values_of(**at).contains(&failing))
-            .or_else(|| own_events.find(has_id))
-            .copied()
-            .filter(|_| own != failing)
-    }
-
-    pub(super) fn reason(&self, candidate: &Candidate, failure: Failure) -> String {
-        let (history, node) = (self.history, self.history.node(candidate.event));
-        let (agent, action, runs) = (
-            history.frame.agents().name(candidate.agent),
-            self.action(node.kind),
-            self.habits.passing_runs,
-        );
-        let before = match failure.time.saturating_sub(node.end()) {
-            gap @ 1.. if node.is_timed && failure.time < i64::MAX => {
-                format!(" {} before the failure", format_duration(gap))
-            }
-            _ => String::new(),
-        };
-        let link = failure
-            .event
-            .and_then(|failure| self.shared(self.bridge(candidate, failure)?, failure))
-            .map_or(String::new(), |value| {
-                format!(", after dealing with {value}")
-            });
-        match &candidate.evidence {
-            Evidence::Unusual => {
-                let what = match history.kind(candidate.event).level {
-                    Some(Level::Error | Level::Fatal) => "the error ",
-                    Some(Level::Warning) => "the warning ",
-                    _ => "",
-                };
-                let rarity = match self.habits.passing_with[node.kind as usize] {
-                    _ if runs == 0 => String::new(),
-                    0 => format!("; it is in none of {}", counted(runs, "passing run")),
-                    some => format!("; it is in {some} of {}", counted(runs, "passing run")),
-                };
-                format!("{agent} logged {what}{action}{before}{link}{rarity}")
-            }
-            Evidence::Missing(follower) => {
-                let whose = if node.agent == candidate.agent {
-                    String::new()
-                } else {
-                    format!("{}'s ", history.agent_name(candidate.event))
-                };
-                let soon = if node.is_timed {
-                    format!(
-                        " within {}",
-                        format_duration(follower.delay.longest.max(1_000_000))
-                    )
-                } else {
-                    String::new()
-                };
+impl Wording<'_> {
+    /// `event` is the sign that stands for the finding.
+    pub fn sentence(&self, finding: &Finding, event: &Sighting) -> String {
+        let departure = &finding.departure;
+        let agent = &event.agent;
+        let took = || against_usual(departure, duration);
+        match finding.evidence {
+            Evidence::Error { is_last_word, .. } => self.of_error(finding, event, is_last_word),
+            Evidence::Novelty { .. } => format!(
+                "{agent} logs {}, which none of {} passing runs has",
+                quoted(&event.description(), WIDTH_OF_MESSAGE),
+                departure.values.usual
+            ),
+            Evidence::OwnTime { kind } => {
                 format!(
-                    "{agent} never logged {} after {whose}{action}; elsewhere it follows{soon} ({} of {} times)",
-                    self.action(follower.kind),
-                    follower.delay.cases,
-                    follower.chances
+                    "{agent}'s own work in {} takes {}",
+                    self.action(kind),
+                    took()
                 )
             }
-            Evidence::Late(nanos, after, usual) => {
-                let what = after.map_or_else(
-                    || format!("for {action}"),
-                    |after| format!("from {} to {action}", self.action(history.node(after).kind)),
-                );
+            Evidence::Wait { caller, callee, .. } => format!(
+                "calls from {} to {} lose {}, outside the work of either",
+                self.role(caller),
+                self.role(callee),
+                took()
+            ),
+            Evidence::Delay { before, kind } => format!(
+                "from {} to {agent}'s {} takes {}",
+                self.action(before),
+                self.action(kind),
+                took()
+            ),
+            Evidence::MissingStep {
+                operation,
+                kind,
+                is_twin,
+            } => self.of_missing_step(finding, operation, kind, is_twin),
+            Evidence::MissingSuccessor { before, kind } => {
+                self.of_missing_successor(finding, agent, before, kind)
+            }
+            Evidence::Loop { kind, is_verbatim } => self.of_loop(finding, kind, is_verbatim),
+            Evidence::Number { label, .. } => {
+                let label = shorten(self.labels.name(label), WIDTH_OF_ACTION);
                 format!(
-                    "{agent} took {} {what}, which usually takes {}",
-                    format_duration(*nanos),
-                    format_duration(usual.median)
+                    "{agent}'s `{label}` is {}",
+                    against_usual(departure, amount)
                 )
             }
-            Evidence::Itself => {
-                format!(
-                    "{agent} failed with {action}, and nothing that is linked to it before that is unusual"
-                )
+            Evidence::CrashLoop => format!(
+                "{agent} crashes and starts again, and gets no further; its last words were {}",
+                quoted(&event.description(), WIDTH_OF_MESSAGE)
+            ),
+            Evidence::Restart => {
+                format!("{agent} started again {}", how_often(departure.signs.len()))
             }
-            Evidence::LastContact if failure.event.is_none() => {
-                format!("{agent} logged the last event, {action}; nothing in the run is unusual")
-            }
-            Evidence::LastContact => {
-                let about = failure
-                    .event
-                    .and_then(|failure| self.shared(candidate.event, failure))
-                    .unwrap_or_else(|| "it".into());
-                format!("{agent} was the last to deal with {about}, in {action}{before}")
+            Evidence::Silence => format!(
+                "{agent} falls silent for good, for over {} while the others go on; its longest pause before was {}",
+                duration(departure.values.found),
+                duration(departure.values.usual)
+            ),
+            Evidence::Absence => format!(
+                "{} logs nothing at all; it usually has {} events",
+                self.role(finding.owner),
+                departure.values.usual.round()
+            ),
+            Evidence::EmptyLog { .. } => {
+                format!("{agent}'s log is empty, unlike those of the others")
             }
         }
     }
 
-    /// The few events that lead from a suspect to the failure, in order.
-    pub(super) fn chain(
+    pub fn role(&self, role: u32) -> &str {
+        self.frame.roles().name(role)
+    }
+
+    /// The action of a kind, in quotes.
+    pub fn action(&self, kind: u32) -> String {
+        let action = self.frame.kinds()[kind as usize].action;
+        quoted(self.frame.actions().name(action), WIDTH_OF_ACTION)
+    }
+
+    fn of_error(&self, finding: &Finding, event: &Sighting, is_last_word: bool) -> String {
+        let departure = &finding.departure;
+        let agent = &event.agent;
+        let row = departure.signs[0].row;
+        let text = quoted(&event.description(), WIDTH_OF_MESSAGE);
+        let mut sentence = match (finding.role_called(), self.frame.level(row)) {
+            (Some(callee), _) if finding.is_unanswered() => {
+                format!("{agent} cannot reach {}: {text}", self.role(callee))
+            }
+            (Some(callee), _) => format!("{agent}'s calls to {} fail: {text}", self.role(callee)),
+            _ if finding.is_unanswered() => {
+                format!("{agent} cannot reach an address that these logs do not explain: {text}")
+            }
+            _ if self.frame.form(row) == Form::Span => format!("{agent} fails in {text}"),
+            (_, Some(Level::Warning)) => format!("{agent} logs the warning {text}"),
+            (_, Some(Level::Error | Level::Fatal)) => format!("{agent} logs the error {text}"),
+            _ => format!("{agent} logs {text}"),
+        };
+        let Share { odd, all } = departure.shares.found;
+        if odd > 1 && self.frame.request(row).is_some() {
+            sentence += &format!(" in {odd} of {all} requests");
+        } else if odd > 1 {
+            sentence += &format!(" in {odd} of the {all} seconds in which it logs");
+        }
+        if is_last_word {
+            sentence += ", and then nothing more";
+        }
+        let usual = departure.shares.usual;
+        match departure.basis {
+            Basis::Reference if usual.odd == 0 => sentence += "; usually it never does",
+            Basis::Before if usual.odd == 0 => sentence += "; before that it never did",
+            Basis::Reference | Basis::Before => {
+                sentence += &format!("; usually in {}", percent(usual.ratio()))
+            }
+            Basis::Nothing if departure.has_stopped => sentence += "; that has stopped",
+            Basis::Nothing => {}
+        }
+        sentence
+    }
+
+    fn of_missing_step(
         &self,
-        candidate: &Candidate,
-        failure: Failure,
-        walk: &Walk,
-        others: &[Candidate],
-    ) -> Vec<Step> {
-        let history = self.history;
-        let anchor = if let Evidence::Late(_, Some(anchor), _) = candidate.evidence {
-            anchor
-        } else {
-            candidate.event
-        };
-        let bridge = failure
-            .event
-            .and_then(|failure| self.bridge(candidate, failure));
-        let mut events = vec![candidate.event, anchor];
-        events.extend(bridge);
-        events.extend(
-            std::iter::successors(Some(bridge.unwrap_or(anchor)), |at| {
-                Some(walk.get(at)?.1).filter(|next| next != at)
-            })
-            .take(5),
-        );
-        if let Some(failure) = failure.event {
-            // The failing agent's own last word with the suspect shows what it was waiting for.
-            let names_suspect = |at: &&At| {
-                history.node(**at).agent == history.node(failure).agent
-                    && history.links.values_of(**at)[1..]
-                        .iter()
-                        .any(|value| history.links.value(*value).agent == Some(candidate.agent))
-            };
-            events.extend(
-                history
-                    .links
-                    .split(history.links.values_of(failure)[0], failure)
-                    .0
-                    .iter()
-                    .rev()
-                    .take(24)
-                    .find(names_suspect),
-            );
-            events.push(failure);
-        } else {
-            let later = others.iter().filter(|other| {
-                matches!(other.evidence, Evidence::Unusual)
-                    && other.event > candidate.event
-                    && other.strength >= candidate.strength * 0.6
-            });
-            events.extend(later.map(|other| other.event).take(3));
+        finding: &Finding,
+        operation: u32,
+        kind: u32,
+        is_twin: bool,
+    ) -> String {
+        let departure = &finding.departure;
+        let owner = self.role(finding.owner);
+        let of_step = role_of_kind(self.frame, kind);
+        let mut step = self.action(kind);
+        if of_step != finding.owner {
+            step = format!("{}'s {step}", self.role(of_step));
         }
-        events.sort_unstable();
-        events.dedup();
-        let role = |at: At| match &candidate.evidence {
-            _ if Some(at) == failure.event => "failure".into(),
-            Evidence::Missing(follower) if at == candidate.event => {
-                format!("no {} follows", self.action(follower.kind))
-            }
-            Evidence::Late(..) if at == candidate.event => "late".into(),
-            _ if at == candidate.event => "suspect".into(),
-            _ => String::new(),
+        if is_twin {
+            step = format!("one of the lines {step}");
+        }
+        let Share { odd, all } = departure.shares.found;
+        let operation = self.action(operation);
+        let usual = match departure.basis {
+            Basis::Nothing => String::new(),
+            _ => format!(
+                "; it usually has it in {}",
+                percent(1.0 - departure.shares.usual.ratio())
+            ),
         };
-        events
-            .into_iter()
-            .map(|at| Step {
-                place: at,
-                event: history.sighting(at),
-                role: role(at),
-            })
-            .collect()
+        format!("{owner}'s {operation} ends without {step} in {odd} of {all} requests{usual}")
+    }
+
+    fn of_missing_successor(
+        &self,
+        finding: &Finding,
+        agent: &str,
+        before: u32,
+        kind: u32,
+    ) -> String {
+        let departure = &finding.departure;
+        let before = self.action(before);
+        let step = self.action(kind);
+        let mut sentence = if finding.suspect == finding.owner {
+            format!("{agent} never logged {step} after {before}")
+        } else {
+            format!(
+                "{} never logged {step} after {agent}'s {before}",
+                self.role(finding.suspect)
+            )
+        };
+        if departure.signs.len() > 1 {
+            sentence += &format!(", {}", how_often(departure.signs.len()));
+        }
+        let Share { odd, all } = match departure.basis {
+            Basis::Nothing => departure.shares.found,
+            _ => departure.shares.usual,
+        };
+        sentence += "; it usually follows";
+        if departure.values.usual > 0.0 {
+            sentence += &format!(" after {}", duration(departure.values.usual));
+        }
+        format!("{sentence} ({} of {all} times)", all - odd)
+    }
+
+    fn of_loop(&self, finding: &Finding, kind: u32, is_verbatim: bool) -> String {
+        let values = finding.departure.values;
+        let mut sentence = format!(
+            "{} repeats {} {}",
+            self.role(finding.suspect),
+            self.action(kind),
+            how_often(values.found as usize)
+        );
+        if is_verbatim {
+            sentence += ", word for word";
+        }
+        if finding.signs().len() > 1 {
+            sentence += &format!(", in each of {} requests", finding.signs().len());
+        }
+        if values.usual > 0.0 {
+            sentence += &format!("; usually {}", how_often(values.usual as usize));
+        }
+        sentence
+    }
+}
+
+/// `1.01 s, usually 4 ms (57 of 60 times)`.
+fn against_usual(departure: &Departure, show: fn(f64) -> String) -> String {
+    let found = show(departure.values.found);
+    let usual = show(departure.values.usual);
+    let otherwise = match departure.basis {
+        Basis::Nothing => "otherwise",
+        _ => "usually",
+    };
+    match departure.shares.found {
+        Share { odd: 1, .. } => format!("{found} once, {otherwise} {usual}"),
+        Share { odd, all } => format!("{found}, {otherwise} {usual} ({odd} of {all} times)"),
+    }
+}
+
+pub(super) fn duration(millis: f64) -> String {
+    format_duration((millis * MILLISECOND as f64) as i64)
+}
+
+/// A number to three digits, or to its last whole one.
+fn amount(value: f64) -> String {
+    let whole_digits = value.abs().log10().floor() + 1.0;
+    let decimals = (3.0 - whole_digits).clamp(0.0, 9.0) as usize;
+    number::canonical(&format!("{value:.decimals$}")).to_string()
+}
+
+pub(super) fn percent(share: f64) -> String {
+    match 100.0 * share {
+        small if small > 0.0 && small < 1.0 => "under 1%".to_owned(),
+        percent => format!("{percent:.0}%"),
+    }
+}
+
+fn how_often(times: usize) -> String {
+    match times {
+        1 => "once".to_owned(),
+        _ => counted(times, "time"),
     }
 }

@@ -72,6 +72,12 @@ impl Frame {
     /// The form of an event's kind.
     #[inline]
     pub fn form(&self, row: Row) -> Form {
-        self.forms[self.kind(row) as usize]
+        self.form_of_kind(self.kind(row))
+    }
+
+    /// The form of a kind.
+    #[inline]
+    pub fn form_of_kind(&self, kind: u32) -> Form {
+        self.forms[kind as usize]
     }
 }

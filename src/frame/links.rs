@@ -1,4 +1,5 @@
 //! Links between a frame's events. Each goes from an event to one that it led to, in the same run.
+//! The link from an error to the role that it names needs the error's text, and is in `naming`.
 
 use hashbrown::HashMap;
 use polars_arrow::array::{StaticArray, UInt32Array};
@@ -7,7 +8,7 @@ use super::column::ColumnBuilder;
 use super::mentions::take_row;
 use super::spans::SpanIds;
 use super::{Form, Frame, Mention, Row};
-use crate::trace::{Level, Tag};
+use crate::trace::Tag;
 
 /// What leads to an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,13 +21,11 @@ pub enum Link {
     /// From an event to the same agent's next event that is in the same request, or that mentions the
     /// same id or agent. Events that share nothing follow each other in the order of the log.
     Step,
-    /// To an error, from the last event of the agent that it names.
-    Blame,
 }
 
 impl Link {
     /// Every kind of link.
-    pub const ALL: [Self; 4] = [Self::Parent, Self::Message, Self::Step, Self::Blame];
+    pub const ALL: [Self; 3] = [Self::Parent, Self::Message, Self::Step];
 
     /// The name of its column.
     pub fn name(self) -> &'static str {
@@ -34,7 +33,6 @@ impl Link {
             Self::Parent => "parent",
             Self::Message => "message",
             Self::Step => "step",
-            Self::Blame => "blame",
         }
     }
 }
@@ -45,7 +43,7 @@ pub(super) struct Links {
     parent: UInt32Array,
     message: UInt32Array,
     step: UInt32Array,
-    blame: UInt32Array,
+
     /// The spans that their parents did not wait for, in order.
     detached: Vec<Row>,
 }
@@ -61,17 +59,14 @@ impl Links {
         let parent = parent.finish();
         let mut message = new_column();
         let mut step = new_column();
-        let mut blame = new_column();
+
         let mut latest = Latest::new(frame);
         let mut agents = frame.mentions.agents.as_slice();
         let mut ids = frame.mentions.ids.as_slice();
         for row in 0..frame.row_count() {
             let event = CurrentEvent {
                 row,
-                actor: Actor {
-                    run: frame.run(row),
-                    agent: frame.agent(row),
-                },
+                actor: Actor::of(frame, row),
                 request: frame.request(row),
                 agents: take_row(&mut agents, row),
                 ids: take_row(&mut ids, row),
@@ -79,20 +74,20 @@ impl Links {
             // A reading of metrics is not something that its agent did, so it gets no links.
             if frame.form(row) == Form::Metric {
                 message.push(None);
-                blame.push(None);
+
                 step.push(None);
                 continue;
             }
             // An event inside a span is already linked to its parent, so it gets no `message` or
             // `step` link.
             let is_in_span = parent.get(row as usize).is_some();
-            let is_error = frame.level(row) >= Some(Level::Error);
+
             message.push(if is_in_span {
                 None
             } else {
                 latest.message(&event)
             });
-            blame.push(if is_error { latest.blame(&event) } else { None });
+
             let last_of_agent = latest.by_actor.insert(event.actor, row);
             step.push(if is_in_span {
                 None
@@ -104,7 +99,7 @@ impl Links {
             parent,
             message: message.finish(),
             step: step.finish(),
-            blame: blame.finish(),
+
             detached: parents.detached,
         }
     }
@@ -115,7 +110,6 @@ impl Links {
             Link::Parent => &self.parent,
             Link::Message => &self.message,
             Link::Step => &self.step,
-            Link::Blame => &self.blame,
         }
     }
 
@@ -132,13 +126,24 @@ pub(super) fn later(one: Option<Row>, other: Option<Row>) -> Option<Row> {
 }
 
 /// An agent within one run.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Actor {
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Actor {
+    /// A number of [`Frame::runs`].
     pub run: u32,
+    /// A number of [`Frame::agents`].
     pub agent: u32,
 }
 
 impl Actor {
+    /// Who logged an event.
+    #[inline]
+    pub fn of(frame: &Frame, row: Row) -> Self {
+        Self {
+            run: frame.run(row),
+            agent: frame.agent(row),
+        }
+    }
+
     /// Another agent in the same run.
     fn with_agent(self, agent: u32) -> Self {
         Self { agent, ..self }
@@ -302,13 +307,6 @@ impl<'f> Latest<'f> {
         }
         before.or(last_of_agent)
     }
-
-    fn blame(&self, error: &CurrentEvent) -> Option<Row> {
-        let named = error.other_agents().next()?;
-        self.by_actor
-            .get(&error.actor.with_agent(named.value))
-            .copied()
-    }
 }
 
 #[cfg(test)]
@@ -353,13 +351,5 @@ mod tests {
                       2 oven done resource=loaf1
                       3 oven start resource=loaf1 run=other";
         assert_eq!(links(events, Link::Step), [(0, 1), (0, 2)]);
-    }
-
-    #[test]
-    fn an_error_comes_from_the_agent_that_it_names() {
-        let events = "0 oven heat
-                      1 shop ask message=oven
-                      2 shop fail level=ERROR message=no~answer~from~oven";
-        assert_eq!(links(events, Link::Blame), [(0, 2)]);
     }
 }

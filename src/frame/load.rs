@@ -12,11 +12,12 @@ use super::mentions::{self, Mentions};
 use super::role::role_among;
 use super::statements::Statements;
 use super::store::Store;
-use super::{Columns, Frame, Kind, Row, Run, form};
+use super::twins::Twins;
+use super::{Columns, File, Frame, Kind, Row, Run, form};
 use crate::ingest::{Request, RunBy, Timeline, Trace};
 use crate::query::Selector;
 use crate::size::MIB;
-use crate::trace::ids::is_numbered_resource;
+
 use crate::trace::text::Interner;
 use crate::trace::{Batch, Event, Level, Tag, TagNames};
 use crate::{Error, Result};
@@ -81,8 +82,7 @@ impl<'t> Part<'t> {
 struct Loader {
     times: ColumnBuilder<i64>,
     durations: ColumnBuilder<i64>,
-    resource_column: ColumnBuilder<u32>,
-    resources: Interner,
+    file_column: Vec<u32>,
     run_column: Vec<u32>,
     agent_column: Vec<u32>,
     /// Each event's action, which becomes its kind once the roles are known.
@@ -94,8 +94,10 @@ struct Loader {
     /// How many runs the earlier traces have.
     earlier_runs: u32,
     is_baseline: bool,
-    file_starts: Vec<Row>,
-    /// By input of the present trace, whether it has had an event.
+    files: Vec<File>,
+    /// How many files the earlier traces have.
+    earlier_files: usize,
+    /// By file, whether it has had an event.
     has_started: Vec<bool>,
     /// Whether each run of the present trace is one file.
     has_file_per_run: bool,
@@ -105,6 +107,7 @@ struct Loader {
     agents: Interner,
     actions: Interner,
     statements: Statements,
+    twins: Twins,
     tag_names: TagNames,
     store: Store,
 }
@@ -130,7 +133,7 @@ impl Loader {
 
     fn start_baseline(&mut self) {
         self.is_baseline = true;
-        self.has_started.clear();
+        self.earlier_files = self.files.len();
         self.run_names = Interner::default();
         self.earlier_runs = self.runs.len() as u32;
     }
@@ -138,23 +141,34 @@ impl Loader {
     fn add_part(&mut self, Part { trace, timeline }: Part) -> Result<()> {
         self.tag_names.extend(timeline.tag_names());
         self.has_file_per_run = trace.files().len() == 1 || trace.options().run_by == RunBy::File;
+        for name in trace.files().iter() {
+            self.add_file(name);
+        }
         let mut copies = SpanCopies::default();
         for batch in timeline.in_batches_of(ROWS_IN_PAGE) {
             self.add_batch(copies.remove_from(batch?))?;
         }
         // An agent counts even if its log is empty.
-        for report in trace.reports() {
-            if let Some(agent) = report.agent {
-                self.agents.id(&agent);
-            }
+        let files = &mut self.files[self.earlier_files..];
+        for (file, report) in files.iter_mut().zip(trace.reports()) {
+            file.agent_if_empty = report.agent.map(|agent| self.agents.id(&agent));
         }
         Ok(())
+    }
+
+    fn add_file(&mut self, name: &str) {
+        self.files.push(File {
+            name: name.to_owned(),
+            is_baseline: self.is_baseline,
+            agent_if_empty: None,
+        });
+        self.has_started.push(false);
     }
 
     fn reserve(&mut self, events: usize) {
         self.times = ColumnBuilder::with_room(events);
         self.durations = ColumnBuilder::with_room(events);
-        self.resource_column = ColumnBuilder::with_room(events);
+        self.file_column.reserve(events);
         self.run_column.reserve(events);
         self.agent_column.reserve(events);
         self.action_column.reserve(events);
@@ -177,36 +191,32 @@ impl Loader {
             });
         }
         let agent = self.agents.id(event.get(Tag::AGENT));
-        self.note_file_start(event, agent);
+        self.note_file(event, agent);
         self.times.push(event.time);
         self.durations
             .push(event.duration().map(|nanos| nanos.max(0)));
         self.run_column.push(run);
-        let resource = event.get(Tag::RESOURCE);
-        if resource.is_empty() || is_numbered_resource(resource) {
-            self.resource_column.push(None);
-        } else {
-            self.resource_column.push(Some(self.resources.id(resource)));
-        }
         self.agent_column.push(agent);
         let action = self.actions.id(&action_of(event));
         self.action_column.push(action);
         self.statements.add(event, action);
+        let row = self.levels.len() as Row;
+        self.twins.add(row, event, action, self.is_baseline);
         self.levels.push(event.level());
     }
 
     #[inline]
-    fn note_file_start(&mut self, event: &Event, agent: u32) {
-        let input = event.input();
-        if self.has_started.len() <= input {
-            self.has_started.resize(input + 1, false);
+    fn note_file(&mut self, event: &Event, agent: u32) {
+        let file = self.earlier_files + event.input();
+        // Events that come with no trace have no list of files.
+        while self.files.len() <= file {
+            self.add_file("");
         }
-        if self.has_started[input] {
+        self.file_column.push(file as u32);
+        if self.has_started[file] {
             return;
         }
-        self.has_started[input] = true;
-        let row = self.levels.len() as Row;
-        self.file_starts.push(row);
+        self.has_started[file] = true;
         if self.has_file_per_run && is_named_after_file(event) {
             self.agents_named_after_files.push(agent);
         }
@@ -253,20 +263,21 @@ impl Loader {
             agent: UInt32Array::from_vec(self.agent_column),
             kind: UInt32Array::from_vec(kind_column),
             request: UInt32Array::default(),
-            resource: self.resource_column.finish(),
+            file: self.file_column,
         };
         let mut frame = Frame {
             columns,
             links: Links::default(),
             mentions: Mentions::default(),
             request_count: 0,
-            file_starts: self.file_starts,
+            files: self.files,
+            twins: self.twins.finish(),
             runs: self.runs,
             agents: self.agents,
             agent_roles,
             roles,
             actions: self.actions,
-            resources: self.resources,
+
             kinds,
             forms: Vec::new(),
             tag_names: self.tag_names,
@@ -310,7 +321,7 @@ mod tests {
         );
         let table = frame.table().unwrap();
         assert_eq!(table.height(), 4);
-        assert_eq!(table.width(), 10);
+        assert_eq!(table.width(), 9);
     }
 
     #[test]

@@ -4,12 +4,24 @@ use hashbrown::{HashMap, HashSet};
 
 use super::links::later;
 use super::spans::Waiting;
-use super::{Form, Frame, Link, Numbers, Row};
+use super::{Form, Frame, Link, Mention, Numbers, Row};
+use crate::trace::Level;
 use crate::trace::time::millis;
 
 /// A successor is usual if it follows this share of a step's events. Before a rarer successor, the agent
 /// was most likely idle, so the delay says nothing about either event.
 const LEAST_SHARE_OF_SUCCESSOR: f64 = 0.5;
+
+/// A busy machine's scheduler can delay a step by this many milliseconds.
+pub const FLOOR_OF_DELAY: f64 = 15.0;
+/// A span is timed more exactly than a delay, to about this many milliseconds.
+const FLOOR_OF_SPAN: f64 = 1.0;
+/// A silence of fewer milliseconds than this is an ordinary pause.
+const FLOOR_OF_SILENCE: f64 = 1000.0;
+/// A number's unit is not known, so its floor is this share of its largest value.
+pub const FLOOR_OF_NUMBER: f64 = 0.01;
+/// Counts cannot differ by less than one.
+const FLOOR_OF_COUNT: f64 = 1.0;
 
 /// An event with the span that it is in. The order puts each span's events together.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -107,75 +119,79 @@ pub struct Sample {
     pub value: f64,
 }
 
+impl Sample {
+    /// The least difference from this value that can mean anything.
+    pub fn floor(&self) -> f64 {
+        match self.measure {
+            Measure::Delay { .. } => FLOOR_OF_DELAY,
+            Measure::OwnTime { .. } | Measure::Wait { .. } => FLOOR_OF_SPAN,
+            Measure::Silence { .. } => FLOOR_OF_SILENCE,
+            Measure::Number { .. } => FLOOR_OF_NUMBER * self.value.abs(),
+            Measure::Rate { .. }
+            | Measure::Step { .. }
+            | Measure::Repeats { .. }
+            | Measure::Restarts { .. } => FLOOR_OF_COUNT,
+        }
+    }
+}
+
 /// Takes the samples of the measures that have values. [`Measure::Rate`] and [`Measure::Step`] are
 /// counted instead, in [`usual::counts`](super::usual::counts).
-pub(super) struct Sampler<'f> {
+pub struct Sampler<'f> {
     frame: &'f Frame,
-    numbers: &'f Numbers,
     waiting: Waiting<'f>,
     usual_successions: HashSet<Succession>,
 }
 
 impl<'f> Sampler<'f> {
-    /// `numbers` must have been read for the events that will be sampled.
-    pub fn new(frame: &'f Frame, numbers: &'f Numbers) -> Self {
+    /// Works out where the time of each span went, and which steps usually follow each other.
+    pub fn new(frame: &'f Frame) -> Self {
         Self {
             frame,
-            numbers,
             waiting: Waiting::of(frame),
             usual_successions: usual_successions(frame),
         }
     }
 
-    /// Adds the samples of some events of one kind, which are in order.
-    pub fn add_samples(&self, rows: &[Row], samples: &mut Vec<Sample>) {
+    /// Adds the samples of some events of one kind, which are in order. `numbers` must have been read
+    /// for those events.
+    pub(super) fn add_samples(&self, rows: &[Row], numbers: &Numbers, samples: &mut Vec<Sample>) {
         for &row in rows {
-            let kind = self.frame.kind(row);
-            let mut add = |measure, value| {
-                samples.push(Sample {
-                    measure,
-                    row,
-                    value,
-                })
-            };
-            if let Some(nanos) = self.waiting.own_time(row) {
-                add(Measure::OwnTime { kind }, millis(nanos));
-            }
-            if let Some((caller, nanos)) = self.waiting.wait(row) {
-                add(
-                    Measure::Wait {
-                        caller: self.frame.role(caller),
-                        kind,
-                    },
-                    millis(nanos),
-                );
-            }
-            if let Some((before, nanos)) = self.delay(row) {
-                add(
-                    Measure::Delay {
-                        before: self.frame.kind(before),
-                        kind,
-                    },
-                    millis(nanos),
-                );
-            }
-            for number in self.numbers.of_row(row) {
-                add(
-                    Measure::Number {
-                        kind,
-                        label: number.label,
-                    },
-                    number.value,
-                );
+            self.each_time(row, |sample| samples.push(sample));
+            for number in numbers.of_row(row) {
+                samples.push(number.sample(self.frame));
             }
         }
         self.add_repeats(rows, samples);
     }
 
+    /// Calls `visit` with each time that an event shows: its own, the wait for it, and its delay.
+    pub fn each_time(&self, row: Row, mut visit: impl FnMut(Sample)) {
+        let kind = self.frame.kind(row);
+        let mut add = |measure, nanos| {
+            visit(Sample {
+                measure,
+                row,
+                value: millis(nanos),
+            })
+        };
+        if let Some(nanos) = self.waiting.own_time(row) {
+            add(Measure::OwnTime { kind }, nanos);
+        }
+        if let Some((call, nanos)) = self.waiting.wait(row) {
+            let caller = self.frame.role(call);
+            add(Measure::Wait { caller, kind }, nanos);
+        }
+        if let Some((step, nanos)) = self.delay(row) {
+            let before = self.frame.kind(step);
+            add(Measure::Delay { before, kind }, nanos);
+        }
+    }
+
     /// The event that led to this one, and the nanoseconds since then, if this one usually follows it.
     fn delay(&self, row: Row) -> Option<(Row, i64)> {
         let frame = self.frame;
-        let before = predecessor(frame, row)?;
+        let before = frame.predecessor(row)?;
         let succession = Succession::of(frame, before, row);
         if !self.usual_successions.contains(&succession) {
             return None;
@@ -224,14 +240,36 @@ impl Succession {
     }
 }
 
-/// The later of the step and the message that led to an event. A span has no predecessor.
-fn predecessor(frame: &Frame, row: Row) -> Option<Row> {
-    if frame.duration(row).is_some() {
-        return None;
+impl Frame {
+    /// Whether an event goes on with what one that leads to it began, and does not take up something else.
+    /// That is so if they have something in common, or if it names nothing of its own.
+    pub fn continues(&self, row: Row, before: Row) -> bool {
+        let mentions = &self.mentions;
+        let have_in_common = |own: &[Mention], earlier: &[Mention]| {
+            own.iter()
+                .any(|mention| earlier.iter().any(|other| other.value == mention.value))
+        };
+        self.request(row).is_some()
+            || self.linked_from(row, Link::Message) == Some(before)
+            || (mentions.ids_of(row).is_empty() && mentions.agents_of(row).is_empty())
+            || have_in_common(mentions.ids_of(row), mentions.ids_of(before))
+            || have_in_common(mentions.agents_of(row), mentions.agents_of(before))
     }
-    let own_step = frame.linked_from(row, Link::Step);
-    let message = frame.linked_from(row, Link::Message);
-    later(own_step, message)
+
+    /// The later of the step and the message that led to an event. A span has no predecessor.
+    pub fn predecessor(&self, row: Row) -> Option<Row> {
+        if self.duration(row).is_some() {
+            return None;
+        }
+        let own_step = self.linked_from(row, Link::Step);
+        let message = self.linked_from(row, Link::Message);
+        // A step that comes very late comes after another agent has given up on it, but not because of that.
+        let is_error = |row: &Row| self.level(*row) >= Some(Level::Error);
+        later(
+            own_step,
+            message.filter(|message| own_step.is_none() || !is_error(message)),
+        )
+    }
 }
 
 fn usual_successions(frame: &Frame) -> HashSet<Succession> {
@@ -239,7 +277,7 @@ fn usual_successions(frame: &Frame) -> HashSet<Succession> {
     let mut counts: HashMap<Succession, u32> = HashMap::new();
     for row in 0..frame.row_count() {
         events_of_kind[frame.kind(row) as usize] += 1;
-        if let Some(before) = predecessor(frame, row) {
+        if let Some(before) = frame.predecessor(row) {
             *counts
                 .entry(Succession::of(frame, before, row))
                 .or_default() += 1;
@@ -268,7 +306,7 @@ mod tests {
         let frame = frame(events);
         let mut samples = Vec::new();
         let numbers = frame.numbers(|_| true).unwrap();
-        Sampler::new(&frame, &numbers).add_samples(rows, &mut samples);
+        Sampler::new(&frame).add_samples(rows, &numbers, &mut samples);
         samples
             .into_iter()
             .map(|sample| (sample.measure, sample.value))

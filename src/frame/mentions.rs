@@ -11,11 +11,15 @@ use super::content::{Place, Value, each_value};
 use super::spans::SpanIds;
 use super::{Frame, Row, numbering};
 use crate::trace::text::Interner;
-use crate::trace::{Event, Tag};
+use crate::trace::{Event, Tag, TagNames, fold_name};
 use crate::{Result, threads};
 
 /// The tags that name a request, the best first.
 const REQUEST_TAGS: [Tag; 3] = [Tag::TRACE_ID, Tag::REQUEST_ID, Tag::CONVERSATION];
+
+/// Other names of such tags, in lower case and without separators. A name may also end with one, as
+/// `http.req.id` and `x-correlation-id` do.
+const REQUEST_NAMES: [&str; 4] = ["requestid", "reqid", "correlationid", "conversationid"];
 
 /// An agent or an id in an event.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,6 +43,23 @@ pub struct Mentions {
     pub shared_ids: u32,
     /// The names of the fields, as a selector spells them.
     pub fields: Interner,
+}
+
+impl Mentions {
+    /// The agents that an event names.
+    pub fn agents_of(&self, row: Row) -> &[Mention] {
+        of_row(&self.agents, row)
+    }
+
+    /// The ids in an event.
+    pub fn ids_of(&self, row: Row) -> &[Mention] {
+        of_row(&self.ids, row)
+    }
+}
+
+fn of_row(mentions: &[Mention], row: Row) -> &[Mention] {
+    let start = mentions.partition_point(|mention| mention.row < row);
+    take_row(&mut &mentions[start..], row)
 }
 
 /// What the second pass finds.
@@ -80,10 +101,11 @@ struct Gathered {
 
 pub(super) fn read(frame: &Frame) -> Result<Found> {
     let mut gathered = Gathered::with_room(frame.row_count() as usize);
+    let request_tags = request_tags(&frame.tag_names);
     let pages = (0..frame.store.page_count()).map(Ok);
     threads::map_in_order(
         pages,
-        |page| Page::read(frame, page),
+        |page| Page::read(frame, &request_tags, page),
         |page| {
             gathered.add(page);
             Ok(())
@@ -115,6 +137,17 @@ pub(super) fn read(frame: &Frame) -> Result<Found> {
     })
 }
 
+fn request_tags(names: &TagNames) -> Vec<Tag> {
+    let mut tags = REQUEST_TAGS.to_vec();
+    for (tag, name) in names.sorted() {
+        let folded = fold_name(name).replace('.', "");
+        if REQUEST_NAMES.iter().any(|known| folded.ends_with(known)) {
+            tags.push(tag);
+        }
+    }
+    tags
+}
+
 /// A hash that stands for an id within one run. 64 bits are enough: among traces of a billion ids
 /// each, only about one in forty has a collision.
 pub(super) fn hash_in_run(run: u32, id: impl std::hash::Hash) -> u64 {
@@ -128,20 +161,20 @@ pub(super) fn fixed_hash(value: impl std::hash::Hash) -> u64 {
 }
 
 impl Page {
-    fn read(frame: &Frame, number: usize) -> Result<Self> {
+    fn read(frame: &Frame, request_tags: &[Tag], number: usize) -> Result<Self> {
         let mut page = Self::default();
-        frame
-            .store
-            .each_event(number, |row, event| page.add(frame, row, event))?;
+        frame.store.each_event(number, |row, event| {
+            page.add(frame, request_tags, row, event)
+        })?;
         Ok(page)
     }
 
     #[inline]
-    fn add(&mut self, frame: &Frame, row: Row, event: &Event) {
+    fn add(&mut self, frame: &Frame, request_tags: &[Tag], row: Row, event: &Event) {
         let run = frame.run(row);
-        let request = REQUEST_TAGS
-            .into_iter()
-            .map(|tag| event.get(tag))
+        let request = request_tags
+            .iter()
+            .map(|tag| event.get(*tag))
             .find(|id| !id.is_empty());
         self.request_hashes
             .push(request.map(|id| hash_in_run(run, id)));

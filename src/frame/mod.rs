@@ -7,7 +7,7 @@
 //! | role | an agent without its instance | [`role_of`] |
 //! | kind | a role, a level, and an action or template with its ids masked | [`Kind`] |
 //! | request | the events that share a trace, request or conversation id | [`Frame::request`] |
-//! | link | what leads to an event | [`Link`] |
+//! | link | what leads to an event | [`Link`], and [`Callee`] for an error |
 //! | measure | numbers over time that belong to a role, or to the edge between two | [`Measure`] |
 //! | usual | a measure's distribution in the reference | [`usual`] |
 //!
@@ -19,17 +19,20 @@ mod copies;
 mod form;
 mod kind;
 mod links;
+mod lives;
 mod load;
 mod measures;
 mod mentions;
+mod naming;
 mod numbering;
 mod numbers;
-mod restarts;
+
 mod role;
 mod silences;
 mod spans;
 mod statements;
 mod store;
+mod twins;
 pub mod usual;
 mod words;
 
@@ -39,19 +42,21 @@ use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 pub use form::{ByForm, Form};
 pub use kind::{Kind, action_of};
-pub use links::Link;
-pub use measures::{Measure, Sample};
+pub use links::{Actor, Link};
+pub use lives::Life;
+pub use measures::{FLOOR_OF_DELAY, FLOOR_OF_NUMBER, Measure, Sample, Sampler};
 pub use mentions::{Mention, Mentions, take_row};
+pub use naming::{Callee, Directory};
 pub use numbers::{Number, Numbers};
 pub use role::role_of;
 pub use words::{Word, words_of};
 
 use crate::Result;
 use crate::query::Selector;
-use crate::trace::ids::is_numbered_resource;
+
 use crate::trace::text::Interner;
 use crate::trace::{Batch, Event, Level, Sighting, Tag, TagNames};
-use content::Value;
+
 use links::Links;
 use store::Store;
 
@@ -67,21 +72,45 @@ pub struct Run {
     pub is_baseline: bool,
 }
 
+/// One file of a trace or of a baseline. The rotations of a log are in order, the oldest first.
+#[derive(Clone, Debug)]
+pub struct File {
+    /// Its path.
+    pub name: String,
+    /// Whether it was given as a baseline.
+    pub is_baseline: bool,
+    /// If it is a log with nothing in it, the agent that its name gives, as a number of [`Frame::agents`].
+    pub agent_if_empty: Option<u32>,
+}
+
+impl File {
+    /// Whether another file takes over from this one, as `app.log` does from `app.log.1`.
+    pub fn is_rotation_of(&self, newer: &Self) -> bool {
+        let log = match newer.name.rsplit_once('.') {
+            Some((log, number)) if number.parse::<u32>().is_ok() => log,
+            _ => &newer.name,
+        };
+        let ending = self.name.strip_prefix(log);
+        ending.is_some_and(|ending| ending.starts_with(['.', '-']))
+    }
+}
+
 /// The events of a trace and of its baselines.
 pub struct Frame {
     columns: Columns,
     links: Links,
     mentions: Mentions,
     request_count: u32,
-    /// The first event of each file, in order.
-    file_starts: Vec<Row>,
+    files: Vec<File>,
+    /// Each event of a [twin](Frame::twin), in order, with the number of its statement.
+    twins: Vec<(Row, u32)>,
     runs: Vec<Run>,
     agents: Interner,
     /// The role of each agent.
     agent_roles: Vec<u32>,
     roles: Interner,
     actions: Interner,
-    resources: Interner,
+
     kinds: Vec<Kind>,
     /// The form of each kind.
     forms: Vec<Form>,
@@ -96,7 +125,7 @@ struct Columns {
     agent: UInt32Array,
     kind: UInt32Array,
     request: UInt32Array,
-    resource: UInt32Array,
+    file: Vec<u32>,
 }
 
 impl Frame {
@@ -179,31 +208,33 @@ impl Frame {
     }
 
     /// An event's request: the events of its run that have the same `trace_id`, or else the same
-    /// `request_id`, or else the same `conversation`.
+    /// `request_id`, or else the same `conversation`, or else the same in a tag such as `correlation_id`.
     #[inline]
     pub fn request(&self, row: Row) -> Option<u32> {
         self.columns.request.get(row as usize)
     }
 
-    /// Whether an event is the first of its file.
-    fn starts_file(&self, row: Row) -> bool {
-        self.file_starts.binary_search(&row).is_ok()
+    /// An event's file, as a number of [`Frame::files`].
+    #[inline]
+    pub fn file(&self, row: Row) -> u32 {
+        self.columns.file[row as usize]
+    }
+
+    /// The file that takes over from an event's, if that has been rotated.
+    pub fn newer_file(&self, row: Row) -> Option<&File> {
+        let number = self.file(row) as usize;
+        let next = self.files.get(number + 1);
+        next.filter(|next| self.files[number].is_rotation_of(next))
+    }
+
+    /// The files: those of the trace, and then those of each baseline.
+    pub fn files(&self) -> &[File] {
+        &self.files
     }
 
     /// How many requests there are.
     pub fn request_count(&self) -> u32 {
         self.request_count
-    }
-
-    /// A number for an event's resource, if that is a plain name such as `printer`. A resource that is
-    /// an id or an agent is instead among the [mentions](Frame::mentions).
-    #[inline]
-    pub fn named_resource(&self, row: Row) -> Option<u32> {
-        let resource = self.columns.resource.get(row as usize)?;
-        if self.agent_named(self.resources.name(resource)).is_some() {
-            return None;
-        }
-        Some(resource)
     }
 
     /// The event from which a link leads to this one. No event has two links of one kind.
@@ -215,11 +246,6 @@ impl Frame {
     /// The agents and ids that the events mention.
     pub fn mentions(&self) -> &Mentions {
         &self.mentions
-    }
-
-    /// Moves the mentions out of the frame, for a caller that builds its own index of them.
-    pub fn take_mentions(&mut self) -> Mentions {
-        std::mem::take(&mut self.mentions)
     }
 
     /// The runs: those of the trace, and then those of each baseline.
@@ -253,26 +279,9 @@ impl Frame {
         &self.kinds
     }
 
-    /// The resource, the agents and the ids that an event mentions, as it spells them. The name of an
-    /// agent comes with the agent's number.
-    pub fn names_in<'a>(&'a self, event: &Event<'a>) -> Vec<(&'a str, Option<u32>)> {
-        let mut names = Vec::new();
-        let resource = event.get(Tag::RESOURCE);
-        let is_plain_name = !resource.is_empty() && !is_numbered_resource(resource);
-        if is_plain_name && self.agent_named(resource).is_none() {
-            names.push((resource, None));
-        }
-        content::each_value(
-            event,
-            &self.tag_names,
-            |name| self.agent_named(name),
-            |_, value| match value {
-                Value::Agent(agent) => names.push((self.agents.name(agent), Some(agent))),
-                Value::Id(id) => names.push((id, None)),
-                Value::Number(_) | Value::Milliseconds(_) => {}
-            },
-        );
-        names
+    /// The name of a tag.
+    pub fn tag_name(&self, tag: Tag) -> &str {
+        self.tag_names.name(tag)
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 //! memory as all the frame's columns, so they are read from the events' text when they are asked for.
 
 use super::content::{Place, Value, each_value};
-use super::{Frame, Row};
+use super::{Frame, Measure, Row, Sample};
 use crate::trace::text::Interner;
 use crate::{Result, threads};
 
@@ -17,6 +17,20 @@ pub struct Number {
     pub value: f64,
     /// Whether the log gave it a unit of time.
     pub is_duration: bool,
+}
+
+impl Number {
+    /// The number as a sample of its measure.
+    pub fn sample(&self, frame: &Frame) -> Sample {
+        Sample {
+            measure: Measure::Number {
+                kind: frame.kind(self.row),
+                label: self.label,
+            },
+            row: self.row,
+            value: self.value,
+        }
+    }
 }
 
 /// The numbers of some events.

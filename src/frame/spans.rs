@@ -20,6 +20,25 @@ fn times_of(frame: &Frame, row: Row) -> Option<Range<i64>> {
     Some(frame.time(row)?..frame.end(row)?)
 }
 
+/// Spans that name each other as parents have no root, so a walk upwards ends after this many.
+const MOST_DEPTH: usize = 256;
+
+impl Frame {
+    /// The spans that an event lies in, from the innermost outwards. A span lies in itself.
+    pub fn enclosing_spans(&self, row: Row) -> impl Iterator<Item = Row> {
+        std::iter::successors(Some(row), |inner| self.linked_from(*inner, Link::Parent))
+            .take(MOST_DEPTH)
+            .filter(|span| self.duration(*span).is_some())
+    }
+
+    /// Whether an event is a span within another of the same agent, as the caller's side of a call is.
+    pub fn is_inner_span(&self, row: Row) -> bool {
+        let parent = self.linked_from(row, Link::Parent);
+        self.duration(row).is_some()
+            && parent.is_some_and(|parent| self.agent(parent) == self.agent(row))
+    }
+}
+
 /// Where the time of each span went.
 pub(super) struct Waiting<'f> {
     frame: &'f Frame,
@@ -79,11 +98,10 @@ impl<'f> Waiting<'f> {
     fn callee(&self, span: Row) -> Option<Row> {
         let frame = self.frame;
         let children = self.children(span)?;
-        let parent = frame.linked_from(span, Link::Parent)?;
-        let is_within_agent = frame.agent(parent) == frame.agent(span);
+
         let has_one_remote_child =
             children.count == 1 && frame.agent(children.first) != frame.agent(span);
-        if is_within_agent && has_one_remote_child {
+        if frame.is_inner_span(span) && has_one_remote_child {
             Some(children.first)
         } else {
             None

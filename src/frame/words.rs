@@ -22,11 +22,15 @@ fn is_in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'@' | b'.') || !byte.is_ascii()
 }
 
+/// The start of a message, which is all that is read of it.
+pub(super) fn head_of(message: &str) -> &str {
+    &message[..message.floor_char_boundary(BYTES_READ)]
+}
+
 /// The words at the start of a message.
 pub fn words_of(message: &str) -> impl Iterator<Item = Word<'_>> {
-    let message = &message[..message.floor_char_boundary(BYTES_READ)];
     Words {
-        message,
+        message: head_of(message),
         at: 0,
         label: "",
         label_end: 0,

@@ -70,8 +70,7 @@ pub struct FileReport {
     pub renamed: Vec<RenamedField>,
     /// Why the file was not read, if it was not.
     pub passed_over: Option<String>,
-    /// The agent that the file's name gives, if the file is a log, whether or not it has any
-    /// events.
+    /// The agent that the file's name gives, if the file is an empty log.
     pub agent: Option<String>,
     /// What had to be assumed about it or left out of it, and which flag says otherwise.
     pub remarks: Vec<String>,

@@ -1,5 +1,4 @@
-//! The result of `diagnose`: each cause with its chain of events for people, and each run's
-//! suspects as rows for programs.
+//! The result of `diagnose`: the answer in words for people, and each run's causes as rows for programs.
 
 use std::io::{self, Write};
 
@@ -8,11 +7,12 @@ use anstyle::Style;
 use super::form::{Appearance, Form};
 use super::rows::Rows;
 use crate::cell::Cell;
-use crate::diagnose::{Cause, Diagnosis, History, Step, Suspect};
+use crate::diagnose::{Cause, Confidence, Diagnosis, Onset, Step};
 use crate::trace::text::{shorten, visible};
+use crate::trace::time::{Zone, format_duration};
 
-/// The columns of [`suspect_rows`].
-pub const SUSPECT_COLUMNS: [&str; 9] = [
+/// The columns of [`rows`].
+pub const COLUMNS: [&str; 11] = [
     "run",
     "rank",
     "agent",
@@ -22,7 +22,12 @@ pub const SUSPECT_COLUMNS: [&str; 9] = [
     "file_line",
     "message",
     "reason",
+    "confidence",
+    "onset",
 ];
+
+/// What is said where there is no cause.
+pub const NOTHING_WRONG: &str = "Nothing is wrong that this trace shows.";
 
 /// The last column, which has no name, marks the events with a special part in the chain.
 const CHAIN_COLUMNS: [&str; 6] = ["time", "agent", "level", "event", "source", ""];
@@ -31,47 +36,105 @@ const CHAIN_COLUMNS: [&str; 6] = ["time", "agent", "level", "event", "source", "
 /// column after it stays straight.
 const EVENT_WIDTH: usize = 64;
 
-/// The suspects of each failed run, the likeliest first.
-pub fn suspect_rows(diagnosis: &Diagnosis) -> impl Iterator<Item = [Cell<'_>; 9]> {
-    diagnosis.runs.iter().flat_map(|(run, suspects)| {
+/// The causes of each incident, the likeliest first.
+pub fn rows(diagnosis: &Diagnosis) -> impl Iterator<Item = [Cell<'_>; 11]> {
+    diagnosis.incidents.iter().flat_map(|incident| {
         let ranks = 1..;
-        let ranked = suspects.iter().zip(ranks);
-        ranked.map(|(suspect, rank)| suspect_row(run, rank, suspect))
+        let ranked = incident.causes.iter().zip(ranks);
+        ranked.map(|(cause, rank)| row(&incident.run, rank, cause))
     })
 }
 
-fn suspect_row<'a>(run: &'a str, rank: usize, suspect: &'a Suspect) -> [Cell<'a>; 9] {
-    let event = &suspect.event;
+fn row<'a>(run: &'a str, rank: usize, cause: &'a Cause) -> [Cell<'a>; 11] {
+    let reason = &cause.reasons[0];
+    let event = &reason.event;
+    let has_line = event.file_line > 0;
     [
         run.into(),
         rank.into(),
-        (&event.agent).into(),
+        (&cause.agents[0]).into(),
         (&event.action).into(),
         Cell::time(event.time),
         (&event.file).into(),
-        event.file_line.into(),
+        has_line.then_some(event.file_line).into(),
         (&event.message).into(),
-        (&suspect.reason).into(),
+        (&reason.text).into(),
+        cause.confidence.to_string().into(),
+        Cell::time(cause.onset),
     ]
 }
 
-/// Describes causes for people, numbered from 1.
+/// What stands before a diagnosis's symptom.
+pub fn symptom_label(diagnosis: &Diagnosis) -> &'static str {
+    if diagnosis.is_certain {
+        "Wrong"
+    } else {
+        "Perhaps wrong"
+    }
+}
+
+/// When an incident began, for people.
+pub fn since(onset: Onset, zone: Zone) -> String {
+    let time = zone.format(onset.time);
+    if onset.is_known {
+        time
+    } else {
+        format!("{time} or earlier")
+    }
+}
+
+/// What a step of a chain is, with its duration if it is a span.
+pub fn step_description(step: &Step) -> String {
+    let description = step.event.description();
+    match step.duration {
+        Some(nanos) => format!("{}: {description}", format_duration(nanos)),
+        None => description,
+    }
+}
+
+/// Describes a diagnosis for people, with some of its causes, which are numbered from 1.
 pub fn describe(
+    diagnosis: &Diagnosis,
     causes: &[Cause],
-    history: &History,
     appearance: Appearance,
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    if diagnosis.causes.is_empty() {
+        return writeln!(out, "{NOTHING_WRONG}");
+    }
     let bold = appearance.style(Style::new().bold());
+    let label = symptom_label(diagnosis);
+    writeln!(
+        out,
+        "{bold}{label}:{bold:#} {}.",
+        visible(&diagnosis.symptom)
+    )?;
+    if let Some(onset) = diagnosis.onset {
+        writeln!(
+            out,
+            "{bold}Since:{bold:#} {}",
+            since(onset, appearance.zone)
+        )?;
+    }
     for (cause, rank) in causes.iter().zip(1..) {
         if rank > 1 {
             writeln!(out)?;
         }
-        let heading = cause.heading(history);
-        writeln!(out, "{bold}Cause {rank}: {}{bold:#}", visible(&heading))?;
-        writeln!(out, "{}.\n", visible(&cause.suspect.reason))?;
-        write_chain(&cause.chain, appearance, out)?;
-        write_other_suspects(&cause.others, out)?;
+        writeln!(
+            out,
+            "{bold}Cause {rank}: {}{bold:#}",
+            visible(&cause.heading())
+        )?;
+        for reason in &cause.reasons {
+            let source = reason.event.source();
+            writeln!(out, "- {} ({})", visible(&reason.text), visible(&source))?;
+        }
+        let is_worth_a_chain =
+            rank == 1 || cause.confidence > Confidence::Weak || !cause.runs.is_empty();
+        if is_worth_a_chain && cause.chain.len() > 1 {
+            writeln!(out)?;
+            write_chain(&cause.chain, appearance, out)?;
+        }
     }
     Ok(())
 }
@@ -80,31 +143,19 @@ fn write_chain(chain: &[Step], appearance: Appearance, out: &mut dyn Write) -> i
     let mut rows = Rows::new(out, Form::Table, appearance, &CHAIN_COLUMNS);
     for step in chain {
         let event = &step.event;
-        let role = if step.role.is_empty() {
+        let remark = if step.remark.is_empty() {
             Cell::Missing
         } else {
-            format!("<- {}", step.role).into()
+            format!("<- {}", step.remark).into()
         };
         rows.push(&[
             Cell::time(event.time),
             (&event.agent).into(),
             (&event.level).into(),
-            shorten(&event.description(), EVENT_WIDTH).into(),
+            shorten(&step_description(step), EVENT_WIDTH).into(),
             event.source().into(),
-            role,
+            remark,
         ])?;
     }
     rows.flush()
-}
-
-fn write_other_suspects(suspects: &[Suspect], out: &mut dyn Write) -> io::Result<()> {
-    if !suspects.is_empty() {
-        writeln!(out)?;
-    }
-    for suspect in suspects {
-        let reason = visible(&suspect.reason);
-        let source = suspect.event.source();
-        writeln!(out, "Less likely: {reason} ({}).", visible(&source))?;
-    }
-    Ok(())
 }

@@ -54,8 +54,11 @@ impl Sighting {
         }
     }
 
-    /// `file:line`.
+    /// `file:line`, or only the file where there is no line.
     pub fn source(&self) -> String {
+        if self.file_line == 0 {
+            return self.file.clone();
+        }
         format!("{}:{}", self.file, self.file_line)
     }
 }

@@ -39,6 +39,17 @@ impl TagNames {
         }
     }
 
+    /// The tags that are not built in, with their names, in the order of the names.
+    pub fn sorted(&self) -> Vec<(Tag, &str)> {
+        let mut all: Vec<(Tag, &str)> = self
+            .names
+            .iter()
+            .map(|(tag, name)| (*tag, name.as_str()))
+            .collect();
+        all.sort_unstable_by_key(|(_, name)| *name);
+        all
+    }
+
     /// A tag's name. It is empty for a tag that the trace has not met.
     #[inline]
     pub fn name(&self, tag: Tag) -> &str {

@@ -87,9 +87,10 @@ fn a_report_masks_secrets_in_its_text_and_its_charts() {
         secrets.iter().all(|secret| !masked.contains(secret)),
         "{masked}"
     );
+    let (_, after_name) = masked.split_once("with password=").unwrap();
+    let mask = &after_name[..=after_name.find(']').unwrap()];
     assert!(
-        masked.contains("with password=[secret-1]")
-            && masked.contains("[secret-1] is wrong for [email-1]"),
+        mask.starts_with("[secret-") && masked.contains(&format!("{mask} is wrong for [email-1]")),
         "{masked}"
     );
     scratch.ok("report a.jsonl --keep-secrets -o whole.html");

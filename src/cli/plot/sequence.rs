@@ -8,6 +8,7 @@ use crate::cli::diagnose::DiagnosisFlags;
 use crate::cli::{OpenTrace, Outcome, console};
 use crate::ingest::Request;
 use crate::plot::sequence;
+use crate::trace::text::visible;
 use crate::trace::{Batch, Field};
 
 #[derive(Args, Debug)]
@@ -54,6 +55,13 @@ impl SequenceFlags {
         let Canvas { traces, output } = &self.canvas;
         let investigation = self.diagnosis.investigate(trace, traces, output)?;
         match investigation.diagnosis.causes.first() {
+            Some(cause) if cause.chain.is_empty() => {
+                let reason = visible(&cause.reasons[0].text);
+                console::note(format_args!(
+                    "the first cause has no events to draw: {reason}"
+                ));
+                Ok(None)
+            }
             Some(cause) => Ok(Some(investigation.chain_events(cause)?)),
             None => Ok(None),
         }

@@ -5,8 +5,8 @@ use hashbrown::HashSet;
 
 use super::{
     Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, MAX_EVENTS_OF_KIND_IN_JOB, Unit,
-    surprise,
 };
+use crate::diagnose::surprise;
 use crate::frame::usual::{Count, Counts, Reference, Sides, Spread, Window};
 use crate::frame::{Form, Frame, Measure};
 use crate::trace::Level;

@@ -4,7 +4,7 @@
 //! much, as a logarithm, what was found is less likely than what the reference leads one to expect.
 
 mod counted;
-mod surprise;
+
 mod valued;
 
 use hashbrown::HashMap;

@@ -4,9 +4,10 @@ use hashbrown::HashMap;
 
 use super::{
     Change, Departure, ENOUGH_RUNS, LEAST_CHANGE, LEAST_SURPRISE, MAX_EVENTS_OF_KIND_IN_JOB, Tail,
-    Unit, surprise,
+    Unit,
 };
 use crate::Result;
+use crate::diagnose::surprise;
 use crate::frame::usual::{
     self, Counts, Distribution, Distributions, Reference, Selection, Sides, Spread,
 };

@@ -7,7 +7,7 @@ mod values;
 
 pub use counts::{Count, Counts, Window, counts};
 pub use peers::high_readings;
-pub use selection::Selection;
+pub use selection::{Selection, is_drawn};
 pub use values::{Distribution, Distributions, each_distribution};
 
 use polars::prelude::{DataFrame, DataType};

@@ -64,6 +64,6 @@ impl Selection {
 }
 
 /// Whether the row, request or run with this number is in a sample that takes one in `one_in`.
-pub(super) fn is_drawn(number: u32, one_in: usize) -> bool {
+pub fn is_drawn(number: u32, one_in: usize) -> bool {
     one_in <= 1 || fixed_hash(number).is_multiple_of(one_in as u64)
 }

@@ -11,22 +11,11 @@ use polars::prelude::{
 
 use super::{Reference, Selection, Sides, Spread};
 use crate::Result;
-use crate::frame::measures::Sampler;
-use crate::frame::{Frame, Measure, Row, Sample, restarts, silences};
+
+use crate::frame::{Frame, Measure, Row, Sample, Sampler, lives, silences};
 
 /// About this many samples are grouped at a time, so that memory does not grow with the trace.
 const SAMPLES_IN_PART: usize = 20_000;
-
-/// A busy machine's scheduler can delay a step by this many milliseconds.
-const FLOOR_OF_DELAY: f64 = 15.0;
-/// A span is timed more exactly than a delay, to about this many milliseconds.
-const FLOOR_OF_SPAN: f64 = 1.0;
-/// A silence of fewer milliseconds than this is an ordinary pause.
-const FLOOR_OF_SILENCE: f64 = 1000.0;
-/// A number's unit is not known, so its floor is this share of its largest value.
-const FLOOR_OF_NUMBER: f64 = 0.01;
-/// Counts cannot differ by less than one.
-const FLOOR_OF_COUNT: f64 = 1.0;
 
 /// The quantiles that stand for the two tails of a distribution, so that a rare outlier does not.
 const LOW_TAIL: f64 = 0.05;
@@ -81,9 +70,9 @@ pub fn each_distribution(
     selection: &Selection,
     mut visit: impl FnMut(&Distributions),
 ) -> Result<()> {
-    let sampler = Sampler::new(frame, &selection.numbers);
+    let sampler = Sampler::new(frame);
     let mut samples = silences::samples(frame, &selection.is_run_drawn);
-    samples.extend(restarts::samples(frame, &selection.is_run_drawn));
+    samples.extend(lives::samples(frame, &selection.is_run_drawn));
     for of_kind in selection
         .rows
         .chunk_by(|a, b| frame.kind(*a) == frame.kind(*b))
@@ -94,7 +83,7 @@ pub fn each_distribution(
             }
             samples.clear();
         }
-        sampler.add_samples(of_kind, &mut samples);
+        sampler.add_samples(of_kind, &selection.numbers, &mut samples);
     }
     for measured in distributions(frame, reference, &samples)? {
         visit(&measured);
@@ -121,7 +110,7 @@ fn distributions(
             });
         }
         let known = &mut all[number];
-        known.floor = known.floor.max(floor_for(sample));
+        known.floor = known.floor.max(sample.floor());
         measure_column.push(number as u32);
     }
     let table = table_of(frame, reference, samples, &measure_column, &all)?.lazy();
@@ -130,19 +119,6 @@ fn distributions(
     let has_values = |side: &Distribution| side.runs.count > 0.0;
     all.retain(|measured| has_values(&measured.sides.usual) && has_values(&measured.sides.found));
     Ok(all)
-}
-
-fn floor_for(sample: &Sample) -> f64 {
-    match sample.measure {
-        Measure::Delay { .. } => FLOOR_OF_DELAY,
-        Measure::OwnTime { .. } | Measure::Wait { .. } => FLOOR_OF_SPAN,
-        Measure::Silence { .. } => FLOOR_OF_SILENCE,
-        Measure::Number { .. } => FLOOR_OF_NUMBER * sample.value.abs(),
-        Measure::Rate { .. }
-        | Measure::Step { .. }
-        | Measure::Repeats { .. }
-        | Measure::Restarts { .. } => FLOOR_OF_COUNT,
-    }
 }
 
 fn table_of(

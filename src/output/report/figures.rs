@@ -4,16 +4,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::masking::Masking;
 use crate::Result;
-use crate::diagnose::Investigation;
+
 use crate::ingest::Trace;
 use crate::output::overview::Overview;
 use crate::plot::risk::{self, Curve};
 use crate::plot::{Chart, Clocking, latency, sequence, throughput, timeline};
 use crate::query::spans::DurationField;
 use crate::spans::{self, Detail};
-
-/// How many causes the page describes, which is as many as `diagnose` does by default.
-const MAX_CAUSES: usize = 10;
+use crate::trace::Batch;
 
 /// A chart as the page embeds it.
 pub(super) struct Figure {
@@ -33,20 +31,12 @@ impl Figure {
     }
 }
 
-/// A sequence chart of the chain of each of the first causes.
-pub(super) fn of_chains(
-    trace: &Trace,
-    investigation: &Investigation,
-    masking: &Masking,
-) -> Result<Vec<Figure>> {
-    let mut figures = Vec::new();
-    for cause in investigation.diagnosis.causes.iter().take(MAX_CAUSES) {
-        let events = masking.mask_events(investigation.chain_events(cause)?);
-        let by_field = None;
-        let chart = sequence::chart(&events, trace.tag_names(), by_field, trace.options().zone)?;
-        figures.push(Figure::new("The chain of events", chart, masking)?);
-    }
-    Ok(figures)
+/// A sequence chart of a chain.
+pub(super) fn of_chain(trace: &Trace, events: Batch, masking: &Masking) -> Result<Figure> {
+    let events = masking.mask_events(events);
+    let by_field = None;
+    let chart = sequence::chart(&events, trace.tag_names(), by_field, trace.options().zone)?;
+    Figure::new("The chain of events", chart, masking)
 }
 
 /// The charts of the whole trace. All are over time, so a trace with no times has none.

@@ -1,6 +1,8 @@
 //! The post-mortem as one HTML page that needs no network. [`Report`] holds what it is made from;
-//! `figures` draws its charts, `masking` hides its secrets, and `page` fills the template.
+//! `causes` gathers what it shows of each cause, `figures` draws its charts,
+//! `masking` hides its secrets, and `page` fills the template.
 
+mod causes;
 mod figures;
 mod masking;
 mod page;
@@ -62,16 +64,15 @@ impl Report<'_> {
     pub fn render(self) -> Result<Rendered> {
         let checks = self.run_checks()?;
         let masking = Masking::new(self.secrets);
-        let chains = figures::of_chains(self.trace, self.investigation, &masking)?;
+        let causes = causes::sections(self.trace, self.investigation, &masking)?;
         let figures = figures::of_trace(self.trace, self.overview, self.risk, &masking)?;
         let page = Page {
             title: self.title,
             zone: self.trace.options().zone,
             overview: self.overview,
             failures: self.investigation.describe_failures(),
-            history: &self.investigation.history,
             diagnosis: &self.investigation.diagnosis,
-            chains,
+            causes,
             figures,
             verdicts: &checks.verdicts,
             coverage: &checks.coverage,

@@ -2,30 +2,22 @@
 
 use askama::Template;
 
+use super::causes::Section;
 use super::figures::Figure;
 use super::masking::Masking;
 use crate::check::Verdict;
 use crate::check::coverage::Coverage;
-use crate::diagnose::{Cause, Diagnosis, History};
+use crate::diagnose::Diagnosis;
+use crate::output::causes;
 use crate::output::overview::Overview;
 use crate::trace::Sighting;
 use crate::trace::text::{listed, shorten, visible};
 use crate::trace::time::Zone;
 
-/// How many events the page lists before a failure. These matter more than the events after it.
-const EVENTS_BEFORE: usize = 250;
-/// How many events the page lists after a failure.
-const EVENTS_AFTER: usize = 50;
 /// A longer text is cut, so that a few huge messages cannot make the page too large to share.
 const MAX_TEXT_WIDTH: usize = 2000;
 /// How many of the things that a trace did not cover are named, so that a row stays short.
 const MAX_UNCOVERED_LISTED: usize = 20;
-
-/// An event near the end of a cause's chain.
-struct NearbyEvent {
-    event: Sighting,
-    is_in_chain: bool,
-}
 
 /// What the page shows.
 #[derive(Template)]
@@ -35,11 +27,10 @@ pub(super) struct Page<'a> {
     pub zone: Zone,
     pub overview: &'a Overview,
     /// The sentence that says what counted as a failure.
-    pub failures: String,
-    pub history: &'a History,
+    pub failures: Option<&'a str>,
     pub diagnosis: &'a Diagnosis,
-    /// A chart of the chain of each cause that the page describes.
-    pub chains: Vec<Figure>,
+    /// The causes that the page describes.
+    pub causes: Vec<Section<'a>>,
     /// The charts of the whole trace.
     pub figures: Vec<Figure>,
     pub verdicts: &'a [Verdict],
@@ -67,19 +58,7 @@ impl Page<'_> {
         self.text(&listed(coverage.missing(), MAX_UNCOVERED_LISTED))
     }
 
-    /// The events around the end of a cause's chain.
-    fn around(&self, cause: &Cause) -> Vec<NearbyEvent> {
-        let chain_places: Vec<u32> = cause.chain.iter().map(|step| step.place).collect();
-        let Some(&last) = chain_places.iter().max() else {
-            return Vec::new();
-        };
-        let nearby = self.history.around(last, EVENTS_BEFORE, EVENTS_AFTER);
-        nearby
-            .into_iter()
-            .map(|(place, event)| NearbyEvent {
-                event,
-                is_in_chain: chain_places.contains(&place),
-            })
-            .collect()
+    fn since(&self) -> Option<String> {
+        Some(causes::since(self.diagnosis.onset?, self.zone))
     }
 }

@@ -14,36 +14,32 @@ const PRIOR_SPAN_COUNT: f64 = 0.5;
 const DRIFT: f64 = 0.02;
 
 /// The surprise of a difference, given the variance that chance gives it.
-pub(super) fn of_difference(difference: f64, variance: f64) -> f64 {
+pub fn of_difference(difference: f64, variance: f64) -> f64 {
     difference.powi(2) / (2.0 * variance)
 }
 
 /// The surprise of a ratio, given as its logarithm. [`DRIFT`] adds to the variance that chance gives it.
-pub(super) fn of_ratio(logarithm: f64, variance: f64) -> f64 {
+pub fn of_ratio(logarithm: f64, variance: f64) -> f64 {
     of_difference(logarithm, variance + DRIFT.powi(2))
 }
 
 /// The surprise of a ratio if [`DRIFT`] were the only noise. No amount of data makes a ratio more
 /// surprising than this.
-pub(super) fn of_ratio_by_drift(logarithm: f64) -> f64 {
+pub fn of_ratio_by_drift(logarithm: f64) -> f64 {
     let variance_by_chance = 0.0;
     of_ratio(logarithm, variance_by_chance)
 }
 
 /// The surprise of a ratio whose variance is estimated from few values, some of which may be outliers.
 /// It uses Student's t-distribution, with the given degrees of freedom.
-pub(super) fn of_ratio_with_heavy_tail(
-    logarithm: f64,
-    variance: f64,
-    degrees_of_freedom: f64,
-) -> f64 {
+pub fn of_ratio_with_heavy_tail(logarithm: f64, variance: f64, degrees_of_freedom: f64) -> f64 {
     let squared_deviations = 2.0 * of_ratio(logarithm, variance);
     (degrees_of_freedom + 1.0) / 2.0 * (squared_deviations / degrees_of_freedom).ln_1p()
 }
 
 /// The variance of the difference between two sides' means over runs, judged by the reference's runs.
 /// A few runs may agree by luck, so their variance counts for more.
-pub(super) fn variance_among_runs(runs: Sides<Spread>) -> f64 {
+pub fn variance_among_runs(runs: Sides<Spread>) -> f64 {
     /// Makes the variance of 3 runs count 6 times, and the variance of 20 runs about 1.5 times.
     const CAUTION: f64 = 10.0;
     let caution = 1.0 + CAUTION / (runs.usual.count - 1.0);
@@ -52,7 +48,7 @@ pub(super) fn variance_among_runs(runs: Sides<Spread>) -> f64 {
 
 /// The surprise of a count of events that arrive at random. `windows` has the length of time over
 /// which each side was counted.
-pub(super) fn of_count(counts: Sides<f64>, windows: Sides<f64>) -> f64 {
+pub fn of_count(counts: Sides<f64>, windows: Sides<f64>) -> f64 {
     // The count that the reference predicts has a negative binomial distribution.
     let shape = counts.usual + PRIOR_EVENT_COUNT;
     let share_of_time = windows.found / (windows.found + windows.usual);
@@ -63,7 +59,7 @@ pub(super) fn of_count(counts: Sides<f64>, windows: Sides<f64>) -> f64 {
 }
 
 /// The surprise of a number of cases out of a number of chances.
-pub(super) fn of_share(cases: Sides<f64>, chances: Sides<f64>) -> f64 {
+pub fn of_share(cases: Sides<f64>, chances: Sides<f64>) -> f64 {
     // The count that the reference predicts has a beta-binomial distribution.
     let prior_cases = cases.usual + PRIOR_SPAN_COUNT;
     let prior_others = chances.usual - cases.usual + PRIOR_SPAN_COUNT;

@@ -1,0 +1,77 @@
+//! What ties roles and events together across a whole frame: who gives work to whom, and shared ids.
+
+use hashbrown::{HashMap, HashSet};
+
+use crate::frame::{Frame, Link, Row};
+
+/// An id in more events than this, such as a tenant's, does not tie two of them together.
+const MOST_EVENTS_OF_RARE_ID: u32 = 64;
+
+pub struct Relations<'f> {
+    pub frame: &'f Frame,
+    /// By role, the roles that it gives work to.
+    callees: HashMap<u32, HashSet<u32>>,
+    /// By shared id, how often it is mentioned.
+    id_counts: Vec<u32>,
+}
+
+impl<'f> Relations<'f> {
+    pub fn of(frame: &'f Frame) -> Self {
+        let mut callees: HashMap<u32, HashSet<u32>> = HashMap::new();
+        for row in 0..frame.row_count() {
+            let caller = frame
+                .linked_from(row, Link::Parent)
+                .or(frame.linked_from(row, Link::Message));
+            if let Some(caller) = caller
+                && frame.role(caller) != frame.role(row)
+            {
+                callees
+                    .entry(frame.role(caller))
+                    .or_default()
+                    .insert(frame.role(row));
+            }
+        }
+        let mut id_counts = vec![0; frame.mentions().shared_ids as usize];
+        for mention in &frame.mentions().ids {
+            if let Some(count) = id_counts.get_mut(mention.value as usize) {
+                *count += 1;
+            }
+        }
+        Self {
+            frame,
+            callees,
+            id_counts,
+        }
+    }
+
+    /// Whether one role gives work to another, directly or not.
+    pub fn gives_work_to(&self, from: u32, to: u32) -> bool {
+        let mut seen: HashSet<u32> = HashSet::from([from]);
+        let mut waiting = vec![from];
+        while let Some(role) = waiting.pop() {
+            for &callee in self.callees.get(&role).into_iter().flatten() {
+                if seen.insert(callee) {
+                    waiting.push(callee);
+                }
+            }
+        }
+        from != to && seen.contains(&to)
+    }
+
+    pub fn share_rare_id(&self, one: Row, other: Row) -> bool {
+        let ids_of = |row: Row| {
+            self.frame
+                .mentions()
+                .ids_of(row)
+                .iter()
+                .map(|mention| mention.value)
+        };
+        let is_rare = |id: &u32| {
+            let count = self.id_counts.get(*id as usize);
+            count.is_some_and(|count| *count <= MOST_EVENTS_OF_RARE_ID)
+        };
+        ids_of(one)
+            .filter(is_rare)
+            .any(|id| ids_of(other).any(|own| own == id))
+    }
+}

@@ -1,0 +1,230 @@
+//! The suspects of one incident, ranked by how much they explain, and how sure each is.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::explanation::Explanation;
+use super::findings::{Basis, Evidence, Finding};
+use super::scope::{Authority, Scope};
+use super::score::score;
+use crate::frame::Row;
+
+/// The most suspects that are named for an incident.
+const MOST_SUSPECTS: usize = 10;
+/// A trace has thousands of measures, so by chance alone one of them is about this surprising.
+const SCORE_OF_CHANCE: f64 = 7.5;
+
+/// A case that leads to a known failure is not one of thousands that chance has tried.
+const SCORE_OF_LINK_TO_FAILURE: f64 = SCORE_OF_CHANCE;
+/// What is less surprising than this is no lead, even in a run that is known to have failed.
+const LEAST_SURPRISE_OF_LEAD: f64 = 3.0;
+/// An error that comes no longer than this before a failure comes with it.
+const MOMENT: i64 = 5 * crate::trace::time::SECOND;
+const SCORE_OF_LIKELY: f64 = 12.0;
+const SCORE_OF_STRONG: f64 = 20.0;
+/// A suspect is beyond doubt only with this many times the score of a rival that could as well be the cause.
+const LEAD_OVER_RIVAL: f64 = 1.5;
+/// Beside a fault, a suspect with less than this share of its score is most likely a side effect.
+const SHARE_OF_SIDE_EFFECT: f64 = 0.25;
+
+/// How sure a cause is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Confidence {
+    /// It is the best lead, but may be chance or an everyday matter.
+    Weak,
+    /// Something is wrong with it, but there is little to go by, or there is a close rival.
+    Likely,
+    /// Much speaks for it, and nothing else explains as much.
+    Strong,
+}
+
+impl fmt::Display for Confidence {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Weak => "weak",
+            Self::Likely => "likely",
+            Self::Strong => "strong",
+        })
+    }
+}
+
+/// A role, with all that speaks against it.
+pub(super) struct Case {
+    pub role: u32,
+    /// The places of its roots and of all that they explain, the most surprising first.
+    pub findings: Vec<usize>,
+    pub score: f64,
+    pub confidence: Confidence,
+    standing: Standing,
+}
+
+/// How a case bears on the failure that the user asks about.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    /// It began only after the failure.
+    Later,
+    /// Nothing links it to a failure.
+    Unlinked,
+    /// It explains an event that the user has called a failure, or an error in a run that has failed.
+    ExplainsFailure,
+}
+
+pub(super) fn rank(scope: &Scope, explanation: &Explanation) -> Vec<Case> {
+    let findings = &explanation.findings;
+    let mut by_role: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
+    for place in 0..findings.len() {
+        let root = &findings[explanation.root_of(place)];
+        by_role.entry(root.suspect).or_default().push(place);
+    }
+    let failure = failure_in_labelled_run(scope, findings);
+    let mut cases = Vec::new();
+    for (role, mut places) in by_role {
+        places.sort_by(|a, b| findings[*b].surprise().total_cmp(&findings[*a].surprise()));
+        let of_role: Vec<&Finding> = places.iter().map(|place| &findings[*place]).collect();
+        let mut case = Case {
+            role,
+            score: score(&scope.frame, explanation, &places),
+            findings: places,
+            confidence: Confidence::Weak,
+            standing: standing(scope, &of_role, failure),
+        };
+        if case.standing == Standing::ExplainsFailure && of_role.len() > 1 {
+            case.score += SCORE_OF_LINK_TO_FAILURE;
+        }
+        let has_error =
+            !scope.has_everyday_errors && of_role.iter().any(|finding| is_error(scope, finding));
+        let is_asked_for =
+            scope.authority == Authority::User && case.score >= LEAST_SURPRISE_OF_LEAD;
+        if case.score >= SCORE_OF_CHANCE
+            || has_error
+            || is_asked_for
+            || case.standing == Standing::ExplainsFailure
+        {
+            cases.push(case);
+        }
+    }
+    cases.sort_by(|a, b| {
+        b.standing
+            .cmp(&a.standing)
+            .then(b.score.total_cmp(&a.score))
+    });
+    for place in 0..cases.len() {
+        cases[place].confidence = confidence(findings, &cases, place);
+    }
+    cases.truncate(MOST_SUSPECTS);
+    cases
+}
+
+/// Whether a finding is of errors or failures, and not of mere warnings.
+pub(super) fn is_error(scope: &Scope, finding: &Finding) -> bool {
+    let is_severe =
+        |row| scope.frame.level(row) >= Some(crate::trace::Level::Error) || scope.is_target(row);
+    matches!(finding.evidence, Evidence::Error { .. }) && finding.first_row().is_some_and(is_severe)
+}
+
+/// The error that stands for the failure where labels say that a run failed: its first that is not an
+/// everyday one, or else the one with which it failed.
+fn failure_in_labelled_run(scope: &Scope, findings: &[Finding]) -> Option<Row> {
+    if scope.authority == Authority::Default || !scope.targets.is_empty() {
+        return None;
+    }
+    let errors = || findings.iter().filter(|finding| is_error(scope, finding));
+    let rare = errors().filter(|error| error.surprise() >= LEAST_SURPRISE_OF_LEAD);
+    let is_at_failure = |row: &Row| {
+        let failed_at = scope.run(scope.frame.run(*row)).failed_at;
+        let times = failed_at.zip(scope.frame.time(*row));
+        times.is_some_and(|(failed_at, time)| (0..MOMENT).contains(&(failed_at - time)))
+    };
+    let all_rows = errors().flat_map(Finding::signs).map(|sign| sign.row);
+    rare.filter_map(Finding::first_row)
+        .min()
+        .or(all_rows.filter(is_at_failure).min())
+}
+
+fn standing(scope: &Scope, findings: &[&Finding], failure: Option<Row>) -> Standing {
+    let failed_at = scope.run(findings[0].departure.run).failed_at;
+    let is_later = |finding: &Finding| {
+        let onset = finding.first_row().and_then(|row| scope.frame.time(row));
+        failed_at.is_some() && onset > failed_at
+    };
+    let is_failure = |finding: &Finding| {
+        let is_failure = |row: Row| Some(row) == failure || scope.is_target(row);
+        finding.signs().iter().any(|sign| is_failure(sign.row))
+    };
+    if findings.iter().any(|finding| is_failure(finding)) {
+        Standing::ExplainsFailure
+    } else if findings.iter().all(|finding| is_later(finding)) {
+        Standing::Later
+    } else {
+        Standing::Unlinked
+    }
+}
+
+fn confidence(findings: &[Finding], cases: &[Case], place: usize) -> Confidence {
+    let case = &cases[place];
+    let first = &cases[0];
+    let is_side_effect =
+        case.standing < first.standing || case.score < SHARE_OF_SIDE_EFFECT * first.score;
+    let grounds = Grounds::of(findings, case);
+    if case.score < SCORE_OF_LIKELY || is_side_effect || grounds == Grounds::Everyday {
+        return Confidence::Weak;
+    }
+    // Two faults that each departed from what is usual may both be real. Where nothing shows what is
+    // usual, a rival leaves it open which one is the incident.
+    let is_rival = |other: &Case| {
+        grounds != Grounds::Compared
+            && other.role != case.role
+            && other.standing >= case.standing
+            && LEAD_OVER_RIVAL * other.score > case.score
+    };
+    // The caller of something that has no log here is only the nearest that can be named.
+    let most_telling = &findings[case.findings[0]];
+    let is_stand_in = most_telling.is_unanswered() && most_telling.owner == case.role;
+    if case.score < SCORE_OF_STRONG || is_stand_in || cases.iter().any(is_rival) {
+        Confidence::Likely
+    } else {
+        Confidence::Strong
+    }
+}
+
+/// What a finding or a case rests on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Grounds {
+    /// It may always be so.
+    Everyday,
+    /// No system is meant to work like that.
+    Plain,
+    /// It was different in the reference, or before.
+    Compared,
+}
+
+impl Grounds {
+    fn of(findings: &[Finding], case: &Case) -> Self {
+        let telling = case.findings.iter().map(|place| &findings[*place]);
+        let telling = telling.filter(|finding| finding.surprise() >= SCORE_OF_CHANCE / 2.0);
+        let grounds = telling
+            .map(Self::of_finding)
+            .max()
+            .unwrap_or(Self::Everyday);
+        let leads_to_failure =
+            case.standing == Standing::ExplainsFailure && case.findings.len() > 1;
+        if leads_to_failure {
+            grounds.max(Self::Plain)
+        } else {
+            grounds
+        }
+    }
+
+    fn of_finding(finding: &Finding) -> Self {
+        let is_unreachable = finding.is_unanswered();
+        let has_stopped = finding.departure.has_stopped;
+        match finding.evidence {
+            _ if finding.departure.is_doubtful => Self::Everyday,
+            _ if finding.departure.basis != Basis::Nothing => Self::Compared,
+            Evidence::Error { .. } if is_unreachable && !has_stopped => Self::Plain,
+            Evidence::CrashLoop | Evidence::Loop { .. } | Evidence::Restart => Self::Plain,
+            Evidence::EmptyLog { .. } if finding.surprise() >= SCORE_OF_STRONG => Self::Plain,
+            _ => Self::Everyday,
+        }
+    }
+}
