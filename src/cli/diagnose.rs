@@ -10,10 +10,14 @@ use super::{
     FailureFlags, NO_OTHER_INPUTS, NO_TRACES, OpenTrace, Outcome, OutputFlags, TraceFlags, console,
     require_not_input,
 };
-use crate::diagnose::{Authority, Investigation};
+use crate::diagnose::{Authority, Confidence, Investigation};
 use crate::ingest::{Failures, Trace};
 use crate::output::{Form, causes};
 use crate::trace::text::counted;
+
+/// How many causes are described by default, and how many if all are weak.
+const MOST_CAUSES_SHOWN: usize = 10;
+const WEAK_CAUSES_SHOWN: usize = 3;
 
 /// What a diagnosis starts from. The report and the chart of a chain take these flags too.
 #[derive(Args, Debug)]
@@ -86,9 +90,9 @@ impl DiagnosisFlags {
 pub struct Diagnose {
     #[command(flatten)]
     flags: DiagnosisFlags,
-    /// How many causes to describe
-    #[arg(long, value_name = "N", default_value_t = 3)]
-    top: usize,
+    /// How many causes to describe [default: up to 10 that are more than weak, or else 3]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
     #[command(flatten)]
     traces: TraceFlags,
     #[command(flatten)]
@@ -122,7 +126,12 @@ impl Diagnose {
 
     fn describe_causes(&self, investigation: &Investigation) -> Result<()> {
         let all = &investigation.diagnosis.causes;
-        let (shown, hidden) = all.split_at(self.top.min(all.len()));
+        let last_sure = all
+            .iter()
+            .rposition(|cause| cause.confidence > Confidence::Weak);
+        let by_default =
+            last_sure.map_or(WEAK_CAUSES_SHOWN, |last| MOST_CAUSES_SHOWN.min(last + 1));
+        let (shown, hidden) = all.split_at(self.top.unwrap_or(by_default).min(all.len()));
         self.output
             .write(self.traces.reading.zone, |out, appearance| {
                 causes::describe(&investigation.diagnosis, shown, appearance, out)?;

@@ -9,13 +9,14 @@ use super::chain;
 use super::diagnosis::{Cause, Onset, Reason, Step};
 use super::explanation::{Explanation, Sighted};
 use super::findings::{Basis, Evidence, Finding};
+use super::places;
 use super::ranking::{Case, Confidence};
 use super::scope::Scope;
 use super::symptoms;
 use super::wording::Wording;
 use crate::Result;
 use crate::frame::{Link, Row};
-use crate::trace::Sighting;
+use crate::trace::{Sighting, Tag};
 
 /// The most reasons that are given for a cause.
 const MOST_REASONS: usize = 3;
@@ -23,6 +24,8 @@ const MOST_REASONS: usize = 3;
 const SHARE_WORTH_TELLING: f64 = 0.25;
 /// One with less than this share may have begun earlier by chance, and does not date its case.
 const SHARE_THAT_DATES: f64 = 0.6;
+/// A doubtful finding is worth telling only with this many signs.
+const LEAST_SIGNS_IF_DOUBTFUL: usize = 3;
 /// How many signs of a finding show which of a role's agents are involved.
 const SIGNS_COUNTED: usize = 200;
 
@@ -55,6 +58,21 @@ impl Narrator<'_> {
         for &place in &told {
             reasons.push(self.reason(place, &signs)?);
         }
+        let is_slow_work = |finding: &Finding| {
+            finding.owner == case.role && matches!(finding.evidence, Evidence::OwnTime { .. })
+        };
+        let has_slow_work = self.telling(case).any(is_slow_work);
+        let has_spans = (case.role as usize) < frame.roles().count();
+        if let Some(place) = places::shared_by_signs(self.scope, &findings[told[0]])? {
+            reasons[0].text += &format!(", on {place} alone");
+        }
+        if matches!(findings[told[0]].evidence, Evidence::Wait { .. })
+            && has_spans
+            && !has_slow_work
+        {
+            reasons[0].text +=
+                &format!("; {}'s own work is as usual", self.wording.role(case.role));
+        }
         Ok(Cause {
             agents: self.agents(case, told[0]),
             confidence: case.confidence,
@@ -67,8 +85,10 @@ impl Narrator<'_> {
 
     /// What the cases do to requests, or else the first one's outermost effect.
     pub fn symptom(&self, cases: &[Case]) -> Result<String> {
-        let is_sure = |case: &&Case| case.confidence > Confidence::Weak;
-        let sure = cases[..1].iter().chain(cases[1..].iter().filter(is_sure));
+        let is_as_sure = |case: &&Case| case.confidence == Confidence::Strong;
+        let sure = cases[..1]
+            .iter()
+            .chain(cases[1..].iter().filter(is_as_sure));
         let mut findings: Vec<&Finding> = sure.flat_map(|case| self.telling(case)).collect();
         let outermost = chain::outermost(self.scope, self.explanation, &cases[0]);
         findings.push(&self.explanation.findings[outermost]);
@@ -112,7 +132,14 @@ impl Narrator<'_> {
         dated.sort_by_key(|finding| finding.first_row());
         let middle = dated[(dated.len() - 1) / 2];
         let row = middle.first_row()?;
+        let is_over = dated
+            .iter()
+            .all(|finding| finding.departure.has_stopped && finding.signs().len() > 1);
+        let last_times = dated
+            .iter()
+            .filter_map(|finding| frame.time(finding.signs().last()?.row));
         Some(Onset {
+            end: last_times.max().filter(|_| is_over),
             time: frame.time(row)?,
             is_known: middle.departure.basis == Basis::Before || !self.scope.is_near_start(row),
         })
@@ -125,34 +152,33 @@ impl Narrator<'_> {
         all.filter(move |finding| finding.surprise() >= least)
     }
 
-    /// The findings to give as reasons: those at the suspect before their effects, and one of each sort
-    /// before a second of any.
+    /// The findings to give as reasons: the root of the chain, then others that speak against the suspect,
+    /// one of each sort before a second of any.
     fn worth_telling(&self, case: &Case, root_of_chain: usize) -> Vec<usize> {
         let findings = &self.explanation.findings;
         let least = SHARE_WORTH_TELLING * findings[case.findings[0]].surprise();
-        let mut places = case.findings.clone();
-        places.retain(|place| *place == root_of_chain || findings[*place].surprise() >= least);
-        let mut told_of_sort = HashMap::new();
-        let mut keys = HashMap::new();
-        for &place in &places {
-            let finding = &findings[place];
-            let is_effect = finding.suspect != case.role;
-            let told = told_of_sort
-                .entry((discriminant(&finding.evidence), is_effect))
-                .or_insert(0);
-            *told += 1;
-            let is_number = matches!(finding.evidence, Evidence::Number { .. });
-            let is_explained = self.explanation.explained_by[place].is_some();
-            keys.insert(place, (*told, is_effect, is_number, is_explained));
+        let is_telling = |finding: &Finding| {
+            let is_stray_reading =
+                finding.departure.is_doubtful && finding.signs().len() < LEAST_SIGNS_IF_DOUBTFUL;
+            finding.suspect == case.role && finding.surprise() >= least && !is_stray_reading
+        };
+        let mut told = vec![root_of_chain];
+        let is_new_sort = |one: &Finding, other: &Finding| {
+            discriminant(&one.evidence) != discriminant(&other.evidence)
+        };
+        for differs in [is_new_sort, says_more] {
+            for &place in &case.findings {
+                let finding = &findings[place];
+                let is_news = told
+                    .iter()
+                    .all(|other| *other != place && differs(finding, &findings[*other]));
+                if is_telling(finding) && is_news {
+                    told.push(place);
+                }
+            }
         }
-        places.sort_by_key(|place| (*place != root_of_chain, keys[place]));
-        // A role's effects are in the chain and the symptom, and one number stands for the others.
-        places.retain(|place| {
-            let (told, is_effect, is_number, _) = keys[place];
-            *place == root_of_chain || !(is_effect || is_number && told > 1)
-        });
-        places.truncate(MOST_REASONS);
-        places
+        told.truncate(MOST_REASONS);
+        told
     }
 
     /// A finding's sentence, with its sign among `preferred` or else its first.
@@ -173,7 +199,15 @@ impl Narrator<'_> {
                 ..Sighting::default()
             };
         }
+        let mut trace_id = None;
+        frame.each_event(row.as_slice(), |_, span| {
+            let id = span.get(Tag::TRACE_ID);
+            if span.file_line == 1 && !id.is_empty() {
+                trace_id = Some(id.to_owned());
+            }
+        })?;
         Ok(Reason {
+            trace_id,
             text: self.wording.sentence(finding, &event),
             event,
         })
@@ -212,6 +246,8 @@ impl Narrator<'_> {
         }
         let mut agents: Vec<u32> = counts.keys().copied().collect();
         agents.sort_by_key(|agent| (Reverse(counts[agent]), *agent));
+        let most = agents.first().map_or(0, |agent| counts[agent]);
+        agents.retain(|agent| counts[agent] as f64 >= SHARE_WORTH_TELLING * most as f64);
         if agents.is_empty() {
             agents = (0..frame.agents().count() as u32)
                 .filter(has_role)
@@ -224,5 +260,21 @@ impl Narrator<'_> {
             .iter()
             .map(|agent| frame.agents().name(*agent).to_owned())
             .collect()
+    }
+}
+
+/// Whether a finding adds to another. One edge's wait stands for its others, and one number for the rest.
+fn says_more(finding: &Finding, other: &Finding) -> bool {
+    match (finding.evidence, other.evidence) {
+        (Evidence::Number { .. }, Evidence::Number { .. }) => false,
+        (
+            Evidence::Wait { caller, callee, .. },
+            Evidence::Wait {
+                caller: from,
+                callee: to,
+                ..
+            },
+        ) => (caller, callee) != (from, to),
+        _ => true,
     }
 }

@@ -5,10 +5,14 @@ use super::findings::{Evidence, Finding};
 use super::ranking::{Case, is_error};
 use super::scope::Scope;
 use super::wording::Wording;
-use crate::frame::{Form, Frame, Row};
+use crate::frame::{Frame, Row};
 
 /// How many signs of an effect are tried for a way back to the cause.
 const SIGNS_TRIED: usize = 32;
+/// A root with this share of the most surprise in its case belongs to the fault,
+const SHARE_OF_FAULT: f64 = 0.6;
+/// and an effect with this share is more than a stray one.
+const SHARE_WORTH_SEEING: f64 = 0.125;
 /// A longer chain loses its middle.
 const MOST_LINKS: usize = 8;
 
@@ -23,12 +27,18 @@ pub(super) struct ChainLink {
 pub(super) fn outermost(scope: &Scope, explanation: &Explanation, case: &Case) -> usize {
     let findings = &explanation.findings;
     let most_surprise = findings[case.findings[0]].surprise();
+    // Beside a role's fault, it has its everyday troubles.
+    let is_of_fault = |place: usize| {
+        let mut path = explanation.path_to_root(place);
+        path.any(|cause| findings[cause].surprise() >= SHARE_OF_FAULT * most_surprise)
+    };
     let visibility = |place: &usize| {
         let finding = &findings[*place];
         (
             finding.signs().iter().any(|sign| scope.is_target(sign.row)),
-            !matches!(finding.evidence, Evidence::Number { .. })
-                && 8.0 * finding.surprise() >= most_surprise,
+            is_of_fault(*place),
+            !matches!(finding.evidence, Evidence::Number { .. }),
+            finding.surprise() >= SHARE_WORTH_SEEING * most_surprise,
             is_error(scope, finding),
             finding.owner != case.role,
             explanation.path_to_root(*place).count(),
@@ -93,10 +103,15 @@ pub(super) fn through(
         });
     }
     let is_in_spans = frame.enclosing_spans(effect.sign.row).next().is_some();
-    let between = if is_in_spans {
-        callers(frame, effect.sign.row)
-    } else {
-        dealings(frame, cause.sign.row, effect.sign.row)
+    let is_one_request = frame.request(cause.sign.row) == frame.request(effect.sign.row);
+    let between = match (is_in_spans, is_one_request) {
+        (true, true) => [
+            callers(frame, cause.sign.row),
+            callers(frame, effect.sign.row),
+        ]
+        .concat(),
+        (true, false) => callers(frame, effect.sign.row),
+        (false, _) => dealings(frame, cause.sign.row, effect.sign.row),
     };
     for row in between {
         links.push(ChainLink {
@@ -106,7 +121,10 @@ pub(super) fn through(
     }
     let mut seen = hashbrown::HashSet::new();
     links.retain(|link| seen.insert(link.row));
-    if !is_in_spans {
+    if is_in_spans && is_one_request {
+        // The cause stays first, and the rest go outwards.
+        links[1..].sort_by_key(|link| std::cmp::Reverse(frame.enclosing_spans(link.row).count()));
+    } else if !is_in_spans {
         links.sort_by_key(|link| link.row);
     }
     if links.len() > MOST_LINKS {
@@ -119,7 +137,7 @@ fn remark(scope: &Scope, wording: &Wording, finding: &Finding, is_cause: bool) -
     match finding.evidence {
         Evidence::MissingStep { kind, .. } => format!("without {}", wording.action(kind)),
         Evidence::MissingSuccessor { kind, .. } => format!("no {} follows", wording.action(kind)),
-        Evidence::OwnTime { .. } => "slow".to_owned(),
+        Evidence::OwnTime { .. } | Evidence::ReportedTime { .. } => "slow".to_owned(),
         Evidence::Wait { .. } => "slow to reach".to_owned(),
         Evidence::Delay { .. } => "late".to_owned(),
         Evidence::Loop { .. } => "again and again".to_owned(),
@@ -150,8 +168,9 @@ fn dealings(frame: &Frame, cause: Row, effect: Row) -> Vec<Row> {
     let mut rows = Vec::new();
     rows.extend(last_word_to(cause, effect));
     rows.extend(last_word_to(effect, cause));
-    if rows.is_empty() && frame.form(cause) == Form::Line {
-        rows.extend(frame.predecessor(cause));
+    if rows.is_empty() {
+        let before = frame.predecessor(cause);
+        rows.extend(before.filter(|_| frame.request(cause).is_some()));
     }
     rows
 }

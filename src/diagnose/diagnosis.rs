@@ -1,8 +1,10 @@
 //! The answer: what is wrong, since when, who is to blame, why we think so, and how sure that is.
 
+use super::quotes::abridged;
 use super::ranking::Confidence;
 use crate::trace::Sighting;
 use crate::trace::text::{counted, listed};
+use crate::trace::time::format_duration;
 
 /// How many agents or runs a heading names.
 const NAMES_IN_HEADING: usize = 3;
@@ -14,6 +16,18 @@ pub struct Reason {
     pub text: String,
     /// An event that shows it. For an empty log, only the agent and the file are set.
     pub event: Sighting,
+    /// The id of the event's trace, if it is a span in an export of one line.
+    pub trace_id: Option<String>,
+}
+
+impl Reason {
+    /// Where to find the event.
+    pub fn source(&self) -> String {
+        match &self.trace_id {
+            Some(id) => format!("{}, trace {id}", self.event.file),
+            None => self.event.source(),
+        }
+    }
 }
 
 /// One event on the way from a cause to what users saw.
@@ -27,6 +41,18 @@ pub struct Step {
     pub duration: Option<i64>,
     /// Its part in the story, if it has a special one.
     pub remark: String,
+}
+
+impl Step {
+    /// What happened, in about `width` columns, after its duration if it is a span.
+    pub fn description(&self, width: usize) -> String {
+        let took = self
+            .duration
+            .map(|nanos| format!("{}: ", format_duration(nanos)));
+        let took = took.unwrap_or_default();
+        let text = abridged(&self.event.description(), width.saturating_sub(took.len()));
+        took + &text
+    }
 }
 
 /// A role that is to blame.
@@ -74,6 +100,8 @@ pub struct Onset {
     pub time: i64,
     /// Whether the trace shows a time before it. If not, it may have begun earlier.
     pub is_known: bool,
+    /// When it was last seen, if it is over.
+    pub end: Option<i64>,
 }
 
 /// Why a trace failed.

@@ -111,12 +111,13 @@ pub(super) fn diagnose(scope: &Scope) -> Result<Diagnosis> {
     let wording = Wording {
         frame: &scope.frame,
         labels: &findings.labels,
+        roles: &findings.roles,
     };
     let relations = Relations::of(&scope.frame);
     let mut diagnosis = Diagnosis::default();
     let mut by_fault: BTreeMap<Fault, Vec<Cause>> = BTreeMap::new();
     for (run, findings) in by_run {
-        let explanation = Explanation::of(scope, &relations, findings);
+        let explanation = Explanation::of(scope, &relations, findings)?;
         let cases = ranking::rank(scope, &explanation);
         let narrator = Narrator {
             scope,
@@ -204,7 +205,11 @@ fn last_resort(scope: &Scope, last: Row) -> Result<Cause> {
         agents: vec![event.agent.clone()],
         confidence: Confidence::Weak,
         onset: None,
-        reasons: vec![Reason { text, event }],
+        reasons: vec![Reason {
+            text,
+            event,
+            trace_id: None,
+        }],
         chain: Vec::new(),
         runs: Vec::new(),
     })

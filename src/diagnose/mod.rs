@@ -20,6 +20,7 @@ pub mod diff;
 mod explanation;
 mod findings;
 mod investigation;
+mod places;
 mod quotes;
 mod ranking;
 mod scope;

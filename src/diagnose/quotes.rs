@@ -11,6 +11,11 @@ const MOST_COLUMNS: usize = 400;
 /// A text in quotes, in about `width` columns. A long text loses its middle, since a wrapped error ends
 /// with its cause. It is cut between words, since a part of a secret would not be masked.
 pub(super) fn quoted(text: &str, width: usize) -> String {
+    format!("`{}`", abridged(text, width))
+}
+
+/// A text as [`quoted`] gives it, without the quotes.
+pub(super) fn abridged(text: &str, width: usize) -> String {
     // A stack trace ends with its deepest cause.
     let mut lines = text.trim_start().lines().filter(|line| says_anything(line));
     let first_and_last = [lines.next(), lines.next_back()];
@@ -25,7 +30,7 @@ pub(super) fn quoted(text: &str, width: usize) -> String {
         let parts = [&words[..head], &["…"], &words[words.len() - tail..]];
         parts.concat().join(" ")
     };
-    format!("`{}`", shorten(&line, MOST_COLUMNS))
+    shorten(&line, MOST_COLUMNS).into_owned()
 }
 
 /// Whether a line has words, and is no frame of a stack trace.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::explanation::Explanation;
-use super::findings::{Basis, Evidence, Finding};
+use super::findings::{Evidence, Finding, Grounds};
 use super::scope::{Authority, Scope};
 use super::score::score;
 use crate::frame::Row;
@@ -58,6 +58,13 @@ pub(super) struct Case {
     standing: Standing,
 }
 
+impl Case {
+    /// Whether it has more than the failure itself.
+    fn leads_to_failure(&self) -> bool {
+        self.standing == Standing::ExplainsFailure && self.findings.len() > 1
+    }
+}
+
 /// How a case bears on the failure that the user asks about.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Standing {
@@ -88,11 +95,13 @@ pub(super) fn rank(scope: &Scope, explanation: &Explanation) -> Vec<Case> {
             confidence: Confidence::Weak,
             standing: standing(scope, &of_role, failure),
         };
-        if case.standing == Standing::ExplainsFailure && of_role.len() > 1 {
+        if case.leads_to_failure() {
             case.score += SCORE_OF_LINK_TO_FAILURE;
         }
-        let has_error =
-            !scope.has_everyday_errors && of_role.iter().any(|finding| is_error(scope, finding));
+        let is_news = |error: &Finding| error.departure.shares.usual.odd == 0;
+        let has_error = of_role
+            .iter()
+            .any(|finding| is_error(scope, finding) && is_news(finding));
         let is_asked_for =
             scope.authority == Authority::User && case.score >= LEAST_SURPRISE_OF_LEAD;
         if case.score >= SCORE_OF_CHANCE
@@ -109,7 +118,7 @@ pub(super) fn rank(scope: &Scope, explanation: &Explanation) -> Vec<Case> {
             .then(b.score.total_cmp(&a.score))
     });
     for place in 0..cases.len() {
-        cases[place].confidence = confidence(findings, &cases, place);
+        cases[place].confidence = confidence(scope, explanation, &cases, place);
     }
     cases.truncate(MOST_SUSPECTS);
     cases
@@ -160,12 +169,18 @@ fn standing(scope: &Scope, findings: &[&Finding], failure: Option<Row>) -> Stand
     }
 }
 
-fn confidence(findings: &[Finding], cases: &[Case], place: usize) -> Confidence {
+fn confidence(
+    scope: &Scope,
+    explanation: &Explanation,
+    cases: &[Case],
+    place: usize,
+) -> Confidence {
+    let findings = &explanation.findings;
     let case = &cases[place];
     let first = &cases[0];
-    let is_side_effect =
-        case.standing < first.standing || case.score < SHARE_OF_SIDE_EFFECT * first.score;
-    let grounds = Grounds::of(findings, case);
+    let is_side_effect = case.standing < first.standing
+        || case.score < (SHARE_OF_SIDE_EFFECT * first.score).min(2.0 * SCORE_OF_STRONG);
+    let grounds = grounds_of(findings, case);
     if case.score < SCORE_OF_LIKELY || is_side_effect || grounds == Grounds::Everyday {
         return Confidence::Weak;
     }
@@ -177,54 +192,39 @@ fn confidence(findings: &[Finding], cases: &[Case], place: usize) -> Confidence 
             && other.standing >= case.standing
             && LEAD_OVER_RIVAL * other.score > case.score
     };
-    // The caller of something that has no log here is only the nearest that can be named.
-    let most_telling = &findings[case.findings[0]];
-    let is_stand_in = most_telling.is_unanswered() && most_telling.owner == case.role;
-    if case.score < SCORE_OF_STRONG || is_stand_in || cases.iter().any(is_rival) {
+    if case.score < SCORE_OF_STRONG
+        || may_lie_elsewhere(scope, explanation, case)
+        || cases.iter().any(is_rival)
+    {
         Confidence::Likely
     } else {
         Confidence::Strong
     }
 }
 
-/// What a finding or a case rests on.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Grounds {
-    /// It may always be so.
-    Everyday,
-    /// No system is meant to work like that.
-    Plain,
-    /// It was different in the reference, or before.
-    Compared,
+/// Whether the trace shows only one side of the calls in which a case's trouble lies.
+fn may_lie_elsewhere(scope: &Scope, explanation: &Explanation, case: &Case) -> bool {
+    let has_no_events = case.role as usize >= scope.frame.roles().count();
+    let root = &explanation.findings[explanation.root_of(case.findings[0])];
+    match root.evidence {
+        _ if has_no_events => true,
+        Evidence::Error { .. } => root.is_unanswered() && root.owner == case.role,
+        Evidence::OwnTime { kind } => explanation.relations.has_untimed_calls(kind),
+        _ => false,
+    }
 }
 
-impl Grounds {
-    fn of(findings: &[Finding], case: &Case) -> Self {
-        let telling = case.findings.iter().map(|place| &findings[*place]);
-        let telling = telling.filter(|finding| finding.surprise() >= SCORE_OF_CHANCE / 2.0);
-        let grounds = telling
-            .map(Self::of_finding)
-            .max()
-            .unwrap_or(Self::Everyday);
-        let leads_to_failure =
-            case.standing == Standing::ExplainsFailure && case.findings.len() > 1;
-        if leads_to_failure {
-            grounds.max(Self::Plain)
-        } else {
-            grounds
-        }
-    }
-
-    fn of_finding(finding: &Finding) -> Self {
-        let is_unreachable = finding.is_unanswered();
-        let has_stopped = finding.departure.has_stopped;
-        match finding.evidence {
-            _ if finding.departure.is_doubtful => Self::Everyday,
-            _ if finding.departure.basis != Basis::Nothing => Self::Compared,
-            Evidence::Error { .. } if is_unreachable && !has_stopped => Self::Plain,
-            Evidence::CrashLoop | Evidence::Loop { .. } | Evidence::Restart => Self::Plain,
-            Evidence::EmptyLog { .. } if finding.surprise() >= SCORE_OF_STRONG => Self::Plain,
-            _ => Self::Everyday,
-        }
+/// The best grounds of any of a case's findings that is more than slight.
+fn grounds_of(findings: &[Finding], case: &Case) -> Grounds {
+    let own = case.findings.iter().map(|place| &findings[*place]);
+    let telling = own.filter(|finding| finding.surprise() >= LEAST_SURPRISE_OF_LEAD);
+    let grounds = telling
+        .map(Finding::grounds)
+        .max()
+        .unwrap_or(Grounds::Everyday);
+    if case.leads_to_failure() {
+        grounds.max(Grounds::Plain)
+    } else {
+        grounds
     }
 }

@@ -4,7 +4,6 @@
 use crate::Result;
 use crate::frame::{Frame, Row};
 use crate::ingest::{Failures, Label, TargetMatch, Trace};
-use crate::trace::Level;
 
 /// The events at the start of a run, or at its end, are this share of them.
 const SHARE_OF_END: f64 = 0.1;
@@ -44,8 +43,6 @@ pub(super) struct Scope {
     pub authority: Authority,
     /// The events that match the user's target, in order.
     pub targets: Vec<Row>,
-    /// Whether the reference has errors, so that an incident may have another by chance.
-    pub has_everyday_errors: bool,
     /// How many runs failed, and by what rule.
     pub verdict: String,
 }
@@ -97,10 +94,7 @@ impl Scope {
         if authority == Authority::Default {
             targets = Vec::new();
         }
-        let usual_runs = runs.iter().filter(|run| run.part == Part::Reference);
-        let mut usual_rows = usual_runs.flat_map(|run| &run.rows);
         Ok(Self {
-            has_everyday_errors: usual_rows.any(|row| frame.level(*row) >= Some(Level::Error)),
             frame,
             runs,
             authority,

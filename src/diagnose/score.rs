@@ -3,24 +3,24 @@
 use hashbrown::HashSet;
 
 use super::explanation::Explanation;
-use super::findings::{Evidence, Finding};
+use super::findings::{Evidence, Finding, Grounds};
 use crate::frame::{Form, Frame};
 
 /// Chance gives any busy role a few findings that are about this surprising.
 const SURPRISE_OF_BUSY_ROLE: f64 = 3.0;
 
 /// The score of some findings, which are in the order of their surprise. One fault shows in many
-/// findings, so the second counts half, and the third a third. Doubtful findings do not add up at all.
+/// findings, so the second counts half, and the third a third. What may be everyday does not add up at all.
 pub(super) fn score(frame: &Frame, explanation: &Explanation, places: &[usize]) -> f64 {
     let mut counted = Counted::default();
     let mut surprises = Vec::new();
-    let mut most_doubtful: f64 = 0.0;
+    let mut most_everyday: f64 = 0.0;
     for &place in places {
         let finding = &explanation.findings[place];
         let is_root = explanation.explained_by[place].is_none();
         let surprise = counted.news_in(frame, finding, is_root);
-        if finding.departure.is_doubtful {
-            most_doubtful = most_doubtful.max(surprise);
+        if finding.grounds() == Grounds::Everyday {
+            most_everyday = most_everyday.max(surprise);
         } else {
             surprises.push(surprise);
         }
@@ -30,7 +30,7 @@ pub(super) fn score(frame: &Frame, explanation: &Explanation, places: &[usize]) 
     for (surprise, place) in surprises.into_iter().zip(1..) {
         sum += surprise / f64::from(place);
     }
-    sum.max(most_doubtful)
+    sum.max(most_everyday)
 }
 
 /// What has been counted so far.
@@ -60,7 +60,7 @@ impl Counted {
             }
             _ => {}
         }
-        if is_root && !finding.departure.is_doubtful {
+        if is_root && finding.grounds() > Grounds::Everyday {
             // Slow edges that meet in one role are no chance collection.
             if self.has_root && !matches!(finding.evidence, Evidence::Wait { .. }) {
                 surprise -= SURPRISE_OF_BUSY_ROLE;

@@ -29,9 +29,10 @@ impl Harm {
         match finding.evidence {
             Evidence::Error { .. } if is_error(scope, finding) => Some(Self::Error),
             Evidence::Error { .. } => Some(Self::Warning),
-            Evidence::OwnTime { .. } | Evidence::Wait { .. } | Evidence::Delay { .. } => {
-                Some(Self::Slowness)
-            }
+            Evidence::OwnTime { .. }
+            | Evidence::Wait { .. }
+            | Evidence::Delay { .. }
+            | Evidence::ReportedTime { .. } => Some(Self::Slowness),
             Evidence::MissingStep { .. } | Evidence::MissingSuccessor { .. } => {
                 Some(Self::MissingStep)
             }
@@ -82,13 +83,14 @@ pub(super) fn of_requests(
     let rows: Vec<Row> = commonest.iter().map(|(_, row)| *row).collect();
 
     let has_stopped = findings.iter().all(|finding| finding.departure.has_stopped);
-    let until = if has_stopped {
-        rows[rows.len() - 1]
-    } else {
-        Row::MAX
+    let while_it_lasts = match rows[..] {
+        [_, _, _, .., last] if has_stopped => first..=last,
+        [_, _, _, _, ..] => first..=Row::MAX,
+        // A few requests mark out no time of their own.
+        _ => 0..=Row::MAX,
     };
     let run = &scope.run(frame.run(first)).rows;
-    let meanwhile = run.iter().filter(|row| (first..=until).contains(*row));
+    let meanwhile = run.iter().filter(|row| while_it_lasts.contains(*row));
     let requests: HashSet<u32> = meanwhile.filter_map(|row| frame.request(*row)).collect();
     let share = percent(rows.len() as f64 / requests.len() as f64);
     let verb = harm.verb(rows.len());

@@ -16,6 +16,7 @@ pub(super) struct Wording<'f> {
     pub frame: &'f Frame,
     /// The labels of [`Evidence::Number`].
     pub labels: &'f Interner,
+    pub roles: &'f Interner,
 }
 
 impl Wording<'_> {
@@ -39,11 +40,20 @@ impl Wording<'_> {
                 )
             }
             Evidence::Wait { caller, callee, .. } => format!(
-                "calls from {} to {} lose {}, outside the work of either",
+                "calls from {} to {} wait {}",
                 self.role(caller),
                 self.role(callee),
                 took()
             ),
+            Evidence::ReportedTime { kind } if departure.shares.found.all == 0 => format!(
+                "{agent} logs that {} takes {}, {}",
+                self.action(kind),
+                duration(departure.values.found),
+                how_often(departure.signs.len())
+            ),
+            Evidence::ReportedTime { kind } => {
+                format!("{agent} logs that {} takes {}", self.action(kind), took())
+            }
             Evidence::Delay { before, kind } => format!(
                 "from {} to {agent}'s {} takes {}",
                 self.action(before),
@@ -58,7 +68,7 @@ impl Wording<'_> {
             Evidence::MissingSuccessor { before, kind } => {
                 self.of_missing_successor(finding, agent, before, kind)
             }
-            Evidence::Loop { kind, is_verbatim } => self.of_loop(finding, kind, is_verbatim),
+            Evidence::Loop { kind, is_tool_call } => self.of_loop(finding, kind, is_tool_call),
             Evidence::Number { label, .. } => {
                 let label = shorten(self.labels.name(label), WIDTH_OF_ACTION);
                 format!(
@@ -74,7 +84,7 @@ impl Wording<'_> {
                 format!("{agent} started again {}", how_often(departure.signs.len()))
             }
             Evidence::Silence => format!(
-                "{agent} falls silent for good, for over {} while the others go on; its longest pause before was {}",
+                "{agent} is silent for the last {}, while the others go on; its longest pause before was {}",
                 duration(departure.values.found),
                 duration(departure.values.usual)
             ),
@@ -90,7 +100,7 @@ impl Wording<'_> {
     }
 
     pub fn role(&self, role: u32) -> &str {
-        self.frame.roles().name(role)
+        self.roles.name(role)
     }
 
     /// The action of a kind, in quotes.
@@ -106,11 +116,13 @@ impl Wording<'_> {
         let text = quoted(&event.description(), WIDTH_OF_MESSAGE);
         let mut sentence = match (finding.role_called(), self.frame.level(row)) {
             (Some(callee), _) if finding.is_unanswered() => {
-                format!("{agent} cannot reach {}: {text}", self.role(callee))
+                format!("{agent} gets no answer from {}: {text}", self.role(callee))
             }
             (Some(callee), _) => format!("{agent}'s calls to {} fail: {text}", self.role(callee)),
             _ if finding.is_unanswered() => {
-                format!("{agent} cannot reach an address that these logs do not explain: {text}")
+                format!(
+                    "{agent} gets no answer from an address that these logs do not explain: {text}"
+                )
             }
             _ if self.frame.form(row) == Form::Span => format!("{agent} fails in {text}"),
             (_, Some(Level::Warning)) => format!("{agent} logs the warning {text}"),
@@ -120,8 +132,14 @@ impl Wording<'_> {
         let Share { odd, all } = departure.shares.found;
         if odd > 1 && self.frame.request(row).is_some() {
             sentence += &format!(" in {odd} of {all} requests");
-        } else if odd > 1 {
-            sentence += &format!(" in {odd} of the {all} seconds in which it logs");
+        } else if departure.events > 1 {
+            sentence += &format!(" {}", how_often(departure.events as usize));
+            let last = departure.signs[departure.signs.len() - 1].row;
+            if let Some((start, end)) = self.frame.time(row).zip(self.frame.time(last))
+                && end > start
+            {
+                sentence += &format!(" in {}", format_duration(end - start));
+            }
         }
         if is_last_word {
             sentence += ", and then nothing more";
@@ -130,8 +148,14 @@ impl Wording<'_> {
         match departure.basis {
             Basis::Reference if usual.odd == 0 => sentence += "; usually it never does",
             Basis::Before if usual.odd == 0 => sentence += "; before that it never did",
+            Basis::Reference | Basis::Before if self.frame.request(row).is_some() => {
+                sentence += &format!("; usually in {}", percent(usual.ratio()));
+            }
             Basis::Reference | Basis::Before => {
-                sentence += &format!("; usually in {}", percent(usual.ratio()))
+                sentence += &format!(
+                    "; usually it does in {} of the time",
+                    percent(usual.ratio())
+                );
             }
             Basis::Nothing if departure.has_stopped => sentence += "; that has stopped",
             Basis::Nothing => {}
@@ -200,7 +224,7 @@ impl Wording<'_> {
         format!("{sentence} ({} of {all} times)", all - odd)
     }
 
-    fn of_loop(&self, finding: &Finding, kind: u32, is_verbatim: bool) -> String {
+    fn of_loop(&self, finding: &Finding, kind: u32, is_tool_call: bool) -> String {
         let values = finding.departure.values;
         let mut sentence = format!(
             "{} repeats {} {}",
@@ -208,8 +232,8 @@ impl Wording<'_> {
             self.action(kind),
             how_often(values.found as usize)
         );
-        if is_verbatim {
-            sentence += ", word for word";
+        if is_tool_call {
+            sentence += ", with nothing to tell the calls apart";
         }
         if finding.signs().len() > 1 {
             sentence += &format!(", in each of {} requests", finding.signs().len());

@@ -73,6 +73,12 @@ pub(super) fn each_value<'a>(
             visit(Place::Tag(tag), value);
         }
     }
+    if let Some(seconds) = request_time_at_end(event.get(Tag::MESSAGE)) {
+        visit(
+            Place::After("request_time"),
+            Value::Milliseconds(seconds * 1000.0),
+        );
+    }
     let mut number_count = 0;
     for word in words_of(event.get(Tag::MESSAGE)) {
         let value = match agent_named(word.text) {
@@ -97,6 +103,17 @@ pub(super) fn each_value<'a>(
     }
 }
 
+/// nginx's `$request_time` is often put after the quoted fields of an access line, with no name.
+fn request_time_at_end(message: &str) -> Option<f64> {
+    const DECIMALS: usize = 3;
+    let point = message.len().checked_sub(DECIMALS + 1)?;
+    if message.as_bytes()[point] != b'.' || !message.contains(" HTTP/") {
+        return None;
+    }
+    let (_, last) = message.rsplit_once("\" ")?;
+    last.parse().ok()
+}
+
 fn value_of_tag<'a>(tag: Tag, name: &str, text: &'a str, time: Option<i64>) -> Option<Value<'a>> {
     if Tag::LINKS.contains(&tag) || names_ids(name) {
         return Some(Value::Id(text));
@@ -104,7 +121,7 @@ fn value_of_tag<'a>(tag: Tag, name: &str, text: &'a str, time: Option<i64>) -> O
     match amount(text) {
         // A timestamp is neither an id nor an amount to measure.
         Some(Value::Number(number)) if time.is_some_and(|time| is_time_near(number, time)) => None,
-        Some(amount) => Some(amount),
+        Some(amount) => Some(with_unit_of_name(amount, name)),
         None if is_id(text) => Some(Value::Id(text)),
         None => None,
     }
@@ -122,7 +139,26 @@ fn value_of_word(word: Word<'_>) -> Option<Value<'_>> {
     if names_ids(word.label) {
         return Some(Value::Id(word.text));
     }
-    Some(duration(word.text_with_unit).unwrap_or(bare_amount))
+    Some(duration(word.text_with_unit).unwrap_or(with_unit_of_name(bare_amount, word.label)))
+}
+
+/// A plain number is a duration if its name gives a unit of time, or is one that web servers use for seconds.
+fn with_unit_of_name<'a>(amount: Value<'a>, name: &str) -> Value<'a> {
+    const ENDINGS_OF_MILLISECONDS: [&str; 4] = ["_ms", "Ms", ".ms", "_millis"];
+    const NAMES_OF_SECONDS: [&str; 4] = ["request_time", "upstream_response_time", "rt", "urt"];
+    let Value::Number(number) = amount else {
+        return amount;
+    };
+    if ENDINGS_OF_MILLISECONDS
+        .iter()
+        .any(|ending| name.ends_with(ending))
+    {
+        Value::Milliseconds(number)
+    } else if NAMES_OF_SECONDS.contains(&name) || name.ends_with("_seconds") {
+        Value::Milliseconds(number * 1000.0)
+    } else {
+        amount
+    }
 }
 
 /// A plain number, a duration, or a size in bytes.

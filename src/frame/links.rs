@@ -199,6 +199,7 @@ struct Destination {
 struct Latest<'f> {
     frame: &'f Frame,
     receiver_field: Option<u16>,
+    has_fine_times: bool,
     by_actor: HashMap<Actor, Row>,
     by_request: Vec<Option<Row>>,
     by_agent_and_request: HashMap<AgentInRequest, Row>,
@@ -216,6 +217,7 @@ impl<'f> Latest<'f> {
         Self {
             frame,
             receiver_field: receiver_field.and_then(|field| field.try_into().ok()),
+            has_fine_times: frame.fine_kinds.contains(&true),
             by_actor: HashMap::new(),
             by_request: Vec::new(),
             by_agent_and_request: HashMap::new(),
@@ -269,6 +271,10 @@ impl<'f> Latest<'f> {
     /// The event before this one in its request, if that is another agent's.
     fn handed_over(&mut self, event: &CurrentEvent) -> Option<Row> {
         let request = event.request? as usize;
+        // A time in whole seconds, as an access log has, says nothing of an event's place among finer ones.
+        if self.has_fine_times && self.frame.has_coarse_time(event.row) {
+            return None;
+        }
         if self.by_request.len() <= request {
             self.by_request.resize(request + 1, None);
         }

@@ -19,6 +19,7 @@ use crate::query::Selector;
 use crate::size::MIB;
 
 use crate::trace::text::Interner;
+use crate::trace::time::SECOND;
 use crate::trace::{Batch, Event, Level, Tag, TagNames};
 use crate::{Error, Result};
 
@@ -280,10 +281,12 @@ impl Loader {
 
             kinds,
             forms: Vec::new(),
+            fine_kinds: Vec::new(),
             tag_names: self.tag_names,
             store: self.store,
         };
         frame.forms = form::of_kinds(&frame);
+        frame.fine_kinds = fine_kinds(&frame);
         let found = mentions::read(&frame)?;
         frame.mentions = found.mentions;
         frame.columns.request = found.requests;
@@ -291,6 +294,16 @@ impl Loader {
         frame.links = Links::of(&frame, found.span_ids);
         Ok(frame)
     }
+}
+
+fn fine_kinds(frame: &Frame) -> Vec<bool> {
+    let mut is_fine = vec![false; frame.kinds.len()];
+    for row in 0..frame.row_count() {
+        if frame.time(row).is_some_and(|time| time % SECOND != 0) {
+            is_fine[frame.kind(row) as usize] = true;
+        }
+    }
+    is_fine
 }
 
 fn is_named_after_file(event: &Event) -> bool {

@@ -114,6 +114,8 @@ pub struct Frame {
     kinds: Vec<Kind>,
     /// The form of each kind.
     forms: Vec<Form>,
+    /// By kind, whether any of its times has a part of a second.
+    fine_kinds: Vec<bool>,
     tag_names: TagNames,
     store: Store,
 }
@@ -161,6 +163,12 @@ impl Frame {
     #[inline]
     pub fn time(&self, row: Row) -> Option<i64> {
         self.columns.time.get(row as usize)
+    }
+
+    /// Whether an event is of a kind whose times are all in whole seconds.
+    #[inline]
+    pub fn has_coarse_time(&self, row: Row) -> bool {
+        !self.fine_kinds[self.kind(row) as usize]
     }
 
     /// How many nanoseconds an event lasted, if it is a span.

@@ -11,6 +11,7 @@ use regex::Regex;
 use super::words::head_of;
 use super::{Form, Frame, Row, role_of};
 use crate::Result;
+use crate::trace::text::Interner;
 use crate::trace::{Event, Level, Tag};
 
 /// How clients of many kinds say that nothing answered.
@@ -51,6 +52,17 @@ const TAGS_OF_ORIGIN: [Tag; 6] = [
     Tag::LLM_AGENT,
 ];
 
+/// The tags in which OpenTelemetry and its forerunners name the other side of a call, the best first.
+const TAGS_OF_PEER: [&str; 7] = [
+    "peer.service",
+    "server.address",
+    "net.peer.name",
+    "peer.hostname",
+    "rpc.service",
+    "db.system",
+    "gen_ai.request.model",
+];
+
 /// A pattern may be written over several lines.
 fn pattern(text: &str) -> Regex {
     let joined: String = text.lines().map(str::trim_start).collect();
@@ -60,7 +72,7 @@ fn pattern(text: &str) -> Regex {
 /// The role that an event says it called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Callee {
-    /// A number of [`Frame::roles`], unless the callee is none of them or the event does not say which.
+    /// A number of [`Directory::into_roles`], unless the event does not say which.
     pub role: Option<u32>,
     /// Whether the event says that nothing answered.
     pub is_unreachable: bool,
@@ -69,6 +81,8 @@ pub struct Callee {
 /// The ways in which the roles of a frame are written.
 pub struct Directory<'f> {
     frame: &'f Frame,
+    /// The frame's roles, and then the callees that its spans name and that have no events.
+    roles: Interner,
     /// By the letters and digits of a name, in lower case.
     by_spelling: HashMap<String, u32>,
     /// By role, what is left of its name without the start and the end that most roles share.
@@ -87,6 +101,7 @@ impl<'f> Directory<'f> {
         });
         let mut directory = Self {
             frame,
+            roles: frame.roles().clone(),
             by_spelling: HashMap::new(),
             stems: Vec::new(),
             by_port: HashMap::new(),
@@ -105,7 +120,25 @@ impl<'f> Directory<'f> {
         frame.each_event(&first_lines(frame), |row, event| {
             directory.note_ports(frame.role(row), head_of(event.get(Tag::MESSAGE)));
         })?;
+        frame.each_event(&first_calls(frame), |_, event| directory.note_peer(event))?;
         Ok(directory)
+    }
+
+    /// The names of the roles that a [`Callee`] may have.
+    pub fn into_roles(self) -> Interner {
+        self.roles
+    }
+
+    /// Gives the callee of a span a role, unless one of the span's tags shows that it has one.
+    fn note_peer(&mut self, span: &Event) {
+        let peers = TAGS_OF_PEER.map(|name| span.get(Tag::named(name)));
+        if peers.iter().any(|peer| self.role_named(peer).is_some()) {
+            return;
+        }
+        let is_name = |peer: &&&str| peer.starts_with(char::is_alphabetic) && **peer != "localhost";
+        if let Some(peer) = peers.iter().find(is_name) {
+            self.by_spelling.insert(spelling(peer), self.roles.id(peer));
+        }
     }
 
     fn note_ports(&mut self, own_role: u32, message: &str) {
@@ -275,6 +308,21 @@ fn first_lines(frame: &Frame) -> Vec<Row> {
         let is_plain_line =
             frame.form(row) == Form::Line && frame.level(row) < Some(Level::Warning);
         if is_plain_line && *count < LINES_OF_START {
+            *count += 1;
+            rows.push(row);
+        }
+    }
+    rows
+}
+
+/// The first spans of each kind that may be calls.
+fn first_calls(frame: &Frame) -> Vec<Row> {
+    const SPANS_OF_KIND: u32 = 16;
+    let mut counts = vec![0; frame.kinds().len()];
+    let mut rows = Vec::new();
+    for row in (0..frame.row_count()).filter(|row| frame.is_inner_span(*row)) {
+        let count = &mut counts[frame.kind(row) as usize];
+        if *count < SPANS_OF_KIND {
             *count += 1;
             rows.push(row);
         }

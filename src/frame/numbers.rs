@@ -70,12 +70,26 @@ impl Numbers {
 impl Frame {
     /// Reads the numbers of the events that are wanted, on all cores.
     pub fn numbers(&self, is_wanted: impl Fn(Row) -> bool + Sync) -> Result<Numbers> {
+        self.numbers_where(is_wanted, |_| true)
+    }
+
+    /// The same, but only the numbers that have a unit of time.
+    pub fn durations(&self, is_wanted: impl Fn(Row) -> bool + Sync) -> Result<Numbers> {
+        self.numbers_where(is_wanted, |number| number.is_duration)
+    }
+
+    fn numbers_where(
+        &self,
+        is_wanted: impl Fn(Row) -> bool + Sync,
+        is_kept: fn(&Number) -> bool,
+    ) -> Result<Numbers> {
         let mut all = Numbers::default();
         let pages = (0..self.store.page_count()).map(Ok);
         threads::map_in_order(
             pages,
             |page| self.numbers_in_page(page, &is_wanted),
-            |numbers| {
+            |mut numbers| {
+                numbers.list.retain(is_kept);
                 all.append(numbers);
                 Ok(())
             },
@@ -85,6 +99,13 @@ impl Frame {
 
     fn numbers_in_page(&self, page: usize, is_wanted: impl Fn(Row) -> bool) -> Result<Numbers> {
         let mut numbers = Numbers::default();
+        let end = match page + 1 {
+            next if next < self.store.page_count() => self.store.first_row(next),
+            _ => self.row_count(),
+        };
+        if !(self.store.first_row(page)..end).any(&is_wanted) {
+            return Ok(numbers);
+        }
         let batch = self.store.read(page)?;
         for index in 0..batch.len() {
             let row = self.store.first_row(page) + index as Row;

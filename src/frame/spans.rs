@@ -31,6 +31,11 @@ impl Frame {
             .filter(|span| self.duration(*span).is_some())
     }
 
+    /// Whether a span takes up what another agent's has sent, and did not wait for.
+    pub fn is_from_queue(&self, span: Row) -> bool {
+        self.links.is_detached(span) && !self.is_inner_span(span)
+    }
+
     /// Whether an event is a span within another of the same agent, as the caller's side of a call is.
     pub fn is_inner_span(&self, row: Row) -> bool {
         let parent = self.linked_from(row, Link::Parent);
@@ -122,9 +127,14 @@ impl<'f> Waiting<'f> {
     }
 
     /// The span that called this one from another agent, and by how many nanoseconds it lasted longer.
-    /// That does not depend on the two agents' clocks agreeing.
+    /// That does not depend on the two agents' clocks agreeing. For a span from a queue, it is the time
+    /// that the message lay there.
     pub fn wait(&self, span: Row) -> Option<(Row, i64)> {
         let caller = self.frame.linked_from(span, Link::Parent)?;
+        if self.frame.is_from_queue(span) {
+            let lag = self.frame.time(span)? - self.frame.end(caller)?;
+            return Some((caller, lag.max(0)));
+        }
         if self.callee(caller) != Some(span) {
             return None;
         }
@@ -154,7 +164,7 @@ mod tests {
             .map(|row| waiting.own_time(row).map(|nanos| nanos / MILLISECOND));
         assert_eq!(own_times, [Some(40), Some(30), None, Some(35)]);
         assert_eq!(waiting.wait(bake), Some((call, 15 * MILLISECOND)));
-        assert_eq!(waiting.wait(send), None);
+        assert_eq!(waiting.wait(send), Some((serve, 0)));
     }
 
     #[test]

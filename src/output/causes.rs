@@ -9,7 +9,7 @@ use super::rows::Rows;
 use crate::cell::Cell;
 use crate::diagnose::{Cause, Confidence, Diagnosis, Onset, Step};
 use crate::trace::text::{shorten, visible};
-use crate::trace::time::{Zone, format_duration};
+use crate::trace::time::Zone;
 
 /// The columns of [`rows`].
 pub const COLUMNS: [&str; 11] = [
@@ -75,21 +75,14 @@ pub fn symptom_label(diagnosis: &Diagnosis) -> &'static str {
 
 /// When an incident began, for people.
 pub fn since(onset: Onset, zone: Zone) -> String {
-    let time = zone.format(onset.time);
-    if onset.is_known {
-        time
-    } else {
-        format!("{time} or earlier")
+    let mut text = zone.format(onset.time);
+    if !onset.is_known {
+        text.push_str(" or earlier");
     }
-}
-
-/// What a step of a chain is, with its duration if it is a span.
-pub fn step_description(step: &Step) -> String {
-    let description = step.event.description();
-    match step.duration {
-        Some(nanos) => format!("{}: {description}", format_duration(nanos)),
-        None => description,
+    if let Some(end) = onset.end {
+        text += &format!(", until {}", zone.format(end));
     }
+    text
 }
 
 /// Describes a diagnosis for people, with some of its causes, which are numbered from 1.
@@ -126,7 +119,7 @@ pub fn describe(
             visible(&cause.heading())
         )?;
         for reason in &cause.reasons {
-            let source = reason.event.source();
+            let source = reason.source();
             writeln!(out, "- {} ({})", visible(&reason.text), visible(&source))?;
         }
         let is_worth_a_chain =
@@ -152,7 +145,7 @@ fn write_chain(chain: &[Step], appearance: Appearance, out: &mut dyn Write) -> i
             Cell::time(event.time),
             (&event.agent).into(),
             (&event.level).into(),
-            shorten(&step_description(step), EVENT_WIDTH).into(),
+            shorten(&step.description(EVENT_WIDTH), EVENT_WIDTH).into(),
             event.source().into(),
             remark,
         ])?;

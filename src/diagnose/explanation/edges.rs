@@ -82,7 +82,13 @@ pub fn blame_shared_ends(scope: &Scope, findings: &mut [Finding]) {
         } else {
             against_caller > against_callee
         };
-        finding.suspect = if is_caller { edge.caller } else { edge.callee };
+        // A sender has done its part once the message is in the queue.
+        let is_queue = scope.frame.is_from_queue(finding.signs()[0].row);
+        finding.suspect = if is_caller && !is_queue {
+            edge.caller
+        } else {
+            edge.callee
+        };
     }
 }
 

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use super::relations::Relations;
 use crate::diagnose::findings::{Evidence, Finding, Sign};
 use crate::frame::{FLOOR_OF_DELAY, Frame, Link, Row};
-use crate::trace::time::{MILLISECOND, millis};
+use crate::trace::time::{MILLISECOND, SECOND, millis};
 
 /// How many of the signs before an event are tried as its cause, in its request and again in its run.
 const NEAREST_SIGNS: usize = 64;
@@ -75,7 +75,8 @@ impl Signs {
         let moment_of = |sighted: Sighted| Moment::of(frame, findings, sighted);
         let later = moment_of(effect);
         let request = frame.request(later.row);
-        let is_before = |sighted: &Sighted| moment_of(*sighted).start <= later.horizon();
+        let is_before =
+            |sighted: &Sighted| moment_of(*sighted).start <= later.horizon().max(later.end());
 
         let places = request.and_then(|request| self.by_request.get(&request));
         let places = places.map_or(&[][..], Vec::as_slice);
@@ -95,12 +96,15 @@ impl Signs {
             for &cause in self.in_order[..end].iter().rev().take(NEAREST_SIGNS) {
                 let earlier = moment_of(cause);
                 let are_traced_apart = request.is_some() && frame.request(earlier.row).is_some();
-                let is_related = if are_traced_apart {
+                let is_related = if earlier.is_reported_time() {
+                    !are_traced_apart && earlier.is_alike(&later)
+                } else if are_traced_apart {
                     // An error may quote the id under which a callee logged its own.
                     matches!(earlier.evidence, Evidence::Error { .. })
                         && relations.share_rare_id(earlier.row, later.row)
                 } else {
-                    context.concerns(frame, &earlier)
+                    earlier.is_alike(&later)
+                        || context.concerns(frame, &earlier)
                         || relations.share_rare_id(earlier.row, later.row)
                 };
                 if is_related && earlier.leads_in_time(&later) && !causes.contains(&cause) {
@@ -128,6 +132,8 @@ struct Moment {
     start: i64,
     /// If it is a wait for a step that is late or missing, the nanoseconds that this usually takes.
     usual_wait: Option<i64>,
+    /// By how many nanoseconds it may have been earlier. A time in whole seconds counts as its second's end.
+    leeway: i64,
 }
 
 impl Moment {
@@ -138,13 +144,19 @@ impl Moment {
             .end(sign.row)
             .unwrap_or(i64::MAX / 2 + i64::from(sign.row));
         let usual = Some((finding.departure.values.usual * MILLISECOND as f64) as i64);
+        let leeway = if frame.has_coarse_time(sign.row) {
+            SECOND - 1
+        } else {
+            0
+        };
         let mut moment = Self {
             row: sign.row,
             evidence: finding.evidence,
             value: f64::from(sign.value),
             span: frame.enclosing_spans(sign.row).next(),
-            start: end,
+            start: end + leeway,
             usual_wait: None,
+            leeway,
         };
         match finding.evidence {
             Evidence::Delay { .. } => {
@@ -158,6 +170,25 @@ impl Moment {
         moment
     }
 
+    /// Whether this time, which a line reports, is most of another that contains it.
+    fn is_most_of(&self, later: &Self) -> bool {
+        later.contains(self) && (SHARE_OF_TIMEOUT * later.value..=later.value).contains(&self.value)
+    }
+
+    /// Whether something happened within this time, which a line reports at its end.
+    fn contains(&self, other: &Self) -> bool {
+        let began = self.start - self.leeway - (self.value * MILLISECOND as f64) as i64;
+        (began..=self.horizon()).contains(&other.start)
+    }
+
+    /// When it was over, if it is a delay, and else when it was known.
+    fn end(&self) -> i64 {
+        match self.evidence {
+            Evidence::Delay { .. } => self.start + (self.value * MILLISECOND as f64) as i64,
+            _ => self.start,
+        }
+    }
+
     /// The last time at which something can begin and still be the cause of this.
     fn horizon(&self) -> i64 {
         let floor = FLOOR_OF_DELAY as i64 * MILLISECOND;
@@ -168,7 +199,14 @@ impl Moment {
     }
 
     fn leads_in_request(&self, frame: &Frame, later: &Self) -> bool {
+        if self.is_reported_time() && later.is_reported_time() {
+            return self.is_most_of(later);
+        }
         let (Some(span), Some(later_span)) = (self.span, later.span) else {
+            if let (Evidence::Loop { .. }, Evidence::Loop { .. }) = (self.evidence, later.evidence)
+            {
+                return self.drives_loop_of(later);
+            }
             return self.leads_in_time(later);
         };
         let is_within = frame.enclosing_spans(span).any(|outer| outer == later_span);
@@ -186,7 +224,7 @@ impl Moment {
             }
             // All that a repeated step does is repeated too.
             Evidence::Loop { .. } if matches!(self.evidence, Evidence::Loop { .. }) => {
-                is_around && self.row < later.row
+                is_around && self.drives_loop_of(later)
             }
             _ if is_slow => {
                 let took = millis(frame.duration(later_span).unwrap_or(0));
@@ -197,7 +235,60 @@ impl Moment {
         }
     }
 
+    /// Of two steps that go round together, a tool call drives the other, and otherwise the first does.
+    fn drives_loop_of(&self, other: &Self) -> bool {
+        let order = |moment: &Self| {
+            let is_tool_call = matches!(
+                moment.evidence,
+                Evidence::Loop {
+                    is_tool_call: true,
+                    ..
+                }
+            );
+            (!is_tool_call, moment.row)
+        };
+        order(self) < order(other)
+    }
+
+    /// Two times of about one length that end together, or two loops that begin together, need no other link.
+    fn is_alike(&self, later: &Self) -> bool {
+        match (self.evidence, later.evidence) {
+            (
+                Evidence::ReportedTime { .. },
+                Evidence::ReportedTime { .. } | Evidence::Delay { .. },
+            ) => true,
+            (Evidence::Loop { .. }, Evidence::Loop { .. }) => {
+                (self.value - later.value).abs() <= 1.0
+            }
+            _ => false,
+        }
+    }
+
+    fn is_reported_time(&self) -> bool {
+        matches!(self.evidence, Evidence::ReportedTime { .. })
+    }
+
     fn leads_in_time(&self, later: &Self) -> bool {
+        // A line that reports a time comes at the end of it, and so ends a wait that began before.
+        if self.is_reported_time()
+            && let Evidence::Delay { .. } = later.evidence
+        {
+            return self.is_most_of(&Self {
+                start: later.end(),
+                usual_wait: None,
+                ..*later
+            });
+        }
+        if later.is_reported_time() {
+            return match self.evidence {
+                Evidence::ReportedTime { .. } => self.is_most_of(later),
+                // A call that fails has often been waited for.
+                Evidence::Error {
+                    callee: Some(_), ..
+                } => later.contains(self),
+                _ => false,
+            };
+        }
         let Some(usual) = self.usual_wait else {
             return self.start <= later.horizon();
         };

@@ -3,17 +3,20 @@
 
 mod edges;
 mod events;
+mod messages;
 mod relations;
 mod votes;
 
 use hashbrown::HashSet;
 
-use super::findings::{Basis, Evidence, Finding, Sign};
+use super::findings::{Basis, Evidence, Finding, Sign, role_of_kind};
 use super::scope::Scope;
+use crate::Result;
 use crate::frame::{Frame, Row};
 use crate::trace::time::SECOND;
 use events::Signs;
 pub(super) use events::{Sighted, context_of};
+use messages::Messages;
 pub(super) use relations::Relations;
 use votes::Votes;
 
@@ -21,29 +24,28 @@ use votes::Votes;
 const MOST_FINDINGS: usize = 300;
 /// What the reference has too explains nothing, unless it is this surprising.
 const LEAST_SURPRISE: f64 = 2.0;
-/// A finding is worthy to explain another if it has this share of the other's surprise.
-const LEAST_SHARE_OF_SURPRISE: f64 = 1.0 / 6.0;
-/// One fault may change its message after a pause of this long.
+/// The signs of one fault may begin this far apart.
 const LONGEST_HANDOVER: i64 = 5 * SECOND;
 /// How many signs of a finding show which roles its requests pass through.
 const SIGNS_FOLLOWED: usize = 32;
-/// A step of another agent that is missing confirms its silence only if it is this surprising.
-const LEAST_SURPRISE_OF_VAIN_CALL: f64 = 7.0;
+/// Calls that get no answer confirm an agent's silence only if they are this surprising.
+const LEAST_SURPRISE_OF_VAIN_CALL: f64 = 6.0;
 /// An agent that is not heard, and that others cannot reach, is down beyond much doubt.
 const SURPRISE_OF_CONFIRMED_DOWN: f64 = 30.0;
 
 /// The findings of one incident, and what explains each.
 pub(super) struct Explanation<'r> {
-    relations: &'r Relations<'r>,
+    pub relations: &'r Relations<'r>,
     /// The most surprising first.
     pub findings: Vec<Finding>,
     /// For each finding, the place of the one that explains it. There are no cycles.
     pub explained_by: Vec<Option<usize>>,
     signs: Signs,
+    messages: Messages,
 }
 
 impl<'r> Explanation<'r> {
-    pub fn of(scope: &Scope, relations: &'r Relations, mut findings: Vec<Finding>) -> Self {
+    pub fn of(scope: &Scope, relations: &'r Relations, mut findings: Vec<Finding>) -> Result<Self> {
         let is_failure =
             |finding: &Finding| finding.first_row().is_some_and(|row| scope.is_target(row));
         findings.sort_by(|a, b| {
@@ -63,6 +65,7 @@ impl<'r> Explanation<'r> {
             relations,
             explained_by: vec![None; findings.len()],
             signs: Signs::of(&scope.frame, &findings),
+            messages: Messages::of(&scope.frame, &findings)?,
             findings,
         };
         let votes = Votes::of(&explanation);
@@ -74,7 +77,7 @@ impl<'r> Explanation<'r> {
                 }
             }
         }
-        explanation
+        Ok(explanation)
     }
 
     /// A finding, the one that explains it, and so on.
@@ -97,29 +100,49 @@ impl<'r> Explanation<'r> {
         let frame = self.relations.frame;
         let effect = &self.findings[place];
         match effect.evidence {
-            Evidence::Error { .. } => self.candidates_for_error(effect, by_signs),
-            Evidence::CrashLoop => self.those(|cause| {
-                let calls_it =
-                    |error: &Finding| error.owner == effect.owner && error.suspect == cause.owner;
-                cause.is_down() && cause.owner != effect.owner && self.findings.iter().any(calls_it)
-            }),
+            Evidence::Error { .. } => [
+                self.quoted_by(place),
+                self.candidates_for_error(effect, by_signs),
+            ]
+            .concat(),
+            Evidence::CrashLoop => {
+                let down_callees = self.those(|cause| {
+                    let calls_it = |error: &Finding| {
+                        error.owner == effect.owner && error.suspect == cause.owner
+                    };
+                    cause.is_down()
+                        && cause.owner != effect.owner
+                        && self.findings.iter().any(calls_it)
+                });
+                [down_callees, self.quoted_by(place)].concat()
+            }
             // An agent that nobody calls any more has nothing to say.
-            Evidence::Silence | Evidence::Absence if !self.is_missed(effect.owner) => {
+            Evidence::Silence | Evidence::Absence if !self.is_borne_out(effect) => {
                 self.those(|cause| {
                     !matches!(cause.evidence, Evidence::Number { .. })
                         && cause.suspect != effect.owner
-                        && is_worthy_of(cause, effect)
+                        && cause.is_worthy_of(effect)
                         && self.relations.gives_work_to(cause.owner, effect.owner)
                 })
             }
             // The metrics of an agent that waits for a faulty one rise too.
-            Evidence::Number { .. } if !self.is_missed(effect.owner) => self.those(|cause| {
+            Evidence::Number { .. } if !self.is_borne_out(effect) => self.those(|cause| {
                 cause.surprise() > effect.surprise() && passes_through(frame, cause, effect.owner)
             }),
+            Evidence::Delay { before, .. } => {
+                // The time between two agents' lines is the first one's, if it says so and the second does not.
+                let slow_sender = self.those(|cause| {
+                    matches!(cause.evidence, Evidence::ReportedTime { .. })
+                        && cause.owner == role_of_kind(frame, before)
+                        && cause.is_worthy_of(effect)
+                });
+                [by_signs, self.failing_calls_at_onset(effect), slow_sender].concat()
+            }
+            Evidence::MissingSuccessor { .. } | Evidence::ReportedTime { .. } => {
+                [by_signs, self.failing_calls_at_onset(effect)].concat()
+            }
             Evidence::OwnTime { .. }
-            | Evidence::Delay { .. }
             | Evidence::MissingStep { .. }
-            | Evidence::MissingSuccessor { .. }
             | Evidence::Novelty { .. }
             | Evidence::Loop { .. } => by_signs,
             _ => Vec::new(),
@@ -138,26 +161,56 @@ impl<'r> Explanation<'r> {
             if error.is_unanswered() && down.len() == 1 {
                 candidates.extend(down);
             }
-            // An agent whose calls are failing also fails in ways that do not name the callee.
-            candidates.extend(self.those(|cause| {
-                cause.owner == error.owner
-                    && cause.role_called().is_some()
-                    && is_worthy_of(cause, error)
-                    && is_under_way_at_onset(frame, cause, error)
-            }));
+            candidates.extend(self.failing_calls_at_onset(error));
             return candidates;
         };
         candidates.extend(self.those(|cause| cause.is_down() && cause.owner == callee));
-        by_signs.retain(|cause| self.findings[*cause].owner == callee);
+        // Within a request, the trouble may lie beyond the callee, or a gateway's path may only seem to name one.
+        let is_in_request = error
+            .first_row()
+            .is_some_and(|row| frame.request(row).is_some());
+        by_signs.retain(|cause| {
+            let cause = &self.findings[*cause];
+            let is_others_error =
+                cause.owner != error.owner && matches!(cause.evidence, Evidence::Error { .. });
+            cause.owner == callee || (is_in_request && is_others_error && cause.is_worthy_of(error))
+        });
+        by_signs.sort_by_key(|cause| self.findings[*cause].owner != callee);
         candidates.extend(by_signs);
         // Where clocks or ids do not link the events, the callee's own trouble is still the likeliest reason.
         candidates.extend(self.those(|cause| {
             matches!(cause.evidence, Evidence::Error { .. })
                 && cause.owner == callee
                 && !cause.departure.has_stopped
-                && is_worthy_of(cause, error)
+                && cause.is_worthy_of(error)
         }));
         candidates
+    }
+
+    /// An agent whose calls are failing also fails in ways that do not name the callee.
+    fn failing_calls_at_onset(&self, effect: &Finding) -> Vec<usize> {
+        self.those(|cause| {
+            cause.owner == effect.owner
+                && cause.role_called().is_some()
+                && cause.is_worthy_of(effect)
+                && is_under_way_at_onset(self.relations.frame, cause, effect)
+        })
+    }
+
+    /// The errors of other roles whose words a finding's first event repeats, as one that wraps them does.
+    fn quoted_by(&self, place: usize) -> Vec<usize> {
+        let effect = &self.findings[place];
+        let mut causes: Vec<usize> = (0..self.findings.len()).collect();
+        causes.retain(|cause| {
+            let is_in_time =
+                is_under_way_at_onset(self.relations.frame, &self.findings[*cause], effect)
+                    || effect.evidence == Evidence::CrashLoop
+                        && !self.findings[*cause].departure.has_stopped;
+            self.findings[*cause].owner != effect.owner
+                && self.messages.quotes(place, *cause)
+                && is_in_time
+        });
+        causes
     }
 
     fn those(&self, is_candidate: impl Fn(&Finding) -> bool) -> Vec<usize> {
@@ -167,27 +220,23 @@ impl<'r> Explanation<'r> {
             .collect()
     }
 
-    /// Whether something other than its own numbers or silence speaks against a role.
-    fn is_missed(&self, role: u32) -> bool {
+    /// Whether something other than its numbers or its silence speaks against the role of one of those.
+    fn is_borne_out(&self, state: &Finding) -> bool {
         self.findings.iter().any(|finding| {
             let is_own_state =
                 finding.is_down() || matches!(finding.evidence, Evidence::Number { .. });
-            finding.suspect == role && !is_own_state && finding.surprise() > 0.0
+            finding.suspect == state.owner && !is_own_state && finding.is_worthy_of(state)
         })
     }
 }
 
-fn is_worthy_of(cause: &Finding, effect: &Finding) -> bool {
-    cause.surprise() >= LEAST_SHARE_OF_SURPRISE * effect.surprise()
-}
-
-/// Whether a finding began before an effect did, and lasted until about then.
+/// Whether a finding was under way at about the time when an effect began.
 fn is_under_way_at_onset(frame: &Frame, cause: &Finding, effect: &Finding) -> bool {
     let time_of = |sign: Option<&Sign>| frame.time(sign?.row);
     let Some(onset) = time_of(effect.signs().first()) else {
         return false;
     };
-    time_of(cause.signs().first()) <= Some(onset)
+    time_of(cause.signs().first()) <= Some(onset + LONGEST_HANDOVER)
         && time_of(cause.signs().last()) >= Some(onset - LONGEST_HANDOVER)
 }
 
@@ -208,20 +257,21 @@ fn confirm_downs(findings: &mut [Finding]) {
     let mut called_in_vain = HashSet::new();
     for finding in findings.iter() {
         let is_vain_call = match finding.evidence {
-            Evidence::Error { .. } => finding.is_unanswered() && finding.suspect != finding.owner,
-            Evidence::MissingStep { .. } | Evidence::MissingSuccessor { .. } => {
-                finding.suspect != finding.owner
-                    && finding.surprise() >= LEAST_SURPRISE_OF_VAIN_CALL
-            }
+            Evidence::Error { .. } => finding.is_unanswered(),
+            Evidence::MissingStep { .. } | Evidence::MissingSuccessor { .. } => true,
             _ => false,
         };
-        if is_vain_call {
+        if is_vain_call
+            && finding.suspect != finding.owner
+            && finding.surprise() >= LEAST_SURPRISE_OF_VAIN_CALL
+        {
             called_in_vain.insert(finding.suspect);
         }
     }
     for finding in findings {
         if finding.is_down() && called_in_vain.contains(&finding.owner) {
             finding.departure.surprise = finding.surprise().max(SURPRISE_OF_CONFIRMED_DOWN);
+            finding.departure.is_doubtful = false;
         }
     }
 }

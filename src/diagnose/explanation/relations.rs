@@ -11,6 +11,8 @@ pub struct Relations<'f> {
     pub frame: &'f Frame,
     /// By role, the roles that it gives work to.
     callees: HashMap<u32, HashSet<u32>>,
+    /// The kinds of span that call other roles with no span of their own around each call.
+    kinds_with_untimed_calls: HashSet<u32>,
     /// By shared id, how often it is mentioned.
     id_counts: Vec<u32>,
 }
@@ -18,6 +20,7 @@ pub struct Relations<'f> {
 impl<'f> Relations<'f> {
     pub fn of(frame: &'f Frame) -> Self {
         let mut callees: HashMap<u32, HashSet<u32>> = HashMap::new();
+        let mut kinds_with_untimed_calls = HashSet::new();
         for row in 0..frame.row_count() {
             let caller = frame
                 .linked_from(row, Link::Parent)
@@ -29,6 +32,12 @@ impl<'f> Relations<'f> {
                     .entry(frame.role(caller))
                     .or_default()
                     .insert(frame.role(row));
+                if frame.duration(row).is_some()
+                    && !frame.is_inner_span(caller)
+                    && !frame.is_from_queue(row)
+                {
+                    kinds_with_untimed_calls.insert(frame.kind(caller));
+                }
             }
         }
         let mut id_counts = vec![0; frame.mentions().shared_ids as usize];
@@ -40,6 +49,7 @@ impl<'f> Relations<'f> {
         Self {
             frame,
             callees,
+            kinds_with_untimed_calls,
             id_counts,
         }
     }
@@ -56,6 +66,11 @@ impl<'f> Relations<'f> {
             }
         }
         from != to && seen.contains(&to)
+    }
+
+    /// Whether the own time of a kind of span includes the way to its callees and back.
+    pub fn has_untimed_calls(&self, kind: u32) -> bool {
+        self.kinds_with_untimed_calls.contains(&kind)
     }
 
     pub fn share_rare_id(&self, one: Row, other: Row) -> bool {

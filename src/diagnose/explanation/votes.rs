@@ -15,8 +15,9 @@ const LEAST_SHARE: f64 = 1.0 / 3.0;
 const LEAST_SHARE_IF_DOUBTFUL: f64 = 0.8;
 /// and to this many times more than it would by chance, if it has been there all along.
 const FACTOR_OVER_CHANCE: f64 = 2.0;
-/// An error needs a cause, however slight. Anything else may be a cause of its own, and is explained only
-/// by what has this share of its surprise.
+/// Errors that are no more surprising than this are few, and so may be the signs of their cause.
+const SURPRISE_OF_FEW_ERRORS: f64 = 12.0;
+/// What is no error may be a cause of its own, and is explained only by what has this share of its surprise.
 const LEAST_SHARE_OF_SURPRISE: f64 = 0.5;
 
 /// How well one finding accounts for another.
@@ -77,15 +78,29 @@ fn votes_for(explanation: &Explanation, place: usize) -> HashMap<usize, Vote> {
             }
         }
     }
-    let is_error = matches!(effect.evidence, Evidence::Error { .. });
     votes.retain(|cause, vote| {
         let cause = &explanation.findings[*cause];
         vote.share >= least_share(cause, effect)
-            && (is_error
-                || cause.surprise() >= (LEAST_SHARE_OF_SURPRISE * effect.surprise()).floor())
+            && is_weighty_enough(cause, effect)
             && !began_long_before(explanation.relations.frame, cause, effect)
     });
     votes
+}
+
+/// Whether a cause is surprising enough to be behind an effect. Some small finding lies on the way to
+/// almost anything.
+fn is_weighty_enough(cause: &Finding, effect: &Finding) -> bool {
+    match (cause.evidence, effect.evidence) {
+        // A time is explained by one that is most of it, however usual that one is.
+        (Evidence::ReportedTime { .. }, Evidence::ReportedTime { .. } | Evidence::Delay { .. }) => {
+            true
+        }
+        (Evidence::ReportedTime { .. }, _) if cause.surprise() == 0.0 => false,
+        (_, Evidence::Error { .. }) => {
+            effect.surprise() <= SURPRISE_OF_FEW_ERRORS || cause.is_worthy_of(effect)
+        }
+        _ => cause.surprise() >= (LEAST_SHARE_OF_SURPRISE * effect.surprise()).floor(),
+    }
 }
 
 fn least_share(cause: &Finding, effect: &Finding) -> f64 {
@@ -103,7 +118,11 @@ fn least_share(cause: &Finding, effect: &Finding) -> f64 {
 fn began_long_before(frame: &Frame, cause: &Finding, effect: &Finding) -> bool {
     /// The first few signs of a true cause may come before those of its effect.
     const ONE_IN_EARLY_SIGNS: usize = 4;
-    if effect.departure.basis == Basis::Nothing || cause.departure.basis != Basis::Nothing {
+    let is_unproven = cause.departure.basis == Basis::Nothing || cause.departure.is_doubtful;
+    let is_linked_by_order = effect
+        .first_row()
+        .is_some_and(|row| frame.request(row).is_none());
+    if effect.departure.basis == Basis::Nothing || !(is_unproven || is_linked_by_order) {
         return false;
     }
     let onset = effect.first_row().and_then(|row| frame.end(row));

@@ -55,7 +55,8 @@ impl<'s> Lives<'s> {
         findings.sort_by_key(Finding::first_row);
         if let [run] = self.scope.runs_in(Part::Incident).collect::<Vec<_>>()[..] {
             for EmptyLog { file, agent } in self.empty_logs() {
-                let departure = Departure::of_state(run, &[], SURPRISE_OF_EMPTY_LOG);
+                let mut departure = Departure::of_state(run, &[], SURPRISE_OF_EMPTY_LOG);
+                departure.is_doubtful = true;
                 let role = frame.role_of_agent(agent);
                 findings.push(Finding::against(
                     role,

@@ -11,6 +11,7 @@ mod novelties;
 mod numbers;
 mod occasions;
 mod readings;
+mod reported_times;
 mod silences;
 mod steps;
 mod stretch;
@@ -26,6 +27,8 @@ use crate::frame::usual::Sides;
 use crate::frame::{Callee, Directory, Frame, Row};
 use crate::trace::text::Interner;
 
+/// A cause has at least this share of the surprise of its effect.
+const LEAST_SHARE_OF_CAUSE: f64 = 1.0 / 6.0;
 /// Just enough to be named, as a weak cause.
 const MOST_SURPRISE_OF_LOOSE_LINES: f64 = 7.5;
 
@@ -46,6 +49,8 @@ pub(super) enum Evidence {
     OwnTime { kind: u32 },
     /// Calls that take much longer for the caller than for the callee.
     Wait { caller: u32, callee: u32, kind: u32 },
+    /// Lines that say themselves that something took long.
+    ReportedTime { kind: u32 },
     /// A step that comes late after the one before.
     Delay { before: u32, kind: u32 },
     /// Spans that lack a usual step.
@@ -58,7 +63,11 @@ pub(super) enum Evidence {
     /// Events that their usual successor does not follow.
     MissingSuccessor { before: u32, kind: u32 },
     /// Requests that take a step again and again.
-    Loop { kind: u32, is_verbatim: bool },
+    Loop {
+        kind: u32,
+        /// Whether the step is one call of a tool, with the same arguments each time.
+        is_tool_call: bool,
+    },
     /// A metric, or a number in a log line, that is far above its usual level.
     Number { kind: u32, label: u32 },
     /// An agent that crashed, and has not got further since.
@@ -84,6 +93,17 @@ pub(super) enum Basis {
     Nothing,
 }
 
+/// What a finding rests on, the weakest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Grounds {
+    /// It may always be so.
+    Everyday,
+    /// No system is meant to work like that.
+    Plain,
+    /// It was different in the reference, or before.
+    Compared,
+}
+
 /// An event that shows a finding.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Sign {
@@ -98,6 +118,8 @@ pub(super) struct Departure {
     pub run: u32,
     /// One for each odd occasion from the onset on, in order. Only an empty log has none.
     pub signs: Vec<Sign>,
+    /// How many odd events those occasions have.
+    pub events: u32,
     /// How many occasions are odd: usually, and from the onset on.
     pub shares: Sides<Share>,
     /// The usual value, and the median of the odd ones. Times are in milliseconds.
@@ -117,7 +139,9 @@ impl Departure {
     fn doubt_loose_lines(&mut self, frame: &Frame) {
         if self.basis != Basis::Reference && frame.request(self.signs[0].row).is_none() {
             self.surprise = match self.basis {
-                Basis::Before => self.surprise.min(MOST_SURPRISE_OF_LOOSE_LINES),
+                Basis::Before if !self.has_stopped => {
+                    self.surprise.min(MOST_SURPRISE_OF_LOOSE_LINES)
+                }
                 _ => 0.0,
             };
             self.is_doubtful = true;
@@ -129,6 +153,7 @@ impl Departure {
         Self {
             run,
             signs: rows.iter().map(|&row| Sign { row, value: 0.0 }).collect(),
+            events: rows.len() as u32,
             shares: Sides::default(),
             values: Sides::default(),
             basis: Basis::Nothing,
@@ -192,6 +217,27 @@ impl Finding {
         self.callee().is_some_and(|callee| callee.is_unreachable)
     }
 
+    /// Whether it is surprising enough to be behind another.
+    pub fn is_worthy_of(&self, effect: &Self) -> bool {
+        self.surprise() >= LEAST_SHARE_OF_CAUSE * effect.surprise()
+    }
+
+    /// What it rests on.
+    pub fn grounds(&self) -> Grounds {
+        match self.evidence {
+            _ if self.departure.is_doubtful => Grounds::Everyday,
+            _ if self.departure.basis != Basis::Nothing => Grounds::Compared,
+            Evidence::Error { .. } if self.is_unanswered() && !self.departure.has_stopped => {
+                Grounds::Plain
+            }
+            Evidence::Error { .. }
+            | Evidence::ReportedTime { .. }
+            | Evidence::MissingStep { .. }
+            | Evidence::MissingSuccessor { .. } => Grounds::Everyday,
+            _ => Grounds::Plain,
+        }
+    }
+
     /// Whether it says that its owner is not running.
     pub fn is_down(&self) -> bool {
         matches!(
@@ -212,6 +258,8 @@ pub(super) struct Findings {
     pub list: Vec<Finding>,
     /// The names of the labels of [`Evidence::Number`].
     pub labels: Interner,
+    /// The names of the frame's roles, and then of the callees that have no events.
+    pub roles: Interner,
 }
 
 pub(super) fn find(scope: &Scope) -> Result<Findings> {
@@ -226,11 +274,13 @@ pub(super) fn find(scope: &Scope) -> Result<Findings> {
     list.extend(successors::find(scope, &rows_by_kind));
     list.extend(loops::find(scope, &rows_by_kind)?);
     list.extend(novelties::find(scope, &rows_by_kind));
-    let numbers = numbers::find(scope, &rows_by_kind)?;
-    list.extend(numbers.list);
+    let sample = numbers::sample(scope, &rows_by_kind)?;
+    list.extend(numbers::find(scope, &sample));
+    list.extend(reported_times::find(scope, &sample)?);
     Ok(Findings {
         list,
-        labels: numbers.labels,
+        labels: sample.labels,
+        roles: directory.into_roles(),
     })
 }
 

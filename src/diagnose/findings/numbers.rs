@@ -3,71 +3,34 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
-use super::readings::{Harm, Level, excursions};
-use super::{Basis, Evidence, Finding, Findings, Sign};
+use super::readings::{Excursion, Harm, excursions, is_counter, quantile};
+use super::{Basis, Departure, Evidence, Finding, Sign, role_of_kind};
 use crate::Result;
 use crate::diagnose::scope::{Part, Scope};
 use crate::frame::usual::is_drawn;
-use crate::frame::{Form, Measure, Numbers, Row};
+use crate::frame::{FLOOR_OF_NUMBER, Form, Frame, Numbers, Row};
 
 /// About this many events of a kind are read, in the incidents and again in the reference.
 const MOST_EVENTS_OF_KIND: usize = 2000;
 /// One reading tells much about the next, so many of them are no more surprising than this.
 const MOST_SURPRISE: f64 = 7.0;
-/// The quantile of all roles' usual readings of a metric that its peers seldom pass.
-const QUANTILE_OF_PEERS: f64 = 0.99;
+/// A metric that has left a steady level for this many readings, and stays there,
+const LEAST_READINGS_OF_SHIFT: usize = 10;
+/// is worth naming as a weak cause.
+const SURPRISE_OF_SHIFT: f64 = 9.0;
+/// The quantile of all roles' calm readings of a metric that its peers hardly ever pass.
 const EXTREME_OF_PEERS: f64 = 0.999;
-/// A metric that stays this many times above what its peers seldom pass is no ordinary swing,
-const FACTOR_OVER_PEERS: f64 = 3.0;
-/// and this much more surprising.
+/// A metric that stays above that is this much more surprising.
 const SURPRISE_OVER_PEERS: f64 = 15.0;
+/// A metric that rises in more than this share of the roles that have it follows the load on them all.
+const MOST_SHARE_OF_PEERS: f64 = 0.5;
+/// A rise began where the readings last were below this many times the usual median.
+const FACTOR_AT_FOOT_OF_RISE: f64 = 1.2;
 
-pub fn find(scope: &Scope, rows_by_kind: &[Vec<Row>]) -> Result<Findings> {
-    let frame = &scope.frame;
-    let numbers = drawn_numbers(scope, rows_by_kind)?;
-    let mut by_measure: BTreeMap<Measure, Vec<Sign>> = BTreeMap::new();
-    for number in &numbers.list {
-        let readings = by_measure.entry(number.sample(frame).measure).or_default();
-        readings.push(Sign {
-            row: number.row,
-            value: number.value as f32,
-        });
-    }
-    let mut list = Vec::new();
-    for (measure, mut readings) in by_measure {
-        let Measure::Number { kind, label } = measure else {
-            continue;
-        };
-        readings.sort_by_key(|reading| frame.run(reading.row));
-        let harm = Harm::Rise {
-            floor: floor_of(&readings),
-        };
-        for excursion in excursions(scope, &readings, harm) {
-            let mut departure = excursion.departure;
-            // A counter that only grows has an onset wherever one looks for it.
-            if departure.basis == Basis::Nothing || !is_level(excursion.level, &readings) {
-                continue;
-            }
-            departure.surprise = departure.surprise.min(MOST_SURPRISE);
-            departure.is_doubtful = true;
-            let role = frame.role(departure.signs[0].row);
-            list.push(Finding::against(
-                role,
-                Evidence::Number { kind, label },
-                departure,
-            ));
-        }
-    }
-    compare_with_peers(scope, &numbers, &mut list);
-    Ok(Findings {
-        list,
-        labels: numbers.labels,
-    })
-}
-
-fn drawn_numbers(scope: &Scope, rows_by_kind: &[Vec<Row>]) -> Result<Numbers> {
+/// The numbers of some events of each kind.
+pub fn sample(scope: &Scope, rows_by_kind: &[Vec<Row>]) -> Result<Numbers> {
     let mut is_wanted = vec![false; scope.frame.row_count() as usize];
     for rows in rows_by_kind {
         for part in [Part::Reference, Part::Incident] {
@@ -81,69 +44,146 @@ fn drawn_numbers(scope: &Scope, rows_by_kind: &[Vec<Row>]) -> Result<Numbers> {
     scope.frame.numbers(|row| is_wanted[row as usize])
 }
 
-/// A number's unit is not known, so its floor is a small share of its largest value.
-fn floor_of(readings: &[Sign]) -> f64 {
+pub fn find(scope: &Scope, numbers: &Numbers) -> Vec<Finding> {
+    let frame = &scope.frame;
+    let mut by_label: BTreeMap<u32, BTreeMap<u32, Vec<Sign>>> = BTreeMap::new();
+    for number in &numbers.list {
+        // The times in lines are findings of their own, and a number with no name tells the reader nothing.
+        let is_reported_time = number.is_duration && frame.form(number.row) == Form::Line;
+        if !is_reported_time && !numbers.labels.name(number.label).is_empty() {
+            let by_kind = by_label.entry(number.label).or_default();
+            by_kind
+                .entry(frame.kind(number.row))
+                .or_default()
+                .push(Sign {
+                    row: number.row,
+                    value: number.value as f32,
+                });
+        }
+    }
+    let mut findings = Vec::new();
+    for (label, mut by_kind) in by_label {
+        let mut rises = Vec::new();
+        for readings in by_kind.values_mut() {
+            readings.sort_by_key(|reading| frame.run(reading.row));
+            rises.extend(rises_in(scope, readings));
+        }
+        if !rises.is_empty() && !is_latency(numbers.labels.name(label)) {
+            compare_with_peers(frame, &by_kind, &mut rises);
+        }
+        for mut rise in rises {
+            let kind = frame.kind(rise.departure.signs[0].row);
+            add_foot_of_rise(frame, &by_kind[&kind], &mut rise.departure);
+            let evidence = Evidence::Number { kind, label };
+            findings.push(Finding::against(
+                role_of_kind(frame, kind),
+                evidence,
+                rise.departure,
+            ));
+        }
+    }
+    findings
+}
+
+/// A latency includes the wait for others, and so shows a fault without saying whose it is.
+fn is_latency(label: &str) -> bool {
+    let label = label.to_lowercase();
+    ["latency", "duration", "response"]
+        .iter()
+        .any(|word| label.contains(word))
+}
+
+fn rises_in(scope: &Scope, readings: &[Sign]) -> Vec<Excursion> {
+    if is_counter(readings) {
+        return Vec::new();
+    }
+    // A number's unit is not known, so its floor is a small share of its largest value.
     let largest = readings
         .iter()
         .map(|reading| reading.value.abs())
         .fold(0.0, f32::max);
-    crate::frame::FLOOR_OF_NUMBER * f64::from(largest)
+    let floor = FLOOR_OF_NUMBER * f64::from(largest);
+    let mut rises = excursions(scope, readings, Harm::Rise { floor });
+    rises.retain(|rise| rise.departure.basis != Basis::Nothing && rise.level.median >= 0.0);
+    for rise in &mut rises {
+        rise.departure.surprise = rise.departure.surprise.min(MOST_SURPRISE);
+        rise.departure.is_doubtful = true;
+    }
+    rises
 }
 
-/// Whether a number has a level to depart from: it is not negative, and does not rise with each reading.
-fn is_level(level: Level, readings: &[Sign]) -> bool {
-    let rises = readings
-        .windows(2)
-        .filter(|pair| pair[1].value > pair[0].value);
-    level.median >= 0.0 && rises.count() + 1 < readings.len()
-}
-
-/// Adds to the surprise of each metric that stays far above what any role usually reports for it.
-fn compare_with_peers(scope: &Scope, numbers: &Numbers, findings: &mut [Finding]) {
-    let frame = &scope.frame;
-    let odd_rows: hashbrown::HashSet<(Row, u32)> = findings
+/// Lifts the doubt from each rise of one metric that lasts, and that its peers do not share.
+fn compare_with_peers(frame: &Frame, by_kind: &BTreeMap<u32, Vec<Sign>>, rises: &mut [Excursion]) {
+    let odd_rows: HashSet<Row> = rises
         .iter()
-        .flat_map(|finding| {
-            finding
-                .signs()
-                .iter()
-                .map(|sign| (sign.row, label_of(finding)))
-        })
+        .flat_map(|rise| &rise.departure.signs)
+        .map(|sign| sign.row)
         .collect();
-    let mut calm_readings: HashMap<u32, Vec<f32>> = HashMap::new();
-    for number in &numbers.list {
-        if frame.form(number.row) == Form::Metric && !odd_rows.contains(&(number.row, number.label))
-        {
-            let readings = calm_readings.entry(number.label).or_default();
-            readings.push(number.value as f32);
-        }
+    let calm = by_kind
+        .values()
+        .flatten()
+        .filter(|reading| !odd_rows.contains(&reading.row));
+    let mut calm_values: Vec<f32> = calm.map(|reading| reading.value).collect();
+    if calm_values.is_empty() {
+        return;
     }
-    let mut limits = HashMap::new();
-    for (label, mut readings) in calm_readings {
-        let seldom_passed = super::readings::quantile(&mut readings, QUANTILE_OF_PEERS);
-        let hardly_ever_passed = super::readings::quantile(&mut readings, EXTREME_OF_PEERS);
-        limits.insert(
-            label,
-            hardly_ever_passed.max(FACTOR_OVER_PEERS * seldom_passed),
-        );
+    let extreme = quantile(&mut calm_values, EXTREME_OF_PEERS);
+    let mut rises_in_run: HashMap<u32, usize> = HashMap::new();
+    for rise in rises.iter().filter(|rise| !rise.departure.has_stopped) {
+        *rises_in_run.entry(rise.departure.run).or_default() += 1;
     }
-    for finding in findings {
-        let Some(limit) = limits.get(&label_of(finding)) else {
+    for Excursion { departure, level } in rises {
+        let signs = &departure.signs;
+        if departure.has_stopped || frame.form(signs[0].row) != Form::Metric || signs.len() < 2 {
             continue;
-        };
-        let is_metric = frame.form(finding.signs()[0].row) == Form::Metric;
-        let is_over = |sign: &&Sign| f64::from(sign.value) > *limit;
-        let readings_over = finding.signs().iter().filter(is_over).count();
-        if is_metric && readings_over > 1 && 2 * readings_over > finding.signs().len() {
-            finding.departure.surprise += SURPRISE_OVER_PEERS;
-            finding.departure.is_doubtful = false;
+        }
+        let peers_that_rise = (rises_in_run[&departure.run] - 1) as f64;
+        if peers_that_rise > MOST_SHARE_OF_PEERS * (by_kind.len() - 1) as f64 {
+            continue;
+        }
+        let over_peers = signs.iter().filter(|sign| f64::from(sign.value) > extreme);
+        // Two readings at the end of a long run may be a spike that has not yet passed.
+        let is_no_spike =
+            signs.len() > 2 || 2 * signs.len() > readings_in_run(frame, by_kind, departure);
+        if 2 * over_peers.count() > signs.len() && is_no_spike {
+            departure.surprise += SURPRISE_OVER_PEERS;
+            departure.is_doubtful = false;
+        } else if signs.len() >= LEAST_READINGS_OF_SHIFT && level.is_steady() {
+            departure.surprise = SURPRISE_OF_SHIFT;
         }
     }
 }
 
-fn label_of(finding: &Finding) -> u32 {
-    match finding.evidence {
-        Evidence::Number { label, .. } => label,
-        _ => unreachable!("this module finds only numbers"),
+fn readings_in_run(
+    frame: &Frame,
+    by_kind: &BTreeMap<u32, Vec<Sign>>,
+    departure: &Departure,
+) -> usize {
+    let first = departure.signs[0].row;
+    let is_alike = |reading: &&Sign| {
+        frame.run(reading.row) == departure.run && frame.agent(reading.row) == frame.agent(first)
+    };
+    by_kind[&frame.kind(first)].iter().filter(is_alike).count()
+}
+
+/// A leak is odd only long after it began. This makes the reading at which it began the first sign.
+fn add_foot_of_rise(frame: &Frame, readings: &[Sign], departure: &mut Departure) {
+    let first = departure.signs[0].row;
+    let is_earlier = |reading: &&Sign| {
+        reading.row < first
+            && frame.run(reading.row) == departure.run
+            && frame.agent(reading.row) == frame.agent(first)
+    };
+    let is_raised = |reading: &&Sign| {
+        f64::from(reading.value) > FACTOR_AT_FOOT_OF_RISE * departure.values.usual
+    };
+    let foot = readings
+        .iter()
+        .rev()
+        .filter(is_earlier)
+        .take_while(is_raised)
+        .last();
+    if let Some(&foot) = foot {
+        departure.signs.insert(0, foot);
     }
 }

@@ -35,12 +35,18 @@ pub struct Occasions {
     count: u32,
     odd_places: Vec<u32>,
     signs: Vec<Sign>,
+    /// How many odd events each odd occasion has.
+    events: Vec<u32>,
 }
 
 impl Occasions {
     /// `odd` has each odd event with the place of its occasion. An occasion's first such event is its sign.
     pub fn new(run: u32, count: u32, mut odd: Vec<(u32, Sign)>) -> Self {
         odd.sort_by_key(|(place, _)| *place);
+        let events: Vec<u32> = odd
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|alike| alike.len() as u32)
+            .collect();
         odd.dedup_by_key(|(place, _)| *place);
         let (odd_places, signs) = odd.into_iter().unzip();
         Self {
@@ -48,6 +54,7 @@ impl Occasions {
             count,
             odd_places,
             signs,
+            events,
         }
     }
 
@@ -72,7 +79,8 @@ impl Occasions {
         let stretch = timeline.worst_stretch()?;
         let mut departure = Departure {
             run: self.run,
-            signs: self.signs[stretch.odd].to_vec(),
+            signs: self.signs[stretch.odd.clone()].to_vec(),
+            events: self.events[stretch.odd].iter().sum(),
             shares: stretch.shares,
             values: Sides::default(),
             basis: Basis::Before,
@@ -82,7 +90,8 @@ impl Occasions {
         };
         if let Some(usual) = reference {
             departure.basis = Basis::Reference;
-            departure.surprise = departure.surprise.min(usual.most_surprise(self.share()));
+            let most = usual.most_surprise(self.share(), departure.has_stopped);
+            departure.surprise = departure.surprise.min(most);
         }
         Some(departure)
     }
@@ -92,6 +101,7 @@ impl Occasions {
         Departure {
             run: self.run,
             signs: self.signs.clone(),
+            events: self.events.iter().sum(),
             shares: Sides {
                 usual: Share::default(),
                 found: self.share(),
@@ -131,10 +141,12 @@ impl Usual {
 
     /// Odd occasions come in bursts. So if some runs of the reference are about as bad as an incident,
     /// it is no more surprising than they are rare.
-    fn most_surprise(&self, found: Share) -> f64 {
+    fn most_surprise(&self, found: Share, has_stopped: bool) -> f64 {
         let is_as_bad = |run: &&Share| 2.0 * run.ratio() >= found.ratio();
         let as_bad = self.odd_runs.iter().filter(is_as_bad).count();
-        if self.runs < ENOUGH_RUNS || as_bad == 0 {
+        // A fault that has only just begun is a small share of its run, so few runs cannot tell.
+        let can_tell = self.runs >= ENOUGH_RUNS || has_stopped;
+        if !can_tell || as_bad == 0 {
             return f64::INFINITY;
         }
         (self.runs as f64 / as_bad as f64).ln()

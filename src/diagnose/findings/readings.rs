@@ -101,6 +101,15 @@ pub fn median(values: impl IntoIterator<Item = f32>) -> Option<f64> {
     Some(quantile(&mut values, 0.5))
 }
 
+/// Whether a number rises with nearly each reading, so that it has an onset wherever one looks for it.
+pub fn is_counter(readings: &[Sign]) -> bool {
+    const SHARE_OF_RISES: f64 = 0.9;
+    let rises = readings
+        .windows(2)
+        .filter(|pair| pair[1].value > pair[0].value);
+    rises.count() as f64 > SHARE_OF_RISES * readings.len().saturating_sub(1) as f64
+}
+
 /// A departure, with the level that it departs from.
 pub struct Excursion {
     pub departure: Departure,
@@ -154,7 +163,7 @@ fn excursion_within(scope: &Scope, readings: &[Sign], harm: Harm) -> Option<Excu
     }
     let occasions = occasions(scope, readings, level);
     if let Some(departure) = occasions.departure(None)
-        && departure.surprise >= LEAST_SURPRISE_OF_ONSET
+        && departure.surprise >= least_surprise_of_onset(&departure)
     {
         return Some(Excursion::new(departure, level));
     }
@@ -162,6 +171,11 @@ fn excursion_within(scope: &Scope, readings: &[Sign], harm: Harm) -> Option<Excu
         return None;
     }
     Some(Excursion::new(occasions.without_onset(), level))
+}
+
+/// Where odd values are common anyway, chance alone gives some stretch more of them.
+fn least_surprise_of_onset(departure: &Departure) -> f64 {
+    LEAST_SURPRISE_OF_ONSET + f64::from(departure.shares.usual.odd).ln_1p()
 }
 
 impl Excursion {
@@ -173,6 +187,12 @@ impl Excursion {
         };
         // Where odd values are common, the limit is not where the usual tail begins.
         let is_rare = departure.basis == Basis::Nothing || departure.surprise > 1.0;
+        if let Harm::Rise { .. } = level.harm
+            && departure.signs.len() > 1
+        {
+            // Values that are only just odd are the tail of a slight shift.
+            departure.surprise *= (found / level.limit()).log2().min(1.0);
+        }
         if is_rare {
             departure.surprise += level.surprise_of_excess(found);
         }

@@ -7,7 +7,7 @@ use super::{Basis, Departure, Evidence, Finding};
 use crate::diagnose::scope::{Part, Scope};
 use crate::frame::usual::Sides;
 use crate::frame::{Form, Row};
-use crate::trace::time::millis;
+use crate::trace::time::{SECOND, millis};
 
 /// An agent with fewer events has shown no rhythm.
 const LEAST_EVENTS: u32 = 10;
@@ -148,9 +148,13 @@ fn silence(
     let silence = rhythm.pause_until(end, frame.time(rows[end])?);
     let in_time = silence.nanos as f64 / rhythm.longest.nanos.max(1) as f64;
     let in_events = silence.events as f64 / rhythm.longest.events.max(1) as f64;
-    let factor = in_time.min(in_events);
+
     let share_at_work = (rhythm.last_place - rhythm.first_place) as f64 / rows.len() as f64;
-    if !rhythm.is_steady() || factor < FACTOR_OVER_PAUSE || share_at_work < LEAST_SHARE_AT_WORK {
+    if !rhythm.is_steady()
+        || in_time.min(in_events) < FACTOR_OVER_PAUSE
+        || silence.nanos < SECOND
+        || share_at_work < LEAST_SHARE_AT_WORK
+    {
         return None;
     }
     let of_last_kind = rows_by_kind[frame.kind(last) as usize].iter();
@@ -160,13 +164,14 @@ fn silence(
     if own_of_last_kind.count() < LEAST_EVENTS_OF_LAST_KIND {
         return None;
     }
-    // The last of many pauses is seldom the longest, and longer ones are rarer by the square.
-    let surprise = f64::from(rhythm.events).ln() + 2.0 * factor.ln();
+    // The last of many pauses is seldom the longest, and longer ones are rarer by the cube.
+    let surprise = f64::from(rhythm.events).ln() + 3.0 * in_time.ln();
+    let until_last = frame.time(*rows.last()?)? - rhythm.last_time;
     let mut departure = Departure::of_state(frame.run(last), &[last], surprise);
     departure.basis = Basis::Before;
     departure.values = Sides {
         usual: millis(rhythm.longest.nanos),
-        found: millis(silence.nanos),
+        found: millis(until_last.min(2 * silence.nanos)),
     };
     Some(departure)
 }

@@ -14,6 +14,8 @@ use crate::trace::time::{Period, millis};
 const LEAST_SHARE_OF_CANDIDATE: f64 = 0.05;
 /// A step is usual if no more than this share of the usual occasions lack it.
 const MOST_USUAL_LACK: f64 = 0.5;
+/// With no onset, it must be lacking in no more than this share, or it is merely optional.
+const MOST_SHARE_OF_EXCEPTION: f64 = 0.1;
 /// Before this many occasions, a step may belong to warming up, as the filling of a cache does.
 const LEAST_OCCASIONS_BEFORE: u32 = 10;
 /// With no reference, the first one in this many of an operation's spans show its usual branches.
@@ -195,7 +197,7 @@ impl Operation<'_> {
                 shares.usual.ratio() <= MOST_USUAL_LACK
                     && shares.usual.all >= LEAST_OCCASIONS_BEFORE
             }
-            Basis::Nothing => shares.found.ratio() <= MOST_USUAL_LACK,
+            Basis::Nothing => shares.found.ratio() <= MOST_SHARE_OF_EXCEPTION,
         };
         if !is_usual_step {
             return None;

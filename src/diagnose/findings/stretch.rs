@@ -5,7 +5,9 @@ use std::ops::Range;
 use crate::diagnose::surprise;
 use crate::frame::usual::Sides;
 
-/// A fault has stopped only if the calm after it is this much likelier that way, in nats.
+/// The floor on the effect: a share must be this many times the usual one, however sure the rise is.
+const LEAST_FACTOR: f64 = 2.0;
+/// A part of a run is told apart from the next, as calm or as troubled, if that is this much likelier.
 const LEAST_SURPRISE_OF_CALM: f64 = 3.0;
 
 /// The calm after a stretch does not show that it was no warming up, so it adds no more than this to the
@@ -33,7 +35,7 @@ impl Share {
 
     /// How unlikely so large a share is, given a usual one.
     fn surprise_beside(self, usual: Self) -> f64 {
-        if self.ratio() <= usual.ratio() {
+        if self.ratio() < LEAST_FACTOR * usual.ratio() || self.odd == 0 {
             return 0.0;
         }
         let shares = Sides { usual, found: self };
@@ -95,16 +97,25 @@ impl Timeline<'_> {
     pub fn worst_stretch(&self) -> Option<Stretch> {
         // The best start and the best end depend on each other only a little, so they are found in turn.
         let rough_start = self.best_start(self.whole())?;
-        let end = self.best_end(rough_start);
-        let start = self.best_start(end)?;
+        let mut end = self.best_end(rough_start);
+        let mut start = self.best_start(end)?;
+        // Beside a reference, the worst part of a fault is not all of it.
+        if let Some(usual) = self.reference {
+            let is_troubled = |share: Share| share.surprise_beside(usual) >= LEAST_SURPRISE_OF_CALM;
+            while let Some(earlier) = self.best_start(self.before(start))
+                && is_troubled(self.share(earlier, self.before(start)))
+            {
+                start = earlier;
+            }
+            if is_troubled(self.whole().without(end)) {
+                end = self.whole();
+            }
+        }
 
         let found = self.share(start, end);
         let usual = self.usual_beside(found);
 
-        let before = Share {
-            odd: start as u32,
-            all: self.odd_places[start],
-        };
+        let before = self.before(start);
         let mut surprise = found.surprise_beside(usual);
         if self.reference.is_none() {
             surprise = surprise.min(found.surprise_beside(before) + MOST_SURPRISE_FROM_CALM);
@@ -128,10 +139,15 @@ impl Timeline<'_> {
 
     /// The occasions from one of the odd ones to an end.
     fn share(&self, start: usize, end: End) -> Share {
-        end.without(Share {
+        end.without(self.before(start))
+    }
+
+    /// The occasions before one of the odd ones.
+    fn before(&self, start: usize) -> Share {
+        Share {
             odd: start as u32,
             all: self.odd_places[start],
-        })
+        }
     }
 
     fn usual_beside(&self, stretch: Share) -> Share {

@@ -3,7 +3,7 @@
 
 use std::iter::successors;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::readings::{Harm, Level, excursions};
 use super::{Basis, Departure, Evidence, Finding, Sign, role_of_kind};
@@ -100,6 +100,8 @@ struct Habit<'s> {
     scope: &'s Scope,
     /// The events that it follows, in order.
     followed: Vec<Row>,
+    /// The requests that have it. Clocks and concurrency may put it anywhere in them.
+    requests: HashSet<u32>,
     /// How many milliseconds later it usually comes, if the events have times.
     delay: Option<Level>,
 }
@@ -136,6 +138,7 @@ impl<'s> Habit<'s> {
         Self {
             scope,
             followed,
+            requests: rows.iter().filter_map(|row| frame.request(*row)).collect(),
             delay: Some(delays)
                 .filter(|delays| !delays.is_empty())
                 .map(|delays| Level::of(delays, harm)),
@@ -152,7 +155,10 @@ impl<'s> Habit<'s> {
         }
         let mut readings = Vec::new();
         for &row in anchors {
-            if self.followed.binary_search(&row).is_ok() {
+            let is_in_request = frame
+                .request(row)
+                .is_some_and(|request| self.requests.contains(&request));
+            if is_in_request || self.followed.binary_search(&row).is_ok() {
                 readings.push(Sign { row, value: 1.0 });
             } else if self.is_overdue(row, ends[frame.run(row) as usize]) {
                 readings.push(Sign { row, value: 0.0 });

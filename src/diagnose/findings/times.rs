@@ -84,17 +84,14 @@ fn finding(
     };
     let mut finding = Finding::against(role, evidence, departure);
     let noticeable = (lost_share(frame, &finding) / NOTICEABLE_SHARE).min(1.0);
-    finding.departure.surprise *= SHARE_OF_SLOWNESS * noticeable;
-    if finding.departure.basis == Basis::Nothing && frame.form(row) == Form::Span {
-        // With no onset, only their number tells slow spans from a machine's stray pauses.
-        finding.departure.is_doubtful = true;
-        finding.departure.surprise *= 1.0 + (finding.signs().len() as f64).log10();
-    }
-    if is_burst(frame, &finding.departure) {
-        finding.departure.surprise *= SHARE_OF_BURST;
-    }
+    finding.departure.surprise *= noticeable;
+    discount_bursts(frame, &mut finding.departure);
     if frame.form(row) == Form::Line {
         finding.departure.doubt_loose_lines(frame);
+        if finding.departure.basis == Basis::Nothing {
+            // The gap between two lines holds whatever else their agent did.
+            finding.departure.surprise *= SHARE_OF_BURST;
+        }
     }
     Ok(Some(finding))
 }
@@ -105,6 +102,19 @@ fn is_idling(frame: &Frame, row: Row, usual: Level) -> bool {
         .predecessor(row)
         .is_some_and(|before| frame.continues(row, before));
     !is_same_job || (!usual.is_steady() && frame.request(row).is_none())
+}
+
+/// Weighs slowness by how far it differs from the stray pauses that any machine has.
+pub fn discount_bursts(frame: &Frame, departure: &mut Departure) {
+    departure.surprise *= SHARE_OF_SLOWNESS;
+    if departure.basis == Basis::Nothing {
+        // With no onset, only their number sets slow occasions apart.
+        departure.is_doubtful = true;
+        departure.surprise *= 1.0 + (departure.signs.len() as f64).log10();
+    }
+    if is_burst(frame, departure) {
+        departure.surprise *= SHARE_OF_BURST;
+    }
 }
 
 /// Whether a finding was over within moments.

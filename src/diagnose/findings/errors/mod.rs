@@ -1,20 +1,20 @@
 //! Findings of errors and warnings. Those that the reference has too are no evidence. With no reference,
 //! those count that set in after work without them, or that go on to the end.
 
+mod unanswered;
+mod workload;
+
 use std::collections::BTreeMap;
 
-use hashbrown::{HashMap, HashSet};
-
-use super::occasions::{Occasions, Places, Usual};
+use super::occasions::{Occasions, Usual};
 use super::{Basis, Departure, Evidence, Finding, Sign, role_of_kind};
 use crate::Result;
 use crate::diagnose::scope::{Part, Scope};
-use crate::frame::{Actor, Callee, Directory, Form, Frame, Link, Row};
+use crate::frame::{Actor, Callee, Directory, Form, Frame, Row};
 use crate::trace::Level;
-use crate::trace::time::SECOND;
+use unanswered::add_unanswered_calls;
+use workload::{Counted, RoleInRun, Workload};
 
-/// A line of a kind that occurs fewer times than this belongs to a start, and is not an agent's work.
-const LEAST_EVENTS_OF_WORK: usize = 3;
 /// An error that the reference has too counts only if its rise is this surprising.
 const LEAST_SURPRISE_OF_RISE: f64 = 6.0;
 /// An error is seldom if no more than this share of the usual occasions have it.
@@ -31,12 +31,14 @@ const SHARE_OF_CALM: f64 = 0.1;
 const WEIGHT_OF_ERRORS: f64 = 1.5;
 /// or times this if they say that a callee cannot be reached.
 const WEIGHT_OF_UNREACHABLE: f64 = 5.0;
+/// Errors on fewer than this share of the occasions look more like everyday ones, and count for less.
+const SHARE_OF_PERVASIVE: f64 = 0.25;
 /// They count for this share if they have stopped,
 const SHARE_OF_STOPPED: f64 = 0.5;
 /// and for this share if they came with the start, when not everything is up yet, and have stopped.
 const SHARE_OF_START_UP: f64 = 0.1;
 /// An error after which its agent logs nothing more is this much more surprising.
-const SURPRISE_OF_LAST_WORD: f64 = 3.0;
+const SURPRISE_OF_LAST_WORD: f64 = 4.0;
 /// A warning says that the program could go on, and counts for this share of an error.
 const SHARE_OF_WARNING: f64 = 0.5;
 
@@ -47,34 +49,8 @@ struct Trouble {
     callee: Option<Callee>,
 }
 
-/// One role in one run.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct RoleInRun {
-    run: u32,
-    role: u32,
-}
-
-/// A role's occasions in one run, so far. Outside requests, an occasion is a second in which it logs.
-#[derive(Default)]
-struct Work {
-    places: Places,
-    last_second: Option<i64>,
-    place_of_second: u32,
-}
-
-impl Work {
-    fn place(&mut self, frame: &Frame, row: Row) -> u32 {
-        if frame.request(row).is_some() {
-            return self.places.place(frame.request(row));
-        }
-        let second = frame.time(row).map(|time| time.div_euclid(SECOND));
-        if second.is_none() || second != self.last_second {
-            self.last_second = second;
-            self.place_of_second = self.places.place(None);
-        }
-        self.place_of_second
-    }
-}
+/// An error, with the place of its occasion.
+type PlacedError = (Counted<u32>, Sign);
 
 pub fn find(
     scope: &Scope,
@@ -89,7 +65,7 @@ pub fn find(
     add_unanswered_calls(frame, &rows, &mut callees);
     let workload = Workload::of(scope, &rows, rows_by_kind);
 
-    let mut by_trouble: BTreeMap<Trouble, BTreeMap<u32, Vec<(u32, Sign)>>> = BTreeMap::new();
+    let mut by_trouble: BTreeMap<Trouble, BTreeMap<u32, Vec<PlacedError>>> = BTreeMap::new();
     for ((&row, callee), &place) in rows.iter().zip(callees).zip(&workload.places) {
         let kind = frame.kind(row);
         let by_run = by_trouble.entry(Trouble { kind, callee }).or_default();
@@ -110,105 +86,6 @@ pub fn find(
     Ok(findings)
 }
 
-/// A failed span that usually holds the span of one other role, and this time holds none, is a call that
-/// did not reach that role. `rows` are in order.
-fn add_unanswered_calls(frame: &Frame, rows: &[Row], callees: &mut [Option<Callee>]) {
-    let operation_of = |span: Row| {
-        (
-            frame.role(span),
-            frame.kinds()[frame.kind(span) as usize].action,
-        )
-    };
-    let mut answered = HashSet::new();
-    let mut roles_in_operation: HashMap<(u32, u32), HashSet<u32>> = HashMap::new();
-    let failed_calls = rows.iter().filter(|row| frame.is_inner_span(**row));
-    roles_in_operation.extend(failed_calls.map(|row| (operation_of(*row), HashSet::new())));
-    if roles_in_operation.is_empty() {
-        return;
-    }
-    for row in (0..frame.row_count()).filter(|row| frame.form(*row) == Form::Span) {
-        if let Some(parent) = frame.linked_from(row, Link::Parent)
-            && let Some(roles) = roles_in_operation.get_mut(&operation_of(parent))
-        {
-            roles.insert(frame.role(row));
-            if rows.binary_search(&parent).is_ok() {
-                answered.insert(parent);
-            }
-        }
-    }
-    for (&row, callee) in rows.iter().zip(callees) {
-        if !frame.is_inner_span(row) || answered.contains(&row) {
-            continue;
-        }
-        let roles = &roles_in_operation[&operation_of(row)];
-        let only_role = roles.iter().next().filter(|_| roles.len() == 1).copied();
-        let role = callee.and_then(|named| named.role).or(only_role);
-        if let Some(role) = role.filter(|role| roles.contains(role) && *role != frame.role(row)) {
-            *callee = Some(Callee {
-                role: Some(role),
-                is_unreachable: true,
-            });
-        }
-    }
-}
-
-/// The occasions on which the roles that have errors could have had one.
-struct Workload {
-    /// For each error, the place of its occasion.
-    places: Vec<u32>,
-    counts: HashMap<RoleInRun, u32>,
-    /// By role, its occasions in the reference.
-    usual: HashMap<u32, Usual>,
-    last_rows: HashMap<Actor, Row>,
-}
-
-impl Workload {
-    fn of(scope: &Scope, errors: &[Row], rows_by_kind: &[Vec<Row>]) -> Self {
-        let frame = &scope.frame;
-        let mut has_errors = vec![false; frame.roles().count()];
-        for &row in errors {
-            has_errors[frame.role(row) as usize] = true;
-        }
-        let mut works: HashMap<RoleInRun, Work> = HashMap::new();
-        let mut places = Vec::with_capacity(errors.len());
-        let mut last_rows = HashMap::new();
-        for row in 0..frame.row_count() {
-            let is_error = errors.get(places.len()) == Some(&row);
-            let role = frame.role(row);
-            if !has_errors[role as usize] || (!is_error && frame.form(row) == Form::Metric) {
-                continue;
-            }
-            last_rows.insert(Actor::of(frame, row), row);
-            let is_work = rows_by_kind[frame.kind(row) as usize].len() >= LEAST_EVENTS_OF_WORK;
-            if is_error || is_work || scope.part(row) == Part::Reference {
-                let run = frame.run(row);
-                let work = works.entry(RoleInRun { run, role }).or_default();
-                let place = work.place(frame, row);
-                if is_error {
-                    places.push(place);
-                }
-            }
-        }
-        let mut counts = HashMap::new();
-        let mut usual: HashMap<u32, Usual> = HashMap::new();
-        for (key, work) in works {
-            counts.insert(key, work.places.count);
-            if scope.run(key.run).part == Part::Reference {
-                usual
-                    .entry(key.role)
-                    .or_default()
-                    .add_run(work.places.count);
-            }
-        }
-        Self {
-            places,
-            counts,
-            usual,
-            last_rows,
-        }
-    }
-}
-
 struct Judge<'s> {
     scope: &'s Scope,
 
@@ -216,26 +93,37 @@ struct Judge<'s> {
 }
 
 impl Judge<'_> {
-    fn findings(&self, trouble: Trouble, by_run: BTreeMap<u32, Vec<(u32, Sign)>>) -> Vec<Finding> {
+    fn findings(&self, trouble: Trouble, by_run: BTreeMap<u32, Vec<PlacedError>>) -> Vec<Finding> {
         let role = role_of_kind(&self.scope.frame, trouble.kind);
         let mut usual = self.workload.usual.get(&role).cloned();
         let mut incidents = Vec::new();
         for (run, errors) in by_run {
             let (_, last) = errors[errors.len() - 1];
             let count = self.workload.counts[&RoleInRun { run, role }];
-            let occasions = Occasions::new(run, count, errors);
+            let occasions_by = |way: fn(Counted<u32>) -> u32| {
+                let odd = errors.iter().map(|(place, sign)| (way(*place), *sign));
+                Occasions::new(run, way(count), odd.collect())
+            };
+            let occasions = Counted {
+                by_seconds: occasions_by(|counted| counted.by_seconds),
+                by_lines: occasions_by(|counted| counted.by_lines),
+            };
             match &mut usual {
                 Some(usual) if self.scope.run(run).part == Part::Reference => {
-                    usual.add_odd(occasions.share());
+                    usual.by_seconds.add_odd(occasions.by_seconds.share());
+                    usual.by_lines.add_odd(occasions.by_lines.share());
                 }
                 _ => incidents.push((occasions, last.row)),
             }
         }
         let mut findings = Vec::new();
         for (occasions, last) in incidents {
+            let rise = rise(&occasions, usual.as_ref());
             let departure = match &usual {
-                Some(usual) => self.against_reference(&occasions, usual, last),
-                None => Some(self.within_run(&occasions, trouble, last)),
+                Some(usual) => {
+                    self.against_reference(&occasions.by_seconds, rise, &usual.by_seconds, last)
+                }
+                None => Some(self.within_run(&occasions.by_seconds, rise, trouble, last)),
             };
             findings.extend(departure.map(|departure| self.finding(trouble, departure, last)));
         }
@@ -245,28 +133,35 @@ impl Judge<'_> {
     fn against_reference(
         &self,
         occasions: &Occasions,
+        rise: Option<Departure>,
         usual: &Usual,
         last: Row,
     ) -> Option<Departure> {
-        let departure = occasions.departure(Some(usual));
         let is_new = usual.share.odd == 0;
-        let counts = |found: &Departure| is_new || found.surprise >= LEAST_SURPRISE_OF_RISE;
-        match departure.filter(counts) {
-            // What the user calls a failure must be explained, however usual it is.
-            None if self.scope.is_target(last) => Some(occasions.without_onset()),
-            // An error that passing runs seldom have is no evidence, but may be where another began.
-            None if usual.share.ratio() <= MOST_SHARE_OF_SELDOM => {
-                let mut departure = occasions.without_onset();
-                departure.basis = Basis::Reference;
-                departure.shares.usual = usual.share;
-                departure.is_doubtful = true;
-                Some(departure)
-            }
-            departure => departure,
+        if let Some(rise) = rise
+            && (is_new || rise.surprise >= LEAST_SURPRISE_OF_RISE)
+        {
+            return Some(rise);
         }
+        let mut departure = occasions.without_onset();
+        // What the user calls a failure must be explained, however usual it is.
+        if self.scope.is_target(last) {
+            return Some(departure);
+        }
+        // An error that passing runs seldom have is no evidence, but may be where another began.
+        departure.basis = Basis::Reference;
+        departure.shares.usual = usual.share;
+        departure.is_doubtful = true;
+        (usual.share.ratio() <= MOST_SHARE_OF_SELDOM).then_some(departure)
     }
 
-    fn within_run(&self, occasions: &Occasions, trouble: Trouble, last: Row) -> Departure {
+    fn within_run(
+        &self,
+        occasions: &Occasions,
+        rise: Option<Departure>,
+        trouble: Trouble,
+        last: Row,
+    ) -> Departure {
         let mut departure = occasions.without_onset();
         departure.has_stopped = !goes_on(occasions) || is_superseded(&self.scope.frame, last);
         let unreachable = trouble
@@ -290,8 +185,13 @@ impl Judge<'_> {
                 SHARE_OF_STOPPED
             };
         }
+        if !is_unreachable {
+            weight *= (occasions.share().ratio() / SHARE_OF_PERVASIVE)
+                .sqrt()
+                .clamp(SHARE_OF_STOPPED, 1.0);
+        }
         departure.surprise = weight * (departure.signs.len() as f64).ln_1p();
-        match occasions.departure(None) {
+        match rise {
             Some(mut onset) if onset.surprise >= LEAST_SURPRISE_OF_ONSET => {
                 onset.surprise = onset.surprise.max(departure.surprise);
                 onset
@@ -324,7 +224,7 @@ impl Judge<'_> {
         let frame = &self.scope.frame;
         let is_warning = frame.level(last) == Some(Level::Warning) && !self.scope.is_target(last);
         let is_last_word = self.workload.last_rows[&Actor::of(frame, last)] == last
-            && frame.form(last) == Form::Line
+            && frame.enclosing_spans(last).next().is_none()
             && !is_warning
             && !is_superseded(&self.scope.frame, last)
             && (frame.time(last).is_none() || !self.scope.is_near_end(last));
@@ -347,6 +247,18 @@ impl Judge<'_> {
             departure,
         }
     }
+}
+
+/// The stretch in which errors stand out, as far as both ways of counting show it.
+fn rise(occasions: &Counted<Occasions>, usual: Option<&Counted<Usual>>) -> Option<Departure> {
+    let mut rise = occasions
+        .by_seconds
+        .departure(usual.map(|usual| &usual.by_seconds))?;
+    let by_lines = occasions
+        .by_lines
+        .departure(usual.map(|usual| &usual.by_lines))?;
+    rise.surprise = rise.surprise.min(by_lines.surprise);
+    Some(rise)
 }
 
 fn goes_on(occasions: &Occasions) -> bool {
