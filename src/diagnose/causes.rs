@@ -13,6 +13,7 @@ use super::places;
 use super::ranking::{Case, Confidence};
 use super::scope::Scope;
 use super::symptoms;
+use super::thresholds::{FEW, SHARE_OF_FAULT};
 use super::wording::Wording;
 use crate::Result;
 use crate::frame::{Link, Row};
@@ -22,12 +23,6 @@ use crate::trace::{Sighting, Tag};
 const MOST_REASONS: usize = 3;
 /// A finding with less than this share of the surprise of its case's best is not worth telling.
 const SHARE_WORTH_TELLING: f64 = 0.25;
-/// One with less than this share may have begun earlier by chance, and does not date its case.
-const SHARE_THAT_DATES: f64 = 0.6;
-/// A doubtful finding is worth telling only with this many signs.
-const LEAST_SIGNS_IF_DOUBTFUL: usize = 3;
-/// How many signs of a finding show which of a role's agents are involved.
-const SIGNS_COUNTED: usize = 200;
 
 /// Puts the cases of one incident into words.
 pub(super) struct Narrator<'i> {
@@ -85,6 +80,9 @@ impl Narrator<'_> {
 
     /// What the cases do to requests, or else the first one's outermost effect.
     pub fn symptom(&self, cases: &[Case]) -> Result<String> {
+        if cases.is_empty() {
+            return Ok("the run has failed, but its log does not show how".to_owned());
+        }
         let is_as_sure = |case: &&Case| case.confidence == Confidence::Strong;
         let sure = cases[..1]
             .iter()
@@ -127,7 +125,7 @@ impl Narrator<'_> {
         let best = *dated.first()?;
         dated.retain(|finding| {
             vagueness(finding) == vagueness(best)
-                && finding.surprise() >= SHARE_THAT_DATES * best.surprise()
+                && finding.surprise() >= SHARE_OF_FAULT * best.surprise()
         });
         dated.sort_by_key(|finding| finding.first_row());
         let middle = dated[(dated.len() - 1) / 2];
@@ -158,8 +156,7 @@ impl Narrator<'_> {
         let findings = &self.explanation.findings;
         let least = SHARE_WORTH_TELLING * findings[case.findings[0]].surprise();
         let is_telling = |finding: &Finding| {
-            let is_stray_reading =
-                finding.departure.is_doubtful && finding.signs().len() < LEAST_SIGNS_IF_DOUBTFUL;
+            let is_stray_reading = finding.departure.is_doubtful && finding.signs().len() < FEW;
             finding.suspect == case.role && finding.surprise() >= least && !is_stray_reading
         };
         let mut told = vec![root_of_chain];
@@ -200,12 +197,11 @@ impl Narrator<'_> {
             };
         }
         let mut trace_id = None;
-        frame.each_event(row.as_slice(), |_, span| {
-            let id = span.get(Tag::TRACE_ID);
-            if span.file_line == 1 && !id.is_empty() {
-                trace_id = Some(id.to_owned());
-            }
-        })?;
+        if event.file_line == 1 {
+            frame.each_event(row.as_slice(), |_, span| {
+                trace_id = Some(span.get(Tag::TRACE_ID).to_owned()).filter(|id| !id.is_empty());
+            })?;
+        }
         Ok(Reason {
             trace_id,
             text: self.wording.sentence(finding, &event),
@@ -220,7 +216,7 @@ impl Narrator<'_> {
         let has_role = |agent: &u32| frame.role_of_agent(*agent) == case.role;
         let finding = &self.explanation.findings[finding];
         let mut counts: HashMap<u32, usize> = HashMap::new();
-        for sign in finding.sample(SIGNS_COUNTED) {
+        for sign in finding.sample() {
             let caller = frame
                 .linked_from(sign.row, Link::Parent)
                 .map(|span| frame.agent(span));

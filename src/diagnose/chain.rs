@@ -4,13 +4,10 @@ use super::explanation::{Explanation, Sighted, context_of};
 use super::findings::{Evidence, Finding};
 use super::ranking::{Case, is_error};
 use super::scope::Scope;
+use super::thresholds::SHARE_OF_FAULT;
 use super::wording::Wording;
 use crate::frame::{Frame, Row};
 
-/// How many signs of an effect are tried for a way back to the cause.
-const SIGNS_TRIED: usize = 32;
-/// A root with this share of the most surprise in its case belongs to the fault,
-const SHARE_OF_FAULT: f64 = 0.6;
 /// and an effect with this share is more than a stray one.
 const SHARE_WORTH_SEEING: f64 = 0.125;
 /// A longer chain loses its middle.
@@ -21,6 +18,18 @@ pub(super) struct ChainLink {
     pub row: Row,
     /// Its part in the story, if it has a special one.
     pub remark: String,
+}
+
+/// How likely it is that users saw a finding. An earlier field outweighs all later ones.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Visibility {
+    is_target: bool,
+    is_of_fault: bool,
+    is_event: bool,
+    is_more_than_stray: bool,
+    is_error: bool,
+    is_elsewhere: bool,
+    steps_from_root: usize,
 }
 
 /// The finding of a case that users saw: a failure, or else the effect that is furthest from the cause.
@@ -34,15 +43,15 @@ pub(super) fn outermost(scope: &Scope, explanation: &Explanation, case: &Case) -
     };
     let visibility = |place: &usize| {
         let finding = &findings[*place];
-        (
-            finding.signs().iter().any(|sign| scope.is_target(sign.row)),
-            is_of_fault(*place),
-            !matches!(finding.evidence, Evidence::Number { .. }),
-            finding.surprise() >= SHARE_WORTH_SEEING * most_surprise,
-            is_error(scope, finding),
-            finding.owner != case.role,
-            explanation.path_to_root(*place).count(),
-        )
+        Visibility {
+            is_target: finding.signs().iter().any(|sign| scope.is_target(sign.row)),
+            is_of_fault: is_of_fault(*place),
+            is_event: !matches!(finding.evidence, Evidence::Number { .. }),
+            is_more_than_stray: finding.surprise() >= SHARE_WORTH_SEEING * most_surprise,
+            is_error: is_error(scope, finding),
+            is_elsewhere: finding.owner != case.role,
+            steps_from_root: explanation.path_to_root(*place).count(),
+        }
     };
     // Of equals the last is taken, which in this order is the most surprising.
     let least_surprising_first = case.findings.iter().copied().rev();
@@ -55,7 +64,7 @@ pub(super) fn outermost(scope: &Scope, explanation: &Explanation, case: &Case) -
 pub(super) fn signs_back_from(explanation: &Explanation, effect: usize) -> Vec<Sighted> {
     let findings = &explanation.findings;
     let mut best: Vec<Sighted> = Vec::new();
-    for sign in findings[effect].sample(SIGNS_TRIED) {
+    for sign in findings[effect].sample() {
         let mut path = vec![Sighted {
             finding: effect,
             sign,

@@ -9,6 +9,7 @@
 //! | `findings` | what departs from the usual, since when, and how surprising that is |
 //! | `explanation` | which findings explain which others |
 //! | `score`, `ranking` | who explains the most, and how sure that is |
+//! | `incidents` | takes each run through those steps, and gathers the causes that runs share |
 //! | `causes`, `symptoms`, `chain`, `wording` | how to say so |
 
 pub mod baseline;
@@ -19,6 +20,7 @@ mod diagnosis;
 pub mod diff;
 mod explanation;
 mod findings;
+mod incidents;
 mod investigation;
 mod places;
 mod quotes;
@@ -28,6 +30,7 @@ mod score;
 pub mod skew;
 mod surprise;
 mod symptoms;
+mod thresholds;
 mod wording;
 
 pub use diagnosis::{Cause, Diagnosis, Incident, Onset, Reason, Step};

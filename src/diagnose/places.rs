@@ -18,7 +18,7 @@ const NEARLY_ALL: f64 = 0.9;
 /// The pod or host of nearly all of a finding's signs, if its agent's other events are elsewhere too.
 pub(super) fn shared_by_signs(scope: &Scope, finding: &Finding) -> Result<Option<String>> {
     let frame = &scope.frame;
-    let signs: Vec<Row> = finding.sample(EVENTS_READ).map(|sign| sign.row).collect();
+    let signs: Vec<Row> = finding.sample().map(|sign| sign.row).collect();
     if signs.len() < LEAST_SIGNS {
         return Ok(None);
     }

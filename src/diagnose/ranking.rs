@@ -7,25 +7,17 @@ use super::explanation::Explanation;
 use super::findings::{Evidence, Finding, Grounds};
 use super::scope::{Authority, Scope};
 use super::score::score;
+use super::thresholds::{CHANCE, LIKELY, MOMENT, SLIGHT, STRONG};
 use crate::frame::Row;
 
 /// The most suspects that are named for an incident.
 const MOST_SUSPECTS: usize = 10;
-/// A trace has thousands of measures, so by chance alone one of them is about this surprising.
-const SCORE_OF_CHANCE: f64 = 7.5;
-
-/// A case that leads to a known failure is not one of thousands that chance has tried.
-const SCORE_OF_LINK_TO_FAILURE: f64 = SCORE_OF_CHANCE;
-/// What is less surprising than this is no lead, even in a run that is known to have failed.
-const LEAST_SURPRISE_OF_LEAD: f64 = 3.0;
-/// An error that comes no longer than this before a failure comes with it.
-const MOMENT: i64 = 5 * crate::trace::time::SECOND;
-const SCORE_OF_LIKELY: f64 = 12.0;
-const SCORE_OF_STRONG: f64 = 20.0;
 /// A suspect is beyond doubt only with this many times the score of a rival that could as well be the cause.
 const LEAD_OVER_RIVAL: f64 = 1.5;
 /// Beside a fault, a suspect with less than this share of its score is most likely a side effect.
 const SHARE_OF_SIDE_EFFECT: f64 = 0.25;
+/// But with this score it is a fault of its own, however large the other is.
+const SCORE_OF_OWN_FAULT: f64 = 2.0 * STRONG;
 
 /// How sure a cause is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,8 +60,8 @@ impl Case {
 /// How a case bears on the failure that the user asks about.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Standing {
-    /// It began only after the failure.
-    Later,
+    /// It began only after the failure, or is no more than chance.
+    Faint,
     /// Nothing links it to a failure.
     Unlinked,
     /// It explains an event that the user has called a failure, or an error in a run that has failed.
@@ -88,26 +80,19 @@ pub(super) fn rank(scope: &Scope, explanation: &Explanation) -> Vec<Case> {
     for (role, mut places) in by_role {
         places.sort_by(|a, b| findings[*b].surprise().total_cmp(&findings[*a].surprise()));
         let of_role: Vec<&Finding> = places.iter().map(|place| &findings[*place]).collect();
+        let score = score(&scope.frame, explanation, &places);
         let mut case = Case {
             role,
-            score: score(&scope.frame, explanation, &places),
+            score,
             findings: places,
             confidence: Confidence::Weak,
-            standing: standing(scope, &of_role, failure),
+            standing: standing(scope, &of_role, score, failure),
         };
+        // A case that leads to a known failure is not one of thousands that chance has tried.
         if case.leads_to_failure() {
-            case.score += SCORE_OF_LINK_TO_FAILURE;
+            case.score += CHANCE;
         }
-        let is_news = |error: &Finding| error.departure.shares.usual.odd == 0;
-        let has_error = of_role
-            .iter()
-            .any(|finding| is_error(scope, finding) && is_news(finding));
-        let is_asked_for =
-            scope.authority == Authority::User && case.score >= LEAST_SURPRISE_OF_LEAD;
-        if case.score >= SCORE_OF_CHANCE
-            || has_error
-            || is_asked_for
-            || case.standing == Standing::ExplainsFailure
+        if case.standing > Standing::Faint || of_role.iter().any(|finding| is_lead(scope, finding))
         {
             cases.push(case);
         }
@@ -124,6 +109,17 @@ pub(super) fn rank(scope: &Scope, explanation: &Explanation) -> Vec<Case> {
     cases
 }
 
+/// Whether a finding is worth naming even if chance could explain it: a new error always, and in a run
+/// that is known to have failed anything more than slight, but for one slow moment.
+fn is_lead(scope: &Scope, finding: &Finding) -> bool {
+    if is_error(scope, finding) && finding.departure.shares.usual.odd == 0 {
+        return true;
+    }
+    let is_stray = matches!(finding.evidence, Evidence::Number { .. })
+        || (finding.is_slowness() && finding.signs().len() == 1);
+    scope.authority == Authority::User && finding.surprise() >= SLIGHT && !is_stray
+}
+
 /// Whether a finding is of errors or failures, and not of mere warnings.
 pub(super) fn is_error(scope: &Scope, finding: &Finding) -> bool {
     let is_severe =
@@ -138,11 +134,20 @@ fn failure_in_labelled_run(scope: &Scope, findings: &[Finding]) -> Option<Row> {
         return None;
     }
     let errors = || findings.iter().filter(|finding| is_error(scope, finding));
-    let rare = errors().filter(|error| error.surprise() >= LEAST_SURPRISE_OF_LEAD);
+    // A warning may be the first sign too, if it is more than chance.
+    let is_rare = |finding: &&Finding| {
+        let least = if is_error(scope, finding) {
+            SLIGHT
+        } else {
+            CHANCE
+        };
+        matches!(finding.evidence, Evidence::Error { .. }) && finding.surprise() >= least
+    };
+    let rare = findings.iter().filter(is_rare);
     let is_at_failure = |row: &Row| {
         let failed_at = scope.run(scope.frame.run(*row)).failed_at;
         let times = failed_at.zip(scope.frame.time(*row));
-        times.is_some_and(|(failed_at, time)| (0..MOMENT).contains(&(failed_at - time)))
+        times.is_some_and(|(failed_at, time)| (0..MOMENT).contains(&failed_at.saturating_sub(time)))
     };
     let all_rows = errors().flat_map(Finding::signs).map(|sign| sign.row);
     rare.filter_map(Finding::first_row)
@@ -150,11 +155,12 @@ fn failure_in_labelled_run(scope: &Scope, findings: &[Finding]) -> Option<Row> {
         .or(all_rows.filter(is_at_failure).min())
 }
 
-fn standing(scope: &Scope, findings: &[&Finding], failure: Option<Row>) -> Standing {
+fn standing(scope: &Scope, findings: &[&Finding], score: f64, failure: Option<Row>) -> Standing {
     let failed_at = scope.run(findings[0].departure.run).failed_at;
     let is_later = |finding: &Finding| {
         let onset = finding.first_row().and_then(|row| scope.frame.time(row));
-        failed_at.is_some() && onset > failed_at
+        // An absent role has only events of the reference.
+        failed_at.is_some() && onset > failed_at && finding.evidence != Evidence::Absence
     };
     let is_failure = |finding: &Finding| {
         let is_failure = |row: Row| Some(row) == failure || scope.is_target(row);
@@ -162,8 +168,8 @@ fn standing(scope: &Scope, findings: &[&Finding], failure: Option<Row>) -> Stand
     };
     if findings.iter().any(|finding| is_failure(finding)) {
         Standing::ExplainsFailure
-    } else if findings.iter().all(|finding| is_later(finding)) {
-        Standing::Later
+    } else if findings.iter().all(|finding| is_later(finding)) || score < CHANCE {
+        Standing::Faint
     } else {
         Standing::Unlinked
     }
@@ -179,9 +185,9 @@ fn confidence(
     let case = &cases[place];
     let first = &cases[0];
     let is_side_effect = case.standing < first.standing
-        || case.score < (SHARE_OF_SIDE_EFFECT * first.score).min(2.0 * SCORE_OF_STRONG);
+        || case.score < (SHARE_OF_SIDE_EFFECT * first.score).min(SCORE_OF_OWN_FAULT);
     let grounds = grounds_of(findings, case);
-    if case.score < SCORE_OF_LIKELY || is_side_effect || grounds == Grounds::Everyday {
+    if case.score < LIKELY || is_side_effect || grounds == Grounds::Everyday {
         return Confidence::Weak;
     }
     // Two faults that each departed from what is usual may both be real. Where nothing shows what is
@@ -192,7 +198,7 @@ fn confidence(
             && other.standing >= case.standing
             && LEAD_OVER_RIVAL * other.score > case.score
     };
-    if case.score < SCORE_OF_STRONG
+    if case.score < STRONG
         || may_lie_elsewhere(scope, explanation, case)
         || cases.iter().any(is_rival)
     {
@@ -217,7 +223,7 @@ fn may_lie_elsewhere(scope: &Scope, explanation: &Explanation, case: &Case) -> b
 /// The best grounds of any of a case's findings that is more than slight.
 fn grounds_of(findings: &[Finding], case: &Case) -> Grounds {
     let own = case.findings.iter().map(|place| &findings[*place]);
-    let telling = own.filter(|finding| finding.surprise() >= LEAST_SURPRISE_OF_LEAD);
+    let telling = own.filter(|finding| finding.surprise() >= SLIGHT);
     let grounds = telling
         .map(Finding::grounds)
         .max()

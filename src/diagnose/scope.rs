@@ -1,12 +1,10 @@
 //! What a diagnosis looks at: which runs are incidents, which show what is usual, and which events the
 //! user has called failures.
 
+use super::thresholds::SHARE_OF_END;
 use crate::Result;
 use crate::frame::{Frame, Row};
 use crate::ingest::{Failures, Label, TargetMatch, Trace};
-
-/// The events at the start of a run, or at its end, are this share of them.
-const SHARE_OF_END: f64 = 0.1;
 
 /// Who says what a failure is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,10 +4,8 @@ use hashbrown::HashSet;
 
 use super::explanation::Explanation;
 use super::findings::{Evidence, Finding, Grounds};
+use super::thresholds::SLIGHT;
 use crate::frame::{Form, Frame};
-
-/// Chance gives any busy role a few findings that are about this surprising.
-const SURPRISE_OF_BUSY_ROLE: f64 = 3.0;
 
 /// The score of some findings, which are in the order of their surprise. One fault shows in many
 /// findings, so the second counts half, and the third a third. What may be everyday does not add up at all.
@@ -63,7 +61,7 @@ impl Counted {
         if is_root && finding.grounds() > Grounds::Everyday {
             // Slow edges that meet in one role are no chance collection.
             if self.has_root && !matches!(finding.evidence, Evidence::Wait { .. }) {
-                surprise -= SURPRISE_OF_BUSY_ROLE;
+                surprise -= SLIGHT;
             }
             self.has_root = true;
         }

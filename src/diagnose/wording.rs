@@ -135,10 +135,10 @@ impl Wording<'_> {
         } else if departure.events > 1 {
             sentence += &format!(" {}", how_often(departure.events as usize));
             let last = departure.signs[departure.signs.len() - 1].row;
-            if let Some((start, end)) = self.frame.time(row).zip(self.frame.time(last))
-                && end > start
+            if let Some(nanos) = self.frame.nanos_between(row, last)
+                && nanos > 0
             {
-                sentence += &format!(" in {}", format_duration(end - start));
+                sentence += &format!(" in {}", format_duration(nanos));
             }
         }
         if is_last_word {

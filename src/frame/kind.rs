@@ -17,6 +17,23 @@ pub struct Kind {
     pub action: u32,
 }
 
+/// A kind at any level, so that the spans that failed are among the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Operation {
+    /// As in [`Kind`].
+    pub role: u32,
+    /// As in [`Kind`].
+    pub action: u32,
+}
+
+impl super::Frame {
+    /// The operation of a span.
+    pub fn operation(&self, span: super::Row) -> Operation {
+        let Kind { role, action, .. } = self.kinds[self.kind(span) as usize];
+        Operation { role, action }
+    }
+}
+
 /// What an event does, whatever it does it to: its action with the ids masked, or else its template.
 pub fn action_of<'a>(event: &Event<'a>) -> Cow<'a, str> {
     match event.get(Tag::ACTION) {

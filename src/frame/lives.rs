@@ -9,15 +9,15 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 
 use super::links::Actor;
-use super::{Form, Frame, Measure, Row, Sample};
+use super::{Form, Frame, Measure, RoleInRun, Row, Sample};
 use crate::trace::Level;
 
 /// This many lines are an agent's opening.
 const OPENING_LINES: usize = 3;
 /// A program may log this many lines as it shuts down after an error.
-const LINES_OF_SHUTDOWN: u32 = 5;
+const LINES_OF_SHUTDOWN: usize = 5;
 /// One round of a loop seldom has this many lines.
-const LINES_IN_LONG_LIFE: u32 = 100;
+const LINES_IN_LONG_LIFE: usize = 100;
 
 /// An agent's lines from one start to the next.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,18 +27,20 @@ pub struct Life {
     /// Its last line.
     pub last: Row,
     /// How many lines it has.
-    pub lines: u32,
+    pub lines: usize,
     /// The error with which it ends, if only a few lines follow that.
     pub fatal_error: Option<Row>,
 }
 
 impl Life {
-    fn starting_at(row: Row) -> Self {
+    /// `lines` are not empty.
+    fn of(frame: &Frame, lines: &[Row]) -> Self {
+        let mut last_lines = lines.iter().rev().take(LINES_OF_SHUTDOWN + 1).copied();
         Self {
-            first: row,
-            last: row,
-            lines: 0,
-            fatal_error: None,
+            first: lines[0],
+            last: lines[lines.len() - 1],
+            lines: lines.len(),
+            fatal_error: last_lines.find(|line| frame.level(*line) >= Some(Level::Error)),
         }
     }
 
@@ -50,109 +52,44 @@ impl Life {
             fatal_error: rest.fatal_error,
         }
     }
+
+    /// Whether it may have ended, and is not one round of a loop that tries something again.
+    fn may_be_over(&self, frame: &Frame) -> bool {
+        let has_crashed = match self.fatal_error {
+            Some(error) => self.lines > OPENING_LINES || frame.level(error) == Some(Level::Fatal),
+            None => false,
+        };
+        has_crashed || self.lines >= LINES_IN_LONG_LIFE
+    }
 }
 
-/// The lines of one agent in one file, so far.
+/// The lines of one agent in one file.
 struct Log {
-    /// The kinds of its first lines.
-    opening: Vec<u32>,
-    /// Its last lines, the latest last: as many as an opening has, and the one before them.
-    latest: [Row; OPENING_LINES + 1],
-    lines: u32,
-    /// How many lines it had when the opening was last complete.
-    lines_at_opening: u32,
-    /// How often its first line came, the very first time included.
-    first_line_count: u32,
-    /// Its last error, and how many lines it had then.
-    last_error: Option<(Row, u32)>,
-    earlier_lives: Vec<Life>,
-    life: Life,
+    lives: Vec<Life>,
+    /// The kind of its first line, unless that line is part of its ordinary work.
+    opening: Option<u32>,
 }
 
 impl Log {
-    fn starting_at(row: Row) -> Self {
+    fn of(frame: &Frame, lines: &[Row]) -> Self {
+        let opening = frame.kind(lines[0]);
+        let rounds = lines.chunk_by(|_, next| frame.kind(*next) != opening);
+        let mut lives: Vec<Life> = Vec::new();
+        for round in rounds {
+            let mut pairs = round.iter().zip(lines).take(OPENING_LINES);
+            let opens_alike = pairs.all(|(line, first)| frame.kind(*line) == frame.kind(*first));
+            if !opens_alike || lives.last().is_some_and(|life| !life.may_be_over(frame)) {
+                return Self {
+                    lives: vec![Life::of(frame, lines)],
+                    opening: None,
+                };
+            }
+            lives.push(Life::of(frame, round));
+        }
         Self {
-            opening: Vec::new(),
-            latest: [row; OPENING_LINES + 1],
-            lines: 0,
-            lines_at_opening: 0,
-            first_line_count: 0,
-            last_error: None,
-            earlier_lives: Vec::new(),
-            life: Life::starting_at(row),
+            lives,
+            opening: Some(opening),
         }
-    }
-
-    fn add(&mut self, frame: &Frame, row: Row) {
-        if self.opening.len() < OPENING_LINES {
-            self.opening.push(frame.kind(row));
-        }
-        if frame.kind(row) == self.opening[0] {
-            self.first_line_count += 1;
-        }
-        self.lines += 1;
-        self.life.lines += 1;
-        self.life.last = row;
-        let error_before_opening = self.error_within(LINES_OF_SHUTDOWN + OPENING_LINES as u32);
-        if frame.level(row) >= Some(Level::Error) {
-            self.last_error = Some((row, self.lines));
-        }
-        self.life.fatal_error = self.error_within(LINES_OF_SHUTDOWN);
-        self.latest.rotate_left(1);
-        self.latest[OPENING_LINES] = row;
-
-        let [before, last_lines @ ..] = self.latest;
-        let is_past_opening = self.life.lines as usize >= 2 * OPENING_LINES;
-        if !is_past_opening || last_lines.map(|line| frame.kind(line))[..] != self.opening {
-            return;
-        }
-        let since_opening = self.lines - self.lines_at_opening;
-        self.lines_at_opening = self.lines;
-        let fatal_error = error_before_opening.filter(|error| *error <= before);
-        if fatal_error.is_some() || since_opening >= LINES_IN_LONG_LIFE {
-            self.earlier_lives.push(Life {
-                first: self.life.first,
-                last: before,
-                lines: self.life.lines - OPENING_LINES as u32,
-                fatal_error,
-            });
-            self.last_error = None;
-            self.life = Life {
-                first: last_lines[0],
-                last: row,
-                lines: OPENING_LINES as u32,
-                fatal_error: None,
-            };
-        }
-    }
-
-    /// Its last error, if no more than some lines have followed that.
-    fn error_within(&self, lines: u32) -> Option<Row> {
-        let (row, lines_then) = self.last_error?;
-        (self.lines - lines_then <= lines).then_some(row)
-    }
-
-    /// Its lives. If its first line came more often than it started, that line is part of its ordinary
-    /// work, and shows no restart.
-    fn lives(&self) -> Vec<Life> {
-        let mut lives = self.earlier_lives.clone();
-        lives.push(self.life);
-        if self.has_ordinary_first_line() {
-            return Vec::from_iter(lives.into_iter().reduce(Life::followed_by));
-        }
-        lives
-    }
-
-    fn has_ordinary_first_line(&self) -> bool {
-        self.first_line_count as usize > self.earlier_lives.len() + 1
-    }
-
-    /// Whether both logs start with an agent's start. Only their first lines are compared, since a file
-    /// without a wrapper's times joins the lines of a banner to the one before.
-    fn opens_like(&self, earlier: &Self) -> bool {
-        earlier.opening[0] == self.opening[0]
-            && !self.has_ordinary_first_line()
-            && !earlier.has_ordinary_first_line()
     }
 }
 
@@ -167,7 +104,7 @@ impl Frame {
     /// The lives of each agent that has lines outside requests, in each run that is wanted. An agent's
     /// lives are in the order of its files, since an earlier life's file may be on another clock.
     pub fn lives(&self, is_run_wanted: impl Fn(u32) -> bool) -> Vec<Vec<Life>> {
-        let mut logs: HashMap<Source, Log> = HashMap::new();
+        let mut logs: HashMap<Source, Vec<Row>> = HashMap::new();
         for row in 0..self.row_count() {
             // What an agent logs for a request is no part of its start.
             let is_own_line = self.form(row) == Form::Line && self.request(row).is_none();
@@ -176,11 +113,13 @@ impl Frame {
                     actor: Actor::of(self, row),
                     file: self.file(row),
                 };
-                let log = logs.entry(source).or_insert_with(|| Log::starting_at(row));
-                log.add(self, row);
+                logs.entry(source).or_default().push(row);
             }
         }
-        let mut logs: Vec<(Source, Log)> = logs.into_iter().collect();
+        let mut logs: Vec<(Source, Log)> = logs
+            .into_iter()
+            .map(|(source, lines)| (source, Log::of(self, &lines)))
+            .collect();
         logs.sort_unstable_by_key(|(source, _)| *source);
         logs.chunk_by(|(a, _), (b, _)| a.actor == b.actor)
             .map(lives_across_files)
@@ -188,26 +127,20 @@ impl Frame {
     }
 }
 
+/// A file starts a life if it opens as the first does. Only their first lines are compared, since a file
+/// without a wrapper's times joins the lines of a banner to the one before.
 fn lives_across_files(logs: &[(Source, Log)]) -> Vec<Life> {
     let (_, first_log) = &logs[0];
-    let mut lives = first_log.lives();
+    let mut lives = first_log.lives.clone();
     for (_, log) in &logs[1..] {
-        let mut of_file = log.lives();
-        if !log.opens_like(first_log)
-            && let Some(unfinished) = lives.pop()
-        {
+        let mut of_file = log.lives.clone();
+        let starts_life = log.opening.is_some() && log.opening == first_log.opening;
+        if !starts_life && let Some(unfinished) = lives.pop() {
             of_file[0] = unfinished.followed_by(of_file[0]);
         }
         lives.extend(of_file);
     }
     lives
-}
-
-/// A role within one run.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct RoleInRun {
-    run: u32,
-    role: u32,
 }
 
 /// One sample for each role in each run that is true in `is_run_drawn`.
@@ -227,10 +160,7 @@ pub(super) fn samples(frame: &Frame, is_run_drawn: &[bool]) -> Vec<Sample> {
             value: 0.0,
         };
         let sample = by_run_and_role
-            .entry(RoleInRun {
-                run: frame.run(row),
-                role,
-            })
+            .entry(RoleInRun::of(frame, row))
             .or_insert(no_restarts);
         sample.value += restarts as f64;
         sample.row = row;

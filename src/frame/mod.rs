@@ -16,6 +16,7 @@
 mod column;
 mod content;
 mod copies;
+mod files;
 mod form;
 mod kind;
 mod links;
@@ -40,8 +41,9 @@ use polars::prelude::{DataFrame, Int64Chunked, IntoColumn, UInt32Chunked};
 use polars_arrow::array::{Int64Array, StaticArray, UInt32Array};
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
+pub use files::File;
 pub use form::{ByForm, Form};
-pub use kind::{Kind, action_of};
+pub use kind::{Kind, Operation, action_of};
 pub use links::{Actor, Link};
 pub use lives::Life;
 pub use measures::{FLOOR_OF_DELAY, FLOOR_OF_NUMBER, Measure, Sample, Sampler};
@@ -72,26 +74,23 @@ pub struct Run {
     pub is_baseline: bool,
 }
 
-/// One file of a trace or of a baseline. The rotations of a log are in order, the oldest first.
-#[derive(Clone, Debug)]
-pub struct File {
-    /// Its path.
-    pub name: String,
-    /// Whether it was given as a baseline.
-    pub is_baseline: bool,
-    /// If it is a log with nothing in it, the agent that its name gives, as a number of [`Frame::agents`].
-    pub agent_if_empty: Option<u32>,
+/// A role within one run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RoleInRun {
+    /// A number of [`Frame::runs`].
+    pub run: u32,
+    /// A number of [`Frame::roles`].
+    pub role: u32,
 }
 
-impl File {
-    /// Whether another file takes over from this one, as `app.log` does from `app.log.1`.
-    pub fn is_rotation_of(&self, newer: &Self) -> bool {
-        let log = match newer.name.rsplit_once('.') {
-            Some((log, number)) if number.parse::<u32>().is_ok() => log,
-            _ => &newer.name,
-        };
-        let ending = self.name.strip_prefix(log);
-        ending.is_some_and(|ending| ending.starts_with(['.', '-']))
+impl RoleInRun {
+    /// The role and the run of an event.
+    #[inline]
+    pub fn of(frame: &Frame, row: Row) -> Self {
+        Self {
+            run: frame.run(row),
+            role: frame.role(row),
+        }
     }
 }
 
@@ -185,6 +184,12 @@ impl Frame {
         Some(start.saturating_add(duration))
     }
 
+    /// The nanoseconds from one event to another, if both have times.
+    #[inline]
+    pub fn nanos_between(&self, first: Row, second: Row) -> Option<i64> {
+        Some(self.time(second)?.saturating_sub(self.time(first)?))
+    }
+
     /// An event's run, as a number of [`Frame::runs`].
     #[inline]
     pub fn run(&self, row: Row) -> u32 {
@@ -220,24 +225,6 @@ impl Frame {
     #[inline]
     pub fn request(&self, row: Row) -> Option<u32> {
         self.columns.request.get(row as usize)
-    }
-
-    /// An event's file, as a number of [`Frame::files`].
-    #[inline]
-    pub fn file(&self, row: Row) -> u32 {
-        self.columns.file[row as usize]
-    }
-
-    /// The file that takes over from an event's, if that has been rotated.
-    pub fn newer_file(&self, row: Row) -> Option<&File> {
-        let number = self.file(row) as usize;
-        let next = self.files.get(number + 1);
-        next.filter(|next| self.files[number].is_rotation_of(next))
-    }
-
-    /// The files: those of the trace, and then those of each baseline.
-    pub fn files(&self) -> &[File] {
-        &self.files
     }
 
     /// How many requests there are.

@@ -18,7 +18,8 @@ use crate::trace::{Event, Level, Tag};
 static UNREACHABLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?i)refused|unreachable|unavailable|no such host|unknown ?host|not known|no route|reset by
-        |timed? ?out|deadline|no (answer|reply|response|servers?|instances?|healthy)
+        |timed out|timeout(error|exception|$)|: timeout|(i/o|read|connect\w*|request|gateway|socket) ?timeout
+        |timeout (while|after|waiting|on|from|for|calling|exceeded|error)|deadline|no (answer|reply|response|servers?|instances?|healthy)
         |(not|n't|unable to|failed to) ?(connect|reach|resolve)|econn|(^|[ "=:])50[234]\b"#,
     )
 });
@@ -379,6 +380,10 @@ mod tests {
     fn a_mere_mention_or_an_unclear_port_is_no_callee() {
         assert_eq!(callee("bad order from my-till-service"), None);
         assert_eq!(callee("the oven timed out"), None);
+        assert_eq!(
+            callee("order from my-till-service: field timeout missing"),
+            None
+        );
         assert_eq!(callee("dial 10.0.0.4:8080: connection refused"), None);
     }
 }

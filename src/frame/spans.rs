@@ -132,7 +132,10 @@ impl<'f> Waiting<'f> {
     pub fn wait(&self, span: Row) -> Option<(Row, i64)> {
         let caller = self.frame.linked_from(span, Link::Parent)?;
         if self.frame.is_from_queue(span) {
-            let lag = self.frame.time(span)? - self.frame.end(caller)?;
+            let lag = self
+                .frame
+                .time(span)?
+                .saturating_sub(self.frame.end(caller)?);
             return Some((caller, lag.max(0)));
         }
         if self.callee(caller) != Some(span) {

@@ -5,6 +5,7 @@ mod broker;
 mod check;
 mod containers;
 mod diagnose;
+mod diagnose_logs;
 mod diff;
 mod exports;
 mod fuzz;

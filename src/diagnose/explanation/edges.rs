@@ -5,16 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::diagnose::findings::{Evidence, Finding, median};
 use crate::diagnose::scope::Scope;
+use crate::diagnose::thresholds::{CHANCE, FEW, SLIGHT};
 use crate::frame::{Form, Frame, Link, Row};
 
-/// A finding that is less surprising than this says nothing of whether an edge or a role is slow.
-const LEAST_SURPRISE: f64 = 3.0;
-/// An edge with fewer calls than this since the onset is not known to be fast.
-const LEAST_CALLS: u32 = 3;
 /// The two ends of an edge are tied if what speaks against them differs by less than this share.
 const SHARE_OF_TIE: f64 = 0.2;
-/// How many calls show on which leg of the way the time is lost.
-const CALLS_TIMED: usize = 16;
+/// Time is lost on one leg of the way if this share of it is.
+const MOST_OF_WAIT: f64 = 0.75;
 
 /// The calls from one role to another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,11 +31,17 @@ impl Edge {
 
 /// Makes the caller or the callee the suspect of each wait.
 pub fn blame_shared_ends(scope: &Scope, findings: &mut [Finding]) {
-    let telling = || {
-        findings
-            .iter()
-            .filter(|finding| finding.surprise() >= LEAST_SURPRISE)
+    // Stray pauses say nothing beside a slowdown that has an onset.
+    let has_onset = |finding: &Finding| {
+        Edge::of(finding).is_some()
+            && !finding.departure.is_doubtful
+            && finding.surprise() >= CHANCE
     };
+    let has_clear_wait = findings.iter().any(has_onset);
+    let is_telling = |finding: &&Finding| {
+        finding.surprise() >= SLIGHT && !(has_clear_wait && finding.departure.is_doubtful)
+    };
+    let telling = || findings.iter().filter(is_telling);
     let slow_edges: BTreeSet<Edge> = telling().filter_map(Edge::of).collect();
     // By role, the surprise of all the time that is lost in it or on its edges.
     let mut slowness: BTreeMap<u32, f64> = BTreeMap::new();
@@ -97,7 +100,7 @@ fn busy_edges(scope: &Scope, finding: &Finding) -> Vec<Edge> {
     let frame = &scope.frame;
     let signs = finding.signs();
     let while_it_lasts = signs[0].row..=signs[signs.len() - 1].row;
-    let mut calls: BTreeMap<Edge, u32> = BTreeMap::new();
+    let mut calls: BTreeMap<Edge, usize> = BTreeMap::new();
     for &row in &scope.run(finding.departure.run).rows {
         if while_it_lasts.contains(&row)
             && frame.form(row) == Form::Span
@@ -112,7 +115,7 @@ fn busy_edges(scope: &Scope, finding: &Finding) -> Vec<Edge> {
             *calls.entry(edge).or_default() += 1;
         }
     }
-    calls.retain(|_, count| *count >= LEAST_CALLS);
+    calls.retain(|_, count| *count >= FEW);
     calls.into_keys().collect()
 }
 
@@ -124,12 +127,10 @@ fn is_lost_on_the_way_there(frame: &Frame, wait: &Finding) -> bool {
         if frame.role(call) == frame.role(span) {
             return None;
         }
-        let before = frame.time(span)? - frame.time(call)?;
-        let after = frame.end(call)? - frame.end(span)?;
-        Some(before as f32 / (before + after).max(1) as f32)
+        let before = frame.nanos_between(call, span)? as f32;
+        let lost = frame.duration(call)?.saturating_sub(frame.duration(span)?);
+        Some(before / lost.max(1) as f32)
     };
-    let shares = wait
-        .sample(CALLS_TIMED)
-        .filter_map(|sign| share_before(sign.row));
-    median(shares).is_some_and(|share| share > 0.75)
+    let shares = wait.sample().filter_map(|sign| share_before(sign.row));
+    median(shares).is_some_and(|share| share > MOST_OF_WAIT)
 }

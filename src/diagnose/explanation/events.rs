@@ -5,22 +5,14 @@ use std::iter::successors;
 
 use hashbrown::HashMap;
 
+use super::moment::Moment;
 use super::relations::Relations;
 use crate::diagnose::findings::{Evidence, Finding, Sign};
-use crate::frame::{FLOOR_OF_DELAY, Frame, Link, Row};
-use crate::trace::time::{MILLISECOND, SECOND, millis};
+use crate::diagnose::thresholds::FEW;
+use crate::frame::{Frame, Link, Row};
 
 /// How many of the signs before an event are tried as its cause, in its request and again in its run.
 const NEAREST_SIGNS: usize = 64;
-/// How many of an agent's steps before an event show what it was dealing with.
-const STEPS_OF_CONTEXT: usize = 3;
-/// Lost time explains a failure if it is this share of the time that the failed span took.
-const SHARE_OF_TIMEOUT: f64 = 0.5;
-/// It explains the time of a span that waits for it if it is this share of that time.
-const SHARE_OF_STEPCHILD: f64 = 0.2;
-/// An error this many usual delays after a step is still in place of the next one. A later one comes of
-/// waiting for it.
-const DELAYS_OF_PATIENCE: i64 = 3;
 
 /// A sign of one of an incident's findings.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,7 +43,7 @@ impl Signs {
                 }));
             }
         }
-        in_order.sort_by_cached_key(|sighted| Moment::of(frame, findings, *sighted).start);
+        in_order.sort_by_cached_key(|sighted| Moment::of(frame, findings, *sighted).order());
         let mut by_request: HashMap<u32, Vec<u32>> = HashMap::new();
         for (place, sighted) in (0..).zip(&in_order) {
             if let Some(request) = frame.request(sighted.sign.row) {
@@ -75,8 +67,7 @@ impl Signs {
         let moment_of = |sighted: Sighted| Moment::of(frame, findings, sighted);
         let later = moment_of(effect);
         let request = frame.request(later.row);
-        let is_before =
-            |sighted: &Sighted| moment_of(*sighted).start <= later.horizon().max(later.end());
+        let is_before = |sighted: &Sighted| later.may_follow(&moment_of(*sighted));
 
         let places = request.and_then(|request| self.by_request.get(&request));
         let places = places.map_or(&[][..], Vec::as_slice);
@@ -121,205 +112,9 @@ impl Signs {
     }
 }
 
-/// A sign, with when and where it happened.
-struct Moment {
-    row: Row,
-    evidence: Evidence,
-    value: f64,
-    /// The innermost span that it lies in. For a loop, that is the span that loops.
-    span: Option<Row>,
-    /// When it was known, or when its wait began.
-    start: i64,
-    /// If it is a wait for a step that is late or missing, the nanoseconds that this usually takes.
-    usual_wait: Option<i64>,
-    /// By how many nanoseconds it may have been earlier. A time in whole seconds counts as its second's end.
-    leeway: i64,
-}
-
-impl Moment {
-    fn of(frame: &Frame, findings: &[Finding], Sighted { finding, sign }: Sighted) -> Self {
-        let finding = &findings[finding];
-        // Events with no time come after all others, in their order.
-        let end = frame
-            .end(sign.row)
-            .unwrap_or(i64::MAX / 2 + i64::from(sign.row));
-        let usual = Some((finding.departure.values.usual * MILLISECOND as f64) as i64);
-        let leeway = if frame.has_coarse_time(sign.row) {
-            SECOND - 1
-        } else {
-            0
-        };
-        let mut moment = Self {
-            row: sign.row,
-            evidence: finding.evidence,
-            value: f64::from(sign.value),
-            span: frame.enclosing_spans(sign.row).next(),
-            start: end + leeway,
-            usual_wait: None,
-            leeway,
-        };
-        match finding.evidence {
-            Evidence::Delay { .. } => {
-                moment.start -= (moment.value * MILLISECOND as f64) as i64;
-                moment.usual_wait = usual;
-            }
-            Evidence::MissingSuccessor { .. } => moment.usual_wait = usual,
-            Evidence::Loop { .. } => moment.span = frame.linked_from(sign.row, Link::Parent),
-            _ => {}
-        }
-        moment
-    }
-
-    /// Whether this time, which a line reports, is most of another that contains it.
-    fn is_most_of(&self, later: &Self) -> bool {
-        later.contains(self) && (SHARE_OF_TIMEOUT * later.value..=later.value).contains(&self.value)
-    }
-
-    /// Whether something happened within this time, which a line reports at its end.
-    fn contains(&self, other: &Self) -> bool {
-        let began = self.start - self.leeway - (self.value * MILLISECOND as f64) as i64;
-        (began..=self.horizon()).contains(&other.start)
-    }
-
-    /// When it was over, if it is a delay, and else when it was known.
-    fn end(&self) -> i64 {
-        match self.evidence {
-            Evidence::Delay { .. } => self.start + (self.value * MILLISECOND as f64) as i64,
-            _ => self.start,
-        }
-    }
-
-    /// The last time at which something can begin and still be the cause of this.
-    fn horizon(&self) -> i64 {
-        let floor = FLOOR_OF_DELAY as i64 * MILLISECOND;
-        match self.usual_wait {
-            Some(usual) => self.start + DELAYS_OF_PATIENCE * usual + floor,
-            None => self.start,
-        }
-    }
-
-    fn leads_in_request(&self, frame: &Frame, later: &Self) -> bool {
-        if self.is_reported_time() && later.is_reported_time() {
-            return self.is_most_of(later);
-        }
-        let (Some(span), Some(later_span)) = (self.span, later.span) else {
-            if let (Evidence::Loop { .. }, Evidence::Loop { .. }) = (self.evidence, later.evidence)
-            {
-                return self.drives_loop_of(later);
-            }
-            return self.leads_in_time(later);
-        };
-        let is_within = frame.enclosing_spans(span).any(|outer| outer == later_span);
-        let is_around = frame.enclosing_spans(later_span).any(|outer| outer == span);
-        let is_slow = matches!(
-            self.evidence,
-            Evidence::OwnTime { .. } | Evidence::Wait { .. }
-        );
-        match later.evidence {
-            // A span's own time is none of its children's. But it includes the wait for one that never came.
-            Evidence::OwnTime { .. } if !is_slow => span == later_span,
-            Evidence::OwnTime { .. } => {
-                is_stepchild(frame, span, later_span)
-                    && self.value >= SHARE_OF_STEPCHILD * later.value
-            }
-            // All that a repeated step does is repeated too.
-            Evidence::Loop { .. } if matches!(self.evidence, Evidence::Loop { .. }) => {
-                is_around && self.drives_loop_of(later)
-            }
-            _ if is_slow => {
-                let took = millis(frame.duration(later_span).unwrap_or(0));
-                is_within && self.value >= SHARE_OF_TIMEOUT * took
-            }
-            _ if span == later_span => self.start <= later.start,
-            _ => is_within || (!is_around && self.start <= later.start),
-        }
-    }
-
-    /// Of two steps that go round together, a tool call drives the other, and otherwise the first does.
-    fn drives_loop_of(&self, other: &Self) -> bool {
-        let order = |moment: &Self| {
-            let is_tool_call = matches!(
-                moment.evidence,
-                Evidence::Loop {
-                    is_tool_call: true,
-                    ..
-                }
-            );
-            (!is_tool_call, moment.row)
-        };
-        order(self) < order(other)
-    }
-
-    /// Two times of about one length that end together, or two loops that begin together, need no other link.
-    fn is_alike(&self, later: &Self) -> bool {
-        match (self.evidence, later.evidence) {
-            (
-                Evidence::ReportedTime { .. },
-                Evidence::ReportedTime { .. } | Evidence::Delay { .. },
-            ) => true,
-            (Evidence::Loop { .. }, Evidence::Loop { .. }) => {
-                (self.value - later.value).abs() <= 1.0
-            }
-            _ => false,
-        }
-    }
-
-    fn is_reported_time(&self) -> bool {
-        matches!(self.evidence, Evidence::ReportedTime { .. })
-    }
-
-    fn leads_in_time(&self, later: &Self) -> bool {
-        // A line that reports a time comes at the end of it, and so ends a wait that began before.
-        if self.is_reported_time()
-            && let Evidence::Delay { .. } = later.evidence
-        {
-            return self.is_most_of(&Self {
-                start: later.end(),
-                usual_wait: None,
-                ..*later
-            });
-        }
-        if later.is_reported_time() {
-            return match self.evidence {
-                Evidence::ReportedTime { .. } => self.is_most_of(later),
-                // A call that fails has often been waited for.
-                Evidence::Error {
-                    callee: Some(_), ..
-                } => later.contains(self),
-                _ => false,
-            };
-        }
-        let Some(usual) = self.usual_wait else {
-            return self.start <= later.horizon();
-        };
-        let due = self.start + usual;
-        match later.usual_wait {
-            // Of two waits at once, the one that is usually longer is the wait for the other.
-            Some(later_usual) if later.start <= due && self.start <= later.start + later_usual => {
-                (usual, later.row) < (later_usual, self.row)
-            }
-            Some(_) => self.start < later.start,
-            None => self.horizon() < later.start,
-        }
-    }
-}
-
-/// Whether a span waits for another that is not its child. Asynchronous code often hangs a call on the
-/// span around the one that makes it.
-fn is_stepchild(frame: &Frame, span: Row, waiting: Row) -> bool {
-    let around = frame.linked_from(waiting, Link::Parent);
-    frame.is_inner_span(waiting)
-        && frame.time(waiting) <= frame.time(span)
-        && frame.end(span) <= frame.end(waiting)
-        && frame.enclosing_spans(span).all(|outer| outer != waiting)
-        && frame
-            .enclosing_spans(span)
-            .any(|outer| Some(outer) == around)
-}
-
 /// An event, and its agent's last steps before it.
 pub fn context_of(frame: &Frame, row: Row) -> impl Iterator<Item = Row> {
-    successors(Some(row), |step| frame.linked_from(*step, Link::Step)).take(STEPS_OF_CONTEXT + 1)
+    successors(Some(row), |step| frame.linked_from(*step, Link::Step)).take(FEW + 1)
 }
 
 /// What an agent was dealing with at an event.

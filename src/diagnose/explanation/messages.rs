@@ -25,7 +25,14 @@ impl Messages {
             )
         };
         let with_words = findings.iter().filter(|finding| has_words(finding));
-        let rows: Vec<Row> = with_words.filter_map(Finding::first_row).collect();
+        let mut rows: Vec<Row> = with_words.filter_map(Finding::first_row).collect();
+        // Reading text is slow, and one role's errors have no other's to quote.
+        if rows
+            .iter()
+            .all(|row| frame.role(*row) == frame.role(rows[0]))
+        {
+            rows.clear();
+        }
         let mut sightings = frame.sightings(&rows)?.into_iter();
         let mut texts = Vec::new();
         let mut endings = Vec::new();
@@ -50,7 +57,7 @@ impl Messages {
             return false;
         };
         let text = &self.texts[outer];
-        text.len() > self.texts[inner].len() + LEAST_LETTERS && text.contains(ending)
+        text.len() > self.texts[inner].len() + ending.len() && text.contains(ending)
     }
 }
 

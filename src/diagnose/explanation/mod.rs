@@ -4,6 +4,7 @@
 mod edges;
 mod events;
 mod messages;
+mod moment;
 mod relations;
 mod votes;
 
@@ -12,26 +13,17 @@ use hashbrown::HashSet;
 use super::findings::{Basis, Evidence, Finding, Sign, role_of_kind};
 use super::scope::Scope;
 use crate::Result;
+use crate::diagnose::thresholds::{CHANCE, DOWN, MOMENT, SLIGHT};
 use crate::frame::{Frame, Row};
-use crate::trace::time::SECOND;
+
 use events::Signs;
 pub(super) use events::{Sighted, context_of};
 use messages::Messages;
 pub(super) use relations::Relations;
 use votes::Votes;
 
-/// An incident's findings beyond this many, the least surprising, are left out.
+/// This many of an incident's most surprising findings are kept, and as many of the user's failures.
 const MOST_FINDINGS: usize = 300;
-/// What the reference has too explains nothing, unless it is this surprising.
-const LEAST_SURPRISE: f64 = 2.0;
-/// The signs of one fault may begin this far apart.
-const LONGEST_HANDOVER: i64 = 5 * SECOND;
-/// How many signs of a finding show which roles its requests pass through.
-const SIGNS_FOLLOWED: usize = 32;
-/// Calls that get no answer confirm an agent's silence only if they are this surprising.
-const LEAST_SURPRISE_OF_VAIN_CALL: f64 = 6.0;
-/// An agent that is not heard, and that others cannot reach, is down beyond much doubt.
-const SURPRISE_OF_CONFIRMED_DOWN: f64 = 30.0;
 
 /// The findings of one incident, and what explains each.
 pub(super) struct Explanation<'r> {
@@ -46,19 +38,26 @@ pub(super) struct Explanation<'r> {
 
 impl<'r> Explanation<'r> {
     pub fn of(scope: &Scope, relations: &'r Relations, mut findings: Vec<Finding>) -> Result<Self> {
-        let is_failure =
-            |finding: &Finding| finding.first_row().is_some_and(|row| scope.is_target(row));
-        findings.sort_by(|a, b| {
-            let by_surprise = b.surprise().total_cmp(&a.surprise());
-            is_failure(b).cmp(&is_failure(a)).then(by_surprise)
-        });
+        findings.sort_by(|a, b| b.surprise().total_cmp(&a.surprise()));
         findings.retain(|finding| {
             let is_usual = finding.departure.basis == Basis::Reference
                 && finding.departure.shares.usual.odd > 0
-                && finding.surprise() < LEAST_SURPRISE;
+                && finding.surprise() < SLIGHT;
             !is_usual || matches!(finding.evidence, Evidence::Error { .. })
         });
-        findings.truncate(MOST_FINDINGS);
+        let is_failure =
+            |finding: &Finding| finding.first_row().is_some_and(|row| scope.is_target(row));
+        let mut failures = 0;
+        let mut others = 0;
+        findings.retain(|finding| {
+            let count = if is_failure(finding) {
+                &mut failures
+            } else {
+                &mut others
+            };
+            *count += 1;
+            *count <= MOST_FINDINGS
+        });
         edges::blame_shared_ends(scope, &mut findings);
         confirm_downs(&mut findings);
         let mut explanation = Self {
@@ -138,7 +137,13 @@ impl<'r> Explanation<'r> {
                 });
                 [by_signs, self.failing_calls_at_onset(effect), slow_sender].concat()
             }
-            Evidence::MissingSuccessor { .. } | Evidence::ReportedTime { .. } => {
+            // The time that an agent reports includes its calls, and those that fail are often slow to.
+            Evidence::ReportedTime { .. } => {
+                let mut failing_calls = self.failing_calls(effect);
+                failing_calls.retain(|cause| overlap(&self.findings[*cause], effect));
+                [by_signs, failing_calls].concat()
+            }
+            Evidence::MissingSuccessor { .. } => {
                 [by_signs, self.failing_calls_at_onset(effect)].concat()
             }
             Evidence::OwnTime { .. }
@@ -189,11 +194,18 @@ impl<'r> Explanation<'r> {
 
     /// An agent whose calls are failing also fails in ways that do not name the callee.
     fn failing_calls_at_onset(&self, effect: &Finding) -> Vec<usize> {
+        let mut calls = self.failing_calls(effect);
+        calls.retain(|cause| {
+            is_under_way_at_onset(self.relations.frame, &self.findings[*cause], effect)
+        });
+        calls
+    }
+
+    fn failing_calls(&self, effect: &Finding) -> Vec<usize> {
         self.those(|cause| {
             cause.owner == effect.owner
                 && cause.role_called().is_some()
                 && cause.is_worthy_of(effect)
-                && is_under_way_at_onset(self.relations.frame, cause, effect)
         })
     }
 
@@ -230,14 +242,17 @@ impl<'r> Explanation<'r> {
     }
 }
 
+/// Whether each of two findings began before the other was over.
+fn overlap(one: &Finding, other: &Finding) -> bool {
+    let last_row = |finding: &Finding| finding.signs().last().map(|sign| sign.row);
+    one.first_row() <= last_row(other) && other.first_row() <= last_row(one)
+}
+
 /// Whether a finding was under way at about the time when an effect began.
 fn is_under_way_at_onset(frame: &Frame, cause: &Finding, effect: &Finding) -> bool {
-    let time_of = |sign: Option<&Sign>| frame.time(sign?.row);
-    let Some(onset) = time_of(effect.signs().first()) else {
-        return false;
-    };
-    time_of(cause.signs().first()) <= Some(onset + LONGEST_HANDOVER)
-        && time_of(cause.signs().last()) >= Some(onset - LONGEST_HANDOVER)
+    let until_onset = |sign: Option<&Sign>| frame.nanos_between(sign?.row, effect.first_row()?);
+    until_onset(cause.signs().first()).is_some_and(|nanos| nanos >= -MOMENT)
+        && until_onset(cause.signs().last()).is_some_and(|nanos| nanos <= MOMENT)
 }
 
 /// Whether the requests that show a finding pass through a role on their way there.
@@ -247,9 +262,7 @@ fn passes_through(frame: &Frame, finding: &Finding, role: u32) -> bool {
             .enclosing_spans(row)
             .any(|span| frame.role(span) == role)
     };
-    finding
-        .sample(SIGNS_FOLLOWED)
-        .any(|sign| has_role(sign.row))
+    finding.sample().any(|sign| has_role(sign.row))
 }
 
 /// Silence alone may be idleness, and a failed call alone may be the caller's fault. Together they are not.
@@ -261,16 +274,13 @@ fn confirm_downs(findings: &mut [Finding]) {
             Evidence::MissingStep { .. } | Evidence::MissingSuccessor { .. } => true,
             _ => false,
         };
-        if is_vain_call
-            && finding.suspect != finding.owner
-            && finding.surprise() >= LEAST_SURPRISE_OF_VAIN_CALL
-        {
+        if is_vain_call && finding.suspect != finding.owner && finding.surprise() >= CHANCE {
             called_in_vain.insert(finding.suspect);
         }
     }
     for finding in findings {
         if finding.is_down() && called_in_vain.contains(&finding.owner) {
-            finding.departure.surprise = finding.surprise().max(SURPRISE_OF_CONFIRMED_DOWN);
+            finding.departure.surprise = finding.surprise().max(DOWN);
             finding.departure.is_doubtful = false;
         }
     }

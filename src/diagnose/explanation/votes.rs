@@ -5,25 +5,23 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Explanation, Sighted};
 use crate::diagnose::findings::{Basis, Evidence, Finding};
+use crate::diagnose::thresholds::{LIKELY, SLIGHT};
 use crate::frame::Frame;
 
-/// How many signs of a finding are traced back.
-const SIGNS_TRACED: usize = 32;
 /// A cause must lead to this share of an effect's signs,
 const LEAST_SHARE: f64 = 1.0 / 3.0;
 /// to this share if it is doubtful,
 const LEAST_SHARE_IF_DOUBTFUL: f64 = 0.8;
 /// and to this many times more than it would by chance, if it has been there all along.
 const FACTOR_OVER_CHANCE: f64 = 2.0;
-/// Errors that are no more surprising than this are few, and so may be the signs of their cause.
-const SURPRISE_OF_FEW_ERRORS: f64 = 12.0;
 /// What is no error may be a cause of its own, and is explained only by what has this share of its surprise.
 const LEAST_SHARE_OF_SURPRISE: f64 = 0.5;
 
 /// How well one finding accounts for another.
 #[derive(Clone, Copy, Default)]
 struct Vote {
-    /// The share of the other's signs that it leads to.
+    /// How many of the other's signs it leads to, and their share of those that were traced.
+    signs: u32,
     share: f64,
     /// The sum of its ranks among what leads to those signs, where the nearest has rank 1.
     distance: usize,
@@ -63,9 +61,9 @@ impl Votes {
 
 fn votes_for(explanation: &Explanation, place: usize) -> HashMap<usize, Vote> {
     let effect = &explanation.findings[place];
-    let traced = effect.sample(SIGNS_TRACED).count() as f64;
+    let traced = effect.sample().count() as f64;
     let mut votes: HashMap<usize, Vote> = HashMap::new();
-    for sign in effect.sample(SIGNS_TRACED) {
+    for sign in effect.sample() {
         let mut seen = HashSet::new();
         for cause in explanation.leading_to(Sighted {
             finding: place,
@@ -73,13 +71,14 @@ fn votes_for(explanation: &Explanation, place: usize) -> HashMap<usize, Vote> {
         }) {
             if seen.insert(cause.finding) {
                 let vote = votes.entry(cause.finding).or_default();
-                vote.share += 1.0 / traced;
+                vote.signs += 1;
                 vote.distance += seen.len();
             }
         }
     }
     votes.retain(|cause, vote| {
         let cause = &explanation.findings[*cause];
+        vote.share = f64::from(vote.signs) / traced;
         vote.share >= least_share(cause, effect)
             && is_weighty_enough(cause, effect)
             && !began_long_before(explanation.relations.frame, cause, effect)
@@ -96,10 +95,11 @@ fn is_weighty_enough(cause: &Finding, effect: &Finding) -> bool {
             true
         }
         (Evidence::ReportedTime { .. }, _) if cause.surprise() == 0.0 => false,
-        (_, Evidence::Error { .. }) => {
-            effect.surprise() <= SURPRISE_OF_FEW_ERRORS || cause.is_worthy_of(effect)
+        (_, Evidence::Error { .. }) => effect.surprise() <= LIKELY || cause.is_worthy_of(effect),
+        _ => {
+            effect.surprise() <= SLIGHT
+                || cause.surprise() >= LEAST_SHARE_OF_SURPRISE * effect.surprise()
         }
-        _ => cause.surprise() >= (LEAST_SHARE_OF_SURPRISE * effect.surprise()).floor(),
     }
 }
 

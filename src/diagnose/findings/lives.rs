@@ -5,13 +5,10 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Departure, Evidence, Finding};
 use crate::diagnose::scope::{Part, Scope};
+use crate::diagnose::thresholds::{DOWN, SLIGHT};
 use crate::frame::{Actor, Life, Row};
 use crate::trace::Level;
 
-/// A program that works does not crash at each start, so this needs nothing to compare with.
-const SURPRISE_OF_CRASH_LOOP: f64 = 30.0;
-/// Programs are often started again on purpose, or because they came up before what they need.
-const SURPRISE_OF_RESTART: f64 = 3.0;
 /// A log may be empty because its agent has nothing to say.
 const SURPRISE_OF_EMPTY_LOG: f64 = 8.0;
 /// An empty log stands out only if no more than this share of the logs are empty.
@@ -85,16 +82,15 @@ impl<'s> Lives<'s> {
         };
         let role = self.scope.frame.role_of_agent(actor.agent);
         if is_crash_loop {
-            let departure = Departure::of_state(actor.run, &crashes, SURPRISE_OF_CRASH_LOOP);
+            let departure = Departure::of_state(actor.run, &crashes, DOWN);
             return Some(Finding::against(role, Evidence::CrashLoop, departure));
         }
         let restarts: Vec<Row> = lives[1..].iter().map(|life| life.first).collect();
         if restarts.is_empty() {
             return None;
         }
-        let surprise = SURPRISE_OF_RESTART * restarts.len() as f64;
-        let departure =
-            Departure::of_state(actor.run, &restarts, surprise.min(SURPRISE_OF_CRASH_LOOP));
+        let surprise = SLIGHT * restarts.len() as f64;
+        let departure = Departure::of_state(actor.run, &restarts, surprise.min(DOWN));
         Some(Finding::against(role, Evidence::Restart, departure))
     }
 

@@ -9,16 +9,15 @@ use super::readings::{Harm, excursions};
 use super::{Basis, Departure, Evidence, Finding, Sign};
 use crate::Result;
 use crate::diagnose::scope::{Part, Scope};
-use crate::frame::{Form, Frame, Link, Row};
+use crate::diagnose::thresholds::LIKELY;
+use crate::frame::{Form, Frame, Link, Row, words_of};
 use crate::trace::ids::names_ids;
 use crate::trace::{Event, Level, Tag};
 
 /// A request may take a step this many times more than usual, as for a longer list, and be in no loop.
 const FLOOR_OF_LOOP: f64 = 5.0;
-/// A step that is taken fewer times than this is in no loop, however seldom it usually is.
+/// A kind that occurs fewer times than this is in no loop, nor is a tool call that is repeated less.
 const LEAST_REPEATS: usize = 8;
-/// An agent gains nothing by asking a tool the same again, so that is this surprising in itself.
-const SURPRISE_OF_SAME_CALL: f64 = 12.0;
 
 pub fn find(scope: &Scope, rows_by_kind: &[Vec<Row>]) -> Result<Vec<Finding>> {
     let frame = &scope.frame;
@@ -106,47 +105,67 @@ fn same_tool_calls(scope: &Scope, rows: &[Row]) -> Result<Vec<Departure>> {
         arguments.insert(row, hash_of_arguments(frame, event));
     })?;
     let call_of = |row: &Row| {
-        let id = frame
-            .mentions()
-            .ids_of(*row)
-            .iter()
-            .find(|id| id.value < frame.mentions().shared_ids);
         let call = Job::Call {
             run: frame.run(*row),
-            request_or_id: frame.request(*row).or(id.map(|id| id.value)),
+            request_or_id: request_or_id(frame, *row),
             arguments: arguments[row],
         };
         (*row, call)
     };
     let mut counts = count(rows.iter().map(call_of));
     let mut departures = departures(scope, &counts);
-    // A trace of the one request that went wrong has nothing to compare with.
-    if let [only] = counts[..]
-        && only.value as usize >= LEAST_REPEATS
-        && scope.part(only.row) == Part::Incident
-    {
-        let mut departure = Departure::of_state(frame.run(only.row), &[], 0.0);
-        departure.values.found = f64::from(only.value);
-        departure.signs = std::mem::take(&mut counts);
-        departures.push(departure);
+    // A trace may have only the requests that went wrong, and so nothing to compare with.
+    let has_reference = counts
+        .iter()
+        .any(|call| scope.part(call.row) == Part::Reference);
+    if departures.is_empty() && !has_reference {
+        let is_only_call = counts.len() == 1;
+        counts.retain(|call| {
+            call.value as usize >= LEAST_REPEATS
+                && (is_only_call || request_or_id(frame, call.row).is_some())
+        });
+        for of_run in counts.chunk_by(|a, b| frame.run(a.row) == frame.run(b.row)) {
+            departures.push(Departure::of_readings(frame, of_run));
+        }
     }
     for departure in &mut departures {
         if departure.shares.usual.odd == 0 && departure.values.found as usize >= LEAST_REPEATS {
-            departure.surprise += SURPRISE_OF_SAME_CALL;
+            departure.surprise += LIKELY;
         }
     }
     Ok(departures)
 }
 
-/// What a call says beyond its kind, without the counters, times and ids that number its rounds.
+fn request_or_id(frame: &Frame, row: Row) -> Option<u32> {
+    let mut ids = frame.mentions().ids_of(row).iter().map(|id| id.value);
+    frame
+        .request(row)
+        .or(ids.find(|id| *id < frame.mentions().shared_ids))
+}
+
+/// What a call says beyond its kind, without the counters, costs and ids that differ in each round.
 fn hash_of_arguments(frame: &Frame, event: &Event) -> u64 {
-    let mut texts = vec![event.get(Tag::MESSAGE)];
-    for &(tag, value) in event.other_tags() {
-        let is_number = value.parse::<f64>().is_ok();
-        let is_id = Tag::LINKS.contains(&tag) || names_ids(frame.tag_name(tag));
-        if !is_number && !is_id && tag != Tag::SPAN_EVENTS {
-            texts.push(value);
+    let mut arguments = Vec::new();
+    for word in words_of(event.get(Tag::MESSAGE)) {
+        if !is_of_round(word.label, word.text) {
+            arguments.push(word.text);
         }
     }
-    foldhash::quality::FixedState::default().hash_one(texts)
+    for &(tag, value) in event.other_tags() {
+        let is_link = Tag::LINKS.contains(&tag) || tag == Tag::SPAN_EVENTS;
+        if !is_link && !is_of_round(frame.tag_name(tag), value) {
+            arguments.push(value);
+        }
+    }
+    foldhash::quality::FixedState::default().hash_one(arguments)
+}
+
+fn is_of_round(name: &str, value: &str) -> bool {
+    const PARTS_OF_NAMES: [&str; 14] = [
+        "step", "iter", "turn", "attempt", "retry", "seq", "token", "cost", "time", "took",
+        "duration", "latency", "bytes", "ms",
+    ];
+    let lowercase = name.to_lowercase();
+    let is_tally = PARTS_OF_NAMES.iter().any(|part| lowercase.contains(part));
+    names_ids(name) || (is_tally && value.starts_with(|first: char| first.is_ascii_digit()))
 }

@@ -18,19 +18,20 @@ mod stretch;
 mod successors;
 mod times;
 
-pub(super) use readings::median;
+pub(super) use readings::{median, median_duration};
 pub(super) use stretch::Share;
 
 use super::scope::Scope;
 use crate::Result;
+use crate::diagnose::thresholds::{CHANCE, FEW};
 use crate::frame::usual::Sides;
 use crate::frame::{Callee, Directory, Frame, Row};
 use crate::trace::text::Interner;
 
+/// A fault that has stopped counts for this share.
+const SHARE_OF_STOPPED: f64 = 0.5;
 /// A cause has at least this share of the surprise of its effect.
 const LEAST_SHARE_OF_CAUSE: f64 = 1.0 / 6.0;
-/// Just enough to be named, as a weak cause.
-const MOST_SURPRISE_OF_LOOSE_LINES: f64 = 7.5;
 
 /// What a finding says. Each `kind`, `operation` and `before` is a number of [`Frame::kinds`], and each
 /// `caller` and `callee` a role.
@@ -139,13 +140,20 @@ impl Departure {
     fn doubt_loose_lines(&mut self, frame: &Frame) {
         if self.basis != Basis::Reference && frame.request(self.signs[0].row).is_none() {
             self.surprise = match self.basis {
-                Basis::Before if !self.has_stopped => {
-                    self.surprise.min(MOST_SURPRISE_OF_LOOSE_LINES)
-                }
+                Basis::Before if !self.has_stopped => self.surprise.min(CHANCE),
                 _ => 0.0,
             };
             self.is_doubtful = true;
         }
+    }
+
+    /// Some values of one run, which are not empty, with nothing to compare them with.
+    fn of_readings(frame: &Frame, readings: &[Sign]) -> Self {
+        let mut departure = Self::of_state(frame.run(readings[0].row), &[], 0.0);
+        departure.signs = readings.to_vec();
+        departure.values.found =
+            median(readings.iter().map(|reading| reading.value)).unwrap_or(0.0);
+        departure
     }
 
     /// A departure that no count of occasions measures.
@@ -217,6 +225,17 @@ impl Finding {
         self.callee().is_some_and(|callee| callee.is_unreachable)
     }
 
+    /// Whether it is of lost time.
+    pub fn is_slowness(&self) -> bool {
+        matches!(
+            self.evidence,
+            Evidence::OwnTime { .. }
+                | Evidence::Wait { .. }
+                | Evidence::Delay { .. }
+                | Evidence::ReportedTime { .. }
+        )
+    }
+
     /// Whether it is surprising enough to be behind another.
     pub fn is_worthy_of(&self, effect: &Self) -> bool {
         self.surprise() >= LEAST_SHARE_OF_CAUSE * effect.surprise()
@@ -246,9 +265,10 @@ impl Finding {
         )
     }
 
-    /// At most `most` of its signs, evenly spread.
-    pub fn sample(&self, most: usize) -> impl Iterator<Item = Sign> {
-        let step = self.signs().len().div_ceil(most).max(1);
+    /// Some of its signs, evenly spread, which stand for all wherever each one takes work.
+    pub fn sample(&self) -> impl Iterator<Item = Sign> {
+        const MOST_SIGNS: usize = 32;
+        let step = self.signs().len().div_ceil(MOST_SIGNS).max(1);
         self.signs().iter().copied().step_by(step)
     }
 }
@@ -274,6 +294,12 @@ pub(super) fn find(scope: &Scope) -> Result<Findings> {
     list.extend(successors::find(scope, &rows_by_kind));
     list.extend(loops::find(scope, &rows_by_kind)?);
     list.extend(novelties::find(scope, &rows_by_kind));
+    // What is over matters less than what still goes on. Slowness has its own rule for that.
+    for finding in &mut list {
+        if finding.departure.has_stopped && finding.signs().len() > FEW && !finding.is_slowness() {
+            finding.departure.surprise *= SHARE_OF_STOPPED;
+        }
+    }
     let sample = numbers::sample(scope, &rows_by_kind)?;
     list.extend(numbers::find(scope, &sample));
     list.extend(reported_times::find(scope, &sample)?);

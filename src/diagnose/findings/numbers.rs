@@ -9,10 +9,11 @@ use super::readings::{Excursion, Harm, excursions, is_counter, quantile};
 use super::{Basis, Departure, Evidence, Finding, Sign, role_of_kind};
 use crate::Result;
 use crate::diagnose::scope::{Part, Scope};
+use crate::diagnose::thresholds::FEW;
 use crate::frame::usual::is_drawn;
-use crate::frame::{FLOOR_OF_NUMBER, Form, Frame, Numbers, Row};
+use crate::frame::{Actor, FLOOR_OF_NUMBER, Form, Frame, Numbers, Row};
 
-/// About this many events of a kind are read, in the incidents and again in the reference.
+/// About this many events of a kind are read in each [`Group`].
 const MOST_EVENTS_OF_KIND: usize = 2000;
 /// One reading tells much about the next, so many of them are no more surprising than this.
 const MOST_SURPRISE: f64 = 7.0;
@@ -26,17 +27,38 @@ const EXTREME_OF_PEERS: f64 = 0.999;
 const SURPRISE_OVER_PEERS: f64 = 15.0;
 /// A metric that rises in more than this share of the roles that have it follows the load on them all.
 const MOST_SHARE_OF_PEERS: f64 = 0.5;
+/// A rise is sustained if this share of the readings since then are odd.
+const SHARE_OF_SUSTAINED: f64 = 0.75;
 /// A rise began where the readings last were below this many times the usual median.
 const FACTOR_AT_FOOT_OF_RISE: f64 = 1.2;
+
+/// The events of a kind that are sampled together. An incident's metrics may be its only evidence.
+#[derive(PartialEq, Eq, Hash)]
+enum Group {
+    Reference,
+    Incidents,
+    Run(u32),
+}
 
 /// The numbers of some events of each kind.
 pub fn sample(scope: &Scope, rows_by_kind: &[Vec<Row>]) -> Result<Numbers> {
     let mut is_wanted = vec![false; scope.frame.row_count() as usize];
     for rows in rows_by_kind {
-        for part in [Part::Reference, Part::Incident] {
-            let in_part = || rows.iter().filter(|row| scope.part(**row) == part);
-            let one_in = in_part().count().div_ceil(MOST_EVENTS_OF_KIND);
-            for &row in in_part() {
+        let is_metric = rows
+            .first()
+            .is_some_and(|row| scope.frame.form(*row) == Form::Metric);
+        let mut groups: HashMap<Group, Vec<Row>> = HashMap::new();
+        for &row in rows {
+            let group = match scope.part(row) {
+                Part::Incident if is_metric => Group::Run(scope.frame.run(row)),
+                Part::Incident => Group::Incidents,
+                _ => Group::Reference,
+            };
+            groups.entry(group).or_default().push(row);
+        }
+        for rows in groups.into_values() {
+            let one_in = rows.len().div_ceil(MOST_EVENTS_OF_KIND);
+            for row in rows {
                 is_wanted[row as usize] = is_drawn(row, one_in);
             }
         }
@@ -142,10 +164,7 @@ fn compare_with_peers(frame: &Frame, by_kind: &BTreeMap<u32, Vec<Sign>>, rises: 
             continue;
         }
         let over_peers = signs.iter().filter(|sign| f64::from(sign.value) > extreme);
-        // Two readings at the end of a long run may be a spike that has not yet passed.
-        let is_no_spike =
-            signs.len() > 2 || 2 * signs.len() > readings_in_run(frame, by_kind, departure);
-        if 2 * over_peers.count() > signs.len() && is_no_spike {
+        if 2 * over_peers.count() > signs.len() && is_sustained(frame, by_kind, departure) {
             departure.surprise += SURPRISE_OVER_PEERS;
             departure.is_doubtful = false;
         } else if signs.len() >= LEAST_READINGS_OF_SHIFT && level.is_steady() {
@@ -154,25 +173,23 @@ fn compare_with_peers(frame: &Frame, by_kind: &BTreeMap<u32, Vec<Sign>>, rises: 
     }
 }
 
-fn readings_in_run(
-    frame: &Frame,
-    by_kind: &BTreeMap<u32, Vec<Sign>>,
-    departure: &Departure,
-) -> usize {
+/// Whether an agent's metric has stayed up since it rose, and is no spike.
+fn is_sustained(frame: &Frame, by_kind: &BTreeMap<u32, Vec<Sign>>, departure: &Departure) -> bool {
     let first = departure.signs[0].row;
-    let is_alike = |reading: &&Sign| {
-        frame.run(reading.row) == departure.run && frame.agent(reading.row) == frame.agent(first)
-    };
-    by_kind[&frame.kind(first)].iter().filter(is_alike).count()
+    let is_own = |reading: &&Sign| Actor::of(frame, reading.row) == Actor::of(frame, first);
+    let readings = || by_kind[&frame.kind(first)].iter().filter(is_own);
+    let odd = departure.signs.iter().filter(is_own).count();
+    let since_first = readings().filter(|reading| reading.row >= first).count();
+    // Two readings at the end of a long run may be a spike that has not yet passed.
+    let is_long_enough = odd >= FEW || odd == readings().count();
+    is_long_enough && odd as f64 >= SHARE_OF_SUSTAINED * since_first as f64
 }
 
 /// A leak is odd only long after it began. This makes the reading at which it began the first sign.
 fn add_foot_of_rise(frame: &Frame, readings: &[Sign], departure: &mut Departure) {
     let first = departure.signs[0].row;
     let is_earlier = |reading: &&Sign| {
-        reading.row < first
-            && frame.run(reading.row) == departure.run
-            && frame.agent(reading.row) == frame.agent(first)
+        reading.row < first && Actor::of(frame, reading.row) == Actor::of(frame, first)
     };
     let is_raised = |reading: &&Sign| {
         f64::from(reading.value) > FACTOR_AT_FOOT_OF_RISE * departure.values.usual

@@ -3,10 +3,12 @@
 
 use hashbrown::HashMap;
 
-use super::stretch::{Share, Timeline};
+use super::stretch::{LEAST_FACTOR, Share, Timeline};
 use super::{Basis, Departure, Sign};
 use crate::diagnose::changes::ENOUGH_RUNS;
 use crate::frame::usual::Sides;
+
+const MOST_RUNS_COMPARED: usize = 500;
 
 /// Gives each occasion its place, in the order in which they begin.
 #[derive(Default)]
@@ -70,7 +72,7 @@ impl Occasions {
     }
 
     /// The stretch in which the odd occasions stand out most, from the reference or else from the rest.
-    pub fn departure(&self, reference: Option<&Usual>) -> Option<Departure> {
+    pub fn departure(&self, reference: Option<&UsualOccasions>) -> Option<Departure> {
         let timeline = Timeline {
             odd_places: &self.odd_places,
             count: self.count,
@@ -117,14 +119,14 @@ impl Occasions {
 
 /// The occasions of one measure in the runs of the reference.
 #[derive(Clone, Default)]
-pub struct Usual {
+pub struct UsualOccasions {
     pub share: Share,
     runs: usize,
     /// The odd share of each run that has odd occasions.
     odd_runs: Vec<Share>,
 }
 
-impl Usual {
+impl UsualOccasions {
     /// Adds a run, as if all of its occasions were ordinary.
     pub fn add_run(&mut self, count: u32) {
         self.runs += 1;
@@ -142,13 +144,21 @@ impl Usual {
     /// Odd occasions come in bursts. So if some runs of the reference are about as bad as an incident,
     /// it is no more surprising than they are rare.
     fn most_surprise(&self, found: Share, has_stopped: bool) -> f64 {
-        let is_as_bad = |run: &&Share| 2.0 * run.ratio() >= found.ratio();
-        let as_bad = self.odd_runs.iter().filter(is_as_bad).count();
+        let is_as_bad = |run: &&Share| LEAST_FACTOR * run.ratio() >= found.ratio();
+        // A sample shows their share as well as all would.
+        let one_in = self.odd_runs.len().div_ceil(MOST_RUNS_COMPARED).max(1);
+        let as_bad = one_in
+            * self
+                .odd_runs
+                .iter()
+                .step_by(one_in)
+                .filter(is_as_bad)
+                .count();
         // A fault that has only just begun is a small share of its run, so few runs cannot tell.
         let can_tell = self.runs >= ENOUGH_RUNS || has_stopped;
         if !can_tell || as_bad == 0 {
             return f64::INFINITY;
         }
-        (self.runs as f64 / as_bad as f64).ln()
+        (self.runs as f64 / as_bad as f64).ln().max(0.0)
     }
 }

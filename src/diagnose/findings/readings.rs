@@ -1,9 +1,12 @@
 //! Which values of a measure are odd: those far above its usual level, or those that show a lack.
 
-use super::occasions::{Occasions, Places, Usual};
+use super::occasions::{Occasions, Places, UsualOccasions};
 use super::{Basis, Departure, Sign};
 use crate::diagnose::scope::{Part, Scope};
+use crate::diagnose::thresholds::SLIGHT;
 use crate::frame::usual::Sides;
+use crate::frame::{Frame, Row};
+use crate::trace::time::millis;
 
 /// A value is odd if it is this many times the usual median,
 const FACTOR_OVER_MEDIAN: f64 = 3.0;
@@ -13,9 +16,6 @@ const HIGH_QUANTILE: f64 = 0.9;
 const EXTREME_QUANTILE: f64 = 0.99;
 /// Times have a heavy tail: a value that is ten times further out is about a hundred times rarer.
 const SURPRISE_OF_EXCESS: f64 = 2.0;
-/// With no reference, an onset counts if it is this surprising. Any less, and the odd values are taken
-/// to have been there all along.
-const LEAST_SURPRISE_OF_ONSET: f64 = 3.0;
 /// Odd values that have been there all along are no exception if more than this share of all are odd.
 const MOST_SHARE_OF_EXCEPTIONS: f64 = 0.75;
 
@@ -30,7 +30,7 @@ pub enum Harm {
 
 /// The usual level of a measure, and which values are odd beside it.
 #[derive(Clone, Copy)]
-pub struct Level {
+pub struct Norm {
     pub median: f64,
     pub high: f64,
     /// The highest, but for one in a hundred.
@@ -38,7 +38,7 @@ pub struct Level {
     harm: Harm,
 }
 
-impl Level {
+impl Norm {
     /// `values` must not be empty.
     pub fn of(mut values: Vec<f32>, harm: Harm) -> Self {
         Self {
@@ -101,6 +101,12 @@ pub fn median(values: impl IntoIterator<Item = f32>) -> Option<f64> {
     Some(quantile(&mut values, 0.5))
 }
 
+/// The median milliseconds of some spans.
+pub fn median_duration(frame: &Frame, spans: impl Iterator<Item = Row>) -> Option<f64> {
+    let durations = spans.filter_map(|span| frame.duration(span));
+    median(durations.map(|nanos| millis(nanos) as f32))
+}
+
 /// Whether a number rises with nearly each reading, so that it has an onset wherever one looks for it.
 pub fn is_counter(readings: &[Sign]) -> bool {
     const SHARE_OF_RISES: f64 = 0.9;
@@ -113,7 +119,7 @@ pub fn is_counter(readings: &[Sign]) -> bool {
 /// A departure, with the level that it departs from.
 pub struct Excursion {
     pub departure: Departure,
-    pub level: Level,
+    pub level: Norm,
 }
 
 /// How each incident's values of a measure depart from the usual ones. `readings` are by run, and then
@@ -133,14 +139,14 @@ pub fn excursions(scope: &Scope, readings: &[Sign], harm: Harm) -> Vec<Excursion
         return excursions;
     }
 
-    let level = Level::of(usual_values, harm);
+    let level = Norm::of(usual_values, harm);
     let is_odd = level.odd_test();
     let mut odd_runs: Vec<&[Sign]> = runs_in(Part::Incident).collect();
     odd_runs.retain(|of_run| of_run.iter().any(|reading| is_odd(reading.value)));
     if odd_runs.is_empty() {
         return excursions;
     }
-    let mut usual = Usual::default();
+    let mut usual = UsualOccasions::default();
     for of_run in runs_in(Part::Reference) {
         let share = occasions(scope, of_run, level).share();
         usual.add_run(share.all);
@@ -156,7 +162,7 @@ pub fn excursions(scope: &Scope, readings: &[Sign], harm: Harm) -> Vec<Excursion
 
 /// How some of one run's values depart from its others.
 fn excursion_within(scope: &Scope, readings: &[Sign], harm: Harm) -> Option<Excursion> {
-    let level = Level::of(calm_values(readings, harm)?, harm);
+    let level = Norm::of(calm_values(readings, harm)?, harm);
     let is_odd = level.odd_test();
     if !readings.iter().any(|reading| is_odd(reading.value)) {
         return None;
@@ -175,26 +181,26 @@ fn excursion_within(scope: &Scope, readings: &[Sign], harm: Harm) -> Option<Excu
 
 /// Where odd values are common anyway, chance alone gives some stretch more of them.
 fn least_surprise_of_onset(departure: &Departure) -> f64 {
-    LEAST_SURPRISE_OF_ONSET + f64::from(departure.shares.usual.odd).ln_1p()
+    SLIGHT + f64::from(departure.shares.usual.odd).ln_1p()
 }
 
 impl Excursion {
-    fn new(mut departure: Departure, level: Level) -> Self {
+    fn new(mut departure: Departure, level: Norm) -> Self {
         let found = median(values_of(&departure.signs)).unwrap_or(level.median);
         departure.values = Sides {
             usual: level.median,
             found,
         };
-        // Where odd values are common, the limit is not where the usual tail begins.
-        let is_rare = departure.basis == Basis::Nothing || departure.surprise > 1.0;
-        if let Harm::Rise { .. } = level.harm
-            && departure.signs.len() > 1
-        {
-            // Values that are only just odd are the tail of a slight shift.
-            departure.surprise *= (found / level.limit()).log2().min(1.0);
-        }
-        if is_rare {
-            departure.surprise += level.surprise_of_excess(found);
+        if let Harm::Rise { .. } = level.harm {
+            // Where odd values are as common as usual, the limit is not where the usual tail begins.
+            let is_beyond_usual = departure.basis == Basis::Nothing || departure.surprise > 0.0;
+            // Many values that are only just odd are the tail of a slight shift.
+            if departure.signs.len() > 1 {
+                departure.surprise *= (found / level.limit()).log2().min(1.0);
+            }
+            if is_beyond_usual {
+                departure.surprise += level.surprise_of_excess(found);
+            }
         }
         Self { departure, level }
     }
@@ -204,7 +210,7 @@ fn values_of<'r>(readings: impl IntoIterator<Item = &'r Sign>) -> Vec<f32> {
     readings.into_iter().map(|reading| reading.value).collect()
 }
 
-fn occasions(scope: &Scope, of_run: &[Sign], level: Level) -> Occasions {
+fn occasions(scope: &Scope, of_run: &[Sign], level: Norm) -> Occasions {
     let is_odd = level.odd_test();
     let mut places = Places::default();
     let mut odd = Vec::new();

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 
-use super::readings::{Harm, excursions, is_counter, median};
+use super::readings::{Harm, excursions, is_counter};
 use super::times::discount_bursts;
 use super::{Basis, Departure, Evidence, Finding, Sign, role_of_kind};
 use crate::Result;
 use crate::diagnose::scope::{Part, Scope};
-use crate::frame::{FLOOR_OF_DELAY, Form, Frame, Numbers};
+use crate::frame::{FLOOR_OF_DELAY, Form, Numbers};
 
 /// `sample` has the numbers of some events of each kind, and so shows which kinds report a time.
 pub fn find(scope: &Scope, sample: &Numbers) -> Result<Vec<Finding>> {
@@ -79,18 +79,12 @@ fn departures(scope: &Scope, readings: &[Sign]) -> Vec<Departure> {
     {
         for of_run in readings.chunk_by(|a, b| frame.run(a.row) == frame.run(b.row)) {
             if !scope.is_near_start(of_run[0].row) {
-                departures.extend(without_comparison(frame, of_run));
+                let departure = Departure::of_readings(frame, of_run);
+                if departure.values.found > FLOOR_OF_DELAY {
+                    departures.push(departure);
+                }
             }
         }
     }
     departures
-}
-
-fn without_comparison(frame: &Frame, of_run: &[Sign]) -> Option<Departure> {
-    let found =
-        median(of_run.iter().map(|reading| reading.value)).filter(|time| *time > FLOOR_OF_DELAY)?;
-    let mut departure = Departure::of_state(frame.run(of_run[0].row), &[], 0.0);
-    departure.signs = of_run.to_vec();
-    departure.values.found = found;
-    Some(departure)
 }

@@ -5,6 +5,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Basis, Departure, Evidence, Finding};
 use crate::diagnose::scope::{Part, Scope};
+use crate::diagnose::thresholds::{FEW, LIKELY};
 use crate::frame::usual::Sides;
 use crate::frame::{Form, Row};
 use crate::trace::time::{SECOND, millis};
@@ -15,18 +16,16 @@ const LEAST_EVENTS: u32 = 10;
 const FACTOR_OVER_PAUSE: f64 = 3.0;
 /// An agent must have been at work for this share of the run's events, and not only at its start.
 const LEAST_SHARE_AT_WORK: f64 = 0.15;
-/// An agent whose last event is of a kind that it logged fewer times than this has said goodbye.
-const LEAST_EVENTS_OF_LAST_KIND: usize = 3;
 /// If more than this share of a role's other agents fall silent too, they have only finished their work.
 const MOST_SHARE_OF_SILENT_PEERS: f64 = 0.5;
 /// With no peer to compare it with, an agent's silence counts for this share.
 const SHARE_WITHOUT_PEERS: f64 = 0.75;
 /// An agent has a rhythm if its longest pause is no more than this share of the time that it was heard.
 const MOST_SHARE_OF_PAUSE: f64 = 0.25;
+/// A pause that is ten times as long is about a thousand times rarer.
+const POWER_OF_RARITY: f64 = 3.0;
 /// A run is taken to end before the last one in this many of its events.
 const ONE_IN_LAST_EVENTS: usize = 25;
-/// A role that is absent may only have had no work, so that is no more surprising than this.
-const MOST_SURPRISE_OF_ABSENCE: f64 = 12.0;
 /// A role is overdue once a run has this many times the events that ever came before its first.
 const FACTOR_OVER_FIRST_PLACE: usize = 2;
 /// A role's events come in clumps of about this many, which are not independent.
@@ -157,21 +156,26 @@ fn silence(
     {
         return None;
     }
-    let of_last_kind = rows_by_kind[frame.kind(last) as usize].iter();
-    let is_own =
-        |row: &&Row| frame.agent(**row) == frame.agent(last) && frame.run(**row) == frame.run(last);
-    let own_of_last_kind = of_last_kind.filter(is_own).take(LEAST_EVENTS_OF_LAST_KIND);
-    if own_of_last_kind.count() < LEAST_EVENTS_OF_LAST_KIND {
+    let of_last_kind = &rows_by_kind[frame.kind(last) as usize];
+    let until_last =
+        of_last_kind.partition_point(|row| (frame.run(*row), *row) <= (frame.run(last), last));
+    let in_run = of_last_kind[..until_last]
+        .iter()
+        .rev()
+        .take_while(|row| frame.run(**row) == frame.run(last));
+    let is_own = |row: &&Row| frame.agent(**row) == frame.agent(last);
+    let own_of_last_kind = in_run.filter(is_own).take(FEW);
+    if own_of_last_kind.count() < FEW {
         return None;
     }
-    // The last of many pauses is seldom the longest, and longer ones are rarer by the cube.
-    let surprise = f64::from(rhythm.events).ln() + 3.0 * in_time.ln();
-    let until_last = frame.time(*rows.last()?)? - rhythm.last_time;
+    // The last of many pauses is seldom the longest.
+    let surprise = f64::from(rhythm.events).ln() + POWER_OF_RARITY * in_time.ln();
+    let until_end = frame.nanos_between(last, *rows.last()?)?;
     let mut departure = Departure::of_state(frame.run(last), &[last], surprise);
     departure.basis = Basis::Before;
     departure.values = Sides {
         usual: millis(rhythm.longest.nanos),
-        found: millis(until_last.min(2 * silence.nanos)),
+        found: millis(until_end).min(2.0 * millis(silence.nanos)),
     };
     Some(departure)
 }
@@ -228,7 +232,7 @@ fn absences(scope: &Scope) -> Vec<Finding> {
             let expected_clumps = presence.events as f64 * scale.min(1.0) / EVENTS_IN_CLUMP;
 
             let mut departure = Departure::of_state(run, &[presence.first_row], 0.0);
-            departure.surprise = expected_clumps.min(MOST_SURPRISE_OF_ABSENCE);
+            departure.surprise = expected_clumps.min(LIKELY);
             departure.basis = Basis::Reference;
             departure.values.usual = presence.events as f64 / usual_runs as f64;
             findings.push(Finding::against(role, Evidence::Absence, departure));

@@ -1,17 +1,21 @@
 //! Findings of spans that lack a usual step: a child span or a log line. That is all that shows of an
 //! early return, a swallowed exception, or a call that never arrived.
 
+use std::cmp::Reverse;
+
 use hashbrown::{HashMap, HashSet};
 
-use super::readings::{Excursion, Harm, excursions, median};
+use super::readings::{Excursion, Harm, excursions, median_duration};
 use super::{Basis, Evidence, Finding, Sign, role_of_kind};
 use crate::diagnose::scope::{Part, Scope};
 use crate::frame::{ByForm, Form, Frame, Link, Row};
 use crate::trace::Level;
-use crate::trace::time::{Period, millis};
+use crate::trace::time::Period;
 
 /// A step is looked for if this share of an operation's spans have it, in the reference or anywhere.
 const LEAST_SHARE_OF_CANDIDATE: f64 = 0.05;
+/// Of an operation's steps, this many of the commonest are looked for.
+const MOST_CANDIDATES: usize = 100;
 /// A step is usual if no more than this share of the usual occasions lack it.
 const MOST_USUAL_LACK: f64 = 0.5;
 /// With no onset, it must be lacking in no more than this share, or it is merely optional.
@@ -61,7 +65,7 @@ pub fn find(scope: &Scope, rows_by_kind: &[Vec<Row>]) -> Vec<Finding> {
     for steps in steps.chunk_by(|a, b| a.operation == b.operation) {
         let mut spans = rows_by_kind[steps[0].operation as usize].clone();
         spans.retain(|span| !has_failed(frame, *span, &spans_with_errors));
-        let operation = Operation {
+        let operation = SpansOfOperation {
             scope,
             spans,
             steps,
@@ -99,25 +103,28 @@ fn recordings(scope: &Scope) -> Vec<ByForm<Option<Period>>> {
 }
 
 /// The spans of one operation, with their steps.
-struct Operation<'s> {
+struct SpansOfOperation<'s> {
     scope: &'s Scope,
     spans: Vec<Row>,
     steps: &'s [Step],
     recordings: &'s [ByForm<Option<Period>>],
 }
 
-impl Operation<'_> {
+impl SpansOfOperation<'_> {
     fn findings(&self) -> Vec<Finding> {
         let is_usual = |span: &&Row| self.scope.part(**span) == Part::Reference;
         let compared_with = match self.spans.iter().filter(is_usual).count() {
             0 => self.spans.len(),
             usual_spans => usual_spans,
         };
+        let mut candidates: Vec<&[Step]> = self.steps_by_kind().collect();
+        candidates.retain(|of_kind| {
+            of_kind.len() as f64 >= LEAST_SHARE_OF_CANDIDATE * compared_with as f64
+        });
+        candidates.sort_by_key(|of_kind| Reverse(of_kind.len()));
+        candidates.truncate(MOST_CANDIDATES);
         let mut findings = Vec::new();
-        for of_kind in self.steps_by_kind() {
-            if (of_kind.len() as f64) < LEAST_SHARE_OF_CANDIDATE * compared_with as f64 {
-                continue;
-            }
+        for of_kind in candidates {
             let mut readings = self.readings(of_kind);
             if excursions(self.scope, &readings, Harm::Lack).is_empty() {
                 continue;
@@ -224,11 +231,7 @@ impl Operation<'_> {
         let frame = &self.scope.frame;
         let complete = self.steps.iter().map(|step| step.span);
         let lacking = finding.signs().iter().map(|sign| sign.row);
-        median_duration(frame, lacking) > FACTOR_OF_WAITING * median_duration(frame, complete)
+        let usual = median_duration(frame, complete).unwrap_or(f64::INFINITY);
+        median_duration(frame, lacking) > Some(FACTOR_OF_WAITING * usual)
     }
-}
-
-fn median_duration(frame: &Frame, spans: impl Iterator<Item = Row>) -> f64 {
-    let durations = spans.filter_map(|span| frame.duration(span));
-    median(durations.map(|nanos| millis(nanos) as f32)).unwrap_or(0.0)
 }

@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use crate::diagnose::surprise;
+use crate::diagnose::thresholds::SLIGHT;
 use crate::frame::usual::Sides;
 
 /// The floor on the effect: a share must be this many times the usual one, however sure the rise is.
-const LEAST_FACTOR: f64 = 2.0;
-/// A part of a run is told apart from the next, as calm or as troubled, if that is this much likelier.
-const LEAST_SURPRISE_OF_CALM: f64 = 3.0;
+pub const LEAST_FACTOR: f64 = 2.0;
 
 /// The calm after a stretch does not show that it was no warming up, so it adds no more than this to the
 /// surprise that the calm before gives.
@@ -101,7 +100,7 @@ impl Timeline<'_> {
         let mut start = self.best_start(end)?;
         // Beside a reference, the worst part of a fault is not all of it.
         if let Some(usual) = self.reference {
-            let is_troubled = |share: Share| share.surprise_beside(usual) >= LEAST_SURPRISE_OF_CALM;
+            let is_troubled = |share: Share| share.surprise_beside(usual) >= SLIGHT;
             while let Some(earlier) = self.best_start(self.before(start))
                 && is_troubled(self.share(earlier, self.before(start)))
             {
@@ -183,7 +182,7 @@ impl Timeline<'_> {
                 all: self.odd_places[last] + 1,
             };
             let calm = self.whole().without(end);
-            let has_stopped = self.share(start, end).excess_over(calm) >= LEAST_SURPRISE_OF_CALM;
+            let has_stopped = self.share(start, end).excess_over(calm) >= SLIGHT;
             let excess = self.excess(start, end);
             if has_stopped && excess > most {
                 best = end;

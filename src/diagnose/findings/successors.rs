@@ -1,13 +1,15 @@
 //! Findings of events, outside spans, that their usual successor does not follow: an agent's next step,
 //! or another agent's answer. Whoever should have logged the successor is to blame.
 
+use std::collections::BTreeMap;
 use std::iter::successors;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::readings::{Harm, Level, excursions};
+use super::readings::{Harm, Norm, excursions};
 use super::{Basis, Departure, Evidence, Finding, Sign, role_of_kind};
 use crate::diagnose::scope::{Part, Scope};
+use crate::diagnose::thresholds::FEW;
 use crate::frame::{FLOOR_OF_DELAY, Form, Frame, Link, Row};
 use crate::trace;
 use crate::trace::time::millis;
@@ -19,23 +21,30 @@ const LEAST_SHARE_IN_INCIDENT: f64 = 0.3;
 /// A successor is usual if it fails to follow on no more than this share of the usual occasions. Lines
 /// are linked less surely than spans, so this is stricter than for a step.
 const MOST_USUAL_LACK: f64 = 0.1;
-/// Fewer events than this show no habit.
-const LEAST_EVENTS_OF_HABIT: usize = 3;
-/// A successor still counts if this many other steps of its agent come in between.
-const MOST_STEPS_BETWEEN: usize = 3;
 
 pub fn find(scope: &Scope, rows_by_kind: &[Vec<Row>]) -> Vec<Finding> {
     let frame = &scope.frame;
     let ends = ends_of_runs(scope);
+    let count_usual = |rows: &Vec<Row>| {
+        rows.iter()
+            .filter(|row| scope.part(**row) == Part::Reference)
+            .count()
+    };
+    let usual_counts: Vec<usize> = rows_by_kind.iter().map(count_usual).collect();
     let mut findings = Vec::new();
     for (kind, rows) in (0..).zip(rows_by_kind) {
         let is_trouble = frame.kinds()[kind as usize].level >= Some(trace::Level::Warning);
         if is_trouble || frame.form_of_kind(kind) != Form::Line {
             continue;
         }
-        for before in usual_predecessors(scope, rows, rows_by_kind) {
+        let befores = usual_predecessors(scope, rows, rows_by_kind, &usual_counts);
+        if befores.is_empty() {
+            continue;
+        }
+        let requests = rows.iter().filter_map(|row| frame.request(*row)).collect();
+        for (before, successions) in successions_by_kind(frame, &befores, rows) {
             let anchors = &rows_by_kind[before as usize];
-            let habit = Habit::of(scope, before, rows);
+            let habit = Habit::of(scope, &successions, &requests);
             let evidence = Evidence::MissingSuccessor { before, kind };
             for departure in habit.departures(anchors, &ends) {
                 findings.push(Finding {
@@ -56,8 +65,14 @@ fn ends_of_runs(scope: &Scope) -> Vec<Option<i64>> {
     scope.runs.iter().map(|run| last_time(&run.rows)).collect()
 }
 
-/// The kinds that some events of one kind often follow.
-fn usual_predecessors(scope: &Scope, rows: &[Row], rows_by_kind: &[Vec<Row>]) -> Vec<u32> {
+/// The kinds that some events of one kind often follow. `usual_counts` has how many events of each kind the
+/// reference has.
+fn usual_predecessors(
+    scope: &Scope,
+    rows: &[Row],
+    rows_by_kind: &[Vec<Row>],
+    usual_counts: &[usize],
+) -> Vec<u32> {
     let frame = &scope.frame;
     let mut counts: HashMap<u32, usize> = HashMap::new();
     let has_reference = rows.iter().any(|row| scope.part(*row) == Part::Reference);
@@ -75,7 +90,7 @@ fn usual_predecessors(scope: &Scope, rows: &[Row], rows_by_kind: &[Vec<Row>]) ->
     }
     let mut kinds = Vec::new();
     for (before, count) in counts {
-        if count < LEAST_EVENTS_OF_HABIT {
+        if count < FEW {
             continue;
         }
         let least_share = if has_reference {
@@ -83,10 +98,11 @@ fn usual_predecessors(scope: &Scope, rows: &[Row], rows_by_kind: &[Vec<Row>]) ->
         } else {
             LEAST_SHARE_IN_INCIDENT
         };
-        let chances = rows_by_kind[before as usize]
-            .iter()
-            .filter(is_counted)
-            .count();
+        let chances = if has_reference {
+            usual_counts[before as usize]
+        } else {
+            rows_by_kind[before as usize].len()
+        };
         if count as f64 >= least_share * chances as f64 {
             kinds.push(before);
         }
@@ -101,25 +117,21 @@ struct Habit<'s> {
     /// The events that it follows, in order.
     followed: Vec<Row>,
     /// The requests that have it. Clocks and concurrency may put it anywhere in them.
-    requests: HashSet<u32>,
+    requests: &'s HashSet<u32>,
     /// How many milliseconds later it usually comes, if the events have times.
-    delay: Option<Level>,
+    delay: Option<Norm>,
 }
 
 impl<'s> Habit<'s> {
-    /// `rows` are the events of the successor's kind.
-    fn of(scope: &'s Scope, before: u32, rows: &[Row]) -> Self {
+    fn of(scope: &'s Scope, successions: &[Succession], requests: &'s HashSet<u32>) -> Self {
         let frame = &scope.frame;
         let mut followed = Vec::new();
         let mut all_delays = Vec::new();
         let mut usual_delays = Vec::new();
-        for &row in rows {
-            let Some(anchor) = anchor_of(frame, row, before) else {
-                continue;
-            };
+        for &Succession { anchor, row } in successions {
             followed.push(anchor);
-            if let Some((start, end)) = frame.time(anchor).zip(frame.time(row)) {
-                let delay = millis(end.saturating_sub(start)) as f32;
+            if let Some(nanos) = frame.nanos_between(anchor, row) {
+                let delay = millis(nanos) as f32;
                 match scope.part(row) {
                     Part::Reference => usual_delays.push(delay),
                     _ => all_delays.push(delay),
@@ -135,13 +147,16 @@ impl<'s> Habit<'s> {
         let harm = Harm::Rise {
             floor: FLOOR_OF_DELAY,
         };
+        let delay = if delays.is_empty() {
+            None
+        } else {
+            Some(Norm::of(delays, harm))
+        };
         Self {
             scope,
             followed,
-            requests: rows.iter().filter_map(|row| frame.request(*row)).collect(),
-            delay: Some(delays)
-                .filter(|delays| !delays.is_empty())
-                .map(|delays| Level::of(delays, harm)),
+            requests,
+            delay,
         }
     }
 
@@ -171,7 +186,7 @@ impl<'s> Habit<'s> {
                 Basis::Reference | Basis::Before => departure.shares.usual,
                 Basis::Nothing => departure.shares.found,
             };
-            if lack.ratio() <= MOST_USUAL_LACK && lack.all as usize >= LEAST_EVENTS_OF_HABIT {
+            if lack.ratio() <= MOST_USUAL_LACK && lack.all as usize >= FEW {
                 departure.values.usual = self.delay.map_or(0.0, |delay| delay.median);
                 departure.doubt_loose_lines(frame);
                 departures.push(departure);
@@ -191,13 +206,40 @@ impl<'s> Habit<'s> {
     }
 }
 
-/// The event of a kind that leads to this one, as a message or as one of its agent's last steps.
-fn anchor_of(frame: &Frame, row: Row, kind: u32) -> Option<Row> {
+/// An event, with an earlier one that leads to it.
+#[derive(Clone, Copy)]
+struct Succession {
+    anchor: Row,
+    row: Row,
+}
+
+/// For each of some kinds, which are in order, its events that lead to some others: as a message, or as
+/// one of the agent's last steps.
+fn successions_by_kind(
+    frame: &Frame,
+    kinds: &[u32],
+    rows: &[Row],
+) -> BTreeMap<u32, Vec<Succession>> {
     let step_before = |row: &Row| frame.linked_from(*row, Link::Step);
-    let steps = successors(step_before(&row), step_before)
-        .take(MOST_STEPS_BETWEEN + 1)
-        .take_while(|step| frame.kind(*step) != frame.kind(row));
-    let message = frame.linked_from(row, Link::Message);
-    let mut leading = message.into_iter().chain(steps);
-    leading.find(|earlier| frame.kind(*earlier) == kind)
+    let mut by_kind: BTreeMap<u32, Vec<Succession>> = BTreeMap::new();
+    for &row in rows {
+        let steps = successors(step_before(&row), step_before)
+            .take(FEW + 1)
+            .take_while(|step| frame.kind(*step) != frame.kind(row));
+        for anchor in frame
+            .linked_from(row, Link::Message)
+            .into_iter()
+            .chain(steps)
+        {
+            if kinds.binary_search(&frame.kind(anchor)).is_err() {
+                continue;
+            }
+            let successions = by_kind.entry(frame.kind(anchor)).or_default();
+            // Of two events of one kind, the nearer is the one that it follows.
+            if successions.last().is_none_or(|last| last.row != row) {
+                successions.push(Succession { anchor, row });
+            }
+        }
+    }
+    by_kind
 }

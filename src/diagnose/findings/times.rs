@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::readings::{Excursion, Harm, Level, excursions, median};
+use super::readings::{Excursion, Harm, Norm, excursions, median};
 use super::{Basis, Departure, Evidence, Finding, Sign, role_of_kind};
 use crate::Result;
 use crate::diagnose::scope::Scope;
@@ -18,8 +18,8 @@ const SHARE_OF_SLOWNESS: f64 = 0.7;
 /// and again for this share if they did not last.
 const SHARE_OF_BURST: f64 = 0.5;
 const LONGEST_BURST: i64 = 10 * SECOND;
-/// How many signs show what share of their requests' time is lost.
-const SIGNS_WEIGHED: usize = 32;
+/// With no onset, a long gap between two lines counts for this share: it holds whatever else their agent did.
+const SHARE_OF_GAP: f64 = 0.5;
 
 /// The values of one measure.
 #[derive(Default)]
@@ -89,15 +89,14 @@ fn finding(
     if frame.form(row) == Form::Line {
         finding.departure.doubt_loose_lines(frame);
         if finding.departure.basis == Basis::Nothing {
-            // The gap between two lines holds whatever else their agent did.
-            finding.departure.surprise *= SHARE_OF_BURST;
+            finding.departure.surprise *= SHARE_OF_GAP;
         }
     }
     Ok(Some(finding))
 }
 
 /// Whether a delay is the wait for the next job. Outside a request, one that varies widely is.
-fn is_idling(frame: &Frame, row: Row, usual: Level) -> bool {
+fn is_idling(frame: &Frame, row: Row, usual: Norm) -> bool {
     let is_same_job = frame
         .predecessor(row)
         .is_some_and(|before| frame.continues(row, before));
@@ -119,9 +118,9 @@ pub fn discount_bursts(frame: &Frame, departure: &mut Departure) {
 
 /// Whether a finding was over within moments.
 fn is_burst(frame: &Frame, departure: &Departure) -> bool {
-    let time_of = |sign: Option<&Sign>| sign.and_then(|sign| frame.time(sign.row)).unwrap_or(0);
-    let length = time_of(departure.signs.last()) - time_of(departure.signs.first());
-    departure.has_stopped && length < LONGEST_BURST
+    let last = departure.signs[departure.signs.len() - 1];
+    let length = frame.nanos_between(departure.signs[0].row, last.row);
+    departure.has_stopped && length < Some(LONGEST_BURST)
 }
 
 /// The role that some slow spans call, if that role has no spans in them to show where the time went.
@@ -142,5 +141,5 @@ fn lost_share(frame: &Frame, finding: &Finding) -> f64 {
         let lost = f64::from(sign.value) - finding.departure.values.usual;
         Some((lost / millis(frame.duration(root)?.max(1))) as f32)
     };
-    median(finding.sample(SIGNS_WEIGHED).filter_map(share_of)).unwrap_or(1.0)
+    median(finding.sample().filter_map(share_of)).unwrap_or(1.0)
 }

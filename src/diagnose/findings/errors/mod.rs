@@ -6,37 +6,29 @@ mod workload;
 
 use std::collections::BTreeMap;
 
-use super::occasions::{Occasions, Usual};
+use hashbrown::HashMap;
+
+use super::occasions::{Occasions, UsualOccasions};
 use super::{Basis, Departure, Evidence, Finding, Sign, role_of_kind};
 use crate::Result;
 use crate::diagnose::scope::{Part, Scope};
-use crate::frame::{Actor, Callee, Directory, Form, Frame, Row};
+use crate::diagnose::thresholds::{CHANCE, LIKELY, SHARE_OF_END};
+use crate::frame::{Actor, Callee, Directory, Form, Frame, RoleInRun, Row};
 use crate::trace::Level;
 use unanswered::add_unanswered_calls;
-use workload::{Counted, RoleInRun, Workload};
+use workload::{TwoCounts, Workload};
 
-/// An error that the reference has too counts only if its rise is this surprising.
-const LEAST_SURPRISE_OF_RISE: f64 = 6.0;
 /// An error is seldom if no more than this share of the usual occasions have it.
 const MOST_SHARE_OF_SELDOM: f64 = 0.01;
-/// With no reference, an error has an onset only if that is this surprising. Work comes in phases, and
-/// an everyday error seems to set in with the phase that has it.
-const LEAST_SURPRISE_OF_ONSET: f64 = 10.0;
 /// Errors go on to the end if the calm after them is no longer than this many of the gaps between them,
 const GAPS_IN_CALM: u32 = 3;
-/// or than this share of their role's work.
-const SHARE_OF_CALM: f64 = 0.1;
 
 /// With nothing to compare with, the surprise of errors is the logarithm of their number, times this,
-const WEIGHT_OF_ERRORS: f64 = 1.5;
-/// or times this if they say that a callee cannot be reached.
+const WEIGHT_OF_ERRORS: f64 = 1.2;
+/// or times this if they say that a callee cannot be reached,
 const WEIGHT_OF_UNREACHABLE: f64 = 5.0;
-/// Errors on fewer than this share of the occasions look more like everyday ones, and count for less.
-const SHARE_OF_PERVASIVE: f64 = 0.25;
-/// They count for this share if they have stopped,
-const SHARE_OF_STOPPED: f64 = 0.5;
-/// and for this share if they came with the start, when not everything is up yet, and have stopped.
-const SHARE_OF_START_UP: f64 = 0.1;
+/// or times this if they came with the start, when not everything is up yet, and have stopped.
+const WEIGHT_OF_START_UP: f64 = 0.3;
 /// An error after which its agent logs nothing more is this much more surprising.
 const SURPRISE_OF_LAST_WORD: f64 = 4.0;
 /// A warning says that the program could go on, and counts for this share of an error.
@@ -50,7 +42,7 @@ struct Trouble {
 }
 
 /// An error, with the place of its occasion.
-type PlacedError = (Counted<u32>, Sign);
+type PlacedError = (TwoCounts<u32>, Sign);
 
 pub fn find(
     scope: &Scope,
@@ -65,6 +57,7 @@ pub fn find(
     add_unanswered_calls(frame, &rows, &mut callees);
     let workload = Workload::of(scope, &rows, rows_by_kind);
 
+    let spans_by_role = spans_of_callees(frame, &callees);
     let mut by_trouble: BTreeMap<Trouble, BTreeMap<u32, Vec<PlacedError>>> = BTreeMap::new();
     for ((&row, callee), &place) in rows.iter().zip(callees).zip(&workload.places) {
         let kind = frame.kind(row);
@@ -78,6 +71,7 @@ pub fn find(
     let judge = Judge {
         scope,
         workload: &workload,
+        spans_by_role,
     };
     let mut findings = Vec::new();
     for (trouble, by_run) in by_trouble {
@@ -86,10 +80,23 @@ pub fn find(
     Ok(findings)
 }
 
+fn spans_of_callees(frame: &Frame, callees: &[Option<Callee>]) -> HashMap<u32, Vec<Row>> {
+    let roles = callees.iter().flatten().filter_map(|callee| callee.role);
+    let mut by_role: HashMap<u32, Vec<Row>> = roles.map(|role| (role, Vec::new())).collect();
+    for row in (0..frame.row_count()).filter(|row| frame.form(*row) == Form::Span) {
+        if let Some(spans) = by_role.get_mut(&frame.role(row)) {
+            spans.push(row);
+        }
+    }
+    by_role
+}
+
 struct Judge<'s> {
     scope: &'s Scope,
 
     workload: &'s Workload,
+    /// The spans of each role that an error names, in order.
+    spans_by_role: HashMap<u32, Vec<Row>>,
 }
 
 impl Judge<'_> {
@@ -100,11 +107,11 @@ impl Judge<'_> {
         for (run, errors) in by_run {
             let (_, last) = errors[errors.len() - 1];
             let count = self.workload.counts[&RoleInRun { run, role }];
-            let occasions_by = |way: fn(Counted<u32>) -> u32| {
+            let occasions_by = |way: fn(TwoCounts<u32>) -> u32| {
                 let odd = errors.iter().map(|(place, sign)| (way(*place), *sign));
                 Occasions::new(run, way(count), odd.collect())
             };
-            let occasions = Counted {
+            let occasions = TwoCounts {
                 by_seconds: occasions_by(|counted| counted.by_seconds),
                 by_lines: occasions_by(|counted| counted.by_lines),
             };
@@ -134,12 +141,12 @@ impl Judge<'_> {
         &self,
         occasions: &Occasions,
         rise: Option<Departure>,
-        usual: &Usual,
+        usual: &UsualOccasions,
         last: Row,
     ) -> Option<Departure> {
         let is_new = usual.share.odd == 0;
         if let Some(rise) = rise
-            && (is_new || rise.surprise >= LEAST_SURPRISE_OF_RISE)
+            && (is_new || rise.surprise >= CHANCE)
         {
             return Some(rise);
         }
@@ -164,35 +171,22 @@ impl Judge<'_> {
     ) -> Departure {
         let mut departure = occasions.without_onset();
         departure.has_stopped = !goes_on(occasions) || is_superseded(&self.scope.frame, last);
-        let unreachable = trouble
+        let unanswering = trouble
             .callee
             .filter(|callee| callee.is_unreachable)
             .and_then(|callee| callee.role);
         departure.is_doubtful =
-            unreachable.is_some_and(|role| self.answers_meanwhile(role, &departure));
-        let is_unreachable = unreachable.is_some() && !departure.is_doubtful;
-        let mut weight = if is_unreachable {
+            unanswering.is_some_and(|role| self.answers_meanwhile(role, &departure));
+        let weight = if departure.has_stopped && came_with_start(occasions) {
+            WEIGHT_OF_START_UP
+        } else if unanswering.is_some() && !departure.is_doubtful {
             WEIGHT_OF_UNREACHABLE
         } else {
             WEIGHT_OF_ERRORS
         };
-        if departure.has_stopped {
-            let is_from_start = f64::from(occasions.odd_places()[0])
-                <= 1.0 + SHARE_OF_CALM * f64::from(occasions.share().all);
-            weight *= if is_from_start {
-                SHARE_OF_START_UP
-            } else {
-                SHARE_OF_STOPPED
-            };
-        }
-        if !is_unreachable {
-            weight *= (occasions.share().ratio() / SHARE_OF_PERVASIVE)
-                .sqrt()
-                .clamp(SHARE_OF_STOPPED, 1.0);
-        }
         departure.surprise = weight * (departure.signs.len() as f64).ln_1p();
         match rise {
-            Some(mut onset) if onset.surprise >= LEAST_SURPRISE_OF_ONSET => {
+            Some(mut onset) if onset.surprise >= LIKELY => {
                 onset.surprise = onset.surprise.max(departure.surprise);
                 onset
             }
@@ -203,16 +197,15 @@ impl Judge<'_> {
     /// Whether a role has more spans than there are errors, between the first and the last of them. Calls
     /// that fail now and then, while most get through, may be everyday.
     fn answers_meanwhile(&self, role: u32, errors: &Departure) -> bool {
-        let frame = &self.scope.frame;
-        let meanwhile = errors.signs[0].row..=errors.signs[errors.signs.len() - 1].row;
-        let rows = &self.scope.run(errors.run).rows;
-        let from_first = &rows[rows.partition_point(|row| row < meanwhile.start())..];
-        let is_answer = |row: &&Row| frame.role(**row) == role && frame.form(**row) == Form::Span;
-        let mut answers = from_first
-            .iter()
-            .take_while(|row| meanwhile.contains(row))
-            .filter(is_answer);
-        answers.nth(errors.signs.len()).is_some()
+        let Some(spans) = self.spans_by_role.get(&role) else {
+            return false;
+        };
+        let first = errors.signs[0].row;
+        let last = errors.signs[errors.signs.len() - 1].row;
+        let answers = spans
+            .partition_point(|span| *span <= last)
+            .saturating_sub(spans.partition_point(|span| *span < first));
+        answers > errors.signs.len()
     }
 
     fn finding(
@@ -250,7 +243,10 @@ impl Judge<'_> {
 }
 
 /// The stretch in which errors stand out, as far as both ways of counting show it.
-fn rise(occasions: &Counted<Occasions>, usual: Option<&Counted<Usual>>) -> Option<Departure> {
+fn rise(
+    occasions: &TwoCounts<Occasions>,
+    usual: Option<&TwoCounts<UsualOccasions>>,
+) -> Option<Departure> {
     let mut rise = occasions
         .by_seconds
         .departure(usual.map(|usual| &usual.by_seconds))?;
@@ -261,13 +257,17 @@ fn rise(occasions: &Counted<Occasions>, usual: Option<&Counted<Usual>>) -> Optio
     Some(rise)
 }
 
+fn came_with_start(occasions: &Occasions) -> bool {
+    f64::from(occasions.odd_places()[0]) <= 1.0 + SHARE_OF_END * f64::from(occasions.share().all)
+}
+
 fn goes_on(occasions: &Occasions) -> bool {
     let places = occasions.odd_places();
     let gaps = places.windows(2).map(|pair| pair[1] - pair[0]);
     let count = occasions.share().all;
     let calm = count - 1 - places[places.len() - 1];
     calm <= GAPS_IN_CALM * gaps.max().unwrap_or(0)
-        || f64::from(calm) <= SHARE_OF_CALM * f64::from(count)
+        || f64::from(calm) <= SHARE_OF_END * f64::from(count)
 }
 
 /// Whether an agent has gone on in a newer file since an event. The two files' times may not show that,

@@ -2,27 +2,18 @@
 
 use hashbrown::HashMap;
 
-use crate::diagnose::findings::occasions::{Places, Usual};
+use crate::diagnose::findings::occasions::{Places, UsualOccasions};
 use crate::diagnose::scope::{Part, Scope};
-use crate::frame::{Actor, Form, Frame, Row};
+use crate::diagnose::thresholds::FEW;
+use crate::frame::{Actor, Form, Frame, RoleInRun, Row};
 use crate::trace::time::SECOND;
-
-/// A line of a kind that occurs fewer times than this belongs to a start, and is not an agent's work.
-const LEAST_EVENTS_OF_WORK: usize = 3;
 
 /// One value for each way to count work. A request is one occasion either way. Outside requests, the
 /// errors of one second are one burst, and more traffic brings more errors, so both ways must agree.
 #[derive(Clone, Copy, Default)]
-pub struct Counted<T> {
+pub struct TwoCounts<T> {
     pub by_seconds: T,
     pub by_lines: T,
-}
-
-/// One role in one run.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct RoleInRun {
-    pub run: u32,
-    pub role: u32,
 }
 
 /// A role's occasions in one run, so far.
@@ -36,7 +27,7 @@ struct Work {
 }
 
 impl Work {
-    fn place(&mut self, frame: &Frame, row: Row) -> Counted<u32> {
+    fn place(&mut self, frame: &Frame, row: Row) -> TwoCounts<u32> {
         let second = frame.time(row).map(|time| time.div_euclid(SECOND));
         let by_seconds = if frame.request(row).is_some() {
             self.seconds.place(frame.request(row))
@@ -48,14 +39,14 @@ impl Work {
             self.place_of_second = self.seconds.place(None);
             self.place_of_second
         };
-        Counted {
+        TwoCounts {
             by_seconds,
             by_lines: by_seconds + self.further_lines,
         }
     }
 
-    fn count(&self) -> Counted<u32> {
-        Counted {
+    fn count(&self) -> TwoCounts<u32> {
+        TwoCounts {
             by_seconds: self.seconds.count,
             by_lines: self.seconds.count + self.further_lines,
         }
@@ -65,10 +56,10 @@ impl Work {
 /// The occasions of the roles that have errors.
 pub struct Workload {
     /// For each error, the place of its occasion.
-    pub places: Vec<Counted<u32>>,
-    pub counts: HashMap<RoleInRun, Counted<u32>>,
+    pub places: Vec<TwoCounts<u32>>,
+    pub counts: HashMap<RoleInRun, TwoCounts<u32>>,
     /// By role, its occasions in the reference.
-    pub usual: HashMap<u32, Counted<Usual>>,
+    pub usual: HashMap<u32, TwoCounts<UsualOccasions>>,
     pub last_rows: HashMap<Actor, Row>,
 }
 
@@ -90,7 +81,7 @@ impl Workload {
                 continue;
             }
             last_rows.insert(Actor::of(frame, row), row);
-            let is_work = rows_by_kind[frame.kind(row) as usize].len() >= LEAST_EVENTS_OF_WORK;
+            let is_work = rows_by_kind[frame.kind(row) as usize].len() >= FEW;
             if is_error || is_work || scope.part(row) == Part::Reference {
                 let run = frame.run(row);
                 let work = works.entry(RoleInRun { run, role }).or_default();
@@ -101,7 +92,7 @@ impl Workload {
             }
         }
         let mut counts = HashMap::new();
-        let mut usual: HashMap<u32, Counted<Usual>> = HashMap::new();
+        let mut usual: HashMap<u32, TwoCounts<UsualOccasions>> = HashMap::new();
         for (key, work) in works {
             let count = work.count();
             counts.insert(key, count);
