@@ -13,7 +13,7 @@ use super::places;
 use super::ranking::{Case, Confidence};
 use super::scope::Scope;
 use super::symptoms;
-use super::thresholds::{FEW, SHARE_OF_FAULT};
+use super::thresholds::{CHANCE, FEW, SHARE_OF_FAULT};
 use super::wording::Wording;
 use crate::Result;
 use crate::frame::{Link, Row};
@@ -156,7 +156,9 @@ impl Narrator<'_> {
         let findings = &self.explanation.findings;
         let least = SHARE_WORTH_TELLING * findings[case.findings[0]].surprise();
         let is_telling = |finding: &Finding| {
-            let is_stray_reading = finding.departure.is_doubtful && finding.signs().len() < FEW;
+            let is_stray_reading = finding.departure.is_doubtful
+                && finding.signs().len() < FEW
+                && finding.surprise() < CHANCE;
             finding.suspect == case.role && finding.surprise() >= least && !is_stray_reading
         };
         let mut told = vec![root_of_chain];

@@ -2,14 +2,12 @@
 
 use hashbrown::HashMap;
 
-use super::findings::Finding;
+use super::findings::{Finding, spread};
 use super::scope::Scope;
 use crate::Result;
 use crate::frame::{Frame, Row};
 use crate::trace::Tag;
 
-/// How many events show where a finding is, and again where its agent runs.
-const EVENTS_READ: usize = 40;
 /// Fewer signs than this may share a place by chance.
 const LEAST_SIGNS: usize = 8;
 /// The share of some events that counts as all of them.
@@ -29,12 +27,8 @@ pub(super) fn shared_by_signs(scope: &Scope, finding: &Finding) -> Result<Option
     of_agent.retain(|row| {
         frame.agent(*row) == frame.agent(signs[0]) && frame.form(*row) == frame.form(signs[0])
     });
-    let spread: Vec<Row> = of_agent
-        .iter()
-        .copied()
-        .step_by(of_agent.len().div_ceil(EVENTS_READ))
-        .collect();
-    let runs_elsewhere = place_of_nearly_all(frame, &spread)?.is_none();
+    let others: Vec<Row> = spread(&of_agent).collect();
+    let runs_elsewhere = place_of_nearly_all(frame, &others)?.is_none();
     Ok(runs_elsewhere.then_some(place))
 }
 

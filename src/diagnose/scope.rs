@@ -86,8 +86,9 @@ impl Scope {
                 rows: Vec::new(),
             });
         }
-        for row in 0..frame.row_count() {
-            runs[frame.run(row) as usize].rows.push(row);
+        let rows_by_run = rows_by(&frame, runs.len(), Frame::run);
+        for (run, rows) in runs.iter_mut().zip(rows_by_run) {
+            run.rows = rows;
         }
         if authority == Authority::Default {
             targets = Vec::new();
@@ -149,18 +150,29 @@ impl Scope {
 
     /// The events of each kind, by run and then in order, without those of the runs that are left out.
     pub fn rows_by_kind(&self) -> Vec<Vec<Row>> {
-        let mut counts = vec![0; self.frame.kinds().len()];
-        for row in 0..self.frame.row_count() {
-            counts[self.frame.kind(row) as usize] += 1;
-        }
-        let mut by_kind: Vec<Vec<Row>> = counts.into_iter().map(Vec::with_capacity).collect();
-        for run in self.runs.iter().filter(|run| run.part != Part::LeftOut) {
-            for &row in &run.rows {
-                by_kind[self.frame.kind(row) as usize].push(row);
+        let mut by_kind = rows_by(&self.frame, self.frame.kinds().len(), Frame::kind);
+        if self.runs.len() > 1 {
+            for rows in &mut by_kind {
+                rows.retain(|row| self.part(*row) != Part::LeftOut);
+                rows.sort_by_key(|row| self.frame.run(*row));
             }
         }
         by_kind
     }
+}
+
+/// The events of each of some groups, in order. The lists are made to size, since one that grows takes up to
+/// three times its room.
+fn rows_by(frame: &Frame, groups: usize, group_of: fn(&Frame, Row) -> u32) -> Vec<Vec<Row>> {
+    let mut counts = vec![0; groups];
+    for row in 0..frame.row_count() {
+        counts[group_of(frame, row) as usize] += 1;
+    }
+    let mut by_group: Vec<Vec<Row>> = counts.into_iter().map(Vec::with_capacity).collect();
+    for row in 0..frame.row_count() {
+        by_group[group_of(frame, row) as usize].push(row);
+    }
+    by_group
 }
 
 /// The label of each run. A baseline has none.

@@ -94,8 +94,10 @@ pub(super) fn of_requests(
     let requests: HashSet<u32> = meanwhile.filter_map(|row| frame.request(*row)).collect();
     let share = percent(rows.len() as f64 / requests.len() as f64);
     let verb = impact.verb(rows.len());
+    let is_whole_run = *while_it_lasts.start() == 0 || (scope.is_near_start(first) && !has_stopped);
+    let when = if is_whole_run { "" } else { " since the onset" };
     let mut sentence = format!(
-        "{} of {} ({share}) {verb}",
+        "{} of {}{when} ({share}) {verb}",
         rows.len(),
         counted(requests.len(), "request")
     );

@@ -242,15 +242,17 @@ impl Succession {
 
 impl Frame {
     /// Whether an event goes on with what one that leads to it began, and does not take up something else.
-    /// That is so if they have something in common, or if it names nothing of its own.
+    /// That is so within a request. Outside one, they have something in common, or it names nothing of its own.
     pub fn continues(&self, row: Row, before: Row) -> bool {
         let mentions = &self.mentions;
         let have_in_common = |own: &[Mention], earlier: &[Mention]| {
             own.iter()
                 .any(|mention| earlier.iter().any(|other| other.value == mention.value))
         };
-        self.request(row).is_some()
-            || self.linked_from(row, Link::Message) == Some(before)
+        if self.request(row).is_some() || self.request(before).is_some() {
+            return self.request(row) == self.request(before);
+        }
+        self.linked_from(row, Link::Message) == Some(before)
             || (mentions.ids_of(row).is_empty() && mentions.agents_of(row).is_empty())
             || have_in_common(mentions.ids_of(row), mentions.ids_of(before))
             || have_in_common(mentions.agents_of(row), mentions.agents_of(before))

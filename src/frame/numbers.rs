@@ -70,31 +70,39 @@ impl Numbers {
 impl Frame {
     /// Reads the numbers of the events that are wanted, on all cores.
     pub fn numbers(&self, is_wanted: impl Fn(Row) -> bool + Sync) -> Result<Numbers> {
-        self.numbers_where(is_wanted, |_| true)
-    }
-
-    /// The same, but only the numbers that have a unit of time.
-    pub fn durations(&self, is_wanted: impl Fn(Row) -> bool + Sync) -> Result<Numbers> {
-        self.numbers_where(is_wanted, |number| number.is_duration)
-    }
-
-    fn numbers_where(
-        &self,
-        is_wanted: impl Fn(Row) -> bool + Sync,
-        is_kept: fn(&Number) -> bool,
-    ) -> Result<Numbers> {
         let mut all = Numbers::default();
         let pages = (0..self.store.page_count()).map(Ok);
         threads::map_in_order(
             pages,
             |page| self.numbers_in_page(page, &is_wanted),
-            |mut numbers| {
-                numbers.list.retain(is_kept);
+            |numbers| {
                 all.append(numbers);
                 Ok(())
             },
         )?;
         Ok(all)
+    }
+
+    /// Calls `visit` in order with each event that is wanted and reports a time, and with the milliseconds
+    /// of its longest, which is that of the whole.
+    pub fn each_reported_time(
+        &self,
+        is_wanted: impl Fn(Row) -> bool + Sync,
+        mut visit: impl FnMut(Row, f64) + Send,
+    ) -> Result<()> {
+        let pages = (0..self.store.page_count()).map(Ok);
+        threads::map_in_order(
+            pages,
+            |page| self.numbers_in_page(page, &is_wanted),
+            |mut numbers| {
+                numbers.list.retain(|number| number.is_duration);
+                for of_row in numbers.list.chunk_by(|a, b| a.row == b.row) {
+                    let times = of_row.iter().map(|number| number.value);
+                    visit(of_row[0].row, times.fold(0.0, f64::max));
+                }
+                Ok(())
+            },
+        )
     }
 
     fn numbers_in_page(&self, page: usize, is_wanted: impl Fn(Row) -> bool) -> Result<Numbers> {

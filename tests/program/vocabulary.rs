@@ -158,3 +158,13 @@ fn map_also_takes_the_tags_of_a_text_log() {
         "hall",
     );
 }
+
+#[test]
+fn a_pod_names_the_agent_of_a_line_only_if_that_is_in_a_span() {
+    let agent_with = |fields: &str| {
+        let line = format!(r#"{{"time":"2026-05-06T07:08:09Z","msg":"m","pod":"oven-0"{fields}}}"#);
+        Scratch::with("a.jsonl", line).events("a.jsonl", "agent")
+    };
+    assert_eq!(agent_with(r#","span_id":"4644a97d4f134f42""#), "oven-0");
+    assert_eq!(agent_with(""), "a");
+}

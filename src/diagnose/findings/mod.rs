@@ -265,12 +265,19 @@ impl Finding {
         )
     }
 
-    /// Some of its signs, evenly spread, which stand for all wherever each one takes work.
+    /// Some of its signs, which stand for all.
     pub fn sample(&self) -> impl Iterator<Item = Sign> {
-        const MOST_SIGNS: usize = 32;
-        let step = self.signs().len().div_ceil(MOST_SIGNS).max(1);
-        self.signs().iter().copied().step_by(step)
+        spread(self.signs())
     }
+}
+
+/// Some items, evenly spread, for where each one takes work and a share of them says enough.
+pub(super) fn spread<T: Copy>(items: &[T]) -> impl Iterator<Item = T> {
+    const MOST_ITEMS: usize = 32;
+    items
+        .iter()
+        .copied()
+        .step_by(items.len().div_ceil(MOST_ITEMS).max(1))
 }
 
 /// The findings of all incidents.
@@ -301,6 +308,7 @@ pub(super) fn find(scope: &Scope) -> Result<Findings> {
         }
     }
     let sample = numbers::sample(scope, &rows_by_kind)?;
+    drop(rows_by_kind);
     list.extend(numbers::find(scope, &sample));
     list.extend(reported_times::find(scope, &sample)?);
     Ok(Findings {

@@ -17,7 +17,7 @@ use crate::frame::{Actor, FLOOR_OF_NUMBER, Form, Frame, Numbers, Row};
 const MOST_EVENTS_OF_KIND: usize = 2000;
 /// One reading tells much about the next, so many of them are no more surprising than this.
 const MOST_SURPRISE: f64 = 7.0;
-/// A metric that has left a steady level for this many readings, and stays there,
+/// A metric that has left a steady level for this many readings, or has only just passed its peers,
 const LEAST_READINGS_OF_SHIFT: usize = 10;
 /// is worth naming as a weak cause.
 const SURPRISE_OF_SHIFT: f64 = 9.0;
@@ -156,7 +156,7 @@ fn compare_with_peers(frame: &Frame, by_kind: &BTreeMap<u32, Vec<Sign>>, rises: 
     }
     for Excursion { departure, level } in rises {
         let signs = &departure.signs;
-        if departure.has_stopped || frame.form(signs[0].row) != Form::Metric || signs.len() < 2 {
+        if departure.has_stopped || frame.form(signs[0].row) != Form::Metric {
             continue;
         }
         let peers_that_rise = (rises_in_run[&departure.run] - 1) as f64;
@@ -164,10 +164,11 @@ fn compare_with_peers(frame: &Frame, by_kind: &BTreeMap<u32, Vec<Sign>>, rises: 
             continue;
         }
         let over_peers = signs.iter().filter(|sign| f64::from(sign.value) > extreme);
-        if 2 * over_peers.count() > signs.len() && is_sustained(frame, by_kind, departure) {
+        let is_over_peers = 2 * over_peers.count() > signs.len();
+        if is_over_peers && is_sustained(frame, by_kind, departure) {
             departure.surprise += SURPRISE_OVER_PEERS;
             departure.is_doubtful = false;
-        } else if signs.len() >= LEAST_READINGS_OF_SHIFT && level.is_steady() {
+        } else if level.is_steady() && (is_over_peers || signs.len() >= LEAST_READINGS_OF_SHIFT) {
             departure.surprise = SURPRISE_OF_SHIFT;
         }
     }
@@ -181,7 +182,7 @@ fn is_sustained(frame: &Frame, by_kind: &BTreeMap<u32, Vec<Sign>>, departure: &D
     let odd = departure.signs.iter().filter(is_own).count();
     let since_first = readings().filter(|reading| reading.row >= first).count();
     // Two readings at the end of a long run may be a spike that has not yet passed.
-    let is_long_enough = odd >= FEW || odd == readings().count();
+    let is_long_enough = odd >= FEW || (odd > 1 && odd == readings().count());
     is_long_enough && odd as f64 >= SHARE_OF_SUSTAINED * since_first as f64
 }
 

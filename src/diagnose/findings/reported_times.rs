@@ -23,21 +23,17 @@ pub fn find(scope: &Scope, sample: &Numbers) -> Result<Vec<Finding>> {
     if kinds.is_empty() {
         return Ok(Vec::new());
     }
-    let durations = frame.durations(|row| kinds.contains(&frame.kind(row)))?;
     let mut by_kind: BTreeMap<u32, Vec<Sign>> = BTreeMap::new();
-    // Of several times in one line, the longest is that of the whole.
-    for of_line in durations.list.chunk_by(|a, b| a.row == b.row) {
-        let row = of_line[0].row;
-        let longest = of_line
-            .iter()
-            .map(|number| number.value)
-            .fold(0.0, f64::max);
-        by_kind.entry(frame.kind(row)).or_default().push(Sign {
-            row,
-            value: longest as f32,
-        });
-    }
-    drop(durations);
+    frame.each_reported_time(
+        |row| kinds.contains(&frame.kind(row)),
+        |row, millis| {
+            let value = millis as f32;
+            by_kind
+                .entry(frame.kind(row))
+                .or_default()
+                .push(Sign { row, value });
+        },
+    )?;
 
     let mut findings = Vec::new();
     for (kind, mut readings) in by_kind {

@@ -7,7 +7,7 @@ use std::iter::successors;
 use hashbrown::{HashMap, HashSet};
 
 use super::readings::{Harm, Norm, excursions};
-use super::{Basis, Departure, Evidence, Finding, Sign, role_of_kind};
+use super::{Basis, Departure, Evidence, Finding, Sign, role_of_kind, spread};
 use crate::diagnose::scope::{Part, Scope};
 use crate::diagnose::thresholds::FEW;
 use crate::frame::{FLOOR_OF_DELAY, Form, Frame, Link, Row};
@@ -43,6 +43,9 @@ pub fn find(scope: &Scope, rows_by_kind: &[Vec<Row>]) -> Vec<Finding> {
         }
         let requests = rows.iter().filter_map(|row| frame.request(*row)).collect();
         for (before, successions) in successions_by_kind(frame, &befores, rows) {
+            if !are_within_jobs(frame, &successions) {
+                continue;
+            }
             let anchors = &rows_by_kind[before as usize];
             let habit = Habit::of(scope, &successions, &requests);
             let evidence = Evidence::MissingSuccessor { before, kind };
@@ -82,7 +85,6 @@ fn usual_predecessors(
             if let Some(before) = frame.linked_from(row, link)
                 && frame.kind(before) != frame.kind(row)
                 && frame.form(before) == Form::Line
-                && frame.continues(row, before)
             {
                 *counts.entry(frame.kind(before)).or_default() += 1;
             }
@@ -242,4 +244,11 @@ fn successions_by_kind(
         }
     }
     by_kind
+}
+
+/// Whether most of some events go on with what led to them, and do not take up the next job.
+fn are_within_jobs(frame: &Frame, successions: &[Succession]) -> bool {
+    let sample = || spread(successions);
+    let within = sample().filter(|succession| frame.continues(succession.row, succession.anchor));
+    2 * within.count() > sample().count()
 }

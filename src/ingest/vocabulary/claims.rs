@@ -89,7 +89,7 @@ impl Claims {
             self.by_field = without_span_names;
         }
 
-        if self.is_span || matches!(naming, Naming::Table) {
+        if self.is_span || self.has_tag(Tag::SPAN_ID) || matches!(naming, Naming::Table) {
             self.add_names(&general.table_fields, Authority::Contextual);
         }
         self.add_hints(general);

@@ -57,7 +57,7 @@ pub(super) struct RankedHint {
 pub(super) struct GeneralNames {
     /// The roles of fields in any record.
     pub fields: RoleTable,
-    /// The roles of fields that count only in a table or a span.
+    /// The roles of fields that count only in a table, a span, or a line that names its span.
     pub table_fields: RoleTable,
     /// The roles of fields that count only in a span.
     pub span_fields: RoleTable,

@@ -13,10 +13,10 @@ use super::{Basis, Departure, Evidence, Finding, Sign, role_of_kind};
 use crate::Result;
 use crate::diagnose::scope::{Part, Scope};
 use crate::diagnose::thresholds::{CHANCE, LIKELY, SHARE_OF_END};
-use crate::frame::{Actor, Callee, Directory, Form, Frame, RoleInRun, Row};
+use crate::frame::{Actor, Callee, Directory, Form, Frame, Row};
 use crate::trace::Level;
 use unanswered::add_unanswered_calls;
-use workload::{TwoCounts, Workload};
+use workload::{Chances, TwoCounts, Workload};
 
 /// An error is seldom if no more than this share of the usual occasions have it.
 const MOST_SHARE_OF_SELDOM: f64 = 0.01;
@@ -39,6 +39,7 @@ const SHARE_OF_WARNING: f64 = 0.5;
 struct Trouble {
     kind: u32,
     callee: Option<Callee>,
+    is_in_requests: bool,
 }
 
 /// An error, with the place of its occasion.
@@ -60,8 +61,12 @@ pub fn find(
     let spans_by_role = spans_of_callees(frame, &callees);
     let mut by_trouble: BTreeMap<Trouble, BTreeMap<u32, Vec<PlacedError>>> = BTreeMap::new();
     for ((&row, callee), &place) in rows.iter().zip(callees).zip(&workload.places) {
-        let kind = frame.kind(row);
-        let by_run = by_trouble.entry(Trouble { kind, callee }).or_default();
+        let trouble = Trouble {
+            kind: frame.kind(row),
+            callee,
+            is_in_requests: frame.request(row).is_some(),
+        };
+        let by_run = by_trouble.entry(trouble).or_default();
         let sign = Sign { row, value: 0.0 };
         by_run
             .entry(frame.run(row))
@@ -101,12 +106,15 @@ struct Judge<'s> {
 
 impl Judge<'_> {
     fn findings(&self, trouble: Trouble, by_run: BTreeMap<u32, Vec<PlacedError>>) -> Vec<Finding> {
-        let role = role_of_kind(&self.scope.frame, trouble.kind);
-        let mut usual = self.workload.usual.get(&role).cloned();
+        let chances = Chances {
+            role: role_of_kind(&self.scope.frame, trouble.kind),
+            is_in_requests: trouble.is_in_requests,
+        };
+        let mut usual = self.workload.usual.get(&chances).cloned();
         let mut incidents = Vec::new();
         for (run, errors) in by_run {
             let (_, last) = errors[errors.len() - 1];
-            let count = self.workload.counts[&RoleInRun { run, role }];
+            let count = self.workload.counts[&(chances, run)];
             let occasions_by = |way: fn(TwoCounts<u32>) -> u32| {
                 let odd = errors.iter().map(|(place, sign)| (way(*place), *sign));
                 Occasions::new(run, way(count), odd.collect())
@@ -210,7 +218,7 @@ impl Judge<'_> {
 
     fn finding(
         &self,
-        Trouble { kind, callee }: Trouble,
+        Trouble { kind, callee, .. }: Trouble,
         mut departure: Departure,
         last: Row,
     ) -> Finding {

@@ -16,39 +16,57 @@ pub struct TwoCounts<T> {
     pub by_lines: T,
 }
 
+/// Whose chances are counted: those of a role's errors in requests, or of its others.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Chances {
+    pub role: u32,
+    pub is_in_requests: bool,
+}
+
 /// A role's occasions in one run, so far.
 #[derive(Default)]
 struct Work {
-    seconds: Places,
+    requests: Places,
+    lines: u32,
+    /// In how many seconds it has logged.
+    seconds: u32,
     last_second: Option<i64>,
-    place_of_second: u32,
-    /// How many of its lines were in a second that had already had one.
-    further_lines: u32,
 }
 
 impl Work {
+    /// Counts an event, and gives the place of its occasion.
     fn place(&mut self, frame: &Frame, row: Row) -> TwoCounts<u32> {
         let second = frame.time(row).map(|time| time.div_euclid(SECOND));
-        let by_seconds = if frame.request(row).is_some() {
-            self.seconds.place(frame.request(row))
-        } else if second.is_some() && second == self.last_second {
-            self.further_lines += 1;
-            self.place_of_second
-        } else {
+        self.lines += 1;
+        if second.is_none() || second != self.last_second {
+            self.seconds += 1;
             self.last_second = second;
-            self.place_of_second = self.seconds.place(None);
-            self.place_of_second
-        };
-        TwoCounts {
-            by_seconds,
-            by_lines: by_seconds + self.further_lines,
+        }
+        match frame.request(row) {
+            Some(request) => TwoCounts::both(self.requests.place(Some(request))),
+            None => TwoCounts {
+                by_seconds: self.seconds - 1,
+                by_lines: self.lines - 1,
+            },
         }
     }
 
-    fn count(&self) -> TwoCounts<u32> {
+    fn count(&self, is_in_requests: bool) -> TwoCounts<u32> {
+        if is_in_requests {
+            return TwoCounts::both(self.requests.count);
+        }
         TwoCounts {
-            by_seconds: self.seconds.count,
-            by_lines: self.seconds.count + self.further_lines,
+            by_seconds: self.seconds,
+            by_lines: self.lines,
+        }
+    }
+}
+
+impl TwoCounts<u32> {
+    fn both(count: u32) -> Self {
+        Self {
+            by_seconds: count,
+            by_lines: count,
         }
     }
 }
@@ -57,9 +75,10 @@ impl Work {
 pub struct Workload {
     /// For each error, the place of its occasion.
     pub places: Vec<TwoCounts<u32>>,
-    pub counts: HashMap<RoleInRun, TwoCounts<u32>>,
-    /// By role, its occasions in the reference.
-    pub usual: HashMap<u32, TwoCounts<UsualOccasions>>,
+    /// How many occasions each run has.
+    pub counts: HashMap<(Chances, u32), TwoCounts<u32>>,
+    /// The occasions in the reference.
+    pub usual: HashMap<Chances, TwoCounts<UsualOccasions>>,
     pub last_rows: HashMap<Actor, Row>,
 }
 
@@ -92,14 +111,23 @@ impl Workload {
             }
         }
         let mut counts = HashMap::new();
-        let mut usual: HashMap<u32, TwoCounts<UsualOccasions>> = HashMap::new();
-        for (key, work) in works {
-            let count = work.count();
-            counts.insert(key, count);
-            if scope.run(key.run).part == Part::Reference {
-                let of_role = usual.entry(key.role).or_default();
-                of_role.by_seconds.add_run(count.by_seconds);
-                of_role.by_lines.add_run(count.by_lines);
+        let mut usual: HashMap<Chances, TwoCounts<UsualOccasions>> = HashMap::new();
+        for (RoleInRun { run, role }, work) in works {
+            for is_in_requests in [false, true] {
+                let chances = Chances {
+                    role,
+                    is_in_requests,
+                };
+                let count = work.count(is_in_requests);
+                if count.by_lines == 0 {
+                    continue;
+                }
+                counts.insert((chances, run), count);
+                if scope.run(run).part == Part::Reference {
+                    let in_reference = usual.entry(chances).or_default();
+                    in_reference.by_seconds.add_run(count.by_seconds);
+                    in_reference.by_lines.add_run(count.by_lines);
+                }
             }
         }
         Self {
