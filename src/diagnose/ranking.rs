@@ -9,6 +9,7 @@ use super::scope::{Authority, Scope};
 use super::score::score;
 use super::thresholds::{CHANCE, LIKELY, MOMENT, SLIGHT, STRONG};
 use crate::frame::Row;
+use crate::trace::Level;
 
 /// The most suspects that are named for an incident.
 const MOST_SUSPECTS: usize = 10;
@@ -122,8 +123,7 @@ fn is_lead(scope: &Scope, finding: &Finding) -> bool {
 
 /// Whether a finding is of errors or failures, and not of mere warnings.
 pub(super) fn is_error(scope: &Scope, finding: &Finding) -> bool {
-    let is_severe =
-        |row| scope.frame.level(row) >= Some(crate::trace::Level::Error) || scope.is_target(row);
+    let is_severe = |row| scope.frame.level(row) >= Some(Level::Error) || scope.is_target(row);
     matches!(finding.evidence, Evidence::Error { .. }) && finding.first_row().is_some_and(is_severe)
 }
 

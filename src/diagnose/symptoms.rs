@@ -1,6 +1,6 @@
 //! What is wrong, as users see it: which requests fail, are slow or go another way, and how many.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::findings::{Evidence, Finding, median_duration};
 use super::ranking::is_error;
@@ -91,15 +91,22 @@ pub(super) fn of_requests(
     };
     let run = &scope.run(frame.run(first)).rows;
     let meanwhile = run.iter().filter(|row| while_it_lasts.contains(*row));
-    let requests: HashSet<u32> = meanwhile.filter_map(|row| frame.request(*row)).collect();
-    let share = percent(rows.len() as f64 / requests.len() as f64);
+    let mut is_counted = vec![false; frame.request_count() as usize];
+    for request in meanwhile.filter_map(|row| frame.request(*row)) {
+        is_counted[request as usize] = true;
+    }
+    let requests = is_counted
+        .into_iter()
+        .filter(|is_counted| *is_counted)
+        .count();
+    let share = percent(rows.len() as f64 / requests as f64);
     let verb = impact.verb(rows.len());
     let is_whole_run = *while_it_lasts.start() == 0 || (scope.is_near_start(first) && !has_stopped);
     let when = if is_whole_run { "" } else { " since the onset" };
     let mut sentence = format!(
         "{} of {}{when} ({share}) {verb}",
         rows.len(),
-        counted(requests.len(), "request")
+        counted(requests, "request")
     );
     if let Some(operation) = worst_operation(scope, wording, &rows) {
         sentence += &operation;

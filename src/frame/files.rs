@@ -25,11 +25,39 @@ impl File {
     }
 }
 
+/// The file of each event. An agent seldom moves to another file, so only those moves are kept.
+#[derive(Default)]
+pub(super) struct FileMoves {
+    by_agent: Vec<Vec<Move>>,
+}
+
+/// From this row on, an agent's events are in this file.
+#[derive(Clone, Copy)]
+struct Move {
+    row: Row,
+    file: u32,
+}
+
+impl FileMoves {
+    /// Notes the file of the next event.
+    #[inline]
+    pub fn add(&mut self, row: Row, agent: u32, file: u32) {
+        if self.by_agent.len() <= agent as usize {
+            self.by_agent.resize_with(agent as usize + 1, Vec::new);
+        }
+        let moves = &mut self.by_agent[agent as usize];
+        if moves.last().is_none_or(|last| last.file != file) {
+            moves.push(Move { row, file });
+        }
+    }
+}
+
 impl Frame {
     /// An event's file, as a number of [`Frame::files`].
     #[inline]
     pub fn file(&self, row: Row) -> u32 {
-        self.columns.file[row as usize]
+        let moves = &self.file_moves.by_agent[self.agent(row) as usize];
+        moves[moves.partition_point(|one| one.row <= row) - 1].file
     }
 
     /// The file that takes over from an event's, if that has been rotated.

@@ -6,6 +6,7 @@ use polars_arrow::array::UInt32Array;
 
 use super::column::ColumnBuilder;
 use super::copies::SpanCopies;
+use super::files::FileMoves;
 use super::kind::action_of;
 use super::links::Links;
 use super::mentions::{self, Mentions};
@@ -83,7 +84,7 @@ impl<'t> Part<'t> {
 struct Loader {
     times: ColumnBuilder<i64>,
     durations: ColumnBuilder<i64>,
-    file_column: Vec<u32>,
+    file_moves: FileMoves,
     run_column: Vec<u32>,
     agent_column: Vec<u32>,
     /// Each event's action, which becomes its kind once the roles are known.
@@ -169,7 +170,7 @@ impl Loader {
     fn reserve(&mut self, events: usize) {
         self.times = ColumnBuilder::with_room(events);
         self.durations = ColumnBuilder::with_room(events);
-        self.file_column.reserve(events);
+
         self.run_column.reserve(events);
         self.agent_column.reserve(events);
         self.action_column.reserve(events);
@@ -213,7 +214,8 @@ impl Loader {
         while self.files.len() <= file {
             self.add_file("");
         }
-        self.file_column.push(file as u32);
+        let row = self.levels.len() as Row;
+        self.file_moves.add(row, agent, file as u32);
         if self.has_started[file] {
             return;
         }
@@ -264,7 +266,6 @@ impl Loader {
             agent: UInt32Array::from_vec(self.agent_column),
             kind: UInt32Array::from_vec(kind_column),
             request: UInt32Array::default(),
-            file: self.file_column,
         };
         let mut frame = Frame {
             columns,
@@ -272,6 +273,7 @@ impl Loader {
             mentions: Mentions::default(),
             request_count: 0,
             files: self.files,
+            file_moves: self.file_moves,
             twins: self.twins.finish(),
             runs: self.runs,
             agents: self.agents,

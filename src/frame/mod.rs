@@ -101,6 +101,7 @@ pub struct Frame {
     mentions: Mentions,
     request_count: u32,
     files: Vec<File>,
+    file_moves: files::FileMoves,
     /// Each event of a [twin](Frame::twin), in order, with the number of its statement.
     twins: Vec<(Row, u32)>,
     runs: Vec<Run>,
@@ -126,7 +127,6 @@ struct Columns {
     agent: UInt32Array,
     kind: UInt32Array,
     request: UInt32Array,
-    file: Vec<u32>,
 }
 
 impl Frame {

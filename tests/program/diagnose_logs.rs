@@ -58,6 +58,22 @@ fn a_healthy_trace_has_no_rows_and_exits_with_1() {
 }
 
 #[test]
+fn times_that_merely_vary_widely_are_not_slow() {
+    let varied = log(|second| {
+        line(
+            second,
+            100,
+            &format!("INFO served took={}ms", 1 + second * 73 % 400),
+        )
+    });
+    assert!(
+        folder(&[("shop.log", varied)])
+            .rows("diagnose logs")
+            .is_empty()
+    );
+}
+
+#[test]
 fn the_innermost_of_the_times_that_lines_report_is_the_cause() {
     let scratch = folder(&[
         (

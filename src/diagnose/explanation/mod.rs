@@ -15,7 +15,6 @@ use super::scope::Scope;
 use crate::Result;
 use crate::diagnose::thresholds::{CHANCE, DOWN, MOMENT, SLIGHT};
 use crate::frame::{Frame, Row};
-
 use events::Signs;
 pub(super) use events::{Sighted, context_of};
 use messages::Messages;
@@ -38,26 +37,7 @@ pub(super) struct Explanation<'r> {
 
 impl<'r> Explanation<'r> {
     pub fn of(scope: &Scope, relations: &'r Relations, mut findings: Vec<Finding>) -> Result<Self> {
-        findings.sort_by(|a, b| b.surprise().total_cmp(&a.surprise()));
-        findings.retain(|finding| {
-            let is_usual = finding.departure.basis == Basis::Reference
-                && finding.departure.shares.usual.odd > 0
-                && finding.surprise() < SLIGHT;
-            !is_usual || matches!(finding.evidence, Evidence::Error { .. })
-        });
-        let is_failure =
-            |finding: &Finding| finding.first_row().is_some_and(|row| scope.is_target(row));
-        let mut failures = 0;
-        let mut others = 0;
-        findings.retain(|finding| {
-            let count = if is_failure(finding) {
-                &mut failures
-            } else {
-                &mut others
-            };
-            *count += 1;
-            *count <= MOST_FINDINGS
-        });
+        keep_most_surprising(scope, &mut findings);
         edges::blame_shared_ends(scope, &mut findings);
         confirm_downs(&mut findings);
         let mut explanation = Self {
@@ -240,6 +220,30 @@ impl<'r> Explanation<'r> {
             finding.suspect == state.owner && !is_own_state && finding.is_worthy_of(state)
         })
     }
+}
+
+/// Sorts findings by their surprise, and drops those that the reference has about as often, or that are too many.
+fn keep_most_surprising(scope: &Scope, findings: &mut Vec<Finding>) {
+    findings.sort_by(|a, b| b.surprise().total_cmp(&a.surprise()));
+    findings.retain(|finding| {
+        let is_usual = finding.departure.basis == Basis::Reference
+            && finding.departure.shares.usual.odd > 0
+            && finding.surprise() < SLIGHT;
+        !is_usual || matches!(finding.evidence, Evidence::Error { .. })
+    });
+    let is_failure =
+        |finding: &Finding| finding.first_row().is_some_and(|row| scope.is_target(row));
+    let mut failures = 0;
+    let mut others = 0;
+    findings.retain(|finding| {
+        let count = if is_failure(finding) {
+            &mut failures
+        } else {
+            &mut others
+        };
+        *count += 1;
+        *count <= MOST_FINDINGS
+    });
 }
 
 /// Whether each of two findings began before the other was over.

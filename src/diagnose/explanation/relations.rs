@@ -5,7 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use crate::frame::{Frame, Link, Row};
 
 /// An id in more events than this, such as a tenant's, does not tie two of them together.
-const MOST_EVENTS_OF_RARE_ID: u32 = 64;
+const MOST_EVENTS_OF_RARE_ID: u8 = 64;
 
 pub struct Relations<'f> {
     pub frame: &'f Frame,
@@ -13,8 +13,8 @@ pub struct Relations<'f> {
     callees: HashMap<u32, HashSet<u32>>,
     /// The kinds of span that call other roles with no span of their own around each call.
     kinds_with_untimed_calls: HashSet<u32>,
-    /// By shared id, how often it is mentioned.
-    id_counts: Vec<u32>,
+    /// By shared id, how often it is mentioned, up to 255.
+    id_counts: Vec<u8>,
 }
 
 impl<'f> Relations<'f> {
@@ -40,10 +40,10 @@ impl<'f> Relations<'f> {
                 }
             }
         }
-        let mut id_counts = vec![0; frame.mentions().shared_ids as usize];
+        let mut id_counts = vec![0u8; frame.mentions().shared_ids as usize];
         for mention in &frame.mentions().ids {
             if let Some(count) = id_counts.get_mut(mention.value as usize) {
-                *count += 1;
+                *count = count.saturating_add(1);
             }
         }
         Self {

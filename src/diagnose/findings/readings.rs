@@ -1,6 +1,7 @@
 //! Which values of a measure are odd: those far above its usual level, or those that show a lack.
 
 use super::occasions::{Occasions, Places, UsualOccasions};
+use super::stretch::LEAST_FACTOR;
 use super::{Basis, Departure, Sign};
 use crate::diagnose::scope::{Part, Scope};
 use crate::diagnose::thresholds::SLIGHT;
@@ -176,7 +177,10 @@ fn excursion_within(scope: &Scope, readings: &[Sign], harm: Harm) -> Option<Excu
     if occasions.share().ratio() > MOST_SHARE_OF_EXCEPTIONS {
         return None;
     }
-    Some(Excursion::new(occasions.without_onset(), level))
+    let excursion = Excursion::new(occasions.without_onset(), level);
+    // Any wide distribution splits in two. Only a gap between the groups makes the upper one an exception.
+    let is_apart = excursion.departure.values.found >= LEAST_FACTOR * level.limit();
+    is_apart.then_some(excursion)
 }
 
 /// Where odd values are common anyway, chance alone gives some stretch more of them.
