@@ -107,11 +107,8 @@ impl Narrator<'_> {
                     .and_then(|row| frame.time(row))
                     .is_some()
         };
-        let all = case
-            .findings
-            .iter()
-            .map(|place| &self.explanation.findings[*place]);
-        let mut dated: Vec<&Finding> = all.filter(is_dated).collect();
+        // Everyday errors of the same agent must not date a fault that they are no part of.
+        let mut dated: Vec<&Finding> = self.telling(case).filter(is_dated).collect();
         // Among equals, the most surprising stays first.
         let vagueness = |finding: &Finding| {
             let is_number = matches!(finding.evidence, Evidence::Number { .. });

@@ -219,3 +219,22 @@ fn times_that_are_centuries_apart_do_not_overflow() {
     let said = scratch.ok("diagnose logs");
     assert!(said.contains("2 times in 1"), "{said}");
 }
+
+#[test]
+fn a_jump_is_not_dated_by_the_noise_and_the_everyday_errors_before_it() {
+    let mut lines = String::new();
+    for minute in 0..50 {
+        let queue = match minute {
+            40.. => 400,
+            37..40 => 17,
+            _ => 8 + minute % 5,
+        };
+        let head = format!(r#""time":"2026-03-01T10:{minute:02}:00Z","service":"kiln""#);
+        lines += &format!("{{{head},\"queue\":{queue}}}\n");
+        if minute % 9 == 1 {
+            lines += &format!("{{{head},\"level\":\"error\",\"message\":\"stale index\"}}\n");
+        }
+    }
+    let causes = Scratch::with("now.jsonl", lines).rows("diagnose now.jsonl");
+    assert_eq!(causes[0]["onset"], "2026-03-01T10:40:00.000Z");
+}

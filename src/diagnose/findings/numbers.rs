@@ -31,6 +31,8 @@ const MOST_SHARE_OF_PEERS: f64 = 0.5;
 const SHARE_OF_SUSTAINED: f64 = 0.75;
 /// A rise began where the readings last were below this many times the usual median.
 const FACTOR_AT_FOOT_OF_RISE: f64 = 1.2;
+/// A reading that is this many times the one before it has jumped, and not crept up.
+const FACTOR_OF_JUMP: f32 = 3.0;
 
 /// The events of a kind that are sampled together. An incident's metrics may be its only evidence.
 #[derive(PartialEq, Eq, Hash)]
@@ -195,12 +197,16 @@ fn add_foot_of_rise(frame: &Frame, readings: &[Sign], departure: &mut Departure)
     let is_raised = |reading: &&Sign| {
         f64::from(reading.value) > FACTOR_AT_FOOT_OF_RISE * departure.values.usual
     };
-    let foot = readings
-        .iter()
-        .rev()
-        .filter(is_earlier)
-        .take_while(is_raised)
-        .last();
+    let mut earlier = readings.iter().rev().filter(is_earlier).peekable();
+    // A jump has no foot: raised readings just before it are chance.
+    let first_value = departure.signs[0].value;
+    let is_jump = earlier
+        .peek()
+        .is_some_and(|last| first_value > FACTOR_OF_JUMP * last.value);
+    if is_jump {
+        return;
+    }
+    let foot = earlier.take_while(is_raised).last();
     if let Some(&foot) = foot {
         departure.signs.insert(0, foot);
     }
