@@ -140,9 +140,13 @@ impl Narrator<'_> {
         })
     }
 
+    fn least_surprise_to_tell(&self, case: &Case) -> f64 {
+        SHARE_WORTH_TELLING * self.explanation.findings[case.findings[0]].surprise()
+    }
+
     fn telling(&self, case: &Case) -> impl Iterator<Item = &Finding> {
         let findings = &self.explanation.findings;
-        let least = SHARE_WORTH_TELLING * findings[case.findings[0]].surprise();
+        let least = self.least_surprise_to_tell(case);
         let all = case.findings.iter().map(move |place| &findings[*place]);
         all.filter(move |finding| finding.surprise() >= least)
     }
@@ -151,7 +155,7 @@ impl Narrator<'_> {
     /// one of each sort before a second of any.
     fn worth_telling(&self, case: &Case, root_of_chain: usize) -> Vec<usize> {
         let findings = &self.explanation.findings;
-        let least = SHARE_WORTH_TELLING * findings[case.findings[0]].surprise();
+        let least = self.least_surprise_to_tell(case);
         let is_telling = |finding: &Finding| {
             let is_stray_reading = finding.departure.is_doubtful
                 && finding.signs().len() < FEW

@@ -20,7 +20,7 @@ use workload::{Chances, TwoCounts, Workload};
 
 /// An error is seldom if no more than this share of the usual occasions have it.
 const MOST_SHARE_OF_SELDOM: f64 = 0.01;
-/// Errors go on to the end if the calm after them is no longer than this many of the gaps between them,
+/// Errors go on to the end if the calm after them is no longer than this many of the gaps between them.
 const GAPS_IN_CALM: u32 = 3;
 
 /// With nothing to compare with, the surprise of errors is the logarithm of their number, times this,
