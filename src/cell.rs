@@ -93,6 +93,18 @@ impl<'a> Cell<'a> {
         }
     }
 
+    /// The cell with a text of its own.
+    pub fn into_owned(self) -> Cell<'static> {
+        match self {
+            Self::Missing => Cell::Missing,
+            Self::Text(text) => Cell::Text(text.into_owned().into()),
+            Self::Whole(value) => Cell::Whole(value),
+            Self::Real(value) => Cell::Real(value),
+            Self::Flag(value) => Cell::Flag(value),
+            Self::Time(time) => Cell::Time(time),
+        }
+    }
+
     /// Whether it is a number, which a table aligns to the right.
     pub(crate) fn is_number(&self) -> bool {
         matches!(self, Self::Whole(_) | Self::Real(_))

@@ -6,6 +6,7 @@
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
+pub mod calls;
 pub mod cell;
 pub mod check;
 pub mod cli;
@@ -20,6 +21,7 @@ pub mod plot;
 pub mod query;
 pub mod replay;
 pub mod search;
+pub mod series;
 mod size;
 pub mod spans;
 pub mod sql;

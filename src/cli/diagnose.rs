@@ -19,14 +19,14 @@ use crate::trace::text::counted;
 const MOST_CAUSES_SHOWN: usize = 10;
 const WEAK_CAUSES_SHOWN: usize = 3;
 
-/// What a diagnosis starts from. The report and the chart of a chain take these flags too.
+/// What a diagnosis starts from. The report, the map and the chart of a chain take these flags too.
 #[derive(Args, Debug)]
 pub(super) struct DiagnosisFlags {
     #[command(flatten)]
     pub failures: FailureFlags,
     /// A trace of runs that passed, to compare with; may be repeated
     #[arg(long, value_name = "TRACE")]
-    baseline: Vec<PathBuf>,
+    pub baseline: Vec<PathBuf>,
 }
 
 impl DiagnosisFlags {
@@ -38,7 +38,16 @@ impl DiagnosisFlags {
         traces: &TraceFlags,
         output: &OutputFlags,
     ) -> Result<Investigation> {
-        let opened = traces.open_baselines(&self.baseline)?;
+        self.investigate_opened(trace, &traces.open_baselines(&self.baseline)?, output)
+    }
+
+    /// The same, with baselines that are open already.
+    pub fn investigate_opened(
+        &self,
+        trace: &OpenTrace,
+        opened: &[OpenTrace],
+        output: &OutputFlags,
+    ) -> Result<Investigation> {
         let baselines: Vec<&Trace> = opened.iter().map(OpenTrace::deref).collect();
         if let Some(path) = output.path() {
             let mut inputs: Vec<&Trace> = vec![trace];

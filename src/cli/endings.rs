@@ -21,8 +21,8 @@ impl Endings {
     pub const CHART: Self = Self(&["svg", "png", "csv", "jsonl"]);
     /// A picture.
     pub const PICTURE: Self = Self(&["svg", "png"]);
-    /// A page.
-    pub const PAGE: Self = Self(&["html", "htm"]);
+    /// A report.
+    pub const REPORT: Self = Self(&["html", "md", "htm", "markdown"]);
     /// A spec.
     pub const SPEC: Self = Self(&["toml", "txt"]);
     /// A net.

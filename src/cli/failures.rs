@@ -9,7 +9,7 @@ use crate::ingest::{Failures, Labels, Trace};
 use crate::query::Selector;
 
 /// What a failure is.
-#[derive(Args, Clone, Debug)]
+#[derive(Args, Clone, Debug, Default)]
 pub struct FailureFlags {
     /// The events that are failures [default: level>=error]
     #[arg(long, value_name = "SELECTOR")]

@@ -26,7 +26,7 @@ pub struct OutputFlags {
         long,
         value_name = "FORM",
         hide_possible_values = true,
-        long_help = "The result's form: table, csv or jsonl; for events also keys or parquet [default: by the file's ending, or else table]"
+        long_help = "The result's form: table, csv or jsonl; for events also keys, parquet or chrome [default: by the file's ending, or else table]"
     )]
     pub format: Option<Form>,
     /// Write the result to this file, once it is complete
@@ -122,7 +122,9 @@ impl OutputFlags {
             Form::Parquet => bail!("Parquet is not for a terminal; name a file with -o"),
             // A table escapes its own cells, and its colours must get through.
             Form::Table => write(&mut stdout, appearance),
-            Form::Csv | Form::Jsonl | Form::Keys => write(&mut EscapingStdout, appearance),
+            Form::Csv | Form::Jsonl | Form::Keys | Form::Chrome => {
+                write(&mut EscapingStdout, appearance)
+            }
         }
     }
 
@@ -138,9 +140,9 @@ impl OutputFlags {
         columns: &[&str],
         fill: impl FnOnce(&mut Rows) -> Result<T>,
     ) -> Result<T> {
-        if matches!(self.form(), Form::Keys | Form::Parquet) {
+        if matches!(self.form(), Form::Keys | Form::Parquet | Form::Chrome) {
             bail!(
-                "only events can be written as keys or Parquet; this result can be a table, csv or jsonl"
+                "only events can be written as keys, Parquet or chrome; this result can be a table, csv or jsonl"
             );
         }
         self.write(zone, |out, appearance| {

@@ -133,6 +133,11 @@ impl Query {
         if !self.columns.is_empty() && output.form() == Form::Keys {
             bail!("a key has all its words, so --columns does not go with it");
         }
+        if self.sort.is_some() && output.form() == Form::Chrome {
+            bail!(
+                "Chrome's trace events are in the order of time, so --sort does not go with them"
+            );
+        }
         let matches = Matches::read(trace, self.request(), self.arrangement(), self.limit)?;
         let fields = self.fields(matches.timeline());
         let found = matches.arrange(events::rows_per_batch(output.form()))?;
@@ -163,13 +168,14 @@ impl Query {
     /// The tags that the result needs.
     fn request(&self) -> Request {
         // A partitioned folder stores each event's key, so it needs the key's tags even if `--columns`
-        // leaves them out.
-        if !self.columns.is_empty() && self.partition.is_none() {
+        // leaves them out. Chrome's format needs an event's agent, action and ids.
+        let needs_all_tags = self.partition.is_some() || self.output.form() == Form::Chrome;
+        if !self.columns.is_empty() && !needs_all_tags {
             return Request::fields(&self.columns);
         }
         let request = match self.output_for_events().form() {
             Form::Table | Form::Keys => Request::everything(),
-            Form::Csv | Form::Jsonl | Form::Parquet => Request::lossless(),
+            Form::Csv | Form::Jsonl | Form::Parquet | Form::Chrome => Request::lossless(),
         };
         request.with(self.columns.iter().flat_map(Field::tags))
     }

@@ -8,11 +8,12 @@ use clap::Args;
 use super::diagnose::DiagnosisFlags;
 use super::predictor::{self, RiskInputs};
 use super::{Endings, Outcome, OutputFlags, TraceFlags, console};
+use crate::diagnose::Investigation;
 use crate::ingest::Trace;
 use crate::model::Model;
 use crate::output::destination::NewFile;
 use crate::output::overview::Overview;
-use crate::output::report::{self, Rendered};
+use crate::output::report::{self, Format, Rendered};
 use crate::output::secrets::Secrets;
 use crate::plot::risk::Curve;
 use crate::trace::text::{counted, listed};
@@ -20,13 +21,14 @@ use crate::trace::text::{counted, listed};
 /// How many traces the page's title names. A shell's `*` may give hundreds.
 const MAX_TRACES_IN_TITLE: usize = 3;
 
-/// Write the causes, the checks and the charts as one HTML page that needs no network
+/// Write the answer with the charts that show it, as one HTML page or as Markdown
 #[derive(Args, Debug)]
 #[command(after_help = "Examples:
   backtrail report logs/ -o report.html
+  backtrail report today/ --baseline yesterday/ -o findings.md
   backtrail report logs/ --baseline good-runs/ --spec purchase.toml --model market.model -o report.html")]
 pub struct Report {
-    /// The page to write
+    /// The page to write, as FILE.html, or its text as FILE.md
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Also check the trace against this spec
@@ -66,16 +68,20 @@ impl Report {
             output: Some(self.output.clone()),
         };
         let other_inputs = self.spec.iter().chain(&self.model);
-        output.require_writable_as(Endings::PAGE, &[&trace], other_inputs)?;
+        output.require_writable_as(Endings::REPORT, &[&trace], other_inputs)?;
         trace.make_rewindable()?;
         let spec = self.load_spec()?;
 
-        let (overview, secrets) = self.read_overview(&trace)?;
+        let investigation = self.diagnosis.investigate(&trace, &self.traces, &output)?;
+        let (overview, secrets) = self.overview(&trace, &investigation)?;
         if overview.event_count() == 0 {
             return Ok(trace.found_nothing());
         }
-        let investigation = self.diagnosis.investigate(&trace, &self.traces, &output)?;
-        let risk = self.predict_risk(&overview)?;
+        let format = match output.ending().as_str() {
+            "md" | "markdown" => Format::Markdown,
+            _ => Format::Html,
+        };
+        let risk = self.predict_risk(&overview, format)?;
         let report = report::Report {
             title: self.title(),
             trace: &trace,
@@ -85,7 +91,7 @@ impl Report {
             risk: risk.as_deref(),
             secrets,
         };
-        self.save(&report.render()?)?;
+        self.save(&report.render(format)?)?;
         // Freeing millions of events one buffer at a time would only delay the prompt.
         std::mem::forget(investigation);
         Ok(Outcome::Success)
@@ -104,24 +110,29 @@ impl Report {
     }
 
     /// What is in the trace, and its secrets if they are to be masked.
-    fn read_overview(&self, trace: &Trace) -> Result<(Overview, Option<Secrets>)> {
+    fn overview(
+        &self,
+        trace: &Trace,
+        investigation: &Investigation,
+    ) -> Result<(Overview, Option<Secrets>)> {
+        let frame = investigation.frame();
         if self.keep_secrets {
-            return Ok((Overview::of(trace)?, None));
+            return Ok((Overview::of_frame(trace, frame)?, None));
         }
-        let (overview, secrets) = Overview::with_secrets(trace)?;
+        let (overview, secrets) = Overview::with_secrets(trace, frame)?;
         Ok((overview, Some(secrets)))
     }
 
     /// The risk in each run, if there is a model, and times to draw the risk over.
-    fn predict_risk(&self, overview: &Overview) -> Result<Option<Vec<Curve>>> {
-        if self.model.is_none() || !overview.has_times() {
+    fn predict_risk(&self, overview: &Overview, format: Format) -> Result<Option<Vec<Curve>>> {
+        if self.model.is_none() || format == Format::Markdown || !overview.has_times() {
             return Ok(None);
         }
         Ok(Some(predictor::risk_curves()?))
     }
 
     fn save(&self, page: &Rendered) -> Result<()> {
-        NewFile::save(&self.output, page.html.as_bytes())?;
+        NewFile::save(&self.output, page.text.as_bytes())?;
         if page.masked_values > 0 {
             let values = counted(page.masked_values, "secret value");
             console::note(format_args!(

@@ -7,11 +7,12 @@ use super::{NO_OTHER_INPUTS, OpenTrace, Outcome, OutputFlags, ReadingFlags, Trac
 use crate::output::spans::SpanList;
 use crate::output::{self, Form};
 use crate::query::spans::{DurationField, Ends, Pairing, SpanLabels, Spans as FoundSpans};
+use crate::series::{Grouping, Latency, Readings, Timing};
 use crate::spans::{self, Detail};
 use crate::trace::Field;
 use crate::trace::text::counted;
 
-/// What a span is. The charts of latency and load take these flags too.
+/// What a span is. The charts of spans take these flags too.
 #[derive(Args, Debug)]
 pub(super) struct SpanFlags {
     /// The event that starts a span
@@ -32,20 +33,74 @@ pub(super) struct SpanFlags {
 }
 
 impl SpanFlags {
-    /// What a chart calls the groups, if there are any.
-    pub fn grouping(&self) -> Option<String> {
-        if self.by.is_empty() {
-            return None;
-        }
-        let names: Vec<&str> = self.by.iter().map(|field| field.name.as_str()).collect();
-        Some(names.join(" and "))
+    /// The fields that make the groups.
+    pub fn by(&self) -> &[Field] {
+        &self.by
     }
 
-    /// The spans of a trace. Tells the user of any events that could not be used.
-    pub fn find(
+    /// Where a trace has its durations; `None` if spans lie between pairs of events.
+    pub fn timing(&self, trace: &OpenTrace) -> Result<Option<Timing>> {
+        if self.from.is_some() {
+            return Ok(None);
+        }
+        let Some(duration) = &self.duration else {
+            return Ok(Some(Timing::of(trace)?));
+        };
+        trace.require_fields("--duration", [&duration.field])?;
+        Ok(Some(Timing::Field(duration.clone())))
+    }
+
+    /// The spans of a trace for a chart, in groups. Tells the user where they come from, and if there are none.
+    pub fn latencies(
         &self,
         trace: &OpenTrace,
         reading: &ReadingFlags,
+        by: &[Field],
+    ) -> Result<Readings<Latency>> {
+        let grouping = Grouping::by(by);
+        let spans = match self.timing(trace)? {
+            Some(timing) => {
+                trace.require_fields("--by", grouping.required_fields())?;
+                let (spans, unreadable) = timing.read(trace, &grouping)?;
+                match &timing {
+                    Timing::Field(duration) => {
+                        report_timed(trace, duration, unreadable, spans.is_empty())?
+                    }
+                    Timing::Metric(name) => console::note(format_args!(
+                        "the durations are those of `{name}`; -k action=NAME chooses another"
+                    )),
+                    Timing::Reported => console::note(
+                        "no event has `duration_ms`, so the durations are those that the lines report",
+                    ),
+                }
+                spans
+            }
+            None => Readings::of_spans(
+                &self.find_by(trace, reading, by, Detail::TimesOnly)?,
+                grouping.names(),
+            ),
+        };
+        if spans.is_empty() {
+            console::note("there is no span to draw");
+        }
+        Ok(spans)
+    }
+
+    /// The spans of a trace. Tells the user of any events that could not be used.
+    fn find(
+        &self,
+        trace: &OpenTrace,
+        reading: &ReadingFlags,
+        detail: Detail,
+    ) -> Result<FoundSpans> {
+        self.find_by(trace, reading, &self.by, detail)
+    }
+
+    fn find_by(
+        &self,
+        trace: &OpenTrace,
+        reading: &ReadingFlags,
+        by: &[Field],
         detail: Detail,
     ) -> Result<FoundSpans> {
         let (Some(from), Some(to)) = (&self.from, &self.to) else {
@@ -57,7 +112,7 @@ impl SpanFlags {
             Detail::Full => SpanLabels::Kept,
             Detail::TimesOnly => SpanLabels::Dropped,
         };
-        let ends = Ends::new(start, end, &self.by, labels);
+        let ends = Ends::new(start, end, by, labels);
         self.find_paired(trace, &ends, detail)
     }
 
@@ -81,22 +136,33 @@ impl SpanFlags {
         trace.require_fields("--duration", [&duration.field])?;
         let found = spans::timed(trace, &duration, &self.by, detail)?;
 
-        let tag = &duration.field.name;
-        if found.unusable > 0 {
-            let events = counted(found.unusable, "event");
-            console::note(format_args!("in {events}, `{tag}` is no duration"));
-        }
-        if found.list.is_empty() && trace.options().filter.passes_everything() {
-            bail!(
-                "no event has a duration in `{tag}`; say what a span is with --from and --to, or --duration"
-            );
-        }
+        report_timed(trace, &duration, found.unusable, found.list.is_empty())?;
         Ok(found)
     }
 
     fn duration(&self) -> DurationField {
         self.duration.clone().unwrap_or_default()
     }
+}
+
+/// Says how many events have something else than a duration in their field. Fails if the trace has no duration at all.
+fn report_timed(
+    trace: &OpenTrace,
+    duration: &DurationField,
+    unreadable: u64,
+    found_none: bool,
+) -> Result<()> {
+    let tag = &duration.field.name;
+    if unreadable > 0 {
+        let events = counted(unreadable, "event");
+        console::note(format_args!("in {events}, `{tag}` is no duration"));
+    }
+    if found_none && trace.options().filter.passes_everything() {
+        bail!(
+            "no event has a duration in `{tag}`; say what a span is with --from and --to, or --duration"
+        );
+    }
+    Ok(())
 }
 
 /// Measure the time between two events, or that events carry

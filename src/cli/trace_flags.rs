@@ -1,6 +1,6 @@
 //! The flags that name the traces of a command, and the ways to open them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
@@ -37,15 +37,18 @@ impl TraceFlags {
     /// Opens each baseline with the same flags as the traces. A baseline happened at another time, so
     /// `--since` and `--until` do not apply. Its sibling folders with the same files count as runs.
     pub fn open_baselines(&self, paths: &[PathBuf]) -> Result<Vec<OpenTrace>> {
-        paths.iter().map(|path| self.open_baseline(path)).collect()
+        paths
+            .iter()
+            .map(|path| self.open_baseline(std::slice::from_ref(path)))
+            .collect()
     }
 
-    fn open_baseline(&self, path: &Path) -> Result<OpenTrace> {
-        let paths = [path.to_owned()];
+    /// Opens some paths as one baseline.
+    pub fn open_baseline(&self, paths: &[PathBuf]) -> Result<OpenTrace> {
         let options = self.reading.options()?;
-        let trace = Trace::open(&paths, baseline::initial_options(&options))?;
+        let trace = Trace::open(paths, baseline::initial_options(&options))?;
         match baseline::revised_options(&trace, &options) {
-            Some(revised) => OpenTrace::new(&paths, revised),
+            Some(revised) => OpenTrace::new(paths, revised),
             None => Ok(OpenTrace::unchecked(trace)),
         }
     }

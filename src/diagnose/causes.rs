@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 
 use super::chain;
 use super::diagnosis::{Cause, Onset, Reason, Step};
+use super::exhibits::Measured;
 use super::explanation::{Explanation, Sighted};
 use super::findings::{Basis, Evidence, Finding};
 use super::places;
@@ -69,6 +70,8 @@ impl Narrator<'_> {
                 &format!("; {}'s own work is as usual", self.wording.role(case.role));
         }
         Ok(Cause {
+            role: self.wording.role(case.role).to_owned(),
+            run: findings[told[0]].departure.run,
             agents: self.agents(case, told[0]),
             confidence: case.confidence,
             onset: self.onset(case).map(|onset| onset.time),
@@ -207,6 +210,7 @@ impl Narrator<'_> {
         }
         Ok(Reason {
             trace_id,
+            measured: Some(Measured::of(finding, self.wording)),
             text: self.wording.sentence(finding, &event),
             event,
         })

@@ -1,5 +1,6 @@
 //! The answer: what is wrong, since when, who is to blame, why we think so, and how sure that is.
 
+use super::exhibits::Measured;
 use super::quotes::abridged;
 use super::ranking::Confidence;
 use crate::trace::Sighting;
@@ -18,6 +19,8 @@ pub struct Reason {
     pub event: Sighting,
     /// The id of the event's trace, if it is a span in an export of one line.
     pub trace_id: Option<String>,
+    /// What was measured, from which a chart can be made.
+    pub(super) measured: Option<Measured>,
 }
 
 impl Reason {
@@ -58,6 +61,8 @@ impl Step {
 /// A role that is to blame.
 #[derive(Clone, Debug)]
 pub struct Cause {
+    /// Its name.
+    pub role: String,
     /// Its agents that are to blame, the most involved first. There is at least one.
     pub agents: Vec<String>,
     /// How sure it is.
@@ -66,6 +71,8 @@ pub struct Cause {
     pub onset: Option<i64>,
     /// What speaks against it, the most telling first. There is at least one.
     pub reasons: Vec<Reason>,
+    /// The number in the frame of the run that is described.
+    pub run: u32,
     /// The events from there to what users saw.
     pub chain: Vec<Step>,
     /// The runs that it is a cause of, if several were examined. The first is the one that is described.

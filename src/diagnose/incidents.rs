@@ -152,6 +152,8 @@ fn last_resort(scope: &Scope, last: Row) -> Result<Cause> {
         event.agent
     );
     Ok(Cause {
+        role: scope.frame.roles().name(scope.frame.role(last)).to_owned(),
+        run: scope.frame.run(last),
         agents: vec![event.agent.clone()],
         confidence: Confidence::Weak,
         onset: None,
@@ -159,6 +161,7 @@ fn last_resort(scope: &Scope, last: Row) -> Result<Cause> {
             text,
             event,
             trace_id: None,
+            measured: None,
         }],
         chain: Vec::new(),
         runs: Vec::new(),

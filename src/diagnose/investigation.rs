@@ -1,13 +1,14 @@
 //! A whole diagnosis, from traces to causes.
 
-use super::diagnosis::{Cause, Diagnosis};
+use super::diagnosis::{Cause, Diagnosis, Reason};
+use super::exhibits::{Exhibit, Exhibitor};
 use super::incidents::diagnose;
 use super::ranking::Confidence;
 use super::scope::{Authority, Part, Scope};
 use crate::Result;
-use crate::frame::Row;
+use crate::frame::{Frame, Row};
 use crate::ingest::{Failures, Trace};
-use crate::trace::{Batch, Level, Sighting};
+use crate::trace::{Batch, Level};
 
 /// The causes of a trace's failures, with the events that they were found in.
 pub struct Investigation {
@@ -65,13 +66,32 @@ impl Investigation {
         self.scope.frame.copy(&rows)
     }
 
-    /// The events of a run around one of them, each with its place: up to `before` earlier ones, and
-    /// `after` later ones.
-    pub fn around(&self, place: Row, before: usize, after: usize) -> Result<Vec<(Row, Sighting)>> {
-        let frame = &self.scope.frame;
-        let rows = &self.scope.run(frame.run(place)).rows;
-        let own = rows.partition_point(|row| *row < place);
-        let near = &rows[own.saturating_sub(before)..rows.len().min(own + after + 1)];
-        Ok(near.iter().copied().zip(frame.sightings(near)?).collect())
+    /// The events of the trace and of its baselines.
+    pub fn frame(&self) -> &Frame {
+        &self.scope.frame
+    }
+
+    /// The events of one run of the frame, in order.
+    pub fn rows_of_run(&self, run: u32) -> &[Row] {
+        &self.scope.run(run).rows
+    }
+
+    /// The events of the runs that show what is usual, in order.
+    pub fn reference_rows(&self) -> Vec<Row> {
+        let all = 0..self.scope.frame.row_count();
+        all.filter(|row| self.scope.part(*row) == Part::Reference)
+            .collect()
+    }
+
+    /// For each of a cause's reasons that has any, the numbers over time that show it.
+    pub fn exhibits<'c>(&self, cause: &'c Cause) -> Result<Vec<(&'c Reason, Exhibit)>> {
+        let exhibitor = Exhibitor::new(&self.scope.frame, self.rows_of_run(cause.run));
+        let mut exhibits = Vec::new();
+        for reason in &cause.reasons {
+            if let Some(measured) = &reason.measured {
+                exhibits.push((reason, exhibitor.exhibit(measured)?));
+            }
+        }
+        Ok(exhibits)
     }
 }

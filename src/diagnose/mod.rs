@@ -11,6 +11,7 @@
 //! | `score`, `ranking` | who explains the most, and how sure that is |
 //! | `incidents` | takes each run through those steps, and gathers the causes that runs share |
 //! | `causes`, `symptoms`, `chain`, `wording` | how to say so |
+//! | `exhibits` | the numbers over time that show a reason |
 
 pub mod baseline;
 mod causes;
@@ -18,6 +19,7 @@ mod chain;
 pub mod changes;
 mod diagnosis;
 pub mod diff;
+mod exhibits;
 mod explanation;
 mod findings;
 mod incidents;
@@ -34,6 +36,7 @@ mod thresholds;
 mod wording;
 
 pub use diagnosis::{Cause, Diagnosis, Incident, Onset, Reason, Step};
+pub use exhibits::Exhibit;
 pub use investigation::Investigation;
 pub use ranking::Confidence;
 pub use scope::Authority;

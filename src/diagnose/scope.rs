@@ -61,7 +61,7 @@ impl Scope {
             Some(target) => frame.matching(target)?,
             None => Vec::new(),
         };
-        targets.retain(|row| !frame.runs()[frame.run(*row) as usize].is_baseline);
+        targets.retain(|row| !frame.is_baseline(*row));
         let labels = labels_of(&frame, failures, &targets);
         let of_trace = frame.runs().iter().filter(|run| !run.is_baseline);
         let names = of_trace.map(|run| run.name.as_str());

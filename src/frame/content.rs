@@ -1,6 +1,6 @@
 //! What one event says: the agents and ids that it mentions, and its numbers.
 
-use super::words::{Word, words_of};
+use super::words::{Word, is_in_word, words_of};
 use crate::trace::ids::{is_id, is_numbered_resource, names_ids};
 use crate::trace::quantity::Dimension;
 use crate::trace::time::{DAY, MICROSECOND, MILLISECOND, NANOSECOND, SECOND};
@@ -103,15 +103,68 @@ pub(super) fn each_value<'a>(
     }
 }
 
-/// nginx's `$request_time` is often put after the quoted fields of an access line, with no name.
-fn request_time_at_end(message: &str) -> Option<f64> {
-    const DECIMALS: usize = 3;
-    let point = message.len().checked_sub(DECIMALS + 1)?;
-    if message.as_bytes()[point] != b'.' || !message.contains(" HTTP/") {
+/// The milliseconds that a message says something took. Of several times, the longest is that of the whole.
+pub fn reported_millis(message: &str) -> Option<f64> {
+    if let Some(seconds) = request_time_at_end(message) {
+        return Some(seconds * 1000.0);
+    }
+    let times = words_of(message).filter_map(|word| match value_of_word(word)? {
+        Value::Milliseconds(millis) => Some(millis),
+        _ => None,
+    });
+    times.reduce(f64::max)
+}
+
+/// The text of the number that follows a word in a message, with its unit if it is a duration or a size.
+pub fn number_after<'a>(message: &'a str, label: &str) -> Option<&'a str> {
+    // Most messages lack the word, and a search for it is far quicker than cutting them into words.
+    let start = find_word(message, label)?;
+    let from_label = &message[start..];
+    let word = words_of(from_label).nth(1)?;
+    if word.is_in_compound || amount(word.text).is_none() {
         return None;
     }
-    let (_, last) = message.rsplit_once("\" ")?;
-    last.parse().ok()
+    let has_unit = amount(word.text_with_unit).is_some();
+    Some(if has_unit {
+        word.text_with_unit
+    } else {
+        word.text
+    })
+}
+
+/// Where a word first stands in a text, in any case.
+fn find_word(text: &str, word: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let initial = *word.as_bytes().first()?;
+    let is_boundary = |byte: Option<&u8>| byte.is_none_or(|byte| !is_in_word(*byte));
+    let mut starts = memchr::memchr2_iter(
+        initial.to_ascii_lowercase(),
+        initial.to_ascii_uppercase(),
+        bytes,
+    );
+    starts.find(|&start| {
+        let end = start + word.len();
+        let candidate = bytes.get(start..end);
+        candidate.is_some_and(|candidate| candidate.eq_ignore_ascii_case(word.as_bytes()))
+            && is_boundary(bytes[..start].last())
+            && is_boundary(bytes.get(end))
+    })
+}
+
+/// nginx's `$request_time` is often put after the quoted fields of an access line, with no name. The
+/// upstream's time may follow it, and the `p` or `.` of `$pipe`.
+fn request_time_at_end(message: &str) -> Option<f64> {
+    const DECIMALS: usize = 3;
+    if !message.ends_with(|last: char| last.is_ascii_digit() || matches!(last, '-' | '.' | 'p')) {
+        return None;
+    }
+    let last_quote = memchr::memrchr(b'"', message.as_bytes())?;
+    let word = message[last_quote + 1..].split_ascii_whitespace().next()?;
+    let (_, fraction) = word.split_once('.')?;
+    if fraction.len() != DECIMALS || !message.contains(" HTTP/") {
+        return None;
+    }
+    word.parse().ok()
 }
 
 fn value_of_tag<'a>(tag: Tag, name: &str, text: &'a str, time: Option<i64>) -> Option<Value<'a>> {

@@ -42,6 +42,25 @@ pub fn action_of<'a>(event: &Event<'a>) -> Cow<'a, str> {
     }
 }
 
+/// The method and the path of an event's HTTP request, without the host, the query and the ids.
+pub fn endpoint_of(event: &Event) -> Option<String> {
+    let target = event.get(Tag::RESOURCE);
+    let path = match target.split_once("://") {
+        _ if target.starts_with('/') => target,
+        Some((_, rest)) => rest.find('/').map_or("/", |start| &rest[start..]),
+        None => return None,
+    };
+    let path = mask_ids(path.split(['?', '#']).next()?);
+    let method = event.get(Tag::METHOD);
+    // The tag may also hold the name of a function.
+    let is_http_method = !method.is_empty() && method.bytes().all(|byte| byte.is_ascii_uppercase());
+    if is_http_method {
+        Some([method, &path].join(" "))
+    } else {
+        Some(path.into_owned())
+    }
+}
+
 /// `GET /tasks/8f3a91` becomes `GET /tasks/<*>`, and `step2` stays.
 fn mask_ids(action: &str) -> Cow<'_, str> {
     if !action.bytes().any(|byte| byte.is_ascii_digit()) {

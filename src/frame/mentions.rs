@@ -15,7 +15,7 @@ use crate::trace::{Event, Tag, TagNames, fold_name};
 use crate::{Result, threads};
 
 /// The tags that name a request, the best first.
-const REQUEST_TAGS: [Tag; 3] = [Tag::TRACE_ID, Tag::REQUEST_ID, Tag::CONVERSATION];
+pub const REQUEST_TAGS: [Tag; 3] = [Tag::TRACE_ID, Tag::REQUEST_ID, Tag::CONVERSATION];
 
 /// Other names of such tags, in lower case and without separators. A name may also end with one, as
 /// `http.req.id` and `x-correlation-id` do.
@@ -137,7 +137,15 @@ pub(super) fn read(frame: &Frame) -> Result<Found> {
     })
 }
 
-fn request_tags(names: &TagNames) -> Vec<Tag> {
+/// The id of an event's request, in the first of some tags that it has.
+#[inline]
+pub fn request_id<'a>(event: &Event<'a>, tags: &[Tag]) -> Option<&'a str> {
+    let mut ids = tags.iter().map(|tag| event.get(*tag));
+    ids.find(|id| !id.is_empty())
+}
+
+/// The tags that may name a request, the best first.
+pub fn request_tags(names: &TagNames) -> Vec<Tag> {
     let mut tags = REQUEST_TAGS.to_vec();
     for (tag, name) in names.sorted() {
         let folded = fold_name(name).replace('.', "");
@@ -172,10 +180,7 @@ impl Page {
     #[inline]
     fn add(&mut self, frame: &Frame, request_tags: &[Tag], row: Row, event: &Event) {
         let run = frame.run(row);
-        let request = request_tags
-            .iter()
-            .map(|tag| event.get(*tag))
-            .find(|id| !id.is_empty());
+        let request = request_id(event, request_tags);
         self.request_hashes
             .push(request.map(|id| hash_in_run(run, id)));
         self.span_ids.add(row, run, event);

@@ -41,16 +41,17 @@ use polars::prelude::{DataFrame, Int64Chunked, IntoColumn, UInt32Chunked};
 use polars_arrow::array::{Int64Array, StaticArray, UInt32Array};
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
+pub use content::{number_after, reported_millis};
 pub use files::File;
 pub use form::{ByForm, Form};
-pub use kind::{Kind, Operation, action_of};
+pub use kind::{Kind, Operation, action_of, endpoint_of};
 pub use links::{Actor, Link};
 pub use lives::Life;
 pub use measures::{FLOOR_OF_DELAY, FLOOR_OF_NUMBER, Measure, Sample, Sampler};
-pub use mentions::{Mention, Mentions, take_row};
+pub use mentions::{Mention, Mentions, REQUEST_TAGS, request_id, request_tags, take_row};
 pub use naming::{Callee, Directory};
 pub use numbers::{Number, Numbers};
-pub use role::role_of;
+pub use role::{role_among, role_of};
 pub use words::{Word, words_of};
 
 use crate::Result;
@@ -196,6 +197,12 @@ impl Frame {
         self.columns.run.value(row as usize)
     }
 
+    /// Whether an event is of a baseline.
+    #[inline]
+    pub fn is_baseline(&self, row: Row) -> bool {
+        self.runs[self.run(row) as usize].is_baseline
+    }
+
     /// An event's agent, as a number of [`Frame::agents`].
     #[inline]
     pub fn agent(&self, row: Row) -> u32 {
@@ -274,6 +281,11 @@ impl Frame {
         &self.kinds
     }
 
+    /// The names of the tags.
+    pub fn tag_names(&self) -> &TagNames {
+        &self.tag_names
+    }
+
     /// The name of a tag.
     pub fn tag_name(&self, tag: Tag) -> &str {
         self.tag_names.name(tag)
@@ -290,18 +302,31 @@ impl Frame {
 
     /// The rows whose events match a selector, in order.
     pub fn matching(&self, selector: &Selector) -> Result<Vec<Row>> {
-        let in_page = |page: usize| {
-            let mut rows = Vec::new();
-            self.store.each_event(page, |row, event| {
-                if selector.matches(event) {
-                    rows.push(row);
-                }
-            })?;
-            Ok(rows)
+        let add = |rows: &mut Vec<Row>, row, event: &Event| {
+            if selector.matches(event) {
+                rows.push(row);
+            }
+        };
+        self.fold(add, |mut earlier, later| {
+            earlier.extend(later);
+            earlier
+        })
+    }
+
+    /// Calls `add` with every row and its whole event, on all cores, and merges what they have gathered.
+    pub fn fold<S: Default + Send>(
+        &self,
+        add: impl Fn(&mut S, Row, &Event) + Sync,
+        merge: impl Fn(S, S) -> S + Sync,
+    ) -> Result<S> {
+        let add_page = |mut state: S, page: usize| {
+            self.store
+                .each_event(page, |row, event| add(&mut state, row, event))?;
+            Ok(state)
         };
         let pages = (0..self.store.page_count()).into_par_iter();
-        let rows_by_page: Result<Vec<Vec<Row>>> = pages.map(in_page).collect();
-        Ok(rows_by_page?.concat())
+        let states = pages.try_fold(S::default, add_page);
+        states.try_reduce(S::default, |one, other| Ok(merge(one, other)))
     }
 
     /// Calls `visit` with each of some rows and its whole event, in the order of the rows.

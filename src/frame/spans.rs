@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::{Frame, Link, Row};
 use crate::query::spans::nesting::CoveredTime;
 pub(super) use crate::query::spans::nesting::SpanIds;
+use crate::query::spans::walk::{Nested, nest_by_time};
 
 /// A summary of the child spans that one span waited for.
 #[derive(Clone, Copy)]
@@ -29,6 +30,31 @@ impl Frame {
         std::iter::successors(Some(row), |inner| self.linked_from(*inner, Link::Parent))
             .take(MOST_DEPTH)
             .filter(|span| self.duration(*span).is_some())
+    }
+
+    /// Some events, which are in order, as nested spans. A log line is a span of no length, for which nothing
+    /// waits. Spans with no id nest by their times within their request.
+    pub fn nest(&self, rows: &[Row]) -> Vec<Nested> {
+        let mut spans = Vec::with_capacity(rows.len());
+        let mut has_links = false;
+        for &row in rows {
+            let start = self.time(row).unwrap_or(0);
+            let parent = self.linked_from(row, Link::Parent);
+            let parent = parent.and_then(|parent| rows.binary_search(&parent).ok());
+            has_links |= parent.is_some() && self.duration(row).is_some();
+            spans.push(Nested {
+                times: start..self.end(row).unwrap_or(start),
+                parent: parent.map(|index| index as u32),
+                is_detached: self.duration(row).is_none() || self.links.is_detached(row),
+            });
+        }
+        if !has_links {
+            nest_by_time(&mut spans, |index| {
+                self.duration(rows[index])?;
+                self.request(rows[index])
+            });
+        }
+        spans
     }
 
     /// Whether a span takes up what another agent's has sent, and did not wait for.

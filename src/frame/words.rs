@@ -18,7 +18,7 @@ pub struct Word<'a> {
     pub is_in_compound: bool,
 }
 
-fn is_in_word(byte: u8) -> bool {
+pub(super) fn is_in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'@' | b'.') || !byte.is_ascii()
 }
 

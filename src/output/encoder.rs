@@ -34,7 +34,7 @@ impl Encoder {
         match form {
             Form::Csv => Some(Self::csv(columns)),
             Form::Jsonl => Some(Self::jsonl(columns)),
-            Form::Table | Form::Keys | Form::Parquet => None,
+            Form::Table | Form::Keys | Form::Parquet | Form::Chrome => None,
         }
     }
 

@@ -18,6 +18,8 @@ pub enum Form {
     Keys,
     /// Parquet; for events only.
     Parquet,
+    /// Chrome's trace events, for Perfetto; for events only.
+    Chrome,
 }
 
 /// How a result looks to people.

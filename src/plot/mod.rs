@@ -1,21 +1,27 @@
-//! Charts, all in one look. Each works out its numbers and lays them out as a [`Picture`], which
-//! plotters draws as SVG or PNG. A chart of any size of trace has a bounded number of shapes.
+//! Charts, all in one look. This module uses `series` and `calls` for the numbers.
+//!
+//! | module | job |
+//! |---|---|
+//! | `charts` | a file for each chart: from its numbers to a [`Chart`] |
+//! | `layout` | what charts share: axes, curves, slots of time, the choice of groups and their colours |
+//! | `picture` | shapes, and how they become SVG, PNG or a terminal's characters |
+//! | [`graph`] | pictures of models |
+//!
+//! A chart of any size of trace has a bounded number of shapes.
 
-mod axis;
-mod curves;
+mod charts;
 pub mod graph;
-pub mod latency;
-pub mod load;
-mod paint;
+mod layout;
 mod picture;
-pub mod risk;
-pub mod sequence;
-mod slots;
-pub mod throughput;
-pub mod timeline;
+mod settings;
 
-pub use picture::Picture;
-pub use slots::Clocking;
+pub use charts::{
+    errors, flame, heatmap, latency, load, map, query_rows, risk, sequence, throughput, timeline,
+    value, waterfall,
+};
+pub use layout::palette::Palette;
+pub use picture::{Medium, Picture, Size};
+pub use settings::{Compared, Settings};
 
 use crate::cell::Cell;
 
@@ -23,18 +29,24 @@ use crate::cell::Cell;
 pub struct Chart {
     /// The picture.
     pub picture: Picture,
-    /// The names of the numbers.
-    pub columns: Vec<String>,
     /// The numbers.
+    pub table: Table,
+}
+
+/// The numbers behind a chart.
+#[derive(Default)]
+pub struct Table {
+    /// Their names.
+    pub columns: Vec<String>,
+    /// The numbers, which a large chart has only if its [`Settings`] ask for them.
     pub rows: Vec<Vec<Cell<'static>>>,
 }
 
-impl Chart {
-    fn new(picture: Picture, columns: &[&str], rows: Vec<Vec<Cell<'static>>>) -> Self {
+impl Table {
+    fn new<S: ToString>(columns: impl IntoIterator<Item = S>) -> Self {
         Self {
-            picture,
-            columns: columns.iter().map(|name| name.to_string()).collect(),
-            rows,
+            columns: columns.into_iter().map(|name| name.to_string()).collect(),
+            rows: Vec::new(),
         }
     }
 }

@@ -1,46 +1,93 @@
-//! `backtrail plot latency`: the percentiles of spans over time, or their distribution.
+//! `backtrail plot latency` and `heatmap`: how long spans took.
 
 use anyhow::Result;
 use clap::Args;
 
-use super::canvas::{Align, Canvas};
+use super::canvas::{BaselineFlag, Canvas};
+use super::time_flags::TimeFlags;
 use crate::cli::Outcome;
 use crate::cli::spans::SpanFlags;
-use crate::plot::{Clocking, latency};
+use crate::plot::{Compared, Settings, heatmap, latency};
+use crate::series::{Grouping, Latency, Readings, Statistic};
 
 #[derive(Args, Debug)]
-pub(super) struct LatencyFlags {
+struct SpansOverTime {
     #[command(flatten)]
     spans: SpanFlags,
-    /// Draw the share of spans within each latency
-    #[arg(long, conflicts_with = "align")]
-    distribution: bool,
-    /// Lay runs over each other
-    #[arg(long, value_name = "start")]
-    align: Option<Align>,
+    #[command(flatten)]
+    time: TimeFlags,
+    #[command(flatten)]
+    baseline: BaselineFlag,
     #[command(flatten)]
     canvas: Canvas,
 }
 
+impl SpansOverTime {
+    /// The spans and the settings of their chart; `None`, with a note, if there are no spans.
+    fn read(&self) -> Result<Option<(Compared<Readings<Latency>>, Settings)>> {
+        let traces = self.canvas.open_with(&self.baseline)?;
+        let by = self.time.fields(self.spans.by());
+        let reading = &self.canvas.traces.reading;
+        let Some(spans) = self
+            .time
+            .read(&traces, |trace| self.spans.latencies(trace, reading, &by))?
+        else {
+            return Ok(None);
+        };
+        let settings =
+            self.time
+                .settings(&self.canvas, &traces, &Grouping::by(&by), &spans.current)?;
+        Ok(Some((spans, settings)))
+    }
+}
+
+#[derive(Args, Debug)]
+pub(super) struct LatencyFlags {
+    /// Draw one figure, such as mean, max or p99, with all groups in one panel
+    #[arg(long, value_name = "STAT")]
+    stat: Option<Statistic>,
+    /// Draw the share of spans within each latency
+    #[arg(long, conflicts_with_all = ["align", "every", "mark", "stat"])]
+    distribution: bool,
+    /// Give latency a logarithmic scale
+    #[arg(long)]
+    log: bool,
+    #[command(flatten)]
+    common: SpansOverTime,
+}
+
 impl LatencyFlags {
     pub fn draw(&self) -> Result<Outcome> {
-        let trace = self.canvas.open()?;
-        let Some(spans) = self.canvas.find_spans(&trace, &self.spans)? else {
+        let Some((spans, mut settings)) = self.common.read()? else {
             return Ok(Outcome::Negative);
         };
-        let grouping = self.spans.grouping();
+        settings.statistic = self.stat;
+        settings.is_log = self.log;
         let chart = if self.distribution {
-            latency::distribution(&spans, grouping.as_deref())
+            latency::distribution(&spans.as_ref(), &settings)
         } else {
-            let is_aligned = self.align.is_some();
-            let clocking = if is_aligned {
-                Clocking::of(&trace, is_aligned)?
-            } else {
-                Clocking::between(spans.starts(), self.canvas.zone())
-            };
-            latency::over_time(&spans, &clocking, grouping.as_deref())?
+            latency::over_time(&spans.as_ref(), &settings)?
         };
-        self.canvas.write(&chart)?;
-        Ok(Outcome::Success)
+        self.common.canvas.write(&chart)
+    }
+}
+
+#[derive(Args, Debug)]
+pub(super) struct HeatmapFlags {
+    /// A heat map's scale is always logarithmic
+    #[arg(long, hide = true)]
+    log: bool,
+    #[command(flatten)]
+    common: SpansOverTime,
+}
+
+impl HeatmapFlags {
+    pub fn draw(&self) -> Result<Outcome> {
+        let Some((spans, settings)) = self.common.read()? else {
+            return Ok(Outcome::Negative);
+        };
+        self.common
+            .canvas
+            .write(&heatmap::chart(&spans.as_ref(), &settings)?)
     }
 }

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::canvas::Canvas;
+use super::canvas::{Canvas, Top};
+use super::time_flags::MarkFlag;
 use crate::cli::predictor::{self, RiskInputs};
 use crate::cli::{FailureFlags, NO_TRACES, Outcome};
-use crate::plot::risk;
+use crate::plot::{Compared, Settings, risk};
 
 #[derive(Args, Debug)]
 pub(super) struct RiskFlags {
@@ -17,6 +18,10 @@ pub(super) struct RiskFlags {
     model: PathBuf,
     #[command(flatten)]
     failures: FailureFlags,
+    #[command(flatten)]
+    marks: MarkFlag,
+    #[command(flatten)]
+    top: Top,
     #[command(flatten)]
     canvas: Canvas,
 }
@@ -31,7 +36,7 @@ impl RiskFlags {
     }
 
     pub fn draw(&self) -> Result<Outcome> {
-        // This program does not open the trace, so it knows only the files that are named.
+        // The predictor opens the trace, so this program knows only the files that are named.
         let paths = self.canvas.traces.paths.iter();
         let trace_files = paths.filter(|path| path.is_file());
         let inputs = trace_files
@@ -40,9 +45,18 @@ impl RiskFlags {
         self.canvas.require_writable(NO_TRACES, inputs)?;
 
         let curves = predictor::risk_curves()?;
-        let chart = risk::chart(&curves, self.canvas.zone())
-            .context("the trace has no times to draw risk over")?;
-        self.canvas.write(&chart)?;
-        Ok(Outcome::Success)
+        let mut settings = Settings {
+            top: self.top.get(),
+            ..self.canvas.settings()
+        };
+        if self.marks.is_given() {
+            let start = || Some(curves.first()?.points.first()?.0);
+            settings.marks = self
+                .marks
+                .find(&Compared::alone(self.canvas.open()?), start)?;
+        }
+        let chart =
+            risk::chart(&curves, &settings).context("the trace has no times to draw risk over")?;
+        self.canvas.write(&chart)
     }
 }

@@ -8,14 +8,15 @@ use crate::cli::diagnose::DiagnosisFlags;
 use crate::cli::{OpenTrace, Outcome, console};
 use crate::ingest::Request;
 use crate::plot::sequence;
+use crate::series::Grouping;
 use crate::trace::text::visible;
 use crate::trace::{Batch, Field};
 
 #[derive(Args, Debug)]
 pub(super) struct SequenceFlags {
-    /// A lane for each value of this tag [default: agent]
-    #[arg(long, value_name = "TAG")]
-    by: Option<Field>,
+    /// A lane for each value of some tags [default: agent]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    by: Vec<Field>,
     /// Draw the chain of the first cause that `diagnose` finds
     #[arg(long)]
     chain: bool,
@@ -31,7 +32,8 @@ pub(super) struct SequenceFlags {
 impl SequenceFlags {
     pub fn draw(&self) -> Result<Outcome> {
         let trace = self.canvas.open()?;
-        trace.require_fields("--by", &self.by)?;
+        let grouping = Grouping::by(&self.by);
+        trace.require_fields("--by", grouping.required_fields())?;
         let events = if self.chain {
             self.chain_of_first_cause(&trace)?
         } else {
@@ -43,16 +45,15 @@ impl SequenceFlags {
         let chart = sequence::chart(
             &events,
             trace.tag_names(),
-            self.by.as_ref(),
-            self.canvas.zone(),
+            &grouping,
+            &self.canvas.settings(),
         )?;
-        self.canvas.write(&chart)?;
-        Ok(Outcome::Success)
+        self.canvas.write(&chart)
     }
 
     fn chain_of_first_cause(&self, trace: &OpenTrace) -> Result<Option<Batch>> {
         trace.require_clear_runs()?;
-        let Canvas { traces, output } = &self.canvas;
+        let Canvas { traces, output, .. } = &self.canvas;
         let investigation = self.diagnosis.investigate(trace, traces, output)?;
         match investigation.diagnosis.causes.first() {
             Some(cause) if cause.chain.is_empty() => {

@@ -1,5 +1,6 @@
-//! A stream of events in any form. All but the table are encoded on all cores, a batch at a time.
+//! A stream of events in any form. Lines and Parquet are encoded on all cores, a batch at a time.
 
+mod chrome;
 mod columns;
 mod keys;
 mod lines;
@@ -22,7 +23,7 @@ use crate::trace::{Field, Tag};
 pub fn rows_per_batch(form: Form) -> usize {
     match form {
         Form::Parquet => parquet::GROUP_ROWS,
-        Form::Table | Form::Csv | Form::Jsonl | Form::Keys => lines::BATCH_ROWS,
+        Form::Table | Form::Csv | Form::Jsonl | Form::Keys | Form::Chrome => lines::BATCH_ROWS,
     }
 }
 
@@ -57,6 +58,7 @@ pub fn write(
         ),
         Form::Keys => keys::write(events, appearance.zone, out),
         Form::Parquet => parquet::write(events, fields, out),
+        Form::Chrome => chrome::write(events, fields, out),
     }
 }
 

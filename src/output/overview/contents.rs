@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use crate::Result;
-use crate::ingest::{FileReport, Request, Trace};
+use crate::frame::Frame;
+use crate::ingest::{FileReport, Request, RunBy, Trace};
 use crate::output::secrets::Secrets;
 use crate::query::{Extent, Summary};
-use crate::trace::TagNames;
 use crate::trace::text::listed;
+use crate::trace::{Event, TagNames};
 
 /// One input file.
 pub struct FileLine {
@@ -51,20 +52,42 @@ impl SummaryAndSecrets {
 impl Overview {
     /// Reads a trace. Every record is examined, whatever the filter.
     pub fn of(trace: &Trace) -> Result<Self> {
-        let summary = trace.fold(&request(), Summary::add, Summary::merge)?;
+        let request = Request::everything().with_kinds().thorough();
+        let summary = trace.fold(&request, Summary::add, Summary::merge)?;
         Ok(Self::new(trace, summary))
     }
 
-    /// Reads a trace as [`Overview::of`] does, and gathers the events' secrets in the same pass.
-    pub fn with_secrets(trace: &Trace) -> Result<(Self, Secrets)> {
-        let found = trace.fold(
-            &request(),
-            |found: &mut SummaryAndSecrets, event| {
+    /// The overview of a trace that is loaded as a frame.
+    pub fn of_frame(trace: &Trace, frame: &Frame) -> Result<Self> {
+        let add = |summary: &mut Summary, row, event: &Event| {
+            if !frame.is_baseline(row) {
+                summary.add(event);
+            }
+        };
+        Ok(Self::new(trace, frame.fold(add, Summary::merge)?))
+    }
+
+    /// The same, with the secrets of the trace and of its baselines.
+    pub fn with_secrets(trace: &Trace, frame: &Frame) -> Result<(Self, Secrets)> {
+        let add = |found: &mut SummaryAndSecrets, row, event: &Event| {
+            if !frame.is_baseline(row) {
                 found.summary.add(event);
-                found.secrets.add(event, |tag| trace.tag_name(tag));
-            },
-            SummaryAndSecrets::merge,
-        )?;
+            }
+            found
+                .secrets
+                .add(event, |tag| frame.tag_name(tag).to_owned());
+        };
+        let mut found = frame.fold(add, SummaryAndSecrets::merge)?;
+        // A frame lacks the events that are in no run, and one of those may be all that marks a secret.
+        if matches!(trace.options().run_by, RunBy::Field(_)) {
+            let add = |secrets: &mut Secrets, event: &Event| {
+                secrets.add(event, |tag| trace.tag_name(tag))
+            };
+            found.secrets =
+                found
+                    .secrets
+                    .merge(trace.fold(&Request::everything(), add, Secrets::merge)?);
+        }
         Ok((Self::new(trace, found.summary), found.secrets))
     }
 
@@ -124,10 +147,6 @@ impl Overview {
         counts.sort_by_key(|(name, count)| (Reverse(*count), *name));
         counts
     }
-}
-
-fn request() -> Request {
-    Request::everything().with_kinds().thorough()
 }
 
 fn describe_format(report: &FileReport) -> String {

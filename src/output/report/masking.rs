@@ -6,7 +6,6 @@ use std::cell::RefCell;
 
 use crate::output::secrets::{Masker, Secrets};
 use crate::plot::Picture;
-use crate::trace::{Batch, Tag};
 
 pub(super) struct Masking {
     /// `None` if secrets are kept. It is in a `RefCell` because a template has only `&self`.
@@ -38,41 +37,17 @@ impl Masking {
     pub fn mask_labels(&self, picture: &mut Picture) {
         picture.change_texts(|text| self.mask_text(text).into_owned());
     }
-
-    /// Events must be masked before a chart cuts their long labels in the middle, since the end of
-    /// a secret alone looks like any other text.
-    pub fn mask_events(&self, events: Batch) -> Batch {
-        if self.masker.is_none() {
-            return events;
-        }
-        let mut masked = events.empty_like();
-        events.each(|event| {
-            let tags: Vec<(Tag, Cow<str>)> = event
-                .tags()
-                .map(|(tag, value)| (tag, self.mask_text(value)))
-                .collect();
-            masked.push(
-                event,
-                tags.iter().map(|(tag, value)| (*tag, value.as_ref())),
-            );
-        });
-        masked
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::trace::Event;
 
     #[test]
-    fn a_value_has_one_placeholder_in_events_and_in_text() {
+    fn a_value_has_one_placeholder_in_every_text() {
         let masking = Masking::new(Some(Secrets::default()));
-        let mut events = Batch::default();
-        let tags = [(Tag::MESSAGE, "token=abc1 pwd=xyz2")];
-        events.push(&Event::default(), tags.into_iter());
         assert_eq!(
-            masking.mask_events(events).event(0).get(Tag::MESSAGE),
+            masking.mask_text("token=abc1 pwd=xyz2"),
             "token=[secret-1] pwd=[secret-2]"
         );
         assert_eq!(masking.mask_text("pwd=xyz2"), "pwd=[secret-2]");

@@ -1,11 +1,13 @@
-//! The post-mortem as one HTML page that needs no network. [`Report`] holds what it is made from;
-//! `causes` gathers what it shows of each cause, `figures` draws its charts,
-//! `masking` hides its secrets, and `page` fills the template.
+//! The post-mortem as one HTML page that needs no network, or as Markdown. It opens with the answer.
+//!
+//! [`Report`] holds what it is made from. `figures` draws the charts that show the answer, `timeline` chooses
+//! the events to list, `lines` words them, `masking` hides secrets, and `page` fills the templates.
 
-mod causes;
 mod figures;
+mod lines;
 mod masking;
 mod page;
+mod timeline;
 
 use askama::Template;
 
@@ -14,27 +16,41 @@ use super::secrets::Secrets;
 use crate::check::coverage::{self, Coverage};
 use crate::check::{self, Settings, Verdict};
 use crate::diagnose::Investigation;
+use crate::frame::Row;
 use crate::ingest::Trace;
 use crate::model::Model;
 use crate::plot::risk::Curve;
+use crate::series::{Readings, Window};
 use crate::{Error, Result};
+use figures::Figures;
+use lines::Sources;
 use masking::Masking;
-use page::Page;
+use page::{Findings, Html, Markdown};
+use timeline::Timeline;
 
 /// How many violations of each check the page shows. It counts them all.
 const MAX_VIOLATIONS: usize = 20;
 /// How often the sequences that coverage counts go round a loop. Once keeps their number small.
 const COVERED_LOOPS: usize = 1;
 
+/// The form of a report.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    /// A page with charts.
+    Html,
+    /// The findings as text.
+    Markdown,
+}
+
 /// What a report is made from.
 pub struct Report<'a> {
     /// The traces, as the user named them.
     pub title: String,
-    /// The trace, which is read again for the checks and the charts.
+    /// The trace. It is read again only to be checked against a spec.
     pub trace: &'a Trace,
     /// What is in the trace.
     pub overview: &'a Overview,
-    /// The trace's failures and their causes.
+    /// The trace's events, its failures and their causes.
     pub investigation: &'a Investigation,
     /// A spec to check the trace against.
     pub spec: Option<&'a Model>,
@@ -46,9 +62,9 @@ pub struct Report<'a> {
 
 /// A finished report.
 pub struct Rendered {
-    /// The page.
-    pub html: String,
-    /// How many different values are masked in the page.
+    /// The page or the text.
+    pub text: String,
+    /// How many different values are masked in it.
     pub masked_values: usize,
 }
 
@@ -60,29 +76,59 @@ struct Checks {
 }
 
 impl Report<'_> {
-    /// Runs the checks, draws the charts and fills the page.
-    pub fn render(self) -> Result<Rendered> {
-        let checks = self.run_checks()?;
-        let masking = Masking::new(self.secrets);
-        let causes = causes::sections(self.trace, self.investigation, &masking)?;
-        let figures = figures::of_trace(self.trace, self.overview, self.risk, &masking)?;
-        let page = Page {
-            title: self.title,
-            zone: self.trace.options().zone,
+    /// Runs the checks, draws the charts and fills the template.
+    pub fn render(mut self, format: Format) -> Result<Rendered> {
+        let masking = Masking::new(self.secrets.take());
+        let zone = self.trace.options().zone;
+        let sources = Sources::of(self.trace.files());
+        let findings = Findings {
+            title: &self.title,
+            zone,
             overview: self.overview,
             failures: self.investigation.describe_failures(),
             diagnosis: &self.investigation.diagnosis,
-            causes,
-            figures,
-            verdicts: &checks.verdicts,
-            coverage: &checks.coverage,
+            causes: page::sections(self.investigation, &sources)?,
+            checks: self.run_checks()?,
+            sources: &sources,
             masking: &masking,
         };
-        let html = page.render().map_err(Error::request)?;
+        let text = match format {
+            Format::Markdown => Markdown { findings }.render(),
+            Format::Html => {
+                let rows = self.described_rows();
+                let events =
+                    Readings::activities(self.investigation.frame(), &rows, figures::MOST_LANES);
+                let figures = Figures {
+                    period: Window::of(&events).map(|window| window.period),
+                    investigation: self.investigation,
+                    trace: self.trace,
+                    rows: &rows,
+                    masking: &masking,
+                };
+                let page = Html {
+                    findings,
+                    evidence: figures.of_incident()?,
+                    background: figures.of_all_events(&events, self.risk)?,
+                    timeline: Timeline::of(self.investigation, &rows, &sources)?,
+                };
+                page.render()
+            }
+        };
         Ok(Rendered {
-            html,
+            text: text.map_err(Error::request)?,
             masked_values: masking.count(),
         })
+    }
+
+    /// The events that the charts and the timeline show: those of the first cause's run, or else all.
+    fn described_rows(&self) -> Vec<Row> {
+        if let Some(cause) = self.investigation.diagnosis.causes.first() {
+            return self.investigation.rows_of_run(cause.run).to_vec();
+        }
+        let frame = self.investigation.frame();
+        (0..frame.row_count())
+            .filter(|row| !frame.is_baseline(*row))
+            .collect()
     }
 
     fn run_checks(&self) -> Result<Checks> {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::duration::DurationField;
 use super::groups::Groups;
 use crate::trace::text::{Interner, same};
-use crate::trace::time::Period;
+
 use crate::trace::{AnnotationWriter, Event, Field, Tag, TextList};
 
 /// One span. Its texts are in the [`Spans`] that holds it.
@@ -135,14 +135,6 @@ impl Spans {
             self.labels.push_str(labels.packed());
             span.labels = labels_start..self.labels.len();
         }
-    }
-
-    /// The period from the first span's start to the last span's start.
-    pub fn starts(&self) -> Option<Period> {
-        let first = self.list.first()?.start?;
-        // Spans with no time come last.
-        let last = self.list.iter().rev().find_map(|span| span.start)?;
-        Some(Period { first, last })
     }
 
     /// The values of a span's labels, in the order of [`Spans::label_names`]. An unfinished span

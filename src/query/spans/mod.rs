@@ -10,6 +10,7 @@ pub mod nesting;
 mod pairing;
 mod stats;
 pub mod tree;
+pub mod walk;
 
 pub use duration::DurationField;
 pub use endpoint::{Endpoint, endpoints};
@@ -17,4 +18,4 @@ pub use ends::{Ends, SpanLabels};
 pub use groups::Groups;
 pub use list::{Span, Spans};
 pub use pairing::{Pairer, Pairing};
-pub use stats::{Figures, Statistic, Stats};
+pub use stats::{Figures, Stats};

@@ -8,8 +8,10 @@
 //! - A detached child, which its parent did not wait for, covers none of the parent's time.
 
 use std::hash::BuildHasher;
+use std::num::NonZeroU64;
 use std::ops::Range;
 
+use super::walk::Nested;
 use crate::trace::{Event, Tag};
 
 /// The kinds of event that carry a span's id. If several events have the same id, its children
@@ -42,21 +44,75 @@ impl Role {
     }
 }
 
-/// A span's id in an event. It is kept as a hash, since a trace may have many millions.
-#[derive(Clone, Copy)]
-struct Mention {
-    hash: u64,
-    row: u32,
-    role: Role,
+/// A span's id within its run and its trace. It is kept as a hash, since a trace may have many millions.
+type Id = NonZeroU64;
+
+#[inline]
+fn id_of(text: &str, run: u32, event: &Event) -> Option<Id> {
+    if text.is_empty() {
+        return None;
+    }
+    let identity = (run, event.get(Tag::TRACE_ID), text);
+    let hash = foldhash::quality::FixedState::default().hash_one(identity);
+    Some(Id::new(hash).unwrap_or(Id::MIN))
 }
 
-impl Mention {
+/// What one event says of how it nests.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ids {
+    own: Option<Id>,
+    /// The id of a span's parent, or of a log line's span.
+    enclosing: Option<Id>,
+    role: Role,
+    /// Whether it has a duration for which no parent waited.
+    is_detached: bool,
+}
+
+impl Ids {
+    /// The ids of an event with no duration. `run` is a number that tells its run from others.
     #[inline]
-    fn new(id: &str, row: u32, run: u32, event: &Event, role: Role) -> Self {
-        let identity = (run, event.get(Tag::TRACE_ID), id);
-        let hash = foldhash::quality::FixedState::default().hash_one(identity);
-        Self { hash, row, role }
+    pub fn of_line(run: u32, event: &Event) -> Self {
+        Self {
+            own: None,
+            enclosing: id_of(event.get(Tag::SPAN_ID), run, event),
+            role: Role::LogLine,
+            is_detached: false,
+        }
     }
+
+    /// The ids of an event that has a duration, in whichever tag.
+    #[inline]
+    pub fn of_timed(run: u32, event: &Event) -> Self {
+        let own = id_of(event.get(Tag::SPAN_ID), run, event);
+        let role = Role::of_timed(event);
+        // A timed line reports its span's time again, so it is not work that the span waited for.
+        let repeats_its_span = role == Role::TimedLine && own.is_some();
+        let parent = id_of(event.get(Tag::PARENT_ID), run, event);
+        let enclosing = match own {
+            _ if repeats_its_span => own,
+            Some(_) if parent != own => parent,
+            _ => None,
+        };
+        Self {
+            own,
+            enclosing,
+            role,
+            is_detached: repeats_its_span || is_detached(event),
+        }
+    }
+
+    /// Whether the event has a span's id of its own.
+    pub fn has_own(&self) -> bool {
+        self.own.is_some()
+    }
+}
+
+/// A span's id in an event.
+#[derive(Clone, Copy)]
+struct Mention {
+    hash: Id,
+    row: u32,
+    role: Role,
 }
 
 /// The ids of spans, as the events of a timeline state them. The caller numbers the events in the
@@ -79,6 +135,22 @@ pub struct Parents {
     pub detached: Vec<u32>,
 }
 
+impl Parents {
+    /// The first rows as nested spans, given their times.
+    pub fn nest(&self, times: impl Iterator<Item = Range<i64>>) -> Vec<Nested> {
+        let nested = |(times, parent): (Range<i64>, &Option<u32>)| Nested {
+            times,
+            parent: *parent,
+            is_detached: false,
+        };
+        let mut spans: Vec<Nested> = times.zip(&self.rows).map(nested).collect();
+        for &row in &self.detached {
+            spans[row as usize].is_detached = true;
+        }
+        spans
+    }
+}
+
 impl SpanIds {
     /// The tags that say how spans nest, beside the action.
     pub const TAGS: [Tag; 5] = [
@@ -92,39 +164,24 @@ impl SpanIds {
     /// Adds any event. It is a span if it has an id and `duration_ms`.
     #[inline]
     pub fn add(&mut self, row: u32, run: u32, event: &Event) {
-        let id = event.get(Tag::SPAN_ID);
-        if id.is_empty() {
+        if event.get(Tag::SPAN_ID).is_empty() {
             return;
         }
-        if event.duration().is_some() {
-            self.add_timed(row, run, event);
-        } else {
-            let mention = Mention::new(id, row, run, event, Role::LogLine);
-            self.enclosing.push(mention);
+        match event.duration() {
+            Some(_) => self.push(row, Ids::of_timed(run, event)),
+            None => self.push(row, Ids::of_line(run, event)),
         }
     }
 
-    /// Adds an event that has a duration, in whichever tag.
-    pub(super) fn add_timed(&mut self, row: u32, run: u32, event: &Event) {
-        let id = event.get(Tag::SPAN_ID);
-        let role = Role::of_timed(event);
-        // A timed line reports its span's time again, so it is not work that the span waited for.
-        let repeats_its_span = role == Role::TimedLine && !id.is_empty();
-        if repeats_its_span || is_detached(event) {
+    /// Adds the ids of an event.
+    #[inline]
+    pub fn push(&mut self, row: u32, ids: Ids) {
+        let role = ids.role;
+        let mention = |hash| Mention { hash, row, role };
+        self.own.extend(ids.own.map(mention));
+        self.enclosing.extend(ids.enclosing.map(mention));
+        if ids.is_detached {
             self.detached.push(row);
-        }
-        if id.is_empty() {
-            return;
-        }
-
-        let own = Mention::new(id, row, run, event, role);
-        self.own.push(own);
-        let parent_id = event.get(Tag::PARENT_ID);
-        if repeats_its_span {
-            self.enclosing.push(own);
-        } else if !parent_id.is_empty() && parent_id != id {
-            let parent = Mention::new(parent_id, row, run, event, role);
-            self.enclosing.push(parent);
         }
     }
 
@@ -174,7 +231,7 @@ impl SpanIds {
     }
 
     /// The innermost span with an id. `own` must be sorted.
-    fn innermost(&self, hash: u64) -> Option<&Mention> {
+    fn innermost(&self, hash: Id) -> Option<&Mention> {
         let end = self.own.partition_point(|span| span.hash <= hash);
         let last = self.own[..end].last()?;
         if last.hash == hash { Some(last) } else { None }

@@ -32,31 +32,6 @@ pub struct Figures {
     pub max: f64,
 }
 
-/// One of the figures of a group of spans.
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-// A variant's documentation would show in `--help`, where the names say enough.
-#[allow(missing_docs)]
-pub enum Statistic {
-    Mean,
-    P50,
-    P95,
-    P99,
-    Max,
-}
-
-impl Statistic {
-    /// Its name.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Mean => "mean",
-            Self::P50 => "p50",
-            Self::P95 => "p95",
-            Self::P99 => "p99",
-            Self::Max => "max",
-        }
-    }
-}
-
 impl Stats {
     /// The names of the counts and figures in a result.
     pub const COLUMNS: [&str; 7] = [
@@ -68,27 +43,6 @@ impl Stats {
         "p99_ms",
         "max_ms",
     ];
-
-    /// One figure, if any span finished.
-    pub fn get(&self, statistic: Statistic) -> Option<f64> {
-        let figures = self.figures?;
-        Some(match statistic {
-            Statistic::Mean => figures.mean,
-            Statistic::P50 => figures.p50,
-            Statistic::P95 => figures.p95,
-            Statistic::P99 => figures.p99,
-            Statistic::Max => figures.max,
-        })
-    }
-
-    /// The figures of some spans.
-    pub fn of_spans(spans: Vec<&Span>) -> Self {
-        let mut durations = Durations::default();
-        for span in spans {
-            durations.add(span);
-        }
-        durations.into_stats()
-    }
 
     /// The figures of some durations.
     pub fn of(nanos: Vec<i64>, unfinished: u64) -> Self {
@@ -173,11 +127,10 @@ mod tests {
         let millis = (0..100).chain([1100]).rev();
         let stats = Stats::of(millis.map(|millis| millis * MILLISECOND).collect(), 2);
         assert_eq!(stats.count, 101);
-        assert_eq!(stats.get(Statistic::Mean).map(f64::round), Some(60.0));
-        assert_eq!(stats.get(Statistic::P50), Some(50.0));
-        assert_eq!(stats.get(Statistic::P95), Some(95.0));
-        assert_eq!(stats.get(Statistic::P99), Some(99.0));
-        assert_eq!(stats.get(Statistic::Max), Some(1100.0));
+        let figures = stats.figures.unwrap();
+        assert_eq!(figures.mean.round(), 60.0);
+        assert_eq!([figures.p50, figures.p95, figures.p99], [50.0, 95.0, 99.0]);
+        assert_eq!(figures.max, 1100.0);
         assert_eq!(Stats::of(Vec::new(), 2).figures, None);
     }
 }

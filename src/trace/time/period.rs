@@ -28,6 +28,12 @@ impl Period {
         }
     }
 
+    /// Whether an instant lies in it.
+    #[inline]
+    pub fn contains(self, time: i64) -> bool {
+        self.first <= time && time <= self.last
+    }
+
     /// How long it is, in nanoseconds.
     pub fn length(self) -> i64 {
         self.last.saturating_sub(self.first)

@@ -1,0 +1,432 @@
+//! Who calls whom, with the rate, the latency and the errors of each edge, and the suspect marked.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use crate::calls::{CallMap, Edge, Medium, Node, Traffic};
+use crate::cell::Cell;
+use crate::diagnose::{Confidence, Diagnosis};
+use crate::plot::layout::frame::{Heading, Key, LegendEntry};
+use crate::plot::layout::layers::{Arc, Layout, Reach};
+use crate::plot::layout::wording::{amount, count_of, milliseconds, percent};
+use crate::plot::picture::colours::{ALERT, AMBER, BLUE, Colour, GREY, GROUND, INK, PALE};
+use crate::plot::picture::{LINE, Picture, Point, Rect, Stroke, Text};
+use crate::plot::settings::{Compared, Settings};
+use crate::plot::{Chart, Table};
+use crate::series::{Statistic, Unit};
+use crate::trace::time::format_duration;
+
+/// How many edges are drawn, unless the user says.
+const USUAL_EDGES: usize = 50;
+/// An edge has slowed if its latency is this many times that of the baseline, and this many milliseconds more.
+const FACTOR_OF_SLOWING: f64 = 2.0;
+const MILLIS_OF_SLOWING: f64 = 5.0;
+const LONGEST_NAME: f64 = 220.0;
+const LABEL_SIZE: f64 = 11.0;
+const LABEL_LINE: f64 = 13.0;
+
+/// A node that a diagnosis blames.
+pub struct Suspect {
+    /// Its role and its agents, any of which a node may be named after.
+    names: Vec<String>,
+    confidence: String,
+}
+
+impl Suspect {
+    /// The causes that are more than weak, or else the first.
+    pub fn all_of(diagnosis: &Diagnosis) -> Vec<Self> {
+        let mut suspects = Vec::new();
+        for cause in &diagnosis.causes {
+            if cause.confidence > Confidence::Weak || suspects.is_empty() {
+                suspects.push(Self {
+                    names: [&cause.role]
+                        .into_iter()
+                        .chain(&cause.agents)
+                        .cloned()
+                        .collect(),
+                    confidence: cause.confidence.to_string(),
+                });
+            }
+        }
+        suspects
+    }
+}
+
+/// A map, with what is known of it.
+pub struct Subject<'a> {
+    /// The calls.
+    pub maps: &'a Compared<CallMap>,
+    /// Who is to blame.
+    pub suspects: &'a [Suspect],
+    /// Small print.
+    pub notes: Vec<String>,
+}
+
+struct Drawing<'a> {
+    map: &'a CallMap,
+    baseline: Option<&'a CallMap>,
+    suspects: &'a [Suspect],
+    statistic: Statistic,
+}
+
+/// Draws the callers above those that they call. A terminal gets a list.
+pub fn chart(subject: Subject, settings: &Settings) -> Chart {
+    let drawing = Drawing {
+        map: &subject.maps.current,
+        baseline: subject.maps.baseline.as_ref(),
+        suspects: subject.suspects,
+        statistic: settings.statistic.unwrap_or(Statistic::P95),
+    };
+    let edges = drawing.chosen_edges(settings.top.unwrap_or(USUAL_EDGES));
+    let mut picture = Picture::headed(&drawing.heading(), settings);
+    if picture.is_terminal() {
+        drawing.draw_list(&mut picture, &edges);
+    } else {
+        picture.legend(&drawing.legend(&edges));
+        drawing.draw_graph(&mut picture, &edges);
+    }
+    let mut notes = subject.notes;
+    let left_out = drawing.map.edges.len() - edges.len();
+    if left_out > 0 {
+        notes.push(format!(
+            "Not drawn: the {} with the fewest calls and failures; --top shows more.",
+            count_of(left_out, "edge")
+        ));
+    }
+    Chart {
+        picture: picture.finish(notes),
+        table: drawing.table(),
+    }
+}
+
+impl<'a> Drawing<'a> {
+    fn heading(&self) -> Heading {
+        let (title, noun) = match self.map.medium {
+            Medium::Calls => ("Who calls whom", "call"),
+            Medium::Messages => ("Who hears from whom", "message"),
+        };
+        let count: u64 = self.map.edges.iter().map(|edge| edge.traffic.count).sum();
+        let time = self.map.period.map_or(String::new(), |period| {
+            format!(" in {}", format_duration(period.length()))
+        });
+        Heading {
+            title: title.to_owned(),
+            subtitle: format!(
+                "{}{time}; each edge has their rate, their {} latency and the share that failed",
+                count_of(count, noun),
+                self.statistic
+            ),
+        }
+    }
+
+    fn suspicion(&self, node: usize) -> Option<&str> {
+        let name = &self.map.nodes[node].name;
+        let suspect = self
+            .suspects
+            .iter()
+            .find(|suspect| suspect.names.contains(name))?;
+        Some(&suspect.confidence)
+    }
+
+    fn usual(&self, edge: &Edge) -> Option<&Traffic> {
+        self.baseline?.between(
+            &self.map.nodes[edge.from].name,
+            &self.map.nodes[edge.to].name,
+        )
+    }
+
+    /// An edge's latency in the baseline, if it has slowed since.
+    fn slowed_from(&self, edge: &Edge) -> Option<f64> {
+        let usual = self.usual(edge)?.millis.get(self.statistic)?;
+        let now = edge.traffic.millis.get(self.statistic)?;
+        (now >= FACTOR_OF_SLOWING * usual && now >= usual + MILLIS_OF_SLOWING).then_some(usual)
+    }
+
+    fn colour(&self, edge: &Edge) -> Colour {
+        match (edge.traffic.failed, self.slowed_from(edge)) {
+            (1.., _) => ALERT,
+            (0, Some(_)) => AMBER,
+            (0, None) => GREY,
+        }
+    }
+
+    fn chosen_edges(&self, most: usize) -> Vec<&'a Edge> {
+        let mut edges: Vec<&Edge> = self.map.edges.iter().collect();
+        edges.sort_by_cached_key(|edge| {
+            let is_suspects = self
+                .suspicion(edge.from)
+                .or(self.suspicion(edge.to))
+                .is_some();
+            Reverse((is_suspects, self.colour(edge) != GREY, edge.traffic.count))
+        });
+        edges.truncate(most);
+        edges.sort_by_key(|edge| (edge.from, edge.to));
+        edges
+    }
+
+    fn legend(&self, edges: &[&Edge]) -> Vec<LegendEntry> {
+        let mut entries = Vec::new();
+        for (colour, name) in [
+            (ALERT, "some failed"),
+            (AMBER, "at least twice as slow as in the baseline"),
+        ] {
+            if edges.iter().any(|edge| self.colour(edge) == colour) {
+                entries.push(LegendEntry::new(name, Key::Line(Stroke::new(colour, 2.0))));
+            }
+        }
+        entries
+    }
+
+    /// The rate, the latency and the failures of an edge.
+    fn label(&self, edge: &Edge) -> Vec<String> {
+        let traffic = &edge.traffic;
+        let mut lines = vec![match self.map.per_second(traffic) {
+            Some(rate) if rate >= 1.0 => format!("{}/s", amount(rate, &Unit::Plain)),
+            Some(rate) => format!("{}/min", amount(60.0 * rate, &Unit::Plain)),
+            None => format!("{}×", traffic.count),
+        }];
+        lines.extend(traffic.millis.get(self.statistic).map(milliseconds));
+        lines.extend(
+            self.slowed_from(edge)
+                .map(|usual| format!("was {}", milliseconds(usual))),
+        );
+        if traffic.failed > 0 {
+            lines.push(format!(
+                "{} failed",
+                percent(traffic.failed as f64 / traffic.count as f64)
+            ));
+        }
+        lines
+    }
+
+    fn lines_of_node(&self, place: usize) -> Vec<String> {
+        let Node {
+            name,
+            count,
+            failed,
+        } = &self.map.nodes[place];
+        let mut lines = vec![name.clone()];
+        lines.extend(
+            self.suspicion(place)
+                .map(|confidence| format!("suspect ({confidence})")),
+        );
+        if *failed > 0 {
+            lines.push(format!("{failed} of {count} failed"));
+        }
+        lines
+    }
+
+    /// The nodes of some edges, and the suspects.
+    fn nodes_of(&self, edges: &[&Edge]) -> Vec<usize> {
+        let mut nodes: BTreeSet<usize> =
+            edges.iter().flat_map(|edge| [edge.from, edge.to]).collect();
+        nodes.extend((0..self.map.nodes.len()).filter(|node| self.suspicion(*node).is_some()));
+        nodes.into_iter().collect()
+    }
+
+    fn draw_list(&self, picture: &mut Picture, edges: &[&Edge]) {
+        let names: Vec<String> = edges
+            .iter()
+            .map(|edge| self.map.nodes[edge.to].name.clone())
+            .collect();
+        let room = picture.widest(&names).min(picture.width / 2.5);
+        for node in self.nodes_of(edges) {
+            let is_suspect = self.suspicion(node).is_some();
+            if is_suspect || edges.iter().any(|edge| edge.from == node) {
+                let text = picture.next_text(&self.lines_of_node(node).join(", "), 0.0);
+                picture.text(text.coloured(if is_suspect { ALERT } else { INK }));
+            }
+            for (edge, name) in edges
+                .iter()
+                .zip(&names)
+                .filter(|(edge, _)| edge.from == node)
+            {
+                let at = Point::new(16.0, picture.next_line(0.0));
+                picture.text(Text::new(format!("→ {name}"), at).within(room + 16.0));
+                let label = Text::new(self.label(edge).join(", "), at.moved(room + 32.0, 0.0));
+                picture.text(
+                    label
+                        .coloured(self.colour(edge))
+                        .within(picture.width - room - 48.0),
+                );
+            }
+        }
+    }
+
+    fn draw_graph(&self, picture: &mut Picture, edges: &[&Edge]) {
+        let nodes = self.nodes_of(edges);
+        let mut reaches = Vec::new();
+        for &node in &nodes {
+            let lines = self.lines_of_node(node);
+            let width = picture.widest(&lines).min(LONGEST_NAME);
+            reaches.push(Reach::of_box(
+                width + 16.0,
+                LINE * lines.len() as f64 + 10.0,
+            ));
+        }
+        // Each label is a node of the layout, with an arc on either side.
+        let mut arcs = Vec::new();
+        for edge in edges {
+            let lines = self.label(edge);
+            let label = reaches.len();
+            let width = picture.widest(&lines) * LABEL_SIZE / Text::SIZE;
+            reaches.push(Reach::of_box(
+                width - 6.0,
+                LABEL_LINE * lines.len() as f64 + 2.0,
+            ));
+            let [from, to] =
+                [edge.from, edge.to].map(|node| nodes.partition_point(|other| *other < node));
+            arcs.extend([Arc { from, to: label }, Arc { from: label, to }]);
+        }
+        let is_called = |place: &usize| edges.iter().any(|edge| edge.to == nodes[*place]);
+        let mut layout = Layout::of(
+            &reaches,
+            &arcs,
+            (0..nodes.len()).filter(|place| !is_called(place)),
+        );
+        picture.width = picture.width.max(layout.width + 2.0 * picture.margin());
+        layout.move_by((picture.width - layout.width) / 2.0, picture.bottom + 12.0);
+        picture.bottom += layout.height;
+
+        let busiest = edges
+            .iter()
+            .map(|edge| edge.traffic.count)
+            .max()
+            .unwrap_or(1) as f64;
+        for (edge, halves) in edges.iter().zip(layout.routes.chunks(2)) {
+            let stroke = Stroke::new(
+                self.colour(edge),
+                1.0 + 2.0 * (edge.traffic.count as f64 / busiest).sqrt(),
+            );
+            picture.line(smoothed(&halves[0]), stroke);
+            picture.arrow(smoothed(&halves[1]), stroke);
+        }
+        for (place, edge) in edges.iter().enumerate() {
+            let label = nodes.len() + place;
+            self.draw_label(
+                picture,
+                edge,
+                rect_of(layout.centres[label], reaches[label]),
+            );
+        }
+        for (place, node) in nodes.iter().enumerate() {
+            self.draw_node(
+                picture,
+                *node,
+                rect_of(layout.centres[place], reaches[place]),
+            );
+        }
+    }
+
+    fn draw_label(&self, picture: &mut Picture, edge: &Edge, rect: Rect) {
+        picture.block(rect, GROUND);
+        let mut at = Point::new(rect.centre().x, rect.top + 1.0 + LABEL_LINE / 2.0);
+        for line in self.label(edge) {
+            let colour = if line.ends_with("failed") { ALERT } else { INK };
+            picture.text(
+                Text::new(line, at)
+                    .centred()
+                    .sized(LABEL_SIZE)
+                    .coloured(colour),
+            );
+            at.y += LABEL_LINE;
+        }
+        let [from, to] = [edge.from, edge.to].map(|node| &self.map.nodes[node].name);
+        let traffic = &edge.traffic;
+        let mut lines = vec![
+            format!("{from} → {to}"),
+            format!(
+                "{} in all, of which {} failed",
+                traffic.count, traffic.failed
+            ),
+        ];
+        for statistic in [Statistic::P50, Statistic::P95, Statistic::P99] {
+            lines.extend(
+                traffic
+                    .millis
+                    .get(statistic)
+                    .map(|millis| format!("{statistic}: {}", milliseconds(millis))),
+            );
+        }
+        picture.hint(rect.inset(-4.0), lines);
+    }
+
+    fn draw_node(&self, picture: &mut Picture, node: usize, rect: Rect) {
+        let is_suspect = self.suspicion(node).is_some();
+        picture.block(rect, if is_suspect { ALERT } else { BLUE });
+        picture.block(rect.inset(if is_suspect { 3.5 } else { 1.0 }), PALE);
+        let lines = self.lines_of_node(node);
+        let mut at = Point::new(rect.centre().x, rect.top + 5.0 + LINE / 2.0);
+        for (place, line) in lines.iter().enumerate() {
+            let text = Text::new(line, at).centred().within(LONGEST_NAME);
+            picture.text(text.coloured(if place == 0 { INK } else { ALERT }));
+            at.y += LINE;
+        }
+        picture.hint(rect, lines);
+    }
+
+    fn table(&self) -> Table {
+        let figures = [Statistic::P50, Statistic::P95, Statistic::P99];
+        let mut columns = vec![
+            "from", "to", "count", "per_s", "failed", "p50_ms", "p95_ms", "p99_ms", "suspect",
+        ];
+        if self.baseline.is_some() {
+            columns.extend(["baseline_count", "baseline_failed", "baseline_p95_ms"]);
+        }
+        let mut table = Table::new(columns);
+        for edge in &self.map.edges {
+            let traffic = &edge.traffic;
+            let mut row: Vec<Cell> = [edge.from, edge.to]
+                .map(|node| self.map.nodes[node].name.clone().into())
+                .into();
+            row.extend([
+                traffic.count.into(),
+                self.map.per_second(traffic).map(Cell::rounded).into(),
+                traffic.failed.into(),
+            ]);
+            row.extend(
+                figures.map(|statistic| traffic.millis.get(statistic).map(Cell::rounded).into()),
+            );
+            let suspect = [edge.to, edge.from]
+                .into_iter()
+                .find(|node| self.suspicion(*node).is_some());
+            row.push(suspect.map(|node| self.map.nodes[node].name.clone()).into());
+            if self.baseline.is_some() {
+                let usual = self.usual(edge);
+                row.extend([
+                    usual.map(|usual| usual.count).into(),
+                    usual.map(|usual| usual.failed).into(),
+                ]);
+                row.push(
+                    usual
+                        .and_then(|usual| usual.millis.get(Statistic::P95))
+                        .map(Cell::rounded)
+                        .into(),
+                );
+            }
+            table.rows.push(row);
+        }
+        table
+    }
+}
+
+fn rect_of(centre: Point, reach: Reach) -> Rect {
+    Rect::around(centre, reach.left + reach.right, 2.0 * reach.up_and_down)
+}
+
+/// A route whose slanting parts leave and arrive upright, so that the eye can follow it through a bend.
+fn smoothed(route: &[Point]) -> Vec<Point> {
+    const STEPS: u8 = 10;
+    let mut points = vec![route[0]];
+    for ends in route.windows(2) {
+        for step in 1..=STEPS {
+            let share = f64::from(step) / f64::from(STEPS);
+            let eased = share * share * (3.0 - 2.0 * share);
+            points.push(Point::new(
+                ends[0].towards(ends[1], eased).x,
+                ends[0].towards(ends[1], share).y,
+            ));
+        }
+    }
+    points
+}

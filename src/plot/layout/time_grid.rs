@@ -1,0 +1,366 @@
+//! Where the readings of a trace and of its baseline lie on a chart over time.
+
+use std::ops::RangeInclusive;
+
+use hashbrown::HashMap;
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
+
+use super::area::Rule;
+use super::axis::Axis;
+use super::figure::{Figure, Panel};
+use super::frame::Heading;
+use super::groups::USUAL_TOP;
+use super::wording::count_of;
+use crate::cell::Cell;
+use crate::plot::Table;
+use crate::plot::picture::Point;
+use crate::plot::settings::{Compared, Settings, Side};
+use crate::series::{Bin, Clock, Group, Readings, Series, Slots, Window};
+use crate::trace::time::{Period, Zone, format_duration, millis};
+use crate::{Error, Result};
+
+/// Without `--every`, a chart has about so many slots. A round width may leave fewer.
+const FEWEST_USUAL_SLOTS: usize = 24;
+const MOST_USUAL_SLOTS: usize = 150;
+/// The most slots that `--every` may make.
+const MOST_SLOTS: i64 = 200_000;
+/// A baseline is drawn up to this many times the length of the trace.
+const LONGEST_BASELINE: i64 = 2;
+
+/// One group's bins.
+pub struct Binned<T> {
+    pub group: Group,
+    pub bins: Compared<Vec<Bin<T>>>,
+}
+
+pub struct TimeGrid {
+    pub slots: Slots,
+    pub windows: Compared<Window>,
+    /// The times at the ends of the axis.
+    period: Period,
+    /// By how many slots the baseline is moved, so that it starts with the trace.
+    shift: i64,
+    pub clock: Clock,
+    zone: Zone,
+    tags: Vec<String>,
+    untimed: u64,
+}
+
+impl TimeGrid {
+    /// How many slots leave about `per_slot` readings in each, for the groups that a chart singles out.
+    pub fn slots_for<V: Copy + Send>(readings: &Readings<V>, per_slot: usize) -> usize {
+        let mut counts: Vec<usize> = readings.series.iter().map(Series::count).collect();
+        counts.sort_unstable_by(|one, other| other.cmp(one));
+        counts.truncate(USUAL_TOP);
+        let typical = counts.get(counts.len() / 2).copied().unwrap_or(0);
+        (typical / per_slot).clamp(FEWEST_USUAL_SLOTS, MOST_USUAL_SLOTS)
+    }
+
+    /// Cuts the time into at most about `most` slots, unless the settings give their width.
+    pub fn new<V: Copy + Send>(
+        data: &Compared<&Readings<V>>,
+        most: usize,
+        settings: &Settings,
+    ) -> Result<Self> {
+        Self::with_end(data, most, settings, |window| window.period.last)
+    }
+
+    /// The same for readings that last for some time. `end_of` says until when.
+    pub fn reaching<V: Copy + Send>(
+        data: &Compared<&Readings<V>>,
+        most: usize,
+        settings: &Settings,
+        end_of: impl Fn((i64, V)) -> i64,
+    ) -> Result<Self> {
+        Self::with_end(data, most, settings, |window| {
+            let readings = data.current.series.iter().flat_map(Series::iter);
+            let shown = readings.filter(|(time, _)| window.period.contains(*time));
+            let ends = shown
+                .map(&end_of)
+                .filter(|end| window.bounds.contains(*end));
+            ends.fold(window.period.last, i64::max)
+        })
+    }
+
+    fn with_end<V: Copy + Send>(
+        data: &Compared<&Readings<V>>,
+        most: usize,
+        settings: &Settings,
+        end: impl Fn(&Window) -> i64,
+    ) -> Result<Self> {
+        let nothing =
+            |whose: &str| Error::request(format!("the {whose} has nothing with a time to draw"));
+        let mut window = Window::of(data.current).ok_or_else(|| nothing("trace"))?;
+        if let Some(period) = settings.period {
+            window.period = period;
+        }
+        let baseline = data
+            .baseline
+            .map(|readings| Window::of(readings).ok_or_else(|| nothing("baseline")));
+        let baseline = baseline.transpose()?;
+
+        let own_length = end(&window).saturating_sub(window.period.first);
+        let length_of_baseline = baseline.map_or(0, |baseline| baseline.period.length());
+        let length =
+            own_length.max(length_of_baseline.min(own_length.saturating_mul(LONGEST_BASELINE)));
+        // A slot that is shorter than the clock's step would be empty and full in turn.
+        let step = baseline
+            .map_or(1, |baseline| baseline.resolution)
+            .max(window.resolution);
+        let width = settings
+            .every
+            .unwrap_or_else(|| Slots::round_width(step.max(length / most as i64)));
+        if length / width > MOST_SLOTS {
+            let [length, width] = [length, width].map(format_duration);
+            return Err(Error::request(format!(
+                "--every {width} cuts {length} into more than {MOST_SLOTS} slots; give a longer one, or use --since"
+            )));
+        }
+
+        let clock = data.current.clock;
+        let zone = if clock == Clock::Wall {
+            settings.zone
+        } else {
+            Zone::UTC
+        };
+        let slots = Slots::new(width, zone, window.period.first);
+        let first_slot = slots.slot(window.period.first);
+        let last_slot = slots.slot(window.period.first.saturating_add(length));
+        let shift = match baseline {
+            Some(baseline) if clock == Clock::Wall => {
+                first_slot.saturating_sub(slots.slot(baseline.period.first))
+            }
+            _ => 0,
+        };
+        Ok(Self {
+            slots,
+            windows: Compared {
+                current: window,
+                baseline,
+            },
+            period: Period {
+                first: slots.start(first_slot),
+                last: slots.start(last_slot.saturating_add(1)),
+            },
+            shift,
+            clock,
+            zone,
+            tags: data.current.tags.clone(),
+            untimed: data.current.untimed,
+        })
+    }
+
+    pub fn window(&self, side: Side) -> &Window {
+        match (side, &self.windows.baseline) {
+            (Side::Baseline, Some(window)) => window,
+            _ => &self.windows.current,
+        }
+    }
+
+    /// The width of a slot, for people.
+    pub fn width(&self) -> String {
+        format_duration(self.slots.width)
+    }
+
+    /// The series of each group in the trace and in the baseline, in the order of the groups.
+    pub fn each_group<V: Copy + Sync, T: Default + Send>(
+        data: &Compared<&Readings<V>>,
+        make: impl Fn(Side, &Series<V>) -> T + Sync,
+    ) -> Vec<(Group, Compared<T>)> {
+        let mut by_group: HashMap<&Group, Compared<T>> = HashMap::new();
+        for (side, readings) in data.sides() {
+            let made: Vec<T> = readings
+                .series
+                .par_iter()
+                .map(|series| make(side, series))
+                .collect();
+            for (series, own) in readings.series.iter().zip(made) {
+                let both = by_group
+                    .entry(&series.group)
+                    .or_insert_with(|| data.map(|_| T::default()));
+                match side {
+                    Side::Baseline => both.baseline = Some(own),
+                    Side::Current => both.current = own,
+                }
+            }
+        }
+        let groups = by_group
+            .into_iter()
+            .map(|(group, both)| (group.clone(), both));
+        let mut groups: Vec<(Group, Compared<T>)> = groups.collect();
+        groups.sort_by(|(one, _), (other, _)| one.order(other));
+        groups
+    }
+
+    /// Makes the bins of each group.
+    pub fn bin<V: Copy + Sync, T: Send>(
+        &self,
+        data: &Compared<&Readings<V>>,
+        bins_of: impl Fn(&Slots, &Series<V>) -> Vec<Bin<T>> + Sync,
+    ) -> Vec<Binned<T>> {
+        let groups = Self::each_group(data, |_, series| bins_of(&self.slots, series));
+        groups
+            .into_iter()
+            .map(|(group, bins)| Binned { group, bins })
+            .collect()
+    }
+
+    /// Where a time lies on the axis, if it does.
+    pub fn x(&self, side: Side, time: i64) -> Option<f64> {
+        let shift = if side == Side::Baseline {
+            self.shift
+        } else {
+            0
+        };
+        let time = time.saturating_add(shift.saturating_mul(self.slots.width));
+        self.period
+            .contains(time)
+            .then(|| time.saturating_sub(self.period.first) as f64)
+    }
+
+    /// Where the middle of a slot lies.
+    pub fn middle(&self, side: Side, slot: i64) -> Option<f64> {
+        self.x(
+            side,
+            self.slots.start(slot).saturating_add(self.slots.width / 2),
+        )
+    }
+
+    /// The slots in which a side was recorded.
+    pub fn slots_of(&self, side: Side) -> RangeInclusive<i64> {
+        let Period { first, last } = self.window(side).period;
+        let last = last.min(first.saturating_add(self.period.length()));
+        self.slots.slot(first)..=self.slots.slot(last)
+    }
+
+    /// A point for each bin that has a value.
+    pub fn points<T>(
+        &self,
+        bins: &Compared<Vec<Bin<T>>>,
+        value: impl Fn(&T) -> Option<f64>,
+    ) -> Compared<Vec<Point>> {
+        bins.map_sides(|side, bins| {
+            let point =
+                |bin: &Bin<T>| Some(Point::new(self.middle(side, bin.slot)?, value(&bin.total)?));
+            bins.iter().filter_map(point).collect()
+        })
+    }
+
+    pub fn axis(&self) -> Axis {
+        Axis::time(self.period, self.clock, self.zone)
+    }
+
+    /// The marks that lie on the axis, in order.
+    pub fn rules(&self, settings: &Settings) -> Vec<Rule> {
+        let mut rules = Vec::new();
+        for mark in &settings.marks {
+            let label = mark.label.clone();
+            rules.extend(self.x(Side::Current, mark.time).map(|x| Rule { x, label }));
+        }
+        rules.sort_by(|one, other| one.x.total_cmp(&other.x));
+        rules
+    }
+
+    /// The small print on what is not drawn, or not where it was.
+    pub fn notes(&self, settings: &Settings) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (_, window) in self.windows.sides() {
+            if let Some(time) = window.first_stray {
+                let strays = count_of(window.strays, "event");
+                let time = self.zone.format(time);
+                notes.push(format!(
+                    "Not drawn: {strays} far from all the others, the first at {time}."
+                ));
+            }
+        }
+        if self.untimed > 0 {
+            notes.push(format!(
+                "Not drawn: {} with no time.",
+                count_of(self.untimed, "event")
+            ));
+        }
+        let outside = settings.marks.len() - self.rules(settings).len();
+        if outside > 0 {
+            notes.push(format!(
+                "Not drawn: {} outside this time.",
+                count_of(outside, "mark")
+            ));
+        }
+        if let Some(baseline) = self.windows.baseline.filter(|_| self.clock == Clock::Wall) {
+            let mut note = format!(
+                "The baseline starts at {}, and is moved here",
+                self.zone.format(baseline.period.first)
+            );
+            if baseline.period.length() > self.period.length() {
+                note += &format!(
+                    "; only its first {} fit",
+                    format_duration(self.period.length())
+                );
+            }
+            notes.push(note + ".");
+        }
+        notes
+    }
+
+    /// A figure over this time, with the marks and the small print.
+    pub fn figure(&self, heading: Heading, panels: Vec<Panel>, settings: &Settings) -> Figure {
+        Figure {
+            rules: self.rules(settings),
+            notes: self.notes(settings),
+            ..Figure::new(heading, self.axis(), panels)
+        }
+    }
+
+    /// The name of the column that says when.
+    pub fn time_column(&self) -> &'static str {
+        match self.clock {
+            Clock::Wall => "time",
+            Clock::Run => "offset_ms",
+        }
+    }
+
+    pub fn time_cell(&self, time: i64) -> Cell<'static> {
+        match self.clock {
+            Clock::Wall => Cell::Time(time),
+            Clock::Run => millis(time).into(),
+        }
+    }
+
+    /// The numbers of some bins: the group, the slot's start, the cells of each row that `rows_of` gives for a
+    /// bin, and the side. Strays are among them.
+    pub fn table<T, R: IntoIterator<Item = Vec<Cell<'static>>>>(
+        &self,
+        groups: &[Binned<T>],
+        columns: &[&str],
+        settings: &Settings,
+        rows_of: impl Fn(Side, &Bin<T>) -> R,
+    ) -> Table {
+        let has_sides = self.windows.baseline.is_some();
+        let tags = self.tags.iter().map(String::as_str);
+        let own = [self.time_column()]
+            .into_iter()
+            .chain(columns.iter().copied());
+        let mut table = Table::new(tags.chain(own).chain(has_sides.then_some(Side::COLUMN)));
+        if !settings.with_numbers {
+            return table;
+        }
+        for Binned { group, bins } in groups {
+            for (side, bins) in bins.sides() {
+                for bin in bins {
+                    for cells in rows_of(side, bin) {
+                        let mut row = cells_of_group(group);
+                        row.push(self.time_cell(self.slots.start(bin.slot)));
+                        row.extend(cells);
+                        row.extend(has_sides.then(|| side.name().into()));
+                        table.rows.push(row);
+                    }
+                }
+            }
+        }
+        table
+    }
+}
+
+pub fn cells_of_group(group: &Group) -> Vec<Cell<'static>> {
+    group.0.iter().map(|value| value.clone().into()).collect()
+}
