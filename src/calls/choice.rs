@@ -48,7 +48,7 @@ pub fn find_request(trace: &Trace, id: Option<&str>) -> Result<Option<RequestTre
     let Some(choice) = choice else {
         return Ok(None);
     };
-    let frame = Frame::of_events(events_of(trace, &choice, &tags)?, trace.tag_names())?;
+    let frame = Frame::of_originals(events_of(trace, &choice, &tags)?, trace.tag_names())?;
     let mut rows: Vec<Row> = (0..frame.row_count()).collect();
     rows.retain(|row| frame.run(*row) == 0);
     if let Key::Span(_) = choice.key {

@@ -34,6 +34,13 @@ pub struct Traffic {
     pub millis: Sorted,
 }
 
+impl Traffic {
+    /// The share that failed.
+    pub fn failed_share(&self) -> f64 {
+        self.failed as f64 / self.count.max(1) as f64
+    }
+}
+
 /// A role, with all that it was asked to do.
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -107,17 +114,13 @@ struct Tallies {
 impl Tallies {
     fn add_trees(&mut self, trees: &Trees, operations: &Operations) {
         let spans = &trees.spans;
-        let owner = |span: usize| operations.owner_numbers[trees.operations[span] as usize];
-        let parent = |span: usize| spans[span].parent.map(|parent| parent as usize);
-        let inner_parent = |span: usize| parent(span).filter(|outer| owner(*outer) == owner(span));
+        let owner = |span: usize| trees.owner(span, operations);
+        let inner_parent = |span: usize| trees.inner_parent(span, operations);
+        let callees = trees.callees(operations);
 
-        let mut child_counts = vec![0u32; spans.len()];
         // An error fails all that its owner does around it.
         let mut has_failed = vec![false; spans.len()];
         for span in 0..spans.len() {
-            if let Some(parent) = parent(span) {
-                child_counts[parent] += 1;
-            }
             let mut failed = Some(span).filter(|span| trees.has_failed[*span]);
             while let Some(span) = failed.filter(|span| !has_failed[*span]) {
                 has_failed[span] = true;
@@ -132,13 +135,11 @@ impl Tallies {
                 .entry(to)
                 .or_default()
                 .add(has_failed[span], None);
-            let Some(caller) = parent(span) else {
+            let Some(caller) = spans[span].parent.map(|parent| parent as usize) else {
                 continue;
             };
             // The caller's own span of the call includes the network's time, and its timeouts.
-            let is_only_the_call = child_counts[caller] == 1
-                && inner_parent(caller).is_some()
-                && !spans[span].is_detached;
+            let is_only_the_call = callees[caller].is_some() && !spans[span].is_detached;
             let timed = if is_only_the_call { caller } else { span };
             let from = owner(caller);
             let edge = self.edges.entry(Ends { from, to }).or_default();

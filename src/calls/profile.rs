@@ -9,7 +9,7 @@ use crate::query::spans::walk::walk;
 /// An operation, as it is reached through a chain of others.
 #[derive(Clone, Debug)]
 pub struct Path {
-    /// The last operation of the chain.
+    /// The last operation of the chain. The action of a call ends with its callee, as in `POST → oven`.
     pub operation: Operation,
     /// The index of the path that is one shorter.
     pub parent: Option<usize>,
@@ -34,6 +34,18 @@ pub struct Profile {
 struct Key {
     parent: Option<u32>,
     operation: u32,
+    /// The owner that it calls, if it is only a call.
+    callee: Option<u32>,
+}
+
+impl Key {
+    fn operation(&self, operations: &Operations) -> Operation {
+        let mut operation = operations.list[self.operation as usize].clone();
+        if let Some(callee) = self.callee {
+            operation.action += &format!(" → {}", operations.owners.name(callee));
+        }
+        operation
+    }
 }
 
 struct Count {
@@ -66,7 +78,8 @@ impl Counts {
         place
     }
 
-    fn add_trees(&mut self, trees: &Trees) {
+    fn add_trees(&mut self, trees: &Trees, operations: &Operations) {
+        let callees = trees.callees(operations);
         // The place of the path of each span that encloses the present one.
         let mut enclosing: Vec<u32> = Vec::new();
         walk(&trees.spans, |visited| {
@@ -77,6 +90,7 @@ impl Counts {
             let key = Key {
                 parent: enclosing.last().copied(),
                 operation: trees.operations[visited.index],
+                callee: callees[visited.index],
             };
             enclosing.push(self.add(key, 1, nanos.into()));
         });
@@ -99,10 +113,13 @@ impl Counts {
 impl Profile {
     /// The profile of a trace's spans.
     pub fn of(spans: Gathered) -> Self {
-        let add = |counts: &mut Counts, trees: &Trees, _: &Operations| counts.add_trees(trees);
-        let (counts, operations) = spans.fold(add, Counts::merge);
-        let operation_of =
-            |place: usize| &operations.list[counts.list[place].key.operation as usize];
+        let (counts, operations) = spans.fold(Counts::add_trees, Counts::merge);
+        let named: Vec<Operation> = counts
+            .list
+            .iter()
+            .map(|count| count.key.operation(&operations))
+            .collect();
+        let operation_of = |place: usize| &named[place];
 
         let mut totals: Vec<i128> = counts.list.iter().map(|count| count.own_nanos).collect();
         let mut children: HashMap<Option<u32>, Vec<usize>> = HashMap::new();

@@ -51,6 +51,37 @@ pub(super) struct Trees {
 }
 
 impl Trees {
+    /// The number of a span's owner.
+    #[inline]
+    pub fn owner(&self, span: usize, operations: &Operations) -> u32 {
+        operations.owner_numbers[self.operations[span] as usize]
+    }
+
+    /// A span's parent, if that has the same owner.
+    #[inline]
+    pub fn inner_parent(&self, span: usize, operations: &Operations) -> Option<usize> {
+        let parent = self.spans[span].parent? as usize;
+        (self.owner(parent, operations) == self.owner(span, operations)).then_some(parent)
+    }
+
+    /// For each span that is only a call to another owner, that owner. Its own time is then the wait for them.
+    pub fn callees(&self, operations: &Operations) -> Vec<Option<u32>> {
+        let mut has_child = vec![false; self.spans.len()];
+        let mut callees = vec![None; self.spans.len()];
+        for (child, span) in self.spans.iter().enumerate() {
+            let Some(caller) = span.parent.filter(|_| !span.is_detached) else {
+                continue;
+            };
+            let caller = caller as usize;
+            let is_only_the_call = !has_child[caller]
+                && self.inner_parent(child, operations).is_none()
+                && self.inner_parent(caller, operations).is_some();
+            callees[caller] = is_only_the_call.then(|| self.owner(child, operations));
+            has_child[caller] = true;
+        }
+        callees
+    }
+
     /// The spans among some of a frame's events, which are in order.
     pub fn of_frame(frame: &Frame, rows: &[Row], operations: &mut Operations) -> Self {
         let mut numbers_of_kinds = Vec::new();

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Once};
+use std::sync::{Arc, LazyLock, Mutex, Once};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
@@ -39,6 +39,17 @@ fn say(label: &str, style: Style, text: impl Display) {
 /// Tells the user something that is no part of the result.
 pub fn note(text: impl Display) {
     say("note", Style::new().bold(), text);
+}
+
+/// The same, unless this was the last thing noted so. A trace and its baseline often give the same note.
+pub fn note_once(text: impl Display) {
+    static LAST: Mutex<String> = Mutex::new(String::new());
+    let text = text.to_string();
+    let mut last = LAST.lock().expect("no holder panics");
+    if *last != text {
+        note(&text);
+        *last = text;
+    }
 }
 
 /// Suggests what to do.

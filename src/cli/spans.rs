@@ -66,10 +66,10 @@ impl SpanFlags {
                     Timing::Field(duration) => {
                         report_timed(trace, duration, unreadable, spans.is_empty())?
                     }
-                    Timing::Metric(name) => console::note(format_args!(
+                    Timing::Metric(name) => console::note_once(format_args!(
                         "the durations are those of `{name}`; -k action=NAME chooses another"
                     )),
-                    Timing::Reported => console::note(
+                    Timing::Reported => console::note_once(
                         "no event has `duration_ms`, so the durations are those that the lines report",
                     ),
                 }

@@ -52,6 +52,11 @@ impl Frame {
         Loader::load(vec![Part::read(trace, request)?])
     }
 
+    /// The frame of some events without the copies of spans. They are in the order of a timeline.
+    pub fn of_originals(events: Batch, tag_names: TagNames) -> Result<Self> {
+        Self::of_events(SpanCopies::default().remove_from(events), tag_names)
+    }
+
     /// The frame of some events, which are in the order of a timeline.
     pub fn of_events(events: Batch, tag_names: TagNames) -> Result<Self> {
         let mut loader = Loader {

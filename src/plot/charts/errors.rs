@@ -12,7 +12,7 @@ use crate::plot::layout::scale::{Headroom, Scale};
 use crate::plot::layout::time_grid::{Binned, TimeGrid};
 use crate::plot::layout::wording::{by_tags, count_of, percent};
 use crate::plot::picture::colours::{ALERT, GREY};
-use crate::plot::settings::{Compared, Settings};
+use crate::plot::settings::{Compared, Settings, Side};
 use crate::series::{Bin, Readings, Unit};
 
 /// A slot has about this many events of a group, so that one failure is a small share.
@@ -117,12 +117,34 @@ pub fn chart(
 }
 
 fn curve(group: &Binned<Outcomes>, grid: &TimeGrid) -> GroupCurve {
-    let points = grid.points(&group.bins, |outcomes| Some(100.0 * outcomes.share()));
+    let bins = group
+        .bins
+        .map_sides(|side, bins| without_slivers(bins, side, grid));
+    let points = grid.points(&bins, |outcomes| Some(100.0 * outcomes.share()));
     GroupCurve {
         name: group.group.name(),
         standing: Standing::of(&points, Outcomes::of_all(&group.bins.current).failed),
         points,
     }
+}
+
+/// One failure in a sliver of a slot would look like an outage, so a sliver counts with its neighbour.
+fn without_slivers(bins: &[Bin<Outcomes>], side: Side, grid: &TimeGrid) -> Vec<Bin<Outcomes>> {
+    let slots = grid.slots_of(side);
+    let home = |bin: &Bin<Outcomes>| {
+        if grid.is_sliver(side, bin.slot) {
+            bin.slot.clamp(slots.start() + 1, slots.end() - 1)
+        } else {
+            bin.slot
+        }
+    };
+    let joined = |near: &[Bin<Outcomes>]| Bin {
+        slot: home(&near[0]),
+        total: Outcomes::of_all(near),
+    };
+    bins.chunk_by(|one, next| home(one) == home(next))
+        .map(joined)
+        .collect()
 }
 
 /// A share says little without what it is a share of.

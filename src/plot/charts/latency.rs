@@ -15,13 +15,15 @@ use crate::plot::layout::time_grid::{Binned, TimeGrid};
 use crate::plot::layout::wording::{by_tags, count_of, milliseconds};
 use crate::plot::picture::Point;
 use crate::plot::picture::colours::{AMBER, BLUE, Colour, GREY, PINK};
-use crate::plot::settings::{Compared, Settings};
+use crate::plot::settings::{Compared, Settings, Side};
 use crate::series::{Bin, Clock, Durations, Latency, Readings, Sorted, Statistic, Unit};
 
 /// The percentiles that a panel shows.
 const PERCENTILES: [(f64, Colour); 3] = [(50.0, BLUE), (95.0, AMBER), (99.0, PINK)];
 /// A slot has about this many spans of a group, so that its percentiles mean something.
 const SPANS_IN_SLOT: usize = 60;
+/// With fewer than this, a slot says little of how requests fared.
+const LEAST_SPANS: u64 = 5;
 /// If no group has more spans than this, each is drawn as a dot.
 const MOST_DOTS: usize = 300;
 /// Dots lie in slots so narrow that the numbers behind them keep them apart.
@@ -85,8 +87,43 @@ pub fn over_time(spans: &Compared<&Readings<Latency>>, settings: &Settings) -> R
 
 impl Drawing<'_> {
     fn points(&self, group: &Binned<Durations>, statistic: Statistic) -> Compared<Vec<Point>> {
-        self.grid
-            .points(&group.bins, |spans| spans.millis.get(statistic))
+        let has_full_slots = group
+            .bins
+            .current
+            .iter()
+            .any(|bin| bin.total.count() >= 4 * LEAST_SPANS);
+        let may_leave_out = has_full_slots && statistic != Statistic::Max;
+        self.points_where(group, statistic, |side, bin| {
+            let is_of_stragglers =
+                bin.total.count() < LEAST_SPANS && self.is_at_edge(side, bin.slot);
+            !(is_of_stragglers && may_leave_out)
+        })
+    }
+
+    /// The first and the last slot may have only the stragglers of a recording, such as its last timeout.
+    fn is_at_edge(&self, side: Side, slot: i64) -> bool {
+        let slots = self.grid.slots_of(side);
+        slot == *slots.start() || slot == *slots.end()
+    }
+
+    fn points_where(
+        &self,
+        group: &Binned<Durations>,
+        statistic: Statistic,
+        is_drawn: impl Fn(Side, &Bin<Durations>) -> bool,
+    ) -> Compared<Vec<Point>> {
+        group.bins.map_sides(|side, bins| {
+            let point = |bin: &Bin<Durations>| {
+                Some(Point::new(
+                    self.grid.middle(side, bin.slot)?,
+                    bin.total.millis.get(statistic)?,
+                ))
+            };
+            bins.iter()
+                .filter(|bin| is_drawn(side, bin))
+                .filter_map(point)
+                .collect()
+        })
     }
 
     fn dots(&self, group: &Binned<Durations>) -> Compared<Vec<Point>> {
@@ -183,7 +220,8 @@ impl Drawing<'_> {
                 ));
             }
             // However short a time the median was high, most requests were slow then.
-            let medians = self.points(group, Statistic::P50).current;
+            let has_enough = |_, bin: &Bin<Durations>| bin.total.count() >= LEAST_SPANS;
+            let medians = self.points_where(group, Statistic::P50, has_enough).current;
             scale.least_top = medians.iter().map(|point| point.y).fold(0.0, f64::max);
             let slowest = self.points(group, Statistic::Max).current;
             curves.push(Curve::new(

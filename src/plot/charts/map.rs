@@ -8,18 +8,19 @@ use crate::cell::Cell;
 use crate::diagnose::{Confidence, Diagnosis};
 use crate::plot::layout::frame::{Heading, Key, LegendEntry};
 use crate::plot::layout::layers::{Arc, Layout, Reach};
-use crate::plot::layout::wording::{amount, count_of, milliseconds, percent};
+use crate::plot::layout::wording::{count_of, milliseconds, percent, roughly};
 use crate::plot::picture::colours::{ALERT, AMBER, BLUE, Colour, GREY, GROUND, INK, PALE};
 use crate::plot::picture::{LINE, Picture, Point, Rect, Stroke, Text};
 use crate::plot::settings::{Compared, Settings};
 use crate::plot::{Chart, Table};
-use crate::series::{Statistic, Unit};
+use crate::series::Statistic;
 use crate::trace::time::format_duration;
 
 /// How many edges are drawn, unless the user says.
 const USUAL_EDGES: usize = 50;
-/// An edge has slowed if its latency is this many times that of the baseline, and this many milliseconds more.
-const FACTOR_OF_SLOWING: f64 = 2.0;
+/// An edge has changed if its latency or its share of failures is this many times that of the baseline.
+const FACTOR_OF_CHANGE: f64 = 2.0;
+/// But a latency must also have grown by this many milliseconds.
 const MILLIS_OF_SLOWING: f64 = 5.0;
 const LONGEST_NAME: f64 = 220.0;
 const LABEL_SIZE: f64 = 11.0;
@@ -139,14 +140,22 @@ impl<'a> Drawing<'a> {
     fn slowed_from(&self, edge: &Edge) -> Option<f64> {
         let usual = self.usual(edge)?.millis.get(self.statistic)?;
         let now = edge.traffic.millis.get(self.statistic)?;
-        (now >= FACTOR_OF_SLOWING * usual && now >= usual + MILLIS_OF_SLOWING).then_some(usual)
+        (now >= FACTOR_OF_CHANGE * usual && now >= usual + MILLIS_OF_SLOWING).then_some(usual)
+    }
+
+    /// Whether an edge has failures, and not just as many as in the baseline.
+    fn is_failing(&self, edge: &Edge) -> bool {
+        let usual_share = self.usual(edge).map_or(0.0, Traffic::failed_share);
+        edge.traffic.failed_share() > FACTOR_OF_CHANGE * usual_share
     }
 
     fn colour(&self, edge: &Edge) -> Colour {
-        match (edge.traffic.failed, self.slowed_from(edge)) {
-            (1.., _) => ALERT,
-            (0, Some(_)) => AMBER,
-            (0, None) => GREY,
+        if self.is_failing(edge) {
+            ALERT
+        } else if self.slowed_from(edge).is_some() {
+            AMBER
+        } else {
+            GREY
         }
     }
 
@@ -166,8 +175,13 @@ impl<'a> Drawing<'a> {
 
     fn legend(&self, edges: &[&Edge]) -> Vec<LegendEntry> {
         let mut entries = Vec::new();
+        let failing = if self.baseline.is_some() {
+            "fails at least twice as often as in the baseline"
+        } else {
+            "some failed"
+        };
         for (colour, name) in [
-            (ALERT, "some failed"),
+            (ALERT, failing),
             (AMBER, "at least twice as slow as in the baseline"),
         ] {
             if edges.iter().any(|edge| self.colour(edge) == colour) {
@@ -181,8 +195,8 @@ impl<'a> Drawing<'a> {
     fn label(&self, edge: &Edge) -> Vec<String> {
         let traffic = &edge.traffic;
         let mut lines = vec![match self.map.per_second(traffic) {
-            Some(rate) if rate >= 1.0 => format!("{}/s", amount(rate, &Unit::Plain)),
-            Some(rate) => format!("{}/min", amount(60.0 * rate, &Unit::Plain)),
+            Some(rate) if rate >= 1.0 => format!("{}/s", roughly(rate)),
+            Some(rate) => format!("{}/min", roughly(60.0 * rate)),
             None => format!("{}×", traffic.count),
         }];
         lines.extend(traffic.millis.get(self.statistic).map(milliseconds));
@@ -191,10 +205,9 @@ impl<'a> Drawing<'a> {
                 .map(|usual| format!("was {}", milliseconds(usual))),
         );
         if traffic.failed > 0 {
-            lines.push(format!(
-                "{} failed",
-                percent(traffic.failed as f64 / traffic.count as f64)
-            ));
+            lines.push(format!("{} failed", percent(traffic.failed_share())));
+            let usual = self.usual(edge).filter(|usual| usual.failed > 0);
+            lines.extend(usual.map(|usual| format!("was {}", percent(usual.failed_share()))));
         }
         lines
     }
@@ -320,9 +333,9 @@ impl<'a> Drawing<'a> {
 
     fn draw_label(&self, picture: &mut Picture, edge: &Edge, rect: Rect) {
         picture.block(rect, GROUND);
+        let colour = if self.is_failing(edge) { ALERT } else { INK };
         let mut at = Point::new(rect.centre().x, rect.top + 1.0 + LABEL_LINE / 2.0);
         for line in self.label(edge) {
-            let colour = if line.ends_with("failed") { ALERT } else { INK };
             picture.text(
                 Text::new(line, at)
                     .centred()
@@ -356,10 +369,11 @@ impl<'a> Drawing<'a> {
         picture.block(rect, if is_suspect { ALERT } else { BLUE });
         picture.block(rect.inset(if is_suspect { 3.5 } else { 1.0 }), PALE);
         let lines = self.lines_of_node(node);
+        let colour = if is_suspect { ALERT } else { GREY };
         let mut at = Point::new(rect.centre().x, rect.top + 5.0 + LINE / 2.0);
         for (place, line) in lines.iter().enumerate() {
             let text = Text::new(line, at).centred().within(LONGEST_NAME);
-            picture.text(text.coloured(if place == 0 { INK } else { ALERT }));
+            picture.text(text.coloured(if place == 0 { INK } else { colour }));
             at.y += LINE;
         }
         picture.hint(rect, lines);

@@ -37,9 +37,7 @@ pub fn points<T>(
         for slot in slots {
             // A run's last slot is cut short by its end, at a time that the grid does not know.
             let is_over = grid.clock == Clock::Run && has_whole_slot && Some(slot) >= last_of_run;
-            // The rate in a sliver of a slot is mostly chance.
-            let is_sliver = grid.slots.recorded(slot, grid.window(side)) < grid.slots.width / 2;
-            if (is_over && !points.is_empty()) || (is_sliver && has_whole_slot) {
+            if (is_over && !points.is_empty()) || grid.is_sliver(side, slot) {
                 continue;
             }
             let found = bins.binary_search_by_key(&slot, |bin| bin.slot);

@@ -81,7 +81,8 @@ pub fn chart(
             SLOTS
         },
         settings,
-    )?;
+    )?
+    .squeezing_baseline(settings);
     let groups = TimeGrid::each_group(values, |_, series| match statistic {
         Some(statistic) => in_slots(series, &grid.slots, statistic),
         None => singly(series),

@@ -7,7 +7,7 @@ use crate::plot::picture::{LINE, Pattern, Picture, Point, Rect, Stroke, Text};
 /// The most ticks of a horizontal axis.
 const MOST_TICKS: usize = 12;
 /// The least space between two labels.
-const LABEL_GAP: f64 = 24.0;
+const LABEL_GAP: f64 = 16.0;
 const LONGEST_MARK: f64 = 280.0;
 
 /// A line across a chart at some value of its horizontal axis.

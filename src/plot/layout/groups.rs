@@ -13,6 +13,8 @@ pub const USUAL_TOP: usize = 6;
 const MOST_IN_GREY: usize = 60;
 /// A curve has changed if it has moved by this share of its size.
 const LEAST_CHANGE: f64 = 0.3;
+/// A curve that is lower than this share of the highest has no shape to see.
+const LEAST_VISIBLE_SHARE: f64 = 0.04;
 /// A curve moves by chance up to about this many times its usual step from one point to the next.
 const STEPS_OF_NOISE: f64 = 3.0;
 
@@ -137,8 +139,7 @@ impl Overlay {
     /// Gives the groups that matter most their colours, and the others grey. With no groups, the curve is
     /// called `what`.
     pub fn of(groups: Vec<GroupCurve>, what: &str, form: &Form, settings: &Settings) -> Self {
-        let standings: Vec<Standing> = groups.iter().map(|group| group.standing).collect();
-        let order = by_prominence(&standings);
+        let order = by_prominence(&standings_on_one_scale(&groups, settings.is_log));
         let top = settings.top.unwrap_or(USUAL_TOP).min(order.len());
         let (shown, others) = order.split_at(top);
         let palette = settings
@@ -146,14 +147,14 @@ impl Overlay {
             .or_of(groups.iter().map(|group| group.name.as_str()));
 
         let mut curves = Vec::new();
-        let mut strokes = Vec::new();
+        let mut names = Vec::new();
         for group in shown.iter().map(|place| &groups[*place]) {
             let mut curve = Curve::new(what, form.clone(), BLUE, group.points.current.clone());
             if !group.name.is_empty() {
                 curve.name.clone_from(&group.name);
-                curve.stroke = palette.stroke(&group.name, LINE_WIDTH, &strokes);
+                curve.stroke = palette.stroke(&group.name, LINE_WIDTH, &names);
             }
-            strokes.push(curve.stroke);
+            names.push(group.name.as_str());
             let of_baseline = group
                 .points
                 .baseline
@@ -177,6 +178,24 @@ impl Overlay {
         let note = note_on_choice(top, groups.len());
         Self { curves, note }
     }
+}
+
+/// The change of a curve that lies flat at the bottom of a scale which others set cannot be seen.
+fn standings_on_one_scale(groups: &[GroupCurve], is_log: bool) -> Vec<Standing> {
+    let height = |group: &GroupCurve| {
+        let points = group.points.sides().flat_map(|(_, points)| points);
+        points.map(|point| point.y.abs()).fold(0.0, f64::max)
+    };
+    let highest = groups.iter().map(height).fold(0.0, f64::max);
+    let standing = |group: &GroupCurve| {
+        let is_seen = is_log || height(group) >= LEAST_VISIBLE_SHARE * highest;
+        let change = if is_seen { group.standing.change } else { 0.0 };
+        Standing {
+            change,
+            ..group.standing
+        }
+    };
+    groups.iter().map(standing).collect()
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
 
-use crate::plot::picture::colours::{AMBER, BLUE, Colour, GREEN, PINK, PURPLE};
+use crate::plot::picture::colours::{AMBER, BLUE, Colour, GREEN, GROUND, INK, PINK, PURPLE, mix};
 use crate::plot::picture::{Pattern, Stroke};
 
 /// They are far enough apart to be told in a thin line, on white and on black.
@@ -23,61 +23,92 @@ const COLOURS: [Colour; 10] = [
 /// Where groups in one chart share a colour, these tell them apart. Plain dashes are kept for a baseline.
 const PATTERNS: [Pattern; 3] = [Pattern::Solid, Pattern::LongDashed, Pattern::Dotted];
 
+/// A few groups get only the first of the colours, which are the clearest.
+const CLEAREST: usize = 5;
+
+/// A colour, in one of its shades.
+#[derive(Clone, Copy)]
+struct Tint {
+    /// An index of `COLOURS`.
+    hue: usize,
+    /// How many times all colours have been used before.
+    round: usize,
+}
+
 /// The colours of a trace's groups.
 #[derive(Clone, Default)]
 pub struct Palette {
-    /// For each group that is known, an index of `COLOURS`.
-    places: HashMap<String, usize>,
+    tints: HashMap<String, Tint>,
 }
 
 impl Palette {
-    /// Gives each of a trace's groups the colour of its name, or the next one if that is taken. Each
-    /// colour is used once before any is used again.
+    /// Gives each of a trace's groups the colour of its name, or the next one if that is taken. Once all
+    /// are taken, they come again in another shade.
     pub fn of(names: BTreeSet<String>) -> Self {
-        let mut places = HashMap::new();
-        let mut is_taken = [false; COLOURS.len()];
-        for name in names {
-            if !is_taken.contains(&false) {
+        let hues = if names.len() <= CLEAREST {
+            CLEAREST
+        } else {
+            COLOURS.len()
+        };
+        let mut tints = HashMap::new();
+        let mut is_taken = vec![false; hues];
+        for (place, name) in names.into_iter().enumerate() {
+            if place % hues == 0 {
                 is_taken.fill(false);
             }
-            let mut place = place_of_name(&name);
-            while is_taken[place] {
-                place = (place + 1) % COLOURS.len();
+            let mut hue = hash_of(&name) % hues;
+            while is_taken[hue] {
+                hue = (hue + 1) % hues;
             }
-            is_taken[place] = true;
-            places.insert(name, place);
+            is_taken[hue] = true;
+            let round = place / hues;
+            tints.insert(name, Tint { hue, round });
         }
-        Self { places }
+        Self { tints }
     }
 
     /// This palette, or if it knows none of some groups, one for them.
     pub(in crate::plot) fn or_of<'n>(&self, names: impl Iterator<Item = &'n str>) -> Self {
         let names: BTreeSet<String> = names.map(str::to_owned).collect();
-        if names.iter().any(|name| self.places.contains_key(name)) {
+        if names.iter().any(|name| self.tints.contains_key(name)) {
             self.clone()
         } else {
             Self::of(names)
         }
     }
 
-    pub(in crate::plot) fn colour(&self, name: &str) -> Colour {
-        let place = self.places.get(name).copied();
-        COLOURS[place.unwrap_or_else(|| place_of_name(name))]
+    fn tint(&self, name: &str) -> Tint {
+        self.tints.get(name).copied().unwrap_or_else(|| Tint {
+            hue: hash_of(name) % COLOURS.len(),
+            round: 0,
+        })
     }
 
-    /// The line of a group, which differs from the lines that a chart has already.
-    pub(in crate::plot) fn stroke(&self, name: &str, width: f64, taken: &[Stroke]) -> Stroke {
-        let colour = self.colour(name);
-        let alike = taken.iter().filter(|other| other.colour == colour).count();
-        Stroke::new(colour, width).with(PATTERNS[alike % PATTERNS.len()])
+    pub(in crate::plot) fn colour(&self, name: &str) -> Colour {
+        let Tint { hue, round } = self.tint(name);
+        match round % 3 {
+            0 => COLOURS[hue],
+            1 => mix(COLOURS[hue], GROUND, 0.3),
+            _ => mix(COLOURS[hue], INK, 0.3),
+        }
+    }
+
+    /// The line of a group, which differs from those of the groups that a chart has already.
+    pub(in crate::plot) fn stroke(&self, name: &str, width: f64, earlier: &[&str]) -> Stroke {
+        let hue = self.tint(name).hue;
+        let alike = earlier
+            .iter()
+            .filter(|other| self.tint(other).hue == hue)
+            .count();
+        Stroke::new(self.colour(name), width).with(PATTERNS[alike % PATTERNS.len()])
     }
 }
 
 /// Unlike a library's hash, this one is the same in every release. Names that differ only in their last
 /// digit get different colours.
-fn place_of_name(name: &str) -> usize {
+fn hash_of(name: &str) -> usize {
     let add = |hash: u32, byte: u8| hash.wrapping_mul(31).wrapping_add(byte.into());
-    name.bytes().fold(0, add) as usize % COLOURS.len()
+    name.bytes().fold(0, add) as usize
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ use crate::cell::Cell;
 use crate::plot::Table;
 use crate::plot::picture::Point;
 use crate::plot::settings::{Compared, Settings, Side};
-use crate::series::{Bin, Clock, Group, Readings, Series, Slots, Window};
+use crate::series::{Bin, Clock, Group, Mark, Readings, Series, Slots, Window};
 use crate::trace::time::{Period, Zone, format_duration, millis};
 use crate::{Error, Result};
 
@@ -40,6 +40,8 @@ pub struct TimeGrid {
     period: Period,
     /// By how many slots the baseline is moved, so that it starts with the trace.
     shift: i64,
+    /// Whether a baseline that is too long is squeezed into the trace's time, and not cut.
+    squeezes_baseline: bool,
     pub clock: Clock,
     zone: Zone,
     tags: Vec<String>,
@@ -63,6 +65,21 @@ impl TimeGrid {
         settings: &Settings,
     ) -> Result<Self> {
         Self::with_end(data, most, settings, |window| window.period.last)
+    }
+
+    /// Draws a baseline that is far longer than the trace whole, in the trace's time. That suits readings of
+    /// a level, which may be too far apart for the first of them to show it.
+    pub fn squeezing_baseline(mut self, settings: &Settings) -> Self {
+        let own = self.windows.current.period;
+        let is_too_long = |baseline: Window| baseline.period.length() > self.period.length();
+        if self.clock == Clock::Wall
+            && own.length() > 0
+            && self.windows.baseline.is_some_and(is_too_long)
+        {
+            self.squeezes_baseline = true;
+            self.period = period_of_axis(own, &self.slots, &settings.marks);
+        }
+        self
     }
 
     /// The same for readings that last for some time. `end_of` says until when.
@@ -125,7 +142,10 @@ impl TimeGrid {
         };
         let slots = Slots::new(width, zone, window.period.first);
         let first_slot = slots.slot(window.period.first);
-        let last_slot = slots.slot(window.period.first.saturating_add(length));
+        let drawn = Period {
+            first: window.period.first,
+            last: window.period.first.saturating_add(length),
+        };
         let shift = match baseline {
             Some(baseline) if clock == Clock::Wall => {
                 first_slot.saturating_sub(slots.slot(baseline.period.first))
@@ -138,10 +158,8 @@ impl TimeGrid {
                 current: window,
                 baseline,
             },
-            period: Period {
-                first: slots.start(first_slot),
-                last: slots.start(last_slot.saturating_add(1)),
-            },
+            period: period_of_axis(drawn, &slots, &settings.marks),
+            squeezes_baseline: false,
             shift,
             clock,
             zone,
@@ -207,6 +225,15 @@ impl TimeGrid {
 
     /// Where a time lies on the axis, if it does.
     pub fn x(&self, side: Side, time: i64) -> Option<f64> {
+        if side == Side::Baseline && self.squeezes_baseline {
+            let from = self.window(side).period;
+            let to = self.windows.current.period;
+            let share = time.saturating_sub(from.first) as f64 / from.length() as f64;
+            return self.x(
+                Side::Current,
+                to.first.saturating_add((share * to.length() as f64) as i64),
+            );
+        }
         let shift = if side == Side::Baseline {
             self.shift
         } else {
@@ -231,6 +258,14 @@ impl TimeGrid {
         let Period { first, last } = self.window(side).period;
         let last = last.min(first.saturating_add(self.period.length()));
         self.slots.slot(first)..=self.slots.slot(last)
+    }
+
+    /// Whether less than half of a slot was recorded, though others were whole. It has too little to stand
+    /// beside those.
+    pub fn is_sliver(&self, side: Side, slot: i64) -> bool {
+        let slots = self.slots_of(side);
+        let has_whole_slot = slots.end() - slots.start() >= 2;
+        has_whole_slot && self.slots.recorded(slot, self.window(side)) < self.slots.width / 2
     }
 
     /// A point for each bin that has a value.
@@ -287,17 +322,16 @@ impl TimeGrid {
             ));
         }
         if let Some(baseline) = self.windows.baseline.filter(|_| self.clock == Clock::Wall) {
-            let mut note = format!(
-                "The baseline starts at {}, and is moved here",
-                self.zone.format(baseline.period.first)
-            );
-            if baseline.period.length() > self.period.length() {
-                note += &format!(
-                    "; only its first {} fit",
-                    format_duration(self.period.length())
-                );
-            }
-            notes.push(note + ".");
+            let start = self.zone.format(baseline.period.first);
+            let length = format_duration(baseline.period.length());
+            let how = if self.squeezes_baseline {
+                "squeezed into the trace's time"
+            } else if baseline.period.length() > self.period.length() {
+                "laid over the trace as far as it fits"
+            } else {
+                "laid over the trace from its start"
+            };
+            notes.push(format!("The baseline, {length} from {start}, is {how}."));
         }
         notes
     }
@@ -358,6 +392,21 @@ impl TimeGrid {
             }
         }
         table
+    }
+}
+
+/// The slots that cover some time, and the marks that are no further from it than it is long.
+fn period_of_axis(drawn: Period, slots: &Slots, marks: &[Mark]) -> Period {
+    let mut period = drawn;
+    for mark in marks {
+        let with_mark = drawn.covering(Period::at(mark.time));
+        if with_mark.length() / 2 <= drawn.length() {
+            period = period.covering(with_mark);
+        }
+    }
+    Period {
+        first: slots.start(slots.slot(period.first)),
+        last: slots.start(slots.slot(period.last).saturating_add(1)),
     }
 }
 

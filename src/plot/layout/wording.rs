@@ -53,6 +53,11 @@ pub fn amount(value: f64, unit: &Unit) -> String {
     with_unit(value, unit, 3)
 }
 
+/// A plain number, to two digits.
+pub fn roughly(value: f64) -> String {
+    with_unit(value, &Unit::Plain, 2)
+}
+
 /// A round value, with as many digits as it has.
 pub fn tick(value: f64, unit: &Unit) -> String {
     with_unit(value, unit, 7)
