@@ -21,6 +21,30 @@ use crate::trace::{AnnotationWriter, Event, Level, Tag, TextList};
 /// With ten million spans, a shard has about half a megabyte.
 const SHARDS: usize = 1024;
 
+/// A sample of the requests has between half this many spans and this many.
+const MOST_SAMPLED_SPANS: u64 = 1_000_000;
+
+/// Which of a trace's requests are read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Coverage {
+    /// All.
+    Whole,
+    /// Of a large trace, those whose ids fall in some of the shards. Each is still read whole.
+    Sample,
+}
+
+impl Coverage {
+    /// Of so many spans, those in one shard out of how many are kept.
+    fn one_in(self, spans: u64) -> usize {
+        match self {
+            Self::Whole => 1,
+            Self::Sample => {
+                (spans.div_ceil(MOST_SAMPLED_SPANS).next_power_of_two() as usize).min(SHARDS)
+            }
+        }
+    }
+}
+
 /// What is kept of a span. The order of the fields is that of a timeline.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Span {
@@ -48,6 +72,8 @@ struct Part {
     keys: Interner,
     key: AnnotationWriter,
     events: u64,
+    /// How many spans it has seen, kept or not.
+    spans: u64,
 }
 
 impl Part {
@@ -57,16 +83,24 @@ impl Part {
             keys: Interner::default(),
             key: AnnotationWriter::default(),
             events: 0,
+            spans: 0,
         }
     }
 
     #[inline]
-    fn add(&mut self, event: &Event, duration: &DurationField, grouping: &Grouping) {
+    fn add(
+        &mut self,
+        event: &Event,
+        duration: &DurationField,
+        grouping: &Grouping,
+        coverage: Coverage,
+    ) {
         self.events += 1;
         let has_failed = event.level() >= Some(Level::Error);
-        let times = event.time.zip(duration.of(event));
         let has_id = !event.get(Tag::SPAN_ID).is_empty();
-        if times.is_none() && !(has_failed && has_id) {
+        if !duration.field.value(event).is_empty() {
+            self.spans += 1;
+        } else if !(has_failed && has_id) {
             return;
         }
         let hasher = FixedState::default();
@@ -78,9 +112,15 @@ impl Part {
             request_id(event, &REQUEST_TAGS)
         };
         let request = request.map(|id| hasher.hash_one((run, id)));
-        let shard = request.unwrap_or(self.events) as usize % SHARDS;
-        let Some((start, nanos)) = times else {
-            self.shards[shard].errors.push(Ids::of_line(run, event));
+        let shard = request.unwrap_or_else(|| hasher.hash_one(event.order)) as usize % SHARDS;
+        // A thread has seen fewer spans than all have, so it keeps at least the shards that are kept in the end.
+        if !shard.is_multiple_of(coverage.one_in(self.spans)) {
+            return;
+        }
+        let Some((start, nanos)) = event.time.zip(duration.of(event)) else {
+            if has_failed {
+                self.shards[shard].errors.push(Ids::of_line(run, event));
+            }
             return;
         };
 
@@ -107,11 +147,40 @@ pub struct Gathered {
     numbers: Vec<Vec<u32>>,
     /// How many events the trace has, spans or not.
     pub events: u64,
+    /// One request in this many was kept.
+    pub one_in: usize,
 }
 
 impl Gathered {
     /// Reads a trace. A span belongs to its group, or with no grouping to its agent's role.
-    pub fn of(trace: &Trace, duration: &DurationField, grouping: &Grouping) -> Result<Self> {
+    pub fn of(
+        trace: &Trace,
+        duration: &DurationField,
+        grouping: &Grouping,
+        coverage: Coverage,
+    ) -> Result<Self> {
+        let (gathered, spans) = Self::read(trace, duration, grouping, coverage)?;
+        let kept: usize = gathered
+            .shards
+            .iter()
+            .flatten()
+            .map(|shard| shard.spans.len())
+            .sum();
+        // Where a few requests have most of the spans, a sample does not stand for the rest.
+        let share_of_expected = (kept * gathered.one_in) as f64 / spans as f64;
+        if gathered.one_in == 1 || (0.8..1.25).contains(&share_of_expected) {
+            return Ok(gathered);
+        }
+        Self::of(trace, duration, grouping, Coverage::Whole)
+    }
+
+    /// Also gives the number of all spans.
+    fn read(
+        trace: &Trace,
+        duration: &DurationField,
+        grouping: &Grouping,
+        coverage: Coverage,
+    ) -> Result<(Self, u64)> {
         let by_agent = Grouping::by(&[Tag::AGENT.into()]);
         let is_by_role = grouping.is_empty();
         let grouping = if is_by_role { &by_agent } else { grouping };
@@ -122,23 +191,30 @@ impl Gathered {
             .with(grouping.tags())
             .in_runs();
         let parts = trace.scan(&request, Part::new, |part, event| {
-            part.add(event, duration, grouping);
+            part.add(event, duration, grouping, coverage);
             Ok(())
         })?;
 
+        let spans = parts.iter().map(|part| part.spans).sum();
+        let one_in = coverage.one_in(spans);
         let mut gathered = Self {
+            one_in,
             operations: Operations::default(),
-            shards: vec![Vec::new(); SHARDS],
+            shards: vec![Vec::new(); SHARDS / one_in],
             numbers: Vec::new(),
             events: parts.iter().map(|part| part.events).sum(),
         };
         gathered.number_operations(&parts, is_by_role);
         for part in parts {
-            for (shares, share) in gathered.shards.iter_mut().zip(part.shards) {
+            for (shares, share) in gathered
+                .shards
+                .iter_mut()
+                .zip(part.shards.into_iter().step_by(one_in))
+            {
                 shares.push(share);
             }
         }
-        Ok(gathered)
+        Ok((gathered, spans))
     }
 
     fn number_operations(&mut self, parts: &[Part], is_by_role: bool) {

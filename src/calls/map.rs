@@ -73,6 +73,8 @@ pub struct CallMap {
     pub medium: Medium,
     /// From the first start of a span or event to the last.
     pub period: Option<Period>,
+    /// The figures are estimated from one request in this many.
+    pub one_in: usize,
 }
 
 #[derive(Default)]
@@ -216,6 +218,7 @@ impl Tallies {
             edges,
             medium,
             period: self.extent.times,
+            one_in: 1,
         }
     }
 }
@@ -223,8 +226,16 @@ impl Tallies {
 impl CallMap {
     /// The calls that a trace's spans record.
     pub fn of_spans(spans: Gathered) -> Self {
-        let (tallies, operations) = spans.fold(Tallies::add_trees, Tallies::merge);
-        tallies.into_map(&operations.owners, Medium::Calls)
+        let one_in = spans.one_in;
+        let (mut tallies, operations) = spans.fold(Tallies::add_trees, Tallies::merge);
+        for tally in tallies.nodes.values_mut().chain(tallies.edges.values_mut()) {
+            tally.count *= one_in as u64;
+            tally.failed *= one_in as u64;
+        }
+        CallMap {
+            one_in,
+            ..tallies.into_map(&operations.owners, Medium::Calls)
+        }
     }
 
     /// The calls among some of a frame's events, or the messages if there are none. The rows are in order.

@@ -9,7 +9,7 @@ mod request;
 mod trees;
 
 pub use choice::{find_request, usual_request};
-pub use gathering::Gathered;
+pub use gathering::{Coverage, Gathered};
 pub use map::{CallMap, Edge, Medium, Node, Traffic};
 pub use profile::{Path, Profile};
 pub use request::{RequestTree, Step};

@@ -27,6 +27,8 @@ pub struct Path {
 pub struct Profile {
     /// Each path is followed by those that go on from it, in the order of their operations.
     pub paths: Vec<Path>,
+    /// The figures are estimated from one request in this many.
+    pub one_in: usize,
 }
 
 /// A path while it is counted.
@@ -113,7 +115,12 @@ impl Counts {
 impl Profile {
     /// The profile of a trace's spans.
     pub fn of(spans: Gathered) -> Self {
-        let (counts, operations) = spans.fold(Counts::add_trees, Counts::merge);
+        let one_in = spans.one_in;
+        let (mut counts, operations) = spans.fold(Counts::add_trees, Counts::merge);
+        for count in &mut counts.list {
+            count.calls *= one_in as u64;
+            count.own_nanos *= one_in as i128;
+        }
         let named: Vec<Operation> = counts
             .list
             .iter()
@@ -150,7 +157,7 @@ impl Profile {
                 total_nanos: totals[place] as f64,
             });
         }
-        Self { paths }
+        Self { paths, one_in }
     }
 
     fn roots(&self) -> impl Iterator<Item = &Path> {

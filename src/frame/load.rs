@@ -52,6 +52,12 @@ impl Frame {
         Loader::load(vec![Part::read(trace, request)?])
     }
 
+    /// Reads the first events of a trace, whatever its filter keeps.
+    pub fn load_first_unfiltered(trace: &Trace, most: usize) -> Result<Self> {
+        let request = Request::everything().unfiltered().limit(Some(most));
+        Loader::load(vec![Part::read(trace, request)?])
+    }
+
     /// The frame of some events without the copies of spans. They are in the order of a timeline.
     pub fn of_originals(events: Batch, tag_names: TagNames) -> Result<Self> {
         Self::of_events(SpanCopies::default().remove_from(events), tag_names)

@@ -15,6 +15,8 @@ use crate::{Error, Result};
 /// The size at which a batch is sorted. A smaller size would make more batches to merge. A larger
 /// size would cost memory, since each thread's unsorted batch does not count against the limit.
 const BATCH_BYTES: usize = 8 * MIB;
+/// Under a small limit, the events beyond it are dropped once there are a few times this many.
+const LEAST_ROWS_TO_DROP: usize = 1024;
 
 /// What the threads share.
 pub(super) struct Sorter {
@@ -56,6 +58,8 @@ impl Sorter {
             event_count: 0,
             first_uses: FirstUses::new(),
             cutoff: Rank::LAST,
+            stored_count: 0,
+            last_stored: None,
             spill_bytes: Vec::new(),
         }
     }
@@ -98,6 +102,9 @@ pub(super) struct SortBuffer<'s> {
     first_uses: FirstUses,
     /// Under a limit, an event that ranks after this cannot be among the first, and is not stored.
     cutoff: Rank,
+    /// How many events `sorted` has, and the rank of the last.
+    stored_count: usize,
+    last_stored: Option<Rank>,
     spill_bytes: Vec<u8>,
 }
 
@@ -130,7 +137,10 @@ impl SortBuffer<'_> {
             let tags = sorter.kept_tags.iter().map(|&tag| (tag, event.get(tag)));
             self.unsorted.push_annotated(event, tags, annotation);
         }
-        if self.unsorted.bytes() >= BATCH_BYTES.min(sorter.memory) {
+        let is_far_past_limit = sorter
+            .limit
+            .is_some_and(|limit| self.unsorted.len() / 4 > limit.max(LEAST_ROWS_TO_DROP));
+        if is_far_past_limit || self.unsorted.bytes() >= BATCH_BYTES.min(sorter.memory) {
             self.flush()?;
         }
         Ok(())
@@ -147,6 +157,7 @@ impl SortBuffer<'_> {
             self.drop_rows_after(limit);
             return Ok(());
         }
+        self.lower_cutoff();
         let batch = &self.unsorted;
         let sorted = if sorter.reserve_memory(batch.bytes()) {
             // The batch is cloned and not moved: the clone has no unused capacity, and this thread
@@ -159,6 +170,21 @@ impl SortBuffer<'_> {
         self.sorted.push(sorted);
         self.unsorted.clear();
         Ok(())
+    }
+
+    /// Once as many events are stored as the limit allows, none that ranks after them all is needed.
+    fn lower_cutoff(&mut self) {
+        let last = self.unsorted.rank(self.unsorted.len() - 1);
+        self.stored_count += self.unsorted.len();
+        let last_stored = self.last_stored.map_or(last, |earlier| earlier.max(last));
+        self.last_stored = Some(last_stored);
+        if self
+            .sorter
+            .limit
+            .is_some_and(|limit| self.stored_count > limit)
+        {
+            self.cutoff = self.cutoff.min(last_stored);
+        }
     }
 
     fn drop_rows_after(&mut self, last_row: usize) {

@@ -1,10 +1,11 @@
 //! What `--by` means for a chart: the groups that some tags put events in.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use crate::Result;
 use crate::frame::{action_of, endpoint_of, role_of};
@@ -64,12 +65,27 @@ impl Derived {
         }
     }
 
-    fn value<'a>(self, event: &Event<'a>) -> Cow<'a, str> {
+    fn write(self, event: &Event, values: &mut AnnotationWriter) {
         match self {
-            Self::Endpoint => endpoint_of(event).map_or_else(|| action_of(event), Cow::Owned),
-            Self::Role => role_of(event.get(Tag::AGENT)).into(),
+            Self::Endpoint => {
+                values.text(&endpoint_of(event).map_or_else(|| action_of(event), Cow::Owned))
+            }
+            Self::Role => ROLES.with_borrow_mut(|roles| {
+                let agent = event.get(Tag::AGENT);
+                if roles.len() > MOST_REMEMBERED_ROLES {
+                    roles.clear();
+                }
+                values.text(roles.entry_ref(agent).or_insert_with(|| role_of(agent)));
+            }),
         }
     }
+}
+
+const MOST_REMEMBERED_ROLES: usize = 100_000;
+
+thread_local! {
+    /// The role of each agent that a thread has seen. Working it out takes as long as reading an event.
+    static ROLES: RefCell<HashMap<String, String>> = RefCell::default();
 }
 
 #[derive(Clone)]
@@ -134,7 +150,7 @@ impl Grouping {
         for key in &self.keys {
             let value = key.field.value(event);
             match key.derived {
-                Some(derived) if value.is_empty() => values.text(&derived.value(event)),
+                Some(derived) if value.is_empty() => derived.write(event, values),
                 _ => values.text(&value),
             }
         }

@@ -76,7 +76,7 @@ impl Canvas {
         names_nothing && std::io::stdout().is_terminal()
     }
 
-    fn writes_numbers(&self) -> bool {
+    pub fn writes_numbers(&self) -> bool {
         let is_only_picture = self.picture_path().is_some() && self.output.format.is_none();
         !is_only_picture && !self.is_drawn_in_terminal()
     }

@@ -15,7 +15,7 @@ use crate::series::Statistic;
 
 /// A trace of up to this many events is diagnosed unasked, and its messages are all followed. Either takes
 /// about a second.
-const MOST_EVENTS: usize = 300_000;
+const MOST_EVENTS: usize = 200_000;
 
 #[derive(Args, Debug)]
 pub(super) struct MapFlags {
@@ -24,9 +24,6 @@ pub(super) struct MapFlags {
     /// The figure of each edge's latency: mean, max, or a percentile [default: p95]
     #[arg(long, value_name = "STAT")]
     stat: Option<Statistic>,
-    /// Take the time to find the suspect, and every message, in a large trace too
-    #[arg(long)]
-    whole: bool,
     #[command(flatten)]
     top: Top,
     #[command(flatten)]
@@ -100,22 +97,22 @@ impl MapFlags {
     }
 
     fn map_of(&self, trace: &OpenTrace) -> Result<Mapped> {
-        let spans = self.calls.gather(trace)?;
-        let is_large = spans.events > MOST_EVENTS as u64 && !self.whole;
+        let spans = self.calls.gather(trace, &self.canvas)?;
+        let is_large = spans.events > MOST_EVENTS as u64 && !self.calls.whole;
         let mut mapped = Mapped {
             map: CallMap::of_spans(spans),
             is_large,
             is_partial: false,
         };
         if mapped.map.edges.is_empty() && !self.calls.is_grouped() {
-            let frame = if is_large {
+            mapped.is_partial = is_large && !self.canvas.writes_numbers();
+            let frame = if mapped.is_partial {
                 Frame::load_first(trace, MOST_EVENTS)?
             } else {
                 Frame::load(trace, &[], &[])?
             };
             let rows: Vec<Row> = (0..frame.row_count()).collect();
             mapped.map = CallMap::of_frame(&frame, &rows);
-            mapped.is_partial = is_large;
         }
         Ok(mapped)
     }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::canvas::{BaselineFlag, Canvas, Top};
-use crate::calls::{Gathered, Profile, RequestTree, find_request, usual_request};
+use crate::calls::{Coverage, Gathered, Profile, RequestTree, find_request, usual_request};
 use crate::cli::{OpenTrace, Outcome, console};
 use crate::frame::{Frame, Row};
 use crate::plot::{Compared, Settings, flame, waterfall};
@@ -68,7 +68,7 @@ impl WaterfallFlags {
 }
 
 fn usual_in(baseline: &OpenTrace, like: &RequestTree) -> Result<Option<RequestTree>> {
-    let frame = Frame::load_first(baseline, EVENTS_OF_BASELINE)?;
+    let frame = Frame::load_first_unfiltered(baseline, EVENTS_OF_BASELINE)?;
     let rows: Vec<Row> = (0..frame.row_count()).collect();
     let usual = usual_request(&frame, &rows, like)?;
     if usual.is_none() {
@@ -86,15 +86,24 @@ pub(super) struct CallFlags {
     /// Where a span has its duration [default: duration_ms]
     #[arg(long, value_name = "TAG[:UNIT]")]
     duration: Option<DurationField>,
+    /// Take the time to use every request of a large trace
+    #[arg(long)]
+    pub whole: bool,
 }
 
 impl CallFlags {
-    pub fn gather(&self, trace: &OpenTrace) -> Result<Gathered> {
+    /// The spans of a trace. A picture may rest on a sample of them, but numbers never do.
+    pub fn gather(&self, trace: &OpenTrace, canvas: &Canvas) -> Result<Gathered> {
+        let coverage = if self.whole || canvas.writes_numbers() {
+            Coverage::Whole
+        } else {
+            Coverage::Sample
+        };
         let duration = self.duration.clone().unwrap_or_default();
         let grouping = Grouping::by(&self.by);
         trace.require_fields("--by", grouping.required_fields())?;
         trace.require_fields("--duration", [&duration.field])?;
-        Ok(Gathered::of(trace, &duration, &grouping)?)
+        Ok(Gathered::of(trace, &duration, &grouping, coverage)?)
     }
 
     pub fn is_grouped(&self) -> bool {
@@ -125,7 +134,8 @@ pub(super) struct FlameFlags {
 impl FlameFlags {
     pub fn draw(&self) -> Result<Outcome> {
         let traces = self.canvas.open_with(&self.baseline)?;
-        let profiles = traces.try_map(|trace| self.calls.gather(trace).map(Profile::of))?;
+        let profiles =
+            traces.try_map(|trace| self.calls.gather(trace, &self.canvas).map(Profile::of))?;
         if profiles.current.paths.is_empty() {
             if !traces.current.options().filter.passes_everything() {
                 console::note("none of the chosen events is a span");

@@ -25,6 +25,8 @@ const SIZE_OF_EXHIBIT: Size = Size {
     height: 330.0,
 };
 pub(super) const MOST_LANES: usize = 30;
+/// Fewer events than this have no rate worth drawing. The timeline shows each of them.
+const LEAST_EVENTS_OF_RATE: usize = 50;
 /// A request with more events than this is not drawn.
 const MOST_EVENTS_OF_REQUEST: usize = 20_000;
 
@@ -127,7 +129,7 @@ impl Figures<'_> {
                 readings,
             } if readings.count() > 0 => {
                 let quantity = Quantity {
-                    name: name.clone(),
+                    name: if *is_of_events { "time" } else { name }.to_owned(),
                     unit: unit.clone(),
                     usual: *usual,
                     is_of_events: *is_of_events,
@@ -147,7 +149,7 @@ impl Figures<'_> {
                     &settings,
                 )?
             }
-            Exhibit::Events { role, readings } if readings.count() > 1 => {
+            Exhibit::Events { role, readings } if readings.count() >= LEAST_EVENTS_OF_RATE => {
                 settings.title = Some(format!("The events and errors of {role}"));
                 settings.size = None;
                 throughput::chart(&Compared::alone(readings), "event", &settings)?

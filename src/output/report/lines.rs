@@ -1,35 +1,61 @@
 //! An event as one line of a report, with a short way to find it in its file.
 
 use crate::Result;
-use crate::frame::{Frame, Row};
+use crate::frame::{File, Frame, Row};
 use crate::trace::time::format_duration;
 use crate::trace::{Sighting, Tag};
 
-/// Shortens the names of a trace's files by the folder that they all lie in.
+/// Shortens the names of files by the folder that they all lie in.
 pub(super) struct Sources {
-    /// That folder, with its last `/`.
+    /// That of the trace, with its last `/`.
     pub folder: String,
+    baseline_folder: Option<String>,
 }
 
 impl Sources {
-    pub fn of(files: &[String]) -> Self {
-        let folder_of = |path: &str| path.rfind('/').map_or(0, |slash| slash + 1);
-        let first = files.first().map_or("", String::as_str);
-        let mut folder = &first[..folder_of(first)];
-        for file in files {
-            while !file.starts_with(folder) {
-                folder = &folder[..folder_of(&folder[..folder.len() - 1])];
-            }
-        }
+    pub fn of(files: &[File]) -> Self {
+        let names = |is_baseline| {
+            files
+                .iter()
+                .filter(move |file| file.is_baseline == is_baseline)
+                .map(|file| file.name.as_str())
+        };
+        let folder = shared_folder(names(false));
+        let baseline_folder = shared_folder(names(true));
         Self {
-            folder: folder.to_owned(),
+            // A folder that holds the trace too does not tell the baseline's files.
+            baseline_folder: names(false)
+                .all(|name| !name.starts_with(&baseline_folder))
+                .then_some(baseline_folder),
+            folder,
         }
     }
 
     /// A file's name, or a text that starts with one.
-    pub fn short<'t>(&self, source: &'t str) -> &'t str {
-        source.strip_prefix(&self.folder).unwrap_or(source)
+    pub fn short(&self, source: &str) -> String {
+        match self
+            .baseline_folder
+            .as_ref()
+            .and_then(|folder| source.strip_prefix(folder))
+        {
+            Some(name) => format!("baseline: {name}"),
+            None => source
+                .strip_prefix(&self.folder)
+                .unwrap_or(source)
+                .to_owned(),
+        }
     }
+}
+
+fn shared_folder<'n>(mut names: impl Iterator<Item = &'n str>) -> String {
+    let folder_of = |path: &'n str| &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
+    let mut folder = folder_of(names.next().unwrap_or(""));
+    for name in names {
+        while !name.starts_with(folder) {
+            folder = folder_of(&folder[..folder.len() - 1]);
+        }
+    }
+    folder.to_owned()
 }
 
 /// An event in a table.
@@ -48,7 +74,7 @@ impl Line {
             row: Row::MAX,
             event: event.clone(),
             duration: String::new(),
-            source: sources.short(&event.source()).to_owned(),
+            source: sources.short(&event.source()),
         }
     }
 
@@ -90,19 +116,16 @@ impl Line {
 
 #[cfg(test)]
 mod tests {
-    use super::Sources;
+    use super::shared_folder;
 
     #[test]
-    fn files_lose_the_folder_that_they_share() {
-        let short = |files: &[&str]| {
-            let files: Vec<String> = files.iter().map(|file| file.to_string()).collect();
-            Sources::of(&files).short(&files[0]).to_owned()
-        };
+    fn files_have_a_folder_that_they_share() {
+        let folder = |names: &[&str]| shared_folder(names.iter().copied());
         assert_eq!(
-            short(&["/var/log/web/a.log", "/var/log/worker/a.log"]),
-            "web/a.log"
+            folder(&["/var/log/web/a.log", "/var/log/worker/a.log"]),
+            "/var/log/"
         );
-        assert_eq!(short(&["/var/log/a.log"]), "a.log");
-        assert_eq!(short(&["/var/a.log", "b.log"]), "/var/a.log");
+        assert_eq!(folder(&["/var/log/a.log"]), "/var/log/");
+        assert_eq!(folder(&["/var/a.log", "b.log"]), "");
     }
 }

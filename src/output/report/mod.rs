@@ -80,7 +80,7 @@ impl Report<'_> {
     pub fn render(mut self, format: Format) -> Result<Rendered> {
         let masking = Masking::new(self.secrets.take());
         let zone = self.trace.options().zone;
-        let sources = Sources::of(self.trace.files());
+        let sources = Sources::of(self.investigation.frame().files());
         let findings = Findings {
             title: &self.title,
             zone,

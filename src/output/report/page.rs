@@ -127,7 +127,7 @@ impl Findings<'_> {
     }
 
     fn source(&self, reason: &Reason) -> String {
-        self.sources.short(&reason.source()).to_owned()
+        self.sources.short(&reason.source())
     }
 
     fn more_causes(&self) -> usize {

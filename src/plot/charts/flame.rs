@@ -8,7 +8,7 @@ use crate::plot::layout::area::Area;
 use crate::plot::layout::axis::Axis;
 use crate::plot::layout::frame::{Heading, Key, LegendEntry};
 use crate::plot::layout::palette::Palette;
-use crate::plot::layout::wording::{amount, count_of, milliseconds, percent};
+use crate::plot::layout::wording::{amount, count_of, milliseconds, note_on_sample, percent};
 use crate::plot::picture::colours::{Colour, GROUND, INK_ON_COLOUR, mix, on_scale};
 use crate::plot::picture::{LINE, Picture, Point, Rect, Text};
 use crate::plot::settings::{Compared, Settings};
@@ -77,7 +77,11 @@ pub fn chart(profiles: &Compared<Profile>, settings: &Settings) -> Chart {
     flame.draw_list(&mut picture, settings.top.unwrap_or(LISTED));
     let note = is_cut.then(|| format!("Not drawn: calls that lie more than {MOST_ROWS} deep."));
     Chart {
-        picture: picture.finish(note.into_iter().collect()),
+        picture: picture.finish(
+            note.into_iter()
+                .chain(note_on_sample(profile.one_in))
+                .collect(),
+        ),
         table: if settings.with_numbers {
             flame.table()
         } else {

@@ -8,7 +8,7 @@ use crate::cell::Cell;
 use crate::diagnose::{Confidence, Diagnosis};
 use crate::plot::layout::frame::{Heading, Key, LegendEntry};
 use crate::plot::layout::layers::{Arc, Layout, Reach};
-use crate::plot::layout::wording::{count_of, milliseconds, percent, roughly};
+use crate::plot::layout::wording::{count_of, milliseconds, note_on_sample, percent, roughly};
 use crate::plot::picture::colours::{ALERT, AMBER, BLUE, Colour, GREY, GROUND, INK, PALE};
 use crate::plot::picture::{LINE, Picture, Point, Rect, Stroke, Text};
 use crate::plot::settings::{Compared, Settings};
@@ -87,6 +87,7 @@ pub fn chart(subject: Subject, settings: &Settings) -> Chart {
         drawing.draw_graph(&mut picture, &edges);
     }
     let mut notes = subject.notes;
+    notes.extend(note_on_sample(drawing.map.one_in));
     let left_out = drawing.map.edges.len() - edges.len();
     if left_out > 0 {
         notes.push(format!(
@@ -224,7 +225,12 @@ impl<'a> Drawing<'a> {
                 .map(|confidence| format!("suspect ({confidence})")),
         );
         if *failed > 0 {
-            lines.push(format!("{failed} of {count} failed"));
+            let what = if self.map.medium == Medium::Calls {
+                "failed"
+            } else {
+                "events are errors"
+            };
+            lines.push(format!("{failed} of {count} {what}"));
         }
         lines
     }
@@ -277,9 +283,18 @@ impl<'a> Drawing<'a> {
                 LINE * lines.len() as f64 + 10.0,
             ));
         }
-        // Each label is a node of the layout, with an arc on either side.
+        let place_of = |node: usize| nodes.partition_point(|other| *other < node);
+        let arc_of = |edge: &&Edge| Arc {
+            from: place_of(edge.from),
+            to: place_of(edge.to),
+        };
+        let whole_arcs: Vec<Arc> = edges.iter().map(arc_of).collect();
+        let starts =
+            || (0..nodes.len()).filter(|place| whole_arcs.iter().all(|arc| arc.to != *place));
+        let points_up = Layout::points_up(nodes.len(), &whole_arcs, starts());
+        // Each label is a node of the layout, with an arc from the upper end of its edge and one to the lower.
         let mut arcs = Vec::new();
-        for edge in edges {
+        for (place, edge) in edges.iter().enumerate() {
             let lines = self.label(edge);
             let label = reaches.len();
             let width = picture.widest(&lines) * LABEL_SIZE / Text::SIZE;
@@ -287,16 +302,24 @@ impl<'a> Drawing<'a> {
                 width - 6.0,
                 LABEL_LINE * lines.len() as f64 + 2.0,
             ));
-            let [from, to] =
-                [edge.from, edge.to].map(|node| nodes.partition_point(|other| *other < node));
-            arcs.extend([Arc { from, to: label }, Arc { from: label, to }]);
+            let Arc { from, to } = whole_arcs[place];
+            let (upper, lower) = if points_up[place] {
+                (to, from)
+            } else {
+                (from, to)
+            };
+            arcs.extend([
+                Arc {
+                    from: upper,
+                    to: label,
+                },
+                Arc {
+                    from: label,
+                    to: lower,
+                },
+            ]);
         }
-        let is_called = |place: &usize| edges.iter().any(|edge| edge.to == nodes[*place]);
-        let mut layout = Layout::of(
-            &reaches,
-            &arcs,
-            (0..nodes.len()).filter(|place| !is_called(place)),
-        );
+        let mut layout = Layout::of(&reaches, &arcs, starts());
         picture.width = picture.width.max(layout.width + 2.0 * picture.margin());
         layout.move_by((picture.width - layout.width) / 2.0, picture.bottom + 12.0);
         picture.bottom += layout.height;
@@ -306,13 +329,20 @@ impl<'a> Drawing<'a> {
             .map(|edge| edge.traffic.count)
             .max()
             .unwrap_or(1) as f64;
-        for (edge, halves) in edges.iter().zip(layout.routes.chunks(2)) {
+        for (place, (edge, halves)) in edges.iter().zip(layout.routes.chunks(2)).enumerate() {
             let stroke = Stroke::new(
                 self.colour(edge),
                 1.0 + 2.0 * (edge.traffic.count as f64 / busiest).sqrt(),
             );
-            picture.line(smoothed(&halves[0]), stroke);
-            picture.arrow(smoothed(&halves[1]), stroke);
+            let mut route = halves.concat();
+            if points_up[place] {
+                route.reverse();
+                // It keeps clear of an edge that goes the other way between the same nodes.
+                for end in [0, route.len() - 1] {
+                    route[end].x += 14.0;
+                }
+            }
+            picture.arrow(smoothed(&route), stroke);
         }
         for (place, edge) in edges.iter().enumerate() {
             let label = nodes.len() + place;

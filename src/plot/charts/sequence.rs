@@ -59,14 +59,7 @@ pub fn chart(
         arrows: Vec::new(),
         is_by_agent: grouping.is_empty() || grouping.tags() == [Tag::AGENT],
     };
-    for event in &sequence.events {
-        let group = if grouping.is_empty() {
-            Group(vec![event.get(Tag::AGENT).to_owned()])
-        } else {
-            grouping.group_of(event)
-        };
-        sequence.own_lanes.push(sequence.lanes.id(&group.name()));
-    }
+    sequence.find_lanes(grouping);
     sequence.find_messages(&frame);
     sequence.find_moves();
     Ok(Chart {
@@ -84,6 +77,25 @@ impl Sequence<'_> {
                 to_lane,
                 to_row,
             });
+        }
+    }
+
+    /// An event that does not say where it happened is where its agent was last seen.
+    fn find_lanes(&mut self, grouping: &Grouping) {
+        let mut latest: HashMap<&str, u32> = HashMap::new();
+        for event in &self.events {
+            let agent = event.get(Tag::AGENT);
+            let group = if grouping.is_empty() {
+                Group(vec![agent.to_owned()])
+            } else {
+                grouping.group_of(event)
+            };
+            let lane = match latest.get(agent) {
+                Some(lane) if group.0.iter().all(String::is_empty) => *lane,
+                _ => self.lanes.id(&group.name()),
+            };
+            latest.insert(agent, lane);
+            self.own_lanes.push(lane);
         }
     }
 

@@ -108,6 +108,18 @@ impl Layout {
         }
     }
 
+    /// For each edge of a graph, whether it closes a cycle, and so points up.
+    pub fn points_up(
+        node_count: usize,
+        arcs: &[Arc],
+        starts: impl Iterator<Item = usize>,
+    ) -> Vec<bool> {
+        let layers = layers_of(node_count, arcs, starts);
+        arcs.iter()
+            .map(|arc| layers[arc.from] > layers[arc.to])
+            .collect()
+    }
+
     pub fn move_by(&mut self, right: f64, down: f64) {
         for point in self
             .centres

@@ -81,6 +81,11 @@ pub fn count_of(count: impl ToString, noun: &str) -> String {
     format!("{digits} {noun}{ending}")
 }
 
+/// The small print of a chart that is drawn from a sample of the requests.
+pub fn note_on_sample(one_in: usize) -> Option<String> {
+    (one_in > 1).then(|| format!("Estimated from one request in {one_in}, so a rare call or failure may be missing; --whole reads all."))
+}
+
 /// A title, with the tags that make its groups.
 pub fn by_tags(title: &str, tags: &[String]) -> String {
     if tags.is_empty() {

@@ -1,5 +1,7 @@
 //! Durations as people read and write them, such as `540ms` in a flag and `4.09 s` in a table.
 
+use smallvec::SmallVec;
+
 use super::units::{DAY, HOUR, MICROSECOND, MILLISECOND, MINUTE, NANOSECOND, SECOND};
 use crate::trace::number;
 use crate::{Error, Result};
@@ -21,6 +23,26 @@ pub fn parse_duration(text: &str) -> Result<i64> {
 fn parse_magnitude(text: &str) -> Option<i64> {
     let duration = humantime::parse_duration(text).ok()?;
     i64::try_from(duration.as_nanos()).ok()
+}
+
+/// Writes nanoseconds as exact milliseconds into an empty buffer. This is far quicker than printing a float.
+#[inline]
+pub fn write_millis(nanos: i64, buffer: &mut SmallVec<[u8; 24]>) -> &str {
+    let unit = MILLISECOND.unsigned_abs();
+    let mut digits = itoa::Buffer::new();
+    if nanos < 0 {
+        buffer.push(b'-');
+    }
+    buffer.extend_from_slice(digits.format(nanos.unsigned_abs() / unit).as_bytes());
+    // The added unit keeps the fraction's leading zeros, and its `1` makes way for the point.
+    let fraction = digits
+        .format(unit + nanos.unsigned_abs() % unit)
+        .trim_end_matches('0');
+    if fraction.len() > 1 {
+        buffer.push(b'.');
+        buffer.extend_from_slice(&fraction.as_bytes()[1..]);
+    }
+    std::str::from_utf8(buffer).expect("digits are text")
 }
 
 /// A duration for people, to three digits: `4.09 s`.
@@ -63,6 +85,22 @@ fn unit_for(nanos: i64) -> (i64, &'static str) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn milliseconds_are_written_as_a_float_would_be() {
+        for nanos in [
+            0,
+            1,
+            -500_000,
+            80_000_000,
+            759_598_806,
+            1_050_000,
+            86_400_000_000_001,
+        ] {
+            let wanted = crate::trace::time::millis(nanos).to_string();
+            assert_eq!(write_millis(nanos, &mut SmallVec::new()), wanted);
+        }
+    }
 
     #[test]
     fn durations_both_ways() {

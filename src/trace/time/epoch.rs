@@ -27,6 +27,35 @@ pub(super) fn parse(text: &str, unit: Option<i64>) -> Option<i64> {
     parse_decimal(text, unit).or_else(|| parse_with_exponent(text, unit))
 }
 
+/// Reads nothing but digits as a count whose size decides its unit. It takes them eight at a time.
+#[inline]
+pub(super) fn parse_whole(text: &str) -> Option<i64> {
+    let (groups, rest) = text.as_bytes().as_chunks::<8>();
+    let mut count: u64 = 0;
+    for group in groups {
+        count = count
+            .checked_mul(100_000_000)?
+            .checked_add(value_of(group)?)?;
+    }
+    let count = count
+        .checked_mul(10u64.pow(rest.len() as u32))?
+        .checked_add(value_of(rest)?)?;
+    i64::try_from(count).ok()?.checked_mul(unit_by_size(count))
+}
+
+/// The value of up to eight digits. With no branch for each digit, the loop is unrolled.
+#[inline(always)]
+fn value_of(digits: &[u8]) -> Option<u64> {
+    let mut value = 0;
+    let mut are_digits = true;
+    for byte in digits {
+        let digit = byte.wrapping_sub(b'0');
+        are_digits &= digit <= 9;
+        value = 10 * value + u64::from(digit);
+    }
+    are_digits.then_some(value)
+}
+
 fn parse_decimal(text: &str, unit: Option<i64>) -> Option<i64> {
     let mut cursor = Cursor::new(text);
     let whole = cursor.digits()?.value;

@@ -23,7 +23,7 @@ mod zone;
 pub use clock::Clock;
 pub use date::{DateOrder, DateOrders, Day, YEARS};
 pub use doubts::Doubts;
-pub use duration::{format_duration, parse_duration};
+pub use duration::{format_duration, parse_duration, write_millis};
 pub use instant::{instant, parse};
 pub use offset::Offset;
 pub use pattern::TimeFormat;

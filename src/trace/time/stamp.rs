@@ -10,6 +10,9 @@ const PACKED_DATE_LENGTH: usize = "20260324".len();
 /// The lengths of a date and a time that are packed into one number.
 const PACKED_LENGTHS: [usize; 2] = ["20260324101507".len(), "20260324101507250".len()];
 
+/// The lengths that the milliseconds, microseconds and nanoseconds since 1970 have in our time.
+const COUNT_LENGTHS: [usize; 3] = [13, 16, 19];
+
 /// A time as a log writes it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stamp {
@@ -40,6 +43,12 @@ impl Stamp {
 
     /// The time that a whole field holds. That may also be a date alone, or a count since 1970.
     pub fn parse(text: &str) -> Option<Stamp> {
+        // Tables of spans have millions of such counts, and no other stamp looks like one.
+        if COUNT_LENGTHS.contains(&text.len())
+            && let Some(nanos) = epoch::parse_whole(text)
+        {
+            return Some(Stamp::Epoch(nanos));
+        }
         if let Some((stamp, length)) = Self::scan(text) {
             let rest = text[length..].trim_start();
             let is_whole_field = rest.is_empty() || repeats_zone(rest);

@@ -1,6 +1,8 @@
 //! How long a record took, from its end or from a duration in any unit. The result is the standard
 //! tag `duration_ms`.
 
+use smallvec::SmallVec;
+
 use crate::ingest::emitter::Emitter;
 use crate::ingest::vocabulary::claim::{Authority, unit_in_duration_name};
 use crate::ingest::vocabulary::claims::Claims;
@@ -88,8 +90,9 @@ impl DurationFields {
             .nanos_until_end(value, out)
             .or_else(|| self.stated_nanos(value, out));
         if let Some(nanos) = nanos {
-            let millis = time::millis(nanos).to_string();
-            out.event.set(Tag::DURATION, out.alloc_str(&millis));
+            let mut millis = SmallVec::new();
+            let millis = time::write_millis(nanos, &mut millis);
+            out.event.set(Tag::DURATION, out.alloc_str(millis));
         }
     }
 
