@@ -2,7 +2,10 @@
 
 mod asking;
 mod broker;
+mod browser;
+mod chart_numbers;
 mod check;
+mod chrome;
 mod containers;
 mod diagnose;
 mod diagnose_logs;

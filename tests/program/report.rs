@@ -1,69 +1,162 @@
+use serde_json::{Value, json};
+
+use crate::browser::Browser;
 use crate::scratch::Scratch;
 
-/// Uses each filter as a reader would, and leaves in the title what was then shown.
-const READER: &str = r#"<script>
-const shown = (name, value) => {
-  const control = document.querySelector(`[name=${name}]`), set = text => {
-    control.value = text;
-    control.dispatchEvent(new Event("input", { bubbles: true }));
-  };
-  set(value);
-  const count = [...document.querySelectorAll(".timeline tbody tr")].filter(row => row.offsetHeight).length;
-  set("");
-  return count;
-};
-const pictures = [...document.images];
-Promise.all(pictures.map(picture => picture.decode())).then(() => document.title =
-  [shown("text", ""), shown("agent", "db"), shown("level", "ERROR"), shown("text", "ONERROR"), window.ran, pictures.length].join());
-</script>"#;
+const SHOP: &str = "traces/shop/after.csv.gz --baseline traces/shop/before.csv.gz";
+const SHOWN_ROWS: &str =
+    "[...document.querySelectorAll('.timeline tbody tr')].filter(row => row.offsetHeight)";
+
+fn shown_count(browser: &mut Browser) -> Value {
+    browser.evaluate(&format!("{SHOWN_ROWS}.length"))
+}
+
+fn hostile_log() -> Scratch {
+    let events = [
+        ("api", "info", "start\n  and a second line"),
+        ("db", "info", "<img src=x onerror='window.ran=1'>"),
+        (
+            "db</title><script>window.ran=1</script>",
+            "info",
+            "</td><script>window.ran=1</script>",
+        ),
+        (
+            "api",
+            "error",
+            "failed | `[here](http://evil.example) <b> @everyone",
+        ),
+    ];
+    let line = |((agent, level, message), second): (_, u64)| {
+        let event = json!({"time": 1_700_000_000 + second, "agent": agent, "level": level, "message": message});
+        format!("{event}\n")
+    };
+    Scratch::with(
+        "a.jsonl",
+        events.into_iter().zip(0..).map(line).collect::<String>(),
+    )
+}
 
 #[test]
 fn the_page_filters_and_log_text_stays_text() {
-    let events = [
-        ("api", "info", "start"),
-        ("db", "info", "<img src=x onerror='window.ran=1'>"),
-        ("db", "info", "</td><script>window.ran=1</script>"),
-        ("api", "error", "failed"),
-    ];
-    let line = |((agent, level, message), second): (_, u64)| {
-        format!(
-            "{}\n",
-            serde_json::json!({"time": 1_700_000_000 + second, "agent": agent, "level": level, "message": message})
-        )
-    };
-    let scratch = Scratch::with(
-        "a.jsonl",
-        events.into_iter().zip(0..).map(line).collect::<String>(),
-    );
+    let scratch = hostile_log();
     scratch.ok("report a.jsonl -o report.html");
-    scratch.write("read.html", scratch.read("report.html") + READER);
-    let quiet = "--no-sandbox --disable-gpu --no-first-run --disable-background-networking --disable-component-update";
-    let page = scratch.shell(&format!("chromium --headless {quiet} --user-data-dir=profile --virtual-time-budget=5000 --dump-dom file://$PWD/read.html"));
-    assert_eq!(
-        page.out.split("title>").nth(1),
-        Some("4,2,1,1,,3</"),
-        "{}",
-        page.err
+    let mut browser = Browser::open(&scratch, "report.html");
+    assert_eq!(shown_count(&mut browser), 4);
+    assert_eq!(browser.evaluate("window.ran"), Value::Null);
+
+    let height = format!("{SHOWN_ROWS}[0].offsetHeight");
+    let one_line = browser.evaluate(&height).as_i64();
+    browser.click(".timeline tbody .event");
+    assert!(browser.evaluate(&height).as_i64() > one_line);
+
+    browser.evaluate(
+        "{ const level = document.querySelector('[name=level]');
+           level.value = 'INFO';
+           level.dispatchEvent(new Event('input', {bubbles: true})) }",
     );
+    assert_eq!(shown_count(&mut browser), 3);
+    browser.click("[name=text]");
+    browser.type_text("ONERROR");
+    assert_eq!(shown_count(&mut browser), 1);
+}
+
+#[test]
+fn the_page_opens_with_the_answer_and_its_charts_follow_the_pointer() {
+    let scratch = Scratch::new();
+    scratch.ok(&format!("report {SHOP} -o report.html"));
+    let mut browser = Browser::open(&scratch, "report.html");
+    let answer = browser
+        .evaluate("document.querySelector('h1 + .answer').innerText")
+        .to_string();
+    assert!(
+        answer.contains("Since\\n2026-05-06 10:06") && answer.contains("Who\\nprices"),
+        "{answer}"
+    );
+    let charts = browser
+        .evaluate("[...document.querySelectorAll('svg')].map(svg => svg.textContent).join()")
+        .to_string();
+    for words in ["onset", "suspect (", "A usual request"] {
+        assert!(charts.contains(words), "{words}");
+    }
+
+    let strip = "rect[data-from]";
+    let late = browser.place(strip, 0.8);
+    browser.point_at(late);
+    let tip = browser
+        .evaluate("document.querySelector('#tip').innerText")
+        .to_string();
+    assert!(
+        tip.contains("2026-05-06 10:1") && tip.contains("prices: "),
+        "{tip}"
+    );
+
+    let all = shown_count(&mut browser);
+    let [from, to] = [0.41, 0.59].map(|share| browser.place(strip, share));
+    browser.drag(from, to);
+    let minutes = browser.evaluate(&format!(
+        "[...new Set({SHOWN_ROWS}.map(row => row.cells[0].innerText.slice(11, 16)))]"
+    ));
+    assert_eq!(minutes, json!(["10:06", "10:07", "10:08"]));
+    browser.click("#range button");
+    assert_eq!(shown_count(&mut browser), all);
+
+    let dark = json!({"features": [{"name": "prefers-color-scheme", "value": "dark"}]});
+    browser.call("Emulation.setEmulatedMedia", dark);
+    let colours = browser.evaluate(
+        "['svg rect', 'svg text'].map(part => getComputedStyle(document.querySelector(part)).fill)",
+    );
+    assert_eq!(colours, json!(["rgb(22, 24, 28)", "rgb(230, 230, 230)"]));
+}
+
+#[test]
+fn markdown_has_the_same_findings_and_no_markup_from_the_log() {
+    let scratch = hostile_log();
+    scratch.ok(&format!("report {SHOP} -o shop.md"));
+    let text = scratch.read("shop.md");
+    assert!(
+        text.contains("- **Who:** prices\n") && text.contains("| after.csv.gz:"),
+        "{text}"
+    );
+
+    scratch.ok("report a.jsonl -o a.md");
+    for line in scratch.read("a.md").lines() {
+        let outside_code: String = line.replace("\\`", "").split('`').step_by(2).collect();
+        let unescaped = outside_code.replace("\\<", "").replace("\\[", "");
+        assert!(
+            !unescaped.contains(['<', '[']) && !unescaped.contains("@everyone"),
+            "{line}"
+        );
+    }
 }
 
 #[test]
 fn a_spec_adds_its_violations() {
     let scratch = Scratch::new();
-    scratch.ok("report traces/dying-seller --spec specs/purchase.toml -o report.html");
-    assert!(
-        ["a bought book arrives", "Expected step 3", "2 of 3"]
-            .iter()
-            .all(|text| scratch.read("report.html").contains(text))
-    );
+    for name in ["report.html", "report.md"] {
+        scratch.ok(&format!(
+            "report traces/dying-seller --spec specs/purchase.toml -o {name}"
+        ));
+        let report = scratch.read(name);
+        assert!(
+            report.contains("a bought book arrives") && report.contains("Expected step 3"),
+            "{name}"
+        );
+    }
+    assert!(scratch.read("report.html").contains("2 of 3"));
 }
 
 #[test]
-fn spans_get_a_chart_of_their_latency() {
+fn a_span_shows_its_duration_and_is_cited_by_its_id_in_a_file_of_one_line() {
+    let span = |id: &str, micros: u32| json!({"traceId": "f1", "id": id, "name": "bake", "timestamp": 1_778_051_289_000_000u64, "duration": micros, "localEndpoint": {"serviceName": "oven"}});
     let scratch = Scratch::with(
-        "a.csv",
-        "time,action,duration_ms\n1778051289,bake,5\n1778051290,bake,7\n",
+        "deep/folder/a.json",
+        json!([span("a1", 5000), span("b2", 7000)]).to_string(),
     );
-    scratch.ok("report a.csv -o a.html");
-    assert!(scratch.read("a.html").contains("Latency over time"));
+    scratch.ok("report deep -o a.html");
+    let page = scratch.read("a.html");
+    assert!(
+        page.contains(">7 ms<")
+            && page.contains(">a.json, span b2")
+            && page.contains("Latency over time")
+    );
 }

@@ -34,6 +34,8 @@ const MOST_ROWS: usize = 60;
 /// How many operations are listed below the graph, and how many owners the legend names.
 const LISTED: usize = 5;
 const MOST_IN_LEGEND: usize = 10;
+/// A smaller share of all time is not worth a line.
+const LEAST_SHARE_LISTED: f64 = 0.005;
 
 struct Flame<'p> {
     profile: &'p Profile,
@@ -276,9 +278,14 @@ impl Flame<'_> {
             Some(_) => ("The own time that grew most, in the mean request", "+"),
             None => ("The most own time, in the mean request", ""),
         };
+        let mut listed = greatest(times, most);
+        listed.retain(|(_, nanos)| *nanos >= LEAST_SHARE_LISTED * self.profile.total_nanos());
+        if listed.is_empty() {
+            return;
+        }
         let title = picture.next_text(title, 10.0);
         picture.text(title);
-        for (operation, nanos) in greatest(times, most) {
+        for (operation, nanos) in listed {
             let at = Point::new(picture.margin(), picture.next_line(0.0));
             let time = amount(per_request(self.profile, nanos), &Unit::Milliseconds);
             picture.text(Text::new(format!("{sign}{time}"), at.moved(72.0, 0.0)).ending_there());

@@ -25,7 +25,7 @@ const HEAT: [Colour; 5] = [
     Colour(0x2F, 0x68, 0xA8),
     Colour(0x4A, 0x23, 0x87),
 ];
-const SPANS_IN_SLOT: usize = 30;
+const SPANS_IN_SLOT: usize = 80;
 /// How many groups have a panel, unless the user says.
 const USUAL_PANELS: usize = 4;
 /// Into how many bands a factor of ten may be cut, the finest first.

@@ -12,7 +12,7 @@ use crate::plot::layout::frame::{Heading, Key, LegendEntry};
 use crate::plot::layout::groups::{self, Standing};
 use crate::plot::layout::time_grid::{Binned, TimeGrid};
 use crate::plot::layout::wording::{by_tags, count_of};
-use crate::plot::picture::colours::{ALERT, AMBER, BLUE, Colour, PALE};
+use crate::plot::picture::colours::{ALERT, AMBER, Colour, PALE};
 use crate::plot::picture::{LINE, Marker, Medium, Picture, Point, Rect, Text};
 use crate::plot::settings::{Compared, Settings, Side};
 use crate::series::{Activity, Bin, Readings};
@@ -23,8 +23,12 @@ const USUAL_LANES: usize = 50;
 /// Up to this many errors are crosses. More would hide the events.
 const MOST_CROSSES: usize = 200;
 /// From few events in a slot to many.
-const SHADES: [Colour; 3] = [Colour(0x7F, 0xB6, 0xDE), BLUE, Colour(0x1D, 0x4E, 0x8F)];
-const SPAN_COLOUR: Colour = Colour(0xBF, 0xDC, 0xCB);
+const SHADES: [Colour; 3] = [
+    Colour(0xA9, 0xCE, 0xEA),
+    Colour(0x6F, 0xAD, 0xDB),
+    Colour(0x35, 0x85, 0xC2),
+];
+const SPAN_COLOUR: Colour = Colour(0xA5, 0xD6, 0xB4);
 /// A lane's hints are about this many pixels wide.
 const HINT_WIDTH: f64 = 24.0;
 

@@ -8,6 +8,7 @@ use std::ops::Range;
 use hashbrown::HashMap;
 
 use super::nesting::CoveredTime;
+use crate::trace::time::MILLISECOND;
 
 /// A span in a list, in which it names its parent by its index.
 #[derive(Clone, Debug)]
@@ -194,7 +195,7 @@ impl Walk<'_> {
             let overlaps = times.start < cursor && times.end > awaited.start;
             // The last child may outlast its parent. An earlier child is on the path only if it
             // ended before the next child on the path started; otherwise the two ran side by side.
-            if !overlaps || !(is_last || times.end <= cursor) {
+            if !overlaps || !(is_last || ends_by(times, cursor)) {
                 continue;
             }
             if times.end < cursor {
@@ -211,20 +212,41 @@ impl Walk<'_> {
     }
 }
 
+/// Whether a span ends by some time, or so little later that rounded times may be the reason.
+fn ends_by(span: &Range<i64>, time: i64) -> bool {
+    let nanos = span.end.saturating_sub(span.start);
+    let tolerance = (nanos / 2).min(MILLISECOND).max(nanos / 20);
+    span.end.saturating_sub(time) <= tolerance
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn the_critical_path_is_as_long_as_its_root_though_a_childs_clock_is_early() {
+    /// The critical nanoseconds of a root and its children.
+    fn shares(root: Range<i64>, children: impl IntoIterator<Item = Range<i64>>) -> Vec<i64> {
         let span = |times, parent| Nested {
             times,
             parent,
             is_detached: false,
         };
-        let spans = [span(100..200, None), span(70..150, Some(0))];
+        let mut spans = vec![span(root, None)];
+        spans.extend(children.into_iter().map(|times| span(times, Some(0))));
         let mut shares = Vec::new();
-        walk(&spans, |visited| shares.extend(visited.critical_nanos()));
-        assert_eq!(shares, [50, 50]);
+        walk(&spans, |visited| {
+            shares.push(visited.critical_nanos().unwrap_or(0))
+        });
+        shares
+    }
+
+    #[test]
+    fn the_critical_path_is_as_long_as_its_root_though_a_childs_clock_is_early() {
+        assert_eq!(shares(100..200, [70..150, 160..170]), [40, 50, 10]);
+    }
+
+    #[test]
+    fn calls_in_a_row_are_all_critical_though_their_rounded_times_overlap() {
+        assert_eq!(shares(0..100, [0..51, 50..100]), [0, 50, 50]);
+        assert_eq!(shares(0..100, [0..80, 10..100]), [10, 0, 90]);
     }
 }
