@@ -1,11 +1,23 @@
 //! Makes the benchmark's traces: `bench-data FOLDER FORM EVENTS FILES`, where the form is `keys`,
 //! `csv`, `jsonl` or `text`. The events are the same in every form: purchases that overlap, spread
-//! over the files by agent, with one in twenty-two ending in an error.
+//! over the files by agent, with one in twenty-two ending in an error. The form `spans` is a table of nested calls instead.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fs::{self, File};
 use std::io::{BufWriter, Result, Write};
+
+/// The calls of a request in the form `spans`: each span's service, its operation and the index of its parent.
+const CALLS: [(&str, &str, Option<usize>); 8] = [
+    ("gateway", "POST /api/v1/orders", None),
+    ("gateway", "HTTP POST", Some(0)),
+    ("orders", "OrderController.place", Some(1)),
+    ("stock", "StockRepository.count", Some(2)),
+    ("orders", "HTTP GET", Some(2)),
+    ("prices", "PriceController.quote", Some(4)),
+    ("database", "SELECT prices", Some(5)),
+    ("payments", "PaymentService.charge", Some(2)),
+];
 
 /// The steps of a purchase: whether the client logs it, its action, its method and its line.
 const STEPS: [(bool, &str, &str, u32); 12] = [
@@ -82,6 +94,54 @@ fn write_event(
     }
 }
 
+/// Writes the spans of one request, each within the first half of its parent or the second.
+fn write_request(out: &mut impl Write, request: u64) -> Result<()> {
+    let trace = format!("{:016x}{:016x}", mix(request), mix(request + 1) << 16);
+    let id = |call: usize| format!("{:016x}", mix(request * 8 + call as u64) << 16);
+    let mut times: Vec<(u64, u64)> = Vec::new();
+    for (call, (service, operation, parent)) in CALLS.into_iter().enumerate() {
+        let chance = mix(request * 16 + call as u64);
+        let (start, nanos) = match parent {
+            None => (
+                1_772_323_200_000_000_000 + request * 20_000_000,
+                50_000_000 + chance % 400_000_000,
+            ),
+            Some(parent) => {
+                let (start, nanos) = times[parent];
+                (
+                    start + nanos / 2 * (call as u64 % 2),
+                    nanos / 4 + chance % (nanos / 4),
+                )
+            }
+        };
+        times.push((start, nanos));
+        let parent = parent.map(id).unwrap_or_default();
+        let end = start + nanos;
+        writeln!(
+            out,
+            "{trace},{},{parent},{service}-{},{operation},{start},{end}",
+            id(call),
+            chance % 4
+        )?;
+    }
+    Ok(())
+}
+
+fn write_spans(folder: &str, events: u64, files: u64) -> Result<()> {
+    for index in 0..files {
+        let mut out = BufWriter::new(File::create(format!("{folder}/part{index:05}.csv"))?);
+        writeln!(
+            out,
+            "TraceID,SpanID,ParentID,PodName,OperationName,StartTimeUnixNano,EndTimeUnixNano"
+        )?;
+        for request in (index..events / CALLS.len() as u64).step_by(files as usize) {
+            write_request(&mut out, request)?;
+        }
+        out.flush()?;
+    }
+    Ok(())
+}
+
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().collect();
     let [_, folder, form, events, files] = &arguments[..] else {
@@ -89,6 +149,9 @@ fn main() -> Result<()> {
     };
     let [events, files] = [events, files].map(|number| number.parse::<u64>().expect("a number"));
     fs::create_dir_all(folder)?;
+    if form == "spans" {
+        return write_spans(folder, events, files);
+    }
     let ending = if matches!(&**form, "keys" | "text") {
         "log"
     } else {

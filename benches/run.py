@@ -118,8 +118,6 @@ def growth() -> None:
         "skew": ["--from", "CLIENT.{c}.askBuy.#", "--to", "SELLER.*.receivedBuy.# msg.client={c}"],
         "diagnose": [],
         "diff": ["--baseline", trace("keys", 20_000), "--"],
-        "plot latency": [*SPAN, "-o", WORK / "out.svg"],
-        "plot timeline": ["-o", WORK / "out.svg"],
         "report": ["-o", WORK / "out.html"],
         "predict": ["--model", model],
         "model learn": [],
@@ -132,6 +130,31 @@ def growth() -> None:
             f"| `{name}` | {' | '.join(f'{run.seconds:.3f} s' for run in runs)} | {runs[-1].megabytes:.0f} MB |",
             flush=True,
         )
+
+
+def charts() -> None:
+    live = ["--up", "CLIENT.{c}.searchBook.#", "--down", "CLIENT.{c}.receivedBook.#"]
+    flags_by_form: dict[str, dict[str, Command]] = {
+        "latency": {"keys": SPAN, "spans": ["--by", "endpoint"]},
+        "heatmap": {"keys": SPAN, "spans": []},
+        "value": {"keys": ["msg.price"], "spans": ["duration_ms"]},
+        "errors": {"keys": ["--by", "agent"], "spans": ["--by", "role"]},
+        "throughput": {"keys": ["--by", "agent"], "spans": ["--by", "role"]},
+        "load": {"keys": [*SPAN, *live]},
+        "timeline": {"keys": [], "spans": []},
+        "sequence": {"keys": [], "spans": []},
+        "waterfall": {"spans": []},
+        "flame": {"spans": []},
+        "map": {"keys": [], "spans": []},
+    }
+    print("\n| chart of 10 million events, as PNG | keys | spans |\n|---|---|---|")
+    for chart, flags in flags_by_form.items():
+        times = dict.fromkeys(("keys", "spans"), "")
+        for form in flags:
+            command = [BACKTRAIL, "plot", chart, *flags[form], trace(form), "-o", WORK / "out.png"]
+            runs = [once(command) for _ in range(3)]
+            times[form] = f"{statistics.median(run.seconds for run in runs):.2f} s, {runs[0].megabytes:.0f} MB"
+        print(f"| `{chart}` | {' | '.join(times.values())} |", flush=True)
 
 
 def broker_seconds() -> float:
@@ -213,7 +236,7 @@ def nets(data: Path) -> None:
 
 
 FOLDER.mkdir(parents=True, exist_ok=True)
-for part in (cells, others, check, growth, broker, pace):
+for part in (cells, others, check, growth, charts, broker, pace):
     if part.__name__ in sys.argv[4:] or not sys.argv[4:]:
         part()
 for on_data in (templates, predict, nets):

@@ -159,7 +159,7 @@ fn report_timed(
     }
     if found_none && trace.options().filter.passes_everything() {
         bail!(
-            "no event has a duration in `{tag}`; say what a span is with --from and --to, or --duration"
+            "no event has a duration in `{tag}`; say what a span is with --from and --to, or --duration. --regex can name a number in a line"
         );
     }
     Ok(())

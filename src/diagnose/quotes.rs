@@ -11,7 +11,8 @@ const MOST_COLUMNS: usize = 400;
 /// A text in quotes, in about `width` columns. A long text loses its middle, since a wrapped error ends
 /// with its cause. It is cut between words, since a part of a secret would not be masked.
 pub(super) fn quoted(text: &str, width: usize) -> String {
-    format!("`{}`", abridged(text, width))
+    // A backtick of its own would end the quote.
+    format!("`{}`", abridged(text, width).replace('`', "'"))
 }
 
 /// A text as [`quoted`] gives it, without the quotes.

@@ -3,6 +3,7 @@
 use super::words::{Word, is_in_word, words_of};
 use crate::trace::ids::{is_id, is_numbered_resource, names_ids};
 use crate::trace::quantity::Dimension;
+use crate::trace::text::position_in;
 use crate::trace::time::{DAY, MICROSECOND, MILLISECOND, NANOSECOND, SECOND};
 use crate::trace::{Event, Tag, TagNames, number};
 
@@ -125,11 +126,26 @@ pub fn number_after<'a>(message: &'a str, label: &str) -> Option<&'a str> {
         return None;
     }
     let has_unit = amount(word.text_with_unit).is_some();
-    Some(if has_unit {
+    let text = if has_unit {
         word.text_with_unit
     } else {
         word.text
-    })
+    };
+    let from_number = &from_label[position_in(from_label, text)..];
+    Some(grouped_number_at_start(from_number).unwrap_or(text))
+}
+
+/// The number that a text starts with, if commas cut its digits in threes, with its fraction and its unit.
+fn grouped_number_at_start(text: &str) -> Option<&str> {
+    let length = number::length_of_groups(text)?;
+    let last_group = words_of(&text[length - 3..]).next()?;
+    let has_unit = amount(last_group.text_with_unit).is_some();
+    let end = if has_unit {
+        last_group.text_with_unit
+    } else {
+        last_group.text
+    };
+    Some(&text[..length - 3 + end.len()])
 }
 
 /// Where a word first stands in a text, in any case.
@@ -151,20 +167,16 @@ fn find_word(text: &str, word: &str) -> Option<usize> {
     })
 }
 
-/// nginx's `$request_time` is often put after the quoted fields of an access line, with no name. The
-/// upstream's time may follow it, and the `p` or `.` of `$pipe`.
+/// nginx's `$request_time` is often put after the quoted fields of an access line, with no name. It is the
+/// first word there with three decimals, since the upstream's time may follow.
 fn request_time_at_end(message: &str) -> Option<f64> {
     const DECIMALS: usize = 3;
-    if !message.ends_with(|last: char| last.is_ascii_digit() || matches!(last, '-' | '.' | 'p')) {
-        return None;
-    }
     let last_quote = memchr::memrchr(b'"', message.as_bytes())?;
-    let word = message[last_quote + 1..].split_ascii_whitespace().next()?;
-    let (_, fraction) = word.split_once('.')?;
-    if fraction.len() != DECIMALS || !message.contains(" HTTP/") {
-        return None;
-    }
-    word.parse().ok()
+    let has_decimals =
+        |word: &&str| word.len() > DECIMALS && word.as_bytes()[word.len() - DECIMALS - 1] == b'.';
+    let words = message[last_quote + 1..].split_ascii_whitespace();
+    let seconds = words.filter(has_decimals).find_map(number::parse)?;
+    message.contains(" HTTP/").then_some(seconds)
 }
 
 fn value_of_tag<'a>(tag: Tag, name: &str, text: &'a str, time: Option<i64>) -> Option<Value<'a>> {

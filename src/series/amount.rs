@@ -137,6 +137,9 @@ impl<'f> AmountReader<'f> {
             let unit = Unit::Plain;
             return Some(Amount { value, unit });
         }
+        if let Some(length) = number::length_of_groups(text) {
+            return self.parse(&(text[..length].replace(',', "") + &text[length..]));
+        }
         let is_of_number = |c: char| c.is_ascii_digit() || matches!(c, '.' | '-' | '+');
         let (digits, unit) = text.split_at(text.find(|c| !is_of_number(c))?);
         let value = number::parse(digits)?;
@@ -263,6 +266,7 @@ mod tests {
             ("heap_mb", "1.5GB", 1500.0, Unit::Plain),
             ("heap", "2 KiB", 2048.0, Unit::Bytes),
             ("took", "1.5s", 1500.0, Unit::Milliseconds),
+            ("depth", "1,234.5", 1234.5, Unit::Plain),
             ("disk", "45%", 45.0, named("%")),
             ("cpu", "250m", 250.0, named("millicores")),
         ] {
@@ -279,6 +283,10 @@ mod tests {
         let took = Some((2000.0, Unit::Milliseconds));
         assert_eq!(amount("msg.took", &message), took);
         assert_eq!(amount("for", &message), Some((3.0, Unit::Plain)));
+
+        let message = [("message", "depth=3,990, took 1,200 ms")];
+        assert_eq!(amount("msg.depth", &message), Some((3990.0, Unit::Plain)));
+        assert_eq!(amount("took", &message), Some((1200.0, Unit::Milliseconds)));
 
         let metric = [("action", "heap"), ("value", "7"), ("unit", "By")];
         assert_eq!(amount("heap", &metric), Some((7.0, Unit::Bytes)));

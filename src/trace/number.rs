@@ -87,6 +87,21 @@ fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// The length of the `1,234,567` that a text starts with, if it starts with such a number.
+pub fn length_of_groups(text: &str) -> Option<usize> {
+    let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
+    let first = digits(text);
+    let mut length = first;
+    while text[length..]
+        .strip_prefix(',')
+        .is_some_and(|rest| digits(rest) == 3)
+    {
+        length += ",000".len();
+    }
+    let is_first_group = (1..=3).contains(&first) && !text.starts_with('0');
+    (is_first_group && length > first).then_some(length)
+}
+
 /// A quantile of sorted values, interpolated linearly. A `share` of 0.5 gives the median.
 pub fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
     let last_index = sorted.len().checked_sub(1)?;

@@ -141,10 +141,10 @@ fn a_long_span_is_a_bar_on_the_timeline() {
     );
     let widths = Svg::of(&scratch, "timeline a.csv").each("rect", |node| {
         let width: f64 = node.attribute("width")?.parse().ok()?;
-        (node.attribute("fill")? == "#A5D6B4").then_some(width / 4.0)
+        (node.attribute("fill")? == "#009E73").then_some(width / 4.0)
     });
     assert!(
-        widths.iter().any(|width| (400.0..460.0).contains(width)),
+        widths.iter().any(|width| (330.0..440.0).contains(width)),
         "{widths:?}"
     );
 }
@@ -230,8 +230,44 @@ fn one_slow_request_does_not_decide_the_load() {
 }
 
 #[test]
+fn a_load_at_which_requests_fail_quickly_is_a_breach() {
+    let row = |request: u64| match 1 + request / 50 {
+        threads @ ..3 => (100 * request, format!("80,INFO,{threads}")),
+        threads => (100 * request, format!("3,ERROR,{threads}")),
+    };
+    let said = trace("duration_ms,level,allThreads", (0..200).map(row))
+        .ok("plot load a.csv --limit 1s -o a.svg");
+    assert!(
+        said.contains("the first breach is at 3 (100% failed)"),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_lone_reading_does_not_flatten_a_leak() {
+    let heap = |second: u64| {
+        if second == 500 {
+            9200
+        } else {
+            200 + second / 5
+        }
+    };
+    let scratch = trace(
+        "heap_mb",
+        (0..1200).map(|second| (1000 * second, heap(second).to_string())),
+    );
+    let svg = Svg::of(&scratch, "value heap_mb a.csv");
+    assert!(svg.says("up to 9200") && svg.texts().contains(&"400".to_owned()));
+}
+
+#[test]
 fn an_access_log_has_latency_by_endpoint() {
-    for ending in ["0.250", "0.250 0.249", "rt=0.250 urt=\"0.249\""] {
+    for ending in [
+        "0.250",
+        "0.250 0.249",
+        "512 0.250 [shop-80] [] 192.0.2.9:80 612 0.240 200 f3a1",
+        "rt=0.250 urt=\"0.249\"",
+    ] {
         let line = |order: u32| {
             format!(
                 "192.0.2.1 - - [06/May/2026:10:00:00 +0000] \"GET /orders/{order}?full=1 HTTP/1.1\" 200 9 \"-\" \"curl/8.1\" {ending}\n"

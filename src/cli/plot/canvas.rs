@@ -19,6 +19,8 @@ const USUAL_TERMINAL: (Width, Height) = (Width(80), Height(24));
 /// A chart is laid out for at least this many columns, and at most this many rows unless it needs more.
 const LEAST_COLUMNS: u16 = 40;
 const MOST_ROWS: u16 = 36;
+/// Scaled to less than this, the text of a chart is hard to read.
+const LEAST_READABLE_SHARE: f64 = 0.7;
 /// The rows that the command and the next prompt take.
 const ROWS_OF_PROMPT: u16 = 2;
 
@@ -172,6 +174,11 @@ impl Canvas {
         NewFile::save(path, &picture)?;
         for note in &chart.picture.notes {
             console::note(note);
+        }
+        if chart.picture.shrinkage() < LEAST_READABLE_SHARE {
+            console::note(
+                "the chart is scaled down a lot to fit --size; give it more room, or show less with --top",
+            );
         }
         if self.output.format.is_none() {
             return Ok(Outcome::Success);

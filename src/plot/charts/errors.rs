@@ -77,12 +77,7 @@ pub fn chart(
         drawn.extend(&groups);
     }
     let curves = drawn.iter().map(|group| curve(group, &grid)).collect();
-    let mut overlay = Overlay::of(curves, "failed", &Form::Line, settings);
-    if events.current.tags.is_empty() {
-        for curve in &mut overlay.curves {
-            curve.stroke.colour = ALERT;
-        }
-    }
+    let overlay = Overlay::of(curves, "failed", &Form::Line, settings).with_lone_colour(ALERT);
     let scale = Scale::new(Unit::percent(), settings.is_log, Headroom::ALL);
     let shares = Panel::new(
         scale.axis(&overlay.curves, "share that failed"),

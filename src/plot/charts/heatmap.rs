@@ -35,14 +35,16 @@ const MOST_BANDS_IN_TERMINAL: f64 = 16.0;
 
 /// Bands of latency, each a fixed factor above the one before.
 struct Bands {
-    /// In milliseconds. The lowest band also has all that is below it.
+    /// In milliseconds.
     edges: Vec<f64>,
+    /// Whether the lowest band is that of the spans that took no time.
+    has_zeros: bool,
 }
 
 /// The spans of one slot in one band.
 struct Patch {
     millis: Range<f64>,
-    is_lowest: bool,
+    is_of_zeros: bool,
     count: usize,
 }
 
@@ -51,6 +53,7 @@ impl Bands {
         let mut low = f64::MAX;
         let mut high: f64 = 0.0;
         let mut are_whole = true;
+        let mut has_zeros = false;
         for bin in groups
             .iter()
             .flat_map(|group| group.bins.sides())
@@ -58,6 +61,7 @@ impl Bands {
         {
             let values = bin.total.millis.values();
             let positive = &values[values.partition_point(|millis| *millis <= 0.0)..];
+            has_zeros |= positive.len() < values.len();
             if let (Some(least), Some(greatest)) = (positive.first(), positive.last()) {
                 low = low.min(*least);
                 high = high.max(*greatest);
@@ -86,7 +90,10 @@ impl Bands {
             edges = edges.into_iter().map(f64::ceil).collect();
             edges.dedup();
         }
-        Self { edges }
+        if has_zeros {
+            edges.insert(0, edges[0] / 10f64.powf(1.0 / per_decade));
+        }
+        Self { edges, has_zeros }
     }
 
     fn patches(&self, spans: &Durations) -> Vec<Patch> {
@@ -98,7 +105,7 @@ impl Bands {
             if below_top > counted {
                 patches.push(Patch {
                     millis: edges[0]..edges[1],
-                    is_lowest: place == 0,
+                    is_of_zeros: self.has_zeros && place == 0,
                     count: below_top - counted,
                 });
             }
@@ -145,7 +152,7 @@ pub fn chart(spans: &Compared<&Readings<Latency>>, settings: &Settings) -> Resul
     let heading = Heading {
         title: by_tags("Distribution of latency over time", &spans.current.tags),
         subtitle: format!(
-            "{}, by their start in slots of {}",
+            "{}, in slots of {}",
             count_of(spans.current.count(), "span"),
             grid.width()
         ),
@@ -153,12 +160,17 @@ pub fn chart(spans: &Compared<&Readings<Latency>>, settings: &Settings) -> Resul
     let mut figure = grid.figure(heading, panels.collect(), settings);
     figure.is_grid = true;
     figure.legend = legend(most);
+    if bands.has_zeros {
+        figure
+            .notes
+            .push("The bottom row has the spans that took no time.".to_owned());
+    }
     figure
         .notes
         .extend(groups::note_on_choice(shown.len(), groups.len()));
 
     let row = |patch: Patch| {
-        let from = if patch.is_lowest {
+        let from = if patch.is_of_zeros {
             0.0
         } else {
             patch.millis.start
@@ -226,7 +238,12 @@ fn panel(sheet: &Sheet, grid: &TimeGrid, bands: &Bands, most: usize) -> Panel {
         }
         for patch in bands.patches(&bin.total) {
             let [from, to] = [patch.millis.start, patch.millis.end].map(milliseconds);
-            let spans = format!("{} of {from} to {to}", count_of(patch.count, "span"));
+            let took = if patch.is_of_zeros {
+                "no time".to_owned()
+            } else {
+                format!("{from} to {to}")
+            };
+            let spans = format!("{} of {took}", count_of(patch.count, "span"));
             tiles.push(Tile {
                 x: middle - half..middle + half,
                 y: patch.millis,

@@ -67,7 +67,7 @@ pub fn over_time(spans: &Compared<&Readings<Latency>>, settings: &Settings) -> R
 
     let mut subtitle = count_of(readings.count(), "span");
     if !has_dots {
-        subtitle += &format!(", by their start in slots of {}", grid.width());
+        subtitle += &format!(", in slots of {}", grid.width());
     }
     if panels.len() > 1 {
         subtitle += "; each panel has its own scale";

@@ -10,7 +10,7 @@ use crate::plot::layout::frame::Heading;
 use crate::plot::layout::groups::{GroupCurve, Overlay, Standing};
 use crate::plot::layout::scale::{Headroom, Scale};
 use crate::plot::layout::time_grid::cells_of_group;
-use crate::plot::layout::wording::{by_tags, count_of, milliseconds};
+use crate::plot::layout::wording::{by_tags, count_of, milliseconds, percent};
 use crate::plot::picture::Point;
 use crate::plot::picture::colours::{ALERT, AMBER, BLUE, GREEN};
 use crate::plot::settings::{Compared, Settings, Side};
@@ -82,6 +82,7 @@ impl LoadTest {
             return format!("{within}; no higher load was measured");
         };
         let why = match breach.spans.millis.get(limit.statistic) {
+            _ if Limit::fails_often(breach) => format!("{} failed", percent(breach.failed_share())),
             Some(millis) if breach.spans.unfinished == 0 => milliseconds(millis),
             _ => format!(
                 "{} never finished",
@@ -119,6 +120,9 @@ impl LoadTest {
             vec![response_times, self.throughput(settings)],
         );
         figure.notes.extend(note);
+        if levels().any(|level| level.failed > 0) {
+            figure.panels.push(self.failures(settings));
+        }
         if let (Some(limit), [only]) = (self.limit(), &current.curves[..]) {
             let capacity = limit.capacity(&only.levels);
             figure.rules.extend(capacity.largest.map(|level| Rule {
@@ -179,19 +183,19 @@ impl LoadTest {
 
     fn response_times(&self, settings: &Settings) -> (Panel, Option<String>) {
         let figure_of = |statistic| move |level: &LoadLevel| level.spans.millis.get(statistic);
-        let Overlay { mut curves, note } = self.overlay(
+        let overlay = self.overlay(
             &self.statistic.to_string(),
             figure_of(self.statistic),
             settings,
         );
+        let Overlay {
+            mut curves, note, ..
+        } = overlay.with_lone_colour(AMBER);
         let mut title = format!("{} response time", self.statistic);
         if let [only] = &self.load.current.curves[..]
             && only.group.0.is_empty()
             && self.statistic != Statistic::P50
         {
-            for curve in &mut curves {
-                curve.stroke.colour = AMBER;
-            }
             curves.extend(Curve::compared(
                 "p50",
                 Form::Line,
@@ -236,16 +240,32 @@ impl LoadTest {
                 .per_second
                 .filter(|_| has_enough(level) || !needs_enough)
         };
-        let mut curves = self.overlay("throughput", rate, settings).curves;
-        if self.load.current.tags.is_empty() {
-            for curve in &mut curves {
-                curve.stroke.colour = GREEN;
-            }
-        }
+        let curves = self
+            .overlay("throughput", rate, settings)
+            .with_lone_colour(GREEN)
+            .curves;
         let is_log = false;
         let up = Scale::new(Unit::Plain, is_log, Headroom::TAIL).axis(&curves, "spans per second");
         Panel {
             weight: 0.6,
+            ..Panel::new(up, curves)
+        }
+    }
+
+    fn failures(&self, settings: &Settings) -> Panel {
+        let curves = self
+            .overlay(
+                "failed",
+                |level| Some(100.0 * level.failed_share()),
+                settings,
+            )
+            .with_lone_colour(ALERT)
+            .curves;
+        let is_log = false;
+        let up =
+            Scale::new(Unit::percent(), is_log, Headroom::ALL).axis(&curves, "share that failed");
+        Panel {
+            weight: 0.35,
             ..Panel::new(up, curves)
         }
     }
@@ -256,7 +276,7 @@ impl LoadTest {
         let mut columns: Vec<&str> = self.load.current.tags.iter().map(String::as_str).collect();
         columns.push("load");
         columns.extend(of_spans.names());
-        columns.extend(["breach", "spans_per_s"]);
+        columns.extend(["breach", "spans_per_s", "failed"]);
         columns.extend(has_sides.then_some(Side::COLUMN));
         let mut table = Table::new(columns);
         for (side, load) in self.load.sides() {
@@ -267,6 +287,7 @@ impl LoadTest {
                     row.extend(of_spans.cells(&level.spans));
                     row.push(self.limit().map(|limit| limit.is_breached(level)).into());
                     row.push(level.per_second.map(Cell::rounded).into());
+                    row.push(level.failed.into());
                     row.extend(has_sides.then(|| side.name().into()));
                     table.rows.push(row);
                 }

@@ -132,10 +132,15 @@ fn panel_of_errors(groups: &[Binned<Tally>], grid: &TimeGrid) -> Option<Panel> {
     {
         return None;
     }
-    // An error in a sliver of a slot is drawn too, since it may be the last thing that was logged.
+    // An error in a sliver of a slot is drawn too, since it may be the last thing that was logged. But one
+    // error in a very thin sliver must not tower over the rest.
     let bar = |slot: i64, count: u64| {
-        let whole_slot = count as f64 / grid.slots.seconds();
-        Some(Point::new(grid.middle(Side::Current, slot)?, whole_slot))
+        let in_quarter_slot = 4.0 * count as f64 / grid.slots.seconds();
+        let rate = rates::per_second(grid, Side::Current, slot, count);
+        Some(Point::new(
+            grid.middle(Side::Current, slot)?,
+            rate.min(in_quarter_slot),
+        ))
     };
     let bars = errors
         .current

@@ -12,7 +12,7 @@ use crate::plot::layout::frame::{Heading, Key, LegendEntry};
 use crate::plot::layout::groups::{self, Standing};
 use crate::plot::layout::time_grid::{Binned, TimeGrid};
 use crate::plot::layout::wording::{by_tags, count_of};
-use crate::plot::picture::colours::{ALERT, AMBER, Colour, PALE};
+use crate::plot::picture::colours::{ALERT, AMBER, Colour, GREEN, PALE};
 use crate::plot::picture::{LINE, Marker, Medium, Picture, Point, Rect, Text};
 use crate::plot::settings::{Compared, Settings, Side};
 use crate::series::{Activity, Bin, Readings};
@@ -28,7 +28,7 @@ const SHADES: [Colour; 3] = [
     Colour(0x6F, 0xAD, 0xDB),
     Colour(0x35, 0x85, 0xC2),
 ];
-const SPAN_COLOUR: Colour = Colour(0xA5, 0xD6, 0xB4);
+
 /// A lane's hints are about this many pixels wide.
 const HINT_WIDTH: f64 = 24.0;
 
@@ -154,6 +154,11 @@ impl<'a> Drawing<'a> {
         }
     }
 
+    /// A shorter span is no wider than the mark of its start.
+    fn has_long_span(&self, slice: &Slice) -> bool {
+        slice.longest >= self.grid.slots.width as f32 / 2.0
+    }
+
     fn legend(&self) -> Vec<LegendEntry> {
         let mut entries = Vec::new();
         let mut least = 1;
@@ -172,8 +177,8 @@ impl<'a> Drawing<'a> {
             least = least.max(most + 1);
         }
         let slices = || self.lanes.iter().flat_map(|lane| lane.slices.values());
-        if slices().any(|slice| slice.longest > self.grid.slots.width as f32) {
-            entries.push(LegendEntry::new("a span goes on", Key::Swatch(SPAN_COLOUR)));
+        if slices().any(|slice| self.has_long_span(slice)) {
+            entries.push(LegendEntry::new("a long span goes on", Key::Swatch(GREEN)));
         }
         if slices().any(|slice| slice.tally.warnings > 0) {
             entries.push(LegendEntry::new("warnings", Key::Swatch(AMBER)));
@@ -255,11 +260,12 @@ impl<'a> Drawing<'a> {
         let bar = |pixels: &Range<f64>| {
             Rect::in_row(pixels.start, pixels.end, y, 0.6 * area.rect.height())
         };
-        let spans = slices.iter().map(|(pixels, slice)| {
-            let length = area.x(slice.longest.into()) - area.rect.left;
+        let long = slices.iter().filter(|(_, slice)| self.has_long_span(slice));
+        let spans = long.map(|(pixels, slice)| {
+            let length = (area.x(slice.longest.into()) - area.rect.left).max(3.0);
             (
                 pixels.start..(pixels.start + length).min(area.rect.right),
-                SPAN_COLOUR,
+                GREEN,
             )
         });
         let shade = |events: u64| {
@@ -271,8 +277,20 @@ impl<'a> Drawing<'a> {
         let events = slices
             .iter()
             .map(|(pixels, slice)| (pixels.clone(), shade(slice.tally.events)));
-        for (pixels, colour) in joined(spans).into_iter().chain(joined(events)) {
+        for (pixels, colour) in joined(events) {
             picture.block(bar(&pixels), colour);
+        }
+        // Spans hang below the events, and warnings stand above them, so that a busy lane hides neither.
+        for (pixels, colour) in joined(spans) {
+            let bottom = area.rect.bottom - 1.0;
+            picture.block(
+                Rect {
+                    top: y,
+                    bottom,
+                    ..bar(&pixels)
+                },
+                colour,
+            );
         }
 
         let flag = |(pixels, slice): &(Range<f64>, &Slice)| match slice.tally {

@@ -1,4 +1,4 @@
-//! A chart of curves: panels that share a horizontal axis, one above the other or in two columns.
+//! A chart of curves: panels that share a horizontal axis, one above the other or in a grid.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -52,6 +52,17 @@ impl Panel {
         }
     }
 
+    fn has_values_below_log_scale(&self) -> bool {
+        let with_values = self
+            .curves
+            .iter()
+            .filter(|curve| curve.form != Form::Losses);
+        self.up.is_log
+            && with_values
+                .flat_map(|curve| &curve.points)
+                .any(|point| point.y <= 0.0)
+    }
+
     /// The highest value that is above the scale.
     fn peak(&self) -> Option<f64> {
         let shown = self.curves.iter().flat_map(|curve| {
@@ -69,7 +80,7 @@ pub struct Figure {
     pub heading: Heading,
     pub across: Axis,
     pub panels: Vec<Panel>,
-    /// Whether the panels may stand in two columns, as panels of the same kind can.
+    /// Whether the panels may stand side by side, as panels of the same kind can.
     pub is_grid: bool,
     /// In order.
     pub rules: Vec<Rule>,
@@ -91,12 +102,17 @@ impl Figure {
         }
     }
 
-    pub fn draw(self, settings: &Settings) -> Picture {
+    pub fn draw(mut self, settings: &Settings) -> Picture {
+        if self.panels.iter().any(Panel::has_values_below_log_scale) {
+            self.notes.push(
+                "Values of zero or less lie on the bottom of the logarithmic scale.".to_owned(),
+            );
+        }
         let mut picture = Picture::headed(&self.heading, settings);
         picture.legend(&self.legend_entries());
-        let has_room = picture.width >= 2.0 * LEAST_COLUMN_WIDTH;
-        let columns = if self.is_grid && self.panels.len() > 2 && has_room {
-            2
+        let with_room = (picture.width / LEAST_COLUMN_WIDTH) as usize;
+        let columns = if self.is_grid {
+            with_room.clamp(1, self.panels.len().div_ceil(2))
         } else {
             1
         };

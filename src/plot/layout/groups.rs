@@ -2,7 +2,7 @@
 
 use super::curve::{Curve, Form, LINE_WIDTH};
 use super::time_grid::{Binned, TimeGrid};
-use crate::plot::picture::colours::{BLUE, FAINT};
+use crate::plot::picture::colours::{BLUE, Colour, FAINT};
 use crate::plot::picture::{Point, Stroke};
 use crate::plot::settings::{Compared, Settings};
 use crate::series::{Durations, Sorted, Statistic};
@@ -133,6 +133,7 @@ pub struct GroupCurve {
 pub struct Overlay {
     pub curves: Vec<Curve>,
     pub note: Option<String>,
+    has_groups: bool,
 }
 
 impl Overlay {
@@ -176,7 +177,22 @@ impl Overlay {
             });
         }
         let note = note_on_choice(top, groups.len());
-        Self { curves, note }
+        let has_groups = groups.iter().any(|group| !group.name.is_empty());
+        Self {
+            curves,
+            note,
+            has_groups,
+        }
+    }
+
+    /// Gives the curve another colour than blue, if there are no groups.
+    pub fn with_lone_colour(mut self, colour: Colour) -> Self {
+        if !self.has_groups {
+            for curve in &mut self.curves {
+                curve.stroke.colour = colour;
+            }
+        }
+        self
     }
 }
 

@@ -10,19 +10,53 @@ const USUAL_TOP: Statistic = Statistic::Percentile(90.0);
 /// With fewer points than this, each is too much of its curve to be called extreme.
 const LEAST_POINTS: usize = 10;
 
-/// How many times the usual top a value may be, and still lie within the scale.
+/// Which of a curve's values lie within the scale.
 #[derive(Clone, Copy)]
-pub struct Headroom(f64);
+pub struct Headroom {
+    /// How many times the usual top a value may be.
+    factor: f64,
+    /// Whether a height that two points in a row reach counts as usual.
+    keeps_lasting: bool,
+}
 
 impl Headroom {
     /// For the high percentiles of latency, whose spikes say little of what most requests meet.
-    pub const TAIL: Self = Self(2.0);
+    pub const TAIL: Self = Self {
+        factor: 2.0,
+        keeps_lasting: false,
+    };
     /// For single spans.
-    pub const SPANS: Self = Self(5.0);
-    /// For values whose spikes are what the reader looks for. Only one that is absurd is left out.
-    pub const SPIKES: Self = Self(200.0);
+    pub const SPANS: Self = Self {
+        factor: 5.0,
+        keeps_lasting: false,
+    };
+    /// For values whose spikes are what the reader looks for. Only a lone reading is left out.
+    pub const SPIKES: Self = Self {
+        factor: 4.0,
+        keeps_lasting: true,
+    };
     /// For shares and rates.
-    pub const ALL: Self = Self(f64::INFINITY);
+    pub const ALL: Self = Self {
+        factor: f64::INFINITY,
+        keeps_lasting: false,
+    };
+
+    fn usual_top(self, curve: &Curve) -> f64 {
+        let values: Sorted = curve.points.iter().map(|point| point.y).collect();
+        let has_enough = values.values().len() >= LEAST_POINTS;
+        let top = values
+            .get(if has_enough {
+                USUAL_TOP
+            } else {
+                Statistic::Max
+            })
+            .unwrap_or(0.0);
+        if !self.keeps_lasting {
+            return top;
+        }
+        let lasting = curve.points.windows(2).map(|pair| pair[0].y.min(pair[1].y));
+        lasting.fold(top, f64::max)
+    }
 }
 
 /// How the values of a panel are scaled.
@@ -52,28 +86,27 @@ impl Scale {
             if matches!(curve.form, Form::Peaks | Form::Losses) {
                 continue;
             }
-            let own: Sorted = curve.points.iter().map(|point| point.y).collect();
-            let has_enough = own.values().len() >= LEAST_POINTS;
-            let top = own.get(if has_enough {
-                USUAL_TOP
-            } else {
-                Statistic::Max
-            });
-            usual_top = usual_top.max(top.unwrap_or(0.0));
-            values.extend(own.values());
+            usual_top = usual_top.max(self.headroom.usual_top(curve));
+            values.extend(curve.points.iter().map(|point| point.y));
             if let Form::Band(lows) = &curve.form {
                 values.extend(lows);
             }
         }
+        // A logarithmic scale gets room below its least value for those that it has no place for.
+        let room_below = if values.iter().any(|value| *value <= 0.0) {
+            4.0
+        } else {
+            1.0
+        };
         if self.is_log {
             values.retain(|value| *value > 0.0);
         } else if usual_top > 0.0 {
-            values.retain(|value| *value <= self.headroom.0 * usual_top);
+            values.retain(|value| *value <= self.headroom.factor * usual_top);
         }
         let low = values.iter().copied().reduce(f64::min);
         let high = values.iter().copied().fold(self.least_top, f64::max);
         match low {
-            Some(low) if self.is_log => Axis::log(low, high, &self.unit, title),
+            Some(low) if self.is_log => Axis::log(low / room_below, high, &self.unit, title),
             _ => Axis::linear(low.unwrap_or(0.0), high, &self.unit, title),
         }
     }

@@ -192,6 +192,11 @@ impl Picture {
         }
     }
 
+    /// To which share of its size the picture is scaled down to fit the size that the user chose.
+    pub fn shrinkage(&self) -> f64 {
+        self.fit(1.0).1
+    }
+
     /// The picture as SVG. A browser shows its values under the pointer.
     pub fn svg(&self) -> Result<String> {
         let (Size { width, height }, density) = self.fit(1.0);

@@ -3,6 +3,9 @@
 use super::LoadLevel;
 use crate::series::{Sorted, Statistic};
 
+/// A load at which a larger share of the spans fails is not borne.
+const MOST_FAILED_SHARE: f64 = 0.05;
+
 /// The longest response time that is acceptable.
 #[derive(Clone, Copy)]
 pub struct Limit {
@@ -23,9 +26,16 @@ pub struct Capacity<'l> {
 }
 
 impl Limit {
-    /// Whether the spans of one load exceed the limit. One that never finished does.
+    /// Whether the spans of one load exceed the limit. One that never finished does, and so do many that fail.
     pub fn is_breached(&self, level: &LoadLevel) -> bool {
-        level.spans.unfinished > 0 || self.is_exceeded(&level.spans.millis)
+        level.spans.unfinished > 0
+            || Self::fails_often(level)
+            || self.is_exceeded(&level.spans.millis)
+    }
+
+    /// Whether so many spans failed that their times say nothing. A server that refuses work is quick.
+    pub fn fails_often(level: &LoadLevel) -> bool {
+        level.failed > 1 && level.failed_share() > MOST_FAILED_SHARE
     }
 
     fn is_exceeded(&self, millis: &Sorted) -> bool {
@@ -63,7 +73,11 @@ impl Limit {
     fn is_chance(&self, breach: &LoadLevel, higher: &[LoadLevel]) -> bool {
         let is_thin = self.has_too_few(breach) || breach.spans.millis.count_above(self.millis) == 1;
         let is_any_span_decisive = self.statistic.enough_values() == 1;
-        if !is_thin || is_any_span_decisive || breach.spans.unfinished > 0 {
+        if !is_thin
+            || is_any_span_decisive
+            || breach.spans.unfinished > 0
+            || Self::fails_often(breach)
+        {
             return false;
         }
         let mut millis = Vec::new();
@@ -95,6 +109,7 @@ mod tests {
                 millis: Sorted::new([vec![100.0; fast], vec![9000.0; slow]].concat()),
                 unfinished: 0,
             },
+            failed: 0,
             per_second: None,
         };
         fast_and_slow.iter().zip(1..).map(level).collect()

@@ -16,8 +16,8 @@ use super::durations::Unsorted;
 use super::{Durations, Group, Grouping, Latency, Readings, Series, Timing};
 use crate::Result;
 use crate::ingest::{Request, Trace};
-use crate::trace::Field;
 use crate::trace::time::SECOND;
+use crate::trace::{Field, Level, Tag};
 
 /// The spans that started under one load.
 pub struct LoadLevel {
@@ -25,6 +25,8 @@ pub struct LoadLevel {
     pub load: u64,
     /// How long they took.
     pub spans: Durations,
+    /// How many of them are errors.
+    pub failed: u64,
     /// How many spans started each second, if it is known how long the load lasted.
     pub per_second: Option<f64>,
 }
@@ -45,17 +47,29 @@ pub struct Load {
     pub curves: Vec<LoadCurve>,
 }
 
-/// A span that may say itself under which load it ran.
 #[derive(Clone, Copy)]
 struct LoadedSpan {
-    millis: f64,
+    latency: Latency,
+    /// The load under which it ran, if it says that itself.
     load: Option<u32>,
+    has_failed: bool,
+}
+
+/// The spans of one load, while they are gathered.
+#[derive(Default)]
+struct Gathered {
+    spans: Unsorted,
+    failed: u64,
 }
 
 impl Load {
     /// Puts each span at the load that there was when it started.
     pub fn of(spans: &Readings<Latency>, population: &Population) -> Self {
-        Self::of_readings(spans, population, |latency| (latency, None))
+        Self::of_readings(spans, population, |latency| LoadedSpan {
+            latency,
+            load: None,
+            has_failed: false,
+        })
     }
 
     /// Reads the spans of a trace and the number that is its load. That may be a field of each span, as
@@ -68,7 +82,7 @@ impl Load {
     ) -> Result<Option<Self>> {
         let reader = AmountReader::new(load);
         let request = Request::tags(reader.tags()).with(timing.tags());
-        let request = request.with(grouping.tags()).in_runs();
+        let request = request.with([Tag::LEVEL]).with(grouping.tags()).in_runs();
         let start = <(super::Collector<LoadedSpan>, population::Changes)>::default;
         let parts = trace.scan(&request, start, |(spans, changes), event| {
             let load = reader.value(event).map(|value| value.round() as u32);
@@ -76,7 +90,12 @@ impl Load {
                 changes.add(event, load.into());
             }
             if let Some(millis) = timing.millis(event) {
-                spans.add_event(grouping, event, LoadedSpan { millis, load });
+                let span = LoadedSpan {
+                    latency: Some(millis),
+                    load,
+                    has_failed: event.level() >= Some(Level::Error),
+                };
+                spans.add_event(grouping, event, span);
             }
             Ok(())
         })?;
@@ -86,23 +105,20 @@ impl Load {
             return Ok(None);
         }
         let spans = Readings::of_collectors(grouping.names(), spans);
-        Ok(Some(Self::of_readings(&spans, &population, |span| {
-            (Some(span.millis), span.load.map(u64::from))
-        })))
+        Ok(Some(Self::of_readings(&spans, &population, |span| span)))
     }
 
     fn of_readings<V: Copy + Send>(
         spans: &Readings<V>,
         population: &Population,
-        latency_and_load: impl Fn(V) -> (Latency, Option<u64>),
+        span_of: impl Fn(V) -> LoadedSpan,
     ) -> Self {
         let durations = population.durations(spans);
         let mut curves = Vec::new();
         for series in &spans.series {
-            let by_load = gather(series, population, &latency_and_load);
-            let level = |(load, spans): (u64, Unsorted)| {
-                LoadLevel::new(load, spans.sorted(), durations.get(&load).copied())
-            };
+            let by_load = gather(series, population, &span_of);
+            let level =
+                |(load, gathered)| LoadLevel::new(load, gathered, durations.get(&load).copied());
             curves.push(LoadCurve {
                 group: series.group.clone(),
                 levels: by_load.into_par_iter().map(level).collect(),
@@ -119,28 +135,37 @@ impl Load {
 fn gather<V: Copy>(
     series: &Series<V>,
     population: &Population,
-    latency_and_load: impl Fn(V) -> (Latency, Option<u64>),
-) -> BTreeMap<u64, Unsorted> {
-    let mut by_load: HashMap<u64, Unsorted> = HashMap::new();
+    span_of: impl Fn(V) -> LoadedSpan,
+) -> BTreeMap<u64, Gathered> {
+    let mut by_load: HashMap<u64, Gathered> = HashMap::new();
     for (run, spans) in series.by_run() {
         let load_at = population.of_run(run);
         for (start, span) in spans {
-            let (latency, own_load) = latency_and_load(span);
-            let Some(load) = own_load.or_else(|| load_at(start)) else {
+            let span = span_of(span);
+            let Some(load) = span.load.map(u64::from).or_else(|| load_at(start)) else {
                 continue;
             };
-            by_load.entry(load).or_default().add(latency);
+            let gathered = by_load.entry(load).or_default();
+            gathered.spans.add(span.latency);
+            gathered.failed += u64::from(span.has_failed);
         }
     }
     by_load.into_iter().collect()
 }
 
 impl LoadLevel {
-    fn new(load: u64, spans: Durations, lasted: Option<i64>) -> Self {
+    /// The share of its spans that are errors.
+    pub fn failed_share(&self) -> f64 {
+        self.failed as f64 / self.spans.count() as f64
+    }
+
+    fn new(load: u64, gathered: Gathered, lasted: Option<i64>) -> Self {
+        let spans = gathered.spans.sorted();
         let seconds = lasted.filter(|nanos| *nanos > 0);
         let seconds = seconds.map(|nanos| nanos as f64 / SECOND as f64);
         Self {
             load,
+            failed: gathered.failed,
             per_second: seconds.map(|seconds| spans.count() as f64 / seconds),
             spans,
         }
