@@ -1,5 +1,9 @@
 //! What one event says: the agents and ids that it mentions, and its numbers.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use super::words::{Word, is_in_word, words_of};
 use crate::trace::ids::{is_id, is_numbered_resource, names_ids};
 use crate::trace::quantity::Dimension;
@@ -176,7 +180,8 @@ fn request_time_at_end(message: &str) -> Option<f64> {
         |word: &&str| word.len() > DECIMALS && word.as_bytes()[word.len() - DECIMALS - 1] == b'.';
     let words = message[last_quote + 1..].split_ascii_whitespace();
     let seconds = words.filter(has_decimals).find_map(number::parse)?;
-    message.contains(" HTTP/").then_some(seconds)
+    static PROTOCOL: LazyLock<Finder> = LazyLock::new(|| Finder::new(" HTTP/"));
+    PROTOCOL.find(message.as_bytes()).map(|_| seconds)
 }
 
 fn value_of_tag<'a>(tag: Tag, name: &str, text: &'a str, time: Option<i64>) -> Option<Value<'a>> {

@@ -42,36 +42,63 @@ pub fn action_of<'a>(event: &Event<'a>) -> Cow<'a, str> {
     }
 }
 
-/// The method and the path of an event's HTTP request, without the host, the query and the ids.
-pub fn endpoint_of(event: &Event) -> Option<String> {
-    let target = event.get(Tag::RESOURCE);
-    let path = match target.split_once("://") {
-        _ if target.starts_with('/') => target,
-        Some((_, rest)) => rest.find('/').map_or("/", |start| &rest[start..]),
-        None => return None,
+/// Appends the method and the path of an event's HTTP request, without the host, the query and the ids.
+/// If it is about no request, its [action](action_of) is appended.
+pub fn write_endpoint(event: &Event, endpoint: &mut String) {
+    let Some(path) = path_of(event.get(Tag::RESOURCE)) else {
+        endpoint.push_str(&action_of(event));
+        return;
     };
-    let path = mask_ids(path.split(['?', '#']).next()?);
     let method = event.get(Tag::METHOD);
     // The tag may also hold the name of a function.
-    let is_http_method = !method.is_empty() && method.bytes().all(|byte| byte.is_ascii_uppercase());
-    if is_http_method {
-        Some([method, &path].join(" "))
+    if !method.is_empty() && method.bytes().all(|byte| byte.is_ascii_uppercase()) {
+        endpoint.push_str(method);
+        endpoint.push(' ');
+    }
+    if has_digit(path) {
+        push_with_ids_masked(path, endpoint);
     } else {
-        Some(path.into_owned())
+        endpoint.push_str(path);
+    }
+}
+
+fn path_of(url: &str) -> Option<&str> {
+    let from_path = if url.starts_with('/') {
+        url
+    } else {
+        let (_, from_host) = url.split_once("://")?;
+        from_host.find('/').map_or("/", |start| &from_host[start..])
+    };
+    let length = from_path
+        .bytes()
+        .take_while(|byte| !matches!(byte, b'?' | b'#'))
+        .count();
+    Some(&from_path[..length])
+}
+
+fn has_digit(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+fn push_with_ids_masked(text: &str, masked: &mut String) {
+    for piece in text.split_inclusive(ends_word) {
+        let word = piece.trim_end_matches(ends_word);
+        if has_digit(word) {
+            push_masked(word, masked);
+            masked.push_str(&piece[word.len()..]);
+        } else {
+            masked.push_str(piece);
+        }
     }
 }
 
 /// `GET /tasks/8f3a91` becomes `GET /tasks/<*>`, and `step2` stays.
 fn mask_ids(action: &str) -> Cow<'_, str> {
-    if !action.bytes().any(|byte| byte.is_ascii_digit()) {
+    if !has_digit(action) {
         return action.into();
     }
     let mut masked = String::with_capacity(action.len());
-    for piece in action.split_inclusive(ends_word) {
-        let word = piece.trim_end_matches(ends_word);
-        push_masked(word, &mut masked);
-        masked.push_str(&piece[word.len()..]);
-    }
+    push_with_ids_masked(action, &mut masked);
     // An action that is only a number, such as the code of an event, is no id.
     let is_one_word = || action.bytes().all(|byte| byte.is_ascii_alphanumeric());
     if masked == VARIABLE && is_one_word() && action.len() < SHORTEST_BARE_ID {

@@ -44,7 +44,7 @@ use rayon::iter::{IntoParallelIterator, ParallelIterator};
 pub use content::{number_after, reported_millis};
 pub use files::File;
 pub use form::{ByForm, Form};
-pub use kind::{Kind, Operation, action_of, endpoint_of};
+pub use kind::{Kind, Operation, action_of, write_endpoint};
 pub use links::{Actor, Link};
 pub use lives::Life;
 pub use measures::{FLOOR_OF_DELAY, FLOOR_OF_NUMBER, Measure, Sample, Sampler};

@@ -1,6 +1,5 @@
 //! What `--by` means for a chart: the groups that some tags put events in.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -8,7 +7,7 @@ use std::collections::BTreeSet;
 use hashbrown::{HashMap, HashSet};
 
 use crate::Result;
-use crate::frame::{action_of, endpoint_of, role_of};
+use crate::frame::{role_of, write_endpoint};
 use crate::ingest::{Request, Trace};
 use crate::trace::{AnnotationWriter, Event, Field, Tag, TextList, number};
 
@@ -67,9 +66,11 @@ impl Derived {
 
     fn write(self, event: &Event, values: &mut AnnotationWriter) {
         match self {
-            Self::Endpoint => {
-                values.text(&endpoint_of(event).map_or_else(|| action_of(event), Cow::Owned))
-            }
+            Self::Endpoint => ENDPOINT.with_borrow_mut(|endpoint| {
+                endpoint.clear();
+                write_endpoint(event, endpoint);
+                values.text(endpoint);
+            }),
             Self::Role => ROLES.with_borrow_mut(|roles| {
                 let agent = event.get(Tag::AGENT);
                 if roles.len() > MOST_REMEMBERED_ROLES {
@@ -86,6 +87,8 @@ const MOST_REMEMBERED_ROLES: usize = 100_000;
 thread_local! {
     /// The role of each agent that a thread has seen. Working it out takes as long as reading an event.
     static ROLES: RefCell<HashMap<String, String>> = RefCell::default();
+    /// A buffer that serves event after event.
+    static ENDPOINT: RefCell<String> = RefCell::default();
 }
 
 #[derive(Clone)]

@@ -388,3 +388,27 @@ fn a_number_with_a_very_long_fraction_is_just_a_value() {
         "2 | 3",
     );
 }
+
+#[test]
+fn an_access_line_is_read_the_same_whatever_follows_it() {
+    let lines = [
+        r#"192.0.2.1 - - [06/May/2026:10:00:00 +0200] "GET /error?a=(1) HTTP/1.1" 200 9 "-" "curl/8.1" 0.250"#,
+        r#"2001:db8::7 - - [06/May/2026:10:00:00 +0200] "POST /orders HTTP/2.0" 503 0"#,
+        r#"192.0.2.1 - - [06/May/2026:10:00:01 +0200] "GET /a HTTP/1.1" 404 9 "-" "x" request_id=f3a19c7e"#,
+    ];
+    // A line with a user takes the general way through the reader, and so does the line before it.
+    let odd = r#"192.0.2.1 - ann [06/May/2026:10:00:02 +0200] "GET /odd HTTP/1.1" 200 9"#;
+    let events = |log: String| {
+        let columns = "time,level,class,method,resource,status,context,request_id,message";
+        Scratch::with("a.log", log).events("a.log -x resource=/odd", columns)
+    };
+    let together = events(format!("{}\n{odd}\n", lines.join("\n")));
+    assert_eq!(
+        together,
+        events(lines.map(|line| format!("{line}\n{odd}\n")).concat())
+    );
+    assert!(
+        together.contains("ERROR,,POST,/orders,503,2001:db8::7"),
+        "{together}"
+    );
+}

@@ -24,6 +24,8 @@ const FAMILY: &str = "DejaVu Sans, Verdana, sans-serif";
 const SVG_UNITS: f64 = 4.0;
 /// A PNG has this many pixels for each of the picture's, so that it is sharp in print.
 const PNG_DENSITY: f64 = 1.5;
+/// But a picture with more pixels than this is not for print, and would take long.
+const MOST_PIXELS_OF_DENSE: f64 = 2.5e6;
 /// Plotters does not smooth edges, so each pixel of a PNG is the mean of a square with this side.
 const OVERSAMPLING: usize = 2;
 /// The most pixels of a PNG.
@@ -247,7 +249,8 @@ impl Picture {
 
     /// The picture as PNG.
     pub fn png(&self) -> Result<Vec<u8>> {
-        let (size, density) = self.fit(PNG_DENSITY);
+        let is_large = self.width * self.bottom > MOST_PIXELS_OF_DENSE;
+        let (size, density) = self.fit(if is_large { 1.0 } else { PNG_DENSITY });
         if size.width * size.height > MOST_PIXELS {
             return Err(Error::request(
                 "the picture is too large for PNG; write it as SVG",

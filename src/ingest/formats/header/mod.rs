@@ -21,3 +21,4 @@ pub(super) use level::SUPPLEMENT_LABELS;
 pub(super) use style::{LevelPlace, Loggers, Style, TimePlace};
 pub(in crate::ingest) use style::{MAX_HEADER_FIELDS, TimeSyntax};
 pub(super) use tags::set_tags;
+pub(in crate::ingest) use times::FoundTime;

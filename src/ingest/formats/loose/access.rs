@@ -14,7 +14,7 @@ const MAX_WORDS: usize = 48;
 
 /// A request, and the status of its response.
 #[derive(Debug, PartialEq)]
-pub(super) struct HttpRequest<'a> {
+pub(in crate::ingest) struct HttpRequest<'a> {
     method: &'a str,
     target: &'a str,
     status: &'a str,
@@ -40,6 +40,29 @@ impl<'a> HttpRequest<'a> {
         let before = &words[..method_index];
         let after = &words[target_index + 1..];
         let status = status_after(after).or_else(|| status_before(before))?;
+        Some(Self {
+            method,
+            target,
+            status,
+        })
+    }
+
+    /// The request at the start of a text such as `"GET /menu HTTP/1.1" 200 9`. This is much quicker than
+    /// [`Self::find`], and gives the same where it gives any.
+    #[inline]
+    pub fn in_common_form(text: &'a str) -> Option<Self> {
+        let first_word = |text: &'a str| {
+            let length = text.bytes().position(|byte| byte.is_ascii_whitespace())?;
+            Some((&text[..length], text[length..].strip_prefix(' ')?))
+        };
+        let (method, rest) = first_word(text.strip_prefix('"')?)?;
+        let (target, rest) = first_word(rest)?;
+        let (protocol, rest) = first_word(rest)?;
+        let (status, _) = first_word(rest)?;
+        let is_common =
+            METHODS.contains(&method) && target.starts_with('/') && protocol.starts_with(CUE);
+        Level::of_status(status).filter(|_| is_common)?;
+        let target = unquoted(target);
         Some(Self {
             method,
             target,

@@ -4,6 +4,7 @@
 
 use crate::ingest::formats::header::{Header, MAX_HEADER_FIELDS, SUPPLEMENT_LABELS, Style};
 use crate::ingest::formats::loose::stack;
+use crate::trace::text::same;
 
 /// Indentation that differs by one column is only padding.
 const MIN_INDENT_STEP: usize = 2;
@@ -34,8 +35,8 @@ impl<'a> ParsedLine<'a> {
             return true;
         }
         if style.has_two_lines
-            || header.level != before.header.level
-            || header.logger != before.header.logger
+            || !same(header.level, before.header.level)
+            || !same(header.logger, before.header.logger)
         {
             return false;
         }

@@ -2,6 +2,7 @@
 //! learned from its first lines. A line with a header in that style starts a record, unless it
 //! continues a stack trace, and the other lines are [`loose`](super::loose).
 
+mod common_log;
 mod continuation;
 mod java_logging;
 mod learning;

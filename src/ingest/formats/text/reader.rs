@@ -3,6 +3,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::common_log::{self, CommonLine, CommonLines};
 use super::continuation::ParsedLine;
 use super::java_logging::SecondLine;
 use crate::ingest::emitter::Emitter;
@@ -67,6 +68,77 @@ impl TextLog {
             Some(before) => !line.continues(&before, &self.style),
             None => true,
         }
+    }
+
+    /// Takes the quick way through each line in the common log format that another such line follows. Any
+    /// other line may go on with the one before it, so those two are left to [`Self::read_records`].
+    fn read_access_log<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
+        let mut common_lines = CommonLines::default();
+        let mut reader = lines::NumberedLines::new(text, out.line);
+        let mut unread_from = 0;
+        let mut line_start = 0;
+        // The line at `unread_from`, if it is a common one and no other has come since.
+        let mut held: Option<CommonLine> = None;
+        while let Some(line) = reader.next_line() {
+            let common = common_lines.parse(line.text);
+            if common.is_some() {
+                match &held {
+                    Some(held) => held.emit(out),
+                    None => self.read_records(&text[unread_from..line_start], out),
+                }
+                unread_from = line_start;
+                out.line = line.number;
+            }
+            held = common;
+            line_start = reader.position;
+        }
+        self.read_records(&text[unread_from..], out);
+    }
+
+    fn read_records<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
+        let mut pending: Option<PendingRecord> = None;
+        let mut tail_range = 0..0;
+        let mut tail_line_number = out.line;
+        let tail_of = |range: Range<usize>, first_line_number| Tail {
+            text: &text[range],
+            first_line_number,
+        };
+
+        let mut reader = lines::NumberedLines::new(text, out.line);
+        while let Some(line) = reader.next_line() {
+            let Some(parsed) = ParsedLine::parse(line.text, &self.style) else {
+                let is_cut_off = !line.has_break
+                    && pending
+                        .as_ref()
+                        .is_some_and(|record| record.is_cut_off_header(line.text));
+                if is_cut_off {
+                    out.line = line.number;
+                    out.skip_record("the line is cut short");
+                } else {
+                    tail_range.end = reader.position;
+                }
+                continue;
+            };
+            if let Some(record) = &mut pending
+                && tail_range.is_empty()
+                && parsed.continues(record.last_line(), &self.style)
+            {
+                self.continued_lines.push_str(parsed.body());
+                self.continued_lines.push('\n');
+                record.last = Some(parsed);
+            } else {
+                self.flush(pending.as_ref(), tail_of(tail_range, tail_line_number), out);
+                pending = Some(PendingRecord {
+                    first: parsed,
+                    last: None,
+                    line_number: line.number,
+                });
+            }
+            tail_range = reader.position..reader.position;
+            tail_line_number = reader.next_number;
+        }
+        self.flush(pending.as_ref(), tail_of(tail_range, tail_line_number), out);
+        out.line = reader.next_number;
     }
 
     /// Emits the pending record. The lines of its tail that do not continue it, the strays, are
@@ -165,49 +237,11 @@ impl Format for TextLog {
     }
 
     fn read<'a>(&mut self, text: &'a str, out: &mut Emitter<'a, '_>) {
-        let mut pending: Option<PendingRecord> = None;
-        let mut tail_range = 0..0;
-        let mut tail_line_number = out.line;
-        let tail_of = |range: Range<usize>, first_line_number| Tail {
-            text: &text[range],
-            first_line_number,
-        };
-
-        let mut reader = lines::NumberedLines::new(text, out.line);
-        while let Some(line) = reader.next_line() {
-            let Some(parsed) = ParsedLine::parse(line.text, &self.style) else {
-                let is_cut_off = !line.has_break
-                    && pending
-                        .as_ref()
-                        .is_some_and(|record| record.is_cut_off_header(line.text));
-                if is_cut_off {
-                    out.line = line.number;
-                    out.skip_record("the line is cut short");
-                } else {
-                    tail_range.end = reader.position;
-                }
-                continue;
-            };
-            if let Some(record) = &mut pending
-                && tail_range.is_empty()
-                && parsed.continues(record.last_line(), &self.style)
-            {
-                self.continued_lines.push_str(parsed.body());
-                self.continued_lines.push('\n');
-                record.last = Some(parsed);
-            } else {
-                self.flush(pending.as_ref(), tail_of(tail_range, tail_line_number), out);
-                pending = Some(PendingRecord {
-                    first: parsed,
-                    last: None,
-                    line_number: line.number,
-                });
-            }
-            tail_range = reader.position..reader.position;
-            tail_line_number = reader.next_number;
+        if common_log::suits(&self.style) && !self.lines_name_their_level() {
+            self.read_access_log(text, out);
+        } else {
+            self.read_records(text, out);
         }
-        self.flush(pending.as_ref(), tail_of(tail_range, tail_line_number), out);
-        out.line = reader.next_number;
     }
 
     fn chunk_end(&self, bytes: &[u8]) -> usize {
