@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use crate::Result;
 use crate::frame::{role_of, write_endpoint};
@@ -166,29 +166,30 @@ impl Grouping {
         Group::of_list(values.as_list())
     }
 
-    /// The names of the groups at the start of a trace's files, whatever its filter keeps. Every chart
-    /// of the trace finds the same names, so they can settle which group has which colour.
-    pub fn known_groups(&self, trace: &Trace) -> Result<BTreeSet<String>> {
-        let mut names = BTreeSet::new();
+    /// The names of the groups at the start of a trace's files, with how many events each has there, whatever
+    /// the trace's filter keeps. Every chart of the trace finds the same, so they can settle the colours.
+    pub fn known_groups(&self, trace: &Trace) -> Result<BTreeMap<String, u64>> {
+        let mut counts = BTreeMap::new();
         if self.is_empty() {
-            return Ok(names);
+            return Ok(counts);
         }
         let request = Request::tags(self.tags()).unfiltered().sampled();
-        let start = <(AnnotationWriter, HashSet<String>)>::default;
+        let start = <(AnnotationWriter, HashMap<String, u64>)>::default;
         let parts = trace.scan(&request, start, |(values, seen), event| {
             values.clear();
             self.write(event, values);
             if seen.len() <= MOST_KNOWN_GROUPS {
-                seen.get_or_insert_with(values.as_list().packed(), str::to_owned);
+                *seen.entry_ref(values.as_list().packed()).or_default() += 1;
             }
             Ok(())
         })?;
-        for packed in parts.iter().flat_map(|(_, seen)| seen) {
-            names.insert(Group::of_list(TextList::from_packed(packed)).name());
+        for (packed, count) in parts.iter().flat_map(|(_, seen)| seen) {
+            let name = Group::of_list(TextList::from_packed(packed)).name();
+            *counts.entry(name).or_default() += count;
         }
-        if names.len() > MOST_KNOWN_GROUPS {
-            names.clear();
+        if counts.len() > MOST_KNOWN_GROUPS {
+            counts.clear();
         }
-        Ok(names)
+        Ok(counts)
     }
 }

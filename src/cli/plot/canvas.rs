@@ -109,7 +109,7 @@ impl Canvas {
 
     /// The colours of a trace's groups.
     pub fn palette(&self, trace: &Trace, grouping: &Grouping) -> Result<Palette> {
-        Ok(Palette::of(grouping.known_groups(trace)?))
+        Ok(Palette::of_sizes(grouping.known_groups(trace)?))
     }
 
     /// Fails if the chart's file has an ending that it cannot have, or would replace one of the inputs.

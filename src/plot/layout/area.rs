@@ -69,7 +69,9 @@ impl Area<'_> {
     pub fn draw_labels(&self, picture: &mut Picture, y: f64) {
         for tick in self.ticks(picture) {
             let half = picture.text_width(&tick.label) / 2.0;
-            let x = self.x(tick.value).min(picture.width - half);
+            let x = self
+                .x(tick.value)
+                .min(picture.width - half - picture.gap(4.0));
             picture.text(Text::new(tick.label, Point::new(x, y)).centred().grey());
         }
     }

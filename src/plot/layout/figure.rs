@@ -255,6 +255,9 @@ impl Figure {
         for curve in panel.curves.iter().rev() {
             curve.draw(picture, area, &panel.up);
         }
+        if picture.is_terminal() {
+            name_lines(picture, panel, area);
+        }
         add_hints(picture, panel, area);
         area.draw_rules(picture, &self.rules);
     }
@@ -280,6 +283,34 @@ fn draw_title(picture: &mut Picture, panel: &Panel, corner: Point, right: f64) {
                 .grey()
                 .within(right - at.x),
         );
+    }
+}
+
+/// A terminal may have no colours, so each of several lines gets its name at its end, if that row is free.
+fn name_lines(picture: &mut Picture, panel: &Panel, area: &Area) {
+    let is_named_line = |curve: &&Curve| {
+        curve.form == Form::Line && !curve.is_implied && curve.stroke.colour != FAINT
+    };
+    let lines: Vec<&Curve> = panel.curves.iter().filter(is_named_line).collect();
+    let mut taken_rows = Vec::new();
+    for curve in lines.iter().filter(|_| lines.len() > 1) {
+        let Some(end) = curve.points.last() else {
+            continue;
+        };
+        let y = area.rect.bottom - 0.01 - panel.up.share(end.y) * (area.rect.height() - 0.02);
+        let row = (y / LINE).floor();
+        if !taken_rows.contains(&row) {
+            taken_rows.push(row);
+            let text = Text::new(
+                format!(" {}", curve.name),
+                Point::new(area.rect.right + 24.0, y),
+            );
+            picture.text(
+                text.ending_there()
+                    .coloured(curve.stroke.colour)
+                    .within(area.rect.width() / 6.0),
+            );
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The colours of groups. A group's colour follows from its name, and not from its rank in a chart.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hashbrown::HashMap;
 
@@ -42,9 +43,18 @@ pub struct Palette {
 }
 
 impl Palette {
+    /// The palette of some groups with their sizes. Where there are more than colours, the largest get theirs first.
+    pub fn of_sizes(sizes: BTreeMap<String, u64>) -> Self {
+        let mut groups: Vec<(String, u64)> = sizes.into_iter().collect();
+        if groups.len() > COLOURS.len() {
+            groups.sort_by_key(|(_, size)| Reverse(*size));
+        }
+        Self::of(groups.into_iter().map(|(name, _)| name).collect())
+    }
+
     /// Gives each of a trace's groups the colour of its name, or the next one if that is taken. Once all
     /// are taken, they come again in another shade.
-    pub fn of(names: BTreeSet<String>) -> Self {
+    pub fn of(names: Vec<String>) -> Self {
         let hues = if names.len() <= CLEAREST {
             CLEAREST
         } else {
@@ -73,7 +83,7 @@ impl Palette {
         if names.iter().any(|name| self.tints.contains_key(name)) {
             self.clone()
         } else {
-            Self::of(names)
+            Self::of(names.into_iter().collect())
         }
     }
 
