@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::request::RequestTree;
 use super::trees::Operation;
-use crate::frame::{Frame, Row, request_id, request_tags};
+use crate::frame::{self, Frame, Row, request_id, request_tags};
 use crate::ingest::{Request, Trace};
 use crate::query::Selector;
 use crate::trace::time::Period;
@@ -175,7 +175,7 @@ fn selectors_of_id(trace: &Trace, id: &str, tags: &[Tag]) -> Vec<Selector> {
 /// A request of a frame, as far as it is needed to compare it with another.
 #[derive(Default)]
 struct Candidate {
-    operations: HashSet<(u32, u32)>,
+    operations: HashSet<frame::Operation>,
     period: Option<Period>,
     has_error: bool,
 }
@@ -218,9 +218,8 @@ fn candidates(frame: &Frame, rows: &[Row]) -> HashMap<u32, Candidate> {
             continue;
         };
         let candidate = candidates.entry(request).or_default();
-        let kind = frame.kinds()[frame.kind(row) as usize];
-        candidate.operations.insert((kind.role, kind.action));
-        candidate.has_error |= kind.level >= Some(Level::Error);
+        candidate.operations.insert(frame.operation(row));
+        candidate.has_error |= frame.level(row) >= Some(Level::Error);
         if let (Some(first), Some(last)) = (frame.time(row), frame.end(row)) {
             let own = Period { first, last };
             candidate.period = Some(candidate.period.map_or(own, |whole| whole.covering(own)));
@@ -232,15 +231,17 @@ fn candidates(frame: &Frame, rows: &[Row]) -> HashMap<u32, Candidate> {
 /// The operations of a request.
 struct Wanted {
     count: usize,
-    /// The role and the action of those that a frame has too.
-    known: HashSet<(u32, u32)>,
+    /// Those that a frame has too.
+    known: HashSet<frame::Operation>,
 }
 
 fn wanted_operations(frame: &Frame, request: &RequestTree) -> Wanted {
     let all: BTreeSet<&Operation> = request.steps.iter().map(|step| &step.operation).collect();
     let numbers = |operation: &&Operation| {
-        let role = frame.roles().find(&operation.owner)?;
-        Some((role, frame.actions().find(&operation.action)?))
+        Some(frame::Operation {
+            role: frame.roles().find(&operation.owner)?,
+            action: frame.actions().find(&operation.action)?,
+        })
     };
     Wanted {
         count: all.len(),

@@ -51,6 +51,8 @@ struct Span {
     start: i64,
     end: Reverse<i64>,
     ids: Ids,
+    /// Its place in the input.
+    order: u64,
     /// At first a number of its thread's keys, and then one of [`Operations`].
     operation: u32,
     /// A hash of its request's id, which need only differ from the others in its shard.
@@ -65,8 +67,8 @@ struct Shard {
     errors: Vec<Ids>,
 }
 
-/// What one thread has read.
-struct Part {
+/// Gathers spans on one thread.
+struct Reader {
     shards: Vec<Shard>,
     /// For each operation, its action and then its owner's values.
     keys: Interner,
@@ -76,7 +78,7 @@ struct Part {
     spans: u64,
 }
 
-impl Part {
+impl Reader {
     fn new() -> Self {
         Self {
             shards: vec![Shard::default(); SHARDS],
@@ -131,6 +133,7 @@ impl Part {
             start,
             end: Reverse(start.saturating_add(nanos.max(0))),
             ids: Ids::of_timed(run, event),
+            order: event.order,
             operation: self.keys.id(self.key.as_list().packed()),
             request: request.map(|hash| (hash >> u32::BITS) as u32),
             has_failed,
@@ -190,26 +193,26 @@ impl Gathered {
             .with(duration.field.tags())
             .with(grouping.tags())
             .in_runs();
-        let parts = trace.scan(&request, Part::new, |part, event| {
-            part.add(event, duration, grouping, coverage);
+        let readers = trace.scan(&request, Reader::new, |reader, event| {
+            reader.add(event, duration, grouping, coverage);
             Ok(())
         })?;
 
-        let spans = parts.iter().map(|part| part.spans).sum();
+        let spans = readers.iter().map(|reader| reader.spans).sum();
         let one_in = coverage.one_in(spans);
         let mut gathered = Self {
             one_in,
             operations: Operations::default(),
             shards: vec![Vec::new(); SHARDS / one_in],
             numbers: Vec::new(),
-            events: parts.iter().map(|part| part.events).sum(),
+            events: readers.iter().map(|reader| reader.events).sum(),
         };
-        gathered.number_operations(&parts, is_by_role);
-        for part in parts {
+        gathered.number_operations(&readers, is_by_role);
+        for reader in readers {
             for (shares, share) in gathered
                 .shards
                 .iter_mut()
-                .zip(part.shards.into_iter().step_by(one_in))
+                .zip(reader.shards.into_iter().step_by(one_in))
             {
                 shares.push(share);
             }
@@ -217,14 +220,14 @@ impl Gathered {
         Ok((gathered, spans))
     }
 
-    fn number_operations(&mut self, parts: &[Part], is_by_role: bool) {
+    fn number_operations(&mut self, readers: &[Reader], is_by_role: bool) {
         let mut owners = Interner::default();
-        for key in parts.iter().flat_map(|part| part.keys.names()) {
+        for key in readers.iter().flat_map(|reader| reader.keys.names()) {
             owners.id(&action_and_owner(key).1);
         }
-        for part in parts {
+        for reader in readers {
             let mut numbers = Vec::new();
-            for key in part.keys.names() {
+            for key in reader.keys.names() {
                 let (action, mut owner) = action_and_owner(key);
                 if is_by_role {
                     owner = role_among(&owner, |name| owners.find(name).is_some());
@@ -272,7 +275,14 @@ fn trees_of(shares: Vec<Shard>, numbers: &[Vec<u32>]) -> Trees {
     }
     spans.sort();
     // Exporters that retry deliver some spans twice.
-    spans.dedup_by(|copy, span| span.ids.has_own() && copy == span);
+    spans.dedup_by(|copy, span| {
+        span.ids.has_own()
+            && *span
+                == Span {
+                    order: span.order,
+                    ..*copy
+                }
+    });
 
     let mut ids = SpanIds::default();
     let row_count = spans.len() + errors.len();

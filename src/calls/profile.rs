@@ -178,12 +178,10 @@ impl Profile {
     /// path, or else wherever the baseline has its operation.
     pub fn usual_own_nanos(&self, baseline: &Self) -> Vec<Option<f64>> {
         let mut by_path = HashMap::new();
-        let mut by_operation: HashMap<&Operation, (f64, u64)> = HashMap::new();
+        let mut by_operation: HashMap<&Operation, OwnTime> = HashMap::new();
         for (place, path) in baseline.paths.iter().enumerate() {
             by_path.insert((path.parent, &path.operation), place);
-            let (nanos, calls) = by_operation.entry(&path.operation).or_default();
-            *nanos += path.own_nanos;
-            *calls += path.calls;
+            by_operation.entry(&path.operation).or_default().add(path);
         }
         let mut twins: Vec<Option<usize>> = Vec::new();
         let mut usual = Vec::new();
@@ -195,10 +193,29 @@ impl Profile {
             };
             twins.push(twin);
             let on_path =
-                twin.map(|twin| (baseline.paths[twin].own_nanos, baseline.paths[twin].calls));
-            let sums = on_path.or_else(|| by_operation.get(&path.operation).copied());
-            usual.push(sums.map(|(nanos, calls)| nanos / calls as f64));
+                twin.map(|twin| baseline.paths[twin].own_nanos / baseline.paths[twin].calls as f64);
+            usual.push(
+                on_path.or_else(|| by_operation.get(&path.operation).map(OwnTime::of_one_call)),
+            );
         }
         usual
+    }
+}
+
+/// The own time of an operation on all its paths.
+#[derive(Default)]
+struct OwnTime {
+    nanos: f64,
+    calls: u64,
+}
+
+impl OwnTime {
+    fn add(&mut self, path: &Path) {
+        self.nanos += path.own_nanos;
+        self.calls += path.calls;
+    }
+
+    fn of_one_call(&self) -> f64 {
+        self.nanos / self.calls as f64
     }
 }

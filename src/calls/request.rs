@@ -35,6 +35,11 @@ pub struct Step {
 }
 
 impl Step {
+    /// When it ended, in nanoseconds after the request started.
+    pub fn end(&self) -> i64 {
+        self.offset.saturating_add(self.duration.unwrap_or(0))
+    }
+
     /// For how long the request waited for this span alone.
     pub fn critical_nanos(&self) -> Option<i64> {
         let stretches = self.critical.as_ref()?.iter();
@@ -97,8 +102,7 @@ impl RequestTree {
 
     /// How many nanoseconds it lasted.
     pub fn length(&self) -> i64 {
-        let end = |step: &Step| step.offset.saturating_add(step.duration.unwrap_or(0));
-        self.steps.iter().map(end).max().unwrap_or(0)
+        self.steps.iter().map(Step::end).max().unwrap_or(0)
     }
 }
 

@@ -114,7 +114,7 @@ pub fn reported_millis(message: &str) -> Option<f64> {
         return Some(seconds * 1000.0);
     }
     let times = words_of(message).filter_map(|word| match value_of_word(word)? {
-        Value::Milliseconds(millis) => Some(millis),
+        Value::Milliseconds(millis) if millis.is_finite() => Some(millis),
         _ => None,
     });
     times.reduce(f64::max)

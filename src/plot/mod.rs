@@ -24,6 +24,7 @@ pub use picture::{Medium, Picture, Size};
 pub use settings::{Compared, Settings};
 
 use crate::cell::Cell;
+use settings::Side;
 
 /// A picture and the numbers behind it.
 pub struct Chart {
@@ -48,5 +49,21 @@ impl Table {
             columns: columns.into_iter().map(|name| name.to_string()).collect(),
             rows: Vec::new(),
         }
+    }
+
+    /// Adds a last column that tells the trace from its baseline, if there is one.
+    fn with_sides_of<T>(mut self, data: &Compared<T>) -> Self {
+        if data.baseline.is_some() {
+            self.columns.push("side".to_owned());
+        }
+        self
+    }
+
+    /// Adds a row, with its side if there is a column for that.
+    fn push(&mut self, mut row: Vec<Cell<'static>>, side: Side) {
+        if row.len() < self.columns.len() {
+            row.push(side.name().into());
+        }
+        self.rows.push(row);
     }
 }

@@ -50,9 +50,6 @@ pub(super) enum Side {
 }
 
 impl Side {
-    /// The name of the column that tells the two apart.
-    pub const COLUMN: &str = "side";
-
     pub fn name(self) -> &'static str {
         match self {
             Self::Baseline => "baseline",

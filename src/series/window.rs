@@ -6,8 +6,6 @@ use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use super::readings::Readings;
 use crate::trace::time::{HOUR, MILLISECOND, Period, SECOND};
 
-/// The middle of the times is judged from about this many.
-const SAMPLED_TIMES: usize = 4096;
 /// At each end, one time in this many may be a stray.
 const TIMES_PER_STRAY: usize = 20;
 /// A stray lies more than this many times the length of the middle away from it.
@@ -36,8 +34,10 @@ impl Window {
     /// The window of some readings, if there are any.
     pub fn of<V: Copy + Send>(readings: &Readings<V>) -> Option<Self> {
         let slices = readings.time_slices();
-        let sample = sorted_sample(&slices);
-        let bounds = bounds_of(&sample)?;
+        let mut all = slices.concat();
+        let resolution = resolution_of(&all);
+        let bounds = bounds_of(&mut all)?;
+        drop(all);
         let windows = slices.into_par_iter().map(|times| {
             let mut window = Self::EMPTY;
             for &time in times {
@@ -46,7 +46,7 @@ impl Window {
             window
         });
         Some(Self {
-            resolution: resolution_of(&sample),
+            resolution,
             bounds,
             ..windows.reduce(|| Self::EMPTY, Self::merge)
         })
@@ -100,26 +100,17 @@ fn earlier(one: Option<i64>, other: Option<i64>) -> Option<i64> {
     one.into_iter().chain(other).min()
 }
 
-fn sorted_sample(slices: &[&[i64]]) -> Vec<i64> {
-    let count: usize = slices.iter().map(|times| times.len()).sum();
-    let step = count.div_ceil(SAMPLED_TIMES).max(1);
-    let all = slices.iter().flat_map(|times| times.iter());
-    let mut sample: Vec<i64> = all.step_by(step).copied().collect();
-    sample.sort_unstable();
-    sample
-}
-
 /// The times beyond which a reading is a stray.
-fn bounds_of(sorted: &[i64]) -> Option<Period> {
+fn bounds_of(times: &mut [i64]) -> Option<Period> {
     // Fewer times than four have no middle.
-    let at_each_end = match sorted.len() {
+    let at_each_end = match times.len() {
         0 => return None,
         1..4 => 0,
         count => count.div_ceil(TIMES_PER_STRAY),
     };
     let middle = Period {
-        first: sorted[at_each_end],
-        last: sorted[sorted.len() - 1 - at_each_end],
+        first: *times.select_nth_unstable(at_each_end).1,
+        last: *times.select_nth_unstable(times.len() - 1 - at_each_end).1,
     };
     let reach = middle.length().saturating_mul(REACH_IN_LENGTHS);
     let reach = reach.max(LEAST_REACH);
@@ -130,8 +121,13 @@ fn bounds_of(sorted: &[i64]) -> Option<Period> {
 }
 
 fn resolution_of(times: &[i64]) -> i64 {
-    let is_step = |step: &i64| times.iter().all(|time| time % step == 0);
-    [SECOND, MILLISECOND].into_iter().find(is_step).unwrap_or(1)
+    if times.iter().all(|time| time % SECOND == 0) {
+        SECOND
+    } else if times.iter().all(|time| time % MILLISECOND == 0) {
+        MILLISECOND
+    } else {
+        1
+    }
 }
 
 #[cfg(test)]
@@ -155,6 +151,15 @@ mod tests {
         assert_eq!(window.period.length(), 9 * SECOND);
         assert_eq!((window.strays, window.first_stray), (1, Some(0)));
         assert_eq!(window.end(), (NOON + 10) * SECOND);
+    }
+
+    #[test]
+    fn a_tenth_of_the_times_are_no_strays() {
+        let later = |place: i64| if place % 10 == 0 { 864_000 } else { 0 };
+        assert_eq!(
+            window((0..40_960).map(|place| NOON + place / 100 + later(place))).strays,
+            0
+        );
     }
 
     #[test]

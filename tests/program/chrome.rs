@@ -51,3 +51,12 @@ fn an_event_with_no_time_is_refused() {
     );
     scratch.ok("query a.csv b.csv --format chrome -k 'time>=1970-01-01' -o a.json");
 }
+
+#[test]
+fn a_child_that_starts_with_its_parent_has_its_arrow() {
+    let spans = "time,agent,action,duration_ms,span_id,parent_id\n\
+                 2026-05-06T10:00:00Z,oven,bake,5,b,a\n\
+                 2026-05-06T10:00:00Z,shop,sell,9,a,\n";
+    let json = Scratch::with("a.csv", spans).ok("query a.csv --format chrome");
+    assert!(json.contains(r#""ph":"s""#), "{json}");
+}

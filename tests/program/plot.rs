@@ -414,3 +414,44 @@ fn every_chart_is_a_picture_in_which_log_text_stays_text() {
         );
     }
 }
+
+#[test]
+fn the_loads_of_two_files_take_turns() {
+    let rows = |late: u64, threads: u64| {
+        (0..100).map(move |second| (1000 * second + late, format!("5,{threads}")))
+    };
+    let scratch = trace("duration_ms,allThreads", rows(0, 10));
+    scratch.write(
+        "b.csv",
+        trace("duration_ms,allThreads", rows(500, 20)).read("a.csv"),
+    );
+    assert!(
+        scratch
+            .table("plot load a.csv b.csv", "spans_per_s")
+            .starts_with("2 | 2.02")
+    );
+}
+
+#[test]
+fn of_equal_spans_with_no_ids_the_first_in_the_log_is_the_caller() {
+    let rows = [(0, "db,r1,5"), (100, "web,r2,9"), (100, "db,r2,9")];
+    let scratch = trace(
+        "agent,request_id,duration_ms",
+        rows.map(|(ms, cells)| (ms, cells.to_owned())),
+    );
+    assert_eq!(
+        scratch.table("plot flame a.csv", "stack"),
+        "db | web | web;db"
+    );
+}
+
+#[test]
+fn the_end_of_a_long_baseline_is_not_drawn_within_it() {
+    let level = |second: u64| if second == 1000 { "ERROR" } else { "INFO" };
+    let rows =
+        |seconds: u64| (0..=seconds).map(move |second| (1000 * second, level(second).to_owned()));
+    let scratch = trace("level", rows(100));
+    scratch.write("b.csv", trace("level", rows(1000)).read("a.csv"));
+    let svg = Svg::of(&scratch, "errors a.csv --baseline b.csv --every 10s");
+    assert!(svg.says("1%") && !svg.texts().contains(&"100%".to_owned()));
+}

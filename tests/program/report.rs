@@ -160,3 +160,24 @@ fn a_span_shows_its_duration_and_is_cited_by_its_id_in_a_file_of_one_line() {
             && page.contains("Latency over time")
     );
 }
+
+#[test]
+fn a_secret_in_an_agents_name_does_not_show_in_its_role() {
+    let line = |second: u64| {
+        format!(
+            "{},hunter_{}@example.com,ask\n",
+            1_778_051_289 + second,
+            second % 40
+        )
+    };
+    let scratch = Scratch::with(
+        "a.csv",
+        format!(
+            "time,agent,action\n{}",
+            (0..200).map(line).collect::<String>()
+        ),
+    );
+    scratch.ok("report a.csv -o a.html");
+    let page = scratch.read("a.html");
+    assert!(page.contains("Timeline by role") && !page.contains("hunter"));
+}

@@ -18,7 +18,7 @@ use crate::trace::time::{self, millis};
 pub(super) struct LoadFlags {
     #[command(flatten)]
     spans: SpanFlags,
-    /// The field or the metric that is the load [default: a load test's threads or users]
+    /// The field or the metric that is the load, which is rounded to a whole number [default: a load test's threads or users]
     #[arg(long, value_name = "TAG", conflicts_with = "up")]
     load: Option<Field>,
     /// Take the live agents as the load: the event with which one comes to life

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 
 use hashbrown::HashMap;
 use serde_json::{Map, Value, json};
@@ -13,7 +14,7 @@ use serde_json::{Map, Value, json};
 use crate::search::Batches;
 use crate::trace::text::{Interner, shorten};
 use crate::trace::time::MICROSECOND;
-use crate::trace::{Event, Field, Tag};
+use crate::trace::{Batch, Event, Field, Tag};
 use crate::{Error, Result};
 
 /// The thread of an agent's events that lie in none of its spans.
@@ -74,9 +75,17 @@ pub(super) fn write(events: Batches, fields: &[Field], out: &mut (dyn Write + Se
         places: HashMap::new(),
     };
     writer.out.write_all(b"{\"traceEvents\":[")?;
+    let mut held = Batch::default();
+    let mut outcome = Ok(());
     for batch in events {
-        batch?.try_each(|event| writer.add(event))?;
+        batch?.instants(&mut held, |batch, rows| {
+            if outcome.is_ok() {
+                outcome = writer.add_instant(batch, rows);
+            }
+        });
     }
+    outcome?;
+    writer.add_instant(&held, 0..held.len())?;
     writer.out.write_all(b"\n]}\n")?;
     Ok(writer.out.flush()?)
 }
@@ -87,6 +96,13 @@ fn id_of(event: &Event, tag: Tag) -> Option<String> {
 }
 
 impl Writer<'_> {
+    /// Of the events of one time, the longest comes first, since the others may lie in it.
+    fn add_instant(&mut self, batch: &Batch, rows: Range<usize>) -> Result<()> {
+        let mut events: Vec<Event> = rows.map(|row| batch.event(row)).collect();
+        events.sort_by_cached_key(|event| Reverse(event.duration()));
+        events.iter().try_for_each(|event| self.add(event))
+    }
+
     fn add(&mut self, event: &Event) -> Result<()> {
         let Some(time) = event.time else {
             return Err(Error::request(format!(

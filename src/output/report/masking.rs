@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 
+use crate::frame::Frame;
 use crate::output::secrets::{Masker, Secrets};
 use crate::plot::Picture;
 
@@ -16,6 +17,17 @@ impl Masking {
     pub fn new(secrets: Option<Secrets>) -> Self {
         Self {
             masker: secrets.map(Masker::new).map(RefCell::new),
+        }
+    }
+
+    /// A role is an agent's name without some digits, so it gives away a secret in that name.
+    pub fn mask_roles_of_secrets(&self, frame: &Frame) {
+        let Some(masker) = &self.masker else {
+            return;
+        };
+        for (agent, number) in frame.agents().names().zip(0..) {
+            let role = frame.roles().name(frame.role_of_agent(number));
+            masker.borrow_mut().add_derived(role, agent);
         }
     }
 

@@ -79,6 +79,7 @@ impl Report<'_> {
     /// Runs the checks, draws the charts and fills the template.
     pub fn render(mut self, format: Format) -> Result<Rendered> {
         let masking = Masking::new(self.secrets.take());
+        masking.mask_roles_of_secrets(self.investigation.frame());
         let zone = self.trace.options().zone;
         let sources = Sources::of(self.investigation.frame().files());
         let findings = Findings {

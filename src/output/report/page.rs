@@ -23,6 +23,7 @@ const MAX_CAUSES: usize = 10;
 /// A longer text is cut, so that a few huge messages cannot make the page too large to share.
 const MAX_TEXT_WIDTH: usize = 2000;
 const MAX_NAME_WIDTH: usize = 100;
+const MAX_CELL_WIDTH: usize = 160;
 /// The bytes that the messages of the timeline may take together, as HTML.
 const BYTES_OF_MESSAGES: usize = 1_200_000;
 /// How many of the things that a trace did not cover are named, so that a row stays short.
@@ -211,27 +212,26 @@ impl Markdown<'_> {
     /// mention cannot come of it.
     fn text(&self, text: &str) -> String {
         let text = self.findings.text(text);
-        let pieces: Vec<&str> = text.split('`').collect();
-        let mut escaped = String::new();
-        for (place, piece) in pieces.iter().enumerate() {
-            let is_quoted = place % 2 == 1 && place + 1 < pieces.len();
-            if is_quoted {
-                escaped += &code(piece);
-            } else {
-                escaped += &escape(piece, place % 2 == 1);
-            }
+        let mut markup = String::new();
+        let mut rest = text.as_str();
+        while let Some((before, from_quote)) = rest.split_once('`')
+            && let Some((quoted, after)) = from_quote.split_once('`')
+        {
+            markup += &escape(before);
+            markup += &code(quoted);
+            rest = after;
         }
-        escaped
+        markup + &escape(rest)
     }
 
     /// A text in a table's cell, where a `|` would end the cell even within backticks.
     fn cell(&self, text: &str) -> String {
-        escape(&self.findings.text(text).replace('`', "'"), false)
+        escape(&self.findings.text(text).replace('`', "'"))
     }
 
     /// The same, as code.
     fn code(&self, text: &str) -> String {
-        code(&self.findings.within(text, 160).replace('`', "'")).replace('|', "\\|")
+        code(&self.findings.within(text, MAX_CELL_WIDTH).replace('`', "'")).replace('|', "\\|")
     }
 }
 
@@ -244,14 +244,15 @@ fn code(text: &str) -> String {
     }
 }
 
-fn escape(text: &str, follows_backtick: bool) -> String {
-    let mut escaped = String::from(if follows_backtick { "\\`" } else { "" });
+/// A space of no width keeps an address from becoming a link, and an `@` from calling someone.
+fn escape(text: &str) -> String {
+    let mut escaped = String::new();
     for character in text
         .replace("://", ":\u{200b}//")
         .replace("www.", "www\u{200b}.")
         .chars()
     {
-        if "\\*_[]<>|&~#$!".contains(character) {
+        if "\\`*_[]<>|&~#$!".contains(character) {
             escaped.push('\\');
         }
         escaped.push(character);

@@ -44,7 +44,7 @@ impl Secrets {
         }
     }
 
-    fn add_value(&mut self, value: &str) {
+    pub(super) fn add_value(&mut self, value: &str) {
         if value.len() >= SHORTEST_UNLABELLED_SECRET && !self.values.contains(value) {
             self.values.insert(value.to_owned());
         }

@@ -40,6 +40,15 @@ impl Masker {
         self.numbers.len()
     }
 
+    /// Masks a text from now on, if what it was made from has a secret. It may hold most of that.
+    pub fn add_derived(&mut self, derived: &str, source: &str) {
+        let has_secret =
+            !self.known_in(source).is_empty() || find(source).into_iter().next().is_some();
+        if has_secret && derived != source {
+            self.secrets.add_value(derived);
+        }
+    }
+
     /// A text without its secrets.
     pub fn mask(&mut self, text: &str) -> String {
         let mut found = self.known_in(text);

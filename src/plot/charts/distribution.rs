@@ -11,7 +11,7 @@ use crate::plot::layout::groups::{GroupCurve, Overlay, Standing, relative_differ
 use crate::plot::layout::time_grid::{TimeGrid, cells_of_group};
 use crate::plot::layout::wording::{by_tags, count_of};
 use crate::plot::picture::Point;
-use crate::plot::settings::{Compared, Settings, Side};
+use crate::plot::settings::{Compared, Settings};
 use crate::plot::{Chart, Table};
 use crate::series::{Group, Latency, Readings, Series, Unit};
 use crate::trace::number::quantile;
@@ -104,19 +104,14 @@ fn curve(group: &Group, percentiles: &Compared<Percentiles>) -> GroupCurve {
 }
 
 fn table(groups: &[(Group, Compared<Percentiles>)], spans: &Compared<&Readings<Latency>>) -> Table {
-    let has_sides = spans.baseline.is_some();
     let tags = spans.current.tags.iter().map(String::as_str);
-    let mut table = Table::new(
-        tags.chain(["percentile", "ms"])
-            .chain(has_sides.then_some(Side::COLUMN)),
-    );
+    let mut table = Table::new(tags.chain(["percentile", "ms"])).with_sides_of(spans);
     for (group, both) in groups {
         for (side, percentiles) in both.sides() {
             for point in &percentiles.points {
                 let mut row = cells_of_group(group);
                 row.extend([point.y.into(), Cell::rounded(point.x)]);
-                row.extend(has_sides.then(|| side.name().into()));
-                table.rows.push(row);
+                table.push(row, side);
             }
         }
     }

@@ -125,13 +125,11 @@ fn curve(group: &Binned<Outcomes>, grid: &TimeGrid) -> GroupCurve {
 
 /// One failure in a sliver of a slot would look like an outage, so a sliver counts with its neighbour.
 fn without_slivers(bins: &[Bin<Outcomes>], side: Side, grid: &TimeGrid) -> Vec<Bin<Outcomes>> {
-    let slots = grid.slots_of(side);
-    let home = |bin: &Bin<Outcomes>| {
-        if grid.is_sliver(side, bin.slot) {
-            bin.slot.clamp(slots.start() + 1, slots.end() - 1)
-        } else {
-            bin.slot
+    let home = |bin: &Bin<Outcomes>| match grid.inner_slots(side) {
+        Some(inner) if grid.is_sliver(side, bin.slot) => {
+            bin.slot.clamp(*inner.start(), *inner.end())
         }
+        _ => bin.slot,
     };
     let joined = |near: &[Bin<Outcomes>]| Bin {
         slot: home(&near[0]),

@@ -10,7 +10,7 @@ use crate::plot::layout::frame::{Heading, Key, LegendEntry};
 use crate::plot::layout::palette::Palette;
 use crate::plot::layout::wording::{amount, count_of, milliseconds, note_on_sample, percent};
 use crate::plot::picture::colours::{Colour, GROUND, INK_ON_COLOUR, mix, on_scale};
-use crate::plot::picture::{LINE, Picture, Point, Rect, Text};
+use crate::plot::picture::{CELL, LINE, Picture, Point, Rect, Text};
 use crate::plot::settings::{Compared, Settings};
 use crate::plot::{Chart, Table};
 use crate::series::Unit;
@@ -180,6 +180,11 @@ impl Flame<'_> {
             bottom: picture.bottom,
         };
         let pixels = |nanos: f64| per_request(self.profile, nanos) / across.high * rect.width();
+        let least_width = if picture.is_terminal() {
+            CELL
+        } else {
+            LEAST_WIDTH
+        };
         let mut is_cut = false;
         let mut rows = 1;
         // For each depth, where its next path starts.
@@ -190,13 +195,7 @@ impl Flame<'_> {
             let width = pixels(path.total_nanos);
             lefts[path.depth] += width;
             lefts.push(left);
-            if width
-                < if picture.is_terminal() {
-                    8.0
-                } else {
-                    LEAST_WIDTH
-                }
-            {
+            if width < least_width {
                 continue;
             }
             if path.depth >= MOST_ROWS {

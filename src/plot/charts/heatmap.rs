@@ -125,7 +125,7 @@ impl Bands {
 }
 
 /// One panel's spans.
-struct Sheet<'g> {
+struct PanelSpans<'g> {
     title: String,
     side: Side,
     bins: &'g [Bin<Durations>],
@@ -141,14 +141,14 @@ pub fn chart(spans: &Compared<&Readings<Latency>>, settings: &Settings) -> Resul
     let groups = grid.bin(spans, Durations::in_slots);
     let bands = Bands::covering(&groups, settings.medium);
     let shown = most_prominent(&grid, &groups, settings.top.unwrap_or(USUAL_PANELS));
-    let sheets = sheets_of(&shown);
+    let panels = spans_of_panels(&shown);
 
-    let counts = sheets
+    let counts = panels
         .iter()
-        .flat_map(|sheet| sheet.bins)
+        .flat_map(|own| own.bins)
         .flat_map(|bin| bands.patches(&bin.total));
     let most = counts.map(|patch| patch.count).max().unwrap_or(1);
-    let panels = sheets.iter().map(|sheet| panel(sheet, &grid, &bands, most));
+    let panels = panels.iter().map(|own| panel(own, &grid, &bands, most));
     let heading = Heading {
         title: by_tags("Distribution of latency over time", &spans.current.tags),
         subtitle: format!(
@@ -201,8 +201,8 @@ fn most_prominent<'g>(
     order.take(top).map(|place| &groups[place]).collect()
 }
 
-fn sheets_of<'g>(groups: &[&'g Binned<Durations>]) -> Vec<Sheet<'g>> {
-    let mut sheets = Vec::new();
+fn spans_of_panels<'g>(groups: &[&'g Binned<Durations>]) -> Vec<PanelSpans<'g>> {
+    let mut panels = Vec::new();
     for group in groups {
         for (side, bins) in group.bins.sides() {
             let mut title = if group.group.0.is_empty() {
@@ -213,10 +213,10 @@ fn sheets_of<'g>(groups: &[&'g Binned<Durations>]) -> Vec<Sheet<'g>> {
             if side == Side::Baseline {
                 title += ", baseline";
             }
-            sheets.push(Sheet { title, side, bins });
+            panels.push(PanelSpans { title, side, bins });
         }
     }
-    sheets
+    panels
 }
 
 /// Colours follow the logarithm of the count, so that a single slow span shows beside thousands.
@@ -224,13 +224,13 @@ fn colour_of(count: usize, most: usize) -> Colour {
     on_scale(&HEAT, (count as f64).ln() / (most.max(2) as f64).ln())
 }
 
-fn panel(sheet: &Sheet, grid: &TimeGrid, bands: &Bands, most: usize) -> Panel {
+fn panel(own: &PanelSpans, grid: &TimeGrid, bands: &Bands, most: usize) -> Panel {
     let axis = grid.axis();
     let half = grid.slots.width as f64 / 2.0;
     let mut tiles = Vec::new();
     let mut unfinished = Vec::new();
-    for bin in sheet.bins {
-        let Some(middle) = grid.middle(sheet.side, bin.slot) else {
+    for bin in own.bins {
+        let Some(middle) = grid.middle(own.side, bin.slot) else {
             continue;
         };
         if bin.total.unfinished > 0 {
@@ -255,7 +255,7 @@ fn panel(sheet: &Sheet, grid: &TimeGrid, bands: &Bands, most: usize) -> Panel {
     let curves = vec![Curve::unfinished(unfinished.into_iter())];
     Panel {
         tiles,
-        ..Panel::new(bands.axis(sheet.title.clone()), curves)
+        ..Panel::new(bands.axis(own.title.clone()), curves)
     }
 }
 

@@ -271,14 +271,12 @@ impl LoadTest {
     }
 
     fn table(&self) -> Table {
-        let has_sides = self.load.baseline.is_some();
         let of_spans = SpanColumns::with(Some(self.statistic));
         let mut columns: Vec<&str> = self.load.current.tags.iter().map(String::as_str).collect();
         columns.push("load");
         columns.extend(of_spans.names());
         columns.extend(["breach", "spans_per_s", "failed"]);
-        columns.extend(has_sides.then_some(Side::COLUMN));
-        let mut table = Table::new(columns);
+        let mut table = Table::new(columns).with_sides_of(&self.load);
         for (side, load) in self.load.sides() {
             for curve in &load.curves {
                 for level in &curve.levels {
@@ -288,8 +286,7 @@ impl LoadTest {
                     row.push(self.limit().map(|limit| limit.is_breached(level)).into());
                     row.push(level.per_second.map(Cell::rounded).into());
                     row.push(level.failed.into());
-                    row.extend(has_sides.then(|| side.name().into()));
-                    table.rows.push(row);
+                    table.push(row, side);
                 }
             }
         }

@@ -30,11 +30,10 @@ pub fn points<T>(
     count: impl Fn(&T) -> u64,
 ) -> Compared<Vec<Point>> {
     bins.map_sides(|side, bins| {
-        let slots = grid.slots_of(side);
-        let has_whole_slot = slots.end() - slots.start() >= 2;
+        let has_whole_slot = grid.inner_slots(side).is_some();
         let last_of_run = bins.last().map(|bin| bin.slot);
         let mut points = Vec::new();
-        for slot in slots {
+        for slot in grid.slots_of(side) {
             // A run's last slot is cut short by its end, at a time that the grid does not know.
             let is_over = grid.clock == Clock::Run && has_whole_slot && Some(slot) >= last_of_run;
             if (is_over && !points.is_empty()) || grid.is_sliver(side, slot) {

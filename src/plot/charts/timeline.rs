@@ -13,7 +13,7 @@ use crate::plot::layout::groups::{self, Standing};
 use crate::plot::layout::time_grid::{Binned, TimeGrid};
 use crate::plot::layout::wording::{by_tags, count_of};
 use crate::plot::picture::colours::{ALERT, AMBER, Colour, GREEN, PALE};
-use crate::plot::picture::{LINE, Marker, Medium, Picture, Point, Rect, Text};
+use crate::plot::picture::{CELL, LINE, Marker, Medium, Picture, Point, Rect, Text};
 use crate::plot::settings::{Compared, Settings, Side};
 use crate::series::{Activity, Bin, Readings};
 
@@ -70,7 +70,7 @@ impl Lane {
 pub fn chart(events: &Readings<Activity>, settings: &Settings) -> Result<Chart> {
     let data = Compared::alone(events);
     let most_slots = match (settings.medium, settings.size) {
-        (Medium::Terminal, Some(size)) => (size.width / 8.0) as usize,
+        (Medium::Terminal, Some(size)) => (size.width / CELL) as usize,
         _ => SLOTS,
     };
     let end_of = |(time, activity): (i64, Activity)| time.saturating_add(activity.nanos as i64);

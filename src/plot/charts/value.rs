@@ -11,7 +11,7 @@ use crate::plot::layout::time_grid::{TimeGrid, cells_of_group};
 use crate::plot::layout::wording::{amount, by_tags, count_of};
 use crate::plot::picture::Point;
 use crate::plot::picture::colours::{BAND, GREY};
-use crate::plot::settings::{Compared, Settings, Side};
+use crate::plot::settings::{Compared, Settings};
 use crate::plot::{Chart, Table};
 use crate::series::{Bin, Group, Readings, Series, Slots, Sorted, Statistic, Unit};
 
@@ -216,16 +216,14 @@ fn axis_title(quantity: &Quantity) -> String {
 }
 
 fn table(groups: &Groups, tags: &[String], grid: &TimeGrid, is_single: bool) -> Table {
-    let has_sides = grid.windows.baseline.is_some();
     let mut columns = vec![grid.time_column()];
     columns.extend(tags.iter().map(String::as_str));
     columns.push("value");
     if !is_single {
         columns.extend(["count", "min", "max"]);
     }
-    columns.extend(has_sides.then_some(Side::COLUMN));
 
-    let mut table = Table::new(columns);
+    let mut table = Table::new(columns).with_sides_of(&grid.windows);
     for (group, both) in groups {
         for (side, readings) in both.sides() {
             for reading in readings {
@@ -235,8 +233,7 @@ fn table(groups: &Groups, tags: &[String], grid: &TimeGrid, is_single: bool) -> 
                 if let Some(all) = reading.all {
                     row.extend([Cell::from(all.count), all.least.into(), all.greatest.into()]);
                 }
-                row.extend(has_sides.then(|| side.name().into()));
-                table.rows.push(row);
+                table.push(row, side);
             }
         }
     }

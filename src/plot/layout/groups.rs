@@ -90,16 +90,16 @@ fn change_over_time(values: &[f64]) -> f64 {
 
 /// The indices of all groups, those that matter most first. Change, failures and size choose in turn.
 pub fn by_prominence(standings: &[Standing]) -> Vec<usize> {
-    let ranking = |merit: fn(&Standing) -> f64, least: f64| {
+    let ranking = |merit: fn(&Standing) -> f64, least: Option<f64>| {
         let mut places: Vec<usize> = (0..standings.len()).collect();
-        places.retain(|place| merit(&standings[*place]) >= least);
+        places.retain(|place| least.is_none_or(|least| merit(&standings[*place]) >= least));
         places.sort_by(|a, b| merit(&standings[*b]).total_cmp(&merit(&standings[*a])));
         places.into_iter()
     };
     let mut rankings = [
-        ranking(|standing| standing.change, LEAST_CHANGE),
-        ranking(|standing| standing.failures, 1.0),
-        ranking(|standing| standing.size, f64::MIN),
+        ranking(|standing| standing.change, Some(LEAST_CHANGE)),
+        ranking(|standing| standing.failures, Some(1.0)),
+        ranking(|standing| standing.size, None),
     ];
     let mut is_chosen = vec![false; standings.len()];
     let mut chosen = Vec::new();

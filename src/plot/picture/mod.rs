@@ -12,7 +12,7 @@ pub use geometry::Size;
 pub(super) use geometry::{Point, Rect};
 pub(super) use shape::{Marker, Pattern, Shape, Stroke};
 pub use text::Medium;
-pub(super) use text::{LINE, Text};
+pub(super) use text::{CELL, LINE, Text};
 
 use crate::trace::time::Period;
 use colours::Colour;

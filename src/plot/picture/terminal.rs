@@ -8,8 +8,8 @@ use plotters::style::text_anchor::HPos;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::colours::{Colour, GRID, GROUND, INK, PALE, lightness};
-use super::text::CELL;
-use super::{LINE, Marker, Medium, Picture, Point, Rect, Shape, Stroke, Text};
+
+use super::{CELL, LINE, Marker, Medium, Picture, Point, Rect, Shape, Stroke, Text};
 
 /// The pixels from one dot of a Braille pattern to the next.
 const DOT: f64 = 4.0;

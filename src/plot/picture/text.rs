@@ -13,7 +13,7 @@ use crate::trace::text::{shorten, visible};
 /// The height of a line of text, and of a terminal's cell.
 pub const LINE: f64 = 16.0;
 /// The width of a terminal's cell.
-pub(super) const CELL: f64 = 8.0;
+pub const CELL: f64 = 8.0;
 /// No picture has room for more characters on a line.
 pub(super) const MOST_CHARACTERS: usize = 400;
 

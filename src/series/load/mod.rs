@@ -57,7 +57,7 @@ struct LoadedSpan {
 
 /// The spans of one load, while they are gathered.
 #[derive(Default)]
-struct Gathered {
+struct SpansAtLoad {
     spans: Unsorted,
     failed: u64,
 }
@@ -85,7 +85,7 @@ impl Load {
         let request = request.with([Tag::LEVEL]).with(grouping.tags()).in_runs();
         let start = <(super::Collector<LoadedSpan>, population::Changes)>::default;
         let parts = trace.scan(&request, start, |(spans, changes), event| {
-            let load = reader.value(event).map(|value| value.round() as u32);
+            let load = reader.value(event).map(population::load_of);
             if let Some(load) = load {
                 changes.add(event, load.into());
             }
@@ -136,8 +136,8 @@ fn gather<V: Copy>(
     series: &Series<V>,
     population: &Population,
     span_of: impl Fn(V) -> LoadedSpan,
-) -> BTreeMap<u64, Gathered> {
-    let mut by_load: HashMap<u64, Gathered> = HashMap::new();
+) -> BTreeMap<u64, SpansAtLoad> {
+    let mut by_load: HashMap<u64, SpansAtLoad> = HashMap::new();
     for (run, spans) in series.by_run() {
         let load_at = population.of_run(run);
         for (start, span) in spans {
@@ -159,7 +159,7 @@ impl LoadLevel {
         self.failed as f64 / self.spans.count() as f64
     }
 
-    fn new(load: u64, gathered: Gathered, lasted: Option<i64>) -> Self {
+    fn new(load: u64, gathered: SpansAtLoad, lasted: Option<i64>) -> Self {
         let spans = gathered.spans.sorted();
         let seconds = lasted.filter(|nanos| *nanos > 0);
         let seconds = seconds.map(|nanos| nanos as f64 / SECOND as f64);

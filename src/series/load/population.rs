@@ -34,14 +34,13 @@ impl Changes {
         let order = event.order;
         let change = Change { time, order, load };
         let of_run = self.0.entry_ref(event.run()).or_default();
-        // Of many equal readings in a row, the first and the last say all.
-        match &mut of_run[..] {
-            [.., before, last] if before.load == load && last.load == load && last.time <= time => {
-                *last = change;
-            }
-            _ => of_run.push(change),
-        }
+        of_run.push(change);
     }
+}
+
+/// A number as a load, which is whole.
+pub(super) fn load_of(value: f64) -> u32 {
+    value.round() as u32
 }
 
 /// The load over time, in each run.
@@ -95,7 +94,7 @@ impl Population {
         let request = Request::tags(reader.tags()).unfiltered().in_runs();
         let parts = trace.scan(&request, Changes::default, |changes, event| {
             if let Some(load) = reader.value(event) {
-                changes.add(event, load.round() as u64);
+                changes.add(event, load_of(load).into());
             }
             Ok(())
         })?;
@@ -125,6 +124,7 @@ impl Population {
         }
         for changes in by_run.values_mut() {
             changes.par_sort_unstable_by_key(|change| (change.time, change.order));
+            changes.dedup_by_key(|change| change.load);
         }
         Self {
             by_run,

@@ -11,8 +11,8 @@ use crate::plot::layout::frame::{Heading, Key, LegendEntry};
 use crate::plot::layout::palette::Palette;
 use crate::plot::layout::wording::count_of;
 use crate::plot::picture::colours::{ALERT, AMBER, Colour, GREY, GROUND, INK, PALE, mix};
-use crate::plot::picture::{LINE, Marker, Picture, Point, Rect, Stroke, Text};
-use crate::plot::settings::{Compared, Settings, Side};
+use crate::plot::picture::{CELL, LINE, Marker, Picture, Point, Rect, Stroke, Text};
+use crate::plot::settings::{Compared, Settings};
 use crate::plot::{Chart, Table};
 use crate::series::Severity;
 use crate::trace::time::{format_duration, millis};
@@ -25,6 +25,7 @@ const USUAL_ROWS_OF_PAIR: usize = 26;
 const SHARE_OF_NAMES: f64 = 0.44;
 const SHARE_OF_INDENTS: f64 = 0.3;
 const WIDEST_INDENT: f64 = 12.0;
+const LEAST_VISIBLE_WIDTH: f64 = 0.1;
 
 struct Drawing<'a> {
     across: Axis,
@@ -159,7 +160,7 @@ impl Drawing<'_> {
         picture.bottom += picture.gap(8.0);
         let height = LINE + picture.gap(2.0);
         let rect = Rect {
-            left: (SHARE_OF_NAMES * picture.width / 8.0).round() * 8.0,
+            left: (SHARE_OF_NAMES * picture.width / CELL).round() * CELL,
             right: picture.width - picture.margin() - 64.0,
             top: picture.bottom,
             bottom: picture.bottom + height * shown.len() as f64,
@@ -228,28 +229,32 @@ impl Drawing<'_> {
     fn draw_bar(&self, picture: &mut Picture, shown: &ShownStep, area: &Area, y: f64) {
         let step = shown.step;
         let x = |offset: i64| area.x(millis(offset));
-        let end_of = |step: &Step| step.offset.saturating_add(step.duration.unwrap_or(0));
         let left = x(step.offset);
-        let right = x(end_of(step)).max(left + 1.5);
+        let right = x(step.end()).max(left + 1.5);
         let mut label = step.duration.map(format_duration).unwrap_or_default();
         if step.duration.is_some() {
             let colour = mix(self.palette.colour(&step.operation.owner), GROUND, 0.25);
             picture.block(Rect::in_row(left, right, y, 12.0), colour);
         }
+        // In a terminal, a stretch fills a whole cell.
+        let least_width = if picture.is_terminal() {
+            CELL / 2.0
+        } else {
+            LEAST_VISIBLE_WIDTH
+        };
         let with_folded = || [step].into_iter().chain(shown.folded.iter().copied());
         for offsets in with_folded().flat_map(|step| step.critical.iter().flatten()) {
             let stretch = Rect::in_row(x(offsets.start), x(offsets.end), y, 3.0);
-            // In a terminal, a stretch fills a whole cell.
-            if stretch.width() >= if picture.is_terminal() { 4.0 } else { 0.1 } {
+            if stretch.width() >= least_width {
                 picture.block(stretch, INK);
             }
         }
         let mut marked: Vec<&Step> = with_folded().filter(|step| has_marker(step)).collect();
-        marked.dedup_by_key(|step| (x(end_of(step)) as i64, step.severity));
+        marked.dedup_by_key(|step| (x(step.end()) as i64, step.severity));
         marked.sort_by_key(|step| step.severity);
         for step in marked {
             let (marker, colour) = marker_of(step.severity);
-            picture.marker(Point::new(x(end_of(step)), y), marker, colour);
+            picture.marker(Point::new(x(step.end()), y), marker, colour);
         }
         let is_highlighted = self.highlighted.contains(&step.row);
         if is_highlighted {
@@ -290,7 +295,6 @@ fn hint(shown: &ShownStep) -> Vec<String> {
 }
 
 fn table(requests: &Compared<RequestTree>) -> Table {
-    let has_sides = requests.baseline.is_some();
     let columns = [
         "request",
         "time",
@@ -306,11 +310,11 @@ fn table(requests: &Compared<RequestTree>) -> Table {
         "file",
         "file_line",
     ];
-    let mut table = Table::new(columns.into_iter().chain(has_sides.then_some(Side::COLUMN)));
+    let mut table = Table::new(columns).with_sides_of(requests);
     for (side, request) in requests.sides() {
         for step in &request.steps {
             let event = step.event.clone();
-            let mut row = vec![
+            let row = vec![
                 request.id.clone().into(),
                 Cell::time(event.time),
                 millis(step.offset).into(),
@@ -325,8 +329,7 @@ fn table(requests: &Compared<RequestTree>) -> Table {
                 event.file.into(),
                 event.file_line.into(),
             ];
-            row.extend(has_sides.then(|| side.name().into()));
-            table.rows.push(row);
+            table.push(row, side);
         }
     }
     table

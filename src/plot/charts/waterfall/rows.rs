@@ -1,5 +1,7 @@
 //! Which steps of a request get a row of a waterfall. The others are folded into the span around them.
 
+use std::cmp::Reverse;
+
 use crate::calls::{RequestTree, Step};
 use crate::frame::Row;
 use crate::series::Severity;
@@ -21,37 +23,40 @@ pub fn shown_steps<'r>(
     highlighted: &[Row],
 ) -> Vec<ShownStep<'r>> {
     let steps = &request.steps;
-    let merits = merits(steps);
-    let mut order: Vec<usize> = (0..steps.len()).collect();
-    let urgency = |place: usize| {
-        (
-            highlighted.contains(&steps[place].row),
-            steps[place].severity,
-        )
-    };
-    order.sort_by(|a, b| {
-        urgency(*b)
-            .cmp(&urgency(*a))
-            .then(merits[*b].total_cmp(&merits[*a]))
-    });
-    // Errors and warnings may have half of the rows, so that a flood of them leaves room for the time.
-    let urgent = order.partition_point(|place| urgency(*place) > (false, Severity::Ordinary));
-    order[urgent.min(most / 2)..].sort_by(|a, b| merits[*b].total_cmp(&merits[*a]));
+    let order = by_importance(steps, most, highlighted);
+    fold(steps, &choose(steps, order, most))
+}
 
+/// The indices of the steps, those that matter most first.
+fn by_importance(steps: &[Step], most: usize, highlighted: &[Row]) -> Vec<usize> {
+    let merits = merits(steps);
+    let mut by_merit: Vec<usize> = (0..steps.len()).collect();
+    by_merit.sort_by(|a, b| merits[*b].total_cmp(&merits[*a]));
+
+    let is_highlighted = |place: &usize| highlighted.contains(&steps[*place].row);
+    let mut urgent = by_merit.clone();
+    urgent.retain(|place| is_highlighted(place) || steps[*place].severity > Severity::Ordinary);
+    urgent.sort_by_key(|place| Reverse((is_highlighted(place), steps[*place].severity)));
+    // Errors and warnings may have half of the rows, so that a flood of them leaves room for the time.
+    urgent.truncate(most / 2);
+    urgent.into_iter().chain(by_merit).collect()
+}
+
+/// For each step, whether it is shown. Steps are taken in some order, while they fit with the spans around them.
+fn choose(steps: &[Step], order: Vec<usize>, most: usize) -> Vec<bool> {
+    // The first step is shown even if the spans around it are somewhat more than was asked for.
+    let room_of_first = 2 * most;
     let mut is_shown = vec![false; steps.len()];
     let mut count = 0;
     for place in order {
-        let outwards = std::iter::successors(Some(place), |inner| steps[*inner].parent);
-        let needed: Vec<usize> = outwards
-            .take_while(|outer| !is_shown[*outer])
-            .take(2 * most + 1)
-            .collect();
-        // The first step is shown even if the spans around it are more than was asked for.
         let room = if count == 0 {
-            2 * most
+            room_of_first
         } else {
             most.saturating_sub(count)
         };
+        let outwards = std::iter::successors(Some(place), |inner| steps[*inner].parent);
+        let unshown = outwards.take_while(|outer| !is_shown[*outer]);
+        let needed: Vec<usize> = unshown.take(room + 1).collect();
         if needed.len() <= room {
             count += needed.len();
             for place in needed {
@@ -59,13 +64,16 @@ pub fn shown_steps<'r>(
             }
         }
     }
+    is_shown
+}
 
+fn fold<'r>(steps: &'r [Step], is_shown: &[bool]) -> Vec<ShownStep<'r>> {
     let mut shown: Vec<ShownStep> = Vec::new();
     // For each step, the index in `shown` of itself or of the nearest span around it.
     let mut homes: Vec<Option<usize>> = Vec::new();
     for (step, is_shown) in steps.iter().zip(is_shown) {
         let mut home = step.parent.and_then(|parent| homes[parent]);
-        if is_shown {
+        if *is_shown {
             home = Some(shown.len());
             shown.push(ShownStep {
                 step,

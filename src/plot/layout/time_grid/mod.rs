@@ -258,12 +258,18 @@ impl TimeGrid {
         self.slots.slot(first)..=self.slots.slot(last)
     }
 
+    /// The slots between the first and the last of a side, if there are any.
+    pub fn inner_slots(&self, side: Side) -> Option<RangeInclusive<i64>> {
+        let slots = self.slots_of(side);
+        Some(slots.start() + 1..=slots.end() - 1).filter(|inner| !inner.is_empty())
+    }
+
     /// Whether less than half of a slot was recorded, though others were whole. It has too little to stand
     /// beside those.
     pub fn is_sliver(&self, side: Side, slot: i64) -> bool {
-        let slots = self.slots_of(side);
-        let has_whole_slot = slots.end() - slots.start() >= 2;
-        has_whole_slot && self.slots.recorded(slot, self.window(side)) < self.slots.width / 2
+        self.inner_slots(side).is_some()
+            && self.slots_of(side).contains(&slot)
+            && self.slots.recorded(slot, self.window(side)) < self.slots.width / 2
     }
 
     /// A point for each bin that has a value.

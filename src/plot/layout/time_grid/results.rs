@@ -96,12 +96,11 @@ impl TimeGrid {
         settings: &Settings,
         rows_of: impl Fn(Side, &Bin<T>) -> R,
     ) -> Table {
-        let has_sides = self.windows.baseline.is_some();
         let tags = self.tags.iter().map(String::as_str);
         let own = [self.time_column()]
             .into_iter()
             .chain(columns.iter().copied());
-        let mut table = Table::new(tags.chain(own).chain(has_sides.then_some(Side::COLUMN)));
+        let mut table = Table::new(tags.chain(own)).with_sides_of(&self.windows);
         if !settings.with_numbers {
             return table;
         }
@@ -112,8 +111,7 @@ impl TimeGrid {
                         let mut row = cells_of_group(group);
                         row.push(self.time_cell(self.slots.start(bin.slot)));
                         row.extend(cells);
-                        row.extend(has_sides.then(|| side.name().into()));
-                        table.rows.push(row);
+                        table.push(row, side);
                     }
                 }
             }
