@@ -35,7 +35,7 @@ impl Limit {
 
     /// Whether so many spans failed that their times say nothing. A server that refuses work is quick.
     pub fn fails_often(level: &LoadLevel) -> bool {
-        level.failed > 1 && level.failed_share() > MOST_FAILED_SHARE
+        level.failed > 1 && is_clearly_above(level.failed, level.spans.count(), MOST_FAILED_SHARE)
     }
 
     fn is_exceeded(&self, millis: &Sorted) -> bool {
@@ -68,10 +68,17 @@ impl Limit {
         capacity
     }
 
-    /// Whether a breach is chance: it rests on one slow span or on too few, and as many spans as it
+    /// Whether a breach is chance: it rests on too few spans or too few slow ones, and as many spans as it
     /// takes from the next higher loads are within the limit. More load does not make a system faster.
     fn is_chance(&self, breach: &LoadLevel, higher: &[LoadLevel]) -> bool {
-        let is_thin = self.has_too_few(breach) || breach.spans.millis.count_above(self.millis) == 1;
+        let slow = breach.spans.millis.count_above(self.millis) as u64;
+        let is_near_limit = match self.statistic {
+            Statistic::Percentile(percent) => {
+                !is_clearly_above(slow, breach.spans.count(), 1.0 - percent / 100.0)
+            }
+            _ => false,
+        };
+        let is_thin = self.has_too_few(breach) || slow == 1 || is_near_limit;
         let is_any_span_decisive = self.statistic.enough_values() == 1;
         if !is_thin
             || is_any_span_decisive
@@ -89,6 +96,12 @@ impl Limit {
         }
         false
     }
+}
+
+/// Whether a count among some spans exceeds a share of them by more than two standard deviations.
+fn is_clearly_above(count: u64, spans: u64, share: f64) -> bool {
+    let expected = share * spans as f64;
+    count as f64 > expected + 2.0 * (expected * (1.0 - share)).sqrt()
 }
 
 #[cfg(test)]
@@ -122,6 +135,13 @@ mod tests {
         assert_eq!(capacity.largest.unwrap().load, 4);
         assert_eq!(capacity.breach.unwrap().load, 5);
         assert_eq!(capacity.passed_over, [2]);
+    }
+
+    #[test]
+    fn a_few_slow_or_failed_spans_may_be_chance() {
+        let mut levels = levels(&[(47, 3), (34, 0), (60, 0), (40, 10), (60, 0)]);
+        levels[1].failed = 2;
+        assert_eq!(LIMIT.capacity(&levels).breach.unwrap().load, 4);
     }
 
     #[test]
