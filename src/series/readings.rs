@@ -197,9 +197,21 @@ impl<V> Collector<V> {
     /// Adds the reading of an event.
     #[inline]
     pub fn add_event(&mut self, grouping: &Grouping, event: &Event, value: V) {
+        self.add_event_at(grouping, event, event.time, value);
+    }
+
+    /// The same, at another time than the event's.
+    #[inline]
+    pub fn add_event_at(
+        &mut self,
+        grouping: &Grouping,
+        event: &Event,
+        time: Option<i64>,
+        value: V,
+    ) {
         self.key.clear();
         grouping.write(event, &mut self.key);
-        self.add_with_key(event.run(), event.time, value);
+        self.add_with_key(event.run(), time, value);
     }
 
     /// Adds a reading to the group with some values.

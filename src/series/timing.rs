@@ -11,7 +11,7 @@ use crate::Result;
 use crate::frame::reported_millis;
 use crate::ingest::{Request, Trace};
 use crate::query::spans::{DurationField, Spans};
-use crate::trace::time::millis;
+use crate::trace::time::{MILLISECOND, millis};
 use crate::trace::{Event, Tag};
 
 /// Where a trace has its durations.
@@ -86,6 +86,15 @@ impl Timing {
             Self::Field(duration) => duration.field.tags().collect(),
             Self::Metric(_) => vec![Tag::ACTION, Tag::DURATION],
             Self::Reported => vec![Tag::MESSAGE],
+        }
+    }
+
+    /// How many nanoseconds before its event's time a span of some milliseconds started. A metric is read,
+    /// and a line is logged, once the request is over.
+    pub(super) fn nanos_since_start(&self, millis: f64) -> i64 {
+        match self {
+            Self::Field(_) => 0,
+            Self::Metric(_) | Self::Reported => (millis * MILLISECOND as f64) as i64,
         }
     }
 

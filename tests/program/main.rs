@@ -14,6 +14,7 @@ mod exports;
 mod fuzz;
 mod incidents;
 mod keeping;
+mod load;
 mod model;
 mod monitor;
 mod ordinary;

@@ -95,7 +95,10 @@ impl Load {
                     load,
                     has_failed: event.level() >= Some(Level::Error),
                 };
-                spans.add_event(grouping, event, span);
+                let start = event
+                    .time
+                    .map(|time| time.saturating_sub(timing.nanos_since_start(millis)));
+                spans.add_event_at(grouping, event, start, span);
             }
             Ok(())
         })?;
