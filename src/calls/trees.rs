@@ -76,7 +76,11 @@ impl Trees {
             let is_only_the_call = !has_child[caller]
                 && self.inner_parent(child, operations).is_none()
                 && self.inner_parent(caller, operations).is_some();
-            callees[caller] = is_only_the_call.then(|| self.owner(child, operations));
+            callees[caller] = if is_only_the_call {
+                Some(self.owner(child, operations))
+            } else {
+                None
+            };
             has_child[caller] = true;
         }
         callees

@@ -265,9 +265,9 @@ pub(super) fn duration(millis: f64) -> String {
 
 /// A number to three digits, or to its last whole one.
 fn amount(value: f64) -> String {
-    let whole_digits = value.abs().log10().floor() + 1.0;
-    let decimals = (3.0 - whole_digits).clamp(0.0, 9.0) as usize;
-    number::canonical(&format!("{value:.decimals$}")).to_string()
+    let digits = 3;
+    let most_decimals = 9;
+    number::to_digits(value, digits, most_decimals)
 }
 
 pub(super) fn percent(share: f64) -> String {

@@ -129,12 +129,7 @@ pub fn number_after<'a>(message: &'a str, label: &str) -> Option<&'a str> {
     if word.is_in_compound || amount(word.text).is_none() {
         return None;
     }
-    let has_unit = amount(word.text_with_unit).is_some();
-    let text = if has_unit {
-        word.text_with_unit
-    } else {
-        word.text
-    };
+    let text = text_of_amount(word);
     let from_number = &from_label[position_in(from_label, text)..];
     Some(grouped_number_at_start(from_number).unwrap_or(text))
 }
@@ -143,13 +138,16 @@ pub fn number_after<'a>(message: &'a str, label: &str) -> Option<&'a str> {
 fn grouped_number_at_start(text: &str) -> Option<&str> {
     let length = number::length_of_groups(text)?;
     let last_group = words_of(&text[length - 3..]).next()?;
-    let has_unit = amount(last_group.text_with_unit).is_some();
-    let end = if has_unit {
-        last_group.text_with_unit
+    Some(&text[..length - 3 + text_of_amount(last_group).len()])
+}
+
+/// A number's text, with the word after it if that is its unit.
+fn text_of_amount(word: Word<'_>) -> &str {
+    if amount(word.text_with_unit).is_some() {
+        word.text_with_unit
     } else {
-        last_group.text
-    };
-    Some(&text[..length - 3 + end.len()])
+        word.text
+    }
 }
 
 /// Where a word first stands in a text, in any case.

@@ -84,18 +84,20 @@ impl Slots {
         // Most readings are in the slot of the one before, which spares a division and a look-up.
         let mut latest_times = 0..0;
         let mut latest_place = 0;
-        series.iter().for_each(|(time, value)| {
-            if !latest_times.contains(&time) {
-                let slot = self.slot(time);
-                latest_times = self.start(slot)..self.start(slot.saturating_add(1));
-                latest_place = *places.entry(slot).or_insert(bins.len());
-                if latest_place == bins.len() {
-                    let total = T::default();
-                    bins.push(Bin { slot, total });
+        for (_, readings) in series.by_run() {
+            for (time, value) in readings {
+                if !latest_times.contains(&time) {
+                    let slot = self.slot(time);
+                    latest_times = self.start(slot)..self.start(slot.saturating_add(1));
+                    latest_place = *places.entry(slot).or_insert(bins.len());
+                    if latest_place == bins.len() {
+                        let total = T::default();
+                        bins.push(Bin { slot, total });
+                    }
                 }
+                add(&mut bins[latest_place].total, value);
             }
-            add(&mut bins[latest_place].total, value);
-        });
+        }
         bins.sort_unstable_by_key(|bin| bin.slot);
         bins
     }

@@ -98,22 +98,29 @@ impl Source<'_> {
 impl<V: Copy + Send> Readings<V> {
     /// Readings of a frame's events, by role.
     pub fn by_role(frame: &Frame, values: impl IntoIterator<Item = (Row, V)>) -> Self {
-        let mut collector = Collector::default();
-        for (row, value) in values {
-            let role = frame.roles().name(frame.role(row));
-            collector.add([role], "", frame.time(row), value);
-        }
-        Self::of_collectors(vec!["role".to_owned()], [collector])
+        Self::of_frame(frame, values, "role", |row| {
+            frame.roles().name(frame.role(row))
+        })
     }
 
     /// Readings of a frame's events, by agent.
     pub fn by_agent(frame: &Frame, values: impl IntoIterator<Item = (Row, V)>) -> Self {
+        Self::of_frame(frame, values, "agent", |row| {
+            frame.agents().name(frame.agent(row))
+        })
+    }
+
+    fn of_frame<'f>(
+        frame: &Frame,
+        values: impl IntoIterator<Item = (Row, V)>,
+        tag: &str,
+        group_of: impl Fn(Row) -> &'f str,
+    ) -> Self {
         let mut collector = Collector::default();
         for (row, value) in values {
-            let agent = frame.agents().name(frame.agent(row));
-            collector.add([agent], "", frame.time(row), value);
+            collector.add([group_of(row)], "", frame.time(row), value);
         }
-        Self::of_collectors(vec!["agent".to_owned()], [collector])
+        Self::of_collectors(vec![tag.to_owned()], [collector])
     }
 }
 

@@ -87,6 +87,13 @@ fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// A number to some significant digits or to its last whole one, with no more than some decimals.
+pub fn to_digits(value: f64, digits: u8, most_decimals: u8) -> String {
+    let whole_digits = value.abs().log10().floor() + 1.0;
+    let decimals = (f64::from(digits) - whole_digits).clamp(0.0, most_decimals.into()) as usize;
+    canonical(&format!("{value:.decimals$}")).to_owned()
+}
+
 /// The length of the `1,234,567` that a text starts with, if it starts with such a number.
 pub fn length_of_groups(text: &str) -> Option<usize> {
     let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();

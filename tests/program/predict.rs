@@ -133,3 +133,33 @@ fn too_little_to_learn_from_and_foreign_models_are_errors() {
     scratch.refuses("predict few.csv --model cut.model", "cut.model");
     scratch.refuses("predict traces/cases/1 --model few.csv", "few.csv");
 }
+
+#[test]
+fn the_chart_of_risk_has_the_predictors_numbers() {
+    let scratch = Scratch::new();
+    let input = "traces/dying-seller --model tests/stored/v1.model";
+    scratch.ok(&format!("predict {input} --events -o scores.csv"));
+    let query =
+        "SELECT count(*) AS n, min(risk) AS low, avg(risk) AS mean, max(risk) AS high FROM events";
+    let polars = scratch.rows(&format!("sql '{query}' scores.csv")).remove(0);
+
+    let rows = scratch.rows(&format!("plot risk {input}"));
+    let risks: Vec<f64> = rows
+        .iter()
+        .map(|row| row["risk"].parse().unwrap())
+        .collect();
+    let count = risks.len() as f64;
+    let ours = [
+        ("n", count),
+        ("low", risks.iter().copied().fold(1.0, f64::min)),
+        ("mean", risks.iter().sum::<f64>() / count),
+        ("high", risks.iter().copied().fold(0.0, f64::max)),
+    ];
+    for (name, figure) in ours {
+        let theirs: f64 = polars[name].parse().unwrap();
+        assert!(
+            (figure - theirs).abs() < 1e-6,
+            "{name}: {figure} against {theirs}"
+        );
+    }
+}

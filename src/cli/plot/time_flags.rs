@@ -33,7 +33,7 @@ pub(super) struct MarkFlag {
 pub(super) struct TimeFlags {
     /// The width of a slot of time, such as 1m [default: by the length of the trace]
     #[arg(long, value_name = "DURATION", value_parser = parse_width)]
-    every: Option<i64>,
+    pub every: Option<i64>,
     /// Lay runs over each other
     #[arg(long, value_name = "start", conflicts_with = "mark")]
     align: Option<Align>,

@@ -56,8 +56,7 @@ impl ValueFlags {
 
     fn draw_number(&self, traces: &Compared<OpenTrace>, field: &Field) -> Result<Outcome> {
         let mut by = self.time.fields(&self.by);
-        let is_summed_up =
-            self.stat.is_some() || self.time.plain_settings(&self.canvas).every.is_some();
+        let is_summed_up = self.stat.is_some() || self.time.every.is_some();
         let is_by_agent_if_apt = by.is_empty() && !is_summed_up;
         if is_by_agent_if_apt {
             by.push(Tag::AGENT.into());
@@ -85,7 +84,9 @@ impl ValueFlags {
         };
         if is_by_agent_if_apt && !suits_lines_by_agent(&readings) {
             readings.current.ungroup();
-            readings.baseline.iter_mut().for_each(Readings::ungroup);
+            if let Some(baseline) = &mut readings.baseline {
+                baseline.ungroup();
+            }
         }
         let is_comparable =
             readings.baseline.as_ref().is_none_or(Readings::is_empty) || units[0] == units[1];

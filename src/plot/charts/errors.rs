@@ -59,11 +59,7 @@ pub fn chart(
     wording: &Wording,
     settings: &Settings,
 ) -> Result<Chart> {
-    let grid = TimeGrid::new(
-        events,
-        TimeGrid::slots_for(events.current, EVENTS_IN_SLOT),
-        settings,
-    )?;
+    let grid = TimeGrid::filled(events, EVENTS_IN_SLOT, settings)?;
     let groups = grid.bin(events, |slots, series| slots.bins(series, Outcomes::add));
 
     let has_failures = |group: &&Binned<Outcomes>| {

@@ -77,13 +77,15 @@ pub fn chart(profiles: &Compared<Profile>, settings: &Settings) -> Chart {
     picture.legend(&flame.legend());
     let is_cut = flame.draw_paths(&mut picture);
     flame.draw_list(&mut picture, settings.top.unwrap_or(LISTED));
-    let note = is_cut.then(|| format!("Not drawn: calls that lie more than {MOST_ROWS} deep."));
+    let mut notes = Vec::new();
+    if is_cut {
+        notes.push(format!(
+            "Not drawn: calls that lie more than {MOST_ROWS} deep."
+        ));
+    }
+    notes.extend(note_on_sample(profile.one_in));
     Chart {
-        picture: picture.finish(
-            note.into_iter()
-                .chain(note_on_sample(profile.one_in))
-                .collect(),
-        ),
+        picture: picture.finish(notes),
         table: if settings.with_numbers {
             flame.table()
         } else {

@@ -133,11 +133,7 @@ struct PanelSpans<'g> {
 
 /// Draws a panel for each group, and above each one for its baseline.
 pub fn chart(spans: &Compared<&Readings<Latency>>, settings: &Settings) -> Result<Chart> {
-    let grid = TimeGrid::new(
-        spans,
-        TimeGrid::slots_for(spans.current, SPANS_IN_SLOT),
-        settings,
-    )?;
+    let grid = TimeGrid::filled(spans, SPANS_IN_SLOT, settings)?;
     let groups = grid.bin(spans, Durations::in_slots);
     let bands = Bands::covering(&groups, settings.medium);
     let shown = most_prominent(&grid, &groups, settings.top.unwrap_or(USUAL_PANELS));

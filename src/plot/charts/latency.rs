@@ -45,12 +45,11 @@ pub fn over_time(spans: &Compared<&Readings<Latency>>, settings: &Settings) -> R
         .iter()
         .all(|series| series.count() <= MOST_DOTS);
     let has_dots = is_few && settings.every.is_none() && settings.statistic.is_none();
-    let most_slots = if has_dots {
-        SLOTS_OF_DOTS
+    let grid = if has_dots {
+        TimeGrid::new(spans, SLOTS_OF_DOTS, settings)?
     } else {
-        TimeGrid::slots_for(readings, SPANS_IN_SLOT)
+        TimeGrid::filled(spans, SPANS_IN_SLOT, settings)?
     };
-    let grid = TimeGrid::new(spans, most_slots, settings)?;
     let groups = grid.bin(spans, Durations::in_slots);
     let drawing = Drawing {
         spans,

@@ -128,7 +128,10 @@ fn over_time(columns: &Columns, time_column: usize, settings: &Settings) -> Resu
         }
     }
     let mut tags = columns.names(&columns.texts);
-    tags.extend((columns.numbers.len() > 1).then(String::new));
+    if columns.numbers.len() > 1 {
+        // The name of a number's column is one more value of its group.
+        tags.push(String::new());
+    }
     let quantity = Quantity {
         name: columns.what(),
         unit: Unit::Plain,
@@ -263,11 +266,10 @@ fn bars(columns: &Columns, settings: &Settings) -> Picture {
     }
     area.draw_axis_below(&mut picture);
     let left_out = all.len() - rows.len();
-    let note = (left_out > 0).then(|| {
-        format!(
-            "Not drawn: the last {}; --top shows more.",
-            count_of(left_out, "row")
-        )
-    });
-    picture.finish(note.into_iter().collect())
+    let mut notes = Vec::new();
+    if left_out > 0 {
+        let rows = count_of(left_out, "row");
+        notes.push(format!("Not drawn: the last {rows}; --top shows more."));
+    }
+    picture.finish(notes)
 }

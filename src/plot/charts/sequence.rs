@@ -124,7 +124,8 @@ impl Sequence<'_> {
         let mut nearest_first = (0..=row).rev().chain(row..self.events.len());
         match nearest_first.find(|other| self.events[*other].get(Tag::AGENT) == receiver) {
             Some(seen) => Some(self.own_lanes[seen]),
-            None => self.is_by_agent.then(|| self.lanes.id(receiver)),
+            None if self.is_by_agent => Some(self.lanes.id(receiver)),
+            None => None,
         }
     }
 

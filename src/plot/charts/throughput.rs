@@ -74,11 +74,7 @@ pub fn chart(
     noun: &str,
     settings: &Settings,
 ) -> Result<Chart> {
-    let grid = TimeGrid::new(
-        events,
-        TimeGrid::slots_for(events.current, EVENTS_IN_SLOT),
-        settings,
-    )?;
+    let grid = TimeGrid::filled(events, EVENTS_IN_SLOT, settings)?;
     let groups = grid.bin(events, |slots, series| slots.bins(series, Tally::add));
 
     let what = format!("{noun}s");

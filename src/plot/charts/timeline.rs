@@ -104,11 +104,14 @@ fn lanes_of(groups: &[Binned<Slice>], grid: &TimeGrid, top: usize) -> Vec<Lane> 
     let standing = |group: &Binned<Slice>| {
         let tallies = group.bins.current.iter().map(|bin| bin.total.tally);
         let total = tallies.fold(Tally::default(), Tally::merge);
-        let points = (groups.len() <= MOST_COMPARED)
-            .then(|| rates::points(grid, &group.bins, |slice| slice.tally.events));
+        let mut change = 0.0;
+        if groups.len() <= MOST_COMPARED {
+            let points = rates::points(grid, &group.bins, |slice| slice.tally.events);
+            change = Standing::of(&points, 0).change;
+        }
         Standing {
             failures: total.errors as f64,
-            change: points.map_or(0.0, |points| Standing::of(&points, 0).change),
+            change,
             size: total.events as f64,
         }
     };

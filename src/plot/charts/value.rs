@@ -72,7 +72,11 @@ pub fn chart(
     } else {
         Statistic::Mean
     };
-    let statistic = (!is_single).then(|| settings.statistic.unwrap_or(usual_statistic));
+    let statistic = if is_single {
+        None
+    } else {
+        settings.statistic.or(Some(usual_statistic))
+    };
     let grid = TimeGrid::new(
         values,
         if is_single {

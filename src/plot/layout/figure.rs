@@ -130,7 +130,11 @@ impl Figure {
             };
             picture.bottom = top + height;
             let has_labels = self.is_grid || place + 1 == rows.len();
-            let labels_y = has_labels.then(|| picture.next_line(10.0));
+            let labels_y = if has_labels {
+                Some(picture.next_line(10.0))
+            } else {
+                None
+            };
             for (column, panel) in row.iter().enumerate() {
                 let left = picture.margin() + column as f64 * column_width;
                 let rect = Rect {

@@ -3,21 +3,19 @@
 use crate::series::Unit;
 use crate::trace::number;
 
-/// A number to some significant digits, or to its last whole one.
-fn to_digits(value: f64, digits: i32) -> String {
-    let whole_digits = value.abs().log10().floor() + 1.0;
-    let decimals = (f64::from(digits) - whole_digits).clamp(0.0, 12.0) as usize;
-    number::canonical(&format!("{value:.decimals$}")).to_owned()
+fn to_digits(value: f64, digits: u8) -> String {
+    let most_decimals = 12;
+    number::to_digits(value, digits, most_decimals)
 }
 
 /// A value in the largest of some units of which it is at least one. They are in descending order.
-fn in_largest_unit(value: f64, digits: i32, units: &[(f64, &str)]) -> String {
+fn in_largest_unit(value: f64, digits: u8, units: &[(f64, &str)]) -> String {
     let fits = |(size, _): &&(f64, &str)| value.abs() >= *size * 0.99999;
     let (size, name) = units.iter().find(fits).unwrap_or(&units[units.len() - 1]);
     format!("{}{name}", to_digits(value / size, digits))
 }
 
-fn with_unit(value: f64, unit: &Unit, digits: i32) -> String {
+fn with_unit(value: f64, unit: &Unit, digits: u8) -> String {
     if value == 0.0 {
         return "0".to_owned();
     }
@@ -83,7 +81,12 @@ pub fn count_of(count: impl ToString, noun: &str) -> String {
 
 /// The small print of a chart that is drawn from a sample of the requests.
 pub fn note_on_sample(one_in: usize) -> Option<String> {
-    (one_in > 1).then(|| format!("Estimated from one request in {one_in}, so a rare call or failure may be missing; --whole reads all."))
+    if one_in == 1 {
+        return None;
+    }
+    Some(format!(
+        "Estimated from one request in {one_in}, so a rare call or failure may be missing; --whole reads all."
+    ))
 }
 
 /// A title, with the tags that make its groups.

@@ -80,14 +80,13 @@ pub fn chart(requests: &Compared<RequestTree>, highlighted: &[Row], settings: &S
         drawing.draw_request(&mut picture, shown);
     }
     let left_out = request.steps.len() - shown.current.len();
-    let note = (left_out > 0).then(|| {
-        format!(
-            "{} no row of their own, and count as (+N) on the span around them; --top shows more.",
-            count_of(left_out, "step") + " have"
-        )
-    });
+    let mut notes = Vec::new();
+    if left_out > 0 {
+        let steps = count_of(left_out, "step");
+        notes.push(format!("{steps} have no row of their own, and count as (+N) on the span around them; --top shows more."));
+    }
     Chart {
-        picture: picture.finish(note.into_iter().collect()),
+        picture: picture.finish(notes),
         table: table(requests),
     }
 }

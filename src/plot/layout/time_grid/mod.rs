@@ -47,13 +47,18 @@ pub struct TimeGrid {
 }
 
 impl TimeGrid {
-    /// How many slots leave about `per_slot` readings in each, for the groups that a chart singles out.
-    pub fn slots_for<V: Copy + Send>(readings: &Readings<V>, per_slot: usize) -> usize {
-        let mut counts: Vec<usize> = readings.series.iter().map(Series::count).collect();
+    /// Cuts the time so that the groups that a chart singles out have about `per_slot` readings in each slot.
+    pub fn filled<V: Copy + Send>(
+        data: &Compared<&Readings<V>>,
+        per_slot: usize,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let mut counts: Vec<usize> = data.current.series.iter().map(Series::count).collect();
         counts.sort_unstable_by(|one, other| other.cmp(one));
         counts.truncate(USUAL_TOP);
         let typical = counts.get(counts.len() / 2).copied().unwrap_or(0);
-        (typical / per_slot).clamp(FEWEST_USUAL_SLOTS, MOST_USUAL_SLOTS)
+        let most = (typical / per_slot).clamp(FEWEST_USUAL_SLOTS, MOST_USUAL_SLOTS);
+        Self::new(data, most, settings)
     }
 
     /// Cuts the time into at most about `most` slots, unless the settings give their width.
